@@ -1,0 +1,1 @@
+"""Ways to mate two individuals."""

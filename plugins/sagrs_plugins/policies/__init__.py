@@ -1,0 +1,1 @@
+"""Model management: which candidates earn a true evaluation."""

@@ -1,0 +1,1 @@
+"""From what is known to what to evaluate next."""

@@ -1,0 +1,32 @@
+"""Errors that a user can put right. The command line prints these without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class SagrsError(Exception):
+    """The base of every error that sagrs raises on purpose."""
+
+
+class InputError(SagrsError, ValueError):
+    """An argument, option or file that cannot be used."""
+
+
+class PluginError(SagrsError):
+    """A plugin that cannot be loaded, or that breaks its contract."""
+
+
+class StudyError(SagrsError):
+    """A study that cannot be opened or changed as asked."""
+
+
+class EvaluationError(SagrsError):
+    """No evaluation succeeds."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a misspelt name: it offers the nearest one, or else lists them."""
+    names = sorted(known)
+    if nearest := difflib.get_close_matches(name, names, n=1):
+        return InputError(f"unknown {what} {name!r}; did you mean {nearest[0]!r}?")
+    return InputError(f"unknown {what} {name!r}; choose from: {', '.join(names) or '(none)'}")

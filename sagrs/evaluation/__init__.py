@@ -1,0 +1,1 @@
+"""Where a trial is evaluated: here, on workers, or by an outside program."""

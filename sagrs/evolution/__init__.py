@@ -1,0 +1,1 @@
+"""The generation loop, on a DEAP toolbox."""

@@ -1,0 +1,1 @@
+"""Grids of runs, their statistics, and the papers' experiments."""

@@ -1,0 +1,1 @@
+"""sagrs in the shapes that scipy and scikit-learn expect."""

@@ -1,0 +1,68 @@
+"""What each kind of plugin provides. A plugin need not inherit from any of these."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from sagrs.arrays import Array
+
+
+class Surrogate(Protocol):
+    """A model of the objective. Any scikit-learn regressor is one.
+
+    Optional:
+        predict(X, return_std=True): the mean and its standard deviation.
+        memory: a dict of plain data. The engine hands it from one fit to the next and stores it
+            with the study; nothing else is sure to outlive a fit.
+        metric_: after a fit, a (d, d) matrix M such that the objective changes equally fast in
+            every direction of X @ M.T. The default engine shapes its region by it.
+    """
+
+    def fit(self, X: Array, y: Array, /) -> object: ...
+
+    def predict(self, X: Array, /) -> Any: ...
+
+
+class Objective(Protocol):
+    """A problem: a space, and a function of one point of it.
+
+    Optional: `maximize`, `noisy` and `changing` (False if absent), and `optimum`, the best value.
+    """
+
+    @property
+    def space(self) -> Any: ...
+
+    def __call__(self, x: Any, /) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a policy may know. All points are in the coordinates that the surrogate sees."""
+
+    predict: Callable[[Array], Array]
+    predict_with_std: Callable[[Array], tuple[Array, Array]]
+    points: Array  # the pool
+    values: Array
+    best: float  # the value to beat
+    pending: Array  # suggested, with no result yet
+    step: int  # trials so far
+    rng: np.random.Generator
+
+
+class Policy(Protocol):
+    """Decides which candidates earn a true evaluation.
+
+    Optional:
+        pick(candidates, count, context): the indices of `count` of the candidates, which come
+            best-scored first. Without it, the first ones are taken.
+        evaluates(generation): whether that whole generation (1, 2, ...) is truly evaluated.
+    """
+
+    def score(self, candidates: Array, context: Context, /) -> Array:
+        """One number for each candidate; the inner search looks for the lowest."""
+        ...
+
+
+Mate = Callable[[list[float], list[float]], tuple[list[float], ...]]

@@ -1,0 +1,1 @@
+"""Recommending items of a catalogue to a person."""

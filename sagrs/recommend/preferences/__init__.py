@@ -1,0 +1,1 @@
+"""The preference GA: which attributes matter to a person."""

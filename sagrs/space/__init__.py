@@ -1,0 +1,1 @@
+"""What may be suggested, and its map to the unit box."""

@@ -1,0 +1,1 @@
+"""The record of trials, in memory and on disk."""
