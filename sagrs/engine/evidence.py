@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from sagrs.arrays import Array
+import numpy as np
+
+from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import SagrsError
 
 
@@ -14,6 +16,23 @@ class Evidence:
     values: Array  # (n,); lower is better, and NaN where the evaluation failed
     constraints: Array  # (n, m); feasible where all are <= 0, NaN where not known; m may be 0
     pending: Array  # (p, d)
+
+    @property
+    def trials(self) -> int:
+        return len(self.points) + len(self.pending)
+
+    @property
+    def succeeded(self) -> Mask:
+        return np.isfinite(self.values)
+
+    @property
+    def violations(self) -> Array:
+        return np.asarray(np.fmax(self.constraints, 0).sum(axis=1))
+
+    def ranking(self) -> Indices:
+        """The rows that succeeded, best first: the feasible by value, then the rest by violation."""
+        order = np.lexsort((self.values, self.violations))
+        return order[self.succeeded[order]]
 
 
 @dataclass(frozen=True)
