@@ -1,0 +1,65 @@
+"""The `sagrs` command. A subcommand's module is imported only when it is called."""
+
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from sagrs.errors import SagrsError, unknown
+
+# Each is the click command of that name in the module of that name.
+COMMANDS = {
+    "run": "Optimise a benchmark, a Python function or an outside program.",
+    "ask": "Get settings to try by hand.",
+    "tell": "Record, amend or retract results.",
+    "show": "Show or export a study.",
+    "report": "Write a page of pictures about a study.",
+    "plugins": "List the surrogates, objectives, policies and crossovers.",
+    "check": "Check a plugin against its contract.",
+    "bench": "Compare objectives, surrogates, policies and settings over seeds.",
+    "paper": "Repeat the papers' experiments.",
+    "preferences": "Find what a person likes and dislikes, from their ratings.",
+    "recommend": "Rate items and get recommendations.",
+    "replay": "Measure the recommender on recorded ratings.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        if cmd_name not in COMMANDS:
+            ctx.fail(str(unknown("command", cmd_name, COMMANDS)))
+        command: click.Command = getattr(import_module(f"sagrs.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        # SIGTERM unwinds as Ctrl-C does, so that workers stop and studies close.
+        previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `sagrs show | head` needs
+        except (SagrsError, OSError) as error:
+            raise click.ClickException(str(error)) from error
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(128 + signal.SIGINT)
+        finally:
+            signal.signal(signal.SIGTERM, previous)
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sagrs")
+def main() -> None:
+    """Find good settings when every evaluation is costly.
+
+    Try: sagrs run --surrogate rbf --objective ackley
+    """
