@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sagrs.evolution.population import Individual, Population
     from sagrs.evolution.toolbox import default_toolbox
     from sagrs.plugins.protocols import Context, Mate, Objective, Policy, Surrogate
+    from sagrs.plugins.registry import load_objective, load_plugin
 
 _HOMES = {
     "arrays": ["Array", "Indices"],
@@ -21,6 +22,7 @@ _HOMES = {
     "evolution.population": ["Individual", "Population"],
     "evolution.toolbox": ["default_toolbox"],
     "plugins.protocols": ["Context", "Mate", "Objective", "Policy", "Surrogate"],
+    "plugins.registry": ["load_objective", "load_plugin"],
 }
 _SUBPACKAGES = ["experiments", "recommend", "report", "testing"]
 
@@ -43,6 +45,8 @@ __all__ = [
     "Surrogate",
     "default_toolbox",
     "evolve",
+    "load_objective",
+    "load_plugin",
 ]
 
 

@@ -1,0 +1,65 @@
+"""What DEAP's benchmark functions need to be objectives: a box, and a known optimum."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+
+from sagrs import Array, InputError
+from sagrs_plugins.objectives.noise import Noise
+
+
+class Benchmark:
+    """A DEAP benchmark function in `dim` variables.
+
+    Options:
+        bounds: one (low, high) pair, or one for each variable, in place of the usual box.
+        shift: moves the box by this share of its width, so that the optimum is off-centre.
+        noise: the standard deviation of Gaussian noise on each value.
+    """
+
+    function: ClassVar[Callable[[list[float]], tuple[float]]]
+    box: ClassVar[tuple[float, float]]
+    minimiser: ClassVar[float | tuple[float, ...]] = 0.0  # in each variable
+    domain: ClassVar[tuple[float, float]] = (-np.inf, np.inf)  # where no value is below that one
+    dims: ClassVar[tuple[int, float]] = (1, np.inf)
+
+    def __init__(
+        self,
+        dim: int = 2,
+        bounds: Any = None,
+        shift: float = 0.0,
+        noise: float = 0.0,
+        seed: int | None = None,
+    ) -> None:
+        fewest, most = self.dims
+        if not fewest <= dim <= most:
+            limit = f"at least {fewest}" if dim < fewest else f"at most {most}"
+            raise InputError(f"dim must be {limit}, not {dim}")
+        box = _pairs(self.box if bounds is None else bounds, dim)
+        box = box + shift * np.diff(box)
+        self.space = [(low, high) for low, high in box.tolist()]
+        self.optimum = 0.0 if self._has_known_optimum(box) else None
+        if shift and self.optimum is None:
+            raise InputError(f"a shift of {shift} loses the optimum; try a smaller one")
+        self.noisy = noise > 0
+        self._noise = Noise(noise, seed)
+
+    def __call__(self, x: Array) -> float:
+        return self.true_value(x) + self._noise()
+
+    def true_value(self, x: Array) -> float:
+        """The value without noise."""
+        return float(type(self).function(np.asarray(x, dtype=float).tolist())[0])
+
+    def _has_known_optimum(self, box: Array) -> bool:
+        low, high = box.T
+        holds_minimiser = np.all((low <= self.minimiser) & (high >= self.minimiser))
+        return bool(holds_minimiser and self.domain[0] <= low.min() <= high.max() <= self.domain[1])
+
+
+def _pairs(bounds: Any, dim: int) -> Array:
+    try:
+        return np.broadcast_to(np.asarray(bounds, dtype=float), (dim, 2))
+    except (TypeError, ValueError):
+        raise InputError(f"bounds must be one (low, high) pair, or {dim} of them") from None

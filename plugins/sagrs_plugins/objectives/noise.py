@@ -1,0 +1,25 @@
+"""Measurement noise for benchmark objectives."""
+
+from typing import Any
+
+import numpy as np
+
+from sagrs import InputError
+
+
+class Noise:
+    """Gaussian noise from a stream of its own. Each call gives one draw."""
+
+    def __init__(self, deviation: float, seed: int | np.random.Generator | None) -> None:
+        if not 0 <= deviation < np.inf:
+            raise InputError(f"noise is a standard deviation of 0 or more, not {deviation}")
+        self.deviation = deviation
+        # Spawned, so that it is independent of a search with the same seed.
+        self._rng = np.random.default_rng(seed).spawn(1)[0]
+
+    def __call__(self) -> float:
+        return self._rng.normal(0.0, self.deviation)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Each copy sent to a worker gets a new stream; else all would draw the same numbers.
+        return Noise, (self.deviation, self._rng.spawn(1)[0])

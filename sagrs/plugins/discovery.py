@@ -1,0 +1,100 @@
+"""From a name to the object that it names: an entry point, module:attribute or file.py:attribute."""
+
+import runpy
+import sys
+from functools import cache
+from importlib import import_module
+from importlib.metadata import EntryPoint, EntryPoints, entry_points
+from pathlib import Path
+from typing import Any
+
+from sagrs.errors import InputError, PluginError, SagrsError, unknown
+
+GROUPS = {
+    "surrogate": "sagrs.surrogates",
+    "objective": "sagrs.objectives",
+    "policy": "sagrs.policies",
+    "crossover": "sagrs.crossovers",
+}
+
+
+@cache
+def _scan() -> EntryPoints:
+    """Reads every installed distribution's metadata, so it runs once a process."""
+    return entry_points()
+
+
+def installed(kind: str) -> list[EntryPoint]:
+    """The entry points of one kind, by name. None of them is imported."""
+    if kind not in GROUPS:
+        raise unknown("kind of plugin", kind, GROUPS)
+    return sorted(_scan().select(group=GROUPS[kind]), key=lambda entry: entry.name)
+
+
+def source(entry: EntryPoint) -> str:
+    """The distribution that provides an entry point."""
+    return f"{entry.dist.name} {entry.dist.version}" if entry.dist else entry.module
+
+
+def find(kind: str, name: str) -> Any:
+    """Import what a name stands for."""
+    if ":" in name or name.endswith(".py"):
+        return _from_users_code(name)
+    entries = installed(kind)
+    claimants = [entry for entry in entries if entry.name == name]
+    if not claimants:
+        raise unknown(kind, name, {entry.name for entry in entries})
+    if len(claimants) > 1:
+        both = " and ".join(f"{source(entry)} ({entry.value})" for entry in claimants)
+        raise PluginError(
+            f"the {kind} {name!r} is claimed by {both}; "
+            "uninstall one, or name the one you mean as module:attribute"
+        )
+    return import_entry(kind, claimants[0])
+
+
+def import_entry(kind: str, entry: EntryPoint) -> Any:
+    try:
+        return entry.load()
+    except Exception as error:
+        raise PluginError(
+            f"the {kind} {entry.name!r} of {source(entry)} failed to import: {explain(error)}"
+        ) from error
+
+
+def explain(error: BaseException) -> str:
+    """An error in one line. Our own messages need no class name in front."""
+    return str(error) if isinstance(error, SagrsError) else f"{type(error).__name__}: {error}"
+
+
+def _from_users_code(name: str) -> Any:
+    home, _, attribute = name.rpartition(":")
+    if not home or not attribute or name.endswith(".py"):
+        raise InputError(f"write {name!r} as file.py:attribute or module:attribute")
+    try:
+        namespace = _run_file(Path(home).expanduser()) if home.endswith(".py") else _import(home)
+    except Exception as error:
+        raise PluginError(f"cannot load {home}: {explain(error)}") from error
+    if attribute not in namespace:
+        public = [key for key in namespace if not key.startswith("_")]
+        raise InputError(f"{home}: {unknown('attribute', attribute, public)}")
+    return namespace[attribute]
+
+
+def _run_file(path: Path) -> dict[str, Any]:
+    """Like a script, the file sees its neighbours, and its functions reach workers by value."""
+    if not path.is_file():
+        raise InputError("there is no such file")
+    _search_also(path.resolve().parent)
+    return runpy.run_path(str(path))
+
+
+def _import(module_name: str) -> dict[str, Any]:
+    _search_also(Path.cwd())
+    return vars(import_module(module_name))
+
+
+def _search_also(folder: Path) -> None:
+    # Last on the path, so that a stray file there never shadows an installed library.
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))

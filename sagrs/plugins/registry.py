@@ -1,0 +1,117 @@
+"""Turn whatever a user gave for a plugin into an object that is ready to use."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from sagrs.errors import InputError, PluginError
+from sagrs.plugins.discovery import explain, find
+from sagrs.plugins.options import parameters, parse, validate
+from sagrs.plugins.protocols import Objective
+
+_METHODS = {"surrogate": ["fit", "predict"], "policy": ["score"]}
+
+
+def load_plugin(kind: str, spec: Any, /, **options: Any) -> Any:
+    """A surrogate, objective, policy or crossover, ready to use.
+
+    `spec` is an installed name, "module:attribute" or "file.py:attribute", with any options after
+    commas ("rbf,centres=20"); or a class; or a ready object. Its options win over `options`.
+    """
+    label, target, given = _resolve(kind, spec)
+    return _build(kind, label, target, options | given)
+
+
+load = load_plugin
+
+
+def load_objective(
+    spec: Any, dim: int | None = None, bounds: Any = None, seed: int | None = None
+) -> Objective:
+    """An objective with its space. A class is passed `dim`, `bounds` and `seed` if it takes them.
+
+    `bounds` is any space, and replaces the objective's own; a plain function needs it.
+    A single (low, high) pair stands for each of `dim` variables.
+    """
+    label, target, given = _resolve("objective", spec)
+    if dim is not None and dim < 1:
+        raise InputError(f"dim must be at least 1, not {dim}")
+    bounds = _repeated(bounds, given.get("dim", dim))
+    takes = parameters(target) if inspect.isclass(target) else {}
+    dim = len(bounds) if isinstance(bounds, list) else dim
+    offered = {"dim": dim, "bounds": bounds, "seed": seed}
+    options = {key: value for key, value in offered.items() if key in takes and value is not None}
+    objective: Objective = _build("objective", label, target, options | given)
+    if bounds is not None and "bounds" not in takes:
+        return Bounded(objective, bounds)
+    if not hasattr(objective, "space"):
+        raise InputError(f"{label} has no space of its own, so it needs bounds")
+    return objective
+
+
+@dataclass(frozen=True)
+class Bounded:
+    """A function on a space that the user chose. Its optimum there is not known."""
+
+    function: Callable[[Any], Any]
+    space: Any
+
+    def __call__(self, x: Any, /) -> Any:
+        return self.function(x)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("maximize", "noisy", "changing"):
+            return getattr(self.function, name)
+        raise AttributeError(name)
+
+
+def _repeated(bounds: Any, dim: int | None) -> Any:
+    """One pair for each variable. Spaces of other forms pass through."""
+    match bounds:
+        case [int() | float(), int() | float()]:
+            return [tuple(bounds)] * (dim or 2)
+        case [pair]:
+            return [pair] * (dim or 1)
+        case [*pairs] if dim not in (None, len(pairs)):
+            raise InputError(f"dim is {dim}, but there are bounds for {len(pairs)} variables")
+        case [*pairs]:
+            return pairs
+    return bounds
+
+
+def _resolve(kind: str, spec: Any) -> tuple[str, Any, dict[str, Any]]:
+    """What to call the plugin in an error, what the spec names, and the options in it."""
+    if isinstance(spec, str):
+        name, options = parse(spec)
+        return f"the {kind} {name!r}", find(kind, name), options
+    return f"the {kind} {getattr(spec, '__name__', type(spec).__name__)!r}", spec, {}
+
+
+def _build(kind: str, label: str, target: Any, options: dict[str, Any]) -> Any:
+    # An objective or a crossover is itself a function. For the other kinds, a function makes one.
+    if inspect.isclass(target) or (inspect.isfunction(target) and kind in _METHODS):
+        validate(label, target, options)
+        try:
+            plugin = target(**options)
+        except Exception as error:
+            blame = InputError if isinstance(error, ValueError) else PluginError
+            raise blame(f"{label}: {explain(error)}") from error
+    elif options and inspect.isfunction(target):
+        validate(label, target, options)
+        plugin = partial(target, **options)
+    elif options:
+        raise InputError(f"{label} is a ready object, and takes no option {min(options)!r}")
+    else:
+        plugin = target
+    _require_methods(kind, label, plugin)
+    return plugin
+
+
+def _require_methods(kind: str, label: str, plugin: Any) -> None:
+    if kind in _METHODS:
+        if missing := [method for method in _METHODS[kind] if not hasattr(plugin, method)]:
+            raise PluginError(f"{label} has no {' or '.join(missing)} method")
+    elif not callable(plugin) and not (kind == "crossover" and hasattr(plugin, "mate_factory")):
+        raise PluginError(f"{label} cannot be called")
