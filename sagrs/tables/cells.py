@@ -1,0 +1,99 @@
+"""The spellings of text, names and numbers in cells."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from sagrs.arrays import Array
+
+_FORMULA = re.compile(r"'*[=+\-@\s]")
+_MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
+_NUMERALS = {  # by decimal mark
+    mark: re.compile(
+        rf"[+-]?(\d*|[1-9]\d{{0,2}}([{groups}]\d{{3}})+)([{mark}]\d*)?(e[+-]?\d+)?(?<=[\d{mark}])"
+    )
+    for mark, groups in {".": ", '", ",": ". '"}.items()
+}
+
+
+class BadCell(Exception):
+    """A cell that cannot be read. The table adds where it is."""
+
+    def __init__(self, text: str, problem: str) -> None:
+        super().__init__(f"{text!r} {problem}")
+        self.text = text
+
+
+def escape(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unescape(cell: str) -> str:
+    """The text that a cell stands for, without the spaces around it."""
+    cell = cell.strip()
+    if cell.startswith("'") and _FORMULA.match(cell, 1):
+        cell = cell[1:]
+    return unicodedata.normalize("NFC", cell)
+
+
+def name_key(name: str) -> str:
+    """What "User ID", "user_id" and "userId" have in common."""
+    return re.sub(r"[\s_-]", "", name.casefold())
+
+
+def is_missing(text: str) -> bool:
+    return text.casefold() in _MISSING
+
+
+def is_number(text: str) -> bool:
+    return is_missing(text) or bool(_readings(text))
+
+
+def decimal_marks(texts: Iterable[str]) -> set[str]:
+    """The decimal marks that these cells show beyond doubt."""
+    readings = (_readings(text) for text in texts)
+    return {mark for reading in readings if len(reading) == 1 for mark in reading}
+
+
+def parse_numbers(texts: Sequence[str], usual_marks: set[str]) -> Array:
+    """A column's numbers. Its other cells settle 1,234 or 1.234; failing that, the usual marks."""
+    if usual_marks == {"."}:
+        try:
+            return np.array([text or "nan" for text in texts], dtype=float)
+        except ValueError:
+            pass
+    marks = decimal_marks(texts)
+    return np.array([_number(text, marks, usual_marks) for text in texts], dtype=float)
+
+
+def _number(text: str, marks: set[str], usual_marks: set[str]) -> float:
+    if is_missing(text):
+        return math.nan
+    readings = _readings(text)
+    values = set(readings.values())
+    if not values:
+        raise BadCell(text, "is not a number")
+    if len(values) == 1:
+        return values.pop()
+    # Other columns may vouch for a decimal mark, but never turn one into a thousands mark.
+    likely = marks or {mark for mark in usual_marks if mark in text}
+    if len(likely) == 1:
+        return readings[min(likely)]
+    small, large = sorted(values)
+    raise BadCell(text, f"could be {small:g} or {large:.0f}; write {text}0 or {large:.0f}")
+
+
+def _readings(text: str) -> dict[str, float]:
+    """The cell's value with each decimal mark that fits it."""
+    plain = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'").lower()
+    if re.fullmatch(r"[+-]?inf(inity)?", plain):
+        return dict.fromkeys(_NUMERALS, float(plain))
+    return {
+        mark: float(re.sub(rf"[^\de{mark}+-]", "", plain).replace(",", "."))
+        for mark, numeral in _NUMERALS.items()
+        if numeral.fullmatch(plain) and re.match(r"[^e]*\d", plain)
+    }

@@ -1,0 +1,74 @@
+"""The spellings of dates in cells. Times are seconds since 1970, in UTC."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from sagrs.arrays import Array
+from sagrs.tables.cells import BadCell, is_missing
+
+_DAY = 86_400
+_SERIAL_OF_1970 = 25_569
+_EPOCH = pd.Timestamp(0, tz="UTC")
+
+
+def numbers_as_times(numbers: Array) -> Array:
+    """Years, spreadsheet day numbers, 20240131 or Unix times, by the range of the whole column."""
+    known = numbers[np.isfinite(numbers)]
+    low, high = (known.min(), known.max()) if known.size else (0, 0)
+    if low >= 1000 and high < 3000:
+        return (numbers - 1970) * 365.2425 * _DAY
+    if low >= 1000 and high < 100_000:
+        return (numbers - _SERIAL_OF_1970) * _DAY
+    if low >= 1000_01_01 and high < 3000_00_00:
+        days = _seconds(pd.Series(numbers), format="%Y%m%d")
+        if np.isfinite(days).sum() == known.size:
+            return days
+    return numbers / 1000 if low > 1e11 else numbers
+
+
+def parse_times(texts: Sequence[str]) -> Array:
+    cells = pd.Series(texts, dtype=object)
+    times = _seconds(cells, format="ISO8601")
+    rest = cells[np.isnan(times)]
+    rest = rest[~rest.map(is_missing).astype(bool)]
+    if rest.empty:
+        return times
+    day_first = _day_first(rest)
+    # The first cell's spelling is tried on them all, which is fast; then each on its own.
+    for spelling in (None, "mixed"):
+        times[rest.index] = _seconds(rest, format=spelling, day_first=day_first)
+        rest = rest[np.isnan(times[rest.index])]
+    if not rest.empty:
+        raise BadCell(rest.iloc[0], "is not a date; write it like 2024-01-31")
+    return times
+
+
+def _day_first(cells: "pd.Series[str]") -> bool:
+    parts = cells.str.extract(r"^(\d\d?)([./-])(\d\d?)\2\d\d").dropna()
+    first, second = parts[0].astype(int), parts[2].astype(int)
+    if (first > 12).any() and (second > 12).any():
+        raise BadCell(
+            cells[(second > 12).idxmax()],
+            "has the month first, but other rows have the day first; write dates like 2024-01-31",
+        )
+    if (second > 12).any() or (first == second).all():
+        return False
+    if (first > 12).any() or (parts[1] == ".").all():
+        return True
+    raise BadCell(
+        cells[(first != second).idxmax()],
+        "could have the day or the month first; write dates like 2024-01-31",
+    )
+
+
+def _seconds(
+    cells: "pd.Series[str] | pd.Series[float]", format: str | None, day_first: bool = False
+) -> Array:
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        moments = pd.to_datetime(
+            cells, format=format, dayfirst=day_first, utc=True, errors="coerce"
+        )
+    return np.array((moments - _EPOCH).dt.total_seconds(), dtype=float)

@@ -1,0 +1,167 @@
+"""Reads a delimited file into a Table, on pandas' parser."""
+
+import csv
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from io import BytesIO, TextIOWrapper
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sagrs.arrays import Array, Mask
+from sagrs.errors import InputError
+from sagrs.tables.cells import decimal_marks, name_key, unescape
+from sagrs.tables.layout import SEPARATORS, Layout, find_layout
+from sagrs.tables.table import Coded, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MAX_BYTES = 2 * 10**9
+MAX_COLUMNS = 10_000
+_START = 2**17  # the characters searched for a header, which is also csv's longest cell
+_UNIT_SEPARATOR = "\x1f"
+
+
+def read_table(
+    source: str | PathLike[str] | bytes,
+    *,
+    expect: Iterable[str] = (),
+    numeric: Iterable[str] = (),
+    name: str | None = None,
+    encoding: str = "utf-8-sig",
+    separator: str | None = None,
+    columns: Sequence[str] | None = None,
+) -> Table:
+    """Read a table from a file, or from a file's bytes.
+
+    Args:
+        expect: names that the header may hold. They tell it from the rows above it.
+        numeric: columns whose spelling need not be kept, such as timestamps. Naming them saves
+            time and memory when they hold millions of different numbers.
+        name: what errors call the file.
+        separator: found from the first rows if not given.
+        columns: the names, for a fixed format that has a `separator`, no header and no quoting.
+    """
+    name = name or ("the table" if isinstance(source, bytes) else str(source))
+    data = source if isinstance(source, bytes) else _read_bytes(Path(source))
+    if separator and len(separator) > 1:  # pandas' fast parser takes one character
+        data = data.replace(separator.encode(), _UNIT_SEPARATOR.encode())
+        separator = _UNIT_SEPARATOR
+    try:
+        if columns and separator:
+            layout = Layout(separator, list(columns), skipped=0, sample=[])
+        else:
+            start = TextIOWrapper(BytesIO(data), encoding, newline="").read(_START)
+            layout = find_layout(start, expect, separator or SEPARATORS)
+        _check_header(layout, name)
+        frame = _parse(data, layout, numeric, encoding, quoted=not columns, name=name)
+    except UnicodeError:
+        raise InputError(f"{name} is not UTF-8 text; save it as 'CSV UTF-8'") from None
+    return _table(frame, layout, name)
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_BYTES / 1e9:g} GB")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _check_header(layout: Layout, name: str) -> None:
+    names = [cell for cell in layout.header if cell]
+    if not names:
+        raise InputError(f"{name} is empty")
+    if len(layout.header) > MAX_COLUMNS:
+        raise InputError(f"{name} has more than the limit of {MAX_COLUMNS:,} columns")
+    if len(set(names)) < len(names):
+        twice = max(names, key=names.count)
+        raise InputError(f"{name}, row {layout.skipped}: two columns are called {twice!r}")
+
+
+def _parse(
+    data: bytes, layout: Layout, numeric: Iterable[str], encoding: str, quoted: bool, name: str
+) -> "pd.DataFrame":
+    import pandas as pd
+
+    # A spare column catches the cells beyond the header.
+    places = range(max(map(len, [layout.header, *layout.sample])) + 1)
+    keys = {name_key(column) for column in numeric}
+    # Beside semicolons, 1.234 may be a thousand and more, which pandas would not notice.
+    inferred = {
+        place
+        for place, column in enumerate(layout.header)
+        if name_key(column) in keys and (layout.separator != ";" or _whole(layout, place))
+    }
+    try:
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            return pd.read_csv(
+                BytesIO(data),
+                sep=layout.separator,
+                encoding=encoding,
+                skiprows=layout.skipped,
+                names=list(places),
+                index_col=False,
+                dtype={place: object for place in places if place not in inferred},
+                keep_default_na=False,
+                na_values={place: [""] for place in inferred},
+                quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                float_precision="round_trip",
+            )
+    except pd.errors.ParserError as error:
+        if found := re.search(r"fields in line (\d+)", str(error)):
+            raise _too_wide(name, int(found[1]), layout) from None
+        if found := re.search(r"string starting at row (\d+)", str(error)):
+            raise InputError(f"{name}, row {int(found[1]) + 1}: a quote is never closed") from None
+        raise InputError(f"{name} is not a table: {error}") from None
+
+
+def _whole(layout: Layout, place: int) -> bool:
+    return all(row[place].isdigit() for row in layout.sample if any(row[place : place + 1]))
+
+
+def _table(frame: "pd.DataFrame", layout: Layout, name: str) -> Table:
+    rows = np.arange(len(frame)) + layout.skipped + 1
+    cells: dict[str, Coded | Array] = {}
+    kept = np.zeros(len(frame), dtype=bool)
+    for place in range(frame.shape[1]):
+        column = _column(frame.pop(place))
+        if place >= len(layout.header):
+            if (filled := _filled(column)).any():
+                raise _too_wide(name, rows[filled.argmax()], layout)
+        elif layout.header[place]:
+            cells[layout.header[place]] = column
+            kept |= _filled(column)
+    shown = decimal_marks(cell for row in layout.sample for cell in row)
+    usual = {",": {"."}, ";": shown}.get(layout.separator, shown or {"."})
+    table = Table(name, rows, cells, usual)
+    return table if kept.all() else table[kept]
+
+
+def _column(series: "pd.Series[Any]") -> Coded | Array:
+    if series.dtype.kind in "iuf":
+        return series.to_numpy(dtype=float)
+    codes, spellings = series.factorize(use_na_sentinel=False)
+    texts: dict[str, int] = {}
+    merged = [texts.setdefault(unescape(str(cell)), len(texts)) for cell in spellings.fillna("")]
+    return Coded(np.array(merged, dtype=np.int32)[codes], list(texts))
+
+
+def _filled(column: Coded | Array) -> Mask:
+    if isinstance(column, Coded):
+        return np.array([text not in ("", "```") for text in column.texts], bool)[column.codes]
+    return ~np.isnan(column)
+
+
+def _too_wide(name: str, row: int, layout: Layout) -> InputError:
+    return InputError(
+        f"{name}, row {row}: more cells than the header's {len(layout.header)}; "
+        f"put quotes around a cell that contains {layout.separator!r}"
+    )
