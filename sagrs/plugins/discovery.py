@@ -1,7 +1,8 @@
-"""From a name to the object that it names: an entry point, module:attribute or file.py:attribute."""
+"""Import what a name stands for: an entry point, module:attribute or file.py:attribute."""
 
 import runpy
 import sys
+import traceback
 from functools import cache
 from importlib import import_module
 from importlib.metadata import EntryPoint, EntryPoints, entry_points
@@ -37,7 +38,6 @@ def source(entry: EntryPoint) -> str:
 
 
 def find(kind: str, name: str) -> Any:
-    """Import what a name stands for."""
     if ":" in name or name.endswith(".py"):
         return _from_users_code(name)
     entries = installed(kind)
@@ -56,7 +56,7 @@ def find(kind: str, name: str) -> Any:
 def import_entry(kind: str, entry: EntryPoint) -> Any:
     try:
         return entry.load()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise PluginError(
             f"the {kind} {entry.name!r} of {source(entry)} failed to import: {explain(error)}"
         ) from error
@@ -73,8 +73,10 @@ def _from_users_code(name: str) -> Any:
         raise InputError(f"write {name!r} as file.py:attribute or module:attribute")
     try:
         namespace = _run_file(Path(home).expanduser()) if home.endswith(".py") else _import(home)
-    except Exception as error:
-        raise PluginError(f"cannot load {home}: {explain(error)}") from error
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.name == "<module>"]
+        raise PluginError(f"cannot load {home}{''.join(lines[:1])}: {explain(error)}") from error
     if attribute not in namespace:
         public = [key for key in namespace if not key.startswith("_")]
         raise InputError(f"{home}: {unknown('attribute', attribute, public)}")

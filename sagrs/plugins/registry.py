@@ -12,6 +12,7 @@ from sagrs.plugins.options import parameters, parse, validate
 from sagrs.plugins.protocols import Objective
 
 _METHODS = {"surrogate": ["fit", "predict"], "policy": ["score"]}
+ARGUMENTS = {"objective": ["x"], "crossover": ["parent", "partner"]}
 
 
 def load_plugin(kind: str, spec: Any, /, **options: Any) -> Any:
@@ -98,15 +99,28 @@ def _build(kind: str, label: str, target: Any, options: dict[str, Any]) -> Any:
         except Exception as error:
             blame = InputError if isinstance(error, ValueError) else PluginError
             raise blame(f"{label}: {explain(error)}") from error
-    elif options and inspect.isfunction(target):
+    elif inspect.isfunction(target):
         validate(label, target, options)
-        plugin = partial(target, **options)
+        _require_signature(label, target, ARGUMENTS[kind], options)
+        plugin = partial(target, **options) if options else target
     elif options:
         raise InputError(f"{label} is a ready object, and takes no option {min(options)!r}")
     else:
         plugin = target
     _require_methods(kind, label, plugin)
     return plugin
+
+
+def _require_signature(
+    label: str, function: Callable[..., Any], arguments: list[str], options: dict[str, Any]
+) -> None:
+    """Find a wrong signature now, before any evaluation is spent."""
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*arguments, **options)
+    except TypeError as error:
+        raise InputError(
+            f"{label} cannot be called with ({', '.join(arguments)}): {error}"
+        ) from None
 
 
 def _require_methods(kind: str, label: str, plugin: Any) -> None:

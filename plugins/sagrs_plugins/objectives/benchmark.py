@@ -10,13 +10,7 @@ from sagrs_plugins.objectives.noise import Noise
 
 
 class Benchmark:
-    """A DEAP benchmark function in `dim` variables.
-
-    Options:
-        bounds: one (low, high) pair, or one for each variable, in place of the usual box.
-        shift: moves the box by this share of its width, so that the optimum is off-centre.
-        noise: the standard deviation of Gaussian noise on each value.
-    """
+    """A DEAP benchmark function in `dim` variables."""
 
     function: ClassVar[Callable[[list[float]], tuple[float]]]
     box: ClassVar[tuple[float, float]]
@@ -32,6 +26,12 @@ class Benchmark:
         noise: float = 0.0,
         seed: int | None = None,
     ) -> None:
+        """
+        Options:
+            bounds: one (low, high) pair, or one for each variable, in place of the usual box.
+            shift: moves the box by this share of its width, so that the optimum is off-centre.
+            noise: the standard deviation of Gaussian noise on each value.
+        """
         fewest, most = self.dims
         if not fewest <= dim <= most:
             limit = f"at least {fewest}" if dim < fewest else f"at most {most}"

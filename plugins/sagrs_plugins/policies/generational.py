@@ -8,7 +8,11 @@ from sagrs_plugins.policies.best import Best
 
 @dataclass
 class Generational(Best):
-    """Evolves on the surrogate, and truly evaluates one whole generation in every few."""
+    """Evolves on the surrogate, and truly evaluates one whole generation in every few.
+
+    Options:
+        every: how many generations pass from one true evaluation to the next.
+    """
 
     every: int = 5
 
