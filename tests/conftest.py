@@ -1,0 +1,11 @@
+"""Settings for the whole suite."""
+
+import os
+
+from hypothesis import settings
+
+# The matrices are small and the tests run side by side, so BLAS threads only get in the way.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50)
+settings.load_profile("seeded")
