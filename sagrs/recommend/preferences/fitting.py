@@ -1,0 +1,137 @@
+"""From a person's ratings to their preferences, with the scores to judge them by."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Seed
+from sagrs.errors import InputError, unknown
+from sagrs.recommend.data import Dataset, Id
+from sagrs.recommend.preferences.genetic import Settings, search
+from sagrs.recommend.preferences.scores import Scores, score
+from sagrs.recommend.preferences.shares import Shares
+from sagrs.recommend.preferences.signed import Signed, general_ratings
+from sagrs.recommend.preferences.splits import Split, split_cluster, split_user
+
+PRESETS = ("default", "paper")
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """Errors are in rating points, or with the paper preset on a scale from 0 to 1.
+
+    `scores[ratings][method]` is on held-out ratings. Those are the "user"'s, and with a cluster
+    also the "cluster"'s and the "outsider"'s. The methods are the GA's "weights", the "constant",
+    and for the paper preset the exact "optimum", or else each item's "general" rating.
+    """
+
+    user: str
+    preset: str
+    weights: dict[str, float]  # highest first
+    verdicts: dict[str, str]
+    train_count: int
+    train_mae: float
+    scores: dict[str, dict[str, Scores]]
+    constant: float  # the median of the training ratings, on the data's scale
+    optimum: dict[str, float] | None  # the exact weights of the paper's model
+    optimum_train_mae: float | None
+    cluster: tuple[str, ...]
+    outsider: str | None  # the most similar user left out of the cluster
+    settings: Settings
+
+
+def fit_preferences(
+    dataset: Dataset,
+    user: Id,
+    *,
+    preset: str = "default",
+    first: int | None = None,
+    neighbours: int | None = None,
+    held_out: float = 0.1,
+    toolbox: Any = None,
+    seed: Seed = None,
+    **settings: Any,
+) -> Preferences:
+    """Fit one weight to each attribute with the preference GA.
+
+    Args:
+        preset: "default" for signed weights, or "paper" for the paper's model and settings.
+        first, neighbours: fit instead the people most like the user in their first ratings.
+            Giving one makes the other 3 or 10.
+        held_out: the share of each fitted person's ratings, the latest, that is kept for scoring.
+        toolbox: DEAP operators that replace the GA's own.
+        settings: any fields of `Settings`.
+    """
+    _check(dataset, preset, settings)
+    catalogue, names = dataset.catalogue, dataset.catalogue.attribute_names
+    split = _split(dataset, user, held_out, first, neighbours)
+    training, as_paper = split.training, preset == "paper"
+    model = (
+        Shares(catalogue, training)
+        if as_paper
+        else Signed(catalogue, training, general_ratings(split.others, len(catalogue)))
+    )
+    chosen = replace(model.settings, **settings)
+    genes = search(model, chosen, toolbox, seed)
+    constant = float(np.median(training.values))
+    predictions = {"weights": model.predict(genes), "constant": np.full(len(catalogue), constant)}
+    optimum = None
+    if isinstance(model, Shares):
+        optimum = model.optimum()
+        predictions["optimum"] = model.predict(optimum)
+    elif len(split.others):
+        predictions["general"] = model.predict(np.full_like(genes, 0.5))
+
+    def train_mae(method: str) -> float:
+        error = abs(predictions[method][training.items] - training.values).mean()
+        return float(error / (training.scale.span if as_paper else 1))
+
+    weights, verdicts = model.weights(genes), model.verdicts(genes)
+    order = np.argsort(-weights, kind="stable")
+    return Preferences(
+        user=str(user),
+        preset=preset,
+        weights={names[at]: float(weights[at]) for at in order},
+        verdicts={names[at]: verdicts[at] for at in order},
+        train_count=len(training),
+        train_mae=train_mae("weights"),
+        scores={
+            whose: {
+                method: score(predicted[test.items], test, as_paper)
+                for method, predicted in predictions.items()
+            }
+            for whose, test in split.tests.items()
+            if len(test)
+        },
+        constant=constant,
+        optimum=None if optimum is None else dict(zip(names, optimum.tolist(), strict=True)),
+        optimum_train_mae=None if optimum is None else train_mae("optimum"),
+        cluster=split.cluster,
+        outsider=split.outsider,
+        settings=chosen,
+    )
+
+
+def _check(dataset: Dataset, preset: str, settings: dict[str, Any]) -> None:
+    if preset not in PRESETS:
+        raise unknown("preset", preset, PRESETS)
+    known = {field.name for field in fields(Settings)}
+    if strays := settings.keys() - known:
+        raise unknown("setting", min(strays), known)
+    if not len(dataset.ratings):
+        raise InputError(f"{dataset.name} has no ratings to find preferences in")
+    if not dataset.catalogue.attribute_names:
+        raise InputError(
+            f"the items of {dataset.name} have no attributes, such as genres, to weigh"
+        )
+
+
+def _split(
+    dataset: Dataset, user: Id, held_out: float, first: int | None, neighbours: int | None
+) -> Split:
+    position = dataset.ratings.user(user)
+    if first is None and neighbours is None:
+        return split_user(dataset.ratings, position, held_out)
+    first, neighbours = 3 if first is None else first, 10 if neighbours is None else neighbours
+    return split_cluster(dataset.ratings, position, held_out, first, neighbours)

@@ -1,0 +1,81 @@
+"""The genetic algorithm of Valero, Argente and Botti (2010), as a toolbox for `evolve`."""
+
+import random
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from deap import base, tools
+
+from sagrs.arrays import Array, Seed
+from sagrs.errors import InputError
+from sagrs.evolution.generations import Scheme, evolve
+from sagrs.evolution.toolbox import merged, with_crossover
+from sagrs.plugins.registry import load_plugin
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults are the paper's choices."""
+
+    population_size: int = 500
+    generations: int = 25
+    confidence: float = 0.7  # of cixl2's interval
+    parents: float = 0.1  # the share of the population that makes that interval
+    mutation: float = 0.15  # the chance that an individual mutates
+    mutated_genes: int = 2
+    starts: int = 10  # random generations, of which the most diverse is the first
+    crossover: Any = "cixl2"
+
+    def __post_init__(self) -> None:
+        least = {"population_size": 2, "generations": 0, "mutated_genes": 1, "starts": 1}
+        for name, limit in least.items():
+            value = getattr(self, name)
+            if not isinstance(value, int | np.integer) or value < limit:
+                raise InputError(f"{name} must be a whole number from {limit} up, not {value!r}")
+
+
+class Problem(Protocol):
+    """What the GA needs from a model. Genes come as rows, one an individual."""
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array: ...
+
+    def repair(self, genes: Array) -> Array: ...
+
+    def loss(self, genes: Array) -> Array: ...
+
+
+def search(problem: Problem, settings: Settings, toolbox: Any = None, seed: Seed = None) -> Array:
+    """The best genes found. Slots of `toolbox` replace the paper's operators."""
+    rng = np.random.default_rng(seed)
+    starts = (problem.sample(settings.population_size, rng) for _ in range(settings.starts))
+    operators = base.Toolbox()
+    operators.register("select", tools.selTournament, tournsize=2)
+    operators.register("mutate", mutate_to_random, count=settings.mutated_genes)
+    operators.register("repair", problem.repair)
+    return evolve(
+        merged(with_crossover(operators, _crossover(settings)), toolbox),
+        problem.loss,
+        max(starts, key=diversity),
+        generations=settings.generations,
+        scheme=Scheme(mutation=settings.mutation),
+        seed=rng,
+    ).best
+
+
+def diversity(genes: Array) -> float:
+    """Half the mean squared distance between two individuals."""
+    return float(genes.var(axis=0).sum())
+
+
+def mutate_to_random(individual: list[float], count: int) -> tuple[list[float]]:
+    for gene in random.sample(range(len(individual)), min(count, len(individual))):
+        individual[gene] = random.random()
+    return (individual,)
+
+
+def _crossover(settings: Settings) -> Any:
+    if isinstance(settings.crossover, str) and settings.crossover.split(",")[0] == "cixl2":
+        interval = {"confidence": settings.confidence, "parents": settings.parents}
+        return load_plugin("crossover", settings.crossover, **interval)
+    return load_plugin("crossover", settings.crossover)

@@ -1,0 +1,30 @@
+"""How well ratings were predicted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sagrs.arrays import Array
+from sagrs.recommend.data import Ratings
+
+
+@dataclass(frozen=True)
+class Scores:
+    count: int
+    mae: float
+    mse: float
+    right: float  # the share of predictions on the same side of the scale's middle as the rating
+
+
+def score(predictions: Array, ratings: Ratings, as_paper: bool = False) -> Scores:
+    """The paper rounds predictions half up to the scale's steps, and has errors from 0 to 1."""
+    scale = ratings.scale
+    if as_paper:
+        steps = np.floor((predictions - scale.low) / scale.step + 0.5 + 1e-9)
+        predictions = scale.low + scale.step * steps
+    errors = (predictions - ratings.values) / (scale.span if as_paper else 1)
+    middle = scale.low + scale.span / 2
+    right = (predictions >= middle) == (ratings.values >= middle)
+    return Scores(
+        len(errors), float(abs(errors).mean()), float((errors**2).mean()), float(right.mean())
+    )

@@ -1,0 +1,69 @@
+"""Which ratings a model is fitted to, and which it is judged on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sagrs.arrays import Indices
+from sagrs.errors import InputError
+from sagrs.recommend.data import Ratings
+from sagrs.recommend.preferences.clusters import most_similar
+
+RECENT = 20  # a cluster's weights are judged on this many of a person's last ratings
+
+
+@dataclass(frozen=True)
+class Split:
+    training: Ratings
+    tests: dict[str, Ratings]  # "user", and for a cluster "cluster" and "outsider"
+    others: Ratings  # by the people who have no part in the above
+    cluster: tuple[str, ...] = ()
+    outsider: str | None = None  # the most similar user left out of the cluster
+
+
+def split_user(ratings: Ratings, user: int, held_out: float) -> Split:
+    training, test = _hold_out(ratings, np.array([user]), held_out)
+    return Split(training, {"user": test}, ratings.where(ratings.users != user))
+
+
+def split_cluster(
+    ratings: Ratings, user: int, held_out: float, first: int, neighbours: int
+) -> Split:
+    name, count = ratings.user_ids[user], len(ratings.by(user))
+    if min(first, neighbours) < 1:
+        raise InputError("first and neighbours must be at least 1")
+    if first > count:
+        raise InputError(f"first is {first}, but user {name} has only {count} ratings")
+    similar = most_similar(ratings, user, first)[: neighbours + 1]
+    if len(similar) < neighbours:
+        raise InputError(
+            f"only {len(similar)} others rated any of user {name}'s first {first} items; "
+            "lower neighbours or raise first"
+        )
+    members = similar[:neighbours]
+    training, test = _hold_out(ratings, members, held_out)
+    tests = {"user": _recent(ratings.by(user).where(slice(first, None))), "cluster": test}
+    outsider = None
+    if len(similar) > neighbours:
+        outsider, tests["outsider"] = (
+            ratings.user_ids[similar[-1]],
+            _recent(ratings.by(similar[-1])),
+        )
+    others = ratings.where(~np.isin(ratings.users, [user, *similar]))
+    return Split(training, tests, others, tuple(ratings.user_ids[at] for at in members), outsider)
+
+
+def _hold_out(ratings: Ratings, users: Indices, share: float) -> tuple[Ratings, Ratings]:
+    """These users' earlier ratings, and the last `share` of each one's, rounded up."""
+    if not 0 <= share < 1:
+        raise InputError(f"held_out must be at least 0 and below 1, not {share}")
+    users = np.sort(users)
+    starts, ends = ratings.starts[users], ratings.starts[users + 1]
+    counts = np.ceil(np.round(share * (ends - starts), 9)).astype(int)
+    cuts = np.maximum(ends - counts, starts + 1)
+    earlier, later = map(np.arange, starts, cuts), map(np.arange, cuts, ends)
+    return ratings.where(np.concatenate([*earlier])), ratings.where(np.concatenate([*later]))
+
+
+def _recent(ratings: Ratings) -> Ratings:
+    return ratings.where(slice(-RECENT, None))
