@@ -12,8 +12,12 @@ if TYPE_CHECKING:
     from sagrs.evolution.generations import Evolved, Scheme, evolve
     from sagrs.evolution.population import Individual, Population
     from sagrs.evolution.toolbox import default_toolbox
+    from sagrs.loop.optimizer import Optimizer, load_study
+    from sagrs.loop.result import Result
     from sagrs.plugins.protocols import Context, Mate, Objective, Policy, Surrogate
     from sagrs.plugins.registry import load_objective, load_plugin
+    from sagrs.space import Choice, Fixed, Integer, Mixture, Real, Rows, Space
+    from sagrs.trial import Outcome, Trial
 
 _HOMES = {
     "arrays": ["Array", "Indices"],
@@ -21,32 +25,48 @@ _HOMES = {
     "evolution.generations": ["Evolved", "Scheme", "evolve"],
     "evolution.population": ["Individual", "Population"],
     "evolution.toolbox": ["default_toolbox"],
+    "loop.optimizer": ["Optimizer", "load_study"],
+    "loop.result": ["Result"],
     "plugins.protocols": ["Context", "Mate", "Objective", "Policy", "Surrogate"],
     "plugins.registry": ["load_objective", "load_plugin"],
+    "space": ["Choice", "Fixed", "Integer", "Mixture", "Real", "Rows", "Space"],
+    "trial": ["Outcome", "Trial"],
 }
 _SUBPACKAGES = ["experiments", "recommend", "report", "testing"]
 
 __all__ = [
     "Array",
+    "Choice",
     "Context",
     "EvaluationError",
     "Evolved",
+    "Fixed",
     "Indices",
     "Individual",
     "InputError",
+    "Integer",
     "Mate",
+    "Mixture",
     "Objective",
+    "Optimizer",
+    "Outcome",
     "PluginError",
     "Policy",
     "Population",
+    "Real",
+    "Result",
+    "Rows",
     "SagrsError",
     "Scheme",
+    "Space",
     "StudyError",
     "Surrogate",
+    "Trial",
     "default_toolbox",
     "evolve",
     "load_objective",
     "load_plugin",
+    "load_study",
 ]
 
 

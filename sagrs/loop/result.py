@@ -1,0 +1,126 @@
+"""What a run found. Importing this loads scipy.optimize, so it is left until a result is made."""
+
+import html
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy.optimize import OptimizeResult
+
+from sagrs.arrays import Array
+from sagrs.space import Space
+from sagrs.study.record import Record
+from sagrs.study.sheets import tabulate
+from sagrs.trial import Setting, Trial
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Result(OptimizeResult):
+    """A scipy OptimizeResult with the history. Presets may add keys of their own."""
+
+    x: Setting  # None if no trial qualifies
+    fun: float
+    fun_is: str  # "measured", or "predicted" by the surrogate when noise is declared
+    best: Trial | None  # the trial at x; its value is always the measured one
+    success: bool
+    message: str
+    nfev: int
+    history: list[Trial]
+    accuracy: dict[str, float] | None  # of the predictions that were made before evaluating
+    space: Space
+    maximize: bool
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """One row for each trial."""
+        import pandas as pd
+
+        columns, rows = tabulate(self.space, self.history)
+        return pd.DataFrame(rows, columns=columns)
+
+    def facts(self) -> list[tuple[str, str]]:
+        """The result in a few labelled lines."""
+        lines = []
+        if best := self.best:
+            value = f"{self.fun:.6g} (trial {best.number})"
+            if self.fun_is == "predicted":
+                value = f"{self.fun:.6g} predicted; trial {best.number} measured {best.value:.6g}"
+            lines += [("best value", value), ("at", self.space.format(best.setting))]
+        counts = Counter(trial.state for trial in self.history if trial.state != "complete")
+        imported = sum(trial.finished for trial in self.history) - self.nfev
+        others = [f"{n} {what}" for what, n in [*counts.items(), ("imported", imported)] if n]
+        lines.append(
+            ("evaluations", f"{self.nfev}" + (f" ({', '.join(others)})" if others else ""))
+        )
+        if accuracy := self.accuracy:
+            quality = "rank correlation {rank_correlation:.2f}, median error {median_error:.3g}"
+            lines.append(("surrogate", f"{quality}, on {{count}} predictions".format(**accuracy)))
+        return [*lines, ("status", self.message)] if self.message else lines
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{label:>11}: {text}" for label, text in self.facts())
+
+    def _repr_html_(self) -> str:
+        row = '<tr><th>{}</th><td style="text-align: left">{}</td></tr>'
+        rows = "".join(row.format(label, html.escape(text)) for label, text in self.facts())
+        return f"<table>{rows}</table>"
+
+
+def summarise(
+    record: Record,
+    history: list[Trial],
+    best: Trial | None,
+    predicted: float | None,
+    message: str | None,
+    extras: dict[str, Any],
+) -> Result:
+    reasons = [message, None if best else _why_no_best(record, history)]
+    measured = best.value if best else math.nan
+    return Result(
+        x=best.x if best else None,
+        fun=measured if predicted is None else predicted,
+        fun_is="measured" if predicted is None else "predicted",
+        best=best,
+        success=best is not None,
+        message="; ".join(filter(None, reasons)),
+        nfev=record.nfev,
+        history=history,
+        accuracy=_accuracy(history),
+        space=record.space,
+        maximize=record.maximize,
+        **extras,
+    )
+
+
+def _why_no_best(record: Record, history: Sequence[Trial]) -> str:
+    complete = [trial for trial in history if trial.state == "complete"]
+    if not complete:
+        failed = any(trial.finished for trial in history)
+        return "every evaluation failed" if failed else "there are no results yet"
+    if any(map(record.contains, complete)):
+        return "nothing was feasible"
+    return "no result lies within the bounds and rules"
+
+
+def _accuracy(history: Sequence[Trial]) -> dict[str, float] | None:
+    pairs = np.array([(trial.predicted, trial.value) for trial in history], dtype=float)
+    pairs = pairs[np.isfinite(pairs).all(axis=1)] if len(pairs) else pairs
+    if len(pairs) < 3:
+        return None
+    predicted, measured = pairs.T
+    with np.errstate(all="ignore"):  # constant values have no correlation
+        correlation = np.corrcoef(_ranks(predicted), _ranks(measured))[0, 1]
+    return {
+        "count": len(pairs),
+        "rank_correlation": float(correlation),
+        "median_error": float(np.median(np.abs(predicted - measured))),
+    }
+
+
+def _ranks(values: Array) -> Array:
+    """Ranks that ties share. scipy.stats has them too, but takes half a second to import."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2

@@ -1,0 +1,140 @@
+"""Shares that add up to a fixed total."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sagrs.arrays import Array
+from sagrs.errors import InputError
+from sagrs.space.variable import Variable, decimals, finite, objects
+from sagrs.trial import Parts
+
+MOST_STEPS = 100_000
+WEIGHING_ERROR = 0.02  # how far from the total the shares that were really used may add up
+
+
+class Mixture(Variable):
+    """Named shares that add up to `total`. The objective gets a dict of them.
+
+    `parts` lists the names, or maps each name to the (low, high) of its share. With `step`, every
+    share is a multiple of it.
+    """
+
+    def __init__(
+        self,
+        parts: Sequence[str] | Mapping[str, Sequence[float]],
+        *,
+        total: float = 1.0,
+        step: float | None = None,
+    ):
+        self.parts, self.total, self.step = parts, total, step
+
+    def prepare(self) -> None:
+        self.total = finite(self.total, "total")
+        self.parts = self._bounds()
+        self.part_names = list(self.parts)
+        self._low, high = np.array(list(self.parts.values())).T
+        self._spare = self.total - self._low.sum()  # to share out above the lower bounds
+        if not self._low.sum() < self.total < high.sum():
+            raise InputError(
+                f"the bounds allow totals from {self._low.sum():g} to {high.sum():g}, "
+                f"which leaves nothing to choose at a total of {self.total:g}"
+            )
+        self.dim, self.size = len(high), None
+        self.widths = np.minimum(high - self._low, self._spare)
+        self.steps = np.zeros(self.dim)
+        if self.step is not None:
+            self._prepare_grid(finite(self.step, "step"), high)
+
+    def _bounds(self) -> dict[str, list[float]]:
+        parts = self.parts
+        listed = isinstance(parts, Mapping | list | tuple) and len(parts) > 1
+        if not listed or not all(isinstance(p, str) for p in parts) or len(set(parts)) < len(parts):
+            raise InputError(f"a mixture needs two or more different names, not {parts!r}")
+        bounds = {}
+        for name in parts:
+            pair = parts[name] if isinstance(parts, Mapping) else (0, self.total)
+            bounds[name] = [finite(b, f"a bound of {name!r}") for b in np.atleast_1d(pair).tolist()]
+            if len(bounds[name]) != 2 or not 0 <= pair[0] < pair[1]:
+                raise InputError(f"{name!r} needs bounds with 0 <= low < high, not {pair!r}")
+        return bounds
+
+    def _prepare_grid(self, step: float, high: Array) -> None:
+        if not self.total / MOST_STEPS <= step <= self.total:
+            raise InputError(f"step must divide the total into 1 to {MOST_STEPS:,} parts")
+        strides = np.array([self.total, *self._low, *high]) / step
+        if not np.allclose(strides, np.rint(strides), rtol=1e-9):
+            raise InputError(f"the total and the bounds must be multiples of the step, {step}")
+        self.step, self.steps, self._decimals = step, step / self.widths, decimals(step)
+        self._caps = np.rint(self.widths / step).astype(int)
+        self._strides = round(self._spare / step)
+        ways = [1] + [0] * self._strides  # to hand out each number of steps among the parts so far
+        for cap in self._caps.tolist():
+            sums = [0, *itertools.accumulate(ways)]
+            ways = [sums[n + 1] - sums[max(n - cap, 0)] for n in range(len(ways))]
+        self.size = ways[-1]
+
+    def _shares(self, units: Array) -> Array:
+        """Too much is taken from each part's amount, and too little from each part's room."""
+        amounts = units * self.widths
+        room = self.widths - amounts
+        excess = amounts.sum(axis=1, keepdims=True) - self._spare
+        movable = np.where(excess > 0, amounts, room)
+        excess[np.abs(excess) < 1e-15 * self.total] = 0  # or rounding would lift shares off 0
+        amounts -= excess * movable / movable.sum(axis=1, keepdims=True)
+        if not self.step:
+            return np.asarray(self._low + np.clip(amounts, 0, self.widths))
+        # The steps that rounding down leaves over go to the largest remainders.
+        strides, remainders = np.divmod(amounts / self.step + 1e-9, 1)
+        left_over = self._strides - strides.sum(axis=1, keepdims=True)
+        return self._grid(strides + ((-remainders).argsort(axis=1).argsort(axis=1) < left_over))
+
+    def _grid(self, strides: NDArray[Any]) -> Array:
+        return np.asarray((self._low + strides * self.step).round(self._decimals))
+
+    def _units(self, shares: Array) -> Array:
+        return np.asarray((shares - self._low) / self.widths)
+
+    def clean(self, value: Any) -> Parts:
+        if not isinstance(value, Mapping) or set(value) != set(self.part_names):
+            raise InputError(f"give a share for each of {', '.join(self.part_names)}")
+        shares = Parts({name: finite(value[name], repr(name)) for name in self.part_names})
+        if abs(sum(shares.values()) / self.total - 1) > WEIGHING_ERROR:
+            raise InputError(f"the shares add up to {sum(shares.values()):g}, not {self.total:g}")
+        return shares
+
+    def encode(self, values: Sequence[Any]) -> Array:
+        shares = [[value[name] for name in self.part_names] for value in values]
+        return self._units(np.reshape(shares, (-1, self.dim)))
+
+    def decode(self, units: Array) -> NDArray[Any]:
+        rows = self._shares(units).tolist()
+        return objects([Parts(zip(self.part_names, row, strict=True)) for row in rows])
+
+    def snap(self, units: Array) -> Array:
+        return self._units(self._shares(units))
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        return np.minimum(rng.dirichlet(np.ones(self.dim), count) * self._spare / self.widths, 1)
+
+    def enumerate(self) -> Array:
+        rows: list[tuple[int, ...]] = [()]
+        for part, cap in enumerate(self._caps):
+            least = self._strides - self._caps[part + 1 :].sum()  # the later parts take no more
+            rows = [
+                (*row, strides)
+                for row in rows
+                for strides in range(
+                    max(least - sum(row), 0), min(self._strides - sum(row), cap) + 1
+                )
+            ]
+        return self._units(self._grid(np.array(rows)))
+
+    def operand(self, units: Array, part: str | None) -> Array:
+        return self._shares(units)[:, self.part_names.index(part)]
+
+    def describe(self) -> dict[str, Any]:
+        return {"parts": self.parts, "total": self.total, "step": self.step}

@@ -1,0 +1,113 @@
+"""Numbers between two bounds."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sagrs.arrays import Array
+from sagrs.errors import InputError
+from sagrs.space.variable import Variable, decimals, finite
+
+
+class Real(Variable):
+    """A number from `low` to `high`, both included.
+
+    With `log`, each factor of ten gets equal attention. With `step`, only low, low + step, ...
+    are suggested.
+    """
+
+    def __init__(self, low: float, high: float, *, log: bool = False, step: float | None = None):
+        self.low, self.high, self.log, self.step = low, high, log, step
+
+    def prepare(self) -> None:
+        self.low, self.high = self._number(self.low, "low"), self._number(self.high, "high")
+        width = finite(self.high - self.low, "high - low")
+        if width < 0:
+            raise InputError(f"low ({self.low}) is above high ({self.high})")
+        if self.log not in (True, False):
+            raise InputError(f"log must be true or false, not {self.log!r}")
+        if self.log and self.low <= 0:
+            raise InputError(f"a log scale needs low above 0, not {self.low}")
+        self.dim, self.size, spacing = (1, None, 0.0) if width else (0, 1, 0.0)
+        if self.step is not None and width:
+            self.step = self._number(self.step, "step")
+            strides = width / self.step * (1 + 1e-12) if self.step > 0 else 0
+            if not 1 <= strides < math.inf:
+                raise InputError(f"step must be above 0 and at most {width:g}, not {self.step}")
+            self.size, spacing = math.floor(strides) + 1, self.step / width
+            self._last_stride = float(self.size - 1)
+            self._decimals = decimals(self.low, self.step)
+        self.steps, self.widths = np.full(self.dim, spacing), np.full(self.dim, width)
+
+    def _number(self, value: Any, what: str) -> float:
+        return finite(value, what)
+
+    def clean(self, value: Any) -> float:
+        number = self._number(value, "the value")
+        if self.log and number <= 0:
+            raise InputError(f"{number} is not on a log scale, which starts above 0")
+        return number
+
+    def admits(self, value: Any) -> bool:
+        return bool(value == self.low)
+
+    def encode(self, values: Sequence[Any] | Array) -> Array:
+        numbers = np.asarray(values, dtype=float)[:, None]
+        if not self.log:
+            return (numbers - self.low) / (self.high - self.low)
+        logs = np.log(np.where(numbers > 0, numbers, np.nan))
+        start, end = np.log([float(self.low), float(self.high)])
+        return np.asarray((logs - start) / (end - start))
+
+    def decode(self, units: Array) -> NDArray[Any]:
+        low, high = float(self.low), float(self.high)
+        if not self.dim:
+            return np.full(len(units), low)
+        u = units[:, 0]
+        # Both forms give the bounds exactly at 0 and 1.
+        numbers = low ** (1 - u) * high**u if self.log else low * (1 - u) + high * u
+        if self.step:
+            numbers = self._grid(np.rint((numbers - low) / self.step))
+        return np.minimum(np.maximum(numbers, low), high)
+
+    def _grid(self, strides: Array) -> Array:
+        """Grid values as a person would write them: 30.3, not 30.299999999999997."""
+        numbers = self.low + np.minimum(strides, self._last_stride) * (self.step or 0)
+        return numbers.round(self._decimals) + 0.0 if self._decimals > 0 else numbers
+
+    def snap(self, units: Array) -> Array:
+        return self.encode(self.decode(units))
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        units = rng.random((count, 1))
+        if self.size and not self.log:  # rounding would give the two ends half a share
+            return self.encode(self._grid(np.floor(units[:, 0] * float(self.size))))
+        return units
+
+    def enumerate(self) -> Array:
+        return self.encode(self._grid(np.arange(self.size or 0, dtype=float)))
+
+    def describe(self) -> dict[str, Any]:
+        return {"low": self.low, "high": self.high, "log": bool(self.log), "step": self.step}
+
+
+class Integer(Real):
+    """A whole number from `low` to `high`, both included."""
+
+    def __init__(self, low: int, high: int, *, log: bool = False, step: int = 1):
+        super().__init__(low, high, log=log, step=step)
+
+    def _number(self, value: Any, what: str) -> int:
+        number = finite(value, what)
+        if not number.is_integer() or abs(number) > 2**53:
+            raise InputError(f"{what} must be a whole number within ±2**53, not {value}")
+        return int(number)
+
+    def decode(self, units: Array) -> NDArray[Any]:
+        return super().decode(units).astype(np.int64)
+
+    def operand(self, units: Array, part: str | None) -> Array:
+        return super().decode(units)  # floats, since products of integers can wrap round

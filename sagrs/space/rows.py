@@ -1,0 +1,156 @@
+"""One row of a table."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sagrs.arrays import Array, Indices
+from sagrs.errors import InputError, unknown
+from sagrs.space.choices import as_operand, label_of
+from sagrs.space.variable import Variable, objects
+from sagrs.trial import Parts
+
+MOST_CATEGORIES = 30  # a text column with more different entries is taken for a name
+
+
+class Rows(Variable):
+    """One row of `table`. The objective gets a dict of its cells.
+
+    `table` is a DataFrame, a list of dicts or a dict of columns. The search learns from the
+    columns in `features`: by default the numbers, and the text that sorts rows into groups.
+    """
+
+    def __init__(self, table: Any, *, features: Sequence[str] | None = None):
+        self.table, self.features = table, features
+
+    def prepare(self) -> None:
+        columns = _columns(self.table)
+        self.part_names = list(columns)
+        rows = list(dict.fromkeys(zip(*columns.values(), strict=True)))
+        if not rows:
+            raise InputError("the table has no rows")
+        self._rows, self._by_cells = rows, {row: i for i, row in enumerate(rows)}
+        self.table = dict(zip(columns, map(list, zip(*rows, strict=True)), strict=True))
+        if self.features is None:
+            self.features = [name for name, cells in self.table.items() if _informs(cells)]
+        coordinates = np.column_stack(
+            [np.empty((len(rows), 0)), *map(self._feature, self.features)]
+        )
+        coordinates = np.column_stack([coordinates, _twin_numbers(coordinates)])
+        widths = np.ptp(coordinates, axis=0)
+        self.widths = widths[widths > 0]
+        self._points = (coordinates - coordinates.min(axis=0))[:, widths > 0] / self.widths
+        self.size, self.dim = self._points.shape
+        self.steps = np.array([1 / (len(np.unique(column)) - 1) for column in self._points.T])
+
+    def _feature(self, name: str) -> Array:
+        if name not in self.table:
+            raise unknown("column", name, self.table)
+        cells = self.table[name]
+        if _numeric(cells):
+            numbers = np.array(cells, dtype=float)
+            return np.where(np.isnan(numbers), np.nanmean(numbers), numbers)
+        kinds, codes = np.unique([str(cell) for cell in cells], return_inverse=True)
+        return np.eye(len(kinds))[codes]
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self._points)
+
+    def _nearest(self, units: Array) -> Indices:
+        return self._tree.query(units)[1] if self.dim else np.zeros(len(units), dtype=int)
+
+    def _index(self, value: Mapping[str, Any]) -> int:
+        return self._by_cells.get(tuple(map(value.get, self.part_names)), -1)
+
+    def _row(self, index: int) -> Parts:
+        return Parts(zip(self.part_names, self._rows[index], strict=True))
+
+    def clean(self, value: Any) -> Parts:
+        """The one row that has these cells. Any columns that identify it will do."""
+        if not isinstance(value, Mapping) or not set(value) <= set(self.table):
+            raise InputError(f"give the row as a dict with some of: {', '.join(self.table)}")
+        if (index := self._index(value)) >= 0:
+            return self._row(index)
+        matches: Sequence[int] = range(len(self._rows))
+        for name, cell in value.items():
+            matches = [row for row in matches if self.table[name][row] == cell]
+        if len(matches) != 1:
+            raise InputError(f"{len(matches) or 'no'} rows of the table match {dict(value)}")
+        return self._row(matches[0])
+
+    def admits(self, value: Any) -> bool:
+        return self._index(value) >= 0
+
+    def encode(self, values: Sequence[Any]) -> Array:
+        indices = np.array([self._index(value) for value in values], dtype=int)
+        return np.where(indices[:, None] < 0, np.nan, self._points[indices])
+
+    def decode(self, units: Array) -> NDArray[Any]:
+        return objects([self._row(index) for index in self._nearest(units)])
+
+    def snap(self, units: Array) -> Array:
+        return self._points[self._nearest(units)]
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        return self._points[rng.integers(len(self._points), size=count)]
+
+    def enumerate(self) -> Array:
+        return self._points
+
+    @cached_property
+    def _operands(self) -> dict[str | None, NDArray[Any]]:
+        return {
+            name: np.array(cells, dtype=float) if _numeric(cells) else as_operand(cells)
+            for name, cells in self.table.items()
+        }
+
+    def operand(self, units: Array, part: str | None) -> NDArray[Any]:
+        return self._operands[part][self._nearest(units)]
+
+    def describe(self) -> dict[str, Any]:
+        return {"table": self.table, "features": self.features and list(self.features)}
+
+
+def _columns(table: Any) -> dict[str, list[Any]]:
+    """Any table as named columns of plain cells, with None for an empty one."""
+    try:
+        if not hasattr(table, "items"):
+            names = dict.fromkeys(name for row in table for name in row)
+            table = {name: [row.get(name) for row in table] for name in names}
+        columns = {str(name): [_cell(cell) for cell in cells] for name, cells in table.items()}
+    except (TypeError, AttributeError):
+        raise InputError("give a DataFrame, a list of dicts or a dict of columns") from None
+    if len(set(map(len, columns.values()))) > 1:
+        raise InputError("the table's columns differ in length")
+    return columns
+
+
+def _cell(cell: Any) -> Any:
+    return None if isinstance(cell, float | np.floating) and math.isnan(cell) else label_of(cell)
+
+
+def _numeric(cells: Sequence[Any]) -> bool:
+    kinds = set(map(type, cells)) - {type(None)}
+    return bool(kinds) and kinds <= {int, float, bool}
+
+
+def _informs(cells: Sequence[Any]) -> bool:
+    return _numeric(cells) or len(set(cells)) <= min(MOST_CATEGORIES, len(cells) - 1)
+
+
+def _twin_numbers(coordinates: Array) -> list[int]:
+    """How many earlier rows have the same features. As a coordinate, it keeps them apart."""
+    seen: Counter[bytes] = Counter()
+    numbers = []
+    for key in map(np.ndarray.tobytes, coordinates + 0.0):
+        numbers.append(seen[key])
+        seen[key] += 1
+    return numbers
