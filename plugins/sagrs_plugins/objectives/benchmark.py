@@ -60,6 +60,6 @@ class Benchmark:
 
 def _pairs(bounds: Any, dim: int) -> Array:
     try:
-        return np.broadcast_to(np.asarray(bounds, dtype=float), (dim, 2))
+        return np.broadcast_to(np.asarray(bounds, dtype=float).reshape(-1, 2), (dim, 2))
     except (TypeError, ValueError):
         raise InputError(f"bounds must be one (low, high) pair, or {dim} of them") from None

@@ -14,9 +14,9 @@ from sagrs_plugins.surrogates.scaling import Standardiser
 
 # Where the points leave a choice, least squares takes the smallest coefficients. Shrinking a
 # term's column makes it dearer, so linear terms are used first, then squares, then cross terms.
-SQUARE_WEIGHT = 3e-2
-CROSS_WEIGHT = 1e-3
-RANK_TOLERANCE = 1e-11
+SQUARE_WEIGHT = 1e-3
+CROSS_WEIGHT = 1e-6
+RANK_TOLERANCE = 1e-12
 
 
 @dataclass
