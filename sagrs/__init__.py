@@ -9,11 +9,16 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from sagrs.arrays import Array, Indices
     from sagrs.errors import EvaluationError, InputError, PluginError, SagrsError, StudyError
+    from sagrs.evaluation.program import Program
     from sagrs.evolution.generations import Evolved, Scheme, evolve
     from sagrs.evolution.population import Individual, Population
     from sagrs.evolution.toolbox import default_toolbox
+    from sagrs.integration.scipy_minimize import scipy_method
+    from sagrs.integration.search import SurrogateSearchCV
+    from sagrs.loop.minimize import minimize
     from sagrs.loop.optimizer import Optimizer, load_study
     from sagrs.loop.result import Result
+    from sagrs.loop.stopping import Progress
     from sagrs.plugins.protocols import Context, Mate, Objective, Policy, Surrogate
     from sagrs.plugins.registry import load_objective, load_plugin
     from sagrs.space import Choice, Fixed, Integer, Mixture, Real, Rows, Space
@@ -22,11 +27,16 @@ if TYPE_CHECKING:
 _HOMES = {
     "arrays": ["Array", "Indices"],
     "errors": ["EvaluationError", "InputError", "PluginError", "SagrsError", "StudyError"],
+    "evaluation.program": ["Program"],
     "evolution.generations": ["Evolved", "Scheme", "evolve"],
     "evolution.population": ["Individual", "Population"],
     "evolution.toolbox": ["default_toolbox"],
+    "integration.scipy_minimize": ["scipy_method"],
+    "integration.search": ["SurrogateSearchCV"],
+    "loop.minimize": ["minimize"],
     "loop.optimizer": ["Optimizer", "load_study"],
     "loop.result": ["Result"],
+    "loop.stopping": ["Progress"],
     "plugins.protocols": ["Context", "Mate", "Objective", "Policy", "Surrogate"],
     "plugins.registry": ["load_objective", "load_plugin"],
     "space": ["Choice", "Fixed", "Integer", "Mixture", "Real", "Rows", "Space"],
@@ -53,6 +63,8 @@ __all__ = [
     "PluginError",
     "Policy",
     "Population",
+    "Program",
+    "Progress",
     "Real",
     "Result",
     "Rows",
@@ -61,12 +73,15 @@ __all__ = [
     "Space",
     "StudyError",
     "Surrogate",
+    "SurrogateSearchCV",
     "Trial",
     "default_toolbox",
     "evolve",
     "load_objective",
     "load_plugin",
     "load_study",
+    "minimize",
+    "scipy_method",
 ]
 
 

@@ -1,6 +1,7 @@
 """Local worker processes that fail one at a time."""
 
 import os
+import signal
 import threading
 import time
 from collections.abc import Callable
@@ -45,7 +46,7 @@ class Processes(Executor):
         try:
             future: Future[Value] = self._pools[slot].submit(fn, *args, **kwargs)
             if not wait([future], self._time_limit).done:
-                loss = f"timed out after {self._time_limit:g} s"
+                loss = f"timeout: stopped after {self._time_limit:g} s"
             elif isinstance(future.exception(), TerminatedWorkerError):
                 loss = "its worker process died"
             else:
@@ -62,7 +63,8 @@ def _new_pool() -> Any:
 
 
 def _follow(parent: int) -> None:
-    """End this worker when its parent ends, even by SIGKILL."""
+    """Leave Ctrl-C to the parent, and end when the parent ends, even by SIGKILL."""
+    signal.signal(signal.SIGINT, lambda *_: None)  # unlike SIG_IGN, children do not inherit this
 
     def watch() -> None:
         while os.getppid() == parent:

@@ -47,6 +47,14 @@ class Workers:
             yield from self.finished()
 
 
+def is_lost(error: BaseException) -> bool:
+    """Whether a call took its worker down, here or on Dask, while the others can go on."""
+    return type(error).__name__ in (
+        "WorkerLost",
+        "KilledWorker",
+    )  # by name: neither may be imported
+
+
 class _Here(Executor):
     """Makes each call at once, in this thread."""
 

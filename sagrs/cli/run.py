@@ -1,0 +1,192 @@
+"""`sagrs run`: `minimize` from the command line."""
+
+import json
+import re
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sagrs.cli import options, output
+
+if TYPE_CHECKING:
+    from sagrs.loop.result import Result
+
+SECONDS = click.FloatRange(min=0, min_open=True)
+EXAMPLES = """\b
+Examples:
+  sagrs run --surrogate rbf --objective ackley
+  sagrs run --objective model.py:loss --bounds -5:5 --dim 3
+  sagrs run --space space.toml --timeout 600 -- ./simulate --rate {rate}
+"""
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(word) for word in re.findall(r"[^][()\s,:;]+", text.replace("..", " "))]
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of numbers") from None
+
+
+def _bounds(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
+    """Pairs, or a dict of them if they are written NAME=LOW:HIGH."""
+    names, pairs = [], []
+    for text in texts:
+        name, _, ends = text.rpartition("=")
+        numbers = _numbers(ends)
+        if len(numbers) % 2 or not numbers:
+            raise click.BadParameter(f"write {text!r} as LOW:HIGH or NAME=LOW:HIGH")
+        names += [name.strip()] if name else []
+        pairs += zip(numbers[::2], numbers[1::2], strict=True)
+    if names and len(set(names)) != len(pairs):
+        raise click.BadParameter("give every range a name of its own, or name none")
+    return dict(zip(names, pairs, strict=True)) if names else pairs or None
+
+
+def _starts(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
+    def value(text: str) -> Any:
+        try:
+            return json.loads(text)
+        except ValueError:
+            return text.strip()
+
+    def setting(text: str) -> Any:
+        named = re.findall(r"([^\s,=][^,=]*?)\s*=([^,]*)", text)
+        return {name: value(given) for name, given in named} or _numbers(text)
+
+    return [setting(text) for text in texts] or None
+
+
+@click.command(epilog=EXAMPLES, no_args_is_help=True)
+@options.objective
+@click.option(
+    "--bounds",
+    multiple=True,
+    callback=_bounds,
+    metavar="[NAME=]LOW:HIGH",
+    help="A range for each variable, or one for all --dim of them.",
+)
+@options.dim
+@click.option("--space", metavar="FILE", help="Named variables, from a TOML file.")
+@click.option(
+    "--x0",
+    multiple=True,
+    callback=_starts,
+    metavar="SETTING",
+    help="Try it first: 1,2 or rate=1,depth=2.",
+)
+@options.maximize
+@options.noisy
+@options.changing
+@options.budget
+@click.option("--target", type=float, metavar="VALUE", help="Stop at a value that is this good.")
+@click.option(
+    "--stall", type=options.POSITIVE, metavar="N", help="Stop after N with no improvement."
+)
+@click.option("--max-time", type=SECONDS, metavar="SECONDS", help="Start no evaluation after this.")
+@click.option(
+    "--give-up",
+    type=options.POSITIVE,
+    metavar="N",
+    help="Stop if the first N evaluations fail.  [default: 15]",
+)
+@click.option(
+    "--trial-timeout",
+    "--timeout",
+    type=SECONDS,
+    metavar="SECONDS",
+    help="Stop an evaluation that takes longer.",
+)
+@click.option("--study", metavar="FILE", help="Keep every trial here, and resume if it exists.")
+@click.option(
+    "--same-problem", is_flag=True, help="Resume a study although the command has changed."
+)
+@options.workers
+@options.scheduler
+@click.option("--value", metavar="NAME", help="Read the number that the program prints after NAME.")
+@click.option(
+    "--constraint",
+    "constraints",
+    multiple=True,
+    metavar="NAME",
+    help="A number that the program prints, and that must be at most 0.",
+)
+@click.option(
+    "--retries", type=click.IntRange(min=0), metavar="N", help="Run a failed program N more times."
+)
+@click.option("--in-place", is_flag=True, help="Run the program here, not in its trial's folder.")
+@options.engine
+@options.settings
+@options.seed
+@options.as_json
+@click.argument("command", nargs=-1, metavar="[-- PROGRAM ARGUMENT...]")
+def run(
+    objective: str | None,
+    command: tuple[str, ...],
+    bounds: Any,
+    space: str | None,
+    scheduler: str | None,
+    same_problem: bool,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Optimise a benchmark, a Python function or an outside program."""
+    reading = {name: given.pop(name) for name in ("value", "constraints", "retries", "in_place")}
+    if objective and command:
+        raise click.UsageError(f"--objective takes no program, but {command[0]!r} is given too")
+    if not objective and not command:
+        raise click.UsageError("give --objective, or a program after --")
+    if objective and any(reading.values()):
+        raise click.UsageError("--value, --constraint, --retries and --in-place are for a program")
+    if space and (bounds or given["dim"]):
+        raise click.UsageError("--space takes the place of --bounds and --dim")
+    if command and not (space or bounds or given["study"]):
+        raise click.UsageError("a program needs --space or --bounds")
+
+    from sagrs import Program, Space
+
+    if isinstance(bounds, list) and len(bounds) == 1:
+        bounds = bounds[0] if objective else bounds * (given["dim"] or 2)
+    settings = options.given(**given, executor=scheduler)
+    if same_problem:
+        settings["problem"] = None
+    fun = objective or Program(command, **options.given(**reading))
+    try:
+        result = _minimize_with_progress(fun, Space.from_toml(space) if space else bounds, settings)
+    except KeyboardInterrupt as interrupt:
+        if so_far := getattr(interrupt, "result", None):
+            _print(so_far, as_json)
+            if so_far.study:
+                output.note(f"To go on, run the same command with --study {so_far.study}")
+        raise
+    _print(result, as_json)
+
+
+def _minimize_with_progress(fun: Any, space: Any, settings: dict[str, Any]) -> "Result":
+    from sagrs import Progress, minimize
+
+    with (
+        output.logging_as_notes(),
+        output.stdout_to_stderr(),  # what the objective prints is no part of the result
+        output.progress("Evaluating", settings.get("budget")) as update,
+    ):
+
+        def show(progress: Progress) -> None:
+            best = "" if progress.x is None else f"best {progress.fun:.6g}"
+            update(progress.nfev, best, progress.budget)
+
+        return minimize(fun, space, callback=show, **settings)
+
+
+def _print(result: "Result", as_json: bool) -> None:
+    if as_json:
+        fields = {k: v for k, v in result.items() if k not in ("best", "history", "space")}
+        if result.best and result.space.named:
+            fields["x"] = result.space.plain(result.x)
+        output.print_json(fields | {"failed": sum(t.state == "failed" for t in result.history)})
+        return
+    facts = result.facts()
+    if result.get("accepted_share") is not None:
+        accepted = f"{result.accepted_share:.0%} of suggestions"
+        facts.append(("accepted", f"{accepted}, the last in cycle {result.convergence_cycle}"))
+    for label, text in [*facts, ("seed", result.seed)]:
+        click.echo(f"{click.style(f'{label:>11}', bold=True)}  {text}")

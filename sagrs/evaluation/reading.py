@@ -1,0 +1,55 @@
+"""Finds the value in what a program printed. Where that is in doubt, it says so."""
+
+import json
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+from sagrs.errors import EvaluationError
+from sagrs.trial import Outcome
+
+_NAMED_NUMBER = re.compile(r"""\b([^\W\d]\w*)["']?[ \t]*[=:][ \t]*[-+]?(?:\.?\d|nan|inf)""", re.I)
+
+
+def read_outcome(output: str, value: str | None, constraints: Sequence[str] = ()) -> Outcome:
+    """The numbers printed after the given names. With no name, the last line gives the value."""
+    limits = [_after(name, output) for name in constraints]
+    if value is not None:
+        return Outcome(_after(value, output), limits)
+
+    last_line = output.rstrip().rpartition("\n")[2]
+    with suppress(ValueError):
+        return Outcome(_number(last_line), limits)
+    with suppress(ValueError, TypeError, KeyError):
+        record = json.loads(last_line)
+        return Outcome(
+            float(record["value"]), [*map(float, record.get("constraints", [])), *limits]
+        )
+
+    names = [name for name in _NAMED_NUMBER.findall(output) if name not in constraints]
+    if len(names) == 1:
+        return Outcome(_after(names[0], output), limits)
+    if names:
+        latest = ", ".join(list(dict.fromkeys(reversed(names)))[:8])
+        raise EvaluationError(f"it printed several numbers; name one with --value: {latest}")
+    if last_line:
+        raise EvaluationError(f"its last line is not a number: {last_line[:80]!r}")
+    raise EvaluationError("it printed nothing")
+
+
+def _after(name: str, output: str) -> float:
+    """The number after the last `name = `, `name: ` or `name `."""
+    label = rf"""(?<!\w){re.escape(name.rstrip(" =:"))}["']?"""
+    found = re.findall(
+        rf"{label}(?:[ \t]*[=:][ \t]*|[ \t]+(?=[-+.\d]|(?i:nan|inf)\b))(\S*)", output
+    )
+    if not found:
+        raise EvaluationError(f"it printed no number after {name!r}")
+    try:
+        return _number(found[-1].rstrip(",;.)}"))
+    except ValueError:
+        raise EvaluationError(f"{name} is not a number: {found[-1][:80]!r}") from None
+
+
+def _number(text: str) -> float:
+    return float(text.lower().replace("d", "e"))  # Fortran writes 1.5D-03

@@ -1,0 +1,175 @@
+"""A scikit-learn search that learns from each candidate's score where to look next."""
+
+import copy
+import re
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.exceptions import FitFailedWarning
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
+
+import sagrs
+from sagrs.errors import InputError
+from sagrs.loop.optimizer import Optimizer
+from sagrs.loop.stopping import GIVE_UP
+from sagrs.space.variable import Variable
+from sagrs.trial import Outcome
+
+
+class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
+    """Used like `RandomizedSearchCV`, with the same parameters, attributes and methods.
+
+    Args:
+        param_distributions: for each parameter a sagrs variable, a list of options, or scipy's
+            `uniform`, `loguniform` or `randint`.
+        n_iter: how many candidates to try. None is tried twice.
+        batch_size: how many candidates to fit at once. `n_jobs` runs their folds in parallel.
+        surrogate, policy, rules: as in `sagrs.minimize`.
+
+    Attributes:
+        result_: the search as a `sagrs.Result`, for `sagrs.report`.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **BaseSearchCV._parameter_constraints,
+        "param_distributions": [Mapping],
+        "n_iter": [Interval(Integral, 1, None, closed="left")],
+        "batch_size": [Interval(Integral, 1, None, closed="left")],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_distributions: Mapping[str, Any],
+        *,
+        n_iter: int = 30,
+        batch_size: int = 1,
+        surrogate: Any = None,
+        policy: Any = None,
+        rules: Any = (),
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: Any = True,
+        cv: Any = None,
+        verbose: int = 0,
+        pre_dispatch: int | str = "2*n_jobs",
+        random_state: Any = None,
+        error_score: float | str = np.nan,
+        return_train_score: bool = False,
+    ) -> None:
+        super().__init__(
+            estimator,
+            scoring=scoring,
+            n_jobs=n_jobs,
+            refit=refit,
+            cv=cv,
+            verbose=verbose,
+            pre_dispatch=pre_dispatch,
+            error_score=error_score,
+            return_train_score=return_train_score,
+        )
+        self.param_distributions = param_distributions
+        self.n_iter = n_iter
+        self.batch_size = batch_size
+        self.surrogate = surrogate
+        self.policy = policy
+        self.rules = rules
+        self.random_state = random_state
+
+    def _run_search(self, evaluate_candidates: Callable[..., dict[str, Any]]) -> None:
+        optimizer = Optimizer(
+            {name: _variable(name, given) for name, given in self.param_distributions.items()},
+            maximize=True,
+            seed=check_random_state(self.random_state).randint(2**31 - 1),
+            rules=self.rules,
+            surrogate=self.surrogate,
+            policy=self.policy,
+        )
+        folds = _SameFolds(self._checked_cv_orig)
+        results: dict[str, Any] = {}
+        unfitted: dict[int, ValueError] = {}
+        while trials := optimizer.ask(self.batch_size, budget=self.n_iter):
+            try:
+                results = evaluate_candidates([trial.x for trial in trials], folds)
+                scores = results[self._guiding_score(results)][-len(trials) :]
+            except ValueError as error:
+                # scikit-learn gives up when all the fits of one call fail; later ones may not.
+                if not re.match(r"\s*All the \d+ fits failed", str(error)):
+                    raise
+                unfitted |= {trial.number: error for trial in trials}
+                scores = [Outcome(error="every fit failed")] * len(trials)
+            for trial, score in zip(trials, scores, strict=True):
+                optimizer.tell(trial, score)
+            if not results and len(unfitted) >= GIVE_UP:
+                break
+        if not results:
+            raise unfitted[1]
+        if unfitted:
+            results.update(self._with_unfitted(optimizer.trials, unfitted))
+        del self._fits
+        self.result_ = optimizer.result(optimizer.exhausted or "n_iter candidates were tried")
+
+    def _guiding_score(self, results: dict[str, Any]) -> str:
+        """Of several metrics, the one that `refit` names, or else the first."""
+        keys = [key for key in results if key.startswith("mean_test_")]
+        return f"mean_test_{self.refit}" if f"mean_test_{self.refit}" in keys else keys[0]
+
+    def _format_results(self, candidates: Any, n_splits: int, fits: Any, *more: Any) -> Any:
+        self._fits = fits
+        return super()._format_results(candidates, n_splits, fits, *more)
+
+    def _with_unfitted(self, trials: Any, unfitted: dict[int, ValueError]) -> Any:
+        """`cv_results_` with a row of `error_score` for each candidate that could not be fitted."""
+        first = str(next(iter(unfitted.values()))).strip().splitlines()[-1]
+        message = f"{len(unfitted)} candidates could not be fitted. The first error: {first}"
+        warnings.warn(message, FitFailedWarning, stacklevel=2)
+        scores = self._fits[0]["test_scores"]
+        score = (
+            dict.fromkeys(scores, self.error_score)
+            if isinstance(scores, dict)
+            else self.error_score
+        )
+        failure = dict.fromkeys(self._fits[0], 0.0) | {"test_scores": score, "train_scores": score}
+        done = iter(self._fits)
+        fits = [
+            {key: failure[key] for key in self._fits[0]} if trial.number in unfitted else next(done)
+            for trial in trials
+            for _ in range(self.n_splits_)
+        ]
+        return super()._format_results([trial.x for trial in trials], self.n_splits_, fits)
+
+
+class _SameFolds:
+    """A shuffling splitter would give each candidate other folds, and so other luck."""
+
+    def __init__(self, splitter: Any) -> None:
+        self._splitter = splitter
+        self._folds: list[Any] = []
+
+    def split(self, *data: Any, **params: Any) -> Iterator[Any]:
+        self._folds = self._folds or list(self._splitter.split(*data, **params))
+        return iter(self._folds)
+
+
+def _variable(name: str, given: Any) -> Any:
+    if isinstance(given, Variable):
+        return copy.copy(given)  # a Space prepares it in place, and fit must not change parameters
+    if hasattr(given, "rvs"):
+        kind = getattr(getattr(given, "dist", None), "name", None)
+        if kind not in ("uniform", "loguniform", "reciprocal", "randint"):
+            raise InputError(f"{name}: give a range, such as sagrs.Real or scipy's loguniform")
+        low, high = given.support()
+        if kind == "randint":
+            return sagrs.Integer(low, high)
+        return sagrs.Real(low, high, log=kind != "uniform")
+    if isinstance(given, tuple) and len(given) == 2 and all(isinstance(v, Real) for v in given):
+        raise InputError(
+            f"{name}: write {given} as sagrs.Real{given}, sagrs.Integer{given} or {list(given)}"
+        )
+    return sagrs.Choice(given)

@@ -1,0 +1,116 @@
+"""`minimize`: ask, evaluate and tell, on one worker or many, until a rule says stop."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, Any
+
+from sagrs.errors import EvaluationError, InputError
+from sagrs.evaluation.program import Program
+from sagrs.evaluation.workers import Workers, is_lost, open_workers
+from sagrs.loop.objective import evaluator, resolve
+from sagrs.loop.optimizer import Optimizer
+from sagrs.loop.stopping import GIVE_UP, Limits, Progress, Stopping
+from sagrs.trial import Outcome, Trial
+
+if TYPE_CHECKING:
+    from sagrs.loop.result import Result
+
+logger = logging.getLogger(__name__)
+
+BUDGET_PER_VARIABLE = 100
+
+
+def minimize(
+    fun: Any,
+    space: Any = None,
+    *,
+    budget: int | None = None,
+    dim: int | None = None,
+    target: float | None = None,
+    stall: int | None = None,
+    max_time: float | None = None,
+    trial_timeout: float | None = None,
+    give_up: int = GIVE_UP,
+    callback: Callable[[Progress], Any] | None = None,
+    workers: int | None = None,
+    executor: Any = None,
+    **options: Any,
+) -> "Result":
+    """Find a good setting in few evaluations.
+
+    Args:
+        fun: a function of one setting, a `Program`, or an objective plugin or its name.
+        space: (low, high) pairs, or a dict of named variables. A plugin has its own.
+        budget: the most evaluations, a resumed study's included. By default 100 a variable.
+        dim: the number of variables, for a plugin or a single (low, high) pair.
+        target: stop at a value that is this good.
+        stall: stop after this many evaluations with no improvement.
+        max_time: start no evaluation after this many seconds.
+        trial_timeout: stop an evaluation after this many seconds, and record a failure.
+        give_up: raise an EvaluationError if this many evaluations fail before one succeeds.
+        callback: is given a `Progress` after each evaluation, and returns True to stop.
+        workers: how many evaluations run at once. By default one, or all an executor has.
+        executor: a `concurrent.futures.Executor`, a Dask client or a Dask scheduler's address.
+        options: those of `Optimizer`: seed, maximize, x0, rules, study, surrogate, policy, ...
+
+    A KeyboardInterrupt or EvaluationError that ends the run carries what was found as `.result`.
+    """
+    objective, space, options = resolve(fun, space, dim, options)
+    if budget is None:
+        budget = BUDGET_PER_VARIABLE * max(sum(v.dim > 0 for v in space.variables.values()), 1)
+    limits = Limits(budget, target, stall, max_time, trial_timeout, give_up, callback)
+    kill_after = None if isinstance(objective, Program) else trial_timeout
+    with (
+        open_workers(workers, executor, kill_after) as pool,
+        Optimizer(space, budget=budget, **options) as optimizer,
+    ):
+        if optimizer.trials:
+            done = f"{optimizer.nfev} of {budget} evaluations are done"
+            logger.warning("Resuming %s: %s.", options["study"], done)
+        stopping = Stopping(optimizer, limits)
+        try:
+            _run(optimizer, evaluator(objective, optimizer, trial_timeout), pool, stopping)
+            return optimizer.result(stopping.message())
+        except BaseException as error:
+            _save_finished(optimizer, pool)
+            if isinstance(error, KeyboardInterrupt | EvaluationError):
+                vars(error)["result"] = optimizer.result("the run was cut short")
+            raise
+
+
+def _run(
+    optimizer: Optimizer, evaluate: Callable[[Trial], Outcome], pool: Workers, stopping: Stopping
+) -> None:
+    """Keep every worker busy. Evaluations that are under way at a stop are waited for."""
+    while True:
+        while pool.idle and not stopping.due():
+            if not (trials := optimizer.ask(budget=stopping.limits.budget, claim=True)):
+                break
+            pool.start(evaluate, trials[0])
+        if not pool.running:
+            return
+        for trial, future in pool.finished():
+            stopping.see(optimizer.tell(trial, _outcome(trial, future, stopping.succeeded)))
+
+
+def _outcome(trial: Trial, future: Future[Outcome], any_succeeded: bool) -> Outcome:
+    """The objective's own exceptions are already outcomes. These are the other mishaps."""
+    try:
+        return future.result()
+    except InputError as error:  # the result is no number: a mistake, unless others have been
+        if not any_succeeded:
+            raise
+        return Outcome(error=str(error))
+    except Exception as error:
+        if is_lost(error):
+            return Outcome(error=str(error))
+        cause = f"{type(error).__name__}: {error}"
+        raise EvaluationError(f"trial {trial.number} could not be run: {cause}") from error
+
+
+def _save_finished(optimizer: Optimizer, pool: Workers) -> None:
+    """Keep successes that wait to be told. A failure may be the interruption's own doing."""
+    for trial, future in pool.finished(timeout=0):
+        if not future.cancelled() and not future.exception() and future.result().error is None:
+            optimizer.tell(trial, future.result())
