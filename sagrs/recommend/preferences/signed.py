@@ -44,20 +44,22 @@ class Signed:
         x, y = seen - self._centre, residuals - residuals.mean()
         # The loss needs only these, so its cost does not grow with the ratings.
         self._gram, self._moments = x.T @ x + _RIDGE * np.eye(x.shape[1]), x.T @ y
-        self._variance = float(y @ y) / max(len(y) - 1, 1)
+        self._count, self._variance = len(y), float(y @ y) / max(len(y) - 1, 1)
         # No weight alone could explain more than all of the residuals.
         self._reach = (np.ptp(seen, axis=0) > 0) * np.sqrt(y @ y / self._gram.diagonal())
         # A wide interval from few parents keeps the population varied until it has converged.
         self.settings = Settings(
             population_size=150,
-            generations=100 + 2 * len(self._reach),
+            generations=min(100 + 2 * len(self._reach), 400),
             confidence=0.99,
             parents=0.03,
+            mutation=0.5,
             mutated_genes=1,
         )
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
-        return rng.random((count, len(self._centre)))
+        """Weights around zero, about as large as chance alone would make them."""
+        return rng.normal(0.5, 0.5 / np.sqrt(self._count), (count, len(self._centre)))
 
     def repair(self, genes: Array) -> Array:
         return genes
