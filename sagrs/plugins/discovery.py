@@ -5,7 +5,7 @@ import sys
 import traceback
 from functools import cache
 from importlib import import_module
-from importlib.metadata import EntryPoint, EntryPoints, entry_points
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +20,17 @@ GROUPS = {
 
 
 @cache
-def _scan() -> EntryPoints:
+def _scan() -> dict[str, list[EntryPoint]]:
     """Reads every installed distribution's metadata, so it runs once a process."""
-    return entry_points()
+    found = entry_points()
+    return {kind: list(found.select(group=group)) for kind, group in GROUPS.items()}
 
 
 def installed(kind: str) -> list[EntryPoint]:
     """The entry points of one kind, by name. None of them is imported."""
     if kind not in GROUPS:
         raise unknown("kind of plugin", kind, GROUPS)
-    return sorted(_scan().select(group=GROUPS[kind]), key=lambda entry: entry.name)
+    return sorted(_scan()[kind], key=lambda entry: entry.name)
 
 
 def source(entry: EntryPoint) -> str:

@@ -1,9 +1,10 @@
 """Turn whatever a user gave for a plugin into an object that is ready to use."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass
 from functools import partial
+from numbers import Integral
 from typing import Any
 
 from sagrs.errors import InputError, PluginError
@@ -36,19 +37,23 @@ def load_objective(
     `bounds` is any space, and replaces the objective's own; a plain function needs it.
     A single (low, high) pair stands for each of `dim` variables.
     """
-    label, target, given = _resolve("objective", spec)
-    if dim is not None and dim < 1:
-        raise InputError(f"dim must be at least 1, not {dim}")
-    bounds = _repeated(bounds, given.get("dim", dim))
-    takes = parameters(target) if inspect.isclass(target) else {}
+    label, target, options = _resolve("objective", spec)
+    dim, bounds = options.pop("dim", dim), options.pop("bounds", bounds)
+    if dim is not None and not (isinstance(dim, Integral) and dim > 0):
+        raise InputError(f"dim must be a whole number of at least 1, not {dim!r}")
+    bounds = _as_pairs(bounds, dim)
     dim = len(bounds) if isinstance(bounds, list) else dim
+
+    takes = parameters(target) if inspect.isclass(target) else {}
     offered = {"dim": dim, "bounds": bounds, "seed": seed}
-    options = {key: value for key, value in offered.items() if key in takes and value is not None}
-    objective: Objective = _build("objective", label, target, options | given)
+    wanted = {key: value for key, value in offered.items() if key in takes and value is not None}
+    objective: Objective = _build("objective", label, target, wanted | options)
     if bounds is not None and "bounds" not in takes:
         return Bounded(objective, bounds)
     if not hasattr(objective, "space"):
         raise InputError(f"{label} has no space of its own, so it needs bounds")
+    if dim is not None and isinstance(objective.space, Sized) and len(objective.space) != dim:
+        raise InputError(f"dim is {dim}, but {label} has {len(objective.space)} variables")
     return objective
 
 
@@ -68,9 +73,13 @@ class Bounded:
         raise AttributeError(name)
 
 
-def _repeated(bounds: Any, dim: int | None) -> Any:
+def _as_pairs(bounds: Any, dim: int | None) -> Any:
     """One pair for each variable. Spaces of other forms pass through."""
     match bounds:
+        case object(lb=low, ub=high):  # scipy's Bounds
+            return _as_pairs(list(zip(low, high, strict=True)), dim)
+        case object(tolist=as_list):  # an array
+            return _as_pairs(as_list(), dim)
         case [int() | float(), int() | float()]:
             return [tuple(bounds)] * (dim or 2)
         case [pair]:
@@ -96,6 +105,8 @@ def _build(kind: str, label: str, target: Any, options: dict[str, Any]) -> Any:
         validate(label, target, options)
         try:
             plugin = target(**options)
+            if hasattr(plugin, "_parameter_constraints"):
+                plugin._validate_params()  # scikit-learn would wait for the first fit
         except Exception as error:
             blame = InputError if isinstance(error, ValueError) else PluginError
             raise blame(f"{label}: {explain(error)}") from error

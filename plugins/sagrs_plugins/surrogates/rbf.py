@@ -135,4 +135,5 @@ def _interpolate(design: Array, y: Array, ridges: Array) -> Array:
 def _least_squares(design: Array, y: Array, ridges: Array) -> Array:
     """Minimise |design·w - y|² + Σ ridge_i w_i²."""
     stacked = np.vstack([design, np.diag(np.sqrt(ridges))])
-    return np.linalg.lstsq(stacked, np.r_[y, np.zeros(len(ridges))])[0]
+    weights: Array = np.linalg.lstsq(stacked, np.r_[y, np.zeros(len(ridges))])[0]
+    return weights

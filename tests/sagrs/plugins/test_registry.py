@@ -3,9 +3,11 @@ import subprocess
 import sys
 from typing import Literal
 
+import numpy as np
 import pytest
 from deap import tools
 from loky.backend.reduction import dumps
+from scipy.optimize import Bounds
 from sklearn.linear_model import Ridge
 
 from sagrs import InputError, PluginError, load_objective, load_plugin
@@ -66,6 +68,7 @@ def test_a_function_makes_a_surrogate_but_is_a_crossover():
         ("surrogate", "ensemble,members=rbf+polynomal", "did you mean 'polynomial'"),
         ("surrogate", "model.py", "as file.py:attribute"),
         ("surrogate", "sklearn.linear_model:Rigde", "did you mean 'Ridge'"),
+        ("surrogate", "sklearn.svm:SVR,kernel=round", "'kernel' parameter of SVR must be"),
         ("crossover", "deap.tools:cxBlend", "missing a required argument: 'alpha'"),
         ("objective", "ackley,dim=two", "dim must be a whole number"),
     ],
@@ -136,12 +139,18 @@ def test_a_broken_file_is_explained(tmp_path, code, message):
         (3, (0, 1), [(0, 1)] * 3),
         (3, [(0, 1)], [(0, 1)] * 3),
         (None, [(0, 1)], [(0, 1)]),
+        (None, Bounds([0, 0, 0], 1), [(0, 1)] * 3),
+        (None, np.array([(0, 1)] * 3), [(0, 1)] * 3),
         (None, [(0, 1), (2, 3), (4, 5)], [(0, 1), (2, 3), (4, 5)]),
     ],
 )
 @pytest.mark.parametrize("objective", ["ackley", sum])
 def test_bounds_and_dim_make_the_space(objective, dim, bounds, space):
-    assert load_objective(objective, dim, bounds).space == space
+    assert np.array_equal(load_objective(objective, dim, bounds).space, space)
+
+
+def test_a_spec_can_bring_the_bounds_of_a_plain_function():
+    assert load_objective("scipy.optimize:rosen,bounds=(-2,2),dim=3").space == [(-2, 2)] * 3
 
 
 def test_an_objective_that_cannot_run_is_refused():
@@ -149,6 +158,10 @@ def test_an_objective_that_cannot_run_is_refused():
         load_objective(lambda x: 0)
     with pytest.raises(InputError, match="dim is 3, but there are bounds for 2"):
         load_objective("ackley", 3, [(0, 1), (0, 2)])
+    with pytest.raises(InputError, match=r"dim is 3, but .* has 2 variables"):
+        load_objective(load_objective("ackley"), dim=3)
+    with pytest.raises(InputError, match="at least 1, not 0"):
+        load_objective("ackley,dim=0")
     with pytest.raises(InputError, match=r"cannot be called with \(x\)"):
         load_objective(lambda a, b: 0, bounds=(0, 1))
 

@@ -1,0 +1,101 @@
+"""What the engine counts on in a policy."""
+
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Array
+from sagrs.engine.fitting import fit
+from sagrs.loop.minimize import minimize
+from sagrs.plugins.protocols import Context
+from sagrs.plugins.registry import load_plugin
+from sagrs.testing.tools import Make, NotOffered, bowl, finite_column, require, unit_points
+
+CANDIDATES = unit_points(30, 2, seed=1)
+LONGEST_WAIT = 1000  # generations
+
+
+def _context(pending: int = 2, factor: float = 1.0) -> Context:
+    points = unit_points(12, 2)
+    values = factor * bowl(points)
+    model = fit(load_plugin("surrogate", "rbf"), points, values)
+    return Context(
+        predict=model.predict,
+        predict_with_std=model.predict_with_std,
+        points=points,
+        values=values,
+        best=values.min(),
+        pending=unit_points(pending, 2, seed=2),
+        step=len(points) + pending,
+        rng=np.random.default_rng(0),
+    )
+
+
+def _choice(policy: Any, candidates: Array, context: Context) -> list[int]:
+    """Which three candidates the engine would evaluate."""
+    order = np.argsort(np.ravel(policy.score(candidates, context)), kind="stable")
+    picked = policy.pick(candidates[order], 3, context) if hasattr(policy, "pick") else [0, 1, 2]
+    return list(order[picked].tolist())
+
+
+def scores_one_number_a_candidate(make: Make) -> None:
+    for count, pending in (1, 0), (30, 0), (30, 2):
+        finite_column(make().score(CANDIDATES[:count].copy(), _context(pending)), count, "score")
+
+
+def picks_as_many_as_asked(make: Make) -> None:
+    if not hasattr(make(), "pick"):
+        raise NotOffered("no pick; the best-scored are taken")
+    for count, offered, pending in (1, 1, 0), (1, 30, 0), (4, 30, 2), (30, 30, 2):
+        picked = np.asarray(make().pick(CANDIDATES[:offered].copy(), count, _context(pending)))
+        case = f"asked for {count} of {offered}, pick gave {picked.tolist()}"
+        require(picked.dtype.kind in "iu", f"{case}, which are not indices")
+        require(picked.shape == (count,), case)
+        require(len(set(picked) & set(range(offered))) == count, f"{case}: repeated or absent")
+
+
+def leaves_its_arguments_alone(make: Make) -> None:
+    candidates, context, fresh = CANDIDATES.copy(), _context(), _context()
+    _choice(make(), candidates, context)
+    require(np.array_equal(candidates, CANDIDATES), "it changed the candidates")
+    for name in "points", "values", "pending":
+        same = np.array_equal(getattr(context, name), getattr(fresh, name))
+        require(same, f"it changed context.{name}")
+
+
+def is_repeatable(make: Make) -> None:
+    policy = make()
+    first, second = (_choice(policy, CANDIDATES.copy(), _context()) for _ in range(2))
+    require(first == second, "one context gave two choices; keep no state, and use context.rng")
+
+
+def works_in_any_units(make: Make) -> None:
+    usual = _choice(make(), CANDIDATES.copy(), _context())
+    for factor in 2.0**-60, 2.0**60:  # powers of two, so that rounding stays the same
+        scaled = _choice(make(), CANDIDATES.copy(), _context(factor=factor))
+        require(scaled == usual, f"it chooses differently with the values × {factor:.0e}")
+
+
+def evaluates_some_generation(make: Make) -> None:
+    policy = make()
+    if not hasattr(policy, "evaluates"):
+        raise NotOffered("no evaluates; it controls by individual")
+    evaluated = any(map(policy.evaluates, range(1, LONGEST_WAIT + 1)))
+    require(evaluated, f"it evaluates none of the first {LONGEST_WAIT} generations")
+
+
+def guides_a_search(make: Make) -> None:
+    result = minimize(bowl, [(0, 1)] * 2, budget=20, seed=0, surrogate="rbf", policy=make())
+    guided = [trial for trial in result.history if trial.predicted is not None]
+    require(guided, "in a run of 20 evaluations, the engine could never use it")
+
+
+CHECKS = [
+    scores_one_number_a_candidate,
+    picks_as_many_as_asked,
+    leaves_its_arguments_alone,
+    is_repeatable,
+    works_in_any_units,
+    evaluates_some_generation,
+    guides_a_search,
+]

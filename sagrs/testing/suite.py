@@ -1,0 +1,67 @@
+"""The checks for one plugin, each ready to be called."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sagrs.errors import unknown
+from sagrs.plugins.discovery import explain
+from sagrs.plugins.registry import load_objective, load_plugin
+from sagrs.testing import crossovers, objectives, policies, surrogates
+from sagrs.testing.tools import CheckFailed, Make, NotOffered
+
+_PROPERTIES: dict[str, Sequence[Callable[[Make], None]]] = {
+    "surrogate": surrogates.CHECKS,
+    "objective": objectives.CHECKS,
+    "policy": policies.CHECKS,
+    "crossover": crossovers.CHECKS,
+}
+
+
+@dataclass(frozen=True)
+class Verdict:
+    check: str
+    outcome: Literal["passed", "failed", "skipped"]
+    reason: str = ""
+
+
+class Check:
+    """One named property of one plugin. Calling it raises if the plugin lacks the property."""
+
+    def __init__(self, test: Callable[[Make], None], make: Make) -> None:
+        self.__name__ = test.__name__  # pytest takes a case's id from this
+        self._test, self._make = test, make
+
+    def __call__(self) -> Verdict:
+        try:
+            self._test(self._make)
+        except NotOffered as absence:
+            return Verdict(self.__name__, "skipped", str(absence))
+        return Verdict(self.__name__, "passed")
+
+    def verdict(self) -> Verdict:
+        """Run the check, and report a failure instead of raising it."""
+        try:
+            return self()
+        except CheckFailed as failure:
+            return Verdict(self.__name__, "failed", str(failure))
+        except Exception as error:
+            return Verdict(self.__name__, "failed", explain(error))
+
+    def __repr__(self) -> str:
+        return f"<Check {self.__name__}>"
+
+
+def checks(kind: str, spec: Any, /, **options: Any) -> list[Check]:
+    """The checks for a plugin, given as to `load_plugin` (an objective: `load_objective`)."""
+    if kind not in _PROPERTIES:
+        raise unknown("kind of plugin", kind, _PROPERTIES)
+
+    def make() -> Any:
+        if kind == "objective":
+            return load_objective(spec, **options)
+        return copy.deepcopy(load_plugin(kind, spec, **options))  # a ready object stays untouched
+
+    make()  # a plugin that cannot be loaded is one error, not one for each check
+    return [Check(test, make) for test in _PROPERTIES[kind]]
