@@ -42,6 +42,7 @@ class Trial:
     origin: str = ""  # why this setting: "start", "imported", "design", ...
     seconds: float | None = None
     note: str = ""
+    asked: Setting = None  # the setting that was suggested, if another one was told
     claim: str | None = None  # the run that is evaluating it; None if it waits on a person
     time: float = field(default_factory=time.time)  # of this version, in seconds since 1970
 
@@ -82,10 +83,13 @@ class Trial:
             self.origin,
             self.seconds if outcome.seconds is None else float(outcome.seconds),
             note or self.note,
+            self.asked if self.asked is not None or setting is None else self.setting,
         )
 
     def retracted(self, note: str = "") -> "Trial":
-        return Trial(self.number, self.setting, "retracted", origin=self.origin, note=note)
+        return Trial(
+            self.number, self.setting, "retracted", origin=self.origin, note=note, asked=self.asked
+        )
 
     def __repr__(self) -> str:
         value = "" if self.value is None else f", value={self.value!r}"

@@ -12,7 +12,7 @@ from scipy.optimize import OptimizeResult
 from sagrs.arrays import Array
 from sagrs.space import Space
 from sagrs.study.record import Record
-from sagrs.study.sheets import tabulate
+from sagrs.study.sheets import as_dataframe
 from sagrs.trial import Setting, Trial
 
 if TYPE_CHECKING:
@@ -36,10 +36,7 @@ class Result(OptimizeResult):
 
     def to_dataframe(self) -> "pd.DataFrame":
         """One row for each trial."""
-        import pandas as pd
-
-        columns, rows = tabulate(self.space, self.history)
-        return pd.DataFrame(rows, columns=columns)
+        return as_dataframe(self.space, self.history)
 
     def facts(self) -> list[tuple[str, str]]:
         """The result in a few labelled lines."""
@@ -71,12 +68,12 @@ class Result(OptimizeResult):
 
 def summarise(
     record: Record,
-    history: list[Trial],
     best: Trial | None,
     predicted: float | None,
     message: str | None,
     extras: dict[str, Any],
 ) -> Result:
+    history = record.in_order()
     reasons = [message, None if best else _why_no_best(record, history)]
     measured = best.value if best else math.nan
     return Result(

@@ -11,7 +11,7 @@ from sagrs.space.choices import Choice, Fixed, label_of
 from sagrs.space.mixture import Mixture
 from sagrs.space.ranges import Integer, Real
 from sagrs.space.rows import Rows
-from sagrs.space.space import AnyRule, Space, naming
+from sagrs.space.space import Space, naming
 from sagrs.space.variable import Variable
 
 LARGEST_FILE = 10**7  # bytes
@@ -90,8 +90,22 @@ def describe(space: Space) -> dict[str, Any]:
     }
 
 
-def rebuild(description: dict[str, Any]) -> Space:
-    """The space that `describe` described, without the rules that were functions."""
+def rebuild(description: dict[str, Any], own: Space | None) -> tuple[Space, list[str]]:
+    """The space that was described, and the names of the rule functions that it lacks.
+
+    A description only names functions and other objects. They are taken from `own` if it has them.
+    """
+    mine = describe(own) if own else {}
+    if own and mine == description and own.names == list(description["variables"]):
+        return own, []
     variables = _variables(description["variables"], None)
-    rules: list[AnyRule] = description["rules"]
-    return Space(variables if description["named"] else list(variables.values()), rules)
+    functions = []
+    if own:
+        if mine["functions"] == description["functions"]:
+            functions = [rule for rule in own.rules if not isinstance(rule, str)]
+        for name, entry in description["variables"].items():
+            if mine["variables"].get(name) == entry:
+                variables[name] = own.variables[name]
+    given = variables if description["named"] else list(variables.values())
+    missing = [] if functions else description["functions"]
+    return Space(given, description["rules"] + functions), missing

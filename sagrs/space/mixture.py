@@ -106,6 +106,9 @@ class Mixture(Variable):
             raise InputError(f"the shares add up to {sum(shares.values()):g}, not {self.total:g}")
         return shares
 
+    def format(self, cell: Any) -> str:
+        return f"{cell:.6g}"
+
     def encode(self, values: Sequence[Any]) -> Array:
         shares = [[value[name] for name in self.part_names] for value in values]
         return self._units(np.reshape(shares, (-1, self.dim)))

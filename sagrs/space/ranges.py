@@ -51,6 +51,12 @@ class Real(Variable):
             raise InputError(f"{number} is not on a log scale, which starts above 0")
         return number
 
+    def format(self, cell: Any) -> str:
+        if self.size:
+            return f"{cell:.16g}"
+        shared = math.log10(max(abs(cell) / (self.high - self.low), 1))  # digits that never vary
+        return f"{cell:.{min(6 + int(shared), 17)}g}"
+
     def admits(self, value: Any) -> bool:
         return bool(value == self.low)
 

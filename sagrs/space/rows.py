@@ -1,9 +1,11 @@
 """One row of a table."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from sagrs.arrays import Array, Indices
 from sagrs.errors import InputError, unknown
 from sagrs.space.choices import as_operand, label_of
 from sagrs.space.variable import Variable, objects
+from sagrs.tables import read_table
 from sagrs.trial import Parts
 
 MOST_CATEGORIES = 30  # a text column with more different entries is taken for a name
@@ -21,8 +24,8 @@ MOST_CATEGORIES = 30  # a text column with more different entries is taken for a
 class Rows(Variable):
     """One row of `table`. The objective gets a dict of its cells.
 
-    `table` is a DataFrame, a list of dicts or a dict of columns. The search learns from the
-    columns in `features`: by default the numbers, and the text that sorts rows into groups.
+    `table` is a CSV file, a DataFrame, a list of dicts or a dict of columns. The search learns
+    from the columns in `features`: by default the numbers, and text that sorts rows into groups.
     """
 
     def __init__(self, table: Any, *, features: Sequence[str] | None = None):
@@ -34,7 +37,8 @@ class Rows(Variable):
         rows = list(dict.fromkeys(zip(*columns.values(), strict=True)))
         if not rows:
             raise InputError("the table has no rows")
-        self._rows, self._by_cells = rows, {row: i for i, row in enumerate(rows)}
+        self._rows = rows
+        self._lookups: dict[tuple[str, ...], dict[tuple[Any, ...], list[int]]] = {}
         self.table = dict(zip(columns, map(list, zip(*rows, strict=True)), strict=True))
         if self.features is None:
             self.features = [name for name, cells in self.table.items() if _informs(cells)]
@@ -67,8 +71,14 @@ class Rows(Variable):
     def _nearest(self, units: Array) -> Indices:
         return self._tree.query(units)[1] if self.dim else np.zeros(len(units), dtype=int)
 
-    def _index(self, value: Mapping[str, Any]) -> int:
-        return self._by_cells.get(tuple(map(value.get, self.part_names)), -1)
+    def _matches(self, cells: Mapping[str, Any]) -> list[int]:
+        """The rows that have these cells."""
+        names = tuple(cells)
+        if names not in self._lookups:
+            lookup = self._lookups[names] = {}
+            for index, key in enumerate(zip(*(self.table[name] for name in names), strict=True)):
+                lookup.setdefault(key, []).append(index)
+        return self._lookups[names].get(tuple(cells.values()), [])
 
     def _row(self, index: int) -> Parts:
         return Parts(zip(self.part_names, self._rows[index], strict=True))
@@ -77,20 +87,23 @@ class Rows(Variable):
         """The one row that has these cells. Any columns that identify it will do."""
         if not isinstance(value, Mapping) or not set(value) <= set(self.table):
             raise InputError(f"give the row as a dict with some of: {', '.join(self.table)}")
-        if (index := self._index(value)) >= 0:
-            return self._row(index)
-        matches: Sequence[int] = range(len(self._rows))
-        for name, cell in value.items():
-            matches = [row for row in matches if self.table[name][row] == cell]
+        matches = self._matches({name: _cell(cell) for name, cell in value.items()})
         if len(matches) != 1:
             raise InputError(f"{len(matches) or 'no'} rows of the table match {dict(value)}")
         return self._row(matches[0])
 
+    def revise(self, value: Any, change: Any) -> Parts:
+        """Naming another row is enough; its other cells need not be given too."""
+        try:
+            return self.clean({**value, **change})
+        except (InputError, TypeError):
+            return self.clean(change)
+
     def admits(self, value: Any) -> bool:
-        return self._index(value) >= 0
+        return bool(self._matches(value))
 
     def encode(self, values: Sequence[Any]) -> Array:
-        indices = np.array([self._index(value) for value in values], dtype=int)
+        indices = np.array([max(self._matches(value), default=-1) for value in values], dtype=int)
         return np.where(indices[:, None] < 0, np.nan, self._points[indices])
 
     def decode(self, units: Array) -> NDArray[Any]:
@@ -119,15 +132,32 @@ class Rows(Variable):
         return {"table": self.table, "features": self.features and list(self.features)}
 
 
+def _read(path: str | PathLike[str]) -> dict[str, Any]:
+    """A CSV file's columns: whole numbers, numbers or text. Codes such as 007 stay text."""
+    table, columns = read_table(path), {}
+    for name in table.columns:
+        cells: list[Any] = [text or None for text in table.text(name)]
+        if table.is_numeric(name) and not any(re.match(r"0\d", cell or "") for cell in cells):
+            cells = [_cell(number) for number in table.numbers(name)]
+            if all(cell is None or (type(cell) is float and cell.is_integer()) for cell in cells):
+                cells = [cell if cell is None else int(cell) for cell in cells]
+        columns[name] = cells
+    return columns
+
+
 def _columns(table: Any) -> dict[str, list[Any]]:
     """Any table as named columns of plain cells, with None for an empty one."""
+    if isinstance(table, str | PathLike):
+        table = _read(table)
     try:
         if not hasattr(table, "items"):
             names = dict.fromkeys(name for row in table for name in row)
             table = {name: [row.get(name) for row in table] for name in names}
         columns = {str(name): [_cell(cell) for cell in cells] for name, cells in table.items()}
     except (TypeError, AttributeError):
-        raise InputError("give a DataFrame, a list of dicts or a dict of columns") from None
+        raise InputError(
+            "give a CSV file, a DataFrame, a list of dicts or a dict of columns"
+        ) from None
     if len(set(map(len, columns.values()))) > 1:
         raise InputError("the table's columns differ in length")
     return columns

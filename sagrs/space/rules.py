@@ -13,6 +13,7 @@ from sagrs.errors import InputError, unknown
 
 LONGEST_RULE = 5000  # characters
 ROUNDING = 4 * np.finfo(float).eps  # so that 0.1 + 0.2 <= 0.3 holds, as it does on paper
+BARELY = 1e-300  # the least violation
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
@@ -59,7 +60,7 @@ class Rule:
         self.columns = {name for name in names if name in known}
 
     def violation(self, columns: Columns) -> Array:
-        """How badly each point breaks the rule: 0 where it holds, and at most 2 a comparison."""
+        """How badly each point breaks the rule: 0 where it holds, and more further off."""
         try:
             with np.errstate(all="ignore"):
                 return self._condition(self._tree, columns, True)
@@ -127,7 +128,7 @@ class Rule:
 
 
 def _name(node: ast.AST) -> str | None:
-    """The column that a node spells: `rate`, `blend.water`, `x[0]` or `["flow rate"]`'s `var`."""
+    """The column that a node spells: rate, blend.water, x[0] or x["flow rate"]."""
     match node:
         case ast.Name(name):
             return name
@@ -145,7 +146,7 @@ def _numeric(value: Any) -> bool:
 
 
 def _compare(kind: type, left: Any, right: Any) -> Any:
-    """0 where the comparison holds. Elsewhere 1 to 2, growing with the gap to guide a search."""
+    """0 where the comparison holds. Elsewhere above 0, and growing with the gap."""
     if kind in (ast.In, ast.NotIn):
         if not isinstance(right, list) or not right:
             raise InputError("`in` needs a list, such as [1, 2]")
@@ -165,4 +166,4 @@ def _compare(kind: type, left: Any, right: Any) -> Any:
         ast.Eq: abs(gap) <= slack,
         ast.NotEq: abs(gap) > slack,
     }[kind]
-    return np.where(holds, 0.0, 1 + np.fmin(np.log1p(abs(gap)) / 1000, 1))
+    return np.where(holds, 0.0, np.fmin(np.log1p(abs(gap)), 1000) + BARELY)

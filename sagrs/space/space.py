@@ -13,15 +13,15 @@ import numpy as np
 
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError, unknown
+from sagrs.space.allowed import MOST_COUNTED, find_allowed, sample_allowed
 from sagrs.space.choices import Choice, label_of
 from sagrs.space.ranges import Real
-from sagrs.space.rules import Rule
+from sagrs.space.rules import BARELY, Rule
 from sagrs.space.variable import Variable
 from sagrs.trial import Setting
 
 AnyRule: TypeAlias = str | Callable[[Setting], bool]
 
-MOST_COUNTED = 200_000  # the rules are tried on every point of a finite space up to this size
 MOST_ENUMERATED = 5_000_000
 
 
@@ -39,6 +39,8 @@ class Space:
 
     def __init__(self, variables: Any, rules: AnyRule | Iterable[AnyRule] = ()):
         self.rules = [rules] if isinstance(rules, str) or callable(rules) else list(rules or ())
+        if not all(isinstance(rule, str) or callable(rule) for rule in self.rules):
+            raise InputError(f"a rule is a text or a function; the rules given are {self.rules}")
         if isinstance(variables, Space):
             self.named, self.variables = variables.named, variables.variables
             self.rules = list(dict.fromkeys(variables.rules + self.rules))
@@ -67,6 +69,8 @@ class Space:
         )
         self._written = [Rule(rule, self.columns) for rule in self.rules if isinstance(rule, str)]
         self._functions = [rule for rule in self.rules if not isinstance(rule, str)]
+        if self.rules:
+            self._allowed = find_allowed(self)  # which refuses rules that contradict each other
 
     @classmethod
     def from_toml(cls, path: str | PathLike[str]) -> "Space":
@@ -92,11 +96,18 @@ class Space:
         cleaned = []
         for name, variable in self.variables.items():
             with naming(name):
-                if name not in x and variable.dim:
-                    raise InputError("the setting has no value for it")
-                value = x[name] if name in x else variable.decode(np.empty((1, 0))).item()
-                cleaned.append(variable.clean(value))
+                cleaned.append(variable.clean(x[name]) if name in x else variable.only_value())
         return self.assemble(cleaned)
+
+    def revise(self, x: Setting, changes: Mapping[str, Any]) -> Setting:
+        """`x` with other values for some variables, or for some of their parts."""
+        values = dict(x) if self.named else self.plain(x)
+        for name, value in changes.items():
+            if name not in values:
+                raise unknown("variable", str(name), self.names)
+            with naming(name):
+                values[name] = self.variables[name].revise(values[name], value)
+        return self.assemble([values[name] for name in self.names])
 
     def assemble(self, values: Sequence[Any]) -> Setting:
         """The setting that has these values, one for each variable."""
@@ -121,15 +132,22 @@ class Space:
             for column, (name, part) in self.columns.items()
         }
 
-    def format(self, x: Setting) -> str:
-        """A setting in one short line."""
-        cells = {
-            column: f"{cell:.6g}" if isinstance(cell, float) else str(cell)
+    def readable(self, x: Setting) -> dict[str, str]:
+        """The cells of `flatten` with as many digits as a person needs."""
+        return {
+            column: self.variables[self.columns[column][0]].format(cell)
             for column, cell in self.flatten(x).items()
         }
+
+    def format(self, x: Setting) -> str:
+        """A setting in one line."""
         if not self.named:
-            return f"[{', '.join(cells.values())}]"
-        return ", ".join(f"{column}={cell}" for column, cell in cells.items())
+            return f"[{', '.join(self.readable(x).values())}]"
+        return ", ".join(f"{column}={cell}" for column, cell in self.readable(x).items())
+
+    def key(self, x: Setting) -> str:
+        """What equal settings have in common."""
+        return repr(self.flatten(x))
 
     def encode(self, x: Setting) -> Array:
         return np.asarray(self.encode_all([x])[0])
@@ -191,8 +209,7 @@ class Space:
             total += rule.violation(operands)
         for function in self._functions:
             rows = np.flatnonzero(total == 0)
-            total += 2 * (total > 0)
-            total[rows] = [not _verdict(function, x) for x in self.decode_all(points[rows])]
+            total[rows] = [BARELY * _forbids(function, x) for x in self.decode_all(points[rows])]
         return total
 
     def allows(self, points: Array) -> Mask:
@@ -206,34 +223,31 @@ class Space:
             inside[inside] = self.allows(_into_box(points[inside]))
         return inside
 
-    def _draw(self, count: int, rng: np.random.Generator) -> Array:
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        """Snapped points, spread evenly, whether or not the rules allow them."""
         points = np.empty((count, self.dim))
         for variable, coordinates in self._varied:
             points[:, coordinates] = variable.sample(count, rng)
         return self.snap(points)
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
-        """Up to `count` allowed points, spread evenly."""
-        points = self._draw(count, rng)
-        points = points[self.allows(points)]
-        for _ in range(20):
-            if len(points) >= count:
-                break
-            more = self._draw(max(count, 1000), rng)
-            points = np.vstack([points, more[self.allows(more)]])
-        return points[:count]
+        """`count` allowed points, spread evenly."""
+        return (
+            sample_allowed(self, self._allowed, count, rng) if self.rules else self.draw(count, rng)
+        )
 
     @cached_property
-    def _combinations(self) -> int | None:
+    def combinations(self) -> int | None:
+        """How many settings there are without the rules, or None for infinitely many."""
         sizes = [variable.size or 0 for variable in self.variables.values()]
         return math.prod(sizes) or None
 
     @cached_property
     def size(self) -> int | None:
         """How many settings there are. Past MOST_COUNTED, those that break a rule count too."""
-        if self.rules and self._combinations and self._combinations <= MOST_COUNTED:
+        if self.rules and self.combinations and self.combinations <= MOST_COUNTED:
             return len(self.enumerate())
-        return self._combinations
+        return self.combinations
 
     def enumerate(self) -> Array:
         """Every allowed point of a finite space."""
@@ -241,7 +255,7 @@ class Space:
 
     @cached_property
     def _every_point(self) -> Array:
-        if not self._combinations or self._combinations > MOST_ENUMERATED:
+        if not self.combinations or self.combinations > MOST_ENUMERATED:
             raise InputError(f"only a space of up to {MOST_ENUMERATED:,} settings can be listed")
         points = np.empty((1, 0))
         for variable, _ in self._varied:
@@ -274,13 +288,13 @@ def _into_box(points: Array) -> Array:
     return np.minimum(np.maximum(points, 0.0), 1.0)
 
 
-def _verdict(function: Callable[[Setting], Any], x: Setting) -> bool:
+def _forbids(function: Callable[[Setting], Any], x: Setting) -> bool:
     verdict = function(x)
     if not isinstance(verdict, bool | np.bool_):
         raise InputError(
             f"the rule {label_of(function)} must return True or False, not {verdict!r}"
         )
-    return bool(verdict)
+    return not verdict
 
 
 def _prepared(given: Any) -> dict[str, Variable]:

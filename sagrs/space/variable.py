@@ -3,7 +3,7 @@
 import math
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -59,6 +59,20 @@ class Variable(ABC):
     @abstractmethod
     def describe(self) -> dict[str, Any]:
         """The arguments as plain data, named as in a space file."""
+
+    def only_value(self) -> Any:
+        """What a setting that leaves this variable out has for it."""
+        if self.dim:
+            raise InputError("a value is needed")
+        return self.decode(np.empty((1, 0))).item()
+
+    def revise(self, value: Any, change: Any) -> Any:
+        """As `clean(change)`, but a change may leave out the parts that stay as in `value`."""
+        partial = self.part_names and isinstance(change, Mapping)
+        return self.clean({**value, **change} if partial else change)
+
+    def format(self, cell: Any) -> str:
+        return str(cell)
 
     def admits(self, value: Any) -> bool:
         """Whether a variable with no coordinates takes this value."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Indices
 from sagrs.space import Space
 from sagrs.trial import Trial
 
@@ -26,12 +26,14 @@ class Record:
         self._clear()
 
     def _clear(self) -> None:
-        self._width = max((len(trial.constraints) for trial in self._told.values()), default=0)
-        self._table = np.empty((16, self.space.dim + 1 + self._width))
+        self.constraint_count = max(
+            (len(trial.constraints) for trial in self._told.values()), default=0
+        )
+        self._table = np.empty((16, self.space.dim + 1 + self.constraint_count))
         self._rows: list[Trial] = []
         self._unplaced = list(self._told.values())  # to be encoded together when next needed
         self._best: Trial | None = None
-        self._lowest, self._ranked = math.inf, 0
+        self._lowest, self._compared = math.inf, 0
 
     def move_to(self, space: Space) -> None:
         self.space = space
@@ -54,7 +56,7 @@ class Record:
             self._unplaced.append(trial)
         elif corrected:
             del self._told[number]
-        if corrected or len(trial.constraints) > self._width:
+        if corrected or len(trial.constraints) > self.constraint_count:
             self._clear()
 
     def _place(self, trials: Sequence[Trial]) -> tuple[Sequence[Trial], Array]:
@@ -83,13 +85,21 @@ class Record:
 
     def _measurements(self, trial: Trial) -> list[float]:
         value = math.nan if trial.value is None else self.sign * trial.value
-        return [value, *trial.constraints, *[math.nan] * (self._width - len(trial.constraints))]
+        return [
+            value,
+            *trial.constraints,
+            *[math.nan] * (self.constraint_count - len(trial.constraints)),
+        ]
 
-    def arrays(self) -> tuple[Array, Array, Array, Array]:
+    def arrays(self, also_pending: Sequence[Trial] = ()) -> tuple[Array, Array, Array, Array]:
         """Points, values (lower is better), constraints and pending points."""
         table, dim = self._filled(), self.space.dim
-        pending = self._place(self.waiting())[1] if self.pending else table[:0, :dim]
+        waiting = [*self.waiting(), *also_pending]
+        pending = self._place(waiting)[1] if waiting else table[:0, :dim]
         return table[:, :dim], table[:, dim], table[:, dim + 1 :], pending
+
+    def in_order(self) -> list[Trial]:
+        return [self.trials[number] for number in range(1, len(self.trials) + 1)]
 
     def waiting(self) -> list[Trial]:
         return [self.pending[number] for number in sorted(self.pending)]
@@ -100,16 +110,22 @@ class Record:
     def trial_at(self, row: int) -> Trial:
         return self._rows[row]
 
+    def _ranked_rows(self, start: int, below: float) -> Indices:
+        """The rows from `start` on that beat a value, are feasible and lie in today's space."""
+        table, dim = self._filled(), self.space.dim
+        rows = start + np.flatnonzero(table[start:, dim] < below)
+        if len(rows):
+            feasible = (table[rows, dim + 1 :] <= 0).all(axis=1)
+            rows = rows[feasible & self.space.contains(table[rows, :dim])]
+            rows = rows[table[rows, dim].argsort(kind="stable")]
+        return rows
+
+    def ranking(self) -> list[Trial]:
+        return [self._rows[row] for row in self._ranked_rows(0, math.inf)]
+
     @property
     def best(self) -> Trial | None:
-        """The best measured result that is feasible and lies in today's space."""
-        fresh, dim = self._filled()[self._ranked :], self.space.dim
-        better = np.flatnonzero(fresh[:, dim] < self._lowest)
-        if len(better):
-            feasible = (fresh[better, dim + 1 :] <= 0).all(axis=1)
-            better = better[feasible & self.space.contains(fresh[better, :dim])]
-        if len(better):
-            row = better[fresh[better, dim].argmin()]
-            self._best, self._lowest = self._rows[self._ranked + row], fresh[row, dim]
-        self._ranked = len(self._rows)
+        if len(better := self._ranked_rows(self._compared, self._lowest)):
+            self._best, self._lowest = self._rows[better[0]], self._table[better[0], self.space.dim]
+        self._compared = len(self._rows)
         return self._best

@@ -1,17 +1,32 @@
-"""Trials as a table: exported, filled in with a spreadsheet program, and read back."""
+"""Trials as a table: a full export, or a sheet to fill in with a spreadsheet program."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sagrs.space import Space
+from sagrs.tables.cells import name_key
 from sagrs.trial import Trial
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-def tabulate(space: Space, trials: Sequence[Trial]) -> tuple[list[str], list[list[Any]]]:
-    """Column names and rows, with everything that is known of each trial."""
-    width = max((len(trial.constraints) for trial in trials), default=0)
-    constraints = [f"constraint {i + 1}" for i in range(width)]
-    details = ["state", "predicted", "origin", "seconds", "error", "note"]
+DETAILS = ("state", "predicted", "origin", "seconds", "error", "note")
+
+
+def heading(space: Space, name: str) -> str:
+    """The heading of one of our own columns. It gives way to a variable of the same name."""
+    taken = set(map(name_key, space.columns))
+    while name_key(name) in taken:
+        name = f"sagrs {name}"
+    return name
+
+
+def tabulate(
+    space: Space, trials: Sequence[Trial], details: Sequence[str] = DETAILS, constraints: int = 0
+) -> tuple[list[str], list[list[Any]]]:
+    """Column headings, and a row for each trial, with room for at least so many constraints."""
+    width = max([constraints, *(len(trial.constraints) for trial in trials)])
+    results = ["value", *(f"constraint {i + 1}" for i in range(width)), *details]
     rows = [
         [
             trial.number,
@@ -23,4 +38,12 @@ def tabulate(space: Space, trials: Sequence[Trial]) -> tuple[list[str], list[lis
         ]
         for trial in trials
     ]
-    return ["trial", *space.columns, "value", *constraints, *details], rows
+    columns = [heading(space, "trial"), *space.columns, *(heading(space, r) for r in results)]
+    return columns, rows
+
+
+def as_dataframe(space: Space, trials: Sequence[Trial]) -> "pd.DataFrame":
+    import pandas as pd
+
+    columns, rows = tabulate(space, trials)
+    return pd.DataFrame(rows, columns=columns)

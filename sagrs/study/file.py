@@ -5,6 +5,8 @@ process knows is what is on disk, wherever it was interrupted.
 """
 
 import json
+import logging
+import math
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
@@ -18,7 +20,8 @@ from sagrs.space import Space
 from sagrs.space.files import describe, rebuild
 from sagrs.study import claims
 from sagrs.study.record import Record
-from sagrs.study.study import Search, Study
+from sagrs.study.search import Search
+from sagrs.study.store import Store
 from sagrs.trial import Trial
 
 APPLICATION_ID = int.from_bytes(b"sagr")
@@ -37,7 +40,7 @@ _SCHEMA = [
     """CREATE TABLE history (
     id INTEGER PRIMARY KEY, trial INTEGER NOT NULL, x TEXT NOT NULL, state TEXT NOT NULL,
     value REAL, constraints TEXT, error TEXT, predicted REAL, origin TEXT NOT NULL,
-    seconds REAL, note TEXT NOT NULL, claim TEXT, time REAL NOT NULL)""",
+    seconds REAL, note TEXT NOT NULL, asked TEXT, claim TEXT, time REAL NOT NULL)""",
     """CREATE VIEW trials AS
     SELECT * FROM history WHERE id IN (SELECT max(id) FROM history GROUP BY trial)""",
 ]
@@ -51,7 +54,9 @@ class StorageError(StudyError):
     """The file could not be read or written."""
 
 
-class StoredStudy(Study):
+class FileStore(Store):
+    path: Path
+
     def __init__(self, path: str | PathLike[str], space: Space | None):
         super().__init__()
         self.name, self.path = str(path), Path(path).expanduser().resolve()
@@ -113,8 +118,6 @@ class StoredStudy(Study):
             return
         try:
             self._read_problem()
-            seed, options, state = self._one("SELECT seed, options, state FROM search")
-            self.search = Search(int(seed), json.loads(options), json.loads(state))
             self._read_versions()
         except (ValueError, TypeError, KeyError) as error:
             raise StudyError(f"{self.name} is damaged: {error}") from error
@@ -123,56 +126,61 @@ class StoredStudy(Study):
         query = "SELECT id, name, maximize, space FROM problems WHERE id > ? ORDER BY id DESC"
         if row := self._one(query, self._seen_problem):
             number, self.problem, maximize, self._described = row
-            own, description = self._own_space, json.loads(self._described)
-            if own is not None and json.dumps(describe(own)) == self._described:
-                space, self.missing_rules = own, []
-            else:
-                space, self.missing_rules = rebuild(description), description["functions"]
+            space, self.missing_rules = rebuild(json.loads(self._described), self._own_space)
             self.record = Record(space, bool(maximize))
             self._seen_problem, self._seen_version = number, 0
 
     def _read_versions(self) -> None:
         restore, seen = self.record.space.restore, {"seen": self._seen_version}
         problem, self._seen_problem = self._seen_problem, 0  # if interrupted, read it all again
-        for version, number, x, state, value, constraints, *rest in self._db.execute(
-            _NEW_VERSIONS, seen
-        ):
-            limits = tuple(map(float, json.loads(constraints))) if constraints else ()
-            self.record.put(Trial(number, restore(json.loads(x)), state, value, limits, *rest))
+        for version, *fields in self._db.execute(_NEW_VERSIONS, seen):
+            # The columns stand in the order of Trial's fields. Three of them hold JSON.
+            x, limits, asked = fields[1], fields[4], fields[10]
+            fields[1], fields[10] = restore(json.loads(x)), asked and restore(json.loads(asked))
+            fields[4] = tuple(map(float, json.loads(limits))) if limits else ()
+            self.record.put(Trial(*fields))
             self._seen_version = version
         self._seen_problem = problem
 
-    def define(self, space: Space, maximize: bool | None, problem: str | None) -> None:
-        if self.defined:
-            self.check_same_problem(space, maximize, problem)
-            maximize, problem = self.record.maximize, problem or self.problem
-        else:
-            for statement in _SCHEMA:
-                self._db.execute(statement)
-        self._own_space, described = space, json.dumps(describe(space))
-        if not self.defined or (described, problem) != (self._described, self.problem):
-            row = (time.time(), problem, bool(maximize), described)
-            self._db.execute("INSERT INTO problems VALUES (NULL, ?, ?, ?, ?)", row)
-        if self.defined and described != self._described:
-            self._db.execute("UPDATE search SET state = '{}'")
-            self.search.state = {}
-        if self.defined and space is not self.record.space:
-            self._seen_problem = 0
+    def create(self, space: Space, maximize: bool, problem: str | None, search: Search) -> None:
+        for statement in _SCHEMA:
+            self._db.execute(statement)
+        self._save_problem(problem, maximize, json.dumps(describe(space)))
+        self.save_search(search)
 
-    def save(self, trials: Iterable[Trial], search: Search | None = None) -> None:
-        self._db.executemany(
-            f"INSERT INTO history VALUES (NULL{', ?' * 12})", map(self._row, trials)
-        )
-        if search:
-            row = (str(search.seed), json.dumps(search.options), json.dumps(search.state))
-            self._db.execute("REPLACE INTO search VALUES (1, ?, ?, ?)", row)
+    def redefine(self, space: Space, problem: str | None = None) -> None:
+        self._own_space, described = space, json.dumps(describe(space))
+        if described != self._described:
+            logging.getLogger("sagrs").info("%s now has the new space.", self.name)
+            self.restart_search()
+        if described != self._described or (problem and not self.problem):
+            self._save_problem(problem or self.problem, self.record.maximize, described)
+        elif space is not self.record.space:
+            self._seen_problem = 0  # to be read again, with the objects of this space
+
+    def _save_problem(self, name: str | None, maximize: bool, described: str) -> None:
+        row = (time.time(), name, maximize, described)
+        self._db.execute("INSERT INTO problems VALUES (NULL, ?, ?, ?, ?)", row)
+
+    def search(self) -> Search:
+        seed, options, state = self._one("SELECT seed, options, state FROM search")
+        return Search(int(seed), json.loads(options), json.loads(state))
+
+    def save_search(self, search: Search) -> None:
+        row = (str(search.seed), json.dumps(search.options), json.dumps(search.state))
+        self._db.execute("REPLACE INTO search VALUES (1, ?, ?, ?)", row)
+
+    def save(self, trials: Iterable[Trial]) -> None:
+        statement = f"INSERT INTO history VALUES (NULL{', ?' * 13})"
+        self._db.executemany(statement, map(self._row, trials))
 
     def _row(self, trial: Trial) -> tuple[object, ...]:
+        space = self.record.space
         # JSON has no NaN or infinity, so those are written as text, which float() reads.
-        limits = [c if c - c == 0 else str(c) for c in trial.constraints]
+        limits = [c if math.isfinite(c) else str(c) for c in trial.constraints]
         return (
             trial.number,
-            json.dumps(self.record.space.plain(trial.setting)),
+            json.dumps(space.plain(trial.setting)),
             trial.state,
             trial.value,
             json.dumps(limits) if limits else None,
@@ -181,6 +189,7 @@ class StoredStudy(Study):
             trial.origin,
             trial.seconds,
             trial.note,
+            None if trial.asked is None else json.dumps(space.plain(trial.asked)),
             trial.claim,
             trial.time,
         )

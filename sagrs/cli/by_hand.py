@@ -1,0 +1,63 @@
+"""What `ask`, `tell` and `show` share."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sagrs.cli import options, output
+from sagrs.errors import StudyError
+
+if TYPE_CHECKING:
+    from sagrs import Optimizer, Space, Trial
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+study = click.argument("study", type=FILE)
+problem = options.together(
+    click.option(
+        "--space",
+        type=FILE,
+        metavar="FILE.toml",
+        help="The variables: to start a study, or to change its bounds.",
+    ),
+    options.maximize,
+    options.noisy,
+)
+
+
+def open_study(path: Path, space: Path | None = None, **given: Any) -> "Optimizer":
+    from sagrs import Optimizer, Space
+
+    if space is None and not path.exists():
+        raise StudyError(f"there is no study at {path}; start one with `sagrs ask --space FILE`")
+    with output.logging_as_notes():
+        return Optimizer(space and Space.from_toml(space), study=path, **given)
+
+
+def trial_json(space: "Space", trial: "Trial") -> dict[str, Any]:
+    fields = ("state", "value", "constraints", "predicted", "origin", "seconds", "error", "note")
+    x = space.plain(trial.setting) if space.named else trial.x
+    return {"trial": trial.number, "x": x} | {name: getattr(trial, name) for name in fields}
+
+
+def print_trials(space: "Space", trials: Sequence["Trial"], title: str | None = None) -> None:
+    """Settings, with those columns of results that hold anything."""
+    rows = [[trial.number, *space.readable(trial.setting).values()] for trial in trials]
+    results = {
+        "value": [trial.value for trial in trials],
+        "constraints": [", ".join(map(output.cell, trial.constraints)) for trial in trials],
+        "remark": [remark(trial) for trial in trials],
+    }
+    results = {name: cells for name, cells in results.items() if set(cells) - {None, ""}}
+    for row, *cells in zip(rows, *results.values(), strict=True):
+        row += cells
+    output.print_table(["trial", *space.columns, *results], rows, title)
+
+
+def remark(trial: "Trial") -> str:
+    error = (trial.error or "").partition("\n")[0]
+    infeasible = trial.state == "complete" and not trial.feasible
+    state = "infeasible" if infeasible else trial.state if trial.state == "retracted" else ""
+    return "; ".join(filter(None, [state, error, trial.note]))

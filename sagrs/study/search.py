@@ -1,0 +1,53 @@
+"""All that decides the next suggestion, apart from the trials."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Seed
+from sagrs.errors import InputError
+
+
+@dataclass(frozen=True)
+class Search:
+    seed: int
+    options: dict[str, Any]  # the engine's, as plain data
+    state: dict[str, Any] = field(default_factory=dict)  # the engine changes it in place
+
+    def continuing(self, earlier: "Search") -> "Search":
+        """This search with the state of an earlier one, unless their options differ."""
+        if earlier.options is self.options:
+            return earlier
+        same = {**earlier.options, "budget": None} == {**self.options, "budget": None}
+        return Search(self.seed, self.options, earlier.state if same else {})
+
+
+def whole_seed(seed: Seed) -> int:
+    if seed is None:
+        return secrets.randbits(32)
+    if isinstance(seed, np.random.Generator):
+        return int(seed.integers(2**32))
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"a seed is a whole number from 0, or a NumPy Generator, not {seed!r}")
+    return int(seed)
+
+
+def merged_options(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """The options given, over those stored. A study never supplies one that names code to run."""
+    given = {name: option for name, option in given.items() if option is not None}
+    if "preset" in given and given["preset"] != stored.get("preset", "default"):
+        stored = {name: stored[name] for name in stored.keys() & {"noisy", "changing"}}
+    return {name: option for name, option in stored.items() if ":" not in str(option)} | given
+
+
+def plain_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Options as a study keeps them. Of an object, that is the name of its class."""
+    plain = {}
+    for name, option in options.items():
+        kind = option if isinstance(option, type) else type(option)
+        plain[name] = option.item() if isinstance(option, np.generic) else option
+        if not isinstance(plain[name], str | int | float):
+            plain[name] = f"{kind.__module__}:{kind.__name__}"
+    return plain
