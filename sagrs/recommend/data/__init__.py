@@ -1,7 +1,8 @@
 """Catalogues and ratings: their types, and where they come from."""
 
-from sagrs.recommend.data.assemble import RELEASE_DATE
-from sagrs.recommend.data.dataset import Catalogue, Dataset, Id, Ratings, Scale
+from sagrs.recommend.data.dataset import RELEASE_DATE, Catalogue, Dataset, Id, Ratings
+from sagrs.recommend.data.download import cache_folder
+from sagrs.recommend.data.scale import Scale
 from sagrs.recommend.data.sources import load
 
-__all__ = ["RELEASE_DATE", "Catalogue", "Dataset", "Id", "Ratings", "Scale", "load"]
+__all__ = ["RELEASE_DATE", "Catalogue", "Dataset", "Id", "Ratings", "Scale", "cache_folder", "load"]

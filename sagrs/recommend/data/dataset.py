@@ -6,41 +6,15 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
+from sagrs.recommend.data.scale import Scale
+from sagrs.recommend.data.titles import TitleIndex
 
 Id = str | int
-
-
-@dataclass(frozen=True)
-class Scale:
-    """The ratings that can be given. Thumbs are a scale with a single step."""
-
-    low: float = 1.0
-    high: float = 5.0
-    step: float = 1.0
-
-    @classmethod
-    def of(cls, values: Array) -> "Scale":
-        """The scale on which these ratings were given."""
-        levels = np.unique(values)
-        if len(levels) < 2:
-            return cls(min(0.0, *levels), max(1.0, *levels)) if len(levels) else cls()
-        return cls(float(levels[0]), float(levels[-1]), round(float(np.diff(levels).min()), 9))
-
-    @property
-    def span(self) -> float:
-        return self.high - self.low
-
-    @property
-    def liked(self) -> float:
-        """The lowest rating that is a hit: four stars of five."""
-        return self.low + 0.75 * self.span
-
-    def thumb(self, up: bool) -> float:
-        """The rating that a thumb stands for."""
-        return self.high if up else self.low
+RELEASE_DATE = "release date"  # the name of that attribute
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,10 +52,19 @@ class Catalogue:
         held = self.flags & (self.attributes[self.row(item)] == 1)
         return [self.attribute_names[column] for column in np.flatnonzero(held)]
 
+    def search(self, text: str, limit: int = 10, fame: Indices | None = None) -> list[str]:
+        """The ids of the titles that have these words. `fame` orders those that match equally."""
+        fame = np.zeros(len(self), np.intp) if fame is None else fame
+        return [self.ids[row] for row in self._index.find(text, fame)[:limit]]
+
     @cached_property
     def flags(self) -> Mask:
         """Which attributes are yes-or-no."""
         return np.asarray(((self.attributes == 0) | (self.attributes == 1)).all(axis=0))
+
+    @cached_property
+    def _index(self) -> TitleIndex:
+        return TitleIndex(self.titles)
 
     @cached_property
     def _rows(self) -> dict[str, int]:
@@ -99,11 +82,16 @@ class Ratings:
     times: Array  # seconds since 1970; the row's number where the data has no times
     scale: Scale
 
+    @classmethod
+    def none(cls, scale: Scale) -> "Ratings":
+        nobody, nothing = np.empty(0, np.int32), np.empty(0)
+        return cls((), nobody, nobody, nothing, nothing, scale)
+
     def __len__(self) -> int:
         return len(self.values)
 
     def __repr__(self) -> str:
-        return f"<{len(self):,} ratings by {len(self.user_ids):,} people on {self.scale}>"
+        return f"<{len(self):,} ratings by {len(self.user_ids):,} people, from {self.scale}>"
 
     def where(self, keep: Mask | Indices | slice) -> "Ratings":
         """Some of the ratings. Users keep their positions, even those left with none."""
@@ -126,6 +114,11 @@ class Ratings:
         """The ratings of the user at this position, oldest first."""
         return self.where(slice(self.starts[position], self.starts[position + 1]))
 
+    def matrix(self, values: Array, items: int) -> csr_array:
+        """A value for each rating, in a row for each user who has rated anything."""
+        starts = np.unique(self.starts).astype(np.int32)
+        return csr_array((values, self.items, starts), (len(starts) - 1, items), copy=True)
+
     @cached_property
     def starts(self) -> Indices:
         """Where each user's ratings start, and at last where they all end."""
@@ -147,3 +140,14 @@ class Dataset:
         theirs = self.ratings.by(self.ratings.user(user))
         ids = [self.catalogue.ids[row] for row in theirs.items]
         return dict(zip(ids, theirs.values.tolist(), strict=True))
+
+    @cached_property
+    def counts(self) -> Indices:
+        """How many ratings each item has."""
+        return np.bincount(self.ratings.items, minlength=len(self.catalogue))
+
+    @cached_property
+    def means(self) -> Array:
+        """Each item's mean rating; 0 where it has none."""
+        totals = np.bincount(self.ratings.items, self.ratings.values, len(self.catalogue))
+        return totals / np.maximum(self.counts, 1)

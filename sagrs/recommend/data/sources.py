@@ -1,16 +1,83 @@
-"""Finding the data that a user names."""
+"""From what a user names to a dataset."""
 
+import zipfile
+import zlib
+from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from sagrs.errors import InputError
-from sagrs.recommend.data import movielens
-from sagrs.recommend.data.dataset import Dataset
+from sagrs.recommend.data.dataset import Dataset, Ratings
+from sagrs.recommend.data.download import EDITIONS, download
+from sagrs.recommend.data.files import read_file, read_folder, unwrap
+from sagrs.recommend.data.items import TITLE, id_column, read_items
+from sagrs.recommend.data.ratings import ITEM, RATING, USER, read_ratings
+from sagrs.recommend.data.scale import Scale
+from sagrs.tables import Table
+
+EXAMPLE = Path(__file__).with_name("example.csv")
 
 
-def load(source: str | Path) -> Dataset:
-    folder = Path(source)
-    if (folder / "u.data").is_file():
-        return Dataset(folder.name, *movielens.read_100k(folder))
-    if (folder / "ratings.dat").is_file():
-        return Dataset(folder.name, *movielens.read_dat(folder))
-    raise InputError(f"{source} holds no MovieLens edition")
+def load(
+    source: str | PathLike[str],
+    *,
+    ratings: str | PathLike[str] | None = None,
+    scale: tuple[float, float] | None = None,
+) -> Dataset:
+    """Read a catalogue, and other people's ratings of it if there are any.
+
+    Args:
+        source: a folder, a zip, or a table of items or of ratings. Where no such path exists,
+            "example" or the name of a MovieLens edition to download, such as "ml-100k".
+        ratings: a table of ratings, in place of any that the source has.
+        scale: the lowest and the highest rating. By default the ratings themselves show it.
+    """
+    name, listed, rated = _read(_locate(source))
+    if ratings is not None:
+        rated = read_file(Path(ratings).expanduser())
+    if rated is None:
+        assert listed is not None
+        return Dataset(name, read_items(listed), Ratings.none(Scale.of(np.empty(0), scale)))
+    own = [id_column(listed)] if listed is not None else []
+    item = rated.find(*(name for name in own if name.casefold() != "id"), *ITEM)
+    item = item or rated.require("item")
+    catalogue = read_items(_items_rated(rated, item) if listed is None else listed)
+    return Dataset(name, catalogue, read_ratings(rated, catalogue, item, scale))
+
+
+def _locate(source: str | PathLike[str]) -> Path:
+    if (path := Path(source).expanduser()).exists():
+        return path
+    if str(source) == "example":
+        return EXAMPLE
+    if str(source) in EDITIONS:
+        return download(str(source))
+    names = ", ".join(["example", *EDITIONS])
+    raise InputError(f"there is no file or folder {str(source)!r}; data known by name: {names}")
+
+
+def _read(path: Path) -> tuple[str, Table | None, Table | None]:
+    """The data's name, its items and its ratings."""
+    if path.is_dir():
+        folder = unwrap(path)
+        return Path(str(folder)).resolve().name, *read_folder(folder)
+    if path.suffix.casefold() == ".zip":
+        try:
+            with zipfile.ZipFile(path) as archive:
+                folder = unwrap(zipfile.Path(archive))
+                return folder.name.removesuffix(path.suffix), *read_folder(folder)
+        except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+            raise InputError(f"cannot unpack {path}: {error}") from None
+    table = read_file(path)
+    is_ratings = table.find(*USER) and table.find(*RATING)
+    return (path.stem, None, table) if is_ratings else (path.stem, table, None)
+
+
+def _items_rated(rated: Table, item: str) -> Table:
+    """A table of items, for ratings that came without one."""
+    first = np.zeros(len(rated), dtype=bool)
+    first[np.unique(rated.codes(item)[0], return_index=True)[1]] = True
+    columns = {"id": item, "title": rated.find(*TITLE) or item}
+    return replace(rated, cells={name: rated.cells[old] for name, old in columns.items()})[first]

@@ -1,0 +1,81 @@
+"""The tables in a folder or a zip: a MovieLens edition's, or anyone's own."""
+
+import zipfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sagrs.errors import InputError
+from sagrs.recommend.data import items, ratings
+from sagrs.tables import Table, read_table
+from sagrs.tables.reading import MAX_BYTES
+
+Place = Path | zipfile.Path
+
+_HEADINGS = (*items.ID, *items.TITLE, *items.TAGS, *items.DATE, *ratings.USER, *ratings.RATING)
+_ITEM_FILES = ("items", "movies", "catalogue", "catalog")
+_RATING_COLUMNS = ["user", "item", "rating", "timestamp"]
+_GENRES_100K = (
+    "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
+    "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
+)
+
+
+def read_file(file: Place, **layout: Any) -> Table:
+    source: Path | bytes
+    if isinstance(file, Path):
+        source = file
+    elif not file.is_file() or file.root.getinfo(file.at).file_size > MAX_BYTES:
+        raise InputError(f"{file} is missing, or over the limit of {MAX_BYTES / 1e9:g} GB")
+    else:
+        source = file.read_bytes()
+    return read_table(source, name=str(file), expect=_HEADINGS, numeric=["timestamp"], **layout)
+
+
+def unwrap(folder: Place) -> Place:
+    """The folder itself, or the one inside it if that is all there is, as in most zips."""
+    inside = _listing(folder)
+    return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
+
+
+def read_folder(folder: Place) -> tuple[Table | None, Table | None]:
+    """The table of items and the table of ratings. One of them may be missing."""
+    if (folder / "u.item").is_file():
+        return _read_100k(folder)
+    if (folder / "movies.dat").is_file():
+        return _read_dat(folder)
+    tables = {
+        file.stem.casefold(): file
+        for file in _listing(folder)
+        if file.suffix.casefold() in (".csv", ".tsv")
+    }
+    rated = [tables.pop(stem) for stem in list(tables) if "rating" in stem]
+    listed = [tables[stem] for stem in _ITEM_FILES if stem in tables] or list(tables.values())
+    if len(rated) > 1 or len(listed) > 1 or not (rated or listed):
+        found = ", ".join(sorted(file.name for file in rated + listed)) or "no table"
+        raise InputError(
+            f"{folder} should hold a MovieLens edition, or items.csv and ratings.csv; it has {found}"
+        )
+    return read_file(*listed) if listed else None, read_file(*rated) if rated else None
+
+
+def _listing(folder: Place) -> list[Place]:
+    return [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__", "~"))]
+
+
+def _read_100k(folder: Place) -> tuple[Table, Table]:
+    columns = ["id", "title", "release date", "video", "url", *_GENRES_100K.split()]
+    films = read_file(folder / "u.item", separator="|", columns=columns, encoding="latin-1")
+    films = replace(films, cells={name: films.cells[name] for name in columns[:3] + columns[5:]})
+    return films, read_file(folder / "u.data", separator="\t", columns=_RATING_COLUMNS)
+
+
+def _read_dat(folder: Place) -> tuple[Table, Table]:
+    is_10m = (folder / "tags.dat").is_file() or "10m" in folder.name.casefold()
+    films = read_file(
+        folder / "movies.dat",
+        separator="::",
+        columns=["id", "title", "genres"],
+        encoding="utf-8" if is_10m else "latin-1",
+    )
+    return films, read_file(folder / "ratings.dat", separator="::", columns=_RATING_COLUMNS)

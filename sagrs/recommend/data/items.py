@@ -1,0 +1,118 @@
+"""A table of items as a catalogue: an id, a title, a date, and attributes from the rest."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sagrs.arrays import Array
+from sagrs.errors import InputError
+from sagrs.recommend.data.dataset import RELEASE_DATE, Catalogue
+from sagrs.tables import Table
+from sagrs.tables.cells import is_missing, is_number
+
+ID = ("item id", "movie id", "film id", "book id", "product id", "id", "isbn", "sku", "item")
+TITLE = ("title", "name", "movie", "film", "book", "product")
+DATE = (RELEASE_DATE, "released", "release year", "year", "published", "date")
+TAGS = ("genres", "genre", "tags", "categories", "category")
+YES_OR_NO = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
+MOST_ATTRIBUTES = 300
+
+_SOME_ID = re.compile(r"(?i:[\s_-]id)$|[a-z]I[dD]$")
+_YEAR_IN_TITLE = re.compile(r"\((\d{4})\)$")
+
+
+def id_column(table: Table) -> str:
+    """Where there are no ids, the titles serve."""
+    others = filter(_SOME_ID.search, table.columns[:1])
+    return table.find(*ID, *others, *TITLE) or table.require("id", "title")
+
+
+def read_items(table: Table) -> Catalogue:
+    key, date = id_column(table), table.find(*DATE)
+    title = table.find(*TITLE) or key
+    ids = table.text(key)
+    _check_ids(table, key, ids)
+    titles = [text or item for item, text in zip(ids, table.text(title), strict=True)]
+    released = _dates(table, date) if date else _years_in(titles)
+
+    numbers: dict[str, Array] = {}
+    tags: dict[str, list[int]] = {}
+    if not np.isnat(released).all():
+        numbers[RELEASE_DATE] = np.where(np.isnat(released), np.nan, released.astype(float))
+    for column in table.columns:
+        if column in (key, title, date) or _SOME_ID.search(column):
+            continue
+        if (values := _numbers(table, column)) is None:
+            tags |= _tags(table, column)
+        elif np.isfinite(values).any():
+            numbers[column] = values
+    if len(numbers) > MOST_ATTRIBUTES:
+        raise InputError(f"{table.name} has over the limit of {MOST_ATTRIBUTES} numeric columns")
+    commonest = sorted(tags, key=lambda tag: (-len(tags[tag]), tag))
+    names = [*numbers, *sorted(commonest[: MOST_ATTRIBUTES - len(numbers)])]
+
+    attributes = np.zeros((len(ids), len(names)))
+    for position, name in enumerate(names):
+        if position < len(numbers):
+            attributes[:, position] = _scaled(numbers[name])
+        else:
+            attributes[tags[name], position] = 1
+    return Catalogue(tuple(ids), tuple(titles), tuple(names), attributes, released)
+
+
+def _check_ids(table: Table, column: str, ids: list[str]) -> None:
+    if len(ids) < 2:
+        raise InputError(f"{table.name} should list two items or more, and has {len(ids)}")
+    first: dict[str, int] = {}
+    for index, item in enumerate(ids):
+        if not item:
+            raise table.error(index, column, "every item needs one")
+        if first.setdefault(item, index) != index:
+            raise table.error(index, column, f"{item!r} is in row {table.rows[first[item]]} too")
+
+
+def _dates(table: Table, column: str) -> NDArray[np.datetime64]:
+    if table.is_numeric(column) and not ((years := table.numbers(column)) >= 3000).any():
+        return _first_days(years)
+    return np.floor(table.times(column) / 86_400).astype("datetime64[D]")
+
+
+def _years_in(titles: list[str]) -> NDArray[np.datetime64]:
+    found = map(_YEAR_IN_TITLE.search, titles)
+    return _first_days(np.array([float(year[1]) if year else np.nan for year in found]))
+
+
+def _first_days(years: Array) -> NDArray[np.datetime64]:
+    return (years - 1970).astype("datetime64[Y]").astype("datetime64[D]")
+
+
+def _numbers(table: Table, column: str) -> Array | None:
+    """The column as numbers, or None for one of words. A stray word among numbers is an error."""
+    codes, texts = table.codes(column)
+    filled = [text for text in texts if not is_missing(text)]
+    if all(text.casefold() in YES_OR_NO for text in filled):
+        flags = np.array([YES_OR_NO.get(text.casefold(), 0) for text in texts], dtype=float)
+        return flags[codes] if filled else None
+    return table.numbers(column) if sum(map(is_number, filled)) > 0.75 * len(filled) else None
+
+
+def _scaled(values: Array) -> Array:
+    known = values[np.isfinite(values)]
+    filled = np.where(np.isfinite(values), values, np.median(known))
+    return np.asarray((filled - known.min()) / (np.ptp(known) or 1))
+
+
+def _tags(table: Table, column: str) -> dict[str, list[int]]:
+    """The rows that have each tag. One that a single item has can teach nothing."""
+    cells = table.text(column)
+    separator = next((mark for mark in "|;" if any(mark in cell for cell in cells)), ",")
+    spellings: dict[str, str] = {}
+    rows = defaultdict(list)
+    for row, cell in enumerate(cells):
+        for tag in map(str.strip, cell.split(separator)):
+            if not is_missing(tag) and tag != "(no genres listed)":
+                rows[spellings.setdefault(tag.casefold(), tag)].append(row)
+    prefix = "" if column == table.find(*TAGS) else f"{column}: "
+    return {prefix + tag: held for tag, held in rows.items() if len(held) > 1}

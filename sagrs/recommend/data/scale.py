@@ -1,0 +1,87 @@
+"""The ratings that can be given."""
+
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from sagrs.arrays import Array
+from sagrs.errors import InputError
+
+_ENOUGH = 100  # among this many ratings, someone has given the top one
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Thumbs are a scale with a single step."""
+
+    low: float = 1.0
+    high: float = 5.0
+    step: float = 1.0
+
+    @classmethod
+    def of(cls, ratings: Array, ends: tuple[float, float] | None = None) -> "Scale":
+        """The first usual scale that these ratings fit; or else their own range, or `ends`."""
+        levels = np.unique(ratings)
+        if ends is None:
+            for scale in _USUAL:
+                reached = len(ratings) < _ENOUGH or levels[-1] == scale.high
+                if reached and np.isin(levels, scale.levels).all():
+                    return scale
+            ends = (levels[0], levels[-1]) if len(levels) > 1 else (levels[0] - 1, levels[0])
+        low, high = map(float, ends)
+        if not -np.inf < low < high < np.inf:
+            raise InputError(f"a scale runs from a low to a higher number, not {low:g} to {high:g}")
+        step = np.diff(np.union1d(levels, ends)).min(initial=1)
+        return cls(low, high, round(max(float(step), (high - low) / 100), 9))
+
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}"
+
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+    @property
+    def middle(self) -> float:
+        return self.low + self.span / 2
+
+    @property
+    def levels(self) -> Array:
+        return np.linspace(self.low, self.high, round(self.span / self.step) + 1)
+
+    @property
+    def is_thumbs(self) -> bool:
+        return self.step == self.span
+
+    @property
+    def liked(self) -> float:
+        """The lowest rating that is a hit: four stars of five."""
+        return self.low + self.step * float(np.ceil(round(0.75 * self.span / self.step, 9)))
+
+    def thumb(self, up: bool) -> float:
+        """The rating that a thumb stands for."""
+        return self.high if up else self.low
+
+    def rating(self, given: float | bool) -> float:
+        """A checked rating, from a number or a thumb."""
+        if isinstance(given, bool | np.bool_):
+            return self.thumb(bool(given))
+        if not isinstance(given, Real) or not self.low <= float(given) <= self.high:
+            raise InputError(
+                f"a rating is a number from {self}, or True or False for a thumb, not {given!r}"
+            )
+        return float(given)
+
+
+_USUAL = (
+    Scale(1.0, 5.0, 1.0),
+    Scale(0.0, 1.0, 1.0),
+    Scale(-1.0, 1.0, 2.0),
+    Scale(0.5, 5.0, 0.5),
+    Scale(0.0, 5.0, 1.0),
+    Scale(0.0, 5.0, 0.5),
+    Scale(1.0, 10.0, 1.0),
+    Scale(0.0, 10.0, 1.0),
+    Scale(0.0, 100.0, 1.0),
+)

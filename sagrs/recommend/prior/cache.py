@@ -1,0 +1,70 @@
+"""Priors kept on disk as plain arrays, under a digest of the data that they were learned from."""
+
+import hashlib
+import logging
+import uuid
+from contextlib import suppress
+from dataclasses import astuple
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from sagrs.recommend.data import Dataset, cache_folder
+from sagrs.recommend.prior.factors import Factors, attribute_loadings
+from sagrs.recommend.prior.learning import Prior, learn_prior
+from sagrs.recommend.prior.scores import NormalScores
+
+FORMAT = 1  # raise it whenever the same data would give another prior
+_WORTH_KEEPING = 20_000  # ratings; fewer are learned about as fast as they are read
+_PARTS = ("mean", "loadings", "noise")
+
+logger = logging.getLogger(__name__)
+
+
+def cached_prior(dataset: Dataset) -> Prior:
+    if len(dataset.ratings) < _WORTH_KEEPING:
+        return learn_prior(dataset)
+    path = cache_folder() / "priors" / f"v{FORMAT}-{_digest(dataset)}.npz"
+    with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):  # absent or damaged
+        return _read(path, dataset)
+    logger.info("Learning from %s ratings, this once.", f"{len(dataset.ratings):,}")
+    prior = learn_prior(dataset)
+    try:
+        _write(path, prior)
+    except OSError as error:
+        logger.warning("What was learned could not be kept for next time: %s", error)
+    return prior
+
+
+def _digest(dataset: Dataset) -> str:
+    ratings, attributes = dataset.ratings, dataset.catalogue.attributes
+    digest = hashlib.sha256(repr((astuple(ratings.scale), attributes.shape)).encode())
+    for array in (attributes, ratings.users, ratings.items, ratings.values):
+        digest.update(np.ascontiguousarray(array))
+    return digest.hexdigest()[:32]
+
+
+def _read(path: Path, dataset: Dataset) -> Prior:
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+        familiarity, taste = (
+            Factors(*(arrays[f"{name}.{part}"] for part in _PARTS))
+            for name in ("familiarity", "taste")
+        )
+    scores = NormalScores.learn(dataset.ratings)
+    return Prior(familiarity, taste, scores, attribute_loadings(dataset.catalogue))
+
+
+def _write(path: Path, prior: Prior) -> None:
+    arrays = {
+        f"{name}.{part}": getattr(factors, part)
+        for name, factors in {"familiarity": prior.familiarity, "taste": prior.taste}.items()
+        for part in _PARTS
+    }
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f"{uuid.uuid4().hex}.npz")
+    try:
+        np.savez(draft, **arrays)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

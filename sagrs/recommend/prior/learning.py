@@ -1,0 +1,48 @@
+"""What is known about a catalogue's audience before a person has said anything."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sagrs.arrays import Array
+from sagrs.recommend.data import Dataset
+from sagrs.recommend.prior.factors import Factors, attribute_loadings, directions
+from sagrs.recommend.prior.familiarity import learn_familiarity
+from sagrs.recommend.prior.scores import NormalScores
+from sagrs.recommend.prior.taste import learn_taste
+
+_HALF_TRUSTED = 2000  # with this many ratings, attributes lose half of their extra weight
+EW = 1.0
+
+
+@dataclass(frozen=True)
+class Prior:
+    familiarity: Factors  # of the chance that a person knows an item
+    taste: Factors  # of the normal score that they would give it
+    scores: NormalScores
+    attributes: Array  # centred
+
+    @cached_property
+    def directions(self) -> Array:
+        """Items point the same way when the same people know them, or their attributes agree."""
+        return directions(self.familiarity.loadings)
+
+    @cached_property
+    def regression(self) -> Array:
+        """The matrix that turns a value for each item into an effect for each attribute."""
+        gram = self.attributes.T @ self.attributes
+        return np.linalg.solve(gram + np.eye(len(gram)), self.attributes.T)
+
+
+def learn_prior(dataset: Dataset) -> Prior:
+    """With no ratings, both parts are Bayesian linear regressions on the attributes."""
+    ratings, attributes = dataset.ratings, attribute_loadings(dataset.catalogue)
+    trust = len(ratings) / (len(ratings) + _HALF_TRUSTED)
+    familiarity = learn_familiarity(ratings, attributes, trust)
+    # How many know an item, and who, says something about how it is rated.
+    fame = np.log(familiarity.mean)
+    features = np.c_[(fame - fame.mean()) / 2, EW * directions(familiarity.loadings)]
+    scores = NormalScores.learn(ratings)
+    taste = learn_taste(ratings, scores.of(ratings.values), attributes, features, trust)
+    return Prior(familiarity, taste, scores, attributes)

@@ -1,0 +1,101 @@
+"""How people rate items: a factor model, fitted by variational Bayes (Lim and Teh, 2007).
+
+Each item has a profile: its general score, then its loadings. Profiles are drawn towards a
+regression on the item's features, so one with few ratings borrows from its kind.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from sagrs.arrays import Array
+from sagrs.recommend.data import Ratings
+from sagrs.recommend.prior.factors import Factors
+
+RANK = 16
+STEPS = 10
+RIDGE = 5.0
+ATTRIBUTE_SPREAD = 0.07
+_GENEROSITY = 0.4  # the spread of people's average scores, before any are seen
+_NOISE = 0.5
+_PEOPLE_AT_ONCE = 20_000  # bounds the memory
+
+
+def learn_taste(
+    ratings: Ratings, scores: Array, attributes: Array, features: Array, trust: float
+) -> Factors:
+    """`scores` are the ratings' normal scores. `trust` runs from 0, with no ratings, to 1."""
+    items = len(attributes)
+    mean, learned, noise = np.zeros(items), np.empty((items, 0)), np.full(items, _NOISE)
+    if len(ratings):
+        centre = scores.mean()
+        profiles, noise = _fit(ratings.matrix(scores - centre, items), np.c_[attributes, features])
+        mean, learned = centre + profiles[:, 0], profiles[:, 1:]
+    # A person may care for an attribute in a way that nobody before them did.
+    spread = ATTRIBUTE_SPREAD + 0.4 * (1 - trust)
+    generosity = np.full(items, _GENEROSITY * (1 - trust))
+    return Factors(mean, np.c_[learned, generosity, spread * attributes], noise)
+
+
+def _fit(scores: csr_array, features: Array) -> tuple[Array, Array]:
+    """The items' profiles, and the variance that each leaves unexplained."""
+    people, items = scores.shape
+    counts = np.bincount(scores.indices, minlength=items)
+    say = counts / (counts + 20)  # an item with few ratings has little say in the regression
+    features = np.c_[np.full(items, 10.0), features]
+    gram = (features.T * say) @ features + RIDGE * np.eye(features.shape[1])
+    regress = np.linalg.solve(gram, features.T * say)
+
+    expected = np.zeros((items, RANK + 1))
+    expected[:, 1] = _GENEROSITY
+    profiles = expected.copy()
+    profiles[:, 2:] = np.random.default_rng(0).normal(0, 0.1, (items, RANK - 1))
+    doubts = np.zeros((items, RANK + 1, RANK + 1))
+    scatter, noise = np.diag([0.15] + [0.01] * RANK), _NOISE
+    for _ in range(STEPS):
+        moments = doubts + _outer(profiles)
+        seconds, firsts, crowd = _sum_over_people(scores, profiles, moments, noise)
+        errors = scores.data @ scores.data - 2 * np.vdot(firsts, profiles)
+        noise = (errors + np.vdot(seconds, moments) + 100 * _NOISE) / (scores.nnz + 100)
+
+        # Changing to axes in which the crowd is standard normal saves most of the steps.
+        axes = np.linalg.cholesky((crowd + 10 * np.eye(RANK + 1)) / (people + 10))
+        whiten = np.linalg.inv(axes)
+        seconds, firsts = whiten @ seconds @ whiten.T, firsts @ whiten.T
+        expected, precision = expected @ axes, np.linalg.inv(axes.T @ scatter @ axes)
+
+        doubts = np.linalg.inv(seconds / noise + precision)
+        for _ in range(4):
+            profiles = np.einsum("ijk,ik->ij", doubts, firsts / noise + expected @ precision)
+            expected = features @ (regress @ profiles)
+        apart = profiles - expected
+        scatter = ((apart.T * say) @ apart + np.tensordot(say, doubts, 1)) / say.sum()
+        scatter += 0.001 * np.eye(RANK + 1)  # no factor may die out
+    return profiles, noise + np.trace(doubts, axis1=1, axis2=2)
+
+
+def _sum_over_people(
+    scores: csr_array, profiles: Array, moments: Array, noise: float
+) -> tuple[Array, Array, Array]:
+    """With p = (1, a person's factors): each item's Σ pp' and Σ score·p, and everyone's Σ pp'."""
+    size = RANK + 1
+    flat = moments.reshape(-1, size**2).astype(np.float32)  # these products are bound by memory
+    seconds, firsts, crowd = np.zeros(flat.shape), np.zeros(profiles.shape), np.zeros((size, size))
+    for start in range(0, scores.shape[0], _PEOPLE_AT_ONCE):
+        block = scores[start : start + _PEOPLE_AT_ONCE]
+        rated = csr_array(
+            (np.ones(block.nnz, np.float32), block.indices, block.indptr), block.shape
+        )
+        gram = (rated @ flat).reshape(-1, size, size).astype(float)
+        doubts = np.linalg.inv(gram[:, 1:, 1:] / noise + np.eye(RANK))
+        pull = ((block @ profiles)[:, 1:] - gram[:, 1:, 0]) / noise
+        factors = np.c_[np.ones(len(pull)), np.einsum("ijk,ik->ij", doubts, pull)]
+        squares = _outer(factors)
+        squares[:, 1:, 1:] += doubts
+        seconds += rated.T @ squares.reshape(-1, size**2).astype(np.float32)
+        firsts += block.T @ factors
+        crowd += squares.sum(axis=0)
+    return seconds.reshape(-1, size, size), firsts, crowd
+
+
+def _outer(rows: Array) -> Array:
+    return np.asarray(rows[:, :, None] * rows[:, None, :])

@@ -1,0 +1,173 @@
+"""One person's conversation with the recommender."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from sagrs.arrays import Array, Seed
+from sagrs.errors import InputError
+from sagrs.loop.optimizer import Optimizer
+from sagrs.recommend.cycle import BestWithVariety, PersonSurrogate
+from sagrs.recommend.data import Id
+from sagrs.recommend.person import Person
+from sagrs.recommend.reasons import explain
+from sagrs.space import Integer
+from sagrs.trial import Trial
+
+VARIETY = 0.3  # the share of its promise that an item loses when its twin is on offer
+
+
+class Session:
+    """Keeps two lists apart: `suggest` says what to rate next, and `recommend` what to watch.
+
+    It runs on an Optimizer over the catalogue's rows: a suggestion is an ask, and an answer is a
+    tell. Get one from `Recommender.session`.
+    """
+
+    def __init__(self, newcomer: Person, seed: Seed, answers: Mapping[Id, float | None]) -> None:
+        self.catalogue, self.scale = newcomer.dataset.catalogue, newcomer.dataset.ratings.scale
+        self._newcomer = newcomer
+        self._inferred: Person | None = None
+        self._surrogate = PersonSurrogate(newcomer)
+        self._optimizer = Optimizer(
+            {"row": Integer(0, len(self.catalogue) - 1)},
+            seed=seed,
+            preset="catalogue",
+            surrogate=self._surrogate,
+            policy=BestWithVariety(newcomer.prior.directions, VARIETY),
+        )
+        self._answers: dict[int, float | None] = {}  # by row, oldest first
+        self._offered: list[int] = []
+        self._trials: dict[int, Trial] = {}  # of the rows answered or on offer
+        self._history: list[tuple[int, list[float | None]]] = []  # with the answer replaced, if any
+        for item, rating in answers.items():
+            self.skip(item) if rating is None else self.rate(item, rating)
+
+    def __repr__(self) -> str:
+        return f"<Session: {len(self.ratings)} rated, {len(self.skipped)} skipped>"
+
+    # The two lists
+
+    def suggest(self, n: int = 1, among: Iterable[Id] | None = None) -> list[str]:
+        """Up to `n` items to rate next: likely known and liked, varied, and never offered before.
+
+        Items in `among` are taken to be known, and so go by predicted rating, until one is skipped.
+        """
+        rows = None if among is None else self.catalogue.rows(among).tolist()
+        self._surrogate.all_known = rows is not None and not any(
+            self._answers.get(row, 0) is None for row in rows
+        )
+        return self._ids(self._offer(_count(n), rows))
+
+    def recommend(self, n: int = 10, among: Iterable[Id] | None = None) -> list[str]:
+        """The `n` unrated items with the highest predicted ratings, skipped ones included."""
+        rows = np.arange(len(self.catalogue)) if among is None else self.catalogue.rows(among)
+        rows = np.setdiff1d(rows, self._person.rows[~np.isnan(self._person.ratings)])
+        rows = np.random.default_rng(self._optimizer.seed).permutation(rows)  # this breaks ties
+        return self._ids(rows[np.argsort(-self._person.scores[rows], kind="stable")[: _count(n)]])
+
+    def predict(self, items: Iterable[Id]) -> Array:
+        """Their predicted ratings, on the data's own scale."""
+        return self._newcomer.prior.scores.ratings(self._person.scores[self.catalogue.rows(items)])
+
+    def explain(self, item: Id) -> str:
+        """A line on why they should like the item, or why not."""
+        return explain(self._person, self.catalogue.row(item))
+
+    def profile(self) -> dict[str, float]:
+        """How far each attribute lifts or lowers their ratings, strongest liking first."""
+        leanings = zip(self.catalogue.attribute_names, self._person.leanings.tolist(), strict=True)
+        return dict(sorted(leanings, key=lambda leaning: -leaning[1]))
+
+    # Answers
+
+    def rate(self, item: Id, rating: float | bool) -> None:
+        """Give a rating on the data's scale, or True or False for a thumb. It replaces any other."""
+        self._answer(self.catalogue.row(item), self.scale.rating(rating))
+
+    def skip(self, item: Id) -> None:
+        """They have not seen it, which is no dislike."""
+        self._answer(self.catalogue.row(item), None)
+
+    def forget(self, item: Id) -> None:
+        """Drop whatever was said about the item, so that it may be suggested again."""
+        row = self.catalogue.row(item)
+        self._retract(row)
+        self._history = [entry for entry in self._history if entry[0] != row]
+
+    def undo(self) -> str | None:
+        """Take back the last answer. The item gets its earlier one, or else is first on offer."""
+        if not self._history:
+            return None
+        row, earlier = self._history.pop()
+        self._retract(row)
+        if earlier:
+            self._tell(row, *earlier)
+        else:
+            self._offer(1, [row])
+            self._offered.insert(0, self._offered.pop())
+        return self.catalogue.ids[row]
+
+    @property
+    def answers(self) -> dict[str, float | None]:
+        """Ratings, and None for skips, oldest first. `Recommender.session` takes them back."""
+        return dict(zip(self._ids(self._answers), self._answers.values(), strict=True))
+
+    @property
+    def ratings(self) -> dict[str, float]:
+        return {item: rating for item, rating in self.answers.items() if rating is not None}
+
+    @property
+    def skipped(self) -> list[str]:
+        return [item for item, rating in self.answers.items() if rating is None]
+
+    @property
+    def offered(self) -> list[str]:
+        """Suggested, and not yet answered."""
+        return self._ids(self._offered)
+
+    def _offer(self, count: int, among: list[int] | None) -> list[int]:
+        settings = None if among is None else [{"row": row} for row in among]
+        trials = {trial.x["row"]: trial for trial in self._optimizer.ask(count, settings)}
+        self._trials |= trials
+        self._offered += trials
+        return list(trials)
+
+    def _answer(self, row: int, rating: float | None) -> None:
+        self._history.append((row, [self._answers[row]] if row in self._answers else []))
+        if row in self._answers:
+            self._retract(row)
+        self._tell(row, rating)
+
+    def _tell(self, row: int, rating: float | None) -> None:
+        value = self._surrogate.value(rating)
+        if row in self._offered:
+            self._offered.remove(row)
+            self._optimizer.tell(self._trials[row], value)
+        else:
+            self._trials[row] = self._optimizer.add({"row": row}, value)
+        self._answers[row], self._inferred = rating, None
+
+    def _retract(self, row: int) -> None:
+        if row in self._trials:
+            self._optimizer.retract(self._trials.pop(row))
+        if row in self._offered:
+            self._offered.remove(row)
+        self._answers.pop(row, None)
+        self._inferred = None
+
+    @property
+    def _person(self) -> Person:
+        if self._inferred is None:
+            ratings = np.array(list(self._answers.values()), dtype=float)
+            self._inferred = self._newcomer.after(np.fromiter(self._answers, np.intp), ratings)
+        return self._inferred
+
+    def _ids(self, rows: Iterable[int]) -> list[str]:
+        return [self.catalogue.ids[row] for row in rows]
+
+
+def _count(n: int) -> int:
+    if not isinstance(n, int | np.integer) or n < 1:
+        raise InputError(f"ask for a whole number of items, 1 or more, not {n!r}")
+    return n
