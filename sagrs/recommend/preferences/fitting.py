@@ -1,5 +1,6 @@
 """From a person's ratings to their preferences, with the scores to judge them by."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from sagrs.recommend.preferences.signed import Signed, general_ratings
 from sagrs.recommend.preferences.splits import Split, split_cluster, split_user
 
 PRESETS = ("default", "paper")
+NEWCOMER = "(you)"
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Preferences:
 
 def fit_preferences(
     dataset: Dataset,
-    user: Id,
+    user: Id | Mapping[str, float],
     *,
     preset: str = "default",
     first: int | None = None,
@@ -56,6 +58,7 @@ def fit_preferences(
     """Fit one weight to each attribute with the preference GA.
 
     Args:
+        user: an id in the data, or a newcomer's ratings by item id, oldest first.
         preset: "default" for signed weights, or "paper" for the paper's model and settings.
         first, neighbours: fit instead the people most like the user in their first ratings.
             Giving one makes the other 3 or 10.
@@ -63,6 +66,8 @@ def fit_preferences(
         toolbox: DEAP operators that replace the GA's own.
         settings: any fields of `Settings`.
     """
+    if isinstance(user, Mapping):
+        dataset, user = _with_newcomer(dataset, user), NEWCOMER
     _check(dataset, preset, settings)
     catalogue, names = dataset.catalogue, dataset.catalogue.attribute_names
     split = _split(dataset, user, held_out, first, neighbours)
@@ -111,6 +116,21 @@ def fit_preferences(
         outsider=split.outsider,
         settings=chosen,
     )
+
+
+def _with_newcomer(dataset: Dataset, theirs: Mapping[str, float]) -> Dataset:
+    if not theirs:
+        raise InputError("there are no ratings to find preferences in")
+    old, count = dataset.ratings, len(theirs)
+    ratings = replace(
+        old,
+        user_ids=(*old.user_ids, NEWCOMER),
+        users=np.append(old.users, np.full(count, len(old.user_ids), np.int32)),
+        items=np.append(old.items, dataset.catalogue.rows(theirs).astype(np.int32)),
+        values=np.append(old.values, [old.scale.rating(given) for given in theirs.values()]),
+        times=np.append(old.times, np.arange(count)),
+    )
+    return replace(dataset, ratings=ratings)
 
 
 def _check(dataset: Dataset, preset: str, settings: dict[str, Any]) -> None:

@@ -6,7 +6,6 @@ from sagrs.arrays import Array
 from sagrs.recommend.data import Catalogue, Ratings
 from sagrs.recommend.preferences.genetic import Settings
 
-_NO_SHARE = 0.005  # prints as 0%
 _CELLS_AT_ONCE = 1_000_000
 
 
@@ -41,11 +40,10 @@ class Shares:
         return self._scale.low + self._scale.span * (self._attributes @ genes)
 
     def verdicts(self, genes: Array) -> list[str]:
-        essential = min(2 / len(genes), 0.5)  # twice an even share
-        return [
-            "essential" if share >= essential else "minor" if share >= _NO_SHARE else "dispensable"
-            for share in genes
-        ]
+        """Essential from twice an even share or a half, and dispensable below half an even one."""
+        even = 1 / len(genes)
+        limits = [even / 2, min(2 * even, 0.5)]
+        return [("dispensable", "minor", "essential")[rank] for rank in np.digitize(genes, limits)]
 
     def optimum(self) -> Array:
         """The exact minimum of the loss, through the dual linear program.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from sagrs.arrays import Array, Mask
+from sagrs.arrays import Array
 from sagrs.recommend.data import Catalogue, Ratings
+from sagrs.recommend.preferences.attributes import too_few
 from sagrs.recommend.preferences.genetic import Settings
 
-ENOUGH_RATINGS = 5  # with an attribute and without it, to say anything about it
 _RIDGE = 15.0  # as if this many ratings had shown that each attribute makes no difference
 _ITEM_DOUBT = 3.0  # as if this many people had given each item the overall mean
 _CLEAR = 1.28  # standard errors: nine chances in ten that the sign is right
@@ -17,15 +17,6 @@ def general_ratings(others: Ratings, items: int) -> Array:
     overall = others.values.mean() if len(others) else 0.0
     excess = np.bincount(others.items, others.values - overall, minlength=items)
     return np.asarray(overall + excess / (np.bincount(others.items, minlength=items) + _ITEM_DOUBT))
-
-
-def too_few(attributes: Array, flags: Mask) -> Mask:
-    """For each attribute, whether these rated items are too few to say anything about it."""
-    having = attributes.sum(axis=0)
-    return (
-        np.where(flags, np.minimum(having, len(attributes) - having), len(attributes))
-        < ENOUGH_RATINGS
-    )
 
 
 class Signed:

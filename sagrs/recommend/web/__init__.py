@@ -1,1 +1,1 @@
-"""The rating page."""
+"""The rating page. It needs the `web` extra."""

@@ -1,0 +1,147 @@
+"""`sagrs recommend`: rate items and get recommendations."""
+
+import threading
+import webbrowser
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from sagrs.cli import options
+from sagrs.cli.data import data_options
+from sagrs.cli.output import logging_as_notes, note, print_json
+from sagrs.errors import InputError
+
+if TYPE_CHECKING:
+    from sagrs.recommend.saved import SavedAnswers
+    from sagrs.recommend.sitting import Sitting
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@data_options
+@click.option("--web", is_flag=True, help="Rate in the browser, not the terminal.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="The page's port.  [default: a free one]",
+)
+@click.option("--no-browser", is_flag=True, help="Print the page's address without opening it.")
+@click.option("--thumbs", is_flag=True, help="Answer with yes or no, whatever the data's scale.")
+@click.option(
+    "--list", "only_list", is_flag=True, help="Print what to watch next, and ask nothing."
+)
+@click.option(
+    "--top",
+    type=options.POSITIVE,
+    default=10,
+    metavar="N",
+    help="The length of that list.  [default: 10]",
+)
+@click.option(
+    "--saved", type=FILE, help="Where your ratings are kept.  [default: in your settings folder]"
+)
+@click.option(
+    "--import",
+    "brought",
+    type=FILE,
+    help="Add your ratings from a table of id or title, and rating.",
+)
+@click.option("--export", type=FILE, help="Write your ratings as CSV, and ask nothing.")
+@click.option(
+    "--user", metavar="ID", help="Start as this user in the data. Kept only with --saved."
+)
+@click.option(
+    "--surrogate", metavar="NAME", help="A plugin that learns your taste from attributes."
+)
+@options.seed
+@options.as_json
+def recommend(
+    source: str,
+    web: bool,
+    port: int | None,
+    no_browser: bool,
+    thumbs: bool,
+    only_list: bool,
+    top: int,
+    saved: Path | None,
+    brought: Path | None,
+    export: Path | None,
+    user: str | None,
+    ratings: str | None,
+    scale: tuple[float, float] | None,
+    surrogate: str | None,
+    seed: int | None,
+    as_json: bool,
+) -> None:
+    """Rate items and get recommendations. Each rating is saved as you give it.
+
+    DATA is a MovieLens folder or zip, a folder with items.csv and ratings.csv, a table of items,
+    a name to download such as ml-latest-small, or "example".
+
+    \b
+      sagrs recommend example --web
+      sagrs recommend ml-latest-small --import my-ratings.csv --list
+    """
+    if web and (only_list or as_json or export):
+        raise click.UsageError("--web cannot go with --list, --json or --export")
+    if not web and (port is not None or no_browser):
+        raise click.UsageError("--port and --no-browser need --web")
+
+    from sagrs.cli.dialogue import Dialogue
+    from sagrs.recommend import Recommender
+    from sagrs.recommend.own_ratings import read_own_ratings, write_own_ratings
+    from sagrs.recommend.saved import SavedAnswers, usual_place
+    from sagrs.recommend.sitting import Sitting
+
+    with logging_as_notes():
+        recommender = Recommender.from_path(source, surrogate, ratings=ratings, scale=scale)
+    dataset = recommender.dataset
+    existing = {} if user is None else dataset.ratings_of(user)
+    if brought:
+        existing |= read_own_ratings(brought, dataset)
+    if saved is None and user is None:
+        saved = usual_place(dataset)
+    with closing(SavedAnswers(dataset, saved)) as answers:
+        sitting = Sitting(recommender, answers, seed)
+        sitting.bring(existing)
+        _introduce(sitting, answers)
+        dialogue = Dialogue(sitting, top, thumbs)
+        if export:
+            write_own_ratings(export, dataset.catalogue, sitting.ratings)
+        if web:
+            _serve(sitting, port or 0, thumbs, no_browser)
+        elif as_json:
+            watch, taste = map(asdict, sitting.watch_next(top)), map(asdict, sitting.taste())
+            print_json({"watch": [*watch], "taste": [*taste], "ratings": sitting.ratings})
+        elif only_list:
+            dialogue.print_watch_list()
+        elif not export:
+            dialogue.run()
+            dialogue.print_watch_list()
+
+
+def _introduce(sitting: "Sitting", answers: "SavedAnswers") -> None:
+    kept = f"kept in {answers.path}" if answers.path else "and nothing is saved"
+    note(f"{sitting.name}: {len(sitting.ratings):,} rated so far, {kept}")
+    if unused := answers.unused():
+        note(f"Not used: {unused:,} saved answers whose id and title are not in this data")
+
+
+def _serve(sitting: "Sitting", port: int, thumbs: bool, no_browser: bool) -> None:
+    try:
+        from sagrs.recommend.web.server import LOOPBACK, open_server
+    except ModuleNotFoundError as error:
+        raise InputError(f"the page needs {error.name}: pip install 'sagrs[web]'") from None
+
+    server = open_server(sitting, port, thumbs)
+    address = f"http://{LOOPBACK}:{server.port}/"
+    click.echo(f"Rate at {address} (Ctrl-C stops the server)")
+    if not no_browser:
+        # A browser in the terminal would block until the page loads.
+        threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+    server.serve_forever()
