@@ -1,0 +1,172 @@
+"""`sagrs bench`: a grid of objectives, surrogates, policies and settings, over seeds."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sagrs.cli import options, output
+
+if TYPE_CHECKING:
+    from sagrs.experiments import Comparison, Problem
+
+USUAL_OBJECTIVES = ("bohachevsky", "ackley", "schwefel")
+EXAMPLES = """\b
+Examples:
+  sagrs bench --surrogate rbf --surrogate gp --surrogate mine.py:Model
+  sagrs bench --objective ackley --dim 2,5 --set generations=4,16,64
+  sagrs bench --suite bbob --dim 2,5,10 --peer all --workers 4
+"""
+
+
+def _whole_numbers(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[int]:
+    """Reads 2,5,10 and 1-24."""
+    numbers: list[int] = []
+    for word in ",".join(texts).replace(",", " ").split():
+        match = re.fullmatch(r"([1-9]\d{0,3})(?:-([1-9]\d{0,3}))?", word)
+        if not match or not (span := range(int(match[1]), int(match[2] or match[1]) + 1)):
+            raise click.BadParameter(f"write {word!r} as numbers from 1 to 9999, like 2,5 or 1-3")
+        numbers += span
+    return list(dict.fromkeys(numbers))
+
+
+def _budget(ctx: click.Context, param: click.Parameter, text: str | None) -> dict[str, int]:
+    if text is None:
+        return {}
+    if not (match := re.fullmatch(r"([1-9]\d*)(d?)", text)):
+        raise click.BadParameter(f"write {text!r} as a number, like 200, or as 50d")
+    return {"per_dim" if match[2] else "budget": int(match[1])}
+
+
+def _settings(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
+    from sagrs.plugins.options import parse
+
+    axes: dict[str, list[Any]] = {}
+    for text in texts:
+        name, _, values = text.partition("=")
+        name = name.strip().replace("-", "_")
+        if not name or not values:
+            raise click.BadParameter(f"write {text!r} as NAME=VALUE,VALUE")
+        if name in ("budget", "seed", "maximize", "study", "workers"):
+            raise click.BadParameter(f"{name} is not a setting of the engine")
+        axes.setdefault(name, []).extend(parse(f",v={v}")[1]["v"] for v in values.split(","))
+    return axes
+
+
+def _several(name: str, help: str, metavar: str = "NAME", **more: Any) -> Callable[[Any], Any]:
+    return click.option(name, multiple=True, metavar=metavar, help=help, **more)
+
+
+@click.command(epilog=EXAMPLES)
+@_several("--objective", "As in `sagrs run`.  [default: bohachevsky, ackley and schwefel]")
+@options.bounds
+@options.maximize
+@options.noisy
+@click.option("--suite", type=click.Choice(["bbob", "cec2022"]), help="A set of problems.")
+@_several("--function", "The suite's.  [default: all]", "LIST", callback=_whole_numbers)
+@_several("--instance", "BBOB's.  [default: 1-3]", "LIST", callback=_whole_numbers)
+@_several("--dim", "Numbers of variables.  [default: 2]", "LIST", callback=_whole_numbers)
+@click.option("--noise", type=click.FloatRange(min=0), metavar="SD", help="Add Gaussian noise.")
+@click.option(
+    "--budget",
+    callback=_budget,
+    metavar="N[d]",
+    help="Evaluations in a run; 50d is 50 a dimension.  [default: 100d; a suite's 50d]",
+)
+@_several("--surrogate", "A plugin's options follow commas: rbf,form=paper.")
+@_several("--policy", "Which candidates earn an evaluation.")
+@_several("--crossover", "The inner search's crossover.")
+@_several("--preset", "default, paper, random-recommender or plain-ga.")
+@_several("--set", "An engine setting: generations=4,16.", "NAME=VALUES", callback=_settings)
+@_several("--peer", "slsqp, cobyqa, lq-cma-es, pybads, tpe, dycors, random, ga, or all.")
+@click.option("--baseline", default="ga", metavar="NAME", help="A method or peer.  [default: ga]")
+@click.option(
+    "--seeds", type=options.POSITIVE, metavar="N", help="How many.  [default: 10; a suite's 1]"
+)
+@click.option("--seed", type=click.IntRange(min=0), default=1, metavar="N", help="The first one.")
+@click.option(
+    "--output",
+    "-o",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="sagrs-bench",
+    show_default=True,
+    help="For the page and the CSV files. Runs that it holds are not repeated.",
+)
+@options.workers
+@options.scheduler
+@options.as_json
+def bench(folder: Path, as_json: bool, **given: Any) -> None:
+    """Compare objectives, surrogates, policies and settings over seeds.
+
+    Repeat an option to compare its values. Every combination runs, beside a baseline with no
+    surrogate.
+    """
+    import sagrs.report  # noqa: F401 (without its extra, stop before the runs and not after)
+    from sagrs import experiments
+    from sagrs.experiments.peers import PEERS
+
+    axes = {kind: given[kind] for kind in ("preset", "surrogate", "policy", "crossover")}
+    peers = list(PEERS if "all" in given["peer"] else dict.fromkeys(given["peer"]))
+    count = given["seeds"] or (1 if given["suite"] else 10)
+    with running(folder, given["workers"], given["scheduler"]) as where:
+        comparison = experiments.bench(
+            _problems(given),
+            [*experiments.grid(**axes | given["set"]), *peers],
+            range(given["seed"], given["seed"] + count),
+            given["baseline"],
+            **where,
+        )
+    if not as_json:
+        _print(comparison)
+    page = comparison.write(folder)
+    if as_json:
+        output.print_json(comparison.to_dict() | {"page": page})
+    output.note(f"Wrote {page}, runs.csv and curves.csv.")
+
+
+@contextmanager
+def running(folder: Path, workers: int | None, scheduler: str | None) -> Iterator[dict[str, Any]]:
+    """Shows progress, and yields the arguments of a Runner."""
+    with output.logging_as_notes(), output.stdout_to_stderr(), output.progress("Running") as update:
+        yield {
+            "folder": folder,
+            "workers": workers,
+            "executor": scheduler,
+            "progress": lambda done, total: update(done, total=total),
+        }
+
+
+def _problems(given: dict[str, Any]) -> list["Problem"]:
+    from dataclasses import replace
+
+    from sagrs.experiments.cases import Problem, suite, with_noise
+
+    name, noise, objectives = given["suite"], given["noise"], given["objective"]
+    if not name and (given["function"] or given["instance"]):
+        raise click.UsageError("--function and --instance choose from a --suite")
+    problems = [
+        Problem(with_noise(spec, noise), dim, given["bounds"])
+        for spec in dict.fromkeys(objectives or (() if name else USUAL_OBJECTIVES))
+        for dim in given["dim"] or [None]
+    ]
+    if name:
+        if given["bounds"] and not objectives:
+            raise click.UsageError("a suite has its own bounds")
+        problems += suite(name, given["dim"] or [2], given["function"], given["instance"], noise)
+    terms = options.given(maximize=given["maximize"], noisy=given["noisy"]) | given["budget"]
+    return [replace(problem, **terms) for problem in problems]
+
+
+def _print(comparison: "Comparison") -> None:
+    from sagrs.experiments.tables import problem_table, speedup_lines, standings_table
+
+    if len(comparison.problems) <= len(USUAL_OBJECTIVES):
+        for problem in comparison.problems:
+            output.print_table(*problem_table(comparison, problem), title=problem)
+            click.echo()
+    output.print_table(*standings_table(comparison), title="All problems")
+    click.echo("\n".join(["", *speedup_lines(comparison), *comparison.notes, comparison.verdict]))

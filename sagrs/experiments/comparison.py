@@ -1,0 +1,204 @@
+"""What a benchmark found."""
+
+import itertools
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from statistics import geometric_mean
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from sagrs.experiments.runs import Run
+from sagrs.experiments.scores import Duel, duels, losses, speedup, targets_reached
+from sagrs.tables import write_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Key = TypeVar("Key", bound=Hashable)
+
+IDENTITY = ["problem", "objective", "dim", "method", "seed", "measure"]
+COLUMNS = [*IDENTITY, "score", "budget", "evaluations", "cpu_seconds", "fallbacks"]
+
+
+def by(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
+    groups: dict[Key, list[Run]] = {}
+    for run in runs:
+        groups.setdefault(key(run), []).append(run)
+    return groups
+
+
+def by_method(runs: Iterable[Run]) -> dict[str, list[Run]]:
+    return by(runs, lambda run: run.method)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One method in one dimension. A figure that does not apply is None."""
+
+    dim: int
+    method: str
+    rank: float  # the mean, from 1, among the methods on the same problem and seed
+    error: float | None  # the geometric mean
+    targets: float | None  # the share reached
+    speedup: float | None
+    best_peer: str | None  # the one that the speed-up is over
+    cpu_ms: float  # for each evaluation
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison:
+    """Every method's runs, on the same problems and seeds, in the same order."""
+
+    runs: list[Run]
+    baseline: str
+
+    @cached_property
+    def methods(self) -> dict[str, list[Run]]:
+        """The best first."""
+        groups, ranks = by_method(self.runs), _mean_ranks(self.runs)
+        return {name: groups[name] for name in sorted(ranks, key=ranks.__getitem__)}
+
+    @cached_property
+    def problems(self) -> dict[str, list[Run]]:
+        return by(self.runs, lambda run: f"{run.problem}, {run.dim}-d")
+
+    @cached_property
+    def standings(self) -> list[Standing]:
+        dims = by(self.runs, lambda run: run.dim)
+        return [standing for dim in sorted(dims) for standing in _standings(dim, dims[dim])]
+
+    @cached_property
+    def speedups(self) -> dict[str, float]:
+        """The geometric mean over the dimensions, for each method that is no peer."""
+        each = {
+            name: [s.speedup for s in self.standings if s.method == name and s.speedup is not None]
+            for name in self.methods
+        }
+        return {name: geometric_mean(v) if all(v) else 0.0 for name, v in each.items() if v}
+
+    @cached_property
+    def head_to_head(self) -> dict[tuple[str, str], Duel]:
+        """Over all problems, for each two methods; the better ranked stands first."""
+        pairs = list(itertools.combinations(self.methods, 2))
+        loss = {name: losses(runs) for name, runs in self.methods.items()}
+        return dict(zip(pairs, duels([(loss[a], loss[b]) for a, b in pairs]), strict=True))
+
+    def against_baseline(self, runs: Sequence[Run]) -> dict[str, Duel]:
+        loss = {name: losses(own) for name, own in by_method(runs).items()}
+        theirs = loss.pop(self.baseline)
+        return dict(zip(loss, duels([(ours, theirs) for ours in loss.values()]), strict=True))
+
+    @property
+    def verdict(self) -> str:
+        leader, *others = self.methods
+        beaten = [name for name in others if self.head_to_head[leader, name].verdict == "better"]
+        close = [name for name in others if name not in beaten]
+        sentences = [f"{leader} ranks first."]
+        if beaten:
+            sentences.append(f"It is clearly better than {_listed(beaten, 'and')}.")
+        if close:
+            sentences.append(f"These runs do not set it apart from {_listed(close, 'or')}.")
+        return " ".join(sentences)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        for name, runs in self.methods.items():
+            share = sum(run.fallbacks for run in runs) / sum(run.evaluations for run in runs)
+            if share >= 0.05:
+                notes.append(f"{name} chose {share:.0%} of its points without its surrogate.")
+        return notes
+
+    def __repr__(self) -> str:
+        return f"<Comparison of {len(self.runs)} runs: {self.verdict}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "notes": self.notes,
+            "standings": [asdict(standing) for standing in self.standings],
+            "speedups": self.speedups,
+            "head_to_head": [
+                {"method": a, "against": b, "verdict": duel.verdict}
+                | {key: getattr(duel, key) for key in ("wins", "ties", "losses", "p")}
+                for (a, b), duel in self.head_to_head.items()
+            ],
+            "problems": [
+                {"problem": problem, "method": name, "measure": own[0].measure, **spread(own)}
+                for problem, runs in self.problems.items()
+                for name, own in by_method(runs).items()
+            ],
+        }
+
+    def to_dataframe(self) -> "pd.DataFrame":
+        """One row for each run."""
+        import pandas as pd
+
+        return pd.DataFrame(map(_row, self.runs), columns=COLUMNS)
+
+    def write(self, folder: str | PathLike[str]) -> Path:
+        """Write runs.csv, curves.csv and the page, index.html, whose path is returned."""
+        from sagrs.experiments.bench_page import write_bench_page
+
+        write_csv(self.runs, Path(folder))
+        return write_bench_page(self, Path(folder) / "index.html")
+
+
+def write_csv(runs: Sequence[Run], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    write_table(folder / "runs.csv", COLUMNS, map(_row, runs))
+    steps = ([*_row(run, IDENTITY), *change] for run in runs for change in run.changes)
+    write_table(folder / "curves.csv", [*IDENTITY, "evaluation", "score"], steps)
+
+
+def spread(runs: Sequence[Run]) -> dict[str, float]:
+    """The quartiles and mean of the scores. A run that found nothing counts as the worst."""
+    sign = -1 if runs[0].maximize else 1
+    scores = np.array([sign * run.loss for run in runs])
+    method: Any = "linear" if np.isfinite(scores).all() else "nearest"
+    low, median, high = np.percentile(scores, [25, 50, 75], method=method).tolist()
+    return {"median": median, "q1": low, "q3": high, "mean": float(scores.mean())}
+
+
+def _row(run: Run, columns: Sequence[str] = COLUMNS) -> list[Any]:
+    return [getattr(run, column) for column in columns]
+
+
+def _mean_ranks(runs: Sequence[Run]) -> dict[str, float]:
+    groups = by_method(runs)
+    table = np.array([losses(own) for own in groups.values()])
+    beaten_by = [(table < row).sum(axis=0) + (table == row).sum(axis=0) / 2 for row in table]
+    return dict(zip(groups, (np.mean(beaten_by, axis=1) + 0.5).tolist(), strict=True))
+
+
+def _standings(dim: int, runs: Sequence[Run]) -> list[Standing]:
+    groups, ranks = by_method(runs), _mean_ranks(runs)
+    exact = by_method(run for run in runs if run.measure == "error")
+    shares = {name: targets_reached(own) for name, own in exact.items()}
+    peers = [name for name in shares if groups[name][0].is_peer]
+    best_peer = max(peers, key=lambda name: shares[name][-1], default=None)
+    standings = []
+    for name in sorted(ranks, key=ranks.__getitem__):
+        own, rival = groups[name], None if name in peers else best_peer
+        errors = losses([run for run in own if run.measure != "value"])
+        standings.append(
+            Standing(
+                dim,
+                name,
+                ranks[name],
+                error=float(10 ** errors.mean()) if len(errors) else None,
+                targets=float(shares[name][-1]) if shares else None,
+                speedup=speedup(shares[name], shares[rival]) if rival else None,
+                best_peer=rival,
+                cpu_ms=1e3 * sum(r.cpu_seconds for r in own) / sum(r.evaluations for r in own),
+            )
+        )
+    return standings
+
+
+def _listed(names: Sequence[str], last: str) -> str:
+    return f"{', '.join(names[:-1])} {last} {names[-1]}" if names[1:] else names[0]

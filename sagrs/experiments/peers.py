@@ -1,0 +1,143 @@
+"""Other optimisers, to compare with. Each sees every problem as the box [-5, 5]^d.
+
+A peer calls `task.evaluate` until that raises, so the local methods restart from random points.
+One that recommends a point of its own under noise stays within the budget and returns the point.
+"""
+
+import logging
+import math
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from importlib import import_module, metadata
+from importlib.util import find_spec
+
+import numpy as np
+
+from sagrs.arrays import Array
+from sagrs.errors import InputError, unknown
+from sagrs.evolution.generations import evolve
+
+LOW, HIGH = -5.0, 5.0
+MARGIN = 1.0  # starting points keep this far from the walls, as in COCO's examples
+
+
+@dataclass(frozen=True)
+class Task:
+    evaluate: Callable[[Array], float]
+    dim: int
+    budget: int
+    noisy: bool
+    rng: np.random.Generator
+
+    @property
+    def bounds(self) -> list[tuple[float, float]]:
+        return [(LOW, HIGH)] * self.dim
+
+    def start(self) -> Array:
+        return self.rng.uniform(LOW + MARGIN, HIGH - MARGIN, self.dim)
+
+    def seed(self) -> int:
+        return int(self.rng.integers(1, 2**31))
+
+
+def _random(task: Task) -> None:
+    while True:
+        task.evaluate(task.rng.uniform(LOW, HIGH, task.dim))
+
+
+def _ga(task: Task) -> None:
+    """Our generation loop and default toolbox on true values: the search with no surrogate."""
+
+    def score(genes: Array) -> list[float]:
+        return [task.evaluate(LOW + (HIGH - LOW) * row) for row in genes]
+
+    first = task.rng.random((max(math.isqrt(task.budget), 4), task.dim))
+    evolve(None, score, first, generations=sys.maxsize, seed=task.rng)
+
+
+def _scipy(task: Task, method: str, **options: float) -> None:
+    minimize = import_module("scipy.optimize").minimize
+    while True:
+        minimize(task.evaluate, task.start(), method=method, bounds=task.bounds, options=options)
+
+
+def _lq_cma_es(task: Task) -> None:
+    import cma
+
+    while True:
+        options = {"bounds": [LOW, HIGH], "seed": task.seed(), "verbose": -9, "verb_log": 0}
+        cma.fmin_lq_surr2(task.evaluate, task.start, (HIGH - LOW) / 5, options, restarts=9)
+
+
+def _pybads(task: Task) -> Array:
+    from pybads import BADS
+
+    logging.getLogger("BADS").disabled = True
+    walls = [np.full(task.dim, wall) for wall in (LOW, HIGH, LOW + MARGIN, HIGH - MARGIN)]
+    while True:
+        options = {
+            "display": "off",
+            "max_fun_evals": task.budget,
+            "uncertainty_handling": task.noisy,
+            "random_seed": task.seed(),
+        }
+        result = BADS(task.evaluate, task.start(), *walls, options=options).optimize()
+        if task.noisy:
+            return np.ravel(result["x"])
+
+
+def _tpe(task: Task) -> None:
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=task.seed()))
+    while True:
+        trial = study.ask()
+        point = [trial.suggest_float(f"x{axis}", LOW, HIGH) for axis in range(task.dim)]
+        study.tell(trial, task.evaluate(np.array(point)))
+
+
+def _dycors(task: Task) -> None:
+    import soogo
+
+    def evaluate_rows(points: Array) -> Array:
+        return np.array([task.evaluate(point) for point in np.atleast_2d(points)])
+
+    soogo.dycors(evaluate_rows, task.bounds, task.budget, seed=task.seed())
+
+
+@dataclass(frozen=True)
+class Peer:
+    module: str
+    solve: Callable[[Task], Array | None]
+
+    @property
+    def package(self) -> str:
+        return self.module.partition(".")[0]
+
+    @cached_property
+    def version(self) -> str:
+        return f"{self.package} {metadata.version(self.package)}"
+
+
+PEERS = {
+    "slsqp": Peer("scipy.optimize", partial(_scipy, method="SLSQP", ftol=1e-11, maxiter=1000)),
+    "cobyqa": Peer("scipy.optimize", partial(_scipy, method="COBYQA", final_tr_radius=1e-8)),
+    "lq-cma-es": Peer("cma", _lq_cma_es),
+    "pybads": Peer("pybads", _pybads),
+    "tpe": Peer("optuna", _tpe),
+    "dycors": Peer("soogo", _dycors),
+    "random": Peer("numpy", _random),
+    "ga": Peer("deap", _ga),
+}
+
+
+def find_peer(name: str) -> Peer:
+    if name not in PEERS:
+        raise unknown("peer", name, PEERS)
+    peer = PEERS[name]
+    if find_spec(peer.package) is None:
+        raise InputError(f"{name} needs {peer.package}: install sagrs with its `peers` extra")
+    return peer

@@ -1,0 +1,76 @@
+"""Pictures of runs. Each takes the runs of one problem, or of one dimension, and draws on `ax`."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from sagrs.arrays import Array
+from sagrs.experiments.cases import PRECISION
+from sagrs.experiments.comparison import by_method
+from sagrs.experiments.runs import Run
+from sagrs.experiments.scores import STEPS, targets_reached
+from sagrs.report.style import COLOURS, GREY, boxes, dress, label, logarithmic
+
+Looks = Mapping[str, dict[str, Any]]
+
+CURVE_POINTS = 100
+MOST_BANDS = 4  # with more methods than this, the quartiles' bands hide the curves
+
+
+def looks(methods: Sequence[str], baseline: str) -> Looks:
+    """A colour and a line for each method, the same in every picture."""
+    styles = cycle({"color": c, "ls": line} for line in ("-", "-.", ":") for c in COLOURS)
+    return {n: {"color": GREY, "ls": "--"} if n == baseline else next(styles) for n in methods}
+
+
+def handles(style: Looks) -> dict[str, Line2D]:
+    return {name: Line2D([], [], lw=2, **look) for name, look in style.items()}
+
+
+def plot_convergence(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
+    """The median score so far, in a band from the lower quartile to the upper."""
+    evaluations = np.unique(np.linspace(1, max(run.budget for run in runs), CURVE_POINTS).round())
+    groups = by_method(runs)
+    for name, own in groups.items():
+        curves = _drawable([run.curve(evaluations) for run in own], runs[0])
+        with np.errstate(invalid="ignore"):  # scores are infinite before the first success
+            low, median, high = np.percentile(curves, [25, 50, 75], axis=0)
+        ax.plot(evaluations, median, lw=1.8, **style[name])
+        if len(groups) <= MOST_BANDS:
+            ax.fill_between(evaluations, low, high, color=style[name]["color"], alpha=0.13, lw=0)
+    if runs[0].measure != "value":
+        logarithmic(ax.yaxis)
+    ax.margins(x=0)
+    dress(ax, "evaluations", f"{runs[0].measure} so far")
+
+
+def plot_final_scores(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
+    groups = by_method(runs)
+    for place, (name, look) in enumerate(style.items()):
+        if scores := [run.score for run in groups[name] if run.score is not None]:
+            layout = {"positions": [place], "widths": 0.6, "orientation": "horizontal"}
+            boxes(ax, [_drawable(scores, runs[0])], look["color"], **layout)
+    if runs[0].measure != "value":
+        logarithmic(ax.xaxis)
+    ax.set_yticks(range(len(style)), [label(name, 28) for name in style])
+    ax.set_ylim(len(style) - 0.4, -0.6)
+    dress(ax, f"final {runs[0].measure}").grid(False, axis="y")
+
+
+def plot_targets(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
+    evaluations = np.arange(1, STEPS + 1) * np.mean([run.budget for run in runs]) / STEPS
+    for name, own in by_method(runs).items():
+        ax.plot(evaluations, targets_reached(own), lw=1.8, **style[name])
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.set_xlim(0, evaluations[-1])
+    dress(ax, "evaluations", "targets reached", f"{runs[0].dim} dimensions")
+
+
+def _drawable(scores: Any, like: Run) -> Array:
+    """Errors past the last target are drawn at it."""
+    return np.maximum(np.asarray(scores), -np.inf if like.measure == "value" else PRECISION)

@@ -1,0 +1,65 @@
+"""Every method on every problem with every seed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sagrs.errors import InputError, unknown
+from sagrs.experiments.cases import Case, Method, Problem
+from sagrs.experiments.comparison import Comparison
+from sagrs.experiments.journal import Runner
+from sagrs.experiments.keys import Keys
+from sagrs.experiments.meter import Meter
+from sagrs.experiments.peers import PEERS
+from sagrs.experiments.runs import Run, prepare, run_case
+
+MOST_RUNS = 1_000_000
+
+
+def bench(
+    problems: Sequence[Problem | str],
+    methods: Sequence[Method | str],
+    seeds: int | Sequence[int] = 10,
+    baseline: str = "ga",
+    **where: Any,
+) -> Comparison:
+    """Run every method on every problem with every seed.
+
+    Args:
+        problems: each a Problem or an objective's name. `suite` makes a list of them.
+        methods: each a Method or a peer's name. `grid` makes a list of them.
+        seeds: the seeds, or how many from 1.
+        baseline: one of the methods, or a peer to run as well.
+        where: `folder` keeps the runs, and is resumed; `workers` and `executor` are as in
+            `minimize`; `progress(done, total)` is called after each run.
+    """
+    posed = [Problem(problem) if isinstance(problem, str) else problem for problem in problems]
+    entrants = [Method(method) if isinstance(method, str) else method for method in methods]
+    names = [method.name for method in entrants]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"the method {twice[0]!r} is given twice")
+    if baseline not in (*names, *PEERS):
+        raise unknown("baseline", baseline, [*names, *PEERS])
+    if baseline not in names:
+        entrants.append(Method(baseline))
+    seeds = range(1, seeds + 1) if isinstance(seeds, int) else seeds
+    if not 0 < (count := len(posed) * len(entrants) * len(seeds)) <= MOST_RUNS:
+        raise InputError(f"that makes {count:,} runs; there can be 1 to {MOST_RUNS:,}")
+    cases = [Case(p, method, seed) for p in posed for method in entrants for seed in seeds]
+    return Comparison(run_cases(cases, Runner(**where)), baseline)
+
+
+def run_cases(cases: Sequence[Case], runner: Runner) -> list[Run]:
+    """The run of each case. Mistakes are found before any evaluation is spent."""
+    problems = {id(case.problem): case.problem for case in cases}
+    meters = {key: Meter(problem, seed=0) for key, problem in problems.items()}
+    for case in {id(case.method): case for case in cases}.values():
+        prepare(case.method, meters[id(case.problem)])
+
+    def cost(case: Case) -> int:
+        return meters[id(case.problem)].budget
+
+    return [Run(**fields) for fields in runner.map(_run_fields, cases, Keys().of_case, cost)]
+
+
+def _run_fields(case: Case) -> dict[str, Any]:
+    return vars(run_case(case))

@@ -1,0 +1,133 @@
+"""One run of one method on one problem."""
+
+import contextlib
+import math
+import time
+import warnings
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+
+from sagrs.arrays import Array
+from sagrs.errors import EvaluationError
+from sagrs.experiments.cases import Case, Method
+from sagrs.experiments.meter import Meter, is_usable
+from sagrs.experiments.peers import HIGH, LOW, Task, find_peer
+from sagrs.loop.minimize import minimize
+from sagrs.loop.optimizer import Optimizer
+from sagrs.trial import Setting
+
+
+@dataclass(frozen=True)
+class Run:
+    problem: str
+    objective: str
+    dim: int
+    method: str
+    is_peer: bool
+    seed: int
+    budget: int
+    measure: str  # "error", "true error", "offline error"; or with no known optimum, "value"
+    maximize: bool  # whether a higher score is better
+    score: float | None  # None if nothing was feasible
+    changes: list[tuple[int, float]]  # the score so far, at each evaluation that changed it
+    evaluations: int
+    cpu_seconds: float  # the method's own, without the objective's
+    fallbacks: int = 0  # points that were chosen without the surrogate, because it failed
+    accepted_shares: list[float] = field(default_factory=list)  # of the paper's presets
+
+    @property
+    def loss(self) -> float:
+        """The score, turned so that lower is better."""
+        if self.score is None:
+            return math.inf
+        return -self.score if self.maximize else self.score
+
+    def curve(self, evaluations: ArrayLike) -> Array:
+        """The score after each of these numbers of evaluations; infinitely bad before the first."""
+        when, scores = np.array([(0, -math.inf if self.maximize else math.inf), *self.changes]).T
+        return np.asarray(scores[when.searchsorted(np.asarray(evaluations), "right") - 1])
+
+
+def prepare(method: Method, meter: Meter) -> None:
+    """Refuse a method that cannot run, and import what it needs, so that this is not timed."""
+    if method.is_peer:
+        import_module(find_peer(method.name).module)
+    else:
+        Optimizer(meter.space, **_options(method, meter)).result()
+
+
+def run_case(case: Case) -> Run:
+    problem, method = case.problem, case.method
+    meter = Meter(problem, case.seed)
+    prepare(method, meter)
+    start = time.process_time()
+    recommended, extras = (_by_peer if method.is_peer else _by_sagrs)(method, meter, case.seed)
+    seconds = time.process_time() - start - meter.cpu_seconds
+    return Run(
+        problem=problem.name or problem.spec,
+        objective=problem.spec,
+        dim=meter.dim,
+        method=method.name,
+        is_peer=method.is_peer,
+        seed=case.seed,
+        budget=meter.budget,
+        measure=meter.measure,
+        maximize=meter.measure == "value" and meter.sign < 0,
+        score=meter.final_score(recommended),
+        changes=meter.changes,
+        evaluations=meter.evaluations,
+        cpu_seconds=seconds,
+        **extras,
+    )
+
+
+def _options(method: Method, meter: Meter) -> dict[str, Any]:
+    declared = {"maximize": meter.sign < 0, "noisy": meter.noisy, "changing": meter.changing}
+    return {**declared, **(method.options or {}), "budget": meter.budget}
+
+
+def _by_sagrs(method: Method, meter: Meter, seed: int) -> tuple[Setting, dict[str, Any]]:
+    result = minimize(meter, meter.space, seed=seed, target=meter.target, **_options(method, meter))
+    return result.x, {
+        "fallbacks": sum(trial.origin == "fallback" for trial in result.history),
+        "accepted_shares": result.get("accepted_shares", []),
+    }
+
+
+class _Finished(BaseException):
+    """Ends a peer's run. It is no Exception, which a peer might catch."""
+
+
+def _by_peer(method: Method, meter: Meter, seed: int) -> tuple[Setting, dict[str, Any]]:
+    space, losses, errors = meter.space, list[float](), list[Exception]()
+
+    def unit(point: Array) -> Array:
+        return (np.reshape(point, (1, -1)) - LOW) / (HIGH - LOW)
+
+    def evaluate(point: Array) -> float:
+        """Peers know nothing of failures and rules: such a point gets the worst value so far."""
+        if meter.finished:
+            raise _Finished
+        try:
+            if space.rules and not space.allows(space.snap(unit(point)))[0]:
+                meter.evaluations += 1
+            elif is_usable(outcome := meter(space.decode_all(unit(point))[0])):
+                losses.append(meter.sign * outcome.value)
+                return losses[-1]
+        except Exception as error:
+            errors.append(error)
+        return max(losses, default=1e30)
+
+    task = Task(evaluate, space.dim, meter.budget, meter.noisy, np.random.default_rng(seed))
+    recommended = None
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(_Finished):  # noqa: SIM117
+        with threadpool_limits(1):  # as in our engine: idle threads would count as CPU time
+            recommended = find_peer(method.name).solve(task)
+    if errors and not losses:
+        raise EvaluationError(f"no evaluation succeeded: {errors[0]!r}") from errors[0]
+    return None if recommended is None else space.decode_all(unit(recommended))[0], {}

@@ -1,0 +1,81 @@
+"""The figures by which methods are compared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sagrs.arrays import Array
+from sagrs.experiments.cases import PRECISION
+from sagrs.experiments.runs import Run
+
+TARGETS = np.logspace(2, -8, 51)  # COCO's
+STEPS = 50  # the budget is looked at in this many equal parts
+LEVEL = 0.05  # of significance
+
+
+def targets_reached(runs: Sequence[Run]) -> Array:
+    """The mean share of the targets reached after each step of the budget."""
+    steps = np.arange(1, STEPS + 1)
+    errors = np.array([run.curve(np.ceil(steps * run.budget / STEPS)) for run in runs])
+    return np.asarray((errors[..., None] <= TARGETS).mean(axis=(0, 2)))
+
+
+def speedup(ours: Array, theirs: Array) -> float | None:
+    """The budget over the part of it in which we reach their final share of the targets.
+
+    If we never do, it is the part in which they reach ours, which is below 1.
+    """
+    if ours[-1] < theirs[-1]:
+        return _part_needed(theirs, ours[-1])
+    return 1 / _part_needed(ours, theirs[-1]) if theirs[-1] else None
+
+
+def _part_needed(shares: Array, level: float) -> float:
+    step = int(np.argmax(shares >= level))
+    before = shares[step - 1] if step else 0.0
+    return float(step + np.interp(level, [before, shares[step]], [0, 1])) / STEPS if level else 0.0
+
+
+def losses(runs: Sequence[Run]) -> Array:
+    """Lower is better. An error counts by its logarithm, and those below the last target tie."""
+    return np.array(
+        [r.loss if r.measure == "value" else np.log10(max(r.loss, PRECISION)) for r in runs]
+    )
+
+
+@dataclass(frozen=True)
+class Duel:
+    """One method against another, on the same problems and seeds."""
+
+    wins: int
+    ties: int
+    losses: int
+    p: float
+    ahead: bool
+
+    @property
+    def verdict(self) -> str:
+        return "unclear" if self.p >= LEVEL else "better" if self.ahead else "worse"
+
+    @property
+    def tally(self) -> str:
+        return f"{self.wins}–{self.ties}–{self.losses}"
+
+    def reversed(self) -> "Duel":
+        return Duel(self.losses, self.ties, self.wins, self.p, not self.ahead)
+
+
+def duels(pairs: Sequence[tuple[Array, Array]]) -> list[Duel]:
+    """Wilcoxon's signed-rank test on each pair of losses, with Holm's correction for their number."""
+    from scipy.stats import rankdata, wilcoxon  # slow to import, and workers never need it
+
+    leads = [np.nan_to_num(theirs) / 2 - np.nan_to_num(ours) / 2 for ours, theirs in pairs]
+    signed_ranks = [np.sign(lead[lead != 0]) * rankdata(abs(lead[lead != 0])) for lead in leads]
+    p = np.array([wilcoxon(ranks).pvalue if len(ranks) else 1.0 for ranks in signed_ranks])
+    order = p.argsort()
+    p[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
+    return [
+        Duel(*(int(n.sum()) for n in (lead > 0, lead == 0, lead < 0)), float(q), ranks.sum() > 0)
+        for lead, ranks, q in zip(leads, signed_ranks, p, strict=True)
+    ]
