@@ -1,5 +1,7 @@
 """Options that mean the same in every command. Use each as a decorator: `@options.seed`."""
 
+import json
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -26,6 +28,43 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Function], Function]:
     return decorate
 
 
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(word) for word in re.findall(r"[^][()\s,:;]+", text.replace("..", " "))]
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list of numbers") from None
+
+
+def _bounds(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
+    """Pairs, or a dict of them if they are written NAME=LOW:HIGH."""
+    names: list[str] = []
+    pairs: list[tuple[float, float]] = []
+    for text in texts:
+        name, _, ends = text.rpartition("=")
+        numbers = _numbers(ends)
+        if len(numbers) % 2 or not numbers:
+            raise click.BadParameter(f"write {text!r} as LOW:HIGH or NAME=LOW:HIGH")
+        names += [name.strip()] if name else []
+        pairs += zip(numbers[::2], numbers[1::2], strict=True)
+    if names and len(set(names)) != len(pairs):
+        raise click.BadParameter("give every range a name of its own, or name none")
+    return dict(zip(names, pairs, strict=True)) if names else pairs or None
+
+
+def _starts(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
+    def value(text: str) -> Any:
+        try:
+            return json.loads(text)
+        except ValueError:
+            return text.strip()
+
+    def setting(text: str) -> Any:
+        named = re.findall(r"([^\s,=][^,=]*?)\s*=([^,]*)", text)
+        return {name: value(given) for name, given in named} or _numbers(text)
+
+    return [setting(text) for text in texts] or None
+
+
 objective = click.option(
     "--objective",
     metavar="NAME",
@@ -40,6 +79,20 @@ policy = click.option("--policy", metavar="NAME", help="Which candidates earn an
 crossover = click.option("--crossover", metavar="NAME", help="The inner search's crossover.")
 preset = click.option(
     "--preset", metavar="NAME", help="default, paper, random-recommender or plain-ga."
+)
+bounds = click.option(
+    "--bounds",
+    multiple=True,
+    callback=_bounds,
+    metavar="[NAME=]LOW:HIGH",
+    help="A range for each variable, or one for all --dim of them.",
+)
+x0 = click.option(
+    "--x0",
+    multiple=True,
+    callback=_starts,
+    metavar="SETTING",
+    help="Try it first: 1,2 or rate=1,depth=2.",
 )
 dim = click.option("--dim", type=POSITIVE, metavar="N", help="Number of variables.  [default: 2]")
 budget = click.option(

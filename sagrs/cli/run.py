@@ -1,7 +1,5 @@
 """`sagrs run`: `minimize` from the command line."""
 
-import json
-import re
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -20,60 +18,14 @@ Examples:
 """
 
 
-def _numbers(text: str) -> list[float]:
-    try:
-        return [float(word) for word in re.findall(r"[^][()\s,:;]+", text.replace("..", " "))]
-    except ValueError:
-        raise click.BadParameter(f"{text!r} is not a list of numbers") from None
-
-
-def _bounds(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
-    """Pairs, or a dict of them if they are written NAME=LOW:HIGH."""
-    names, pairs = [], []
-    for text in texts:
-        name, _, ends = text.rpartition("=")
-        numbers = _numbers(ends)
-        if len(numbers) % 2 or not numbers:
-            raise click.BadParameter(f"write {text!r} as LOW:HIGH or NAME=LOW:HIGH")
-        names += [name.strip()] if name else []
-        pairs += zip(numbers[::2], numbers[1::2], strict=True)
-    if names and len(set(names)) != len(pairs):
-        raise click.BadParameter("give every range a name of its own, or name none")
-    return dict(zip(names, pairs, strict=True)) if names else pairs or None
-
-
-def _starts(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
-    def value(text: str) -> Any:
-        try:
-            return json.loads(text)
-        except ValueError:
-            return text.strip()
-
-    def setting(text: str) -> Any:
-        named = re.findall(r"([^\s,=][^,=]*?)\s*=([^,]*)", text)
-        return {name: value(given) for name, given in named} or _numbers(text)
-
-    return [setting(text) for text in texts] or None
-
-
-@click.command(epilog=EXAMPLES, no_args_is_help=True)
-@options.objective
-@click.option(
-    "--bounds",
-    multiple=True,
-    callback=_bounds,
-    metavar="[NAME=]LOW:HIGH",
-    help="A range for each variable, or one for all --dim of them.",
+@click.command(
+    epilog=EXAMPLES, no_args_is_help=True, context_settings={"allow_interspersed_args": False}
 )
+@options.objective
+@options.bounds
 @options.dim
 @click.option("--space", metavar="FILE", help="Named variables, from a TOML file.")
-@click.option(
-    "--x0",
-    multiple=True,
-    callback=_starts,
-    metavar="SETTING",
-    help="Try it first: 1,2 or rate=1,depth=2.",
-)
+@options.x0
 @options.maximize
 @options.noisy
 @options.changing
@@ -140,7 +92,9 @@ def run(
     if space and (bounds or given["dim"]):
         raise click.UsageError("--space takes the place of --bounds and --dim")
     if command and not (space or bounds or given["study"]):
-        raise click.UsageError("a program needs --space or --bounds")
+        raise click.UsageError(
+            f"the program {command[0]!r} needs --space or --bounds; or did you mean --objective?"
+        )
 
     from sagrs import Program, Space
 
@@ -188,5 +142,7 @@ def _print(result: "Result", as_json: bool) -> None:
     if result.get("accepted_share") is not None:
         accepted = f"{result.accepted_share:.0%} of suggestions"
         facts.append(("accepted", f"{accepted}, the last in cycle {result.convergence_cycle}"))
+    if "offline_error" in result:
+        facts.append(("offline", f"error {result.offline_error:.4g}"))
     for label, text in [*facts, ("seed", result.seed)]:
         click.echo(f"{click.style(f'{label:>11}', bold=True)}  {text}")

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,16 @@ _PLACEHOLDER = re.compile(r"(?<!\$)\{(\{)?([^\W\d][\w.\- ]*)(:[\d.]*[defg])?(?(1
 
 class Command:
     def __init__(self, words: str | Sequence[str | os.PathLike[str]]) -> None:
-        self.typed = shlex.split(words) if isinstance(words, str) else [str(word) for word in words]
+        try:
+            self.typed = shlex.split(words) if isinstance(words, str) else list(map(str, words))
+        except ValueError as error:
+            raise InputError(f"cannot split the command into words: {error}") from None
         if not self.typed:
             raise InputError("the command is empty")
-        self._words = [_find_program(self.typed[0]), *map(_anchored, self.typed[1:])]
+        if operators := {"|", "<", ">", ">>", "&&", "2>&1"}.intersection(self.typed):
+            raise InputError(f"no shell runs the command, so put {min(operators)} in a script")
+        self.home = Path.cwd()
+        self._program = _find_program(self.typed[0])
 
     def __str__(self) -> str:
         return shlex.join(self.typed)
@@ -28,7 +35,7 @@ class Command:
     def names(self, known: Collection[str]) -> set[str]:
         """The placeholders in use. One that is not known is an error."""
         used = set()
-        for escaped, name, form in _PLACEHOLDER.findall("\n".join(self._words)):
+        for escaped, name, form in _PLACEHOLDER.findall("\n".join(self.typed[1:])):
             if escaped:
                 continue
             if name not in known:
@@ -48,7 +55,18 @@ class Command:
         def substitute(match: re.Match[str]) -> str:
             return match[0][1:-1] if match[1] else _text(values[match[2]])
 
-        return [_PLACEHOLDER.sub(substitute, word) for word in self._words]
+        return [self._program, *(_PLACEHOLDER.sub(substitute, word) for word in self.typed[1:])]
+
+    def anchored(self, word: str) -> str:
+        """A word that names a file at home, or a folder with a slash in it, gets its full path."""
+        option, equals, name = word.partition("=") if word.startswith("-") else ("", "", word)
+        path = self.home / name
+        if Path(name).is_absolute() or not re.search(r"[^\d.-]", name):
+            return word  # a number stays one, even beside a stray file called 1
+        with suppress(OSError):  # too long to be a name, as an inline script may be
+            if path.exists() if os.sep in name else path.is_file():
+                return f"{option}{equals}{self.home}{os.sep}{name}"
+        return word
 
 
 def _text(value: Any) -> str:
@@ -67,12 +85,3 @@ def _find_program(name: str) -> str:
     if not os.access(name, os.X_OK):
         raise InputError(f"{name!r} is not executable; put its interpreter first, or chmod +x it")
     raise InputError(f"{name!r} is not on the PATH; write ./{name}")
-
-
-def _anchored(word: str) -> str:
-    """A word that names a file here, or a folder with a slash in it, gets its full path."""
-    option, equals, path = word.partition("=") if word.startswith("-") else ("", "", word)
-    # Unlike Path's, these tests accept a word too long to be a name, such as an inline script.
-    if os.path.isfile(path) or (os.sep in path and os.path.isdir(path)):  # noqa: PTH112, PTH113
-        return f"{option}{equals}{os.path.join(Path.cwd(), path)}"  # noqa: PTH118
-    return word

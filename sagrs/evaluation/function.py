@@ -6,7 +6,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from sagrs.errors import InputError
 from sagrs.trial import Outcome, Setting, Trial, as_outcome
+
+
+class NotANumber(InputError):
+    """The objective returned something that cannot be a result."""
 
 
 def call(function: Callable[[Setting], Any], trial: Trial) -> Outcome:
@@ -16,7 +21,10 @@ def call(function: Callable[[Setting], Any], trial: Trial) -> Outcome:
         returned = function(trial.x)
     except Exception as error:
         returned = Outcome(error=_describe(error))
-    outcome = as_outcome(returned)
+    try:
+        outcome = as_outcome(returned)
+    except InputError as error:
+        raise NotANumber(error) from None
     if outcome.seconds is None:
         return replace(outcome, seconds=time.perf_counter() - start)
     return outcome

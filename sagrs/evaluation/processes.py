@@ -1,6 +1,7 @@
 """Local worker processes that fail one at a time."""
 
 import os
+import pickle
 import signal
 import threading
 import time
@@ -10,6 +11,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import loky
+from loky.backend.reduction import dumps
 from loky.process_executor import TerminatedWorkerError
 
 from sagrs.errors import EvaluationError
@@ -25,41 +27,85 @@ class Processes(Executor):
     """Each worker is a loky pool of one, since a death breaks every call in a pool."""
 
     def __init__(self, count: int, time_limit: float | None = None) -> None:
-        self._time_limit = time_limit
         self._threads = ThreadPoolExecutor(count)
-        self._pools = [_new_pool() for _ in range(count)]
-        self._idle: SimpleQueue[int] = SimpleQueue()
-        for slot in range(count):
-            self._idle.put(slot)
+        self._workers = [_Worker(time_limit) for _ in range(count)]
+        self._idle: SimpleQueue[_Worker] = SimpleQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
 
     def submit(self, fn: Callable[..., Value], /, *args: Any, **kwargs: Any) -> Future[Value]:
-        return self._threads.submit(self._call, fn, *args, **kwargs)
+        return self._threads.submit(self._call, fn, args, kwargs)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Stop every worker, whatever it is doing."""
-        for pool in self._pools:
-            pool.shutdown(kill_workers=True)
+        for worker in self._workers:
+            worker.stop(for_good=True)
         self._threads.shutdown(wait, cancel_futures=True)
 
-    def _call(self, fn: Callable[..., Value], /, *args: Any, **kwargs: Any) -> Value:
-        slot = self._idle.get()
+    def _call(self, *call: Any) -> Any:
+        worker = self._idle.get()
         try:
-            future: Future[Value] = self._pools[slot].submit(fn, *args, **kwargs)
-            if not wait([future], self._time_limit).done:
-                loss = f"timeout: stopped after {self._time_limit:g} s"
-            elif isinstance(future.exception(), TerminatedWorkerError):
-                loss = "its worker process died"
-            else:
-                return future.result()
-            self._pools[slot].shutdown(kill_workers=True)
-            self._pools[slot] = _new_pool()
-            raise WorkerLost(loss)
+            return worker.call(*call)
         finally:
-            self._idle.put(slot)
+            self._idle.put(worker)
+
+
+class _Worker:
+    def __init__(self, time_limit: float | None) -> None:
+        self._time_limit = time_limit
+        self._pool = _new_pool()
+        self._lock = threading.Lock()
+        self._retired = False
+        self._sent: object = None
+
+    def call(self, function: Callable[..., Value], args: Any, kwargs: Any) -> Value:
+        try:
+            self._prepare(function)
+        except TerminatedWorkerError:  # it died while idle, which is no trial's fault
+            self.stop()
+            self._prepare(function)
+        future: Future[Value] = self._pool.submit(_call_kept, args, kwargs)
+        if not wait([future], self._time_limit).done:
+            loss = f"timeout: stopped after {self._time_limit:g} s"
+        elif isinstance(future.exception(), TerminatedWorkerError):
+            loss = "its worker process died"
+        else:
+            return future.result()
+        self.stop()
+        raise WorkerLost(loss)
+
+    def _prepare(self, function: object) -> None:
+        """Send a function and its data only once, and spend no time limit on imports."""
+        self._pool.submit(
+            _keep, None if function is self._sent else bytes(dumps(function))
+        ).result()
+        self._sent = function
+
+    def stop(self, for_good: bool = False) -> None:
+        """Kill the process and its children. The next call starts another."""
+        with self._lock:
+            self._pool.shutdown(kill_workers=True)
+            self._retired |= for_good
+            if not self._retired:
+                self._pool, self._sent = _new_pool(), None
 
 
 def _new_pool() -> Any:
     return loky.ProcessPoolExecutor(1, initializer=_follow, initargs=[os.getpid()])
+
+
+# The rest runs in the workers.
+
+_kept: dict[str, Callable[..., Any]] = {}
+
+
+def _keep(pickled: bytes | None) -> None:
+    if pickled:
+        _kept["function"] = pickle.loads(pickled)
+
+
+def _call_kept(args: Any, kwargs: Any) -> Any:
+    return _kept["function"](*args, **kwargs)
 
 
 def _follow(parent: int) -> None:

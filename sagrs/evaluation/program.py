@@ -52,7 +52,7 @@ class Program:
         self.value = value
         self.constraints = [constraints] if isinstance(constraints, str) else list(constraints)
         self.retries = retries
-        self.home = Path.cwd() if in_place else None
+        self.in_place = in_place
 
     def __repr__(self) -> str:
         return f"Program({str(self.command)!r})"
@@ -84,10 +84,7 @@ class ProgramRunner:
                 outcome = Outcome(error=str(error))
             if outcome.error is None:
                 break
-            complaints = _end_of(folder / "stderr.log", 2000)
-            outcome = replace(
-                outcome, error=f"{outcome.error}\nLogs: {folder}\n{complaints}".strip()
-            )
+            outcome = replace(outcome, error=_with_logs(outcome.error, folder))
         return replace(outcome, seconds=time.perf_counter() - start)
 
     def _new_folder(self, trial: Trial) -> Path:
@@ -102,6 +99,8 @@ class ProgramRunner:
         program, settings = self.program, folder / "settings.json"
         extras = {"trial": trial.number, "folder": folder, "settings": settings}
         words = program.command.fill(extras | self.space.flatten(trial.x))
+        if not program.in_place:
+            words = [program.command.anchored(word) for word in words]
         settings.write_text(json.dumps(self.space.plain(trial.x), indent=2) + "\n")
         (folder / "command.txt").write_text(shlex.join(words) + "\n", encoding="utf-8")
         with (folder / "stdout.log").open("wb") as out, (folder / "stderr.log").open("wb") as err:
@@ -109,7 +108,7 @@ class ProgramRunner:
                 status = run_contained(
                     words,
                     self.time_limit,
-                    cwd=program.home or folder,
+                    cwd=program.command.home if program.in_place else folder,
                     env=os.environ | {"PYTHONUNBUFFERED": "1"},  # or a killed script's log is empty
                     stdout=out,
                     stderr=err,
@@ -122,6 +121,13 @@ class ProgramRunner:
             raise EvaluationError(f"exit status {status}")
         output = _end_of(folder / "stdout.log", READ_BYTES)
         return read_outcome(output, program.value, program.constraints)
+
+
+def _with_logs(error: str, folder: Path) -> str:
+    """The first line, which is shown at once, ends with the program's own last complaint."""
+    complaints = _end_of(folder / "stderr.log", 2000).strip()
+    last = f" ({complaints.splitlines()[-1].strip()[:200]})" if complaints else ""
+    return f"{error}{last}\nLogs: {folder}\n{complaints}".strip()
 
 
 def _end_of(path: Path, size: int) -> str:

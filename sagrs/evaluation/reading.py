@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+import numpy as np
+
 from sagrs.errors import EvaluationError
 from sagrs.trial import Outcome
 
@@ -20,11 +22,14 @@ def read_outcome(output: str, value: str | None, constraints: Sequence[str] = ()
     last_line = output.rstrip().rpartition("\n")[2]
     with suppress(ValueError):
         return Outcome(_number(last_line), limits)
-    with suppress(ValueError, TypeError, KeyError):
-        record = json.loads(last_line)
-        return Outcome(
-            float(record["value"]), [*map(float, record.get("constraints", [])), *limits]
-        )
+    if last_line.startswith("{") and '"value"' in last_line:
+        try:
+            record = json.loads(last_line)
+            own = np.array(record.get("constraints", []), dtype=float).ravel().tolist()
+            return Outcome(float(record["value"]), [*own, *limits])
+        except (ValueError, TypeError, KeyError):
+            problem = f"its last line is not JSON with a value and constraints: {last_line[:80]}"
+            raise EvaluationError(problem) from None
 
     names = [name for name in _NAMED_NUMBER.findall(output) if name not in constraints]
     if len(names) == 1:

@@ -12,6 +12,8 @@ from sagrs.errors import InputError
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
+CONNECT_SECONDS = 10
+
 
 class Workers:
     """An executor that is given no more calls than it can run, so that none waits in a queue."""
@@ -121,6 +123,6 @@ def _connect(address: str) -> Any:
     except ImportError as error:
         raise InputError("a scheduler needs Dask: install sagrs with its `dask` extra") from error
     try:
-        return Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error

@@ -67,8 +67,9 @@ def _rule(constraint: Any) -> Callable[[Array], bool]:
             extra = constraint.get("args", ())
             upper = np.inf if kind.lower() == "ineq" else 0
             constraint = NonlinearConstraint(lambda x: function(x, *extra), 0, upper)
-        case LinearConstraint(A=matrix, lb=lower, ub=upper):
-            constraint = NonlinearConstraint(lambda x: matrix @ x, lower, upper)
+        case LinearConstraint():
+            matrix: Any = constraint.A
+            constraint = NonlinearConstraint(matrix.dot, constraint.lb, constraint.ub)
     if not isinstance(constraint, NonlinearConstraint):
         raise InputError(f"this is none of scipy's kinds of constraint: {constraint!r}")
     if np.equal(constraint.lb, constraint.ub).any():
@@ -89,7 +90,8 @@ def _adapted(callback: Callable[..., Any]) -> Callable[[Progress], None]:
         if progress.x is None:
             return
         if wants_result:
-            so_far = OptimizeResult(x=progress.x, fun=progress.fun, nfev=progress.nfev)
+            so_far: Any = OptimizeResult()
+            so_far.update(x=progress.x, fun=progress.fun, nfev=progress.nfev)
             callback(intermediate_result=so_far)
         else:
             callback(progress.x)

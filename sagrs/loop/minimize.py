@@ -5,12 +5,14 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
-from sagrs.errors import EvaluationError, InputError
+from sagrs.errors import EvaluationError
+from sagrs.evaluation.function import NotANumber
 from sagrs.evaluation.program import Program
 from sagrs.evaluation.workers import Workers, is_lost, open_workers
 from sagrs.loop.objective import evaluator, resolve
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.stopping import GIVE_UP, Limits, Progress, Stopping
+from sagrs.plugins.discovery import explain
 from sagrs.trial import Outcome, Trial
 
 if TYPE_CHECKING:
@@ -71,12 +73,15 @@ def minimize(
         stopping = Stopping(optimizer, limits)
         try:
             _run(optimizer, evaluator(objective, optimizer, trial_timeout), pool, stopping)
-            return optimizer.result(stopping.message())
+            result = optimizer.result(stopping.message())
         except BaseException as error:
             _save_finished(optimizer, pool)
             if isinstance(error, KeyboardInterrupt | EvaluationError):
                 vars(error)["result"] = optimizer.result("the run was cut short")
             raise
+    if hasattr(objective, "offline_error"):  # a changing benchmark keeps its own score
+        result["offline_error"] = objective.offline_error
+    return result
 
 
 def _run(
@@ -98,15 +103,14 @@ def _outcome(trial: Trial, future: Future[Outcome], any_succeeded: bool) -> Outc
     """The objective's own exceptions are already outcomes. These are the other mishaps."""
     try:
         return future.result()
-    except InputError as error:  # the result is no number: a mistake, unless others have been
+    except NotANumber as error:  # a mistake to put right, unless the objective has worked before
         if not any_succeeded:
             raise
         return Outcome(error=str(error))
     except Exception as error:
         if is_lost(error):
             return Outcome(error=str(error))
-        cause = f"{type(error).__name__}: {error}"
-        raise EvaluationError(f"trial {trial.number} could not be run: {cause}") from error
+        raise EvaluationError(f"trial {trial.number} could not be run: {explain(error)}") from error
 
 
 def _save_finished(optimizer: Optimizer, pool: Workers) -> None:

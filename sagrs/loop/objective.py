@@ -58,6 +58,7 @@ def evaluator(
     study = optimizer.path or Path(_fresh_name())
     folder = study.with_name(f"{study.name.removesuffix('.db')}.trials")
     logger.warning(
-        "Keeping this run in %s, and its logs in %s.", *map(os.path.relpath, (study, folder))
+        "Keeping this run in %s, with a folder for each trial in %s",
+        *map(os.path.relpath, (study, folder)),
     )
     return ProgramRunner(objective, optimizer.space, folder, time_limit)

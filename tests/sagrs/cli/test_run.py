@@ -1,0 +1,165 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+from click.testing import CliRunner
+
+import sagrs
+from sagrs.cli.main import COMMANDS, main
+
+SAGRS = [sys.executable, "-m", "sagrs"]
+posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and a terminal")
+
+
+@pytest.fixture(autouse=True)
+def in_a_fresh_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.py").write_text(
+        "def total(x):\n    print('chatter')\n    return sum(x)\n"
+        "def named(x):\n    return x['a']\n"
+        "def broken(x):\n    return x.missing\n"
+    )
+
+
+def run(line):
+    return CliRunner().invoke(main, f"run {line}", catch_exceptions=False)
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_help_lists_every_command_and_loads_no_numpy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *SAGRS[1:], "--help"], capture_output=True, text=True
+    )
+    assert all(f"  {name} " in done.stdout for name in COMMANDS)
+    assert "click" in done.stderr
+    assert "numpy" not in done.stderr
+
+
+def test_json_is_the_result_that_python_gives():
+    printed = json.loads(
+        run("--objective ackley --surrogate rbf --budget 25 --seed 1 --json").stdout
+    )
+    result = sagrs.minimize("ackley", surrogate="rbf", budget=25, seed=1)
+    assert [printed[key] for key in ("x", "fun", "nfev")] == [result.x.tolist(), result.fun, 25]
+
+
+def test_the_papers_settings_and_figures():
+    paper = "--preset paper --rate 2 --no-reset --suggestions 3 --pool 10"
+    done = run(f"--objective ackley {paper} --budget 19 --seed 1")
+    for text in ("best value", "budget of 19", "rank correlation", "of suggestions"):
+        assert text in done.stdout
+    done = run(f"--objective ackley {paper} --budget 19 --seed 1 --json")
+    assert len(json.loads(done.stdout)["accepted_shares"]) == 3
+
+
+@pytest.mark.parametrize(
+    ("bounds", "corner"),
+    [
+        ("--bounds -1:2", [2, 2]),
+        ("--bounds -1,2 --dim 3", [2, 2, 2]),
+        ("--bounds=-1..2 --dim 1", [2]),
+        ("--bounds -1:2 --bounds 0:1e1", [2, 10]),
+        ("--bounds '[(-1, 2), (0, 10)]'", [2, 10]),
+    ],
+)
+def test_a_users_function_with_bounds(bounds, corner):
+    start = ",".join(map(str, corner))
+    done = run(f"--objective mine.py:total {bounds} --maximize --x0 {start} --budget 3 --json")
+    assert json.loads(done.stdout)["x"] == corner
+    assert "chatter" in done.stderr
+
+
+def test_named_variables():
+    Path("space.toml").write_text('a = { low = 0, high = 1 }\nb = { options = ["p", "q"] }')
+    done = run("--objective mine.py:named --space space.toml --x0 a=0,b=q --budget 3 --json")
+    assert json.loads(done.stdout)["x"] == {"a": 0, "b": "q"}
+
+
+def test_noise_is_labelled():
+    done = run("--objective ackley,noise=1 --noisy --budget 25 --seed 1 --json")
+    assert json.loads(done.stdout)["fun_is"] == "predicted"
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("--budget 5", "--objective"),
+        ("ackley", "--objective"),
+        ("--objective akley", "'ackley'"),
+        ("--objective ackley --bounds 5:1", "x0"),
+        ("--objective ackley --bounds 1:2:3", "LOW:HIGH"),
+        ("--objective ackley --bounds a=0:1 --bounds 0:1", "name"),
+        ("--objective ackley --retries 2", "for a program"),
+        ("--objective ackley --space none.toml", "none.toml"),
+        ("--objective ackley --study mine.py", "not a sagrs study"),
+        ("--objective mine.py:total", "bounds"),
+        ("--objective mine.py:broken --bounds 0:1", "in broken"),
+    ],
+)
+def test_a_mistake_gets_a_message(line, cause):
+    done = run(line)
+    assert done.exit_code != 0
+    assert cause in done.stderr
+    assert not done.stdout
+
+
+@posix
+def test_a_terminal_gets_a_progress_bar_and_workers_leave_stdout_clean():
+    ours, theirs = os.openpty()
+    line = "run --objective mine.py:total --bounds 0:1 --budget 4 --workers 2 --json"
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(
+        [*SAGRS, *line.split()], stdout=subprocess.PIPE, stderr=theirs, env=environment
+    ) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError), os.fdopen(ours, "rb", buffering=0) as terminal:
+            while chunk := terminal.read(4096):
+                shown += chunk
+        assert json.load(process.stdout)["nfev"] == 4
+    assert b"4/4" in shown
+
+
+@posix
+@pytest.mark.parametrize(
+    ("name", "workers"),
+    [("SIGINT", 1), ("SIGINT", 2), ("SIGTERM", 1), ("SIGKILL", 1), ("SIGKILL", 2)],
+)
+def test_a_signal_during_evaluation_five_loses_nothing_and_leaves_nothing(name, workers):
+    Path("sim.sh").write_text(
+        "if [ $2 = 5 ] && [ ! -e pid ]; then sleep 600 & echo $! > new; mv new pid; wait; fi\n"
+        "echo $2 >> calls; echo $1"
+    )
+    line = "--bounds a=0:1 --budget 5 --study s.db --in-place -- sh sim.sh {a} {trial}"
+    command = [*SAGRS, "run", f"--workers={workers}", *line.split()]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as process:
+        eventually(lambda: Path("pid").exists() and sagrs.load_study("s.db").nfev == 4)
+        family = psutil.Process(process.pid).children(recursive=True)
+        send = os.killpg if name == "SIGINT" else os.kill  # a terminal signals the whole group
+        send(process.pid, getattr(signal, name))
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode != 0
+
+    def has_ended(member):
+        with suppress(psutil.NoSuchProcess):
+            return member.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    eventually(lambda: all(map(has_ended, family)))
+    [interrupted] = sagrs.load_study("s.db").pending
+    assert "Resuming s.db: 4 of 5" in run(line).stderr
+    assert sorted(Path("calls").read_text().split()) == list("12345")
+    assert sagrs.load_study("s.db").trials[4].value == interrupted.x["a"]

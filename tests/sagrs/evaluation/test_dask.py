@@ -1,0 +1,66 @@
+import json
+import os
+import signal
+import socket
+
+import pytest
+from click.testing import CliRunner
+
+import sagrs
+from sagrs.cli.main import main
+from sagrs.evaluation import workers
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        scheduler_port=0,
+        dashboard_address=None,
+        scheduler_kwargs={"allowed_failures": 1, "dashboard_address": "127.0.0.1:0"},
+    ) as cluster:
+        yield cluster
+
+
+def test_run_reaches_a_scheduler(cluster):
+    arguments = ["run", "--objective", "ackley", "--budget", "6", "--json"]
+    done = CliRunner().invoke(main, [*arguments, "--scheduler", cluster.scheduler_address])
+    assert json.loads(done.stdout)["nfev"] == 6
+
+
+def test_a_killed_workers_trial_moves_to_another(cluster, tmp_path):
+    killed = tmp_path / "killed"
+
+    def fun(x):
+        if x[0] == 0.5 and not killed.exists():
+            killed.write_text(str(os.getpid()))
+            os.kill(os.getpid(), signal.SIGKILL)
+        return x[0]
+
+    with distributed.Client(cluster) as client:
+        result = sagrs.minimize(fun, [(0, 1)], x0=[0.5], budget=6, executor=client)
+    assert int(killed.read_text()) != os.getpid()
+    assert [trial.value for trial in result.history] == [trial.x[0] for trial in result.history]
+    assert result.nfev == 6
+
+
+def test_a_trial_that_kills_every_worker_is_one_failure(cluster):
+    def fun(x):
+        return os._exit(1) if x[0] == 0 else x[0]
+
+    address = cluster.scheduler_address
+    result = sagrs.minimize(fun, [(0, 1)], x0=[[0], [1]], budget=2, executor=address, workers=1)
+    assert [trial.state for trial in result.history] == ["failed", "complete"]
+
+
+def test_an_address_with_no_scheduler_is_named(monkeypatch):
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(sagrs.InputError, match=address):
+            sagrs.minimize("ackley", executor=address)

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from scipy import optimize
+
+import sagrs
+
+
+def solve(budget=30, x0=(0, 0), **arguments):
+    return optimize.minimize(
+        lambda x, centre: float(np.sum((x - centre) ** 2)),
+        x0,
+        args=(1,),
+        method=sagrs.scipy_method,
+        options={"maxfev": budget, "seed": 1},
+        **{"bounds": optimize.Bounds(-2, 2), **arguments},
+    )
+
+
+def test_starts_at_x0_and_returns_an_optimize_result():
+    result = solve(40)
+    assert isinstance(result, optimize.OptimizeResult)
+    assert (result.success, result.status, result.nfev) == (True, 0, 40)
+    assert result.history[0].x.tolist() == [0, 0]
+    assert result.x == pytest.approx([1, 1], abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "constraint",
+    [
+        {"type": "ineq", "fun": lambda x, most: most - x.sum(), "args": (1,)},
+        [optimize.LinearConstraint([1, 1], ub=1)],
+        optimize.NonlinearConstraint(np.sum, -np.inf, 1),
+    ],
+)
+def test_every_point_obeys_a_constraint_even_if_x0_does_not(constraint):
+    result = solve(x0=(2, 2), constraints=constraint)
+    assert max(trial.x.sum() for trial in result.history) <= 1
+    assert result.fun == pytest.approx(0.5, abs=0.2)  # at (0.5, 0.5)
+
+
+def test_both_kinds_of_callback():
+    seen = []
+    assert solve(5, callback=seen.append).x.tolist() == seen[-1].tolist()
+
+    def stop(intermediate_result):
+        if intermediate_result.nfev == 3:
+            raise StopIteration
+
+    assert solve(callback=stop).nfev == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"bounds": None}, "bounds"),
+        ({"bounds": [(0, 1), (0, None)]}, "x1"),
+        ({"constraints": {"type": "eq", "fun": sum}}, "equality"),
+    ],
+)
+def test_refusals(arguments, cause):
+    with pytest.raises(ValueError, match=cause):
+        solve(**arguments)
+
+
+def test_says_what_it_does_not_use():
+    with pytest.warns(optimize.OptimizeWarning, match="tol"):
+        solve(2, tol=1e-3)

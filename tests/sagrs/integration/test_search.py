@@ -1,0 +1,103 @@
+import pickle
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.base import clone, is_regressor
+from sklearn.datasets import load_diabetes, load_iris
+from sklearn.exceptions import FitFailedWarning
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+import sagrs
+from sagrs import SurrogateSearchCV
+
+X, y = load_diabetes(return_X_y=True)
+ALPHA = {"alpha": sagrs.Real(1e-4, 1e3, log=True)}
+
+
+def by_alpha(search, key):
+    return dict(zip(search.cv_results_["param_alpha"], search.cv_results_[key], strict=True))
+
+
+@pytest.mark.filterwarnings("ignore:One or more of the")
+@pytest.mark.parametrize("batch_size", [1, 2])
+def test_on_a_grid_it_agrees_with_grid_search_failures_included(batch_size):
+    grid = {"alpha": [-2.0, -1.0, 0.01, 0.1, 10.0]}
+    shared = {
+        "cv": 3,
+        "scoring": ["r2", "neg_max_error"],
+        "refit": "r2",
+        "return_train_score": True,
+    }
+    with pytest.warns(FitFailedWarning):
+        ours = SurrogateSearchCV(Ridge(), grid, batch_size=batch_size, random_state=0, **shared)
+        ours.fit(X, y)
+        theirs = GridSearchCV(Ridge(), grid, **shared).fit(X, y)
+    assert ours.cv_results_.keys() == theirs.cv_results_.keys()
+    for key in ("mean_test_r2", "rank_test_r2", "split2_train_neg_max_error"):
+        assert by_alpha(ours, key) == pytest.approx(by_alpha(theirs, key), nan_ok=True)
+    assert (ours.best_params_, ours.best_score_) == (theirs.best_params_, theirs.best_score_)
+    assert ours.predict(X) == pytest.approx(theirs.predict(X))
+
+
+def test_reaches_a_fine_grids_score_in_few_candidates():
+    grid = GridSearchCV(Ridge(), {"alpha": np.logspace(-4, 3, 50)}, cv=3).fit(X, y)
+    search = SurrogateSearchCV(Ridge(), ALPHA, n_iter=15, cv=3, random_state=0).fit(X, y)
+    assert len(search.cv_results_["params"]) == 15
+    assert search.best_score_ == search.result_.fun == pytest.approx(grid.best_score_, abs=1e-3)
+
+
+def test_it_clones_repeats_and_pickles():
+    search = SurrogateSearchCV(Ridge(), ALPHA, n_iter=4, cv=2, random_state=3)
+    again = pickle.loads(pickle.dumps(clone(search).fit(X, y)))
+    assert search.fit(X, y).cv_results_["params"] == again.cv_results_["params"]
+    assert is_regressor(search)
+
+
+def test_around_a_pipeline_and_inside_one():
+    flowers = load_iris(return_X_y=True)
+    space = {
+        "scale": [StandardScaler(), "passthrough"],
+        "svc__C": stats.loguniform(0.1, 100),
+        "svc__degree": stats.randint(2, 4),
+        "svc__coef0": stats.uniform(1, 2),
+    }
+    model = Pipeline([("scale", None), ("svc", SVC(kernel="poly"))])
+    around = SurrogateSearchCV(model, space, n_iter=8, cv=2, random_state=0).fit(*flowers)
+    assert set(around.cv_results_["param_svc__degree"]) == {2, 3}
+    assert all(1 <= coef0 <= 3 for coef0 in around.cv_results_["param_svc__coef0"])
+    assert around.score(*flowers) > 0.9
+    inside = SurrogateSearchCV(SVC(), {"C": sagrs.Real(1, 10)}, n_iter=2, cv=2)
+    assert cross_val_score(make_pipeline(StandardScaler(), inside), *flowers, cv=2).min() > 0.8
+
+
+def test_every_candidate_gets_the_same_folds():
+    search = SurrogateSearchCV(Ridge(), {"random_state": [1, 2, 3]}, cv=KFold(3, shuffle=True))
+    assert np.ptp(search.fit(X, y).cv_results_["split0_test_score"]) == 0
+
+
+def test_groups_reach_the_splitter():
+    groups = np.arange(len(y)) % 3
+    search = SurrogateSearchCV(Ridge(), ALPHA, n_iter=2, cv=GroupKFold(3)).fit(X, y, groups=groups)
+    scores = cross_val_score(search.best_estimator_, X, y, groups=groups, cv=GroupKFold(3))
+    assert search.best_score_ == pytest.approx(scores.mean())
+
+
+@pytest.mark.parametrize(
+    ("space", "options", "cause"),
+    [
+        ({"alpha": sagrs.Real(-2, -1)}, {}, "fits failed"),
+        ({"alpha": [-1.0, 1.0]}, {"error_score": "raise"}, "'alpha' parameter"),
+        ({"alfa": [1.0]}, {}, "alfa"),
+        ({"alpha": (1, 100)}, {}, r"sagrs\.Real\(1, 100\)"),
+        ({"alpha": stats.norm()}, {}, "range"),
+        (ALPHA, {"n_iter": 0}, "n_iter"),
+    ],
+)
+def test_mistakes_are_value_errors(space, options, cause):
+    with pytest.raises(ValueError, match=cause):
+        SurrogateSearchCV(Ridge(), space, cv=2, **options).fit(X, y)
