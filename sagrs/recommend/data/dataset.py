@@ -151,3 +151,7 @@ class Dataset:
         """Each item's mean rating; 0 where it has none."""
         totals = np.bincount(self.ratings.items, self.ratings.values, len(self.catalogue))
         return totals / np.maximum(self.counts, 1)
+
+    @cached_property
+    def overall_mean(self) -> float:
+        return float(self.ratings.values.mean()) if len(self.ratings) else self.ratings.scale.middle
