@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sagrs.cli import options, output
+from sagrs.errors import EvaluationError
 
 if TYPE_CHECKING:
     from sagrs.loop.result import Result
@@ -106,8 +107,9 @@ def run(
     fun = objective or Program(command, **options.given(**reading))
     try:
         result = _minimize_with_progress(fun, Space.from_toml(space) if space else bounds, settings)
-    except KeyboardInterrupt as interrupt:
-        if so_far := getattr(interrupt, "result", None):
+    except (KeyboardInterrupt, EvaluationError) as error:
+        so_far = getattr(error, "result", None)
+        if so_far and so_far.success:
             _print(so_far, as_json)
             if so_far.study:
                 output.note(f"To go on, run the same command with --study {so_far.study}")

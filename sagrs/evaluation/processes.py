@@ -91,7 +91,9 @@ class _Worker:
 
 
 def _new_pool() -> Any:
-    return loky.ProcessPoolExecutor(1, initializer=_follow, initargs=[os.getpid()])
+    pool = loky.ProcessPoolExecutor(1, initializer=_follow, initargs=[os.getpid()])
+    pool.submit(_keep, None)  # so that it starts now, while the engine loads
+    return pool
 
 
 # The rest runs in the workers.

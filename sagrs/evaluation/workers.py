@@ -34,7 +34,8 @@ class Workers:
         """Wait for a call to end, then give the item and the future of each that has."""
         wait(self.running, timeout, FIRST_COMPLETED)
         for future in [future for future in self.running if future.done()]:
-            yield self.running.pop(future), future
+            yield self.running[future], future
+            del self.running[future]  # only now, so that an interrupted caller can ask again
 
     def map(
         self, function: Callable[[Item], Value], items: Iterable[Item]

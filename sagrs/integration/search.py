@@ -4,7 +4,7 @@ import copy
 import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from numbers import Integral, Real
+from numbers import Integral, Number
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,11 +13,10 @@ from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
 
-import sagrs
 from sagrs.errors import InputError
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.stopping import GIVE_UP
-from sagrs.space.variable import Variable
+from sagrs.space import Choice, Integer, Real, Variable
 from sagrs.trial import Outcome
 
 
@@ -166,10 +165,10 @@ def _variable(name: str, given: Any) -> Any:
             raise InputError(f"{name}: give a range, such as sagrs.Real or scipy's loguniform")
         low, high = given.support()
         if kind == "randint":
-            return sagrs.Integer(low, high)
-        return sagrs.Real(low, high, log=kind != "uniform")
-    if isinstance(given, tuple) and len(given) == 2 and all(isinstance(v, Real) for v in given):
+            return Integer(low, high)
+        return Real(low, high, log=kind != "uniform")
+    if isinstance(given, tuple) and len(given) == 2 and all(isinstance(v, Number) for v in given):
         raise InputError(
             f"{name}: write {given} as sagrs.Real{given}, sagrs.Integer{given} or {list(given)}"
         )
-    return sagrs.Choice(given)
+    return Choice(given)

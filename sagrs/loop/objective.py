@@ -6,14 +6,13 @@ import secrets
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from sagrs.errors import InputError
 from sagrs.evaluation.function import call
 from sagrs.evaluation.program import Program, ProgramRunner
 from sagrs.loop.optimizer import Optimizer, load_study
-from sagrs.plugins.registry import load_objective
+from sagrs.plugins.registry import Bounded, load_objective
 from sagrs.space import Space
 from sagrs.trial import Outcome, Trial
 
@@ -42,7 +41,9 @@ def resolve(
         if options.get(trait) is None and getattr(objective, trait, None) is True
     }
     label = {"problem": fun.removeprefix("./")} if isinstance(fun, str) else {}
-    return objective, Space(objective.space), label | options | traits
+    # Workers need only the function; the space may be large, or have rules that do not pickle.
+    function = objective.function if isinstance(objective, Bounded) else objective
+    return function, Space(objective.space), label | options | traits
 
 
 def _fresh_name() -> str:
@@ -55,7 +56,8 @@ def evaluator(
     """A program keeps its trials' folders beside the study, and minds its own time limit."""
     if not isinstance(objective, Program):
         return partial(call, objective)
-    study = optimizer.path or Path(_fresh_name())
+    study = optimizer.path
+    assert study, "resolve gives every program a study"
     folder = study.with_name(f"{study.name.removesuffix('.db')}.trials")
     logger.warning(
         "Keeping this run in %s, with a folder for each trial in %s",

@@ -64,7 +64,8 @@ class Stopping:
         self._failures: list[Trial] = []
         self._reason: str | None = None
         earlier = [trial for trial in optimizer.trials if trial.finished]
-        self.succeeded = any(trial.state == "complete" for trial in earlier)
+        self.succeeded = False  # in this run: what worked before a resume may be broken now
+        self._worked_before = any(trial.state == "complete" for trial in earlier)
         best = self._best = optimizer.best
         self._stalled = (
             sum(t.number > best.number and t.origin != "imported" for t in earlier) if best else 0
@@ -100,8 +101,11 @@ class Stopping:
 
     def due(self) -> bool:
         self._reason = self._reason or self._limit_reached()
-        hopeless = not self.succeeded and len(self._failures) >= self.limits.give_up
-        return hopeless or self._reason is not None
+        return self._hopeless or self._reason is not None
+
+    @property
+    def _hopeless(self) -> bool:
+        return not self.succeeded and len(self._failures) >= self.limits.give_up
 
     def _limit_reached(self) -> str | None:
         limits, sign = self.limits, -1 if self.optimizer.maximize else 1
@@ -115,7 +119,7 @@ class Stopping:
 
     def message(self) -> str:
         """Why the run ended. If nothing succeeded, that is an error."""
-        if self._failures and not self.succeeded:
+        if self._hopeless or (self._failures and not (self.succeeded or self._worked_before)):
             first = self._failures[0]
             raise EvaluationError(
                 f"none of {len(self._failures)} evaluations succeeded. The first, trial "

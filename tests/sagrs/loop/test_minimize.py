@@ -146,6 +146,14 @@ def test_gives_up_with_the_first_error_and_its_traceback():
     assert len(fun.calls) == caught.value.result.nfev == 15
 
 
+def test_a_resumed_run_in_which_nothing_works_leaves_the_budget_unspent(tmp_path):
+    options = {"study": tmp_path / "s.db", "give_up": 3}
+    sagrs.minimize(bowl, BOX, budget=2, **options)
+    assert sagrs.minimize(lambda x: None, BOX, budget=3, **options).success
+    with pytest.raises(sagrs.EvaluationError, match="none of 3"):
+        sagrs.minimize(lambda x: None, BOX, budget=100, **options)
+
+
 def test_a_result_that_is_no_number_stops_only_a_run_that_never_worked():
     fun = Counted(lambda x: x)
     with pytest.raises(sagrs.InputError, match="one number"):
