@@ -42,6 +42,8 @@ def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any
         by_hand.print_trials(optimizer.space, trials)
     if len(trials) < count:
         output.note(f"No more than {len(trials)} can be offered now.")
+    if earlier := len(optimizer.pending) - len(trials):
+        output.note(f"Earlier trials still pending: {earlier}. `sagrs show` lists them.")
     if sheet:
         optimizer.write_sheet(sheet, trials)
         command = shlex.join(["sagrs", "tell", str(study), "--sheet", str(sheet)])

@@ -44,15 +44,16 @@ def trial_json(space: "Space", trial: "Trial") -> dict[str, Any]:
 
 def print_trials(space: "Space", trials: Sequence["Trial"], title: str | None = None) -> None:
     """Settings, with those columns of results that hold anything."""
-    rows = [[trial.number, *space.readable(trial.setting).values()] for trial in trials]
-    results = {
+    results: dict[str, list[Any]] = {
         "value": [trial.value for trial in trials],
         "constraints": [", ".join(map(output.cell, trial.constraints)) for trial in trials],
         "remark": [remark(trial) for trial in trials],
     }
     results = {name: cells for name, cells in results.items() if set(cells) - {None, ""}}
-    for row, *cells in zip(rows, *results.values(), strict=True):
-        row += cells
+    rows = [
+        [trial.number, *space.readable(trial.setting).values(), *(r[i] for r in results.values())]
+        for i, trial in enumerate(trials)
+    ]
     output.print_table(["trial", *space.columns, *results], rows, title)
 
 

@@ -62,23 +62,29 @@ def tell(
     sagrs tell lab.db 3 --retract
     sagrs tell lab.db --sheet week2.csv
     sagrs tell lab.db --import old.csv --value-column yield
+    sagrs tell lab.db --space wider.toml          other bounds from now on
     """
     _refuse_unknown_options(words)
-    if sheet or earlier:
-        if words or used or constraints or note or retract or (earlier and (sheet or amend)):
-            raise click.UsageError("give one trial, or --sheet, or --import; only one of them")
-    elif not 1 <= len(words) <= 2:
-        raise click.UsageError("give a trial's number and its value, or --sheet, or --import")
-    elif retract and (words[1:] or used or constraints or amend):
+    if bool(words) + bool(sheet) + bool(earlier or given["space"]) != 1:
+        raise click.UsageError("give one of: a trial's number, --sheet, or --import or --space")
+    if not words and (used or constraints or note or retract or (amend and not sheet)):
+        raise click.UsageError("give the number of the trial that these options are for")
+    if given["noisy"] and not given["space"]:
+        raise click.UsageError("--noisy goes with --space, or with `sagrs ask`")
+    if len(words) > 2:
+        raise click.UsageError(f"give one value, not {' '.join(words[1:])}")
+    if retract and (words[1:] or used or constraints or amend):
         raise click.UsageError("--retract takes only a trial's number and a --note")
-    elif not (words[1:] or retract or (amend and (used or constraints or note))):
+    if len(words) == 1 and not (retract or (amend and (used or constraints or note))):
         raise click.UsageError('give a value after the trial\'s number: a number, or "failed"')
+    if earlier and given["space"]:
+        _rehearse_import(given["space"], earlier, value_column)
     optimizer = by_hand.open_study(study, **given)
     if sheet:
         _report(optimizer.read_sheet(sheet, amend=amend, value_column=value_column), as_json)
     elif earlier:
         _report(optimizer.import_csv(earlier, value_column=value_column), as_json)
-    else:
+    elif words:
         if retract:
             trial = optimizer.retract(_number(words[0]), note)
         else:
@@ -96,6 +102,13 @@ def _refuse_unknown_options(words: tuple[str, ...]) -> None:
     for word in words:
         if word.startswith("--"):
             raise unknown("option", word.partition("=")[0], known)
+
+
+def _rehearse_import(space: Path, earlier: Path, value_column: str | None) -> None:
+    """Import into memory first, so that a refused file neither makes a study nor changes one."""
+    from sagrs import Optimizer, Space
+
+    Optimizer(Space.from_toml(space)).import_csv(earlier, value_column=value_column)
 
 
 def _number(word: str) -> int:

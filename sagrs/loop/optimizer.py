@@ -71,6 +71,7 @@ class Optimizer(Logbook):
             with store.writing():
                 if store.defined:
                     store.check_same_problem(space, maximize, problem)
+                    store.save_search(self._search.continuing(store.search()))
                     store.redefine(space, problem)
                 else:
                     store.create(space, bool(maximize), problem, self._search)
@@ -107,7 +108,7 @@ class Optimizer(Logbook):
         with store.writing():
             record, holder = store.record, store.claim() if claim else None
             room = n if budget is None else budget - record.nfev - len(record.pending)
-            trials = []
+            trials: list[Trial] = []
             for trial in filter(store.abandoned, record.waiting()):
                 if not record.contains(trial):
                     store.save([trial.retracted("it lies outside the new space")])

@@ -46,12 +46,13 @@ class Result(OptimizeResult):
             if self.fun_is == "predicted":
                 value = f"{self.fun:.6g} predicted; trial {best.number} measured {best.value:.6g}"
             lines += [("best value", value), ("at", self.space.format(best.setting))]
-        counts = Counter(trial.state for trial in self.history if trial.state != "complete")
-        imported = sum(trial.finished for trial in self.history) - self.nfev
-        others = [f"{n} {what}" for what, n in [*counts.items(), ("imported", imported)] if n]
-        lines.append(
-            ("evaluations", f"{self.nfev}" + (f" ({', '.join(others)})" if others else ""))
+        counts = Counter(
+            "imported" if trial.finished and trial.origin == "imported" else trial.state
+            for trial in self.history
         )
+        tally = f"{self.nfev} ({counts['failed']} failed)" if counts["failed"] else f"{self.nfev}"
+        others = [f"{counts[k]} {k}" for k in ("imported", "pending", "retracted") if counts[k]]
+        lines.append(("evaluations", "; also ".join(filter(None, [tally, ", ".join(others)]))))
         if accuracy := self.accuracy:
             quality = "rank correlation {rank_correlation:.2f}, median error {median_error:.3g}"
             lines.append(("surrogate", f"{quality}, on {{count}} predictions".format(**accuracy)))
@@ -76,7 +77,8 @@ def summarise(
     history = record.in_order()
     reasons = [message, None if best else _why_no_best(record, history)]
     measured = best.value if best else math.nan
-    return Result(
+    result = Result()
+    result.update(
         x=best.x if best else None,
         fun=measured if predicted is None else predicted,
         fun_is="measured" if predicted is None else "predicted",
@@ -90,6 +92,7 @@ def summarise(
         maximize=record.maximize,
         **extras,
     )
+    return result
 
 
 def _why_no_best(record: Record, history: Sequence[Trial]) -> str:

@@ -47,7 +47,7 @@ class Choice(Variable):
         return self._by_label.get(_key(label_of(value)))
 
     def _nearest(self, units: Array) -> Indices:
-        return units.argmax(axis=1) if self.dim > 1 else (units > 0.5).sum(axis=1)
+        return np.asarray(units.argmax(axis=1) if self.dim > 1 else (units > 0.5).sum(axis=1))
 
     def clean(self, value: Any) -> Any:
         if (index := self._index(value)) is None:

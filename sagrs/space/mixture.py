@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
-from sagrs.space.variable import Variable, decimals, finite, objects
+from sagrs.space.variable import Variable, clamp, decimals, finite, objects
 from sagrs.trial import Parts
 
 MOST_STEPS = 100_000
@@ -86,7 +86,7 @@ class Mixture(Variable):
         excess[np.abs(excess) < 1e-15 * self.total] = 0  # or rounding would lift shares off 0
         amounts -= excess * movable / movable.sum(axis=1, keepdims=True)
         if not self.step:
-            return np.asarray(self._low + np.clip(amounts, 0, self.widths))
+            return np.asarray(self._low + clamp(amounts, 0, self.widths))
         # The steps that rounding down leaves over go to the largest remainders.
         strides, remainders = np.divmod(amounts / self.step + 1e-9, 1)
         left_over = self._strides - strides.sum(axis=1, keepdims=True)
@@ -121,7 +121,7 @@ class Mixture(Variable):
         return self._units(self._shares(units))
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
-        return np.minimum(rng.dirichlet(np.ones(self.dim), count) * self._spare / self.widths, 1)
+        return clamp(rng.dirichlet(np.ones(self.dim), count) * self._spare / self.widths, 0, 1)
 
     def enumerate(self) -> Array:
         rows: list[tuple[int, ...]] = [()]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
-from sagrs.space.variable import Variable, decimals, finite
+from sagrs.space.variable import Variable, clamp, decimals, finite
 
 
 class Real(Variable):
@@ -63,7 +63,7 @@ class Real(Variable):
     def encode(self, values: Sequence[Any] | Array) -> Array:
         numbers = np.asarray(values, dtype=float)[:, None]
         if not self.log:
-            return (numbers - self.low) / (self.high - self.low)
+            return np.asarray((numbers - self.low) / (self.high - self.low))
         logs = np.log(np.where(numbers > 0, numbers, np.nan))
         start, end = np.log([float(self.low), float(self.high)])
         return np.asarray((logs - start) / (end - start))
@@ -77,7 +77,7 @@ class Real(Variable):
         numbers = low ** (1 - u) * high**u if self.log else low * (1 - u) + high * u
         if self.step:
             numbers = self._grid(np.rint((numbers - low) / self.step))
-        return np.minimum(np.maximum(numbers, low), high)
+        return clamp(numbers, low, high)
 
     def _grid(self, strides: Array) -> Array:
         """Grid values as a person would write them: 30.3, not 30.299999999999997."""

@@ -2,8 +2,10 @@
 
 import math
 import re
+import reprlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from datetime import date
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -13,9 +15,10 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices
 from sagrs.errors import InputError, unknown
-from sagrs.space.choices import as_operand, label_of
+from sagrs.space.choices import as_operand
 from sagrs.space.variable import Variable, objects
 from sagrs.tables import read_table
+from sagrs.tables.cells import is_number
 from sagrs.trial import Parts
 
 MOST_CATEGORIES = 30  # a text column with more different entries is taken for a name
@@ -32,6 +35,8 @@ class Rows(Variable):
         self.table, self.features = table, features
 
     def prepare(self) -> None:
+        if isinstance(self.table, str | PathLike):
+            self.table = _read(self.table, self.features)
         columns = _columns(self.table)
         self.part_names = list(columns)
         rows = list(dict.fromkeys(zip(*columns.values(), strict=True)))
@@ -48,7 +53,7 @@ class Rows(Variable):
         coordinates = np.column_stack([coordinates, _twin_numbers(coordinates)])
         widths = np.ptp(coordinates, axis=0)
         self.widths = widths[widths > 0]
-        self._points = (coordinates - coordinates.min(axis=0))[:, widths > 0] / self.widths
+        self._points: Array = (coordinates - coordinates.min(axis=0))[:, widths > 0] / self.widths
         self.size, self.dim = self._points.shape
         self.steps = np.array([1 / (len(np.unique(column)) - 1) for column in self._points.T])
 
@@ -85,7 +90,7 @@ class Rows(Variable):
 
     def clean(self, value: Any) -> Parts:
         """The one row that has these cells. Any columns that identify it will do."""
-        if not isinstance(value, Mapping) or not set(value) <= set(self.table):
+        if not hasattr(value, "keys") or not set(value.keys()) <= set(self.table):
             raise InputError(f"give the row as a dict with some of: {', '.join(self.table)}")
         matches = self._matches({name: _cell(cell) for name, cell in value.items()})
         if len(matches) != 1:
@@ -132,23 +137,32 @@ class Rows(Variable):
         return {"table": self.table, "features": self.features and list(self.features)}
 
 
-def _read(path: str | PathLike[str]) -> dict[str, Any]:
+def _read(path: str | PathLike[str], features: Sequence[str] | None) -> dict[str, Any]:
     """A CSV file's columns: whole numbers, numbers or text. Codes such as 007 stay text."""
-    table, columns = read_table(path), {}
+    table = read_table(path)
+    columns: dict[str, list[Any]] = {}
     for name in table.columns:
-        cells: list[Any] = [text or None for text in table.text(name)]
-        if table.is_numeric(name) and not any(re.match(r"0\d", cell or "") for cell in cells):
-            cells = [_cell(number) for number in table.numbers(name)]
-            if all(cell is None or (type(cell) is float and cell.is_integer()) for cell in cells):
-                cells = [cell if cell is None else int(cell) for cell in cells]
-        columns[name] = cells
+        texts = table.text(name)
+        # A stray word must not turn a column of measurements into names.
+        meant = (features is None or name in features) and 2 * sum(map(is_number, texts)) > len(
+            texts
+        ) + texts.count("")
+        if not (meant or table.is_numeric(name)) or any(re.match(r"0\d", text) for text in texts):
+            columns[name] = [text or None for text in texts]
+            continue
+        try:
+            numbers = table.numbers(name).tolist()
+        except InputError as error:
+            raise InputError(
+                f"{error}. If the column holds names, list the others in `features`."
+            ) from None
+        whole = all(math.isnan(number) or number.is_integer() for number in numbers)
+        columns[name] = [int(n) if whole and not math.isnan(n) else n for n in numbers]
     return columns
 
 
 def _columns(table: Any) -> dict[str, list[Any]]:
     """Any table as named columns of plain cells, with None for an empty one."""
-    if isinstance(table, str | PathLike):
-        table = _read(table)
     try:
         if not hasattr(table, "items"):
             names = dict.fromkeys(name for row in table for name in row)
@@ -164,7 +178,14 @@ def _columns(table: Any) -> dict[str, list[Any]]:
 
 
 def _cell(cell: Any) -> Any:
-    return None if isinstance(cell, float | np.floating) and math.isnan(cell) else label_of(cell)
+    cell = cell.item() if isinstance(cell, np.generic) else cell
+    if cell is None or isinstance(cell, str | int) or (type(cell) is float and math.isfinite(cell)):
+        return cell
+    if str(cell) in ("nan", "NaT", "<NA>"):
+        return None
+    if isinstance(cell, date):
+        return cell.isoformat()
+    raise InputError(f"a cell must be a finite number, text or a date, not {reprlib.repr(cell)}")
 
 
 def _numeric(cells: Sequence[Any]) -> bool:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array
 from sagrs.errors import InputError, unknown
 
 LONGEST_RULE = 5000  # characters
@@ -57,9 +56,9 @@ class Rule:
             ) from None
         self._known = known
         names = (_name(node) for node in ast.walk(self._tree))
-        self.columns = {name for name in names if name in known}
+        self.columns = {name for name in names if name and name in known}
 
-    def violation(self, columns: Columns) -> Array:
+    def violation(self, columns: Columns) -> Any:
         """How badly each point breaks the rule: 0 where it holds, and more further off."""
         try:
             with np.errstate(all="ignore"):
@@ -160,10 +159,10 @@ def _compare(kind: type, left: Any, right: Any) -> Any:
         left, right, kind = right, left, ast.Lt if kind is ast.Gt else ast.LtE
     gap, size = left - right, np.maximum(abs(left), abs(right))
     slack = ROUNDING * np.minimum(size, np.finfo(float).max)
-    holds = {
+    verdicts: dict[type, Any] = {
         ast.Lt: gap < -slack,
         ast.LtE: gap <= slack,
         ast.Eq: abs(gap) <= slack,
         ast.NotEq: abs(gap) > slack,
-    }[kind]
-    return np.where(holds, 0.0, np.fmin(np.log1p(abs(gap)), 1000) + BARELY)
+    }
+    return np.where(verdicts[kind], 0.0, np.fmin(np.log1p(abs(gap)), 1000) + BARELY)

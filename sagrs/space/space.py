@@ -17,7 +17,7 @@ from sagrs.space.allowed import MOST_COUNTED, find_allowed, sample_allowed
 from sagrs.space.choices import Choice, label_of
 from sagrs.space.ranges import Real
 from sagrs.space.rules import BARELY, Rule
-from sagrs.space.variable import Variable
+from sagrs.space.variable import Variable, clamp
 from sagrs.trial import Setting
 
 AnyRule: TypeAlias = str | Callable[[Setting], bool]
@@ -57,7 +57,7 @@ class Space:
         self.columns: dict[str, tuple[str, str | None]] = {
             name if part is None else f"{name}.{part}": (name, part)
             for name, variable in self.variables.items()
-            for part in variable.part_names or [None]
+            for part in variable.part_names or (None,)
         }
         self._varied = [(v, self.slices[name]) for name, v in self.variables.items() if v.dim]
         # A box of plain ranges, the commonest space, is mapped in one array operation.
@@ -155,7 +155,7 @@ class Space:
     def encode_all(self, settings: Sequence[Setting]) -> Array:
         """Unit coordinates. A setting with an option that is not offered gets NaN."""
         if self._is_box and not self.named:
-            return (np.array(settings, dtype=float).reshape(-1, self.dim) - self._low) / self.widths
+            return self._box_units(np.array(settings, dtype=float).reshape(-1, self.dim))
         points = np.empty((len(settings), self.dim))
         for position, (name, variable) in enumerate(self.variables.items()):
             if variable.dim:
@@ -170,7 +170,7 @@ class Space:
         if self._is_box:
             numbers = self._box_values(points)
             return list(map(self.assemble, numbers.tolist())) if self.named else list(numbers)
-        points = _into_box(points)
+        points = clamp(points, 0, 1)
         values = [
             v.decode(points[:, self.slices[name]]).tolist() for name, v in self.variables.items()
         ]
@@ -187,13 +187,16 @@ class Space:
 
     def _box_values(self, points: Array) -> Array:
         numbers = self._low * (1 - points) + self._high * points
-        return np.minimum(np.maximum(numbers, self._low), self._high)
+        return clamp(numbers, self._low, self._high)
+
+    def _box_units(self, numbers: Array) -> Array:
+        return np.asarray((numbers - self._low) / self.widths)
 
     def snap(self, points: Array) -> Array:
         """The nearest points that stand for a setting, whether or not the rules allow it."""
         if self._is_box:
-            return (self._box_values(points) - self._low) / self.widths
-        snapped = _into_box(points)
+            return self._box_units(self._box_values(points))
+        snapped = clamp(points, 0, 1)
         for variable, coordinates in self._varied:
             snapped[:, coordinates] = variable.snap(snapped[:, coordinates])
         return snapped
@@ -218,9 +221,9 @@ class Space:
 
     def contains(self, points: Array) -> Mask:
         """Which points lie within the bounds and obey the rules."""
-        inside: Mask = (np.abs(points - 0.5) <= 0.5 + 1e-12).all(axis=1)
+        inside: Mask = np.all(np.abs(points - 0.5) <= 0.5 + 1e-12, axis=1)
         if self.rules:
-            inside[inside] = self.allows(_into_box(points[inside]))
+            inside[inside] = self.allows(clamp(points[inside], 0, 1))
         return inside
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
@@ -284,10 +287,6 @@ def naming(name: str) -> Iterator[None]:
         raise InputError(f"variable {name!r}: {error}") from None
 
 
-def _into_box(points: Array) -> Array:
-    return np.minimum(np.maximum(points, 0.0), 1.0)
-
-
 def _forbids(function: Callable[[Setting], Any], x: Setting) -> bool:
     verdict = function(x)
     if not isinstance(verdict, bool | np.bool_):
@@ -305,7 +304,8 @@ def _prepared(given: Any) -> dict[str, Variable]:
     if isinstance(given, str) or not np.iterable(given):
         raise InputError(f"a space is a list of (low, high) pairs or a dict, not {given!r}")
     variables = {}
-    for name, item in given.items() if named else ((f"x{i}", v) for i, v in enumerate(given)):
+    items = given if isinstance(given, Mapping) else {f"x{i}": v for i, v in enumerate(given)}
+    for name, item in items.items():
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"a variable's name must be text, not {name!r}")
         with naming(name):

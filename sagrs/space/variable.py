@@ -104,6 +104,11 @@ def finite(value: Any, what: str = "the value") -> float:
     raise InputError(f"{what} must be a finite number, not {reprlib.repr(value)}")
 
 
+def clamp(numbers: Array, low: Array | float, high: Array | float) -> Array:
+    """`np.clip`, without its overhead on small arrays."""
+    return np.asarray(np.minimum(np.maximum(numbers, low), high))
+
+
 def decimals(*numbers: float) -> int:
     """The decimal places that it takes to write all of these."""
     return max(-int(Decimal(repr(number)).as_tuple().exponent) for number in numbers)

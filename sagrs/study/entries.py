@@ -52,7 +52,8 @@ class Entries:
         try:
             self.value_column = self.table.require(*values)
         except InputError as error:
-            raise InputError(f"{error}. Say which column holds the results.") from None
+            remedy = "Name the one with the results: --value-column, or value_column in Python."
+            raise InputError(f"{error}. {remedy}") from None
 
     def __iter__(self) -> Iterator[Entry]:
         columns = {column: self._setting(column) for column in self._found()}

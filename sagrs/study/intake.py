@@ -10,6 +10,8 @@ from sagrs.study.entries import Entries, Entry
 from sagrs.study.record import Record
 from sagrs.trial import Outcome, Setting, Trial
 
+HOW_TO_AMEND = "to change that, amend it (--amend on the command line)"
+
 
 @dataclass
 class Intake:
@@ -70,7 +72,7 @@ def _take_numbered(
         if _agrees(trial, outcome):
             column, problem = next(iter(changes(trial))), "was told with another setting"
         with entries.blaming(entry, column):
-            raise InputError(f"trial {trial.number} {problem}; to change that, amend it")
+            raise InputError(f"trial {trial.number} {problem}; {HOW_TO_AMEND}")
     setting = trial.setting
     for name, change in nested(space, changes(trial)).items():
         with entries.blaming(entry, name):

@@ -12,7 +12,7 @@ from sagrs.errors import InputError, StudyError
 from sagrs.space import Space
 from sagrs.study.entries import Entries
 from sagrs.study.file import StorageError
-from sagrs.study.intake import Intake, take_in
+from sagrs.study.intake import HOW_TO_AMEND, Intake, take_in
 from sagrs.study.record import Record
 from sagrs.study.sheets import as_dataframe, tabulate
 from sagrs.study.store import Store
@@ -43,9 +43,7 @@ class Logbook:
                 if before.finished or before.number in record.superseded:
                     if _facts(record.space, before) == _facts(record.space, after):
                         return before
-                    raise StudyError(
-                        f"trial {before.number} {before.status}; to change that, amend it"
-                    )
+                    raise StudyError(f"trial {before.number} {before.status}; {HOW_TO_AMEND}")
                 self._store.save([after])
         except StorageError as error:
             number = getattr(trial, "number", trial)
@@ -149,7 +147,9 @@ class Logbook:
         if Path(path).resolve() == self.path:
             raise InputError(f"{path} is the study itself")
         if not overwrite:
-            check_unused(path, "choose another name, or ask to overwrite it")
+            check_unused(
+                path, "choose another name, or pass --overwrite (overwrite=True in Python)"
+            )
         write_table(path, *tabulate(self.space, self.trials))
 
     def to_dataframe(self) -> "pd.DataFrame":

@@ -1,0 +1,98 @@
+"""Does a study lose anything when it is killed, or when processes share it?
+
+    python examples/benchmarks/study_safety.py
+
+Needs fork, so that the kills land in the run and not in Python's start-up.
+"""
+
+import argparse
+import multiprocessing
+import random
+import tempfile
+import time
+from pathlib import Path
+
+import sagrs
+
+SPACE = {
+    "rate": sagrs.Real(1e-4, 1, log=True),
+    "width": sagrs.Real(-2, 3),
+    "depth": sagrs.Integer(1, 9),
+    "loss": sagrs.Choice(["l1", "l2", "huber"]),
+}
+forking = multiprocessing.get_context("fork")
+
+
+def objective(x):
+    if x["depth"] == 9:
+        return None
+    return (x["rate"] - 0.01) ** 2 + (x["width"] - 1) ** 2 + x["depth"] + len(x["loss"])
+
+
+def facts(study):
+    trials = sagrs.load_study(study).trials
+    return [(t.number, t.x, t.state, t.value, t.predicted, t.origin) for t in trials]
+
+
+def killed_run(folder, kills, **options):
+    """The trials of an unbroken run and of one that was killed again and again, and the kills."""
+    budget, rng = 3 * kills, random.Random(1)
+
+    def run(name):
+        sagrs.minimize(objective, SPACE, budget=budget, seed=1, study=folder / name, **options)
+
+    start = time.perf_counter()
+    run("unbroken.db")
+    pace = (time.perf_counter() - start) / budget
+    killed = 0
+    while killed < kills:
+        process = forking.Process(target=run, args=["killed.db"])
+        process.start()
+        process.join(rng.uniform(0, 4 * pace))
+        process.kill()
+        process.join()
+        if process.exitcode >= 0:
+            break
+        killed += 1
+    reached = len(facts(folder / "killed.db"))
+    run("killed.db")
+    return facts(folder / "unbroken.db"), facts(folder / "killed.db"), killed, reached
+
+
+def shared_study(folder, processes, each):
+    """The trials of a study that several processes started, asked and told at the same time."""
+    barrier = forking.Barrier(processes)
+
+    def work():
+        barrier.wait()
+        optimizer = sagrs.Optimizer(SPACE, seed=1, study=folder / "shared.db")
+        trials = optimizer.ask(each)
+        barrier.wait()
+        for trial in trials:
+            optimizer.tell(trial, trial.x["width"])
+
+    workers = [forking.Process(target=work) for _ in range(processes)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    return sagrs.load_study(folder / "shared.db").trials
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--preset", default="default")
+    arguments = parser.parse_args()
+    sagrs.minimize(objective, SPACE, budget=20, preset=arguments.preset)  # imports everything
+    with tempfile.TemporaryDirectory() as name:
+        unbroken, broken, kills, reached = killed_run(
+            Path(name), arguments.kills, preset=arguments.preset
+        )
+        same = sum(a == b for a, b in zip(unbroken, broken, strict=True))
+        print(
+            f"{kills} kills in the first {reached} trials: {same} of {len(unbroken)} are identical"
+        )
+        trials = shared_study(Path(name), 8, 50)
+        kept = sum(trial.value == trial.x["width"] for trial in trials)
+        print(f"8 processes telling 50 results each: {kept} were kept")
