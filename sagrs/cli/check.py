@@ -18,15 +18,18 @@ COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
 @click.command(no_args_is_help=True)
 @click.argument("kind", type=click.Choice(list(GROUPS)))
 @click.argument("name")
+@options.bounds
 @options.dim
 @options.as_json
-def check(kind: str, name: str, as_json: bool, **problem: Any) -> None:
+def check(kind: str, name: str, bounds: Any, dim: int | None, as_json: bool) -> None:
     """Check a plugin against its contract, and exit with 1 if it breaks it.
 
     NAME is an installed name, FILE.py:NAME or MODULE:NAME, with any options after commas.
     A surrogate's accuracy is shown beside that of the built-ins.
     """
-    problem = options.given(**problem)
+    if isinstance(bounds, list) and len(bounds) == 1:
+        (bounds,) = bounds  # it stands for every variable
+    problem = options.given(bounds=bounds, dim=dim)
     if problem and kind != "objective":
         raise click.UsageError("--bounds and --dim are for an objective")
 
