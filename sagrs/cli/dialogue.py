@@ -1,6 +1,9 @@
 """Rating in the terminal, a line at a time."""
 
+import shutil
+import textwrap
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
@@ -43,9 +46,11 @@ class Dialogue:
 
     def print_watch_list(self) -> None:
         click.secho("\nWatch next", bold=True)
-        for card in self._sitting.watch_next(self._top):
+        if not (cards := self._sitting.watch_next(self._top)):
+            click.echo("  Nothing is left." if self._sitting.ratings else "  Rate something first.")
+        for card in cards:
             click.echo(f"  {self._expected(card)}  {printable(card.title)}")
-            click.secho(f"        {printable(card.why)}", dim=True)
+            _print_aside(card.why, indent=8)
 
     def print_taste(self) -> None:
         click.secho("\nYour taste", bold=True)
@@ -84,12 +89,10 @@ class Dialogue:
             return None
         if text in ("y", "yes", "n", "no"):
             return self._scale.thumb(text.startswith("y"))
-        try:
-            if self._thumbs:
-                raise ValueError
-            return float(text.replace(",", "."))
-        except ValueError:
-            raise InputError(f"type {self._range}, /title to search, or ? for help") from None
+        with suppress(ValueError):  # an InputError is one
+            if not self._thumbs:
+                return self._scale.rating(float(text.replace(",", ".")))
+        raise InputError(f"type {self._range}, /title to search, or ? for help")
 
     def _choose(self, found: Sequence[Card]) -> Card | None:
         if not found:
@@ -105,7 +108,7 @@ class Dialogue:
         click.secho(f"\n{printable(card.title)}", bold=True, nl=False)
         click.secho(f"  {printable(', '.join(card.tags))}".rstrip(), fg="cyan")
         mine = "" if card.rating is None else f"You gave it {card.rating:g}. "
-        click.secho(printable(mine + card.why), dim=True)
+        _print_aside(mine + card.why)
 
     def _print_keys(self) -> None:
         click.echo("/title search   u undo   w watch next   t your taste   q quit")
@@ -114,6 +117,13 @@ class Dialogue:
         if self._thumbs:
             return f"{(card.predicted - self._scale.low) / self._scale.span:4.0%}"
         return f"{card.predicted:4.1f}"
+
+
+def _print_aside(text: str, indent: int = 0) -> None:
+    for line in textwrap.wrap(
+        printable(text), max(shutil.get_terminal_size().columns - indent, 20)
+    ):
+        click.secho(" " * indent + line, dim=True)
 
 
 def _read(prompt: str) -> str | None:

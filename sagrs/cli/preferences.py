@@ -153,7 +153,7 @@ def _print_scores(found: "Preferences") -> None:
     groups = {
         "user": f"user {found.user}",
         "cluster": "the cluster",
-        "outsider": f"user {found.outsider}, the most similar outside it",
+        "outsider": f"user {found.outsider}, the next most similar",
     }
     exact = "" if found.optimum is None else f" (exact optimum {found.optimum_train_mae:.4f})"
     unit = "on a scale from 0 to 1" if found.preset == "paper" else "in rating points"
@@ -167,7 +167,7 @@ def _print_scores(found: "Preferences") -> None:
                 for method, words in methods.items()
                 if (row := scores.get(method))
             ],
-            title=f"Held out: the last {scores['weights'].count} ratings of {groups[group]}",
+            title=f"Latest ratings of {groups[group]}: {scores['weights'].count} held out",
         )
         if scores["weights"].mae > scores["constant"].mae:
             click.echo("A constant predicts these ratings better than the weights do.")

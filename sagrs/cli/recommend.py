@@ -106,6 +106,8 @@ def recommend(
         existing |= read_own_ratings(brought, dataset)
     if saved is None and user is None:
         saved = usual_place(dataset)
+    if export and saved and export.resolve() == saved.resolve():
+        raise InputError(f"--export would overwrite your saved ratings in {saved}")
     with closing(SavedAnswers(dataset, saved)) as answers:
         sitting = Sitting(recommender, answers, seed)
         sitting.bring(existing)
@@ -114,7 +116,7 @@ def recommend(
         if export:
             write_own_ratings(export, dataset.catalogue, sitting.ratings)
         if web:
-            _serve(sitting, port or 0, thumbs, no_browser)
+            _serve(sitting, port or 0, top, thumbs, no_browser)
         elif as_json:
             watch, taste = map(asdict, sitting.watch_next(top)), map(asdict, sitting.taste())
             print_json({"watch": [*watch], "taste": [*taste], "ratings": sitting.ratings})
@@ -132,13 +134,13 @@ def _introduce(sitting: "Sitting", answers: "SavedAnswers") -> None:
         note(f"Not used: {unused:,} saved answers whose id and title are not in this data")
 
 
-def _serve(sitting: "Sitting", port: int, thumbs: bool, no_browser: bool) -> None:
+def _serve(sitting: "Sitting", port: int, top: int, thumbs: bool, no_browser: bool) -> None:
     try:
         from sagrs.recommend.web.server import LOOPBACK, open_server
     except ModuleNotFoundError as error:
         raise InputError(f"the page needs {error.name}: pip install 'sagrs[web]'") from None
 
-    server = open_server(sitting, port, thumbs)
+    server = open_server(sitting, port, top, thumbs)
     address = f"http://{LOOPBACK}:{server.port}/"
     click.echo(f"Rate at {address} (Ctrl-C stops the server)")
     if not no_browser:

@@ -42,6 +42,7 @@ class Sitting:
         """Catch up with the saved answers."""
         self.session = self._recommender.session(self._seed, self._saved.answers())
         self.ratings, self.skipped = self.session.ratings, self.session.skipped
+        self._informed = bool(self.ratings or len(self._recommender.dataset.ratings))
 
     def question(self) -> Card | None:
         """The item to ask about, until it is answered. None when there are no more."""
@@ -66,7 +67,8 @@ class Sitting:
         return None if item is None else self.card(item)
 
     def watch_next(self, count: int) -> list[Card]:
-        return [self.card(item) for item in self.session.recommend(count)]
+        """Empty while nobody has rated anything, since any order would be chance."""
+        return [self.card(item) for item in self.session.recommend(count) if self._informed]
 
     def search(self, text: str, count: int) -> list[Card]:
         return [self.card(item) for item in self._recommender.search(text, count)]
@@ -95,5 +97,5 @@ class Sitting:
             tags=self._catalogue.tags(item),
             rating=self.ratings.get(item),
             predicted=float(self.session.predict([item])[0]),
-            why=self.session.explain(item),
+            why=self.session.explain(item) if self._informed else "",
         )

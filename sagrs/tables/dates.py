@@ -18,12 +18,14 @@ def numbers_as_times(numbers: Array) -> Array:
     """Years, spreadsheet day numbers, 20240131 or Unix times, by the range of the whole column."""
     known = numbers[np.isfinite(numbers)]
     low, high = (known.min(), known.max()) if known.size else (0, 0)
-    if low >= 1000 and high < 3000:
-        return (numbers - 1970) * 365.2425 * _DAY
-    if low >= 1000 and high < 100_000:
+    if high < 3000:
+        years = np.floor(np.nan_to_num(numbers, posinf=0, neginf=0))
+        new_years = (years - 1970).astype(int).astype("datetime64[Y]").astype("datetime64[s]")
+        return np.asarray(new_years.astype(float) + (numbers - years) * 365 * _DAY)
+    if high < 100_000:
         return (numbers - _SERIAL_OF_1970) * _DAY
     if low >= 1000_01_01 and high < 3000_00_00:
-        days = _seconds(pd.Series(numbers), format="%Y%m%d")
+        days = _seconds(pd.Series(numbers).map("{:.0f}".format), format="%Y%m%d")
         if np.isfinite(days).sum() == known.size:
             return days
     return numbers / 1000 if low > 1e11 else numbers
@@ -64,9 +66,7 @@ def _day_first(cells: "pd.Series[str]") -> bool:
     )
 
 
-def _seconds(
-    cells: "pd.Series[str] | pd.Series[float]", format: str | None, day_first: bool = False
-) -> Array:
+def _seconds(cells: "pd.Series[str]", format: str | None, day_first: bool = False) -> Array:
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         moments = pd.to_datetime(
             cells, format=format, dayfirst=day_first, utc=True, errors="coerce"

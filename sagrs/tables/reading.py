@@ -97,7 +97,7 @@ def _parse(
         place
         for place, column in enumerate(layout.header)
         if name_key(column) in keys and (layout.separator != ";" or _whole(layout, place))
-    }
+    } | {places[-1]}
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             return pd.read_csv(
@@ -113,7 +113,6 @@ def _parse(
                 quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
                 skipinitialspace=True,
                 skip_blank_lines=False,
-                float_precision="round_trip",
             )
     except pd.errors.ParserError as error:
         if found := re.search(r"fields in line (\d+)", str(error)):
@@ -148,9 +147,10 @@ def _table(frame: "pd.DataFrame", layout: Layout, name: str) -> Table:
 def _column(series: "pd.Series[Any]") -> Coded | Array:
     if series.dtype.kind in "iuf":
         return series.to_numpy(dtype=float)
-    codes, spellings = series.factorize(use_na_sentinel=False)
+    codes, distinct = series.factorize()
+    spellings = distinct.tolist() + ([""] if (codes < 0).any() else [])  # a missing cell is -1
     texts: dict[str, int] = {}
-    merged = [texts.setdefault(unescape(str(cell)), len(texts)) for cell in spellings.fillna("")]
+    merged = [texts.setdefault(unescape(str(cell)), len(texts)) for cell in spellings]
     return Coded(np.array(merged, dtype=np.int32)[codes], list(texts))
 
 

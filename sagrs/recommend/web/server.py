@@ -26,10 +26,12 @@ _HISTORY_SHOWN = 50
 Json = dict[str, Any]
 
 
-def open_server(sitting: Sitting, port: int = 0, thumbs: bool = False) -> BaseWSGIServer:
+def open_server(
+    sitting: Sitting, port: int = 0, top: int = 10, thumbs: bool = False
+) -> BaseWSGIServer:
     """A server that is listening on loopback; call its `serve_forever`. Port 0 is any free one."""
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    app = create_app(sitting, thumbs)
+    app = create_app(sitting, top, thumbs)
     try:
         with socket.create_server((LOOPBACK, port)) as listener:
             return make_server(LOOPBACK, port, app, threaded=True, fd=listener.fileno())
@@ -37,7 +39,7 @@ def open_server(sitting: Sitting, port: int = 0, thumbs: bool = False) -> BaseWS
         raise InputError(f"cannot listen on port {port}: {error.strerror}") from None
 
 
-def create_app(sitting: Sitting, thumbs: bool = False) -> Flask:
+def create_app(sitting: Sitting, top: int = 10, thumbs: bool = False) -> Flask:
     app = Flask(__name__)
     # Naming the hosts defeats a site that points its own name at this machine.
     app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=10_000)
@@ -55,7 +57,7 @@ def create_app(sitting: Sitting, thumbs: bool = False) -> Flask:
             "name": sitting.name,
             "controls": controls(sitting.scale, thumbs),
             "question": question and asdict(question),
-            "watch": [asdict(card) for card in sitting.watch_next(8)],
+            "watch": [asdict(card) for card in sitting.watch_next(top)],
             "taste": [asdict(taste) for taste in sitting.taste(10)],
             "history": [asdict(card) for card in sitting.history(_HISTORY_SHOWN)],
             "rated": len(sitting.ratings),

@@ -29,7 +29,13 @@ export function show(state, { answer, pick }) {
   document.title = `${state.name} · sagrs`;
   $("name").textContent = state.name;
   $("undo").disabled = state.rated + state.skipped === 0;
-  $("counts").textContent = $("undo").disabled ? "" : `${state.rated} rated, ${state.skipped} not seen`;
+  $("counts").textContent = ["rated", "skipped"]
+    .filter((count) => state[count])
+    .map((count) => `${state[count]} ${count}`)
+    .join(", ");
+  $("watch").dataset.empty = state.rated
+    ? "You have rated everything here."
+    : "Your list starts with your first rating.";
   showItems($("watch"), state.watch, pick, (item) => [item.why, expectedText(item.predicted)]);
   showItems($("history"), state.history, pick, (item) => ["", ratingText(item.rating)]);
   showTaste(state.taste);
@@ -60,13 +66,15 @@ function showChoices({ kind, values }, answer) {
   });
   $("choices").className = kind;
   $("choices").replaceChildren(...buttons);
-  const halves = keys.includes("Shift+5") && matchMedia("(hover: hover)").matches;
-  $("status").textContent = halves ? "Hold Shift for half a star less." : "The more you rate, the better the list below.";
+  if (keys.includes("Shift+5") && matchMedia("(hover: hover)").matches) {
+    $("status").textContent = "Hold Shift for half a star less.";
+  }
 }
 
 export function showCard(item, picked) {
   const rated = item && item.rating !== null;
-  $("prompt").textContent = !item ? "That is everything" : rated ? `Your rating: ${ratingText(item.rating)}. Change it?` : "How did you like it?";
+  const prompt = rated ? `Your rating: ${ratingText(item.rating)}. Change it?` : "How did you like it?";
+  $("prompt").textContent = item ? prompt : "That is everything";
   $("title").textContent = item?.title ?? "Nothing left to ask";
   $("tags").replaceChildren(...(item?.tags ?? []).map((tag) => element("li", {}, tag)));
   $("why").textContent = item ? item.why : "You can still search for an item, or choose one below.";

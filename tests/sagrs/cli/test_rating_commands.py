@@ -1,0 +1,120 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+from urllib.request import Request, urlopen
+
+import pytest
+from click.testing import CliRunner
+
+from sagrs.cli.main import main
+
+
+@pytest.fixture(autouse=True)
+def in_a_fresh_home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for variable in ("HOME", "XDG_CONFIG_HOME", "APPDATA"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    Path("films").mkdir()
+    items = "".join(f"{item},Film {item},{'Noir' if item % 2 else 'Farce'}\n" for item in range(40))
+    Path("films/items.csv").write_text("id,title,genres\n" + items)
+    ratings = "".join(
+        f"{user},{item},{(5 if item % 2 else 1) if user == 0 else 2 + (user + item) % 3}\n"
+        for user in range(6)
+        for item in range(36)
+    )
+    Path("films/ratings.csv").write_text("user,item,rating\n" + ratings)
+
+
+def sagrs(command, typed=None, code=0):
+    result = CliRunner().invoke(main, command.split(), input=typed, catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result.output if code else result.stdout
+
+
+def saved(data="example"):
+    return json.loads(sagrs(f"recommend {data} --json"))["ratings"]
+
+
+def test_ratings_typed_in_the_terminal_are_there_next_time():
+    shown = sagrs("recommend example --seed 1", "/odyssey\n4,5\n\n9\nwhat\nn\n3\nu\nt\nq\n")
+    assert shown.count("type 1 to 5") == 2
+    assert "Your taste" in shown and "Watch next" in shown
+    assert list(saved().values()) == [4.5, 1] and saved()["1"] == 4.5
+
+
+def test_a_search_with_several_matches_asks_which():
+    shown = sagrs("recommend films", "/film 3\n1\n5\n/zzz\n")
+    assert "no title matches" in shown
+    assert saved("films") == {"3": 5}
+
+
+def test_the_end_of_the_catalogue_is_announced_and_titles_cannot_steer_the_terminal():
+    Path("two.csv").write_text("title,genres\nRed \x1b[2J one,a\nTwo,b\n")
+    shown = sagrs("recommend two.csv --thumbs", "y\n3\nn\n5\n")
+    assert "Nothing is left to ask about" in shown and "Red  [2J one" in shown
+    assert sorted(saved("two.csv").values()) == [1, 5]
+
+
+def test_import_list_and_export():
+    Path("mine.csv").write_text("title;rating\nFilm 1;5\nFilm 2;1\nFilm 3;5\n")
+    assert sagrs("recommend films --import mine.csv --list --top 3").count("\n   ") >= 3
+    sagrs("recommend films --export out.csv")
+    assert Path("out.csv").read_text().split("\n")[:2] == ["id,title,rating", "1,Film 1,5.0"]
+
+
+def test_a_user_of_the_data_gets_a_list_and_leaves_your_ratings_alone():
+    watch = json.loads(sagrs("recommend films --user 0 --top 2 --json"))["watch"]
+    assert {card["id"] for card in watch} == {"37", "39"}
+    assert saved("films") == {}
+
+
+def test_the_page_keeps_a_rating_when_its_process_is_killed():
+    pytest.importorskip("flask")
+    command = [sys.executable, "-m", "sagrs", "recommend", "example", "--web", "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = server.stdout.readline().split()[2]
+            assert address.startswith("http://127.0.0.1:")
+            answer, headers = b'{"item": "2", "rating": 5}', {"Content-Type": "application/json"}
+            urlopen(Request(address + "api/answer", answer, headers)).close()
+        finally:
+            server.kill()
+    assert saved() == {"2": 5}
+
+
+def test_preferences_tell_likes_from_dislikes_beside_the_constant():
+    blocks = sagrs("preferences films --user 0 --seed 1").split("\n\n")
+    assert blocks[1].startswith("Essential: likes\n  Noir")
+    assert blocks[2].startswith("Essential: dislikes\n  Farce")
+    assert "always 3" in blocks[-1]
+
+
+def test_the_papers_model_stands_beside_its_optimum():
+    command = "preferences films --user 1 --preset paper --generations 3 --seed 1"
+    shown, found = sagrs(command), json.loads(sagrs(command + " --json"))
+    assert "the exact optimum" in shown and f"{found['train_mae']:.4f}" in shown
+    assert sum(found["weights"].values()) == pytest.approx(1)
+    shown = sagrs(
+        "preferences films --user 1 --preset paper --generations 3 --first 3 --neighbours 2"
+    )
+    assert "the cluster" in shown and "next most similar" in shown
+
+
+def test_preferences_default_to_your_own_ratings():
+    assert "rated nothing" in sagrs("preferences example", code=2)
+    sagrs("recommend example", "5\n1\n4\n")
+    assert json.loads(sagrs("preferences example --generations 1 --json"))["train_count"] == 2
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("preferences films --user 77", "no user with the id '77'"),
+        ("recommend nowhere", "no file or folder"),
+        ("recommend example --saved films/items.csv", "cannot keep ratings"),
+        ("recommend example --saved a.db --export a.db", "would overwrite"),
+    ],
+)
+def test_a_mistake_is_explained(command, message):
+    assert message in sagrs(command, code=1)

@@ -1,0 +1,209 @@
+import unicodedata
+from datetime import UTC, datetime
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sagrs import InputError
+from sagrs.tables import format_table, read_table, reading, write_table
+
+CLEAN = "item,rating\n007,4.5\nAmélie,3\n"
+SAVED_AS = {
+    "clean": CLEAN,
+    "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "semicolons and decimal commas": "item;rating\n007;4,5\nAmélie;3\n",
+    "quoted decimal commas": 'item,rating\n007,"4,5"\nAmélie,3\n',
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "title": "My ratings,\n,\n" + CLEAN,
+    "comments": "# Exported: 1 May, 2024\n" + CLEAN,
+    "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "empty rows": "item,rating\n\n007,4.5\n,\n   \nAmélie,3\n,\n",
+    "case and spaces": " ITEM , Rating \n 007 , 4.5\nAmélie , 3 \n",
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "row numbers": ",item,rating\n0,007,4.5\n1,Amélie,3\n",
+    "separate accents": unicodedata.normalize("NFD", CLEAN),
+}
+
+
+def column(*cells, separator=","):
+    rows = "".join(f'{row}{separator}"{cell}"\n' for row, cell in enumerate(cells))
+    return read_table(f"row{separator}x\n{rows}".encode(), name="f.csv")
+
+
+def utc(*moment):
+    return datetime(*moment, tzinfo=UTC).timestamp()
+
+
+@pytest.mark.parametrize("expect", [[], ["item", "rating"]])
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_table_reads_the_same_however_it_was_saved(form, expect):
+    table = read_table(SAVED_AS[form].encode(), expect=expect)
+    assert table.text("item") == ["007", "Amélie"]
+    assert table.numbers("rating").tolist() == [4.5, 3]
+
+
+def test_expected_names_tell_the_header_from_details_above_it():
+    table = read_table(b"Author,Kim\nYear,2024\nUser ID,rating\n1,4\n", expect=["user_id"])
+    assert (table.find("userId"), table.rows.tolist()) == ("User ID", [4])
+
+
+def test_one_column_of_decimal_commas_is_not_split():
+    assert read_table(b"x\n1,5\n2,5\n", expect=["x"]).numbers("x").tolist() == [1.5, 2.5]
+
+
+def test_names_that_differ_only_in_case_need_their_exact_spelling():
+    table = read_table(b"ab,AB\n1,2\n")
+    assert table.text("AB") == ["2"]
+    with pytest.raises(InputError, match="both 'ab' and 'AB'"):
+        table.text("Ab")
+
+
+def test_a_fixed_format_has_no_header_and_no_quoting():
+    data = '1::"Léon: A (1994)\n2::NA\n'.encode("latin-1")
+    table = read_table(data, separator="::", columns=["id", "title"], encoding="latin-1")
+    assert table.text("title") == ['"Léon: A (1994)', "NA"]
+
+
+def test_choosing_rows_keeps_their_numbers_and_drops_unused_texts():
+    table = column("a", "b", "c")[np.array([False, True, True])]
+    codes, texts = table.codes("x")
+    assert (codes.tolist(), texts, table.rows.tolist()) == ([0, 1], ["b", "c"], [3, 4])
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "numbers"),
+    [
+        (["1.234", "2"], ",", [1.234, 2]),
+        (["1,234.5", "1,234"], ",", [1234.5, 1234]),
+        (["1.234,5", "1.234"], ";", [1234.5, 1234]),
+        (["0,125", "1,250"], ";", [0.125, 1.25]),
+        (["1\u00a0234,5", "−2e-3", "\uff14"], ";", [1234.5, -0.002, 4]),
+        (["", "n/a", "NaN", "-inf"], ",", [np.nan, np.nan, np.nan, -np.inf]),
+    ],
+)
+def test_number_spellings(cells, separator, numbers):
+    table = column(*cells, separator=separator)
+    assert table.is_numeric("x")
+    np.testing.assert_array_equal(table.numbers("x"), numbers)
+
+
+@pytest.mark.parametrize(
+    ("cell", "separator", "message"),
+    [
+        ("1,234", ",", "could be 1.234 or 1234; write 1,2340 or 1234"),
+        ("1.234", ";", "could be 1.234 or 1234"),
+        ("about 4", ",", "is not a number"),
+        ("1,2,3", ";", "is not a number"),
+        ("#DIV/0!", ",", "is not a number"),
+        ("", ",", "a finite number is needed"),
+    ],
+)
+def test_a_doubtful_number_is_named_with_its_place(cell, separator, message):
+    with pytest.raises(InputError, match=f"f.csv, row 3, column 'x': .*{message}"):
+        column("7", cell, separator=separator).numbers("x", required=True)
+
+
+def test_other_columns_vouch_for_a_decimal_mark_only():
+    table = read_table(b"a;b;c\n0,5;1,234;1.234\n")
+    assert table.numbers("b").tolist() == [1.234]
+    with pytest.raises(InputError, match="could be"):
+        table.numbers("c")
+
+
+def test_a_column_declared_numeric_still_reports_its_bad_cell():
+    table = read_table(b"id,t\na,5\nb,\nc,soon\n", numeric=["t"])
+    with pytest.raises(InputError, match="row 4, column 't': 'soon'"):
+        table.numbers("t")
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["2024-01-31", "2024-02-01T01:00:00+01:00"],
+        ["2024/01/31", "2024/02/01"],
+        ["31/01/2024", "01/02/2024"],
+        ["1/31/24", "2/1/24"],
+        ["31.01.2024", "1.2.2024"],
+        ["31 Jan 2024", "February 1, 2024"],
+        ["31-Jan-2024", "1-Feb-2024"],
+        ["45322", "45323"],
+        ["20240131", "20240201"],
+        ["1706659200", "1706745600"],
+        ["1706659200000", "1706745600000"],
+    ],
+)
+def test_date_spellings(cells):
+    times = column(*cells, "").times("x")
+    np.testing.assert_array_equal(times, [utc(2024, 1, 31), utc(2024, 2, 1), np.nan])
+
+
+def test_a_year_is_its_first_day():
+    assert column(1813, 2001).times("x").tolist() == [utc(1813, 1, 1), utc(2001, 1, 1)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["01/01/2024", "01/02/2024"], "could have the day or the month first"),
+        (["31/01/2024", "01/31/2024"], "other rows have the day first"),
+        (["2024-01-31", "soon"], "is not a date"),
+    ],
+)
+def test_a_doubtful_date_is_named_with_its_place(cells, message):
+    with pytest.raises(InputError, match=f"row 3, column 'x': .*{message}"):
+        column(*cells).times("x")
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "is empty"),
+        (b"a,b\n\xe9,1\n", "not UTF-8"),
+        (b"a,b\n" + b"1,2\n" * 50_000 + b"\xe9,1\n", "not UTF-8"),
+        (b"a,a\n1,2\n", "two columns are called 'a'"),
+        (b'a,b\n1,2\n"3,4\n', "row 3: a quote is never closed"),
+        (b"a,b\n1,2\n\n3,4,5\n", "row 4: more cells"),
+        (b"a,b\n" + b"1,2\n" * 300 + b"3,4,5,6,7\n", "row 302: more cells"),
+        (",".join(map(str, range(10_001))).encode(), "limit of 10,000 columns"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_that_is_no_table_is_refused(data, message):
+    with pytest.raises(InputError, match=message):
+        read_table(data, expect=["a", "b"])
+
+
+def test_missing_and_oversized_files_are_refused(tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="cannot read"):
+        read_table(tmp_path / "t.csv")
+    (tmp_path / "t.csv").write_bytes(CLEAN.encode())
+    monkeypatch.setattr(reading, "MAX_BYTES", 10)
+    with pytest.raises(InputError, match="larger than the limit"):
+        read_table(tmp_path / "t.csv")
+
+
+def test_text_that_a_spreadsheet_would_run_is_marked_as_text():
+    written = format_table(["=a", "b"], [("=1+1", -1.5), ("@x", None), ("\t+1", np.nan)])
+    assert written.splitlines() == ["'=a,b", "'=1+1,-1.5", "'@x,", "'\t+1,"]
+
+
+TEXTS = st.text("=+-@' \t\n\",;|é07a`").map(str.rstrip)
+
+
+@given(st.lists(st.tuples(TEXTS, st.floats(allow_nan=False)), min_size=1))
+def test_what_is_written_reads_back_unchanged(rows):
+    table = read_table(format_table(["text", "number"], rows).encode())
+    assert list(zip(table.text("text"), table.numbers("number"), strict=True)) == rows
+
+
+def test_a_written_file_opens_in_excel_and_leaves_no_draft(tmp_path):
+    write_table(tmp_path / "t.csv", ["title"], [["Amélie"]])
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [
+        "\ufefftitle\r\nAmélie\r\n".encode()
+    ]
+    with pytest.raises(InputError, match="cannot write"):
+        write_table(tmp_path / "missing" / "t.csv", ["title"], [])
