@@ -56,10 +56,10 @@ class Person:
     def hit_chances(self) -> Array:
         """For each item, the chance that they know it, times the chance that they like it."""
         known = self.prior.familiarity.given(self.rows, 1.0 - np.isnan(self.ratings))
-        known = np.logaddexp(0, 100 * known) / 100  # a linear estimate can fall below zero
+        known = (known + np.sqrt(known**2 + 1e-4)) / 2  # a linear estimate can fall below zero
         scale = self.dataset.ratings.scale
         margins = self.scores - self.prior.scores.of(scale.liked - scale.step / 2)
-        return np.asarray(known * expit(1.6 * margins / np.sqrt(self.prior.taste.noise)))
+        return np.asarray(known * expit(1.7 * margins / np.sqrt(self.prior.taste.noise)))
 
     @cached_property
     def leanings(self) -> Array:

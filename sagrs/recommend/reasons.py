@@ -7,6 +7,7 @@ from sagrs.recommend.person import Person
 
 _ALIKE = 0.5  # the cosine from which two items are called alike
 _NOTABLE = 0.015  # of the scale's span
+_CROWD = 10  # the ratings from which an item's audience is known
 
 
 def explain(person: Person, row: int) -> str:
@@ -14,7 +15,11 @@ def explain(person: Person, row: int) -> str:
     scale = person.dataset.ratings.scale
     predicted = person.prior.scores.ratings(person.scores[row])
     sign = 1 if predicted >= scale.middle else -1
-    reasons = [_likeness(person, row, sign), _attribute(person, row, sign), _crowd(person, row)]
+    reasons = [
+        _likeness(person, row, sign) or _peers(person, row, sign),
+        _attribute(person, row, sign),
+        _crowd(person, row),
+    ]
     text = "; ".join(filter(None, reasons)) or "nothing that you have rated tells for or against it"
     return f"{text[0].upper()}{text[1:]}."
 
@@ -27,7 +32,16 @@ def _likeness(person: Person, row: int, sign: int) -> str | None:
     if cosines.max(initial=0) < _ALIKE:
         return None
     title = person.dataset.catalogue.titles[rows[cosines.argmax()]]
-    return f"it resembles {title}, which you {'liked' if sign > 0 else 'disliked'}"
+    return f"it goes with {title}, which you {'liked' if sign > 0 else 'disliked'}"
+
+
+def _peers(person: Person, row: int, sign: int) -> str | None:
+    personal = person.scores - person.prior.taste.mean
+    lift = person.prior.scores.slope * (personal[row] - personal.mean())
+    learned = person.surrogate is None and person.dataset.counts[row] >= _CROWD
+    if not learned or sign * lift < 3 * _NOTABLE * person.dataset.ratings.scale.span:
+        return None
+    return f"people with your taste like it {'more' if sign > 0 else 'less'} than most do"
 
 
 def _attribute(person: Person, row: int, sign: int) -> str | None:

@@ -82,7 +82,7 @@ class Session:
     # Answers
 
     def rate(self, item: Id, rating: float | bool) -> None:
-        """Give a rating on the data's scale, or True or False for a thumb. It replaces any other."""
+        """A rating on the data's scale, or True or False for a thumb. It replaces any other."""
         self._answer(self.catalogue.row(item), self.scale.rating(rating))
 
     def skip(self, item: Id) -> None:

@@ -54,7 +54,7 @@ def read_folder(folder: Place) -> tuple[Table | None, Table | None]:
     if len(rated) > 1 or len(listed) > 1 or not (rated or listed):
         found = ", ".join(sorted(file.name for file in rated + listed)) or "no table"
         raise InputError(
-            f"{folder} should hold a MovieLens edition, or items.csv and ratings.csv; it has {found}"
+            f"{folder} should hold items.csv and ratings.csv, or MovieLens; it has {found}"
         )
     return read_file(*listed) if listed else None, read_file(*rated) if rated else None
 

@@ -8,7 +8,7 @@ from sagrs.recommend.prior.factors import Factors
 
 MEMORY = 500  # ratings
 HALF_LIFE = 150  # ratings
-CHANGE_ODDS = 300  # against a change of taste at any one rating
+CHANGE_ODDS = 1000  # against a change of taste at any one rating
 _FEWEST = 4  # on either side of a change
 
 

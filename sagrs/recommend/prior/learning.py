@@ -13,7 +13,6 @@ from sagrs.recommend.prior.scores import NormalScores
 from sagrs.recommend.prior.taste import learn_taste
 
 _HALF_TRUSTED = 2000  # with this many ratings, attributes lose half of their extra weight
-EW = 1.0
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,10 @@ class Prior:
     @cached_property
     def directions(self) -> Array:
         """Items point the same way when the same people know them, or their attributes agree."""
-        return directions(self.familiarity.loadings)
+        loadings = self.familiarity.loadings
+        # Less what all have in common: that some people know more of everything.
+        common = directions(loadings.mean(axis=0, keepdims=True))
+        return directions(loadings - loadings @ common.T @ common)
 
     @cached_property
     def regression(self) -> Array:
@@ -42,7 +44,7 @@ def learn_prior(dataset: Dataset) -> Prior:
     familiarity = learn_familiarity(ratings, attributes, trust)
     # How many know an item, and who, says something about how it is rated.
     fame = np.log(familiarity.mean)
-    features = np.c_[(fame - fame.mean()) / 2, EW * directions(familiarity.loadings)]
+    features = np.c_[(fame - fame.mean()) / 2, directions(familiarity.loadings)]
     scores = NormalScores.learn(ratings)
     taste = learn_taste(ratings, scores.of(ratings.values), attributes, features, trust)
     return Prior(familiarity, taste, scores, attributes)

@@ -13,8 +13,9 @@ from sagrs.recommend.prior.factors import Factors
 
 RANK = 16
 STEPS = 10
-RIDGE = 5.0
-ATTRIBUTE_SPREAD = 0.07
+RIDGE = 2.0
+ATTRIBUTE_SPREAD = 0.12
+CAUTION = 1.3  # a newcomer fits the model less well than the people it was fitted to
 _GENEROSITY = 0.4  # the spread of people's average scores, before any are seen
 _NOISE = 0.5
 _PEOPLE_AT_ONCE = 20_000  # bounds the memory
@@ -70,7 +71,7 @@ def _fit(scores: csr_array, features: Array) -> tuple[Array, Array]:
         apart = profiles - expected
         scatter = ((apart.T * say) @ apart + np.tensordot(say, doubts, 1)) / say.sum()
         scatter += 0.001 * np.eye(RANK + 1)  # no factor may die out
-    return profiles, noise + np.trace(doubts, axis1=1, axis2=2)
+    return profiles, CAUTION * (noise + np.trace(doubts, axis1=1, axis2=2))
 
 
 def _sum_over_people(
