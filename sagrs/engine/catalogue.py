@@ -1,18 +1,17 @@
 """A finite catalogue, which is cheaper to score whole than to evolve."""
 
-import numpy as np
-
 from sagrs.arrays import Array
-from sagrs.engine.fitting import Model
-from sagrs.engine.strategy import Focus, PointScore, Step, Strategy
+from sagrs.engine.evidence import Step
+from sagrs.engine.judge import Focus, Judge
+from sagrs.engine.strategy import Strategy
 
 
 class Catalogue(Strategy):
-    """The pool is every result, and the region every item."""
+    """The pool is every result, or none at first; the region is every item."""
 
     def focus(self, step: Step) -> Focus:
-        pool = np.flatnonzero(step.evidence.succeeded)
-        return Focus(pool, memory=step.state.setdefault("surrogate", {}))
+        pool = step.evidence.succeeded(step.evidence.since(0))
+        return Focus(pool, step.state.setdefault("models", {}))
 
-    def search(self, step: Step, focus: Focus, model: Model, score: PointScore) -> Array:
+    def search(self, step: Step, judges: list[Judge], generations: int) -> Array:
         return step.space.enumerate()

@@ -1,49 +1,40 @@
-"""The one cycle: pool, fit, search, pick."""
+"""The one cycle: choose a pool, fit, search, pick."""
 
+import copy
+import functools
+import warnings
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from deap import base
+from threadpoolctl import ThreadpoolController
 
 from sagrs.arrays import Array
-from sagrs.engine.evidence import Evidence, Exhausted, Suggestion
-from sagrs.engine.fitting import fit
+from sagrs.engine.evidence import Evidence, Exhausted, Step, Suggestion
+from sagrs.engine.feasibility import Doubt
+from sagrs.engine.judge import FORBIDDEN, Focus, Judge
 from sagrs.engine.novelty import new_rows
 from sagrs.engine.presets import configure
-from sagrs.engine.strategy import Step
-from sagrs.evolution.toolbox import with_crossover
-from sagrs.plugins.protocols import Context
-from sagrs.plugins.registry import load
-from sagrs.space.space import Space
+from sagrs.engine.spreading import fill_gaps
+from sagrs.errors import PluginError, SagrsError
+from sagrs.space import Space
+
+MOST_FOCUSES = 4  # tried in one cycle, before it settles for filling a gap
+LONGEST_WAIT = 10_000  # generations, for a policy to ask for a true evaluation
+RESTRICTED_EFFORT = 4  # times the generations, where the best lies along an edge
 
 
 class Engine:
-    def __init__(
-        self,
-        space: Space,
-        preset: str = "default",
-        surrogate: Any = None,
-        policy: Any = None,
-        crossover: Any = None,
-        toolbox: Any = None,
-        noisy: bool = False,
-        changing: bool = False,
-        budget: int | None = None,
-        **settings: Any,
-    ) -> None:
-        if crossover is not None:
-            toolbox = with_crossover(toolbox or base.Toolbox(), load("crossover", crossover))
-        configuration = configure(preset, space, toolbox, budget, settings)
-        if preset in ("paper", "random-recommender") and surrogate in ("polynomial", "rbf"):
-            surrogate += ",form=paper"
-        self._space, self._strategy = space, configuration.strategy
-        self._batch_size, self._preset = configuration.batch_size, preset
-        self._surrogate = load(
-            "surrogate", configuration.surrogate if surrogate is None else surrogate
-        )
-        self._policy = load("policy", configuration.policy if policy is None else policy)
-        self._noisy = noisy
+    """Keeps the promises that plugins need not: inside the space, and never the same point twice.
+
+    It holds no state of its own. Options are those of `presets.configure`.
+    """
+
+    def __init__(self, space: Space, **options: Any) -> None:
+        self._space, self._setup = space, configure(space, **options)
+        self._strategy = self._setup.strategy
+        self._noisy, self._changing = options.get("noisy"), options.get("changing")
 
     def suggest(
         self,
@@ -53,81 +44,153 @@ class Engine:
         rng: np.random.Generator,
         among: Array | None = None,
     ) -> list[Suggestion]:
-        if among is not None:
-            return self._cycle(Step(self._space, evidence, state, rng), count, among)
-        given: list[Suggestion] = []
-        queue = state.setdefault("queue", [])
-        while len(given) < count:
-            if not queue:
-                step = Step(self._space, evidence, state, rng)
-                try:
-                    batch = self._cycle(step, self._batch_size or count - len(given), None)
-                except Exhausted:
-                    if given:
-                        break
-                    raise
-                queue += [[s.point.tolist(), s.origin, s.predicted] for s in batch]
-                continue
-            point, origin, predicted = queue.pop(0)
-            given.append(Suggestion(np.array(point), origin, predicted))
-            evidence = replace(evidence, pending=np.vstack([evidence.pending, point]))
-        return given
+        """Up to `count` points. What a cycle yields beyond them waits in `state` for the next call.
 
-    def _cycle(self, step: Step, count: int, among: Array | None) -> list[Suggestion]:
-        evidence, space = step.evidence, self._space
-        known = np.vstack([evidence.points, evidence.pending])
-        design = self._strategy.design(step)
-        if among is None and len(design := design[new_rows(design, known)]):
-            return [Suggestion(point, "design") for point in design]
-        focus = self._strategy.focus(step)
-        if len(focus.pool) > 1 or self._preset == "catalogue":
-            points, values = focus.view(evidence.points[focus.pool]), evidence.values[focus.pool]
-            model = fit(self._surrogate, points, values, focus.memory)
-            context = Context(
-                model.predict,
-                model.predict_with_std,
-                points,
-                values,
-                values.min(initial=np.inf),
-                focus.view(evidence.pending),
-                evidence.trials,
-                step.rng,
+        Raises Exhausted if there can never be another.
+        """
+        step = Step(self._space, evidence, state, rng)
+        with _one_thread():
+            if among is not None:
+                return self._cycle(step, count, among)
+            waiting = [
+                Suggestion(np.array(point), *rest) for point, *rest in state.get("queue", [])
+            ]
+            batch = self._new(step, waiting)
+            try:
+                while len(batch) < count:
+                    ahead = step.awaiting(batch) if batch else step
+                    wanted = self._setup.batch_size or count - len(batch)
+                    more = self._new(ahead, self._strategy.preliminaries(ahead))
+                    if not (more := more or self._cycle(ahead, wanted)):
+                        raise Exhausted("the space is used up")
+                    batch += more
+            except Exhausted:
+                if not batch and not (self._repeats and len(evidence.pending)):
+                    raise
+        state["queue"] = [[s.point.tolist(), s.origin, s.predicted] for s in batch[count:]]
+        return batch[:count]
+
+    def recommend(
+        self, evidence: Evidence, state: dict[str, Any]
+    ) -> tuple[int, float | None] | None:
+        """The best row, where the best reading is not to be trusted; and, if noisy, its true value."""
+        step = Step(self._space, evidence, state, np.random.default_rng(0))
+        rows = evidence.since(self._strategy.remembered(step)) if self._repeats else None
+        if rows is None or (best := step.best(rows)) is None:
+            return None
+        if not self._noisy:
+            return best, None
+        step = replace(step, state=copy.deepcopy(state))
+        with _one_thread():
+            focus = self._strategy.final_focus(step, rows, best)
+            if (judges := self._fit(step, focus)) is None:
+                return best, None
+            row = judges[0].best_row(step)
+            return row, float(
+                judges[0].frame.true_values(judges[0].predict(evidence.points[[row]]))[0]
             )
 
-            def score(rows: Array) -> Array:
-                return np.where(
-                    space.allows(rows), self._policy.score(focus.view(rows), context), np.inf
-                )
-
-            rows = self._strategy.search(step, focus, model, score) if among is None else among
-            rows = rows[new_rows(rows, known)]
-            rows = step.rng.permutation(rows[space.allows(rows)])
-            if len(rows):
-                rows = rows[score(rows).argsort(kind="stable")]
-                if self._preset == "plain-ga":
-                    return [Suggestion(row, focus.origin) for row in rows]
-                if hasattr(self._policy, "pick"):
-                    rows = rows[self._policy.pick(focus.view(rows), min(count, len(rows)), context)]
-                rows = rows[:count]
-                predicted = model.predict(focus.view(rows)).tolist()
-                return [
-                    Suggestion(row, focus.origin, p) for row, p in zip(rows, predicted, strict=True)
-                ]
-        rows = among
-        if rows is None:
-            small = space.size is not None and space.size < 100_000
-            rows = step.rng.permutation(space.enumerate()) if small else space.sample(100, step.rng)
-        rows = rows[new_rows(rows, known)][:count]
-        if not len(rows) and among is None:
-            raise Exhausted("the space is used up")
-        return [Suggestion(row, "fallback") for row in rows]
-
-    def recommend(self, evidence: Evidence, state: dict[str, Any]) -> tuple[int, float] | None:
-        if not self._noisy or not len(pool := evidence.ranking()[:200]):
-            return None
-        points = evidence.points[pool]
-        means = fit(self._surrogate, points, evidence.values[pool]).predict(points)
-        return int(pool[means.argmin()]), float(means.min())
-
     def summary(self, evidence: Evidence, state: dict[str, Any]) -> dict[str, Any]:
-        return self._strategy.summary(evidence) if self._preset != "default" else {}
+        return self._strategy.summary(evidence)
+
+    def _cycle(self, step: Step, count: int, among: Array | None = None) -> list[Suggestion]:
+        origin = "design"
+        for _ in range(MOST_FOCUSES):
+            if (focus := self._strategy.focus(step)) is None:
+                break
+            origin = "fallback"
+            if (judges := self._fit(step, focus)) is None:
+                break
+            if batch := self._choose(step, focus, judges, count, among):
+                return batch
+            if among is not None or not self._strategy.move_on(step):
+                break
+        return [Suggestion(p, origin) for p in fill_gaps(step, count, self._taken(step), among)]
+
+    def _fit(self, step: Step, focus: Focus) -> list[Judge] | None:
+        try:
+            doubt = Doubt(step, focus)
+            return [
+                Judge(step, focus, surrogate, island, self._setup.policy, doubt)
+                for island, surrogate in enumerate(self._setup.surrogates)
+            ]
+        except SagrsError:
+            raise
+        except Exception as error:
+            warnings.warn(
+                f"the surrogate could not be fitted ({type(error).__name__}: {error}); "
+                "filling a gap in the space instead",
+                RuntimeWarning,
+                stacklevel=1,
+            )
+            return None
+
+    def _choose(
+        self, step: Step, focus: Focus, judges: list[Judge], count: int, among: Array | None
+    ) -> list[Suggestion]:
+        policy, batch = self._setup.policy, list[Suggestion]()
+        whole = hasattr(policy, "evaluates") and among is None
+        singly = self._strategy.picks_singly and not (hasattr(policy, "pick") or among is not None)
+        for _ in range(count if singly and not whole else 1):
+            candidates = among
+            if candidates is None:
+                candidates = self._strategy.search(step, judges, self._generations(step))
+            judge = judges[step.evidence.trials % len(judges)]  # islands take turns to pick
+            ranked = self._ranked(step, judge, candidates, count)
+            if not len(ranked):
+                break
+            picks = ranked if whole else judge.pick(ranked, 1 if singly else count)
+            predicted = judge.frame.true_values(judge.predict(picks)).tolist()
+            chosen = [
+                Suggestion(point, focus.origin, value if np.isfinite(value) else None)
+                for point, value in zip(picks, predicted, strict=True)
+            ]
+            batch, step = batch + chosen, step.awaiting(chosen)
+        return batch
+
+    def _ranked(self, step: Step, judge: Judge, candidates: Array, count: int) -> Array:
+        """The new and allowed candidates, best first; doubtful ones only to make up `count`."""
+        candidates = candidates[new_rows(candidates, self._taken(step))]
+        candidates = step.rng.permutation(candidates[self._space.allows(candidates)])  # for ties
+        if not len(candidates):
+            return candidates
+        scores = judge(candidates)
+        return candidates[scores.argsort(kind="stable")][
+            : max((~(scores >= FORBIDDEN)).sum(), count)
+        ]
+
+    def _generations(self, step: Step) -> int:
+        """How many to evolve now. Under generation-based control, up to the next true one."""
+        policy, done = self._setup.policy, step.state.get("generation", 0)
+        if not hasattr(policy, "evaluates"):
+            return self._setup.generations
+        for more in range(1, LONGEST_WAIT):
+            if policy.evaluates(done + more):
+                step.state["generation"] = done + more
+                return more
+        raise PluginError(f"{type(policy).__name__} evaluates none of {LONGEST_WAIT:,} generations")
+
+    @property
+    def _repeats(self) -> bool:
+        return bool(self._noisy or self._changing)
+
+    def _taken(self, step: Step) -> Array:
+        evidence = step.evidence
+        return evidence.pending if self._repeats else np.vstack([evidence.points, evidence.pending])
+
+    def _new(self, step: Step, suggestions: list[Suggestion]) -> list[Suggestion]:
+        if not suggestions:
+            return []
+        points = np.array([suggestion.point for suggestion in suggestions])
+        return [suggestions[row] for row in new_rows(points, self._taken(step))]
+
+
+@functools.cache
+def _thread_pools() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _one_thread() -> AbstractContextManager[Any]:
+    """Our matrices are small: threads only slow them, and would change the rounding."""
+    limit: AbstractContextManager[Any] = _thread_pools().limit(limits=1)
+    return limit

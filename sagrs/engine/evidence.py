@@ -1,11 +1,13 @@
 """What goes into the engine, and what comes out. Points are in the space's unit coordinates."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from sagrs.arrays import Array, Indices, Mask
+from sagrs.arrays import Array, Indices
 from sagrs.errors import SagrsError
+from sagrs.space import Space
 
 
 @dataclass(frozen=True)
@@ -21,25 +23,46 @@ class Evidence:
     def trials(self) -> int:
         return len(self.points) + len(self.pending)
 
-    @property
-    def succeeded(self) -> Mask:
-        return np.isfinite(self.values)
+    def since(self, row: int) -> Indices:
+        return np.arange(row, len(self.points))
 
-    @property
-    def violations(self) -> Array:
-        return np.asarray(np.fmax(self.constraints, 0).sum(axis=1))
+    def succeeded(self, rows: Indices) -> Indices:
+        return rows[np.isfinite(self.values[rows])]
 
-    def ranking(self) -> Indices:
-        """The rows that succeeded, best first: the feasible by value, then the rest by violation."""
-        order = np.lexsort((self.values, self.violations))
-        return order[self.succeeded[order]]
+    def violations(self, rows: Indices) -> Array:
+        return np.asarray(np.fmax(self.constraints[rows], 0).sum(axis=1))
+
+    def ranked(self, rows: Indices) -> Indices:
+        """Those that succeeded, best first: the feasible by value, then the rest by violation."""
+        rows = self.succeeded(rows)
+        return rows[np.lexsort((self.values[rows], self.violations(rows)))]
 
 
 @dataclass(frozen=True)
 class Suggestion:
     point: Array
-    origin: str  # why this point, in a word or two: "design", "local", "fallback", ...
+    origin: str  # why this point, in a word: "design", "local", "global", "fallback", ...
     predicted: float | None = None
+
+
+@dataclass(frozen=True)
+class Step:
+    """All that one cycle may depend on. The state is plain data, and is changed in place."""
+
+    space: Space
+    evidence: Evidence
+    state: dict[str, Any]
+    rng: np.random.Generator
+
+    def awaiting(self, suggestions: list[Suggestion]) -> Self:
+        pending = np.vstack([self.evidence.pending, *(each.point for each in suggestions)])
+        return replace(self, evidence=replace(self.evidence, pending=pending))
+
+    def best(self, rows: Indices) -> int | None:
+        """The best of these results that lies in today's space."""
+        rows = self.evidence.ranked(rows)
+        inside = rows[self.space.contains(self.evidence.points[rows])]
+        return int(inside[0]) if len(inside) else None
 
 
 class Exhausted(SagrsError):

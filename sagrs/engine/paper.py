@@ -1,4 +1,4 @@
-"""The system of Gabor and Altmann, "Benchmarking Surrogate-Assisted Genetic Recommender Systems"."""
+"""Gabor and Altmann's surrogate-assisted genetic recommender, and their plain GA."""
 
 import random
 from dataclasses import dataclass
@@ -8,11 +8,12 @@ import numpy as np
 from deap import base, tools
 
 from sagrs.arrays import Array
-from sagrs.engine.evidence import Evidence, Exhausted
-from sagrs.engine.fitting import Model
-from sagrs.engine.strategy import Focus, PointScore, Step, Strategy
-from sagrs.evolution.generations import Scheme, evolve
-from sagrs.space.space import Space
+from sagrs.engine.evidence import Evidence, Exhausted, Step, Suggestion
+from sagrs.engine.judge import Focus, Judge
+from sagrs.engine.strategy import Strategy
+from sagrs.evolution.generations import Scheme
+from sagrs.evolution.islands import evolve_islands
+from sagrs.space import Space
 
 SCHEME = Scheme(selection=0.9, mating=0.05, mutation=0.1, parents_stay=True)  # section 4.3
 
@@ -38,37 +39,40 @@ class Paper(Strategy):
     """The pool is the best results, and the region the whole box."""
 
     toolbox: Any
-    generations: int
     reset: bool
     pool_size: int
     population_size: int
     batch_size: int
+    lifetime: int | None = None  # of a result, in evaluations, if the objective changes
 
-    def design(self, step: Step) -> Array:
-        return step.space.sample(max(self.pool_size - step.evidence.trials, 0), step.rng)
+    def preliminaries(self, step: Step) -> list[Suggestion]:
+        missing = self.pool_size - step.evidence.trials
+        points = step.space.sample(missing, step.rng) if missing > 0 else []
+        return [Suggestion(point, "design") for point in points]
 
-    def focus(self, step: Step) -> Focus:
-        pool = step.evidence.ranking()[: self.pool_size]
-        return Focus(pool, memory=step.state.setdefault("surrogate", {}))
+    def remembered(self, step: Step) -> int:
+        return max(len(step.evidence.points) - self.lifetime, 0) if self.lifetime else 0
 
-    def search(self, step: Step, focus: Focus, model: Model, score: PointScore) -> Array:
+    def focus(self, step: Step) -> Focus | None:
+        rows = step.evidence.since(self.remembered(step))
+        best = step.evidence.ranked(rows)[: self.pool_size]
+        failures = rows[np.isnan(step.evidence.values[rows])][-self.pool_size :]
+        pool = np.sort(np.concatenate([best, failures]))
+        return Focus(pool, step.state.setdefault("models", {})) if len(best) > 1 else None
+
+    def search(self, step: Step, judges: list[Judge], generations: int) -> Array:
         if self.reset or "population" not in step.state:
-            genes = step.rng.random((self.population_size, step.space.dim))
+            genes = self._first_generation(step)
         else:
             genes = np.array(step.state["population"])
-        return self._evolve(step, genes, score)
+        snap = step.space.snap
+        scores = [lambda rows, judge=judge: judge(snap(rows)) for judge in judges]
+        islands = evolve_islands(self.toolbox, scores, genes, generations, SCHEME, step.rng)
+        step.state["population"] = (genes := np.vstack(islands)).tolist()
+        return snap(genes)
 
-    def _evolve(self, step: Step, genes: Array, score: PointScore) -> Array:
-        genes = evolve(
-            self.toolbox,
-            lambda rows: score(step.space.snap(rows)),
-            genes,
-            generations=self.generations,
-            scheme=SCHEME,
-            seed=step.rng,
-        ).genes
-        step.state["population"] = genes.tolist()
-        return step.space.snap(genes)
+    def _first_generation(self, step: Step) -> Array:
+        return step.rng.random((self.population_size, step.space.dim))
 
     def summary(self, evidence: Evidence) -> dict[str, Any]:
         """Section 4.2: a suggestion is accepted if it beats the worst of the pool."""
@@ -88,15 +92,21 @@ class Paper(Strategy):
 class PlainGA(Paper):
     """The same operators on true values: as many generations as individuals, and then it stops."""
 
-    def focus(self, step: Step) -> Focus:
-        return Focus(step.evidence.ranking(), "generation")
+    def focus(self, step: Step) -> Focus | None:
+        pool = step.evidence.succeeded(step.evidence.since(0))
+        return Focus(pool, origin="generation") if len(pool) else None
 
-    def search(self, step: Step, focus: Focus, model: Model, score: PointScore) -> Array:
-        step.state["bred"] = step.state.get("bred", 1) + 1
+    def search(self, step: Step, judges: list[Judge], generations: int) -> Array:
+        step.state["bred"] = step.state.get("bred", 1) + generations
         if step.state["bred"] > self.population_size:
             raise Exhausted(f"the plain GA's {self.population_size} generations are spent")
-        genes = np.array(step.state.get("population", step.evidence.points))
-        return self._evolve(step, genes, score)
+        return super().search(step, judges, generations)
+
+    def move_on(self, step: Step) -> bool:
+        return True
+
+    def _first_generation(self, step: Step) -> Array:
+        return step.evidence.points[-self.population_size :]
 
     def summary(self, evidence: Evidence) -> dict[str, Any]:
         return {}

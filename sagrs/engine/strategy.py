@@ -1,51 +1,45 @@
 """What a configuration of the cycle decides: the pool, the region, and how it is searched."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
 from sagrs.arrays import Array, Indices
-from sagrs.engine.evidence import Evidence
-from sagrs.engine.fitting import Model
-from sagrs.space.space import Space
-
-PointScore = Callable[[Array], Array]  # of points of the space; lower is better
+from sagrs.engine.evidence import Evidence, Step, Suggestion
+from sagrs.engine.judge import Focus, Judge
 
 
 @dataclass(frozen=True)
-class Step:
-    """All that one cycle may depend on."""
-
-    space: Space
-    evidence: Evidence
-    state: dict[str, Any]
-    rng: np.random.Generator
-
-
-@dataclass(frozen=True)
-class Focus:
-    """The results that the surrogate learns from, and the coordinates in which it sees them."""
-
-    pool: Indices
-    origin: str = "surrogate"
-    view: Callable[[Array], Array] = np.asarray
-    memory: dict[str, Any] = field(default_factory=dict)
-
-
 class Strategy(ABC):
-    def design(self, step: Step) -> Array:
-        """Points to evaluate before any surrogate is asked; none once there are enough."""
-        return np.empty((0, step.space.dim))
+    """A strategy holds only settings. What it learns goes into `step.state`."""
+
+    picks_singly: ClassVar[bool] = False  # a batch takes one search for each point
+
+    def preliminaries(self, step: Step) -> list[Suggestion]:
+        """Points to evaluate with no surrogate's advice, such as the first design."""
+        return []
 
     @abstractmethod
-    def focus(self, step: Step) -> Focus: ...
+    def focus(self, step: Step) -> Focus | None:
+        """What to fit the surrogate to, or None if there is too little to learn from."""
 
     @abstractmethod
-    def search(self, step: Step, focus: Focus, model: Model, score: PointScore) -> Array:
-        """Candidates with low scores, as points of the space."""
+    def search(self, step: Step, judges: list[Judge], generations: int) -> Array:
+        """Candidates with low scores, as points of the space. Each judge has an island."""
+
+    def move_on(self, step: Step) -> bool:
+        """The search found nothing new. Returns whether another focus is worth a try."""
+        return False
+
+    def final_focus(self, step: Step, rows: Indices, best: int) -> Focus:
+        """Under noise, what the recommendation is learned from; `best` has the best reading."""
+        return Focus(np.union1d(rows[-300:], step.evidence.ranked(rows)[:50]), centre=best)
+
+    def remembered(self, step: Step) -> int:
+        """The first row of the evidence that still describes the objective."""
+        return 0
 
     def summary(self, evidence: Evidence) -> dict[str, Any]:
         return {}

@@ -1,0 +1,118 @@
+"""One damped Fisher-scoring step on the evidence, for the shape and the metric together.
+
+The metric moves to expm(S) @ metric, for a symmetric S. The Fisher matrix is replaced by the
+"average information" ½·VᵀK⁻¹V, where column j of V is ∂K/∂θⱼ times the weights, which needs no
+product of two n × n matrices. The damping is what lets the metric outlive the pool: what today's
+points leave open stays as earlier points set it.
+"""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg.lapack import dposv
+
+from sagrs import Array, Indices
+from sagrs_plugins.surrogates.gp import posterior
+from sagrs_plugins.surrogates.gp.posterior import Posterior
+
+ROTATED_DAMPING = 0.9  # for each point
+ALIGNED_DAMPING = 0.2
+LARGEST_STRETCH = 0.15  # of the metric in one step, as a logarithm
+INFORMATION_WEIGHT = 0.6
+
+
+@dataclass(frozen=True)
+class Entries:
+    """The entries of S that may move, each scaled to a unit step in the Frobenius norm."""
+
+    rows: Indices
+    columns: Indices
+    scales: Array
+    damping: float
+
+
+@functools.cache
+def entries(dim: int, rotated: bool) -> Entries:
+    rows, columns = np.triu_indices(dim) if rotated else np.diag_indices(dim)
+    damping = ROTATED_DAMPING if rotated else ALIGNED_DAMPING
+    return Entries(rows, columns, np.where(rows == columns, 1, np.sqrt(2)), damping)
+
+
+def improved(fit: Posterior, free: Entries) -> Posterior:
+    """The posterior after one step, or `fit` itself if no step raises the evidence."""
+    prior, scalars = fit.prior, len(fit.learned)
+    gradient, root = gradient_and_information(fit, free)
+    limit = np.where(gradient[:scalars] < 0, prior.low, prior.high)
+    damping = np.full(len(gradient), free.damping * fit.say.sum())
+    damping[:scalars] = np.where(fit.learned == limit, 1e12, prior.damping + prior.precision)
+    step = _solve(root, damping, gradient)
+
+    change = np.zeros_like(fit.metric)
+    change[free.rows, free.columns] = step[scalars:] / free.scales
+    stretches, axes = np.linalg.eigh(change, "U")
+    excess = max(
+        np.abs(stretches).max() / LARGEST_STRETCH,
+        np.abs(step[:scalars] / prior.largest_step).max(),
+        1,
+    )
+    for share in 1 / excess, 0.3 / excess:
+        metric = (axes * np.exp(share * stretches)) @ axes.T @ fit.metric
+        learned = np.clip(fit.learned + share * step[:scalars], prior.low, prior.high)
+        trial = Posterior(fit.offsets, fit.values, metric, learned, prior)
+        if trial.evidence > fit.evidence:
+            return trial
+    return fit
+
+
+def gradient_and_information(fit: Posterior, free: Entries) -> tuple[Array, Array]:
+    """The evidence's gradient, and a matrix R such that RᵀR is the average information."""
+    by_shape, by_product, by_square = fit.covariance.derivatives()
+    by_matrix, by_targets = _evidence_derivatives(fit)
+    targets_by_warp, slopes_by_warp = fit.warp.derivatives()
+    z, weights, i, j = fit.points, fit.weights, free.rows, free.columns
+
+    # Under z -> (I + S)z, a product a·b changes by 2aᵀSb.
+    pull = (by_matrix * by_product) @ z + 2 * np.vecdot(by_matrix, by_square)[:, None] * z
+    shape_gradient = np.concatenate(
+        [
+            by_shape.reshape(len(by_shape), -1) @ by_matrix.ravel(),
+            targets_by_warp @ by_targets + slopes_by_warp @ fit.say + [1, 0],
+        ]
+    )
+    shape_gradient -= fit.prior.precision * (fit.learned - fit.prior.mean)
+    gradient = np.concatenate([shape_gradient, 2 * (z.T @ pull)[i, j] * free.scales])
+
+    squares = 2 * z[:, i] * z[:, j]
+    mixed = by_product @ (weights[:, None] * z)
+    by_metric = z[:, i] * mixed[:, j] + z[:, j] * mixed[:, i]
+    by_metric += (by_square @ weights)[:, None] * squares + (by_square.T * weights) @ squares
+    moves = np.hstack([(by_shape @ weights).T, -2 * targets_by_warp.T, by_metric * free.scales])
+
+    emphasis = np.sqrt(fit.say)
+    root, errors = emphasis[:, None] * (fit.whiten @ moves), emphasis * fit.errors
+    root -= errors[:, None] * (errors @ root / (fit.variance * fit.freedom))  # variance is profiled
+    return gradient, root * np.sqrt(INFORMATION_WEIGHT / 2 / fit.variance)
+
+
+def _evidence_derivatives(fit: Posterior) -> tuple[Array, Array]:
+    """By the covariance matrix and by the targets (Rasmussen and Williams, eq. 5.9).
+
+    The weighted evidence is that of all the points, less a share of that of the old ones alone.
+    """
+    by_matrix, by_targets = np.zeros_like(fit.whiten), np.zeros(len(fit.errors))
+    for count, share in (len(fit.errors), 1), (fit.old, -posterior.OLD_DISCOUNT):
+        whiten = fit.whiten[:count, :count]
+        weights = whiten.T @ fit.errors[:count]
+        fitted = weights[:, None] * (weights / fit.variance)
+        by_matrix[:count, :count] += share / 2 * (fitted - whiten.T @ whiten)
+        by_targets[:count] -= share * weights / fit.variance
+    return by_matrix, by_targets
+
+
+def _solve(root: Array, damping: Array, gradient: Array) -> Array:
+    """(RᵀR + diag(damping))⁻¹·gradient, by Woodbury's identity: R has few rows, many columns."""
+    scaled = root / damping
+    inner = scaled @ root.T
+    inner.flat[:: len(inner) + 1] += 1
+    return np.asarray(gradient / damping - dposv(inner, scaled @ gradient)[1] @ scaled)

@@ -1,0 +1,90 @@
+"""The process conditioned on data, with its hyperparameters held. It costs O(n³)."""
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
+
+from sagrs import Array
+from sagrs_plugins.surrogates.gp.kernel import Covariance
+from sagrs_plugins.surrogates.gp.shape import Prior, Shape
+from sagrs_plugins.surrogates.gp.warp import Warp
+
+OLD_SHARE = 0.5  # these first points inform the predictions in full...
+OLD_DISCOUNT = 0.5  # ...but lose this much of their say in the hyperparameters
+NEAR_SHARE = 0.7
+TINY = 1e-300
+
+
+class Posterior:
+    """Offsets from the best point, and values above the best, come oldest first.
+
+    With K = LLᵀ, entry i of L⁻¹t is the error in predicting point i from the earlier ones, in
+    deviations. The evidence is the weighted sum of these predictions' log densities, with the
+    overall variance set to its best value.
+    """
+
+    def __init__(
+        self, offsets: Array, values: Array, metric: Array, learned: Array, prior: Prior
+    ) -> None:
+        self.offsets, self.values, self.metric = offsets, values, metric
+        self.learned, self.prior, self.shape = learned, prior, Shape.from_learned(learned)
+        self.points = offsets @ metric.T
+        self.warp = Warp(values, self.shape.knee, self.shape.power)
+        self.covariance = Covariance(self.points, self.points, self.shape)
+        self.covariance.matrix.flat[:: len(values) + 1] += self.shape.noise
+        self.whiten = _inverse_root(self.covariance.matrix)
+        self.errors: Array = self.whiten @ self.warp.targets
+        self.weights: Array = self.whiten.T @ self.errors
+
+        self.old = int(OLD_SHARE * len(values))
+        self.say = np.ones(len(values))
+        self.say[: self.old] -= OLD_DISCOUNT
+        # The best value is 0 by construction, so it counts as no observation.
+        self.freedom = max(self.say.sum() - 1, 0.5)
+        self.variance = max(self.say @ self.errors**2 / self.freedom, TINY)
+        self.evidence = float(
+            self.say @ (np.log(self.whiten.diagonal()) + self.warp.log_slopes)
+            + learned[Shape._fields.index("knee")]
+            - self.freedom / 2 * np.log(self.variance)
+            + prior.log_density(learned)
+        )
+
+    def predict(self, offsets: Array, with_std: bool) -> tuple[Array, Array | None]:
+        """Mean and deviation share one stretch, which keeps the chance of beating the best."""
+        covariance = Covariance(offsets @ self.metric.T, self.points, self.shape)
+        mean = covariance.matrix @ self.weights
+        stretch = self.warp.stretch(mean)
+        if not with_std:
+            return stretch * mean, None
+        known, prior = covariance.matrix @ self.whiten.T, covariance.variances()
+        left = np.maximum(prior - np.vecdot(known, known), 1e-15 * prior)
+        return stretch * mean, stretch * np.sqrt(self.variance * left)
+
+    def newest_miss(self) -> float:
+        """The log of the error in predicting the newest value from the others."""
+        miss = abs(self.errors[-1]) / self.whiten[-1, -1]
+        return float(np.log(miss + TINY) - self.warp.log_slopes[-1])
+
+    def gain_from_far_points(self) -> float:
+        """The mean log factor by which they cut the nearest third's leave-one-out errors."""
+        order = np.vecdot(self.points, self.points).argsort()
+        near, judged = order[: max(int(NEAR_SHARE * len(order)), 1)], max(len(order) // 3, 1)
+        whiten = _inverse_root(self.covariance.matrix[near[:, None], near])
+        without = _left_out_misses(whiten, self.warp.targets[near])[:judged]
+        with_far = _left_out_misses(self.whiten, self.warp.targets)[order[:judged]]
+        return float(np.log(without / with_far).mean())
+
+
+def _left_out_misses(whiten: Array, targets: Array) -> Array:
+    """Rasmussen and Williams, eq. 5.12."""
+    misses: Array = np.abs(whiten.T @ (whiten @ targets)) / (whiten**2).sum(axis=0) + 1e-150
+    return misses
+
+
+def _inverse_root(matrix: Array) -> Array:
+    """L⁻¹ for matrix = LLᵀ. The diagonal is raised, in place, by as little as rounding needs."""
+    for jitter in 1e-14, 1e-12, 1e-10, 1e-8, 1e-6, 1e-3:
+        matrix.flat[:: len(matrix) + 1] *= 1 + jitter
+        root, failed = dpotrf(matrix, lower=1)
+        if not failed:
+            return np.asarray(dtrtri(root, lower=1, overwrite_c=1)[0])
+    raise np.linalg.LinAlgError("the covariance is not positive definite")

@@ -1,0 +1,102 @@
+"""The `gp` surrogate: two rival processes, of which the better forecaster answers."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+
+from sagrs import Array
+from sagrs_plugins.surrogates.gp.learning import entries, improved
+from sagrs_plugins.surrogates.gp.posterior import Posterior
+from sagrs_plugins.surrogates.gp.shape import PRIOR, Prior
+
+MOST_ROTATED = 60  # variables; past them, no pool can pin down a full metric
+FIRST_STEPS = (3, 30)  # the fewest and most learning steps when nothing is remembered
+ROUNDING = 0.0008  # the share of its log elongation that the metric loses at each fit
+FADING = 0.1  # the share of the rivals' record that is forgotten at each fit
+FAR_BEHIND = 8.0  # a rival this far behind is fitted only now and then
+NOW_AND_THEN = 4
+NOISE = (-1.0, 0.1)
+
+
+@dataclass
+class GaussianProcess:
+    """A Gaussian process with a quadratic trend, a learned metric and a learned warp.
+
+    One process may only stretch the axes, and learns quickly. Its rival may also rotate them.
+    Each fit moves their hyperparameters one step on from those in `memory`.
+
+    Options:
+        noisy: expect noise in the values. Without this it is learned, but more slowly.
+        warp: learn a warp of the values.
+    """
+
+    noisy: bool = False
+    warp: bool = True
+    memory: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def fit(self, X: Array, y: Array) -> Self:
+        self._origin, self._lowest = X[y.argmin()], y.min()
+        offsets, rises = X - self._origin, y - self._lowest
+        self._scale = _typical(rises)
+        values, dim = rises / self._scale, X.shape[1]
+
+        lead, fits = self.memory.get("aligned_lead", 0.0), self.memory.get("fits", 0)
+        rivals = ["aligned", "rotated"] if 1 < dim <= MOST_ROTATED else ["aligned"]
+        if abs(lead) > FAR_BEHIND and fits % NOW_AND_THEN:
+            rivals = [_leader(lead)]
+        steps = 1 if fits else int(np.clip(len(X) - 2 * dim, *FIRST_STEPS))
+        fitted, misses = {}, []
+        for name in rivals:
+            fit = self._recall(name, offsets, values)
+            misses.append(fit.newest_miss())  # before learning from it, so a true forecast
+            for _ in range(steps):
+                fit = improved(fit, entries(dim, name == "rotated"))
+            fitted[name] = fit
+        if len(rivals) == 2 and fits:
+            lead = (1 - FADING) * lead + float(np.clip(misses[1] - misses[0], -3, 3))
+        elif len(rivals) == 2:  # no forecasts yet: charge the rotation for its parameters
+            gain = fitted["rotated"].evidence - fitted["aligned"].evidence
+            lead = float(np.clip(dim * (dim - 1) / 4 - gain, -1, 1))
+
+        self._posterior = fitted.get(_leader(lead), fit)
+        self.metric_ = self._posterior.metric
+        self.memory = self.memory | {"aligned_lead": lead, "fits": fits + 1}
+        for name, fit in fitted.items():
+            self.memory[name] = {"metric": fit.metric.tolist(), "shape": fit.learned.tolist()}
+        return self
+
+    def predict(self, X: Array, return_std: bool = False) -> Array | tuple[Array, Array]:
+        mean, std = self._posterior.predict(X - self._origin, return_std)
+        mean = self._lowest + self._scale * mean
+        return mean if std is None else (mean, self._scale * std)
+
+    @property
+    def far_gain_(self) -> float:
+        return self._posterior.gain_from_far_points()
+
+    def _recall(self, name: str, offsets: Array, values: Array) -> Posterior:
+        prior, metric = self._prior(), np.eye(offsets.shape[1])
+        learned = prior.mean
+        if name in self.memory:
+            learned = np.array(self.memory[name]["shape"])
+            _, stretches, axes = np.linalg.svd(self.memory[name]["metric"])
+            stretches = np.maximum(stretches / stretches[0], 1e-9) ** (1 - ROUNDING)
+            metric = (axes.T * stretches) @ axes
+        metric /= _typical(np.linalg.norm(offsets @ metric.T, axis=1))
+        return Posterior(offsets, values, metric, learned, prior)
+
+    def _prior(self) -> Prior:
+        prior = PRIOR.believing("noise", *NOISE) if self.noisy else PRIOR
+        return prior if self.warp else prior.believing("power", 1, 1e6)
+
+
+def _leader(aligned_lead: float) -> str:
+    return "aligned" if aligned_lead > 0 else "rotated"
+
+
+def _typical(sizes: Array) -> float:
+    """The median; but not so small beside the largest that a square would overflow."""
+    ordered = np.sort(sizes)
+    median = (ordered[len(sizes) // 2] + ordered[(len(sizes) - 1) // 2]) / 2
+    return float(max(median or ordered[-1], 1e-50 * ordered[-1])) or 1.0

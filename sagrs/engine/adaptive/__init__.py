@@ -1,0 +1,1 @@
+"""The default configuration: local descents and global surveys, by turns."""

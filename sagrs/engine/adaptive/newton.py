@@ -1,0 +1,37 @@
+"""Newton steps on any smooth score, from finite differences taken in one call."""
+
+import functools
+from collections.abc import Callable
+
+import numpy as np
+
+from sagrs.arrays import Array
+
+MOST_MIXED = 24  # dimensions; past them the metric has to stand in for the mixed derivatives
+DAMPINGS = np.r_[0, np.geomspace(0.03, 100, 7)]  # times the slope, for ever shorter steps
+
+
+def newton_steps(score: Callable[[Array], Array], start: Array, width: float) -> Array:
+    """A few points on the way from `start` down `score`, the full Newton step first."""
+    dim = len(start)
+    stencil, i, j = _stencil(dim)
+    values = score(start + width * stencil)
+    if not np.isfinite(values).all():
+        return start[None]
+    rises = values[1:] - values[0]
+    rises /= np.abs(rises).max() or 1
+    up, down, mixed = rises[:dim], rises[dim : 2 * dim], rises[2 * dim :]
+    slope, hessian = (up - down) / 2, np.diag(up + down)
+    hessian[i, j] = mixed - up[i] - up[j]
+    curvatures, axes = np.linalg.eigh(hessian, "U")
+    # Curvature counts by its size, so that the step leads downhill from a saddle too.
+    dampings = DAMPINGS[:, None] * width * np.linalg.norm(slope) + 1e-12
+    steps = -width * (slope @ axes / (np.abs(curvatures) + dampings)) @ axes.T
+    return np.asarray(start + np.vstack([steps, steps[0] / 2, steps[0] * 2]))
+
+
+@functools.cache
+def _stencil(dim: int) -> tuple[Array, Array, Array]:
+    axes = np.eye(dim)
+    i, j = np.triu_indices(dim if dim <= MOST_MIXED else 0, 1)
+    return np.vstack([np.zeros(dim), axes, -axes, axes[i] + axes[j]]), i, j

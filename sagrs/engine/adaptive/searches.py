@@ -1,0 +1,104 @@
+"""The inner searches: evolve candidates on the judges' scores, in a region or in the whole box."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from sagrs.arrays import Array
+from sagrs.engine.adaptive.landmarks import GRAIN
+from sagrs.engine.adaptive.newton import newton_steps
+from sagrs.engine.adaptive.region import Region
+from sagrs.engine.evidence import Step
+from sagrs.engine.judge import Judge, forbid
+from sagrs.evolution.generations import Scheme
+from sagrs.evolution.islands import evolve_islands
+
+SCHEME = Scheme(mating=0.8, mutation=0.3, elites=2)
+STENCIL = 0.06  # the width of finite differences, as a share of the step
+PENDING_GAP = 0.4  # of the region's radius
+MOST_NEIGHBOURS = 60
+
+
+@dataclass(frozen=True)
+class Breeder:
+    toolbox: Any
+    size: int
+    generations: int
+
+    def search_region(self, step: Step, judges: list[Judge], region: Region) -> Array:
+        """Start from Newton steps on the prediction, evolve, and polish the best on the score."""
+        dim, rng = step.space.dim, step.rng
+        pending = region.whiten(step.evidence.pending)
+
+        def crowding(points: Array) -> Array:
+            if not len(pending):
+                return np.zeros(len(points))
+            return np.maximum(PENDING_GAP - cdist(region.whiten(points), pending).min(axis=1), 0)
+
+        def scorer(judge: Judge) -> Any:
+            return lambda genes: forbid(judge(points := region.points(genes)), crowding(points))
+
+        steps = newton_steps(
+            lambda z: judges[0].predict(region.unwhiten(z)), np.zeros(dim), STENCIL
+        )
+        downhill = region.place(steps, slide=True)
+        z = rng.standard_normal((self.size, dim)) / np.sqrt(dim)
+        z *= 10 ** rng.uniform(-1.5, 0, (self.size, 1))
+        z[::2] += region.whiten(downhill[0])
+        z[1 : 2 * len(downhill) : 2] = region.whiten(downhill)[: self.size // 2]
+        islands = self._evolve([scorer(judge) for judge in judges], region.genes(z), rng)
+
+        found = [region.points(genes) for genes in islands]
+        for judge, island in zip(judges, found.copy(), strict=True):
+            best = region.whiten(island[0])
+            width = STENCIL * np.linalg.norm(best) + 1e-9
+            steps = newton_steps(lambda z, j=judge: j.merit(region.unwhiten(z)), best, width)
+            found.append(region.place(steps, slide=True))
+        candidates = np.vstack([*found, _neighbours(step, region.centre)])
+        crowded = crowding(candidates)
+        return candidates[crowded <= crowded.min()]
+
+    def search_box(self, step: Step, judges: list[Judge], best: Array, known: Array) -> Array:
+        """Start from the best of a wide sample, and evolve. Known points are given a wide berth."""
+        space, rng, count = step.space, step.rng, 3 * self.size
+        known = np.vstack([known, step.evidence.pending])
+
+        def crowding(points: Array) -> Array:
+            return np.maximum(GRAIN - cdist(points, known).min(axis=1) / np.sqrt(space.dim), 0)
+
+        def scorer(judge: Judge) -> Any:
+            return lambda genes: forbid(judge(points := space.snap(genes)), crowding(points))
+
+        anywhere = rng.random((2, count, space.dim))
+        # In many dimensions a good point is seldom far from the best in all of them.
+        redrawn = rng.random((count, space.dim)) < 1 / space.dim
+        redrawn[np.arange(count), rng.integers(space.dim, size=count)] = True
+        nearby = best + rng.standard_normal((count, space.dim)) * rng.uniform(
+            GRAIN, 0.2, (count, 1)
+        )
+        genes = np.vstack([anywhere[0], np.where(redrawn, anywhere[1], best), nearby.clip(0, 1)])
+        genes = genes[scorer(judges[0])(genes).argsort()[: self.size]]
+        candidates = space.snap(np.vstack(self._evolve([scorer(j) for j in judges], genes, rng)))
+        crowded = crowding(candidates)
+        return candidates[crowded <= crowded.min()]
+
+    def _evolve(self, scores: list[Any], genes: Array, rng: np.random.Generator) -> list[Array]:
+        return evolve_islands(self.toolbox, scores, genes, self.generations, SCHEME, rng)
+
+
+def _neighbours(step: Step, centre: Array) -> Array:
+    """One grid step or one other choice away. A small region would never reach them."""
+    space = step.space
+    moves = np.diag(space.steps * (1 + 1e-6))[space.steps > 0]
+    if not len(moves):
+        return moves
+    # Beyond 1, so that a raised one-hot coordinate outbids the current choice.
+    points = np.vstack([centre + moves, centre - moves])
+    points = np.where(
+        np.vstack([moves, moves]).max(axis=1, keepdims=True) > 1,
+        points - 1e-6 * (space.steps == 1) * (points <= 1),
+        points,
+    )
+    return space.snap(step.rng.permutation(points)[:MOST_NEIGHBOURS])

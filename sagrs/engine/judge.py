@@ -1,0 +1,109 @@
+"""A fitted surrogate and a policy, as one score over the points of the space."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Array, Indices
+from sagrs.engine.evidence import Step
+from sagrs.engine.fitting import fit
+from sagrs.engine.frame import Frame
+from sagrs.errors import PluginError
+from sagrs.plugins.protocols import Context
+
+FORBIDDEN = 1e200  # scores from here up belong to points that should not be evaluated
+
+
+@dataclass(frozen=True)
+class Focus:
+    """The results that a surrogate learns from."""
+
+    pool: Indices  # oldest first, failures included
+    memory: dict[str, Any] = field(default_factory=dict)  # of the models that are fitted to it
+    origin: str = "surrogate"
+    centre: int | None = None  # a row; if given, the surrogate's units are relative to it
+    fits: int = 1  # how often a surrogate with a memory may learn from this pool
+
+
+class Judge:
+    """Call it on points of the space for their scores; lower is better."""
+
+    def __init__(
+        self,
+        step: Step,
+        focus: Focus,
+        surrogate: Any,
+        island: int,
+        policy: Any,
+        doubt: Callable[[Array], Array],
+    ) -> None:
+        evidence, self._policy, self._doubt = step.evidence, policy, doubt
+        self.pool = evidence.succeeded(focus.pool)
+        points, values = evidence.points[self.pool], evidence.values[self.pool]
+        self.frame = Frame()
+        if focus.centre is not None:
+            centre, level = evidence.points[focus.centre], evidence.values[focus.centre]
+            self.frame = Frame.around(centre, level, points, values)
+        points, values = self.frame.points(points), self.frame.values(values)
+        memory = focus.memory.setdefault(f"surrogate {island}", {})
+        for _ in range(focus.fits if hasattr(surrogate, "memory") else 1):
+            self.model = fit(surrogate, points, values, memory)
+        self.look_again(step, float(values.min(initial=np.inf)))
+
+    def look_again(self, step: Step, best: float) -> None:
+        """Tell the policy of newly pending points, and of the value to beat."""
+        model, pending = self.model, self.frame.points(step.evidence.pending)
+        self.context = Context(
+            predict=model.predict,
+            predict_with_std=model.predict_with_std,
+            points=_read_only(model.points),
+            values=_read_only(model.values),
+            best=best,
+            pending=_read_only(pending),
+            step=step.evidence.trials,
+            rng=step.rng,
+        )
+
+    def predict(self, points: Array) -> Array:
+        """In the frame's units."""
+        return self.model.predict(self.frame.points(points))
+
+    def best_row(self, step: Step) -> int:
+        """The result in the pool that the surrogate thinks best, whatever its reading."""
+        evidence = step.evidence
+        means = self.predict(evidence.points[self.pool])
+        outside = ~step.space.contains(evidence.points[self.pool])
+        return int(self.pool[np.lexsort((means, evidence.violations(self.pool), outside))[0]])
+
+    def merit(self, points: Array) -> Array:
+        """The policy's score alone, which is defined outside the space too."""
+        scores = self._policy.score(self.frame.points(points), self.context)
+        if np.shape(scores) != (len(points),):
+            name = type(self._policy).__name__
+            raise PluginError(f"{name}.score returned {np.shape(scores)} for {len(points)} points")
+        return np.asarray(scores, dtype=float)
+
+    def __call__(self, points: Array) -> Array:
+        return forbid(self.merit(points), self._doubt(points))
+
+    def pick(self, ranked: Array, count: int) -> Array:
+        if not hasattr(self._policy, "pick"):
+            return ranked[:count]
+        count = min(count, len(ranked))
+        picks = self._policy.pick(self.frame.points(ranked), count, self.context)
+        return ranked[list(dict.fromkeys(np.asarray(picks, dtype=int).tolist()))[:count]]
+
+
+def forbid(scores: Array, violations: Array) -> Array:
+    """Put the points with a violation last, the smaller violations first among them."""
+    if not violations.any():
+        return scores
+    return np.where(violations > 0, FORBIDDEN * (1 + np.log1p(np.fmax(violations, 0))), scores)
+
+
+def _read_only(array: Array) -> Array:
+    view = array.view()
+    view.flags.writeable = False
+    return view
