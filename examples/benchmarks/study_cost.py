@@ -76,7 +76,10 @@ def make_large_study(path, count, dim=10):
     points = np.random.default_rng(1).random((count, dim))
     values = ((points - 0.3) ** 2 * np.arange(1, dim + 1)).sum(axis=1)
     write_table(path.with_suffix(".csv"), [*box(dim), "value"], np.c_[points, values].tolist())
-    sagrs.Optimizer(box(dim), seed=1, study=path).import_csv(path.with_suffix(".csv"))
+    starts = [dict(zip(box(dim), row, strict=True)) for row in points]
+    optimizer = sagrs.Optimizer(box(dim), seed=1, x0=starts, study=path)
+    optimizer.ask(count)
+    optimizer.import_csv(path.with_suffix(".csv"))
 
 
 def fresh_process(code):

@@ -6,8 +6,10 @@ Needs fork, so that the kills land in the run and not in Python's start-up.
 """
 
 import argparse
+import logging
 import multiprocessing
 import random
+import shutil
 import tempfile
 import time
 from pathlib import Path
@@ -34,6 +36,14 @@ def facts(study):
     return [(t.number, t.x, t.state, t.value, t.predicted, t.origin) for t in trials]
 
 
+def trials_in(study):
+    """Counted in a copy, so that the run itself has to recover from a write that was cut off."""
+    with tempfile.TemporaryDirectory() as name:
+        for path in study.parent.glob(f"{study.name}*"):
+            shutil.copy(path, name)
+        return len(sagrs.Optimizer(SPACE, study=Path(name, study.name)).trials)
+
+
 def killed_run(folder, kills, **options):
     """The trials of an unbroken run and of one that was killed again and again, and the kills."""
     budget, rng = 3 * kills, random.Random(1)
@@ -43,18 +53,18 @@ def killed_run(folder, kills, **options):
 
     start = time.perf_counter()
     run("unbroken.db")
-    pace = (time.perf_counter() - start) / budget
-    killed = 0
+    window, killed, reached = 4 * (time.perf_counter() - start) / budget, 0, 0
     while killed < kills:
         process = forking.Process(target=run, args=["killed.db"])
         process.start()
-        process.join(rng.uniform(0, 4 * pace))
+        process.join(rng.uniform(0, window))
         process.kill()
         process.join()
         if process.exitcode >= 0:
             break
         killed += 1
-    reached = len(facts(folder / "killed.db"))
+        before, reached = reached, trials_in(folder / "killed.db")
+        window *= 1.3 if reached - before < 2 else 0.6  # about two trials between kills
     run("killed.db")
     return facts(folder / "unbroken.db"), facts(folder / "killed.db"), killed, reached
 
@@ -82,8 +92,10 @@ def shared_study(folder, processes, each):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--each", type=int, default=50, help="results for each process to tell")
     parser.add_argument("--preset", default="default")
     arguments = parser.parse_args()
+    logging.disable()
     sagrs.minimize(objective, SPACE, budget=20, preset=arguments.preset)  # imports everything
     with tempfile.TemporaryDirectory() as name:
         unbroken, broken, kills, reached = killed_run(
@@ -93,6 +105,6 @@ if __name__ == "__main__":
         print(
             f"{kills} kills in the first {reached} trials: {same} of {len(unbroken)} are identical"
         )
-        trials = shared_study(Path(name), 8, 50)
+        trials = shared_study(Path(name), 8, arguments.each)
         kept = sum(trial.value == trial.x["width"] for trial in trials)
-        print(f"8 processes telling 50 results each: {kept} were kept")
+        print(f"8 processes telling {arguments.each} results each: {kept} were kept")

@@ -4,7 +4,7 @@ import math
 import re
 import reprlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,7 @@ class Choice(Variable):
         self.options: Any = options
 
     def prepare(self) -> None:
-        if isinstance(self.options, str | set | frozenset) or not np.iterable(self.options):
+        if isinstance(self.options, str | Set | Mapping) or not np.iterable(self.options):
             raise InputError(f"the options must be a list, not {reprlib.repr(self.options)}")
         self.options = list(self.options)
         count = self.size = len(self.options)
@@ -53,6 +53,9 @@ class Choice(Variable):
         if (index := self._index(value)) is None:
             raise unknown("option", str(value), map(str, self._labels))
         return self.options[index]
+
+    def listed(self, part: str | None) -> list[Any]:
+        return self._labels
 
     def admits(self, value: Any) -> bool:
         return self._index(value) is not None

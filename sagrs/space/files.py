@@ -58,6 +58,14 @@ def _variable(entry: Any, folder: Path | None) -> Variable:
         )
     if "rules" in entry:
         raise InputError("TOML counts `rules` as part of it; move `rules` to the top of the file")
+    if (
+        entry
+        and all(isinstance(item, dict) for item in entry.values())
+        and not entry.keys() & _IMPLIED_KINDS.keys()
+    ):
+        raise InputError(
+            f"variables are not grouped; write each at the top, as [{next(iter(entry))}]"
+        )
     arguments = dict(entry)
     implied = next((kind for key, kind in _IMPLIED_KINDS.items() if key in entry), "real")
     kind = str(arguments.pop("type", implied)).lower()

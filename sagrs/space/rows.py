@@ -104,6 +104,9 @@ class Rows(Variable):
         except (InputError, TypeError):
             return self.clean(change)
 
+    def listed(self, part: str | None) -> list[Any]:
+        return list(dict.fromkeys(self.table[part]))
+
     def admits(self, value: Any) -> bool:
         return bool(self._matches(value))
 

@@ -56,7 +56,16 @@ class Rule:
             ) from None
         self._known = known
         names = (_name(node) for node in ast.walk(self._tree))
+        constants = (node.value for node in ast.walk(self._tree) if isinstance(node, ast.Constant))
+        self._words = {word for word in constants if isinstance(word, str) and word not in known}
         self.columns = {name for name in names if name and name in known}
+
+    def check_words(self, options: Collection[Any]) -> None:
+        """A misspelt option would make a rule hold always, or never."""
+        for word in sorted(self._words - set(options)) if options else ():
+            raise InputError(
+                f"the rule {self.text!r}: {unknown('option', word, map(str, options))}"
+            )
 
     def violation(self, columns: Columns) -> Any:
         """How badly each point breaks the rule: 0 where it holds, and more further off."""

@@ -69,6 +69,8 @@ class Space:
         )
         self._written = [Rule(rule, self.columns) for rule in self.rules if isinstance(rule, str)]
         self._functions = [rule for rule in self.rules if not isinstance(rule, str)]
+        for rule in self._written:
+            rule.check_words([v for column in rule.columns for v in self.listed(column) or ()])
         if self.rules:
             self._allowed = find_allowed(self)  # which refuses rules that contradict each other
 
@@ -81,6 +83,11 @@ class Space:
     def __repr__(self) -> str:
         variables = self.variables if self.named else list(self.variables.values())
         return f"Space({variables}, rules={self.rules})" if self.rules else f"Space({variables})"
+
+    def listed(self, column: str) -> list[Any] | None:
+        """All that a column may hold, or None if it holds any number."""
+        name, part = self.columns[column]
+        return self.variables[name].listed(part)
 
     # Settings
 

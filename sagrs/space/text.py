@@ -5,8 +5,6 @@ from contextlib import suppress
 from typing import Any
 
 from sagrs.errors import InputError, unknown
-from sagrs.space.choices import Choice
-from sagrs.space.rows import Rows
 from sagrs.space.space import Space
 from sagrs.tables.cells import BadCell, parse_numbers
 
@@ -16,15 +14,6 @@ def read_number(text: str, decimal_marks: set[str] | None = None) -> float:
         return float(parse_numbers([text], decimal_marks or {"."})[0])
     except BadCell as bad:
         raise InputError(str(bad)) from None
-
-
-def listed_values(space: Space, column: str) -> list[Any] | None:
-    """All that a column may hold, or None if it holds any number."""
-    name, part = space.columns[column]
-    variable = space.variables[name]
-    if isinstance(variable, Choice):
-        return list(map(variable.plain, variable.options))
-    return list(dict.fromkeys(variable.table[part])) if isinstance(variable, Rows) else None
 
 
 def matcher(values: list[Any], decimal_marks: set[str] | None = None) -> Callable[[str], Any]:
@@ -75,7 +64,7 @@ def read_assignments(space: Space, assignments: Iterable[str]) -> dict[str, Any]
             raise InputError(f"write a setting as NAME=VALUE, not {assignment!r}")
         if column not in space.columns:
             raise unknown("variable", column, space.columns)
-        values = listed_values(space, column)
+        values = space.listed(column)
         try:
             cells[column] = read_number(text) if values is None else matcher(values)(text)
         except InputError as error:

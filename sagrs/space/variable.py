@@ -71,6 +71,10 @@ class Variable(ABC):
         partial = self.part_names and isinstance(change, Mapping)
         return self.clean({**value, **change} if partial else change)
 
+    def listed(self, part: str | None) -> list[Any] | None:
+        """The plain values that the variable, or one part of it, may take, unless any number."""
+        return None
+
     def format(self, cell: Any) -> str:
         return str(cell)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from sagrs.errors import InputError
 from sagrs.space import Space
-from sagrs.space.text import listed_values, matcher
+from sagrs.space.text import matcher
 from sagrs.study.sheets import heading
 from sagrs.tables import read_table
 from sagrs.tables.cells import name_key
@@ -86,7 +86,7 @@ class Entries:
 
     def _setting(self, column: str) -> list[Any]:
         table, spelt = self.table, self._found()[column]
-        values = listed_values(self._space, column)
+        values = self._space.listed(column)
         if values is None:
             return [_EMPTY if math.isnan(cell) else cell for cell in table.numbers(spelt).tolist()]
         match, (codes, texts) = matcher(values, table.decimal_marks), table.codes(spelt)

@@ -104,9 +104,9 @@ class FileStore(Store):
         return self._db.execute(query, values).fetchone()
 
     def _has_study(self) -> bool:
-        """False for an empty database, and an error for a foreign one."""
+        """False for an empty file, and an error for a foreign one."""
         if self._one("PRAGMA application_id") != (APPLICATION_ID,):
-            if self.defined or self._one("SELECT 1 FROM sqlite_master"):
+            if self.defined or self.path.stat().st_size:
                 raise StudyError(f"{self.name} is not a sagrs study; it was left as it is")
             return False
         if (version := self._one("PRAGMA user_version")[0]) > FORMAT_VERSION:

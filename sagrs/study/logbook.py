@@ -101,7 +101,7 @@ class Logbook:
             have = f"its trials are 1 to {len(record.trials)}" if record.trials else "it has none"
             raise StudyError(f"{name} has no trial {number}; {have}")
         if isinstance(trial, Trial) and not current.finished and not _alike(trial, current, record):
-            raise StudyError(f"trial {number} of {name} has another setting: is this one its own?")
+            raise StudyError(f"this trial {number} was asked for in another study")
         return current
 
     def _used(self, trial: Trial, x: Setting) -> Setting:

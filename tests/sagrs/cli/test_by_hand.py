@@ -1,0 +1,117 @@
+import json
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from sagrs import load_study
+from sagrs.cli.main import main
+
+SPACE = """
+heat = { low = 20, high = 40, step = 0.1 }
+solvent = { options = ["water", "[bold]oil"] }
+"""
+
+
+def sagrs(line, status=0):
+    result = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.stderr if status else result.stdout
+
+
+@pytest.fixture(autouse=True)
+def lab(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("space.toml").write_text(SPACE)
+    return json.loads(sagrs("ask lab.db --space space.toml --maximize -n 3 --seed 1 --json"))
+
+
+def test_one_trial_at_a_time(lab):
+    sagrs("tell lab.db 2 -5,5 --set heat=30.4 --set solvent=WATER --note late")
+    sagrs("tell lab.db 1 failed")
+    sagrs("tell lab.db new -7e0 --set heat=25 --set 'solvent=[bold]oil'")
+    shown = json.loads(sagrs("show lab.db --json"))
+    assert (shown["x"], shown["fun"], shown["nfev"]) == (
+        {"heat": 30.4, "solvent": "water"},
+        -5.5,
+        2,
+    )
+    assert [t["state"] for t in shown["trials"]] == ["failed", "complete", "pending", "complete"]
+    assert shown["trials"][2]["x"] == lab[2]["x"]
+    text = sagrs("show lab.db")
+    assert all(
+        word in text for word in ("maximise", "30.4", "late", "[bold]oil", "Pending", "Failed")
+    )
+    assert sagrs("ask lab.db").splitlines()[1].split()[0] == "5"
+
+
+def test_one_command_amends_and_the_history_keeps_both():
+    sagrs("tell lab.db 1 0.052 --constraint -1")
+    assert "--amend" in sagrs("tell lab.db 1 5.2", status=1)
+    assert "Best measured: 5.2" in sagrs("tell lab.db 1 5.2 --amend")
+    assert "Best" not in sagrs("tell lab.db 1 --amend --constraint 2")
+    sagrs("tell lab.db 1 --retract --note 'wrong sample'")
+    versions = json.loads(sagrs("show lab.db 1 --json"))
+    assert [(v["value"], v["constraints"]) for v in versions] == [
+        (0.052, [-1]),
+        (5.2, [-1]),
+        (5.2, [2]),
+        (None, []),
+    ]
+    assert all(word in sagrs("show lab.db 1") for word in ("0.052", "5.2", "wrong sample"))
+
+
+def test_a_sheet_goes_out_and_comes_back():
+    sagrs("ask lab.db -n 2 --sheet sheet.csv")
+    Path("sheet.csv").write_text(Path("sheet.csv").read_text().replace(",,", ",1.5,", 1))
+    assert "exists already" in sagrs("ask lab.db --sheet sheet.csv", status=1)
+    assert "Rows: 1 told, 1 with no value" in sagrs("tell lab.db --sheet sheet.csv")
+    sagrs("show lab.db --sheet rest.csv --export all.csv")
+    assert [line[0] for line in Path("rest.csv").read_text().splitlines()] == list("t1235")
+    copied = json.loads(sagrs("tell copy.db --space space.toml --import all.csv --json"))
+    assert copied == {"told": [], "added": [1], "amended": [], "known": 0, "empty": 4}
+
+
+def test_bounds_change_but_not_along_with_a_refused_import():
+    Path("wider.toml").write_text(SPACE.replace("40", "90"))
+    Path("old.csv").write_text("heat,solvent,value\n80,water,9\n70,wine,1\n")
+    for study in ("lab.db", "new.db"):
+        assert "row 3" in sagrs(f"tell {study} --space wider.toml --import old.csv", status=1)
+    assert load_study("lab.db").space.variables["heat"].high == 40
+    assert not Path("new.db").exists()
+    assert "Best" not in sagrs("tell lab.db new 9 --set heat=80 --set solvent=water")
+    assert "Best measured: 9" in sagrs("tell lab.db --space wider.toml")
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "cause"),
+    [
+        ("ask lba.db", 1, "no study at lba.db"),
+        ("show space.toml", 1, "not a sagrs study"),
+        ("show lab.db 9", 1, "no trial 9"),
+        ("ask lab.db --sheet nowhere/a.csv", 1, "no folder nowhere"),
+        ("tell lab.db 1", 2, "give a value"),
+        ("tell lab.db 1 5 2", 2, "one value"),
+        ("tell lab.db 1 5 --retract", 2, "only a trial's number"),
+        ("tell lab.db 1 5 --sheet a.csv", 2, "one of"),
+        ("tell lab.db 1 ''", 1, "a number or"),
+        ("tell lab.db 1 1,234", 1, "could be 1.234 or 1234"),
+        ("tell lab.db 5.2 1", 1, "a trial's number"),
+        ("tell lab.db 1 5 --ammend", 1, "did you mean '--amend'"),
+        ("tell lab.db 1 5 --set heta=3", 1, "did you mean 'heat'"),
+        ("tell lab.db 1 5 --set heat", 1, "NAME=VALUE"),
+    ],
+)
+def test_a_mistake_is_explained_and_changes_nothing(line, status, cause):
+    before = Path("lab.db").read_bytes()
+    assert cause in sagrs(line, status)
+    assert Path("lab.db").read_bytes() == before
+
+
+def test_the_example_improves_on_the_earlier_results():
+    runpy.run_path(Path(__file__).parents[3] / "examples/by-hand/weeks.py")["main"](Path(), weeks=3)
+    optimizer = load_study("reaction.db")
+    assert optimizer.nfev == 18
+    assert optimizer.best.origin != "imported"

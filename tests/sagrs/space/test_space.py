@@ -1,0 +1,191 @@
+import itertools
+import math
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import Bounds
+
+from sagrs import Choice, Fixed, InputError, Integer, Mixture, Real, Rows, Space
+
+ALLOYS = [
+    {"name": "A", "carbon": 0.1, "kind": "steel"},
+    {"name": "B", "carbon": 0.4, "kind": "steel"},
+    {"name": "C", "carbon": 0.4, "kind": "steel"},
+    {"name": "D", "carbon": None, "kind": "iron"},
+]
+EVERYTHING = Space(
+    {
+        "tiny": (1e-9, 2e-9),
+        "rate": Real(1e-5, 1, log=True),
+        "heat": Real(20, 40, step=0.1),
+        "trees": Integer(1, 1000, log=True),
+        "even": Integer(-4, 5, step=2),
+        "flag": Choice([False, True]),
+        "loss": Choice(["l1", "l2", None]),
+        "kept": Fixed("as is"),
+        "blend": Mixture({"a": (0.1, 0.5), "b": (0, 1), "c": (0.2, 0.3)}),
+        "dough": Mixture(["flour", "water", "oil"], total=100, step=2.5),
+        "alloy": Rows(ALLOYS),
+    }
+)
+
+
+def settings(space, count=300):
+    return space.decode_all(space.sample(count, np.random.default_rng(0)))
+
+
+@given(st.lists(st.floats(-0.5, 1.5), min_size=EVERYTHING.dim, max_size=EVERYTHING.dim))
+def test_any_point_snaps_to_the_coordinates_of_a_valid_setting(point):
+    snapped = EVERYTHING.snap(np.array([point]))
+    x = EVERYTHING.decode(snapped[0])
+    np.testing.assert_allclose(EVERYTHING.encode(x), snapped[0], rtol=0, atol=4e-15)
+    assert EVERYTHING.contains(snapped).all()
+    assert 1e-5 <= x["rate"] <= 1
+    assert x["heat"] == float(f"{x['heat']:.1f}")
+    assert type(x["trees"]) is int
+    assert x["even"] in (-4, -2, 0, 2, 4)
+    assert sum(x["blend"].values()) == pytest.approx(1, abs=1e-14)
+    assert 0.1 <= x["blend"]["a"] <= 0.5
+    assert 0.2 <= x["blend"]["c"] <= 0.3
+    assert sum(x["dough"].values()) == 100
+    assert all(share % 2.5 == 0 for share in x["dough"].values())
+    assert x["alloy"] in ALLOYS
+
+
+@pytest.mark.parametrize(
+    "bounds", [[(1, 100), (-3, 0.1)], np.array([[1, 100], [-3, 0.1]]), Bounds([1, -3], [100, 0.1])]
+)
+def test_bounds_are_real_and_their_corners_are_exact(bounds):
+    space = Space(bounds)
+    assert space.size is None
+    assert space.decode([0, 1]).tolist() == [1, 0.1]
+    assert space.decode([0.5, 0]).tolist() == [50.5, -3]
+
+
+def test_a_log_scale_is_even_in_decades_and_exact_at_its_ends():
+    space = Space([Real(1e-5, 1e-1, log=True)])
+    assert [space.decode([u])[0] for u in (0, 1)] == [1e-5, 1e-1]
+    assert space.decode([0.25])[0] == pytest.approx(1e-4)
+
+
+def test_equal_bounds_take_no_coordinate():
+    space = Space([(2, 2), (0, 4)])
+    assert space.dim == 1
+    assert space.decode([0.25]).tolist() == [2, 1]
+
+
+def test_points_too_close_to_be_different_settings_snap_together():
+    snapped = Space([(1e9, 1e9 + 1)]).snap(np.array([[0.5], [0.5 + 1e-12]]))
+    assert snapped[0] == snapped[1]
+
+
+def test_the_ends_of_a_grid_are_sampled_as_often_as_the_middle():
+    counts = Counter(x[0] for x in settings(Space([Integer(0, 2)]), 3000))
+    assert all(900 < counts[value] < 1100 for value in (0, 1, 2))
+
+
+def test_a_grid_reaches_a_bound_that_floats_miss():
+    space = Space([Real(0, 0.3, step=0.1)])
+    assert [x[0] for x in space.decode_all(space.enumerate())] == [0, 0.1, 0.2, 0.3]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        [250, 500],
+        [None, "a"],
+        ["a", "bbb", "cc"],
+        [True, 1, 1.5],
+        [(1,), (1, 2)],
+        [lambda: 1, lambda: 2],
+    ],
+)
+def test_the_objective_gets_the_very_option(options):
+    space = Space({"c": Choice(options)})
+    values = [x["c"] for x in space.decode_all(space.enumerate())]
+    assert all(value is option for value, option in zip(values, options, strict=True))
+    assert all(space.restore(space.plain({"c": value}))["c"] is value for value in values)
+
+
+def test_a_stepped_mixture_lists_every_composition_once():
+    space = Space({"m": Mixture({"a": (0, 1), "b": (0.2, 0.5), "c": (0, 0.6)}, step=0.1)})
+    tenths = itertools.product(range(11), range(2, 6), range(7))
+    expected = sorted(tuple(n / 10 for n in row) for row in tenths if sum(row) == 10)
+    assert sorted(tuple(x["m"].values()) for x in space.decode_all(space.enumerate())) == expected
+    assert space.size == len(expected)
+
+
+def test_eight_fractions_are_uniform_on_the_simplex():
+    shares = [x["m"]["a"] for x in settings(Space({"m": Mixture(list("abcdefgh"))}), 4000)]
+    assert np.mean(np.array(shares) > 0.2) == pytest.approx(0.8**7, abs=0.02)
+
+
+@pytest.mark.parametrize(
+    "table", [ALLOYS, pd.DataFrame(ALLOYS), pd.DataFrame(ALLOYS).to_dict("list")]
+)
+def test_rows_with_the_same_features_stay_apart(table):
+    space = Space({"alloy": Rows(table)})
+    assert [x["alloy"] for x in space.decode_all(space.enumerate())] == ALLOYS
+
+
+def test_a_row_is_named_by_any_cells_that_identify_it():
+    space = Space({"alloy": Rows(ALLOYS)})
+    assert space.clean({"alloy": {"name": "B"}})["alloy"] == ALLOYS[1]
+    assert space.revise({"alloy": ALLOYS[0]}, {"alloy": {"name": "D"}})["alloy"] == ALLOYS[3]
+    with pytest.raises(InputError, match="2 rows"):
+        space.clean({"alloy": {"carbon": 0.4}})
+
+
+def test_rows_from_a_file_keep_codes_and_refuse_a_stray_word(tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_text("code;size;price\n007;1;1,5\n010;2;2,25\n011;3;3\n")
+    row = Space({"r": Rows(path)}).clean({"r": {"code": "007"}})["r"]
+    assert repr(row) == "{'code': '007', 'size': 1, 'price': 1.5}"
+    path.write_text("code,price\na,1.5\nb,about 2\nc,3\n")
+    with pytest.raises(InputError, match="row 3, column 'price'"):
+        Space({"r": Rows(path)})
+
+
+@pytest.mark.parametrize(
+    ("variable", "cause"),
+    [
+        ((2, 1), "above high"),
+        ((0, math.inf), "finite"),
+        ((None, 1), "finite"),
+        ((-1e308, 1e308), "finite"),
+        (Real(0, 1, log=True), "log scale"),
+        (Real(0, 1, step=2), "step"),
+        (Real(0, 1, step=0), "step"),
+        (Integer(0, 2.5), "whole"),
+        (Choice([]), "options"),
+        (Choice("abc"), "list"),
+        (Choice(["a", "a"]), "twice"),
+        (["a", "b", "c"], "Choice"),
+        (Mixture(["a"]), "two or more"),
+        (Mixture({"a": (0, 0.3), "b": (0, 0.3)}), "totals from 0 to 0.6"),
+        (Mixture(["a", "b"], step=0.3), "multiples"),
+        (Rows([]), "no rows"),
+        (Rows(ALLOYS, features=["carbn"]), "'carbon'"),
+        (Rows([{"a": [1]}]), "a cell must be"),
+    ],
+)
+def test_a_bad_variable_is_named(variable, cause):
+    with pytest.raises(InputError, match=f"variable 'bad': .*{cause}"):
+        Space({"good": (0, 1), "bad": variable})
+
+
+def test_a_sweep_changes_one_variable():
+    space = Space({"a": (0, 8), "b": Choice(["p", "q", "r"])})
+    point = space.encode({"a": 2, "b": "q"})
+    assert space.decode_all(space.sweep("b", point)) == [{"a": 2, "b": b} for b in "pqr"]
+    assert space.decode_all(space.sweep("a", point, 3)) == [{"a": a, "b": "q"} for a in (0, 4, 8)]
+
+
+def test_a_setting_prints_with_the_digits_that_matter():
+    space = Space({"a": (0, 1), "b": (1e9, 1e9 + 1), "c": Real(0, 1e7, step=0.5)})
+    x = {"a": 1 / 3, "b": 1e9 + 0.25, "c": 1234567.5}
+    assert space.format(x) == "a=0.333333, b=1000000000.25, c=1234567.5"
