@@ -1,11 +1,12 @@
 """`minimize`: ask, evaluate and tell, on one worker or many, until a rule says stop."""
 
+import inspect
 import logging
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
-from sagrs.errors import EvaluationError
+from sagrs.errors import EvaluationError, InputError, unknown
 from sagrs.evaluation.function import NotANumber
 from sagrs.evaluation.program import Program
 from sagrs.evaluation.workers import Workers, is_lost, open_workers
@@ -27,6 +28,7 @@ def minimize(
     fun: Any,
     space: Any = None,
     *,
+    bounds: Any = None,
     budget: int | None = None,
     dim: int | None = None,
     target: float | None = None,
@@ -44,6 +46,7 @@ def minimize(
     Args:
         fun: a function of one setting, a `Program`, or an objective plugin or its name.
         space: (low, high) pairs, or a dict of named variables. A plugin has its own.
+        bounds: scipy's name for `space`.
         budget: the most evaluations, a resumed study's included. By default 100 a variable.
         dim: the number of variables, for a plugin or a single (low, high) pair.
         target: stop at a value that is this good.
@@ -58,14 +61,16 @@ def minimize(
 
     A KeyboardInterrupt or EvaluationError that ends the run carries what was found as `.result`.
     """
-    objective, space, options = resolve(fun, space, dim, options)
+    if space is not None and bounds is not None:
+        raise InputError("give a space or bounds, not both")
+    objective, space, options = resolve(fun, bounds if space is None else space, dim, options)
     if budget is None:
         budget = BUDGET_PER_VARIABLE * max(sum(v.dim > 0 for v in space.variables.values()), 1)
     limits = Limits(budget, target, stall, max_time, trial_timeout, give_up, callback)
     kill_after = None if isinstance(objective, Program) else trial_timeout
     with (
         open_workers(workers, executor, kill_after) as pool,
-        Optimizer(space, budget=budget, **options) as optimizer,
+        _optimizer(space, budget=budget, **options) as optimizer,
     ):
         if optimizer.trials:
             done = f"{optimizer.nfev} of {budget} evaluations are done"
@@ -82,6 +87,17 @@ def minimize(
     if hasattr(objective, "offline_error"):  # a changing benchmark keeps its own score
         result["offline_error"] = objective.offline_error
     return result
+
+
+def _optimizer(space: Any, **options: Any) -> Optimizer:
+    """The engine would offer only its own names for a misspelt option."""
+    from sagrs.engine.presets import SETTINGS  # late, so that it loads while the workers start
+
+    known = {*SETTINGS, *inspect.getfullargspec(minimize).kwonlyargs}
+    known |= {*inspect.getfullargspec(Optimizer).kwonlyargs}
+    if strangers := options.keys() - known:
+        raise unknown("option", min(strangers), known)
+    return Optimizer(space, **options)
 
 
 def _run(

@@ -31,7 +31,7 @@ def points(result):
 
 
 def test_finds_the_bottom_of_a_bowl():
-    result = sagrs.minimize(bowl, BOX, budget=40, seed=1)
+    result = sagrs.minimize(bowl, bounds=BOX, budget=40, seed=1)
     assert result.x == pytest.approx([1, -2], abs=0.05)
     assert result.fun == bowl(result.x)
 
@@ -225,6 +225,7 @@ def test_a_plugin_says_whether_it_is_maximised():
         ({"callback": True}, "callback"),
         ({"budgte": 5}, "did you mean 'budget'"),
         ({"timeout": 5}, "trial_timeout"),
+        ({"bounds": BOX}, "not both"),
         ({"space": (0, 1)}, "pair"),
     ],
 )
