@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from sagrs.arrays import Array, Seed
+from sagrs.arrays import Array, Indices, Seed
 from sagrs.errors import InputError
 from sagrs.loop.optimizer import Optimizer
 from sagrs.recommend.cycle import BestWithVariety, PersonSurrogate
@@ -53,16 +53,15 @@ class Session:
 
         Items in `among` are taken to be known, and so go by predicted rating, until one is skipped.
         """
-        rows = None if among is None else self.catalogue.rows(among).tolist()
-        self._surrogate.all_known = rows is not None and not any(
-            self._answers.get(row, 0) is None for row in rows
-        )
+        rows = None if among is None else self.catalogue.rows(among)
+        skipped = [row for row, rating in self._answers.items() if rating is None]
+        self._surrogate.all_known = rows is not None and not np.isin(skipped, rows).any()
         return self._ids(self._offer(_count(n), rows))
 
     def recommend(self, n: int = 10, among: Iterable[Id] | None = None) -> list[str]:
         """The `n` unrated items with the highest predicted ratings, skipped ones included."""
         rows = np.arange(len(self.catalogue)) if among is None else self.catalogue.rows(among)
-        rows = np.setdiff1d(rows, self._person.rows[~np.isnan(self._person.ratings)])
+        rows = np.setdiff1d(rows, self.catalogue.rows(self.ratings))
         rows = np.random.default_rng(self._optimizer.seed).permutation(rows)  # this breaks ties
         return self._ids(rows[np.argsort(-self._person.scores[rows], kind="stable")[: _count(n)]])
 
@@ -104,7 +103,7 @@ class Session:
         if earlier:
             self._tell(row, *earlier)
         else:
-            self._offer(1, [row])
+            self._offer(1, np.array([row]))
             self._offered.insert(0, self._offered.pop())
         return self.catalogue.ids[row]
 
@@ -126,8 +125,8 @@ class Session:
         """Suggested, and not yet answered."""
         return self._ids(self._offered)
 
-    def _offer(self, count: int, among: list[int] | None) -> list[int]:
-        settings = None if among is None else [{"row": row} for row in among]
+    def _offer(self, count: int, among: Indices | None) -> list[int]:
+        settings = None if among is None else among[:, None]
         trials = {trial.x["row"]: trial for trial in self._optimizer.ask(count, settings)}
         self._trials |= trials
         self._offered += trials

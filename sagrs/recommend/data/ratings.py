@@ -1,10 +1,11 @@
 """A table of ratings: who, which item, how much and, if it says, when."""
 
+from collections import Counter
+
 import numpy as np
 from numpy.typing import NDArray
 
 from sagrs.arrays import Array
-from sagrs.errors import InputError
 from sagrs.recommend.data.dataset import Catalogue, Ratings
 from sagrs.recommend.data.items import ID, TITLE, YES_OR_NO
 from sagrs.recommend.data.scale import Scale
@@ -77,11 +78,15 @@ def _users(table: Table, column: str) -> tuple[tuple[str, ...], NDArray[np.int32
 
 
 def _rows(table: Table, column: str, catalogue: Catalogue) -> NDArray[np.int32]:
+    """The column holds ids or, if that fits more of its cells, titles."""
     codes, names = table.codes(column)
-    rows = np.empty(len(names), np.int32)
+    by_id = {item: row for row, item in enumerate(catalogue.ids)}
+    copies = Counter(catalogue.titles)
+    by_title = {title: row for row, title in enumerate(catalogue.titles) if copies[title] == 1}
+    rows = max(by_id, by_title, key=lambda lookup: len(lookup.keys() & names))
     for code, name in enumerate(names):
-        try:
-            rows[code] = catalogue.row(name)
-        except InputError as error:
-            raise table.error(int(np.argmax(codes == code)), column, str(error)) from None
-    return rows[codes]
+        if name not in rows:
+            problem = "no item with the id" if rows is by_id else "no single item with the title"
+            index = int(np.argmax(codes == code))
+            raise table.error(index, column, f"the catalogue has {problem} {name!r}")
+    return np.array([rows[name] for name in names], np.int32)[codes]

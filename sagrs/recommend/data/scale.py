@@ -24,6 +24,8 @@ class Scale:
         """The first usual scale that these ratings fit; or else their own range, or `ends`."""
         levels = np.unique(ratings)
         if ends is None:
+            if not len(levels):
+                return cls()
             for scale in _USUAL:
                 reached = len(ratings) < _ENOUGH or levels[-1] == scale.high
                 if reached and np.isin(levels, scale.levels).all():
@@ -75,9 +77,9 @@ class Scale:
 
 
 _USUAL = (
-    Scale(1.0, 5.0, 1.0),
     Scale(0.0, 1.0, 1.0),
     Scale(-1.0, 1.0, 2.0),
+    Scale(1.0, 5.0, 1.0),
     Scale(0.5, 5.0, 0.5),
     Scale(0.0, 5.0, 1.0),
     Scale(0.0, 5.0, 0.5),

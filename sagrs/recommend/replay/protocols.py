@@ -50,5 +50,5 @@ def cold_start(session: Conversation, ratings: dict[str, float], scale: Scale, l
     for item in items[:KNOWN_AT_FIRST]:
         session.rate(item, ratings[item])
     predicted, given = session.predict(items[-last:]), [ratings[item] for item in items[-last:]]
-    rounded = scale.low + scale.step * np.round((predicted - scale.low) / scale.step)
+    rounded = scale.low + scale.step * np.floor((predicted - scale.low) / scale.step + 0.5)
     return np.asarray(np.abs(np.array([predicted, rounded]) - given).mean(axis=1))
