@@ -12,7 +12,7 @@ from sagrs.plugins.discovery import GROUPS, explain, installed
 if TYPE_CHECKING:
     from sagrs.testing import Verdict
 
-COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
+COLOURS = {"passed": "green", "warned": "yellow", "failed": "red", "skipped": None}
 
 
 @click.command(no_args_is_help=True)
@@ -70,7 +70,7 @@ def _print_verdicts(verdicts: list["Verdict"]) -> None:
     for verdict in verdicts:
         outcome = click.style(f"{verdict.outcome:>7}", fg=COLOURS[verdict.outcome])
         click.echo(f"{outcome}  {verdict.check}{verdict.reason and ': '}{verdict.reason}")
-    counts = Counter(verdict.outcome for verdict in verdicts)
+    counts = Counter[str](verdict.outcome for verdict in verdicts)
     click.echo("\n" + ", ".join(f"{counts[word]} {word}" for word in COLOURS if counts[word]))
 
 

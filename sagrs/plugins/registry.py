@@ -4,8 +4,7 @@ import inspect
 from collections.abc import Callable, Sized
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral
-from typing import Any
+from typing import Any, SupportsIndex
 
 from sagrs.errors import InputError, PluginError
 from sagrs.plugins.discovery import explain, find
@@ -26,9 +25,6 @@ def load_plugin(kind: str, spec: Any, /, **options: Any) -> Any:
     return _build(kind, label, target, options | given)
 
 
-load = load_plugin
-
-
 def load_objective(
     spec: Any, dim: int | None = None, bounds: Any = None, seed: int | None = None
 ) -> Objective:
@@ -39,7 +35,7 @@ def load_objective(
     """
     label, target, options = _resolve("objective", spec)
     dim, bounds = options.pop("dim", dim), options.pop("bounds", bounds)
-    if dim is not None and not (isinstance(dim, Integral) and dim > 0):
+    if dim is not None and not (isinstance(dim, SupportsIndex) and dim > 0):
         raise InputError(f"dim must be a whole number of at least 1, not {dim!r}")
     bounds = _as_pairs(bounds, dim)
     dim = len(bounds) if isinstance(bounds, list) else dim
@@ -104,7 +100,7 @@ def _build(kind: str, label: str, target: Any, options: dict[str, Any]) -> Any:
     if inspect.isclass(target) or (inspect.isfunction(target) and kind in _METHODS):
         validate(label, target, options)
         try:
-            plugin = target(**options)
+            plugin: Any = target(**options)
             if hasattr(plugin, "_parameter_constraints"):
                 plugin._validate_params()  # scikit-learn would wait for the first fit
         except Exception as error:

@@ -7,6 +7,7 @@ import numpy as np
 
 from sagrs.arrays import Array
 from sagrs.engine.fitting import fit
+from sagrs.engine.presets import _repeatable as repeatable
 from sagrs.plugins.registry import load_objective, load_plugin
 from sagrs.testing.tools import unit_points
 
@@ -18,7 +19,7 @@ DRAWS = 3
 
 def held_out_errors(surrogate: Any) -> dict[str, float]:
     """For each of a few objectives, the median `relative_error` over fits to uniform points."""
-    unfitted = load_plugin("surrogate", surrogate)
+    unfitted = repeatable(load_plugin("surrogate", surrogate))
     return {
         f"{name} {dim}-d": float(np.median([_error(unfitted, name, dim, s) for s in range(DRAWS)]))
         for name, dim in PROBLEMS

@@ -6,10 +6,16 @@ import numpy as np
 
 from sagrs.arrays import Array
 from sagrs.engine.fitting import fit
-from sagrs.loop.minimize import minimize
 from sagrs.plugins.protocols import Context
 from sagrs.plugins.registry import load_plugin
-from sagrs.testing.tools import Make, NotOffered, bowl, finite_column, require, unit_points
+from sagrs.testing.tools import (
+    Make,
+    NotOffered,
+    bowl,
+    require,
+    require_a_guided_search,
+    unit_points,
+)
 
 CANDIDATES = unit_points(30, 2, seed=1)
 LONGEST_WAIT = 1000  # generations
@@ -40,7 +46,10 @@ def _choice(policy: Any, candidates: Array, context: Context) -> list[int]:
 
 def scores_one_number_a_candidate(make: Make) -> None:
     for count, pending in (1, 0), (30, 0), (30, 2):
-        finite_column(make().score(CANDIDATES[:count].copy(), _context(pending)), count, "score")
+        scores = make().score(CANDIDATES[:count].copy(), _context(pending))
+        shape = np.shape(scores)
+        require(shape == (count,), f"score gave the shape {shape} for {count} candidates")
+        require(not np.isnan(scores).any(), "a score is NaN")
 
 
 def picks_as_many_as_asked(make: Make) -> None:
@@ -85,9 +94,7 @@ def evaluates_some_generation(make: Make) -> None:
 
 
 def guides_a_search(make: Make) -> None:
-    result = minimize(bowl, [(0, 1)] * 2, budget=20, seed=0, surrogate="rbf", policy=make())
-    guided = [trial for trial in result.history if trial.predicted is not None]
-    require(guided, "in a run of 20 evaluations, the engine could never use it")
+    require_a_guided_search(surrogate="rbf", policy=make())
 
 
 CHECKS = [

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from sagrs.engine.presets import _repeatable as repeatable
 from sagrs.errors import unknown
 from sagrs.plugins.discovery import explain
 from sagrs.plugins.registry import load_objective, load_plugin
 from sagrs.testing import crossovers, objectives, policies, surrogates
-from sagrs.testing.tools import CheckFailed, Make, NotOffered
+from sagrs.testing.tools import Caution, CheckFailed, Make, NotOffered
 
 _PROPERTIES: dict[str, Sequence[Callable[[Make], None]]] = {
     "surrogate": surrogates.CHECKS,
@@ -22,7 +23,7 @@ _PROPERTIES: dict[str, Sequence[Callable[[Make], None]]] = {
 @dataclass(frozen=True)
 class Verdict:
     check: str
-    outcome: Literal["passed", "failed", "skipped"]
+    outcome: Literal["passed", "warned", "failed", "skipped"]
     reason: str = ""
 
 
@@ -38,6 +39,8 @@ class Check:
             self._test(self._make)
         except NotOffered as absence:
             return Verdict(self.__name__, "skipped", str(absence))
+        except Caution as weakness:
+            return Verdict(self.__name__, "warned", str(weakness))
         return Verdict(self.__name__, "passed")
 
     def verdict(self) -> Verdict:
@@ -61,7 +64,8 @@ def checks(kind: str, spec: Any, /, **options: Any) -> list[Check]:
     def make() -> Any:
         if kind == "objective":
             return load_objective(spec, **options)
-        return copy.deepcopy(load_plugin(kind, spec, **options))  # a ready object stays untouched
+        plugin = copy.deepcopy(load_plugin(kind, spec, **options))  # a ready one stays untouched
+        return repeatable(plugin) if kind == "surrogate" else plugin
 
     make()  # a plugin that cannot be loaded is one error, not one for each check
     return [Check(test, make) for test in _PROPERTIES[kind]]

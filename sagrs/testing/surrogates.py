@@ -7,9 +7,16 @@ import numpy as np
 
 from sagrs.arrays import Array
 from sagrs.engine.fitting import fit, gives_std
-from sagrs.loop.minimize import minimize
 from sagrs.testing.accuracy import relative_error
-from sagrs.testing.tools import Make, NotOffered, bowl, finite_column, require, unit_points
+from sagrs.testing.tools import (
+    Caution,
+    Make,
+    NotOffered,
+    bowl,
+    require,
+    require_a_guided_search,
+    unit_points,
+)
 
 POINTS, UNSEEN = unit_points(40, 2), unit_points(50, 2, seed=1)
 VALUES = bowl(POINTS)
@@ -21,7 +28,18 @@ def _fitted(make: Make, X: Array = POINTS, y: Array = VALUES) -> Any:
 
 
 def _predictions(surrogate: Any, X: Array = UNSEEN, case: str = "") -> Array:
-    return finite_column(surrogate.predict(X.copy()), len(X), f"predict {case}".strip())
+    return _column(surrogate.predict(X.copy()), len(X), f"predict {case}".strip())
+
+
+def _column(returned: Any, count: int, what: str) -> Array:
+    """`returned` as `count` finite numbers."""
+    column = np.asarray(returned, dtype=float)
+    require(
+        column.shape in [(count,), (count, 1)],
+        f"{what} gave the shape {column.shape} for {count} points",
+    )
+    require(np.isfinite(column).all(), f"{what} gave NaN or infinity")
+    return column.ravel()
 
 
 def _agree(first: Array, second: Array) -> bool:
@@ -73,7 +91,8 @@ def works_in_any_units(make: Make) -> None:
         case = f"with the values × {factor:g} + {offset:g}"
         predicted = _predictions(_fitted(make, y=VALUES * factor + offset), case=case)
         error = relative_error((predicted - offset) / factor, bowl(UNSEEN))
-        require(error < WORST_ERROR, f"it learns nothing {case}; standardise them")
+        if error > WORST_ERROR:
+            raise Caution(f"it learns nothing {case}; only the default preset rescales them")
 
 
 def copes_with_awkward_points(make: Make) -> None:
@@ -100,11 +119,11 @@ def copes_with_awkward_values(make: Make) -> None:
 
 def gives_a_sound_uncertainty(make: Make) -> None:
     surrogate = _fitted(make)
-    if not gives_std(type(surrogate)):
+    if not gives_std(surrogate.__class__):
         raise NotOffered("no return_std; sagrs will use distance")
     mean, std = surrogate.predict(np.vstack([POINTS, UNSEEN + 1]), return_std=True)
     count = len(POINTS) + len(UNSEEN)
-    mean, std = finite_column(mean, count, "the mean"), finite_column(std, count, "the deviation")
+    mean, std = _column(mean, count, "the mean"), _column(std, count, "the deviation")
     near, far = np.split(std, [len(POINTS)])
     plain = _predictions(surrogate, POINTS)
     require(_agree(mean[: len(POINTS)], plain), "return_std changes the mean")
@@ -122,9 +141,7 @@ def gives_an_invertible_metric(make: Make) -> None:
 
 
 def guides_a_search(make: Make) -> None:
-    result = minimize(bowl, [(0, 1)] * 2, budget=20, seed=0, surrogate=make())
-    guided = [trial for trial in result.history if trial.predicted is not None]
-    require(guided, "in a run of 20 evaluations, the engine could never use it")
+    require_a_guided_search(surrogate=make())
 
 
 CHECKS = [

@@ -1,11 +1,13 @@
 """What the checks of every kind share. A check is a function of a `Make`, named for a property."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from sagrs.arrays import Array
+from sagrs.loop.minimize import minimize
 
 Make: TypeAlias = Callable[[], Any]  # gives a fresh plugin at each call
 
@@ -18,20 +20,22 @@ class NotOffered(Exception):
     """The check is about an optional part that the plugin leaves out."""
 
 
+class Caution(Exception):
+    """The plugin works under the defaults, but has a weakness that its author should know of."""
+
+
 def require(condition: Any, complaint: str) -> None:
     if not condition:
         raise CheckFailed(complaint)
 
 
-def finite_column(returned: Any, count: int, what: str) -> Array:
-    """`returned` as `count` finite numbers."""
-    column = np.asarray(returned, dtype=float)
-    require(
-        column.shape in [(count,), (count, 1)],
-        f"{what} gave the shape {column.shape} for {count} points",
-    )
-    require(np.isfinite(column).all(), f"{what} gave NaN or infinity")
-    return column.ravel()
+def require_a_guided_search(**plugins: Any) -> None:
+    """The engine survives a failed fit with a warning, so look for trials that it predicted."""
+    with warnings.catch_warnings(record=True, action="always") as warned:
+        result = minimize(bowl, [(0, 1)] * 2, budget=15, seed=0, **plugins)
+    reason = warned[-1].message if warned else "its predictions were not finite"
+    guided = any(trial.predicted is not None for trial in result.history)
+    require(guided, f"none of 15 trials came from it: {reason}")
 
 
 def bowl(X: Array) -> Array:

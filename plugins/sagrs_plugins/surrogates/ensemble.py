@@ -66,6 +66,18 @@ class Ensemble:
         return mean, np.sqrt(self.weights_ @ ((means - mean) ** 2 + stds**2))
 
     @property
+    def noisy(self) -> bool:
+        """Whether every member that can allow for noise does. Declared noise sets it."""
+        return all(getattr(member, "noisy", True) for member in self.members)
+
+    @noisy.setter
+    def noisy(self, noisy: bool) -> None:
+        self.members = [copy.copy(member) for member in self.members]  # the originals may be shared
+        for member in self.members:
+            if hasattr(member, "noisy"):
+                member.noisy = noisy
+
+    @property
     def metric_(self) -> Any:
         """That of the first member that learns one."""
         for member in self.members:

@@ -1,5 +1,6 @@
 """Radial basis function networks."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -11,7 +12,10 @@ from sagrs_plugins.surrogates.quadratic import Quadratic, all_pairs
 from sagrs_plugins.surrogates.scaling import Standardiser
 
 POINTS_PER_TERM = 1.2  # what the tail needs before it takes on squares, and then cross terms
+CUBIC_RIDGE = 1e-9
+GAUSSIAN_RIDGE = 1e-6
 TAIL_RIDGE = 1e-10  # settles the terms that points on a line or a plane leave open
+NOISY_RIDGES = np.logspace(-5, 3, 9)
 
 
 @dataclass
@@ -23,11 +27,13 @@ class RBFNetwork:
         centres: this many units at k-means centres, fitted by least squares, which smooths.
             By default there is a unit at each point, and the network interpolates.
         ridge: how far the fit may miss the values; 1e-9 by default, and 1e-6 in the paper's form.
+        noisy: choose the cubic network's ridge by cross-validation. Declared noise sets this.
     """
 
     form: Literal["default", "paper"] = "default"
     centres: int | None = None
     ridge: float | None = None
+    noisy: bool = False
 
     def __post_init__(self) -> None:
         if self.centres is not None and self.centres < 1:
@@ -36,8 +42,12 @@ class RBFNetwork:
             raise InputError(f"ridge must be positive, not {self.ridge}")
 
     def fit(self, X: Array, y: Array) -> Self:
-        network = _GaussianNetwork if self.form == "paper" else _CubicNetwork
-        self.network_ = network(X, y, self.centres, self.ridge or network.RIDGE)
+        self.network_: Callable[[Array], Array]
+        if self.form == "paper":
+            self.network_ = _GaussianNetwork(X, y, self.centres, self.ridge or GAUSSIAN_RIDGE)
+        else:
+            ridge = self.ridge or (None if self.noisy else CUBIC_RIDGE)
+            self.network_ = _CubicNetwork(X, y, self.centres, ridge)
         return self
 
     def predict(self, X: Array) -> Array:
@@ -53,19 +63,26 @@ class _CubicNetwork:
         [Pᵀ            0] [a] = [0]
     """
 
-    RIDGE = 1e-9
-
-    def __init__(self, X: Array, y: Array, centres: int | None, ridge: float) -> None:
+    def __init__(self, X: Array, y: Array, centres: int | None, ridge: float | None) -> None:
         self.standardise = Standardiser(X)
         X = self.standardise(X)
         self.centres = _place_centres(X, centres)
         pairs = _supported_pairs(*X.shape)
         tail = np.column_stack([np.ones(len(X)), X, X[:, pairs[:, 0]] * X[:, pairs[:, 1]]])
         design = np.hstack([self.units(X), tail])
-        ridges = np.repeat([ridge, TAIL_RIDGE], [len(self.centres), tail.shape[1]])
         level = y.mean()
-        solve = _interpolate if self.centres is X else _least_squares
-        self.weights, a = np.split(solve(design, y - level, ridges), [len(self.centres)])
+
+        def ridges(ridge: float) -> Array:
+            return np.repeat([ridge, TAIL_RIDGE], [len(self.centres), tail.shape[1]])
+
+        if self.centres is not X:
+            solution = _least_squares(design, y - level, ridges(ridge or CUBIC_RIDGE))
+        else:
+            ridge = ridge or min(
+                NOISY_RIDGES, key=lambda r: _leave_one_out_error(design, y - level, ridges(r))
+            )
+            solution = _interpolate(design, y - level, ridges(ridge))
+        self.weights, a = np.split(solution, [len(self.centres)])
         self.tail = Quadratic.from_terms(level + a[0], a[1:], pairs)
 
     def units(self, X: Array) -> Array:
@@ -80,8 +97,6 @@ class _CubicNetwork:
 
 class _GaussianNetwork:
     """s(x) = Σ w_i (1 - exp(-|x - c_i|² / 2σ²)), as in Gabor and Altmann, section 3."""
-
-    RIDGE = 1e-6
 
     def __init__(self, X: Array, y: Array, centres: int | None, ridge: float) -> None:
         distances = pdist(X)
@@ -123,13 +138,25 @@ def _supported_pairs(count: int, dim: int) -> Indices:
     return pairs[:0]
 
 
-def _interpolate(design: Array, y: Array, ridges: Array) -> Array:
-    """Solve the square system of `_CubicNetwork`, given its top rows [Φ P]."""
-    count, size = design.shape
+def _square_system(design: Array, ridges: Array) -> Array:
+    """The matrix of `_CubicNetwork`, given its top rows [Φ P]."""
+    count = len(design)
     system = np.diag(np.r_[ridges[:count], -ridges[count:]])
     system[:count] += design
     system[count:, :count] = design[:, count:].T
-    return np.linalg.solve(system, np.r_[y, np.zeros(size - count)])
+    return system
+
+
+def _interpolate(design: Array, y: Array, ridges: Array) -> Array:
+    padded = np.r_[y, np.zeros(len(ridges) - len(y))]
+    solution: Array = np.linalg.solve(_square_system(design, ridges), padded)
+    return solution
+
+
+def _leave_one_out_error(design: Array, y: Array, ridges: Array) -> float:
+    """Rippa's formula: left out, point i is missed by w_i / (A⁻¹)_ii."""
+    inverse = np.linalg.inv(_square_system(design, ridges))[: len(y), : len(y)]
+    return float(np.linalg.norm(inverse @ y / inverse.diagonal()))
 
 
 def _least_squares(design: Array, y: Array, ridges: Array) -> Array:

@@ -19,6 +19,7 @@ SOUND = [
     *[(kind, e.name) for kind in GROUPS for e in installed(kind) if e.dist.name == "sagrs"],
     ("surrogate", "polynomial,form=paper"),
     ("surrogate", "rbf,centres=10"),
+    ("surrogate", "rbf,noisy=true"),
     ("objective", "sphere,noise=1,shift=0.1"),
 ]
 
@@ -26,13 +27,19 @@ SOUND = [
 @pytest.mark.parametrize(("kind", "spec"), SOUND)
 def test_built_ins_pass(kind, spec):
     verdicts = [check.verdict() for check in checks(kind, spec)]
-    assert [verdict for verdict in verdicts if verdict.outcome == "failed"] == []
+    assert [verdict for verdict in verdicts if verdict.outcome in ("failed", "warned")] == []
 
 
 def test_the_papers_network_has_only_its_known_fault():
     verdicts = [check.verdict() for check in checks("surrogate", "rbf,form=paper")]
-    (failed,) = [verdict for verdict in verdicts if verdict.outcome == "failed"]
-    assert "+ 1e+06" in failed.reason  # its formula has no constant term
+    (fault,) = [verdict for verdict in verdicts if verdict.outcome in ("failed", "warned")]
+    assert fault.outcome == "warned"
+    assert "+ 1e+06" in fault.reason  # its formula has no constant term
+
+
+def test_a_stock_regressor_passes():
+    verdicts = [check.verdict() for check in checks("surrogate", RandomForestRegressor(3))]
+    assert [verdict for verdict in verdicts if verdict.outcome == "failed"] == []
 
 
 def network(fit=RBFNetwork.fit, predict=RBFNetwork.predict, **attributes):
@@ -87,7 +94,7 @@ FAULTY = {
         "predicts_alike_in_any_batch": post(lambda y, X: y - y.mean()),
         "is_repeatable": post(lambda y, X: y + random.random()),
         "carries_nothing_over_but_memory": pre(hoard),
-        "works_in_any_units": pre(lambda self, X, y: (X, y.round(9))),
+        "works_in_any_units": pre(lambda self, X, y: (X, y + np.log(y.std() - 1e-9))),
         "copes_with_awkward_points": pre(lambda self, X, y: (X, y + np.linalg.inv(X.T @ X)[0, 0])),
         "copes_with_awkward_values": pre(lambda self, X, y: (X, y if y.std() else y * np.nan)),
         "gives_a_sound_uncertainty": network(predict=overconfident),
@@ -121,6 +128,7 @@ FAULTY = {
 }
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize(("kind", "name"), [(k, name) for k in FAULTY for name in FAULTY[k]])
 def test_a_fault_is_caught(kind, name):
     by_name = {check.__name__: check for check in checks(kind, FAULTY[kind][name])}

@@ -1,3 +1,4 @@
+import copy
 import json
 
 import numpy as np
@@ -64,6 +65,14 @@ def test_a_members_memory_and_metric_are_passed_on():
     assert second.members[1].memory == {"sizes": [10, 20]}  # the tests leave no trace
     assert np.array_equal(second.metric_, 2 * np.eye(2))
     assert not hasattr(Ensemble([Constant(0.0)]).fit(X, X[:, 0]), "metric_")
+
+
+def test_declared_noise_reaches_the_members_of_the_engines_copy_alone():
+    original = Ensemble("rbf+polynomial")
+    engines = copy.copy(original)
+    engines.noisy = True
+    assert (engines.members[0].noisy, original.members[0].noisy) == (True, False)
+    assert (engines.noisy, original.noisy) == (True, False)
 
 
 def test_the_deviation_is_that_of_the_mixture():

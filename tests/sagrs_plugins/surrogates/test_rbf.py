@@ -61,6 +61,13 @@ def test_clustered_centres_smooth_noise_away(form):
     assert np.std(predicted - wave(X)) < 0.3  # an interpolant keeps all 0.5
 
 
+@pytest.mark.parametrize(("noise", "worst"), [(0.0, 0.01), (0.5, 0.25)])
+def test_a_noisy_network_smooths_as_much_as_the_values_need(noise, worst):
+    X = points(150, 2)
+    noisy = wave(X) + noise * np.random.default_rng(1).normal(size=150)
+    assert np.std(RBFNetwork(noisy=True).fit(X, noisy).predict(X) - wave(X)) < worst
+
+
 def test_more_centres_than_different_points_interpolates():
     X = np.tile(points(4, 2), (3, 1))
     np.testing.assert_allclose(RBFNetwork(centres=9).fit(X, wave(X)).predict(X), wave(X), atol=1e-6)
