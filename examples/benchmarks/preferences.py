@@ -10,7 +10,13 @@ import numpy as np
 from sagrs.recommend import load
 from sagrs.recommend.preferences import fit_preferences
 
-THOROUGH = {"generations": 100, "confidence": 0.99, "parents": 0.02}
+THOROUGH = {
+    "generations": 100,
+    "confidence": 0.99,
+    "parents": 0.01,
+    "mutation": 0.3,
+    "mutated_genes": 1,
+}
 
 
 def user_276(dataset, name, **settings):
@@ -18,9 +24,7 @@ def user_276(dataset, name, **settings):
         fit_preferences(dataset, "276", preset="paper", seed=seed, **settings) for seed in range(21)
     ]
     errors, exact = [run.train_mae for run in runs], runs[0].optimum_train_mae
-    print(
-        f"{name}: training MAE median {np.median(errors):.5f}, worst {max(errors):.5f}, exact {exact:.5f}"
-    )
+    print(f"{name}: median MAE {np.median(errors):.5f}, worst {max(errors):.5f}, exact {exact:.5f}")
     for method in runs[0].scores["user"]:
         held_out = [run.scores["user"][method] for run in runs]
         mae, mse, right = np.median([(s.mae, s.mse, s.right) for s in held_out], axis=0)

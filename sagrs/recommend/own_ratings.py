@@ -38,7 +38,7 @@ def _values(table: Table, column: str, scale: Scale) -> Array:
     if all(word in YES_OR_NO for word in words if word):
         return np.array([scale.thumb(bool(YES_OR_NO[word])) if word else np.nan for word in words])
     values = table.numbers(column)
-    for row in np.flatnonzero((values < scale.low) | (values > scale.high)):
+    for row in np.flatnonzero((values < scale.low) | (values > scale.high)).tolist():
         raise table.error(row, column, f"{values[row]:g} is off the scale {scale}")
     return values
 
@@ -53,21 +53,17 @@ def _items(table: Table, catalogue: Catalogue) -> list[str]:
     names, ids = table.text(column), table.text(id_column or column)
     known = set() if title_column else set(catalogue.ids)
 
-    def item(row: int) -> str:
+    def find(row: int) -> str:
         matches = [ids[row]] if ids[row] in known else titled.get(names[row].casefold(), [])
         if ids[row] in matches:
             return ids[row]
         if len(matches) == 1:
             return matches[0]
-        problem = "several items have the title" if matches else "the catalogue has no item"
-        nearest = (
-            ""
-            if matches
-            else "".join(
-                f"; did you mean {catalogue.title(found)!r}?"
-                for found in catalogue.search(names[row], 1)
-            )
-        )
-        raise table.error(row, column, f"{problem} {names[row]!r}{nearest}")
+        if matches:
+            raise table.error(row, column, f"several items have the title {names[row]!r}; add ids")
+        problem = f"the catalogue has no item {names[row]!r}"
+        for nearest in catalogue.search(names[row], 1) if title_column else []:
+            problem += f"; did you mean {catalogue.title(nearest)!r}?"
+        raise table.error(row, column, problem)
 
-    return [item(row) for row in range(len(table))]
+    return [find(row) for row in range(len(table))]

@@ -53,7 +53,7 @@ def _day_first(cells: "pd.Series[str]") -> bool:
     first, second = parts[0].astype(int), parts[2].astype(int)
     if (first > 12).any() and (second > 12).any():
         raise BadCell(
-            cells[(second > 12).idxmax()],
+            cells[parts.index[second > 12]].iloc[0],
             "has the month first, but other rows have the day first; write dates like 2024-01-31",
         )
     if (second > 12).any() or (first == second).all():
@@ -61,7 +61,7 @@ def _day_first(cells: "pd.Series[str]") -> bool:
     if (first > 12).any() or (parts[1] == ".").all():
         return True
     raise BadCell(
-        cells[(first != second).idxmax()],
+        cells[parts.index[first != second]].iloc[0],
         "could have the day or the month first; write dates like 2024-01-31",
     )
 

@@ -89,7 +89,8 @@ def _parse(
 ) -> "pd.DataFrame":
     import pandas as pd
 
-    # A spare column catches the cells beyond the header.
+    # A spare column catches cells beyond the header. Text is read as objects, not categories,
+    # since pandas would turn the category 007 into 7.
     places = range(max(map(len, [layout.header, *layout.sample])) + 1)
     keys = {name_key(column) for column in numeric}
     # Beside semicolons, 1.234 may be a thousand and more, which pandas would not notice.
@@ -105,11 +106,11 @@ def _parse(
                 sep=layout.separator,
                 encoding=encoding,
                 skiprows=layout.skipped,
-                names=list(places),
+                names=[str(place) for place in places],
                 index_col=False,
-                dtype={place: object for place in places if place not in inferred},
+                dtype={str(place): object for place in places if place not in inferred},
                 keep_default_na=False,
-                na_values={place: [""] for place in inferred},
+                na_values={str(place): [""] for place in inferred},
                 quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
                 skipinitialspace=True,
                 skip_blank_lines=False,
@@ -131,7 +132,7 @@ def _table(frame: "pd.DataFrame", layout: Layout, name: str) -> Table:
     cells: dict[str, Coded | Array] = {}
     kept = np.zeros(len(frame), dtype=bool)
     for place in range(frame.shape[1]):
-        column = _column(frame.pop(place))
+        column = _column(frame.pop(str(place)))
         if place >= len(layout.header):
             if (filled := _filled(column)).any():
                 raise _too_wide(name, rows[filled.argmax()], layout)
@@ -156,7 +157,7 @@ def _column(series: "pd.Series[Any]") -> Coded | Array:
 
 def _filled(column: Coded | Array) -> Mask:
     if isinstance(column, Coded):
-        return np.array([text not in ("", "```") for text in column.texts], bool)[column.codes]
+        return np.array([text not in ("", "```") for text in column.texts], bool).take(column.codes)
     return ~np.isnan(column)
 
 

@@ -115,7 +115,7 @@ class Table:
         if not isinstance(cells, Coded):
             return cells
         try:
-            return parse(cells.texts)[cells.codes]
+            return parse(cells.texts).take(cells.codes)
         except BadCell as bad:
             index = int(np.argmax(cells.codes == cells.texts.index(bad.text)))
             raise self.error(index, column, str(bad)) from None

@@ -45,7 +45,7 @@ function answer(rating) {
   const item = current();
   if (!item) return;
   const said = rating === null ? "not seen" : ratingText(rating);
-  update("answer", { item: item.id, rating }, () => `Saved: ${item.title}, ${said}`);
+  update("answer", { item: item.id, rating }, () => `Saved as ${said}: ${item.title}`);
 }
 
 function undo() {

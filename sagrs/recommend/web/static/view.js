@@ -122,7 +122,7 @@ function showTaste(tastes) {
     row.lastChild.textContent = `${effect > 0 ? "+" : "−"}${Math.abs(effect).toFixed(2)}`;
   });
   $("taste").style.setProperty("--rows", tastes.length);
-  $("taste-note").textContent = tastes.some(({ sure }) => !sure) ? "pale bars rest on few ratings" : "";
+  $("taste-note").textContent = tastes.some(({ sure }) => !sure) ? "pale: few ratings so far" : "";
 }
 
 function tasteRow(name) {

@@ -169,6 +169,12 @@ def test_the_paper_preset_on_user_276(ml_100k):
 
 
 def test_other_settings_come_within_half_a_percent_of_the_optimum(ml_100k):
-    settings = {"generations": 100, "confidence": 0.99, "parents": 0.02}
+    settings = {
+        "generations": 100,
+        "confidence": 0.99,
+        "parents": 0.01,
+        "mutation": 0.3,
+        "mutated_genes": 1,
+    }
     found = fit_preferences(ml_100k, 276, preset="paper", seed=1, **settings)
     assert found.train_mae <= 1.005 * found.optimum_train_mae

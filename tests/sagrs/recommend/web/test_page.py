@@ -71,7 +71,7 @@ def press(page, key, status):
 def test_rating_skipping_undoing_and_searching_by_keyboard(sit, visit):
     page = visit(sitting := sit())
     first = sitting.question()
-    press(page, "4", f"{first.title}, 4 ★")
+    press(page, "4", f"4 ★: {first.title}")
     second = sitting.question()
     press(page, "s", "not seen")
     assert (sitting.ratings, sitting.skipped) == ({first.id: 4}, [second.id])
@@ -86,7 +86,7 @@ def test_rating_skipping_undoing_and_searching_by_keyboard(sit, visit):
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     expect(page.locator("#title")).to_have_text("Aliens (1986)")
-    press(page, "5", "Aliens (1986), 5 ★")
+    press(page, "5", "5 ★: Aliens (1986)")
     expect(page.locator("#taste .like").filter(has_text="Sci-Fi")).to_be_visible()
     page.reload()
     expect(page.locator("#history .title")).to_have_text(["Aliens (1986)", first.title])
