@@ -149,8 +149,7 @@ def _square_system(design: Array, ridges: Array) -> Array:
 
 def _interpolate(design: Array, y: Array, ridges: Array) -> Array:
     padded = np.r_[y, np.zeros(len(ridges) - len(y))]
-    solution: Array = np.linalg.solve(_square_system(design, ridges), padded)
-    return solution
+    return np.asarray(np.linalg.solve(_square_system(design, ridges), padded))
 
 
 def _leave_one_out_error(design: Array, y: Array, ridges: Array) -> float:
