@@ -91,6 +91,17 @@ class Trial:
             self.number, self.setting, "retracted", origin=self.origin, note=note, asked=self.asked
         )
 
+    def __eq__(self, other: object) -> bool:
+        """The same number, setting and result, whenever they were recorded."""
+        return isinstance(other, Trial) and self._facts() == other._facts()
+
+    def __hash__(self) -> int:
+        return self.number
+
+    def _facts(self) -> tuple[object, ...]:
+        x = self.setting.tolist() if isinstance(self.setting, np.ndarray) else self.setting
+        return self.number, self.state, self.value, repr(self.constraints), x
+
     def __repr__(self) -> str:
         value = "" if self.value is None else f", value={self.value!r}"
         return f"Trial({self.number}, {self.state}, x={self.setting!r}{value})"

@@ -203,7 +203,8 @@ class Optimizer(Logbook):
         best, evidence = record.best, Evidence(*record.arrays())
         engine, predicted = self._engine_for(record.space), None
         if best and record.space.dim and (choice := engine.recommend(evidence, state)):
-            best, predicted = record.trial_at(choice[0]), record.sign * choice[1]
+            best = record.trial_at(choice[0])
+            predicted = None if choice[1] is None else record.sign * choice[1]
         extras = {"seed": self.seed, "study": self.path, "problem": self.problem}
         extras |= engine.summary(evidence, state)
         return summarise(record, best, predicted, message or self.exhausted, extras)
@@ -225,12 +226,17 @@ def _starts(space: Space, x0: Any) -> dict[str, Setting]:
         starts = [space.clean(x) for x in given]
     except (InputError, TypeError) as error:
         raise InputError(f"x0: {error}") from None
-    for x, inside in zip(starts, space.contains(space.encode_all(starts)), strict=True):
-        if not inside or not space.has_fixed_values(x):
+    for x, inside in zip(starts, space.holds(starts), strict=True):
+        if not inside:
             raise InputError(f"x0: {space.format(x)} lies outside the bounds or breaks a rule")
     return {space.key(x): x for x in starts}
 
 
 def _candidates(space: Space, among: Any) -> Array:
-    points = space.encode_all([space.clean(x) for x in among])
+    # An array of numbers needs no check of each setting, which would be most of the work.
+    whole = isinstance(among, np.ndarray) and among.shape[1:] == (len(space.names),)
+    if whole and not space.named and space.dim == len(space.names):
+        points = space.encode_all(among)
+    else:
+        points = space.encode_all([space.clean(x) for x in among])
     return points[space.contains(points)]

@@ -5,6 +5,7 @@ import re
 import reprlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -26,13 +27,12 @@ class Choice(Variable):
     def prepare(self) -> None:
         if isinstance(self.options, str | Set | Mapping) or not np.iterable(self.options):
             raise InputError(f"the options must be a list, not {reprlib.repr(self.options)}")
-        self.options = list(self.options)
+        self.options = list(islice(self.options, MOST_OPTIONS + 1))
         count = self.size = len(self.options)
         if not 1 <= count <= MOST_OPTIONS:
-            raise InputError(f"there must be 1 to {MOST_OPTIONS} options, not {count}")
+            raise InputError(f"there must be 1 to {MOST_OPTIONS} options")
         self._labels = _labels(self.options)
         self._by_label = {_key(label): i for i, label in enumerate(self._labels)}
-        self._by_identity = {id(option): i for i, option in enumerate(self.options)}
         if len(self._by_label) < count:
             twice = Counter(map(_key, self._labels)).most_common(1)[0][0][1]
             raise InputError(f"the option {twice!r} is listed twice")
@@ -42,8 +42,10 @@ class Choice(Variable):
         self.steps = self.widths = np.ones(self.dim)
 
     def _index(self, value: Any) -> int | None:
-        if id(value) in self._by_identity:
-            return self._by_identity[id(value)]
+        if type(value) not in (str, int, float, bool):
+            for index, option in enumerate(self.options):
+                if option is value:
+                    return index
         return self._by_label.get(_key(label_of(value)))
 
     def _nearest(self, units: Array) -> Indices:
@@ -115,7 +117,8 @@ def label_of(option: Any) -> Any:
 
 
 def as_operand(labels: Sequence[Any]) -> NDArray[Any]:
-    numeric = all(isinstance(label, int | float) for label in labels)
+    """Labels as a rule computes with them. Among numbers, None is NaN."""
+    numeric = all(isinstance(label, int | float | None) for label in labels)
     return np.array(labels, dtype=float) if numeric else objects(labels)
 
 

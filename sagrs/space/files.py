@@ -11,8 +11,9 @@ from sagrs.space.choices import Choice, Fixed, label_of
 from sagrs.space.mixture import Mixture
 from sagrs.space.ranges import Integer, Real
 from sagrs.space.rows import Rows
-from sagrs.space.space import Space, naming
+from sagrs.space.space import Space
 from sagrs.space.variable import Variable
+from sagrs.space.variables import naming
 
 LARGEST_FILE = 10**7  # bytes
 

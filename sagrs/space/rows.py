@@ -128,10 +128,7 @@ class Rows(Variable):
 
     @cached_property
     def _operands(self) -> dict[str | None, NDArray[Any]]:
-        return {
-            name: np.array(cells, dtype=float) if _numeric(cells) else as_operand(cells)
-            for name, cells in self.table.items()
-        }
+        return {name: as_operand(cells) for name, cells in self.table.items()}
 
     def operand(self, units: Array, part: str | None) -> NDArray[Any]:
         return self._operands[part][self._nearest(units)]

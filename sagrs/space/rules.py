@@ -60,12 +60,19 @@ class Rule:
         self._words = {word for word in constants if isinstance(word, str) and word not in known}
         self.columns = {name for name in names if name and name in known}
 
-    def check_words(self, options: Collection[Any]) -> None:
-        """A misspelt option would make a rule hold always, or never."""
-        for word in sorted(self._words - set(options)) if options else ():
-            raise InputError(
-                f"the rule {self.text!r}: {unknown('option', word, map(str, options))}"
-            )
+    def check(self, options: Collection[Any], continuous: bool) -> None:
+        """Refuse a misspelt option, and an equation that leaves a search no room to move."""
+        if options and (words := self._words - set(options)):
+            raise self._error(unknown("option", min(words), map(str, options)))
+        match self._tree:
+            case ast.Compare(ops=[ast.Eq()]) if continuous:
+                raise self._error(
+                    "real numbers are hardly ever exactly equal; use a Mixture for a sum, give "
+                    "them a step, or compute one variable from the others in the objective"
+                )
+
+    def _error(self, reason: object) -> InputError:
+        return InputError(f"the rule {self.text!r}: {reason}")
 
     def violation(self, columns: Columns) -> Any:
         """How badly each point breaks the rule: 0 where it holds, and more further off."""
@@ -78,7 +85,7 @@ class Rule:
             reason = "it computes with something that is not a number"
         except (RecursionError, OverflowError):
             reason = "it is too large"
-        raise InputError(f"the rule {self.text!r}: {reason}")
+        raise self._error(reason)
 
     def _condition(self, node: ast.expr, columns: Columns, wanted: bool) -> Any:
         """The violation of `node`, or if it is not `wanted`, of its opposite."""
@@ -163,6 +170,8 @@ def _compare(kind: type, left: Any, right: Any) -> Any:
     if not (_numeric(left) and _numeric(right)):
         if kind not in (ast.Eq, ast.NotEq):
             raise InputError("only numbers have an order")
+        if right is None and _numeric(left):
+            return (np.isnan(left) != (kind is ast.Eq)) * 1.0
         return ((np.asarray(left, dtype=object) == right) != (kind is ast.Eq)) * 1.0
     if kind in (ast.Gt, ast.GtE):
         left, right, kind = right, left, ast.Lt if kind is ast.Gt else ast.LtE
@@ -172,6 +181,6 @@ def _compare(kind: type, left: Any, right: Any) -> Any:
         ast.Lt: gap < -slack,
         ast.LtE: gap <= slack,
         ast.Eq: abs(gap) <= slack,
-        ast.NotEq: abs(gap) > slack,
+        ast.NotEq: ~(abs(gap) <= slack),
     }
     return np.where(verdicts[kind], 0.0, np.fmin(np.log1p(abs(gap)), 1000) + BARELY)

@@ -2,9 +2,7 @@
 
 import itertools
 import math
-import reprlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from os import PathLike
 from typing import Any, TypeAlias
@@ -12,12 +10,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sagrs.arrays import Array, Mask
-from sagrs.errors import InputError, unknown
+from sagrs.errors import InputError
 from sagrs.space.allowed import MOST_COUNTED, find_allowed, sample_allowed
-from sagrs.space.choices import Choice, label_of
+from sagrs.space.choices import as_operand, label_of
 from sagrs.space.ranges import Real
 from sagrs.space.rules import BARELY, Rule
-from sagrs.space.variable import Variable, clamp
+from sagrs.space.variable import clamp
+from sagrs.space.variables import Variables
 from sagrs.trial import Setting
 
 AnyRule: TypeAlias = str | Callable[[Setting], bool]
@@ -25,7 +24,7 @@ AnyRule: TypeAlias = str | Callable[[Setting], bool]
 MOST_ENUMERATED = 5_000_000
 
 
-class Space:
+class Space(Variables):
     """Everything that may be suggested.
 
     `variables` is a dict of names to variables, and settings are then dicts. Or it is (low, high)
@@ -33,8 +32,6 @@ class Space:
     "x * y <= 2", or a function that says whether a setting is allowed.
     """
 
-    named: bool
-    variables: dict[str, Variable]
     rules: list[AnyRule]
 
     def __init__(self, variables: Any, rules: AnyRule | Iterable[AnyRule] = ()):
@@ -42,35 +39,26 @@ class Space:
         if not all(isinstance(rule, str) or callable(rule) for rule in self.rules):
             raise InputError(f"a rule is a text or a function; the rules given are {self.rules}")
         if isinstance(variables, Space):
-            self.named, self.variables = variables.named, variables.variables
             self.rules = list(dict.fromkeys(variables.rules + self.rules))
-        else:
-            self.named, self.variables = isinstance(variables, Mapping), _prepared(variables)
-        self.names = list(self.variables)
+        super().__init__(variables)
         each = list(self.variables.values())
         edges = list(itertools.accumulate((variable.dim for variable in each), initial=0))
         self.dim = edges[-1]
         self.slices = dict(zip(self.names, map(slice, edges, edges[1:]), strict=True))
         self.steps: Array = np.concatenate([variable.steps for variable in each])
         self.widths: Array = np.concatenate([variable.widths for variable in each])
-        # Flat names, as in sheets and rules: "rate", "blend.water". Each maps to (variable, part).
-        self.columns: dict[str, tuple[str, str | None]] = {
-            name if part is None else f"{name}.{part}": (name, part)
-            for name, variable in self.variables.items()
-            for part in variable.part_names or (None,)
-        }
         self._varied = [(v, self.slices[name]) for name, v in self.variables.items() if v.dim]
         # A box of plain ranges, the commonest space, is mapped in one array operation.
         ranges = [v for v in each if type(v) is Real and v.dim and not v.log and not v.step]
         self._is_box = len(ranges) == len(each)
-        self._low, self._high = (
-            np.array([v.low for v in ranges]),
-            np.array([v.high for v in ranges]),
-        )
+        self._low = np.array([variable.low for variable in ranges])
+        self._high = np.array([variable.high for variable in ranges])
         self._written = [Rule(rule, self.columns) for rule in self.rules if isinstance(rule, str)]
         self._functions = [rule for rule in self.rules if not isinstance(rule, str)]
         for rule in self._written:
-            rule.check_words([v for column in rule.columns for v in self.listed(column) or ()])
+            options = [option for column in rule.columns for option in self.listed(column) or ()]
+            sizes = [self.variables[self.columns[column][0]].size for column in rule.columns]
+            rule.check(options, continuous=None in sizes)
         if self.rules:
             self._allowed = find_allowed(self)  # which refuses rules that contradict each other
 
@@ -84,90 +72,19 @@ class Space:
         variables = self.variables if self.named else list(self.variables.values())
         return f"Space({variables}, rules={self.rules})" if self.rules else f"Space({variables})"
 
-    def listed(self, column: str) -> list[Any] | None:
-        """All that a column may hold, or None if it holds any number."""
-        name, part = self.columns[column]
-        return self.variables[name].listed(part)
-
-    # Settings
-
-    def clean(self, x: Any) -> Setting:
-        """A setting that a user gave, checked and in its exact form. It may be out of bounds."""
-        if not hasattr(x, "keys"):
-            values = np.atleast_1d(np.asarray(x, dtype=object)).tolist()
-            if len(values) != len(self.names):
-                raise InputError(f"a setting needs {len(self.names)} values, not {reprlib.repr(x)}")
-            x = dict(zip(self.names, values, strict=True))
-        for name in set(x.keys()) - self.variables.keys():
-            raise unknown("variable", str(name), self.names)
-        cleaned = []
-        for name, variable in self.variables.items():
-            with naming(name):
-                cleaned.append(variable.clean(x[name]) if name in x else variable.only_value())
-        return self.assemble(cleaned)
-
-    def revise(self, x: Setting, changes: Mapping[str, Any]) -> Setting:
-        """`x` with other values for some variables, or for some of their parts."""
-        values = dict(x) if self.named else self.plain(x)
-        for name, value in changes.items():
-            if name not in values:
-                raise unknown("variable", str(name), self.names)
-            with naming(name):
-                values[name] = self.variables[name].revise(values[name], value)
-        return self.assemble([values[name] for name in self.names])
-
-    def assemble(self, values: Sequence[Any]) -> Setting:
-        """The setting that has these values, one for each variable."""
-        return dict(zip(self.names, values, strict=True)) if self.named else np.array(values, float)
-
-    def plain(self, x: Setting) -> dict[str, Any]:
-        """A setting as JSON can hold it, by variable."""
-        if not self.named:
-            return dict(zip(self.names, x.tolist(), strict=True))
-        return {name: variable.plain(x[name]) for name, variable in self.variables.items()}
-
-    def restore(self, plain: Mapping[str, Any]) -> Setting:
-        if not self.named:
-            return np.array([plain[name] for name in self.names], dtype=float)
-        return {name: variable.restore(plain[name]) for name, variable in self.variables.items()}
-
-    def flatten(self, x: Setting) -> dict[str, Any]:
-        """A setting as one plain cell for each of `columns`."""
-        plain = self.plain(x)
-        return {
-            column: plain[name] if part is None else plain[name][part]
-            for column, (name, part) in self.columns.items()
-        }
-
-    def readable(self, x: Setting) -> dict[str, str]:
-        """The cells of `flatten` with as many digits as a person needs."""
-        return {
-            column: self.variables[self.columns[column][0]].format(cell)
-            for column, cell in self.flatten(x).items()
-        }
-
-    def format(self, x: Setting) -> str:
-        """A setting in one line."""
-        if not self.named:
-            return f"[{', '.join(self.readable(x).values())}]"
-        return ", ".join(f"{column}={cell}" for column, cell in self.readable(x).items())
-
-    def key(self, x: Setting) -> str:
-        """What equal settings have in common."""
-        return repr(self.flatten(x))
-
     def encode(self, x: Setting) -> Array:
         return np.asarray(self.encode_all([x])[0])
 
-    def encode_all(self, settings: Sequence[Setting]) -> Array:
+    def encode_all(self, settings: Sequence[Setting] | Array) -> Array:
         """Unit coordinates. A setting with an option that is not offered gets NaN."""
+        columns: Any = None if self.named else np.reshape(settings, (-1, len(self.names))).T
         if self._is_box and not self.named:
-            return self._box_units(np.array(settings, dtype=float).reshape(-1, self.dim))
+            return self._box_units(columns.T)
         points = np.empty((len(settings), self.dim))
         for position, (name, variable) in enumerate(self.variables.items()):
             if variable.dim:
-                key = name if self.named else position
-                points[:, self.slices[name]] = variable.encode([x[key] for x in settings])
+                values = [x[name] for x in settings] if self.named else columns[position]
+                points[:, self.slices[name]] = variable.encode(values)
         return points
 
     def decode(self, point: Array) -> Setting:
@@ -189,8 +106,6 @@ class Space:
             variable.dim or variable.admits(x[name if self.named else position])
             for position, (name, variable) in enumerate(self.variables.items())
         )
-
-    # Unit points
 
     def _box_values(self, points: Array) -> Array:
         numbers = self._low * (1 - points) + self._high * points
@@ -228,9 +143,23 @@ class Space:
 
     def contains(self, points: Array) -> Mask:
         """Which points lie within the bounds and obey the rules."""
-        inside: Mask = np.all(np.abs(points - 0.5) <= 0.5 + 1e-12, axis=1)
+        inside = _in_box(points)
         if self.rules:
             inside[inside] = self.allows(clamp(points[inside], 0, 1))
+        return inside
+
+    def holds(self, settings: Sequence[Setting]) -> Mask:
+        """As `contains`, for settings. The rules judge them as they are, even off the grid."""
+        inside = _in_box(self.encode_all(settings))
+        inside &= np.array([self.has_fixed_values(x) for x in settings], dtype=bool)
+        for rule in self._written:
+            flats = [self.flatten(x) for x in itertools.compress(settings, inside)]
+            operands = {c: as_operand([flat[c] for flat in flats]) for c in rule.columns}
+            inside[inside] = rule.violation(operands) == 0 if flats else False
+        for function in self._functions:
+            inside[inside] = [
+                not _forbids(function, x) for x in itertools.compress(settings, inside)
+            ]
         return inside
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
@@ -242,9 +171,9 @@ class Space:
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """`count` allowed points, spread evenly."""
-        return (
-            sample_allowed(self, self._allowed, count, rng) if self.rules else self.draw(count, rng)
-        )
+        if self.rules:
+            return sample_allowed(self, self._allowed, count, rng)
+        return self.draw(count, rng)
 
     @cached_property
     def combinations(self) -> int | None:
@@ -285,13 +214,8 @@ class Space:
         return points
 
 
-@contextmanager
-def naming(name: str) -> Iterator[None]:
-    """Puts a variable's name in front of any complaint about it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"variable {name!r}: {error}") from None
+def _in_box(points: Array) -> Mask:
+    return np.asarray((np.abs(points - 0.5) <= 0.5 + 1e-12).all(axis=1))
 
 
 def _forbids(function: Callable[[Setting], Any], x: Setting) -> bool:
@@ -301,42 +225,3 @@ def _forbids(function: Callable[[Setting], Any], x: Setting) -> bool:
             f"the rule {label_of(function)} must return True or False, not {verdict!r}"
         )
     return not verdict
-
-
-def _prepared(given: Any) -> dict[str, Variable]:
-    """Whatever describes variables, as checked variables by name."""
-    named = isinstance(given, Mapping)
-    if hasattr(given, "lb"):
-        given = np.column_stack(np.broadcast_arrays(given.lb, given.ub))
-    if isinstance(given, str) or not np.iterable(given):
-        raise InputError(f"a space is a list of (low, high) pairs or a dict, not {given!r}")
-    variables = {}
-    items = given if isinstance(given, Mapping) else {f"x{i}": v for i, v in enumerate(given)}
-    for name, item in items.items():
-        if not isinstance(name, str) or not name.strip():
-            raise InputError(f"a variable's name must be text, not {name!r}")
-        with naming(name):
-            variables[name] = variable = _variable(item)
-            variable.prepare()
-            if not named and not _is_number(variable):
-                raise InputError("it is not a number, so give the space as a dict of names")
-    if not variables:
-        raise InputError("the space has no variables")
-    return variables
-
-
-def _variable(item: Any) -> Variable:
-    if isinstance(item, Variable):
-        return item
-    if isinstance(item, tuple | list | np.ndarray) and len(item) == 2:
-        return Real(*item)
-    raise InputError(
-        "give a (low, high) pair for each variable, or a Real, Integer, Choice, Fixed, Mixture "
-        f"or Rows; not {reprlib.repr(item)}"
-    )
-
-
-def _is_number(variable: Variable) -> bool:
-    if isinstance(variable, Choice):
-        return all(type(label_of(option)) in (int, float) for option in variable.options)
-    return isinstance(variable, Real)

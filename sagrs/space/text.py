@@ -1,7 +1,9 @@
 """Settings from text that a person typed or a spreadsheet saved."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import math
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from sagrs.errors import InputError, unknown
@@ -18,32 +20,38 @@ def read_number(text: str, decimal_marks: set[str] | None = None) -> float:
 
 def matcher(values: list[Any], decimal_marks: set[str] | None = None) -> Callable[[str], Any]:
     """A function from text to the one of `values` that it spells."""
-    spelt: dict[object, list[Any]] = {}
-    for value in values:
-        is_number = type(value) in (int, float)
-        for spelling in _spellings(str(value), None, float(value) if is_number else None):
-            spelt.setdefault(spelling, []).append(value)
-    if None in values:
-        spelt.setdefault(("exactly", ""), [None])
+
+    def number(cell: Any) -> float:
+        with suppress(InputError):
+            return (
+                float(cell) if type(cell) in (int, float) else read_number(str(cell), decimal_marks)
+            )
+        return math.nan
+
+    # From strict to loose. A spreadsheet may change the case, turn 007 into 7, or round.
+    spellings: list[Callable[[Any], object]] = [
+        str,
+        lambda cell: "" if cell is None else str(cell).strip().casefold(),
+        lambda cell: str(cell).casefold(),
+        number,
+        lambda cell: float(f"{number(cell):.6g}"),
+    ]
+
+    @cache
+    def spelt_by(spelling: Callable[[Any], object]) -> dict[object, list[Any]]:
+        spelt: dict[object, list[Any]] = {}
+        for value in values:
+            if (key := spelling(value)) == key:  # NaN spells nothing
+                spelt.setdefault(key, []).append(value)
+        return spelt
 
     def match(text: str) -> Any:
-        for spelling in _spellings(text, decimal_marks, None):
-            if len(found := spelt.get(spelling, [])) == 1:
+        for spelling in spellings:
+            if len(found := spelt_by(spelling).get(spelling(text), [])) == 1:
                 return found[0]
-        raise unknown("option", text, map(str, values[:1000]))
+        raise unknown("option", text, map(str, values[:100]))
 
     return match
-
-
-def _spellings(text: str, marks: set[str] | None, number: float | None) -> Iterator[object]:
-    """From strict to loose. A spreadsheet may change the case, round, or turn 007 into 7."""
-    yield "exactly", text
-    yield "in any case", text.strip().casefold()
-    with suppress(InputError):
-        number = read_number(text, marks) if number is None else number
-        if number == number:
-            yield "as a number", number
-            yield "rounded", f"{number:.6g}"
 
 
 def nested(space: Space, cells: Mapping[str, Any]) -> dict[str, Any]:

@@ -24,6 +24,8 @@ from sagrs.study.search import Search
 from sagrs.study.store import Store
 from sagrs.trial import Trial
 
+logger = logging.getLogger(__name__)
+
 APPLICATION_ID = int.from_bytes(b"sagr")
 FORMAT_VERSION = 1
 PATIENCE = 600  # seconds to wait for another process, which may be fitting a model
@@ -151,7 +153,7 @@ class FileStore(Store):
     def redefine(self, space: Space, problem: str | None = None) -> None:
         self._own_space, described = space, json.dumps(describe(space))
         if described != self._described:
-            logging.getLogger("sagrs").info("%s now has the new space.", self.name)
+            logger.warning("The space of %s has changed. Its results are kept.", self.name)
             self.restart_search()
         if described != self._described or (problem and not self.problem):
             self._save_problem(problem or self.problem, self.record.maximize, described)

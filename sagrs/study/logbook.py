@@ -41,7 +41,7 @@ class Logbook:
                 record, before = self._store.record, self._current(trial)
                 after = before.with_result(outcome, self._used(before, x), note)
                 if before.finished or before.number in record.superseded:
-                    if _facts(record.space, before) == _facts(record.space, after):
+                    if after == before:
                         return before
                     raise StudyError(f"trial {before.number} {before.status}; {HOW_TO_AMEND}")
                 self._store.save([after])
@@ -100,7 +100,11 @@ class Logbook:
         if (current := record.trials.get(int(number))) is None:
             have = f"its trials are 1 to {len(record.trials)}" if record.trials else "it has none"
             raise StudyError(f"{name} has no trial {number}; {have}")
-        if isinstance(trial, Trial) and not current.finished and not _alike(trial, current, record):
+        if (
+            isinstance(trial, Trial)
+            and trial.state == current.state == "pending"
+            and trial != current
+        ):
             raise StudyError(f"this trial {number} was asked for in another study")
         return current
 
@@ -220,17 +224,3 @@ def check_unused(path: str | PathLike[str], remedy: str = "choose another name")
         raise InputError(f"{path} exists already; {remedy}")
     if not Path(path).parent.is_dir():
         raise InputError(f"cannot write {path}: there is no folder {Path(path).parent}")
-
-
-def _facts(space: Space, trial: Trial) -> tuple[object, ...]:
-    return trial.state, trial.value, repr(trial.constraints), space.key(trial.setting)
-
-
-def _alike(trial: Trial, current: Trial, record: Record) -> bool:
-    """Whether a trial in a user's hand is one of this study's, and not of another."""
-    if trial.setting is current.setting or current.state == "retracted":
-        return True
-    try:
-        return record.space.key(trial.setting) == record.space.key(current.setting)
-    except (KeyError, IndexError, AttributeError, ValueError):
-        return False

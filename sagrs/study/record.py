@@ -105,7 +105,7 @@ class Record:
         return [self.pending[number] for number in sorted(self.pending)]
 
     def contains(self, trial: Trial) -> bool:
-        return bool(self.space.contains(self._place([trial])[1]).any())
+        return bool(self.space.holds([trial.setting])[0])
 
     def trial_at(self, row: int) -> Trial:
         return self._rows[row]
@@ -116,7 +116,7 @@ class Record:
         rows = start + np.flatnonzero(table[start:, dim] < below)
         if len(rows):
             feasible = (table[rows, dim + 1 :] <= 0).all(axis=1)
-            rows = rows[feasible & self.space.contains(table[rows, :dim])]
+            rows = rows[feasible & self.space.holds([self._rows[row].setting for row in rows])]
             rows = rows[table[rows, dim].argsort(kind="stable")]
         return rows
 

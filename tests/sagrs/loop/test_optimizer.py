@@ -151,6 +151,15 @@ def test_a_result_outside_the_bounds_is_best_only_once_they_are_widened(make):
     assert (optimizer.best.number, optimizer.nfev) == (1, 8)
 
 
+def test_a_result_that_breaks_a_rule_only_off_the_grid_is_not_the_best():
+    optimizer = Optimizer(
+        {"x": Real(0, 3, step=0.1), "depth": Choice([None, 3])}, rules="x <= 2 or depth != None"
+    )
+    optimizer.add({"x": 2.04, "depth": None}, 1)
+    optimizer.add({"x": 2.04, "depth": 3}, 2)
+    assert optimizer.best.value == 2
+
+
 def test_results_with_an_option_that_was_dropped_stay_on_record(make):
     optimizer = make({"c": Choice(["a", "b", "c"]), "x": (0, 1)})
     optimizer.add({"c": "a", "x": 0}, -1)
@@ -188,10 +197,11 @@ def test_released_trials_come_back_first_unless_the_space_has_left_them(make):
     assert optimizer.trials[1].state == "retracted"
 
 
-def test_asking_among_given_settings():
+@pytest.mark.parametrize("form", [list, np.array])
+def test_asking_among_given_settings(form):
     optimizer = Optimizer(BOX, seed=1)
     optimizer.add([2, 2], 1)
-    trials = optimizer.ask(3, among=[[2, 2], [-1, 2], [9, 9]])
+    trials = optimizer.ask(3, among=form([[2, 2], [-1, 2], [9, 9]]))
     assert [trial.x.tolist() for trial in trials] == [[-1, 2]]
 
 

@@ -48,6 +48,11 @@ def test_rules_on_decimals_hold_as_they_do_on_paper():
     assert Space(tenths, "x[0] + x[1] > 0.3").size == 121 - 10
 
 
+def test_an_equation_between_reals_points_to_what_works():
+    with pytest.raises(InputError, match="use a Mixture"):
+        Space([(0, 1)] * 2, "x0 + x1 == 1")
+
+
 def test_rules_reach_parts_and_awkward_names():
     variables = {
         "flow rate": (0, 1),
