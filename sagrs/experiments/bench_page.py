@@ -27,12 +27,15 @@ def _summary(comparison: Comparison, style: plots.Looks) -> Iterator[Block]:
     yield from comparison.notes
     yield Table(*standings_table(comparison))
     yield from speedup_lines(comparison)
-    peers = [name for name, runs in comparison.methods.items() if runs[0].is_peer]
+    peers = {n: find_peer(n) for n, runs in comparison.methods.items() if runs[0].is_peer}
     yield (
         f"Each method made {len(comparison.runs) // len(style)} runs. Its rank, from 1, is its "
         "place among the methods on the same problem and seed. The typical error is the geometric "
-        "mean. CPU time leaves out the objective's. "
-    ) + "".join(f"{name} ran on {find_peer(name).version}. " for name in peers)
+        "mean. CPU time leaves out the objective's."
+    )
+    if peers:
+        told = [f"{name} is {peer.description} ({peer.version})" for name, peer in peers.items()]
+        yield f"Peers: {'; '.join(told)}."
     names = list(style)[:MOST_HEAD_TO_HEAD]
     yield Heading("Head to head")
     yield (

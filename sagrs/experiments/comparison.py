@@ -94,15 +94,16 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        leader, *others = self.methods
-        beaten = [name for name in others if self.head_to_head[leader, name].verdict == "better"]
-        close = [name for name in others if name not in beaten]
-        sentences = [f"{leader} ranks first."]
-        if beaten:
-            sentences.append(f"It is clearly better than {_listed(beaten, 'and')}.")
-        if close:
-            sentences.append(f"These runs do not set it apart from {_listed(close, 'or')}.")
-        return " ".join(sentences)
+        """Who ranks first, and whom each of the first few clearly beats."""
+        leader, *others = names = list(self.methods)
+        better = [pair for pair, duel in self.head_to_head.items() if duel.verdict == "better"]
+        sentences = [f"{leader} ranks first"]
+        if close := [name for name in others if (leader, name) not in better]:
+            sentences[0] += f", but these runs do not set it apart from {_listed(close, 'or')}"
+        for name in names[: 3 if len(names) <= 5 else 1]:
+            if beaten := [loser for winner, loser in better if winner == name]:
+                sentences.append(f"{name} is clearly better than {_listed(beaten, 'and')}")
+        return ". ".join(sentences) + "."
 
     @property
     def notes(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Jobs on any workers, with each result written down, so that a repeat does only what is missing."""
+"""Jobs on any workers. Each result is written down, so a repeat does only what is missing."""
 
 import contextlib
 import json

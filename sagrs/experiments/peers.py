@@ -110,6 +110,7 @@ def _dycors(task: Task) -> None:
 
 @dataclass(frozen=True)
 class Peer:
+    description: str
     module: str
     solve: Callable[[Task], Array | None]
 
@@ -122,15 +123,18 @@ class Peer:
         return f"{self.package} {metadata.version(self.package)}"
 
 
+_slsqp = partial(_scipy, method="SLSQP", ftol=1e-11, maxiter=1000)
+_cobyqa = partial(_scipy, method="COBYQA", final_tr_radius=1e-8)
+
 PEERS = {
-    "slsqp": Peer("scipy.optimize", partial(_scipy, method="SLSQP", ftol=1e-11, maxiter=1000)),
-    "cobyqa": Peer("scipy.optimize", partial(_scipy, method="COBYQA", final_tr_radius=1e-8)),
-    "lq-cma-es": Peer("cma", _lq_cma_es),
-    "pybads": Peer("pybads", _pybads),
-    "tpe": Peer("optuna", _tpe),
-    "dycors": Peer("soogo", _dycors),
-    "random": Peer("numpy", _random),
-    "ga": Peer("deap", _ga),
+    "slsqp": Peer("restarted SLSQP", "scipy.optimize", _slsqp),
+    "cobyqa": Peer("restarted COBYQA", "scipy.optimize", _cobyqa),
+    "lq-cma-es": Peer("CMA-ES with a quadratic surrogate", "cma", _lq_cma_es),
+    "pybads": Peer("Bayesian adaptive direct search", "pybads", _pybads),
+    "tpe": Peer("the tree-structured Parzen estimator", "optuna", _tpe),
+    "dycors": Peer("coordinate search on an RBF", "soogo", _dycors),
+    "random": Peer("uniform random search", "numpy", _random),
+    "ga": Peer("a genetic algorithm with no surrogate", "deap", _ga),
 }
 
 

@@ -67,7 +67,7 @@ class Duel:
 
 
 def duels(pairs: Sequence[tuple[Array, Array]]) -> list[Duel]:
-    """Wilcoxon's signed-rank test on each pair of losses, with Holm's correction for their number."""
+    """Wilcoxon's signed-rank test on each pair of losses, with Holm's correction."""
     from scipy.stats import rankdata, wilcoxon  # slow to import, and workers never need it
 
     leads = [np.nan_to_num(theirs) / 2 - np.nan_to_num(ours) / 2 for ours, theirs in pairs]

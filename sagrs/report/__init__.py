@@ -1,8 +1,26 @@
 """Pictures of a run, and the page that holds them all."""
 
-from importlib.util import find_spec
-
 from sagrs.errors import InputError
 
-if not (find_spec("matplotlib") and find_spec("jinja2")):
-    raise InputError("pictures need matplotlib and jinja2: install sagrs with its `report` extra")
+try:
+    from sagrs.report.landscape import Landscape
+    from sagrs.report.plots import (
+        plot_failures,
+        plot_importance,
+        plot_predictions,
+        plot_progress,
+        plot_slice,
+    )
+    from sagrs.report.study_page import write_report
+except ModuleNotFoundError as error:
+    raise InputError(f"{error.name} is missing: install sagrs with its `report` extra") from error
+
+__all__ = [
+    "Landscape",
+    "plot_failures",
+    "plot_importance",
+    "plot_predictions",
+    "plot_progress",
+    "plot_slice",
+    "write_report",
+]

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
@@ -27,7 +28,9 @@ def panels(count: int, columns: int = 3, height: float = 2.9, **shared: Any) -> 
     """Axes in rows, on a new figure as wide as a page. It is unknown to pyplot."""
     columns = min(columns, count)
     rows = -(-count // columns)
-    figure = Figure(figsize=(10, rows * height), layout="constrained")
+    figure = Figure(
+        figsize=(10, rows * height), layout=ConstrainedLayoutEngine(hspace=0.07, wspace=0.04)
+    )
     grid = figure.subplots(rows, columns, squeeze=False, **shared).ravel().tolist()
     for spare in grid[count:]:
         spare.remove()

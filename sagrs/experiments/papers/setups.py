@@ -71,6 +71,7 @@ class Size:
     """How much of the experiments to run."""
 
     seeds: int = 10
+    table_seeds: int = 3
     cycles: int = 100
     rates: tuple[int, ...] = (1, 2, 4, 8, 16, 32, 64)
     suggestions: tuple[int, ...] = (1, 2, 3, 4, 5, 6, 7, 8)
@@ -91,7 +92,7 @@ class Size:
         return [*systems, *(s.random_recommender for s in systems), *(s.ga for s in longest)]
 
 
-QUICK = Size(seeds=3, cycles=25, rates=(1, 4, 16, 64), suggestions=(1, 2, 4, 8))
+QUICK = Size(seeds=3, table_seeds=1, cycles=25, rates=(1, 4, 16, 64), suggestions=(1, 2, 4, 8))
 
 Results = dict[Setup, list[Run]]
 

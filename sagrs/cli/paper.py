@@ -1,0 +1,80 @@
+"""`sagrs paper`: the two papers' figures and tables."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from sagrs.cli import options, output
+from sagrs.cli.bench import running
+from sagrs.errors import SagrsError
+
+KINDS = {"figure": range(2, 9), "table": range(1, 5)}
+NAMES = ["figures", "tables", *(f"{kind}-{n}" for kind, numbers in KINDS.items() for n in numbers)]
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(NAMES), metavar="[NAME]...")
+@click.option("--quick", is_flag=True, help="Fewer seeds, cycles and settings: about a minute.")
+@click.option("--seeds", type=options.POSITIVE, metavar="N", help="[default: 10; for tables 3]")
+@click.option("--data", metavar="PATH", help="MovieLens 100K, for the tables.  [default: download]")
+@click.option(
+    "--output",
+    "-o",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="sagrs-paper",
+    show_default=True,
+    help="For the page, pictures and CSV files. Runs that it holds are not repeated.",
+)
+@options.workers
+@options.scheduler
+@options.as_json
+def paper(
+    names: tuple[str, ...],
+    quick: bool,
+    seeds: int | None,
+    data: str | None,
+    folder: Path,
+    workers: int | None,
+    scheduler: str | None,
+    as_json: bool,
+) -> None:
+    """Repeat the papers' experiments.
+
+    NAME is figure-2 to figure-8 of the first paper, table-1 to table-4 of the second, figures or
+    tables. With no name, all are made.
+    """
+    from sagrs.experiments.journal import Runner
+    from sagrs.experiments.papers.exhibits import run_figures, run_tables, write_exhibits
+    from sagrs.experiments.papers.setups import QUICK, Size
+    from sagrs.recommend.data import load
+    from sagrs.report.page import Table
+
+    figures, tables = (
+        [n for n in numbers if not names or {f"{kind}s", f"{kind}-{n}"} & set(names)]
+        for kind, numbers in KINDS.items()
+    )
+    size = replace(QUICK if quick else Size(), **options.given(seeds=seeds, table_seeds=seeds))
+    dataset = None
+    try:
+        dataset = load(data or "ml-100k") if tables else None
+    except (SagrsError, OSError) as error:
+        if data or names:
+            raise
+        output.note(f"{error}\nThe tables are left out. For them, give MovieLens 100K as --data.")
+
+    exhibits = {}
+    with running(folder, workers, scheduler) as where:
+        if dataset:
+            exhibits |= run_tables(tables, dataset, size, Runner(**where))
+        exhibits |= run_figures(figures, size, Runner(**where))
+    page = write_exhibits(exhibits, size, folder)
+    shown = {n: b for n in sorted(exhibits) for b in exhibits[n] if isinstance(b, Table)}
+    if as_json:
+        output.print_json({"page": page} | {name: vars(table) for name, table in shown.items()})
+    else:
+        for name, table in shown.items():
+            output.print_table(table.columns, table.rows, " ".join([f"{name}", table.caption]))
+            click.echo()
+    output.note(f"Wrote {page}, with each picture and table beside it.")

@@ -1,0 +1,156 @@
+"""Figures 2 to 8 of Gabor and Altmann's paper, with a panel for each objective."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.ticker import PercentFormatter
+
+from sagrs.experiments.comparison import spread
+from sagrs.experiments.papers.setups import BOXES, COMPARISONS, POOL, Results, Setup
+from sagrs.experiments.runs import Run
+from sagrs.experiments.tables import rounded
+from sagrs.plugins.registry import load_objective
+from sagrs.report.page import Block, Picture, Table
+from sagrs.report.style import BLUE, GREY, RED, boxes, dress, legend_below, logarithmic, panels
+
+MODEL_COLOURS = {"LSM": BLUE, "RBF": RED, None: GREY}
+RESET_COLOURS = {"LSM": "#56b4e9", "RBF": "#e69f00", None: GREY}
+FLOOR = 1e-12  # for a log scale, since a run may reach 0
+GRID_POINTS = 161
+
+TITLES = {
+    2: "The objectives",
+    3: "Rates and reset",
+    4: "Suggestions in a cycle",
+    5: "Cycles, and the share of suggestions accepted",
+    **{number: f"Comparison on {name.title()}" for number, name in COMPARISONS.items()},
+}
+
+
+def figure(number: int, results: Results) -> list[Block]:
+    """The picture comes first."""
+    title = TITLES[number]
+    if number == 2:
+        return [Picture(_objectives(), title)]
+    if number == 5:
+        return [Picture(_cycles(results), title), _convergence(results)]
+    if number in COMPARISONS:
+        return [Picture(_comparison(results), title), _quartiles(results)]
+    axis, series = ("rate", _by_reset) if number == 3 else ("suggestions", _by_settings)
+    return [Picture(_sweep(results, axis, series), title), _medians(results, axis, series)]
+
+
+def _objectives() -> Axes:
+    axes = panels(len(BOXES), height=2.9)
+    for ax, (name, box) in zip(axes, BOXES.items(), strict=True):
+        objective, ticks = load_objective(name, 2, box), np.linspace(*box, GRID_POINTS)
+        values = [[objective(np.array([x, y])) for x in ticks] for y in ticks]
+        norm = PowerNorm(2 if name == "ackley" else 0.7)  # spends the colours where the values are
+        ax.figure.colorbar(ax.imshow(values, extent=(*box, *box), origin="lower", norm=norm))
+        dress(ax, title=name.title()).grid(False)
+    return axes[0]
+
+
+def _by_reset(setup: Setup) -> tuple[str, str]:
+    """The name and the colour of a setup's series."""
+    colours = RESET_COLOURS if setup.reset else MODEL_COLOURS
+    return f"{setup.model}, {'reset' if setup.reset else 'no reset'}", colours[setup.model]
+
+
+def _by_settings(setup: Setup) -> tuple[str, str]:
+    return str(setup.model), MODEL_COLOURS[setup.model]
+
+
+def _sweep(results: Results, axis: str, series: Callable[[Setup], tuple[str, str]]) -> Axes:
+    """Box plots of the best value, side by side at each value of one setting."""
+    ticks = sorted({getattr(setup, axis) for setup in results})
+    names = list(dict.fromkeys(series(setup)[0] for setup in results))
+    axes, handles = dict(zip(BOXES, panels(len(BOXES), 1, 2.3), strict=True)), {}
+    width = 0.72 / len(names)
+    for setup, runs in results.items():
+        name, colour = series(setup)
+        offset = (names.index(name) - (len(names) - 1) / 2) * width
+        layout = {"positions": [ticks.index(getattr(setup, axis)) + offset], "widths": 0.8 * width}
+        handles[name] = boxes(axes[setup.objective], [_best(runs)], colour, **layout)
+    for objective, ax in axes.items():
+        logarithmic(ax.yaxis)
+        ax.set_xticks(range(len(ticks)), map(str, ticks))
+        ax.set_xlim(-0.5, len(ticks) - 0.5)
+        dress(ax, y="best value", title=objective.title()).grid(False, axis="x")
+    ax.set_xlabel(axis)
+    legend_below(ax, handles)
+    return ax
+
+
+def _medians(results: Results, axis: str, series: Callable[[Setup], tuple[str, str]]) -> Table:
+    rows: dict[tuple[str, str], list[float | None]] = {}
+    for setup, runs in results.items():
+        median = rounded(spread(runs)["median"], 2)
+        rows.setdefault((setup.objective.title(), series(setup)[0]), []).append(median)
+    ticks = map(str, sorted({getattr(setup, axis) for setup in results}))
+    cells = [[*names, *medians] for names, medians in rows.items()]
+    return Table(["objective", "model", *ticks], cells, f"Median best value, by {axis}")
+
+
+def _cycles(results: Results) -> Axes:
+    axes, handles = panels(2 * len(BOXES), len(BOXES), 2.6, sharex=True), {}
+    for setup, runs in results.items():
+        progress, accepted = axes[list(BOXES).index(setup.objective) :: len(BOXES)]
+        cycles, colour = np.arange(setup.cycles + 1), MODEL_COLOURS[setup.model]
+        curves = [run.curve(POOL + setup.suggestions * cycles) for run in runs]
+        low, median, high = np.percentile(np.maximum(curves, FLOOR), [25, 50, 75], axis=0)
+        [handles[str(setup.model)]] = progress.plot(cycles, median, color=colour, lw=1.8)
+        progress.fill_between(cycles, low, high, color=colour, alpha=0.15, lw=0)
+        shares = np.mean([run.accepted_shares for run in runs], axis=0)
+        accepted.plot(cycles[1:], shares, color=colour, lw=1.2)
+        logarithmic(progress.yaxis)
+        accepted.set(ylim=(-0.03, 1.03), xlim=(0, setup.cycles))
+        accepted.yaxis.set_major_formatter(PercentFormatter(1))
+        dress(progress, y="best value", title=setup.objective.title())
+        dress(accepted, "cycle", "accepted")
+    legend_below(axes[0], handles)
+    return axes[0]
+
+
+def _convergence(results: Results) -> Table:
+    rows = []
+    for setup, runs in results.items():
+        half, shares = setup.cycles // 2, np.array([run.accepted_shares for run in runs])
+        ends = POOL + setup.suggestions * np.array([half, setup.cycles])
+        medians = np.median([run.curve(ends) for run in runs], axis=0)
+        last = np.median([len(np.trim_zeros(own, "b")) for own in shares])
+        figures = [*medians, shares[:, :half].mean(), shares[:, half:].mean()]
+        rows.append([setup.objective.title(), setup.name, *(rounded(f, 2) for f in figures), last])
+    best = [f"best after {half}", f"after {setup.cycles}"]
+    accepted = [f"accepted up to {half}", "later", "last cycle with any"]
+    return Table(["objective", "system", *best, *accepted], rows)
+
+
+def _comparison(results: Results) -> Axes:
+    [ax] = panels(1, height=2.4)
+    for place, (setup, runs) in enumerate(results.items()):
+        colour = (MODEL_COLOURS if setup.rate else RESET_COLOURS)[setup.model]
+        boxes(ax, [_best(runs)], colour, positions=[place], widths=0.6, orientation="horizontal")
+    logarithmic(ax.xaxis)
+    ax.set_yticks(range(len(results)), [setup.name for setup in results])
+    ax.set_ylim(len(results) - 0.4, -0.6)
+    dress(ax, "best value", title=setup.objective.title()).grid(False, axis="y")
+    return ax
+
+
+def _quartiles(results: Results) -> Table:
+    rows = [
+        [
+            setup.name,
+            round(np.median([run.evaluations for run in runs])),
+            *(rounded(spread(runs)[figure], 2) for figure in ("median", "q1", "q3")),
+        ]
+        for setup, runs in results.items()
+    ]
+    return Table(["system", "evaluations", "median", "lower quartile", "upper quartile"], rows)
+
+
+def _best(runs: Sequence[Run]) -> list[float]:
+    return [max(run.loss, FLOOR) for run in runs]
