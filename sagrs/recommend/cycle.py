@@ -1,6 +1,7 @@
 """The recommender's parts of the ask/tell cycle. A point is an item's row, scaled to [0, 1]."""
 
 import numpy as np
+from scipy.special import expit
 
 from sagrs.arrays import Array, Indices
 from sagrs.plugins.protocols import Context
@@ -27,7 +28,7 @@ class PersonSurrogate:
         self._person = self._person.after(_rows(X, self._items), ratings)
 
     def predict(self, X: Array) -> Array:
-        promise = np.exp(self._person.scores) if self.all_known else self._person.hit_chances
+        promise = expit(self._person.scores) if self.all_known else self._person.hit_chances
         return -promise[_rows(X, self._items)]
 
 

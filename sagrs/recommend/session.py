@@ -30,7 +30,7 @@ class Session:
         self._inferred: Person | None = None
         self._surrogate = PersonSurrogate(newcomer)
         self._optimizer = Optimizer(
-            {"row": Integer(0, len(self.catalogue) - 1)},
+            [Integer(0, len(self.catalogue) - 1)],
             seed=seed,
             preset="catalogue",
             surrogate=self._surrogate,
@@ -127,7 +127,7 @@ class Session:
 
     def _offer(self, count: int, among: Indices | None) -> list[int]:
         settings = None if among is None else among[:, None]
-        trials = {trial.x["row"]: trial for trial in self._optimizer.ask(count, settings)}
+        trials = {int(trial.x[0]): trial for trial in self._optimizer.ask(count, settings)}
         self._trials |= trials
         self._offered += trials
         return list(trials)
@@ -144,7 +144,7 @@ class Session:
             self._offered.remove(row)
             self._optimizer.tell(self._trials[row], value)
         else:
-            self._trials[row] = self._optimizer.add({"row": row}, value)
+            self._trials[row] = self._optimizer.add([row], value)
         self._answers[row], self._inferred = rating, None
 
     def _retract(self, row: int) -> None:

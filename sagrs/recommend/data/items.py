@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from sagrs.errors import InputError
 from sagrs.recommend.data.dataset import RELEASE_DATE, Catalogue
 from sagrs.tables import Table
 from sagrs.tables.cells import is_missing, is_number
+from sagrs.tables.table import Coded
 
 ID = ("item id", "movie id", "film id", "book id", "product id", "id", "isbn", "sku", "item")
 TITLE = ("title", "name", "movie", "film", "book", "product")
@@ -21,6 +23,9 @@ MOST_ATTRIBUTES = 300
 
 _SOME_ID = re.compile(r"(?i:[\s_-]id)$|[a-z]I[dD]$")
 _YEAR_IN_TITLE = re.compile(r"\((\d{4})\)$")
+_DIGITS = re.compile(r"[\d.,]")
+_WITH_UNIT = re.compile(r"[$€£¥]?\s*(\d[\d.,]*)\s*\D{0,10}")
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")  # with the codes that a terminal would obey
 
 
 def id_column(table: Table) -> str:
@@ -34,7 +39,7 @@ def read_items(table: Table) -> Catalogue:
     title = table.find(*TITLE) or key
     ids = table.text(key)
     _check_ids(table, key, ids)
-    titles = [text or item for item, text in zip(ids, table.text(title), strict=True)]
+    titles = [_one_line(text or item) for item, text in zip(ids, table.text(title), strict=True)]
     released = _dates(table, date) if date else _years_in(titles)
 
     numbers: dict[str, Array] = {}
@@ -59,12 +64,18 @@ def read_items(table: Table) -> Catalogue:
             attributes[:, position] = _scaled(numbers[name])
         else:
             attributes[tags[name], position] = 1
-    return Catalogue(tuple(ids), tuple(titles), tuple(names), attributes, released)
+    return Catalogue(tuple(ids), tuple(titles), tuple(map(_one_line, names)), attributes, released)
+
+
+def _one_line(text: str) -> str:
+    return _BLANKS.sub(" ", text).strip()
 
 
 def _check_ids(table: Table, column: str, ids: list[str]) -> None:
     if len(ids) < 2:
         raise InputError(f"{table.name} should list two items or more, and has {len(ids)}")
+    if ids[-1].casefold() in ("total", "totals"):
+        raise table.error(len(ids) - 1, column, "this looks like a row of totals; remove it")
     first: dict[str, int] = {}
     for index, item in enumerate(ids):
         if not item:
@@ -95,7 +106,11 @@ def _numbers(table: Table, column: str) -> Array | None:
     if all(text.casefold() in YES_OR_NO for text in filled):
         flags = np.array([YES_OR_NO.get(text.casefold(), 0) for text in texts], dtype=float)
         return flags[codes] if filled else None
-    return table.numbers(column) if sum(map(is_number, filled)) > 0.75 * len(filled) else None
+    if len({_DIGITS.sub("", text).strip() for text in filled}) == 1:  # one unit throughout
+        bare = [found[1] if (found := _WITH_UNIT.fullmatch(text)) else text for text in texts]
+        table, texts = replace(table, cells={column: Coded(codes, bare)}), bare
+    numeric = sum(is_number(text) for text in texts if not is_missing(text))
+    return table.numbers(column) if numeric > len(filled) / 2 else None
 
 
 def _scaled(values: Array) -> Array:

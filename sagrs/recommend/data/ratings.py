@@ -45,7 +45,7 @@ def _values(table: Table, column: str) -> Array:
     """NaN where the cell is empty."""
     codes, texts = table.codes(column)
     if all(text.casefold() in _THUMBS or is_missing(text) for text in texts):
-        return np.array([_THUMBS.get(text.casefold(), np.nan) for text in texts], float)[codes]
+        return np.take([float(_THUMBS.get(text.casefold(), np.nan)) for text in texts], codes)
     return table.numbers(column)
 
 
@@ -89,4 +89,4 @@ def _rows(table: Table, column: str, catalogue: Catalogue) -> NDArray[np.int32]:
             problem = "no item with the id" if rows is by_id else "no single item with the title"
             index = int(np.argmax(codes == code))
             raise table.error(index, column, f"the catalogue has {problem} {name!r}")
-    return np.array([rows[name] for name in names], np.int32)[codes]
+    return np.array([rows[name] for name in names], np.int32).take(codes)

@@ -41,7 +41,7 @@ def _digest(dataset: Dataset) -> str:
     ratings, attributes = dataset.ratings, dataset.catalogue.attributes
     digest = hashlib.sha256(repr((astuple(ratings.scale), attributes.shape)).encode())
     for array in (attributes, ratings.users, ratings.items, ratings.values):
-        digest.update(np.ascontiguousarray(array))
+        digest.update(array.tobytes())
     return digest.hexdigest()[:32]
 
 

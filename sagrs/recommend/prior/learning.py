@@ -34,7 +34,7 @@ class Prior:
     def regression(self) -> Array:
         """The matrix that turns a value for each item into an effect for each attribute."""
         gram = self.attributes.T @ self.attributes
-        return np.linalg.solve(gram + np.eye(len(gram)), self.attributes.T)
+        return np.asarray(np.linalg.solve(gram + np.eye(len(gram)), self.attributes.T))
 
 
 def learn_prior(dataset: Dataset) -> Prior:

@@ -86,14 +86,14 @@ def _sum_over_people(
         rated = csr_array(
             (np.ones(block.nnz, np.float32), block.indices, block.indptr), block.shape
         )
-        gram = (rated @ flat).reshape(-1, size, size).astype(float)
+        gram = np.asarray(rated @ flat, dtype=float).reshape(-1, size, size)
         doubts = np.linalg.inv(gram[:, 1:, 1:] / noise + np.eye(RANK))
         pull = ((block @ profiles)[:, 1:] - gram[:, 1:, 0]) / noise
         factors = np.c_[np.ones(len(pull)), np.einsum("ijk,ik->ij", doubts, pull)]
         squares = _outer(factors)
         squares[:, 1:, 1:] += doubts
-        seconds += rated.T @ squares.reshape(-1, size**2).astype(np.float32)
-        firsts += block.T @ factors
+        seconds += np.asarray(rated.T @ squares.reshape(-1, size**2).astype(np.float32))
+        firsts += np.asarray(block.T @ factors)
         crowd += squares.sum(axis=0)
     return seconds.reshape(-1, size, size), firsts, crowd
 

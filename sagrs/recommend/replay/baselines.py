@@ -24,7 +24,7 @@ class Chart:
         catalogue = self.dataset.catalogue
         rows = np.arange(len(catalogue)) if among is None else catalogue.rows(among)
         scores = self.scores if among is None else self._scores_among
-        picks = []
+        picks: list[int] = []
         while len(picks) < n and len(rows := rows[self._left[rows] > 0]):
             best = rows[scores[rows] == scores[rows].max()]
             picks.append(best[self._left[best].argmax()])
@@ -69,7 +69,9 @@ class Ease:
     def __init__(self, dataset: Dataset, penalty: float) -> None:
         ratings, self.dataset, self._hits = dataset.ratings, dataset, _hits(dataset)
         self.rows: Indices = np.argsort(-self._hits, kind="stable")[:EASE_ITEMS]
-        liked = ratings.matrix(1.0 * (ratings.values >= ratings.scale.liked), len(self._hits))
+        liked = ratings.matrix(
+            (ratings.values >= ratings.scale.liked).astype(float), len(self._hits)
+        )
         liked = liked[:, self.rows]
         inverse = inv((liked.T @ liked).toarray() + penalty * np.eye(len(self.rows)))
         self.weights = np.eye(len(self.rows)) - inverse / inverse.diagonal()  # equation 8
@@ -92,4 +94,5 @@ class _EaseChart(Chart):
 
 def _hits(dataset: Dataset) -> Array:
     ratings = dataset.ratings
-    return np.bincount(ratings.items, ratings.values >= ratings.scale.liked, len(dataset.catalogue))
+    liked = ratings.items[ratings.values >= ratings.scale.liked]
+    return np.bincount(liked, minlength=len(dataset.catalogue)).astype(float)

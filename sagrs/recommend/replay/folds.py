@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array, Indices
+from sagrs.arrays import Indices
 from sagrs.errors import InputError
 from sagrs.recommend.data import Dataset, Ratings
 from sagrs.recommend.recommender import Recommender
@@ -17,7 +17,12 @@ from sagrs.recommend.replay.baselines import Ease, MostLiked, Random
 FOLDS = 5
 EASE_PENALTIES = (200, 500, 1500)
 
-_ALL = ("discovery", "ranking", "cold start")
+_PROTOCOLS = {
+    "discovery": protocols.discovery,
+    "ranking": protocols.ranking,
+    "cold start": protocols.cold_start,
+}
+_ALL = tuple(_PROTOCOLS)
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ def replay(
     rng = np.random.default_rng(seed)
     folds, chosen = _folds(ratings, split), np.sort(rng.permutation(users)[:people])
     results: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
-    done = 0
+    needed, done = protocols.ratings_needed(length), 0
     for fold in np.unique(folds[chosen]):
         others = replace(dataset, ratings=ratings.where(folds[ratings.users] != fold))
         methods = list(_methods(others, surrogate))
@@ -72,8 +77,9 @@ def replay(
             theirs, own_seed = dataset.ratings_of(ratings.user_ids[user]), int(rng.integers(2**32))
             for name, method, parts in methods:
                 for part in parts:
-                    result = _run(part, method.session(own_seed), theirs, dataset, length)
-                    results[name][part] += [] if result is None else [result]
+                    if len(theirs) >= needed[part]:
+                        run, session = _PROTOCOLS[part], method.session(own_seed)
+                        results[name][part].append(run(session, theirs, ratings.scale, length))
             if progress:
                 progress(done := done + 1, len(chosen))
     figures = {name: _figures(parts, length) for name, parts in results.items()}
@@ -103,23 +109,6 @@ def _methods(others: Dataset, surrogate: Any) -> Iterator[tuple[str, Any, tuple[
     yield "random", Random(others), _ALL[:2]
     for penalty in EASE_PENALTIES:
         yield f"EASE {penalty}", Ease(others, penalty), _ALL[:1]
-
-
-def _run(
-    protocol: str,
-    session: protocols.Conversation,
-    theirs: dict[str, float],
-    dataset: Dataset,
-    length: int,
-) -> Array | float | None:
-    scale = dataset.ratings.scale
-    if protocol == "discovery":
-        return protocols.discovery(session, theirs, scale, 2 * length)
-    if protocol == "ranking" and len(theirs) >= protocols.CANDIDATES_PER_PICK * length:
-        return protocols.ranking(session, theirs, length)
-    if protocol == "cold start" and len(theirs) >= protocols.KNOWN_AT_FIRST + length:
-        return protocols.cold_start(session, theirs, scale, length)
-    return None
 
 
 def _figures(parts: dict[str, list[Any]], length: int) -> Figures:

@@ -11,6 +11,8 @@ from sagrs.recommend.data import Scale
 KNOWN_AT_FIRST = 5
 CANDIDATES_PER_PICK = 5
 
+History = dict[str, float]  # ratings by item, oldest first
+
 
 class Conversation(Protocol):
     """The part of a Session that a baseline has too."""
@@ -21,10 +23,19 @@ class Conversation(Protocol):
     def predict(self, items: Iterable[str]) -> Array: ...
 
 
-def discovery(session: Conversation, ratings: dict[str, float], scale: Scale, rounds: int) -> Array:
-    """Hits so far, after each suggestion from the whole catalogue. An unrated item is skipped."""
-    hits = np.zeros(rounds)
-    for turn in range(rounds):
+def ratings_needed(length: int) -> dict[str, int]:
+    """How many ratings a person must have to take part in each protocol."""
+    return {
+        "discovery": 1,
+        "ranking": CANDIDATES_PER_PICK * length,
+        "cold start": KNOWN_AT_FIRST + length,
+    }
+
+
+def discovery(session: Conversation, ratings: History, scale: Scale, length: int) -> Array:
+    """Hits so far, over 2 × `length` suggestions from the whole catalogue. Unrated is unseen."""
+    hits = np.zeros(2 * length)
+    for turn in range(len(hits)):
         for item in session.suggest(1):
             if item in ratings:
                 session.rate(item, ratings[item])
@@ -34,21 +45,21 @@ def discovery(session: Conversation, ratings: dict[str, float], scale: Scale, ro
     return hits.cumsum()
 
 
-def ranking(session: Conversation, ratings: dict[str, float], picks: int) -> float:
+def ranking(session: Conversation, ratings: History, scale: Scale, length: int) -> Array:
     """The mean rating of the first picks among the items that the person rated."""
-    total = 0.0
-    for _ in range(picks):
+    given = []
+    for _ in range(length):
         (item,) = session.suggest(1, among=ratings)
         session.rate(item, ratings[item])
-        total += ratings[item]
-    return total / picks
+        given.append(ratings[item])
+    return np.asarray(np.mean(given))
 
 
-def cold_start(session: Conversation, ratings: dict[str, float], scale: Scale, last: int) -> Array:
+def cold_start(session: Conversation, ratings: History, scale: Scale, length: int) -> Array:
     """The mean absolute error on their last ratings, given the first: as predicted, and rounded."""
-    items = list(ratings)
-    for item in items[:KNOWN_AT_FIRST]:
+    first, last = list(ratings)[:KNOWN_AT_FIRST], list(ratings)[-length:]
+    for item in first:
         session.rate(item, ratings[item])
-    predicted, given = session.predict(items[-last:]), [ratings[item] for item in items[-last:]]
+    predicted, given = session.predict(last), [ratings[item] for item in last]
     rounded = scale.low + scale.step * np.floor((predicted - scale.low) / scale.step + 0.5)
     return np.asarray(np.abs(np.array([predicted, rounded]) - given).mean(axis=1))

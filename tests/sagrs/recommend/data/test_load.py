@@ -72,6 +72,11 @@ def test_files_from_a_spreadsheet_read_as_clean_ones(folder):
     ratings = "\ufeffOur readers\r\n\r\nUser ID;Item;STARS;Date\r\n196;7;2;01.03.2020\r\n;;;\r\n"
     ratings += "196; 007 ;4,5;15.01.2020\r\n0196;b2;5;01.01.2021\r\n"
     items = "Stock list\n" + ITEMS.replace("id,title,year", "ID,Title,Year").replace("yes", "TRUE")
+    items = (
+        items.replace(",200,", ",200 pp,")
+        .replace(",400,", ",400 pp,")
+        .replace("e, M", "e,\xa0\x1bM")
+    )
     assert contents(load(folder(items_csv=items, ratings_csv=ratings))) == clean
 
 
@@ -160,6 +165,7 @@ def test_a_stated_scale_stands(folder):
         ({"items_csv": ITEMS + "7,Again\n"}, "row 5, column 'id': '7' is in row 3 too"),
         ({"items_csv": ITEMS + ",Nameless\n"}, "row 5, column 'id'"),
         ({"items_csv": ITEMS + "c,,,,1\nd,,,,2\ne,,,,3OO\n"}, "row 7, column 'pages': '3OO'"),
+        ({"items_csv": ITEMS + "Total,,,,600\n"}, "row 5.* totals"),
         ({"items_csv": "id,title\n"}, "two items or more"),
         ({"items_csv": "colour,size\nred,1\n"}, "no column 'id' or 'title'"),
         ({"old_ratings_csv": b""}, "should hold items.csv and ratings.csv"),

@@ -26,16 +26,16 @@ def chart(tmp_path):
 
 
 def test_discovery_counts_hits_even_past_the_end_of_the_catalogue(chart):
-    hits = protocols.discovery(chart, {"d": 5, "b": 4, "c": 3}, Scale(), rounds=5)
-    assert hits.tolist() == [0, 1, 1, 2, 2]
+    hits = protocols.discovery(chart, {"d": 5, "b": 4, "c": 3}, Scale(), length=3)
+    assert hits.tolist() == [0, 1, 1, 2, 2, 2]
 
 
 def test_ranking_picks_among_what_was_rated(chart):
-    assert protocols.ranking(chart, {"d": 5, "c": 2, "a": 1}, picks=2) == 1.5
+    assert protocols.ranking(chart, {"d": 5, "c": 2, "a": 1}, Scale(), length=2) == 1.5
 
 
 def test_cold_start_scores_the_last_ratings(chart):
-    errors = protocols.cold_start(chart, {"a": 1, "b": 4, "d": 3}, Scale(), last=2)
+    errors = protocols.cold_start(chart, {"a": 1, "b": 4, "d": 3}, Scale(), length=2)
     assert errors.tolist() == [(0.5 + 2) / 2, (1 + 2) / 2]
 
 
