@@ -1,8 +1,8 @@
 """A finite catalogue, which is cheaper to score whole than to evolve."""
 
 from sagrs.arrays import Array
-from sagrs.engine.evidence import Step
-from sagrs.engine.judge import Focus, Judge
+from sagrs.engine.evidence import Focus, Step
+from sagrs.engine.judge import Judge
 from sagrs.engine.strategy import Strategy
 
 

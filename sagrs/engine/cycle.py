@@ -11,9 +11,9 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from sagrs.arrays import Array
-from sagrs.engine.evidence import Evidence, Exhausted, Step, Suggestion
+from sagrs.engine.evidence import Evidence, Exhausted, Focus, Step, Suggestion
 from sagrs.engine.feasibility import Doubt
-from sagrs.engine.judge import FORBIDDEN, Focus, Judge
+from sagrs.engine.judge import FORBIDDEN, Judge
 from sagrs.engine.novelty import new_rows
 from sagrs.engine.presets import configure
 from sagrs.engine.spreading import fill_gaps
@@ -22,7 +22,6 @@ from sagrs.space import Space
 
 MOST_FOCUSES = 4  # tried in one cycle, before it settles for filling a gap
 LONGEST_WAIT = 10_000  # generations, for a policy to ask for a true evaluation
-RESTRICTED_EFFORT = 4  # times the generations, where the best lies along an edge
 
 
 class Engine:
@@ -101,6 +100,7 @@ class Engine:
             origin = "fallback"
             if (judges := self._fit(step, focus)) is None:
                 break
+            self._strategy.learn(step, judges)
             if batch := self._choose(step, focus, judges, count, among):
                 return batch
             if among is not None or not self._strategy.move_on(step):
@@ -131,7 +131,7 @@ class Engine:
         policy, batch = self._setup.policy, list[Suggestion]()
         whole = hasattr(policy, "evaluates") and among is None
         singly = self._strategy.picks_singly and not (hasattr(policy, "pick") or among is not None)
-        for _ in range(count if singly and not whole else 1):
+        while True:
             candidates = among
             if candidates is None:
                 candidates = self._strategy.search(step, judges, self._generations(step))
@@ -145,7 +145,12 @@ class Engine:
                 Suggestion(point, focus.origin, value if np.isfinite(value) else None)
                 for point, value in zip(picks, predicted, strict=True)
             ]
-            batch, step = batch + chosen, step.awaiting(chosen)
+            batch += chosen
+            if len(batch) >= count or whole or not singly:
+                break
+            step = step.awaiting(chosen)
+            for judge in judges:
+                judge.mind_pending(step)
         return batch
 
     def _ranked(self, step: Step, judge: Judge, candidates: Array, count: int) -> Array:
@@ -175,14 +180,17 @@ class Engine:
         return bool(self._noisy or self._changing)
 
     def _taken(self, step: Step) -> Array:
+        """What a search must not find again."""
         evidence = step.evidence
-        return evidence.pending if self._repeats else np.vstack([evidence.points, evidence.pending])
+        first = len(evidence.points) if self._noisy else self._strategy.remembered(step)
+        return np.vstack([evidence.points[first:], evidence.pending])
 
     def _new(self, step: Step, suggestions: list[Suggestion]) -> list[Suggestion]:
         if not suggestions:
             return []
         points = np.array([suggestion.point for suggestion in suggestions])
-        return [suggestions[row] for row in new_rows(points, self._taken(step))]
+        taken = step.evidence.pending if self._repeats else self._taken(step)
+        return [suggestions[row] for row in new_rows(points, taken)]
 
 
 @functools.cache

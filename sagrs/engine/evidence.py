@@ -1,6 +1,6 @@
 """What goes into the engine, and what comes out. Points are in the space's unit coordinates."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -63,6 +63,22 @@ class Step:
         rows = self.evidence.ranked(rows)
         inside = rows[self.space.contains(self.evidence.points[rows])]
         return int(inside[0]) if len(inside) else None
+
+    def better(self, holder: int, rows: Indices) -> int:
+        """The best of these results if it beats `holder`, and else `holder`."""
+        best = self.best(np.append(holder, rows))
+        return holder if best is None else best
+
+
+@dataclass(frozen=True)
+class Focus:
+    """The results that a surrogate learns from."""
+
+    pool: Indices  # oldest first, failures included
+    memory: dict[str, Any] = field(default_factory=dict)  # of the models that are fitted to it
+    origin: str = "surrogate"
+    centre: int | None = None  # a row; if given, the surrogate's units are relative to it
+    fits: int = 1  # how often a surrogate with a memory may learn from this pool
 
 
 class Exhausted(SagrsError):

@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array, Indices
-from sagrs.engine.evidence import Step
+from sagrs.engine.evidence import Focus, Step
 from sagrs.engine.fitting import Model, fit
-from sagrs.engine.judge import Focus
 from sagrs.plugins.registry import load_plugin
 
 CAUTION = 0.3  # deviations by which a constraint must be predicted to hold

@@ -1,30 +1,20 @@
 """A fitted surrogate and a policy, as one score over the points of the space."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array, Indices
-from sagrs.engine.evidence import Step
+from sagrs.arrays import Array
+from sagrs.engine.evidence import Focus, Step
+from sagrs.engine.feasibility import Doubt
 from sagrs.engine.fitting import fit
 from sagrs.engine.frame import Frame
 from sagrs.errors import PluginError
 from sagrs.plugins.protocols import Context
 
+BEST_TRUST = 1.0
 FORBIDDEN = 1e200  # scores from here up belong to points that should not be evaluated
-
-
-@dataclass(frozen=True)
-class Focus:
-    """The results that a surrogate learns from."""
-
-    pool: Indices  # oldest first, failures included
-    memory: dict[str, Any] = field(default_factory=dict)  # of the models that are fitted to it
-    origin: str = "surrogate"
-    centre: int | None = None  # a row; if given, the surrogate's units are relative to it
-    fits: int = 1  # how often a surrogate with a memory may learn from this pool
 
 
 class Judge:
@@ -37,9 +27,9 @@ class Judge:
         surrogate: Any,
         island: int,
         policy: Any,
-        doubt: Callable[[Array], Array],
+        doubt: Doubt,
     ) -> None:
-        evidence, self._policy, self._doubt = step.evidence, policy, doubt
+        evidence, self._policy, self.doubt = step.evidence, policy, doubt
         self.pool = evidence.succeeded(focus.pool)
         points, values = evidence.points[self.pool], evidence.values[self.pool]
         self.frame = Frame()
@@ -50,21 +40,24 @@ class Judge:
         memory = focus.memory.setdefault(f"surrogate {island}", {})
         for _ in range(focus.fits if hasattr(surrogate, "memory") else 1):
             self.model = fit(surrogate, points, values, memory)
-        self.look_again(step, float(values.min(initial=np.inf)))
-
-    def look_again(self, step: Step, best: float) -> None:
-        """Tell the policy of newly pending points, and of the value to beat."""
-        model, pending = self.model, self.frame.points(step.evidence.pending)
-        self.context = Context(
-            predict=model.predict,
-            predict_with_std=model.predict_with_std,
-            points=_read_only(model.points),
-            values=_read_only(model.values),
-            best=best,
-            pending=_read_only(pending),
-            step=step.evidence.trials,
+        best = values.min(initial=np.inf)
+        if focus.centre is not None:  # the model's value, which under noise is not the reading
+            best = BEST_TRUST * self.predict(evidence.points[[focus.centre]])[0]
+        self._context = Context(
+            predict=self.model.predict,
+            predict_with_std=self.model.predict_with_std,
+            points=_read_only(points),
+            values=_read_only(values),
+            best=float(best),
+            pending=points[:0],
+            step=0,
             rng=step.rng,
         )
+        self.mind_pending(step)
+
+    def mind_pending(self, step: Step) -> None:
+        pending = _read_only(self.frame.points(step.evidence.pending))
+        self._context = replace(self._context, pending=pending, step=step.evidence.trials)
 
     def predict(self, points: Array) -> Array:
         """In the frame's units."""
@@ -79,20 +72,20 @@ class Judge:
 
     def merit(self, points: Array) -> Array:
         """The policy's score alone, which is defined outside the space too."""
-        scores = self._policy.score(self.frame.points(points), self.context)
+        scores = self._policy.score(self.frame.points(points), self._context)
         if np.shape(scores) != (len(points),):
             name = type(self._policy).__name__
             raise PluginError(f"{name}.score returned {np.shape(scores)} for {len(points)} points")
         return np.asarray(scores, dtype=float)
 
     def __call__(self, points: Array) -> Array:
-        return forbid(self.merit(points), self._doubt(points))
+        return forbid(self.merit(points), self.doubt(points))
 
     def pick(self, ranked: Array, count: int) -> Array:
         if not hasattr(self._policy, "pick"):
             return ranked[:count]
         count = min(count, len(ranked))
-        picks = self._policy.pick(self.frame.points(ranked), count, self.context)
+        picks = self._policy.pick(self.frame.points(ranked), count, self._context)
         return ranked[list(dict.fromkeys(np.asarray(picks, dtype=int).tolist()))[:count]]
 
 

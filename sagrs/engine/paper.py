@@ -8,8 +8,8 @@ import numpy as np
 from deap import base, tools
 
 from sagrs.arrays import Array
-from sagrs.engine.evidence import Evidence, Exhausted, Step, Suggestion
-from sagrs.engine.judge import Focus, Judge
+from sagrs.engine.evidence import Evidence, Exhausted, Focus, Step, Suggestion
+from sagrs.engine.judge import Judge
 from sagrs.engine.strategy import Strategy
 from sagrs.evolution.generations import Scheme
 from sagrs.evolution.islands import evolve_islands

@@ -8,14 +8,22 @@ from sagrs.engine.evidence import Step
 from sagrs.engine.novelty import new_rows
 from sagrs.space.space import MOST_ENUMERATED
 
+COARSE = 0.1
 CANDIDATES = 64
 NEIGHBOURS = 500  # gaps are measured to this many of the newest points
 
 
-def latin_hypercube(count: int, dim: int, rng: np.random.Generator) -> Array:
+def design(step: Step, count: int, centre: Array, width: float) -> Array:
+    """A Latin hypercube of allowed points around `centre`. Coarse grids are spanned whole."""
+    space, rng = step.space, step.rng
+    if count <= 0:
+        return np.empty((0, space.dim))
     # Written out, because importing scipy.stats takes longer than most short runs.
-    strata = rng.permuted(np.tile(np.arange(count)[:, None], dim), axis=0)
-    return (strata + rng.random((count, dim))) / count
+    strata = rng.permuted(np.tile(np.arange(count)[:, None], space.dim), axis=0)
+    cube = (strata + rng.random(strata.shape)) / count
+    points = space.snap(np.where(space.steps > COARSE, cube, centre + width * (cube - 0.5)))
+    broken = ~space.allows(points)
+    return np.vstack([points[~broken], space.sample(broken.sum(), rng)]) if broken.any() else points
 
 
 def fill_gaps(step: Step, count: int, taken: Array, among: Array | None = None) -> Array:

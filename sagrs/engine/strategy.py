@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sagrs.arrays import Array, Indices
-from sagrs.engine.evidence import Evidence, Step, Suggestion
-from sagrs.engine.judge import Focus, Judge
+from sagrs.engine.evidence import Evidence, Focus, Step, Suggestion
+from sagrs.engine.judge import Judge
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,9 @@ class Strategy(ABC):
     @abstractmethod
     def focus(self, step: Step) -> Focus | None:
         """What to fit the surrogate to, or None if there is too little to learn from."""
+
+    def learn(self, step: Step, judges: list[Judge]) -> None:  # noqa: B027 (optional)
+        """Called once after each fit, before the searches."""
 
     @abstractmethod
     def search(self, step: Step, judges: list[Judge], generations: int) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from sagrs.arrays import Array
-from sagrs.engine.adaptive.landmarks import GRAIN
+from sagrs.engine.adaptive.atlas import GRAIN
 from sagrs.engine.adaptive.newton import newton_steps
 from sagrs.engine.adaptive.region import Region
 from sagrs.engine.evidence import Step
@@ -90,15 +90,10 @@ class Breeder:
 
 def _neighbours(step: Step, centre: Array) -> Array:
     """One grid step or one other choice away. A small region would never reach them."""
-    space = step.space
-    moves = np.diag(space.steps * (1 + 1e-6))[space.steps > 0]
+    steps = step.space.steps
+    moves = np.diag(steps)[steps > 0]
     if not len(moves):
         return moves
-    # Beyond 1, so that a raised one-hot coordinate outbids the current choice.
-    points = np.vstack([centre + moves, centre - moves])
-    points = np.where(
-        np.vstack([moves, moves]).max(axis=1, keepdims=True) > 1,
-        points - 1e-6 * (space.steps == 1) * (points <= 1),
-        points,
-    )
-    return space.snap(step.rng.permutation(points)[:MOST_NEIGHBOURS])
+    loosened = np.where(steps == 1, 0.25 + centre / 2, centre)  # so a raised one-hot entry wins
+    points = step.rng.permutation(loosened + np.vstack([moves, -moves]))
+    return step.space.snap(points[:MOST_NEIGHBOURS])

@@ -1,26 +1,30 @@
 """Whose turn it is: a first design, then descents and surveys in alternation."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
 from sagrs.arrays import Array, Indices
-from sagrs.engine.adaptive.descent import Descent
-from sagrs.engine.adaptive.landmarks import isolation, landmarks
+from sagrs.engine.adaptive.atlas import Atlas, isolation
+from sagrs.engine.adaptive.descent import Descent, NoisyDescent, noisy_pool
 from sagrs.engine.adaptive.searches import Breeder
-from sagrs.engine.evidence import Step, Suggestion
-from sagrs.engine.judge import Focus, Judge
-from sagrs.engine.spreading import latin_hypercube
+from sagrs.engine.adaptive.watch import Watch
+from sagrs.engine.evidence import Focus, Step, Suggestion
+from sagrs.engine.judge import Judge
+from sagrs.engine.spreading import design
 from sagrs.engine.strategy import Strategy
 
 DESIGN = 2.0
 DESIGN_WIDTH = 0.7  # of each range: the rim is farther, on average, from wherever the best lies
-SURVEY = 2.0
-APART = 0.05
-MOST_FITS = 4
-POPULATION = 20
-BEST_TRUST = 1.0
+REDESIGN_WIDTH = 0.05  # around the old optimum, after a change
+SURVEY = 2.0  # evaluations for each dimension, and for three more
+MOST_FITS = 4  # on one pool, when several results arrive together
+POPULATION = 20  # and one more for each dimension
+RESTRICTED_EFFORT = 4  # times the generations, on grids and edges, where Newton steps do little
+CHANGING_RESOLUTION = 2e-3  # a region this narrow is not worth refining if the optimum will move
+
+Part = TypeVar("Part")
 
 
 @dataclass
@@ -29,22 +33,14 @@ class Progress:
 
     seen: int = 0
     best: int | None = None
-    landmarks: list[int] = field(default_factory=list)
-    spent: list[int] = field(default_factory=list)  # landmarks that a descent has been through
-    survey_left: int = 0
-    descent: dict[str, Any] | None = None
-    models: dict[str, Any] = field(default_factory=dict)  # the surveys'
-
-
-def _bound(kind: Any, holder: dict[str, Any], key: str) -> Any:
-    """An instance whose fields live in the state, so that changing it changes the state."""
-    instance = kind(**holder.get(key, {}))
-    holder[key] = vars(instance)
-    return instance
+    designed: bool = False
+    survey_left: int | None = None  # None before the first descent
 
 
 @dataclass(frozen=True)
 class Adaptive(Strategy):
+    """A descent runs until it stalls. A survey of the whole box then finds where to start anew."""
+
     toolbox: Any
     pool_size: int | None
     population_size: int | None
@@ -54,103 +50,131 @@ class Adaptive(Strategy):
     picks_singly = True
 
     def preliminaries(self, step: Step) -> list[Suggestion]:
-        space = step.space
-        missing = int(DESIGN * space.dim + 1) - step.evidence.trials
-        if missing <= 0 or step.state.get("designed"):
-            return []
-        step.state["designed"] = True
-        widths = np.where(space.steps > 0.1, 1, DESIGN_WIDTH)
-        points = space.snap(0.5 + widths * (latin_hypercube(missing, space.dim, step.rng) - 0.5))
-        if not (allowed := space.allows(points)).all():
-            points = np.vstack([points[allowed], space.sample((~allowed).sum(), step.rng)])
-        return [Suggestion(point, "design") for point in points]
+        progress, watch = _stored(Progress, step, "progress"), _stored(Watch, step, "watch")
+        if self._watches and progress.best is not None:
+            self._look_for_change(step, progress, watch, progress.best)
+            progress = _stored(Progress, step, "progress")
+        points, origin = step.evidence.points[:0], "design"
+        if not progress.designed:
+            progress.designed = True
+            points = self._design(step, watch)
+        elif self._watches and progress.best is not None and watch.due(step):
+            points, origin = step.evidence.points[[progress.best]], "check"
+        return [Suggestion(point, origin) for point in points]
 
     def focus(self, step: Step) -> Focus | None:
-        evidence, progress = step.evidence, _bound(Progress, step.state, "progress")
-        rows, progress.seen = evidence.since(progress.seen), len(evidence.points)
-        before = progress.best
-        progress.best = step.best(rows if before is None else np.r_[before, rows])
+        progress = _stored(Progress, step, "progress")
+        rows = step.evidence.since(progress.seen)
+        if progress.best is None:
+            if len(step.evidence.succeeded(rows)) < step.space.dim + 2:
+                return None
+            if (start := step.best(rows)) is None:
+                return None
+            progress.best, progress.seen = start, len(step.evidence.points)
+            _stored(Atlas, step, "atlas").add(step.evidence, rows)
+            self._descend(step, start, rows.tolist())
+        elif len(rows):
+            self._absorb(step, progress, rows, progress.best)
         fits = min(max(len(rows), 1), MOST_FITS)
-        if progress.descent is not None:
-            descent = _bound(Descent, vars(progress), "descent")
-            if len(rows):
-                descent.absorb(step, rows)
-            if not descent.is_over(step, progress.best):
+
+        if descent := self._descent(step):
+            if not self._is_over(step, descent, progress.best):
                 if focus := descent.focus(step, self.pool_size, fits):
                     return focus
             self.move_on(step)
-            return self.focus(step)
+        return _stored(Atlas, step, "atlas").focus(step, progress.best, fits)
 
-        known = np.r_[progress.landmarks, rows].astype(np.intp)
-        if (
-            progress.best is None
-            or len(evidence.succeeded(known)) < step.space.dim + 2
-            and not progress.spent
-        ):
-            progress.landmarks = known.tolist()
-            return None
-        first = not progress.spent
-        progress.landmarks = (
-            known if first and len(known) < 300 else landmarks(evidence, known)
-        ).tolist()
-        progress.survey_left -= len(rows)
-        start = progress.best if progress.best != before or first else None
-        if start is None and progress.survey_left <= 0:
-            start = self._next_start(step, progress)
-        if start is not None:
-            progress.spent.append(start)
-            members = known if first else known[~(evidence.values[known] < evidence.values[start])]
-            progress.descent = vars(
-                Descent(start, np.union1d(members, [start]).tolist(), self.noisy)
-            )
-            return self.focus(step)
-        pool = np.union1d(progress.landmarks, [progress.best])
-        if not np.ptp(evidence.values[evidence.succeeded(pool)]):
-            return None
-        return Focus(pool, progress.models, "global", progress.best, fits)
+    def learn(self, step: Step, judges: list[Judge]) -> None:
+        if descent := self._descent(step):
+            shaped = (judge for judge in judges if hasattr(judge.model.surrogate, "metric_"))
+            descent.learn(step, next(shaped, judges[0]))
+
+    def search(self, step: Step, judges: list[Judge], generations: int) -> Array:
+        if judges[0].doubt.restricts or step.space.steps.any():
+            generations *= RESTRICTED_EFFORT
+        size = self.population_size or POPULATION + step.space.dim
+        breeder = Breeder(self.toolbox, size, generations)
+        if descent := self._descent(step):
+            return breeder.search_region(step, judges, descent.region(step))
+        points, best = step.evidence.points, _stored(Progress, step, "progress").best
+        return breeder.search_box(step, judges, points[best], points[judges[0].pool])
+
+    def move_on(self, step: Step) -> bool:
+        """End the descent, if one is running, and begin a survey."""
+        if (descent := self._descent(step)) is None:
+            return False
+        visited = np.r_[descent.centre, step.evidence.since(descent.born)]
+        _stored(Atlas, step, "atlas").add(step.evidence, visited, spent=True)
+        _stored(Progress, step, "progress").survey_left = int(SURVEY * (step.space.dim + 3))
+        del step.state["descent"]
+        return True
 
     def final_focus(self, step: Step, rows: Indices, best: int) -> Focus:
         return self.focus(step) or super().final_focus(step, rows, best)
 
-    def move_on(self, step: Step) -> bool:
-        progress = _bound(Progress, step.state, "progress")
-        if progress.descent is None:
-            return False
-        descent = Descent(**progress.descent)
-        known = np.union1d(
-            progress.landmarks,
-            np.r_[
-                descent.members, descent.centre, step.evidence.since(progress.seen - descent.age)
-            ],
-        )
-        kept = landmarks(step.evidence, known)
-        progress.spent = [
-            row for row in kept.tolist() if row in progress.spent or row not in progress.landmarks
-        ] or [descent.centre]
-        progress.landmarks, progress.descent = kept.tolist(), None
-        progress.survey_left = int(SURVEY * (step.space.dim + 3))
-        return True
+    def remembered(self, step: Step) -> int:
+        if self.noisy and self.changing:
+            window = self.pool_size or noisy_pool(step.space.dim)
+            return max(len(step.evidence.points) - window, 0)
+        return _stored(Watch, step, "watch").horizon
 
-    def search(self, step: Step, judges: list[Judge], generations: int) -> Array:
-        progress = _bound(Progress, step.state, "progress")
-        if judges[0]._doubt.restricts or step.space.steps.any():
-            generations *= 4
-        breeder = Breeder(
-            self.toolbox, self.population_size or POPULATION + step.space.dim, generations
-        )
-        points = step.evidence.points
-        descent = progress.descent and _bound(Descent, vars(progress), "descent")
-        if descent and not hasattr(judges[0], "looked"):
-            descent.learn(step, judges[0])
-        centre = points[descent.centre if descent else progress.best]
-        judges[0].looked = True
-        for judge in judges:
-            judge.look_again(step, BEST_TRUST * float(judge.predict(centre[None])[0]))
-        if not descent:
-            return breeder.search_box(step, judges, centre, points[judges[0].pool])
-        return breeder.search_region(step, judges, descent.region(step, judges[0]))
+    @property
+    def _watches(self) -> bool:
+        """Under noise a second reading proves no change, and the pool forgets by age alone."""
+        return self.changing and not self.noisy
 
-    def _next_start(self, step: Step, progress: Progress) -> int | None:
-        """The best landmark that no descent has been through, and that stands apart."""
-        rows, distances = isolation(step.evidence, np.array(progress.landmarks))
-        return step.best(rows[(distances > APART) & ~np.isin(rows, progress.spent)])
+    def _design(self, step: Step, watch: Watch) -> Array:
+        count = int(DESIGN * step.space.dim + 1) - (step.evidence.trials - watch.horizon)
+        if not watch.optima:
+            return design(step, count, np.full(step.space.dim, 0.5), DESIGN_WIDTH)
+        nearby = design(step, count, step.evidence.points[watch.optima[0]], REDESIGN_WIDTH)
+        return np.vstack([watch.revisits(step), nearby])
+
+    def _absorb(self, step: Step, progress: Progress, rows: Indices, best: int) -> None:
+        progress.seen = len(step.evidence.points)
+        if self._watches:
+            rows = np.setdiff1d(rows, _stored(Watch, step, "watch").checks(step, rows, best))
+        progress.best = step.better(best, rows)
+        if descent := self._descent(step):
+            descent.absorb(step, rows)
+            return
+        atlas = _stored(Atlas, step, "atlas")
+        atlas.add(step.evidence, rows)
+        progress.survey_left = (progress.survey_left or 0) - len(rows)
+        start = progress.best if progress.best != best else None
+        if start is None and progress.survey_left <= 0:
+            start = atlas.next_start(step)
+        if start is not None:
+            self._descend(step, start, atlas.surroundings(step.evidence, start))
+
+    def _descend(self, step: Step, start: int, members: list[int]) -> None:
+        _stored(Atlas, step, "atlas").spent.append(start)
+        step.state["descent"] = vars(Descent(start, members, len(step.evidence.points)))
+
+    def _descent(self, step: Step) -> Descent | None:
+        kind = NoisyDescent if self.noisy else Descent
+        return _stored(kind, step, "descent") if "descent" in step.state else None
+
+    def _is_over(self, step: Step, descent: Descent, best: int) -> bool:
+        if self._watches and descent.metric is not None:
+            if np.linalg.norm(descent.metric, -2) * CHANGING_RESOLUTION > 1:
+                return True
+        return descent.has_stalled(step, best)
+
+    def _look_for_change(self, step: Step, progress: Progress, watch: Watch, best: int) -> None:
+        checks = watch.checks(step, step.evidence.since(progress.seen), best)
+        if len(checks) and watch.sees_change(step, checks, best):
+            self.move_on(step)
+            rows, gaps = isolation(step.evidence, np.r_[best, _stored(Atlas, step, "atlas").rows])
+            watch.forget(step, int(checks[-1]), rows[gaps > 0.15])
+            step.state["progress"] = vars(Progress(seen=watch.horizon))
+            del step.state["atlas"]
+
+
+def _stored(kind: type[Part], step: Step, key: str) -> Part:
+    """An instance whose fields live in the step's state, so that changing it changes the state."""
+    if key not in step.state:
+        step.state[key] = vars(kind())
+    part = object.__new__(kind)
+    part.__dict__ = step.state[key]
+    return part
