@@ -7,10 +7,13 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
+from itertools import zip_longest
 from numbers import Real
 from typing import Any, Protocol
 
 import click
+
+MOST_FITTED_ROWS = 300  # fitting a table to the terminal takes nearly a millisecond a row
 
 
 def plain(value: Any) -> Any:
@@ -39,20 +42,37 @@ def print_table(
     columns: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None
 ) -> None:
     """Columns of numbers are aligned on the right. Into a pipe, no line is wrapped."""
+    rows = list(rows)
+    numeric = [all(isinstance(row[i], Real | None) for row in rows) for i in range(len(columns))]
+    lines = [
+        line
+        for row in ([columns, *rows] if any(columns) else rows)
+        for line in zip_longest(*(cell(value).split("\n") for value in row), fillvalue="")
+    ]
+    if title:
+        click.secho(title, bold=True)
+    if sys.stdout.isatty() and len(rows) <= MOST_FITTED_ROWS:
+        _fit_to_terminal(lines, numeric, any(columns))
+        return
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = zip(line, widths, numeric, strict=True)
+        aligned = (
+            text.rjust(width) if right else text.ljust(width) for text, width, right in cells
+        )
+        click.echo("  ".join(aligned).rstrip())
+
+
+def _fit_to_terminal(lines: list[tuple[str, ...]], numeric: list[bool], headed: bool) -> None:
     from rich.console import Console
     from rich.table import Table
 
-    rows = list(rows)
-    table = Table(box=None, pad_edge=False, show_header=any(columns))
-    for index, name in enumerate(columns):
-        numeric = all(isinstance(row[index], Real | None) for row in rows)
-        table.add_column(name, justify="right" if numeric else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(cell, row))
-    if title:
-        click.secho(title, bold=True)
-    width = None if sys.stdout.isatty() else 100_000
-    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+    table = Table(box=None, pad_edge=False, show_header=False)
+    for right in numeric:
+        table.add_column(justify="right" if right else "left", overflow="fold")
+    for number, line in enumerate(lines):
+        table.add_row(*line, style="bold" if headed and number == 0 else None)
+    Console(markup=False, emoji=False, highlight=False).print(table)
 
 
 def note(message: str) -> None:
