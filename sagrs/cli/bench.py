@@ -148,13 +148,16 @@ def _problems(given: dict[str, Any]) -> list["Problem"]:
     name, noise, objectives = given["suite"], given["noise"], given["objective"]
     if not name and (given["function"] or given["instance"]):
         raise click.UsageError("--function and --instance choose from a --suite")
+    bounds = given["bounds"]
+    if isinstance(bounds, list) and len(bounds) == 1:
+        bounds = bounds[0]  # it stands for every variable
     problems = [
-        Problem(with_noise(spec, noise), dim, given["bounds"])
+        Problem(with_noise(spec, noise), dim, bounds)
         for spec in dict.fromkeys(objectives or (() if name else USUAL_OBJECTIVES))
         for dim in given["dim"] or [None]
     ]
     if name:
-        if given["bounds"] and not objectives:
+        if bounds and not objectives:
             raise click.UsageError("a suite has its own bounds")
         problems += suite(name, given["dim"] or [2], given["function"], given["instance"], noise)
     terms = options.given(maximize=given["maximize"], noisy=given["noisy"]) | given["budget"]

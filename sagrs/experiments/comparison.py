@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Key = TypeVar("Key", bound=Hashable)
 
 IDENTITY = ["problem", "objective", "dim", "method", "seed", "measure"]
-COLUMNS = [*IDENTITY, "score", "budget", "evaluations", "cpu_seconds", "fallbacks"]
+COLUMNS = [*IDENTITY, "score", "budget", "evaluations", "cpu_seconds", "failures", "fallbacks"]
 
 
 def by(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
@@ -109,8 +109,10 @@ class Comparison:
     def notes(self) -> list[str]:
         notes = []
         for name, runs in self.methods.items():
-            share = sum(run.fallbacks for run in runs) / sum(run.evaluations for run in runs)
-            if share >= 0.05:
+            total = sum(run.evaluations for run in runs)
+            if failures := sum(run.failures for run in runs):
+                notes.append(f"{name} had {failures} failures in {total} evaluations.")
+            if (share := sum(run.fallbacks for run in runs) / total) >= 0.05:
                 notes.append(f"{name} chose {share:.0%} of its points without its surrogate.")
         return notes
 

@@ -1,5 +1,6 @@
 """An objective that keeps the score, so that every method is measured in the same way."""
 
+import contextlib
 import math
 import time
 from typing import Any
@@ -40,23 +41,28 @@ class Meter:
             if problem.precision is not None and not self.noisy:
                 self.target = self.optimum + self.sign * problem.precision
 
-        self.evaluations, self.cpu_seconds = 0, 0.0
+        self.evaluations, self.successes, self.cpu_seconds = 0, 0, 0.0
         self.changes: list[tuple[int, float]] = []
         self._best_x, self._lowest = None, math.inf
 
-    def __call__(self, x: Setting) -> Outcome:
+    def __call__(self, x: Setting) -> Any:
         start = time.process_time()
         self.evaluations += 1
         try:
-            outcome = as_outcome(self.objective(x.copy()))
-            if self.measure == "offline error":
-                self.changes.append((self.evaluations, self.objective.offline_error))
-            elif is_usable(outcome) and self.sign * outcome.value < self._lowest:
-                self._best_x, self._lowest = x, self.sign * outcome.value
-                self.changes.append((self.evaluations, self._score(x, [outcome.value])))
-            return outcome
+            returned = self.objective(x.copy())
+            with contextlib.suppress(InputError):  # it is no number, and the caller will say so
+                self._record(x, as_outcome(returned))
+            return returned
         finally:
             self.cpu_seconds += time.process_time() - start
+
+    def _record(self, x: Setting, outcome: Outcome) -> None:
+        self.successes += outcome.error is None
+        if self.measure == "offline error":
+            self.changes.append((self.evaluations, self.objective.offline_error))
+        elif is_usable(outcome) and self.sign * outcome.value < self._lowest:
+            self._best_x, self._lowest = x, self.sign * outcome.value
+            self.changes.append((self.evaluations, self._score(x, [outcome.value])))
 
     @property
     def finished(self) -> bool:

@@ -1,9 +1,11 @@
 """One run of one method on one problem."""
 
 import contextlib
+import logging
 import math
 import time
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
@@ -19,7 +21,7 @@ from sagrs.experiments.meter import Meter, is_usable
 from sagrs.experiments.peers import HIGH, LOW, Task, find_peer
 from sagrs.loop.minimize import minimize
 from sagrs.loop.optimizer import Optimizer
-from sagrs.trial import Setting
+from sagrs.trial import Setting, as_outcome
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Run:
     changes: list[tuple[int, float]]  # the score so far, at each evaluation that changed it
     evaluations: int
     cpu_seconds: float  # the method's own, without the objective's
+    failures: int = 0
     fallbacks: int = 0  # points that were chosen without the surrogate, because it failed
     accepted_shares: list[float] = field(default_factory=list)  # of the paper's presets
 
@@ -82,6 +85,7 @@ def run_case(case: Case) -> Run:
         changes=meter.changes,
         evaluations=meter.evaluations,
         cpu_seconds=seconds,
+        failures=meter.evaluations - meter.successes,
         **extras,
     )
 
@@ -92,11 +96,25 @@ def _options(method: Method, meter: Meter) -> dict[str, Any]:
 
 
 def _by_sagrs(method: Method, meter: Meter, seed: int) -> tuple[Setting, dict[str, Any]]:
-    result = minimize(meter, meter.space, seed=seed, target=meter.target, **_options(method, meter))
+    options = {**_options(method, meter), "seed": seed, "target": meter.target}
+    with _without_trial_messages():
+        result = minimize(meter, meter.space, **options)
     return result.x, {
         "fallbacks": sum(trial.origin == "fallback" for trial in result.history),
         "accepted_shares": result.get("accepted_shares", []),
     }
+
+
+@contextlib.contextmanager
+def _without_trial_messages() -> Iterator[None]:
+    """Over hundreds of runs, failures are counted and not listed."""
+    logger = logging.getLogger("sagrs.loop")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 class _Finished(BaseException):
@@ -116,7 +134,7 @@ def _by_peer(method: Method, meter: Meter, seed: int) -> tuple[Setting, dict[str
         try:
             if space.rules and not space.allows(space.snap(unit(point)))[0]:
                 meter.evaluations += 1
-            elif is_usable(outcome := meter(space.decode_all(unit(point))[0])):
+            elif is_usable(outcome := as_outcome(meter(space.decode_all(unit(point))[0]))):
                 losses.append(meter.sign * outcome.value)
                 return losses[-1]
         except Exception as error:
@@ -128,6 +146,6 @@ def _by_peer(method: Method, meter: Meter, seed: int) -> tuple[Setting, dict[str
     with warnings.catch_warnings(action="ignore"), contextlib.suppress(_Finished):  # noqa: SIM117
         with threadpool_limits(1):  # as in our engine: idle threads would count as CPU time
             recommended = find_peer(method.name).solve(task)
-    if errors and not losses:
+    if errors and not meter.successes:
         raise EvaluationError(f"no evaluation succeeded: {errors[0]!r}") from errors[0]
     return None if recommended is None else space.decode_all(unit(recommended))[0], {}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from sagrs.errors import InputError
 from sagrs.experiments.comparison import write_csv
 from sagrs.experiments.journal import Runner
 from sagrs.experiments.papers import figures, preferences
@@ -28,8 +29,8 @@ def run_figures(numbers: Sequence[int], size: Size, runner: Runner) -> Exhibits:
 
 
 def run_tables(numbers: Sequence[int], dataset: Dataset, size: Size, runner: Runner) -> Exhibits:
-    for user in preferences.USERS:
-        dataset.ratings.user(user)  # refuses other data before anything is run
+    if len(dataset.ratings) != 100_000:
+        raise InputError(f"the tables are about MovieLens 100K, which {dataset.name} is not")
     wanted = (fit for number in numbers for fit in preferences.fits(number))
     outcomes = preferences.run_fits(wanted, dataset, size.table_seeds, runner)
     return {

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
 from matplotlib.ticker import PercentFormatter
 
 from sagrs.experiments.comparison import spread
@@ -18,7 +17,7 @@ from sagrs.report.style import BLUE, GREY, RED, boxes, dress, legend_below, loga
 MODEL_COLOURS = {"LSM": BLUE, "RBF": RED, None: GREY}
 RESET_COLOURS = {"LSM": "#56b4e9", "RBF": "#e69f00", None: GREY}
 FLOOR = 1e-12  # for a log scale, since a run may reach 0
-GRID_POINTS = 161
+GRID_POINTS = 201
 
 TITLES = {
     2: "The objectives",
@@ -43,12 +42,12 @@ def figure(number: int, results: Results) -> list[Block]:
 
 
 def _objectives() -> Axes:
-    axes = panels(len(BOXES), height=2.9)
+    axes = panels(len(BOXES), height=2.6)
     for ax, (name, box) in zip(axes, BOXES.items(), strict=True):
         objective, ticks = load_objective(name, 2, box), np.linspace(*box, GRID_POINTS)
         values = [[objective(np.array([x, y])) for x in ticks] for y in ticks]
-        norm = PowerNorm(2 if name == "ackley" else 0.7)  # spends the colours where the values are
-        ax.figure.colorbar(ax.imshow(values, extent=(*box, *box), origin="lower", norm=norm))
+        image = ax.imshow(values, extent=(*box, *box), origin="lower", aspect="auto", vmin=0)
+        ax.figure.colorbar(image).ax.tick_params(labelsize=9)
         dress(ax, title=name.title()).grid(False)
     return axes[0]
 

@@ -1,0 +1,72 @@
+import json
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from sagrs.cli.main import main
+
+SMALL = ["--budget", "10", "--seeds", "2"]
+FUNCTIONS = """
+def total(x):
+    print("chatter")
+    return x.sum()
+
+def text(x):
+    return "done"
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own.py").write_text(FUNCTIONS)
+
+
+def bench(*arguments):
+    return CliRunner().invoke(main, ["bench", *arguments], catch_exceptions=False)
+
+
+def test_a_grid_gives_tidy_files_a_page_and_resumes(tmp_path):
+    command = ["--objective", "sphere", "--surrogate", "rbf", "--set", "generations=1,2", *SMALL]
+    first = bench(*command)
+    assert "ranks first" in first.stdout and "median error" in first.stdout
+    runs, curves = (pd.read_csv(f"sagrs-bench/{name}.csv") for name in ("runs", "curves"))
+    assert set(runs.method) == {"rbf generations=1", "rbf generations=2", "ga"}
+    keys = ["method", "seed"]
+    assert curves.groupby(keys).score.last().equals(runs.groupby(keys).score.first())
+    assert (tmp_path / "sagrs-bench/index.html").read_text("utf-8").count("<img") == 2
+    again = bench(*command)
+    assert "6 of 6 are done" in again.stderr and again.stdout == first.stdout
+
+
+def test_own_function_maximised_as_json():
+    own = ["--objective", "own.py:total", "--bounds", "0:1", "--maximize"]
+    found = json.loads(bench(*own, *SMALL, "--json").stdout)
+    assert [standing["method"] for standing in found["standings"]] == ["sagrs", "ga"]
+    assert 1.5 < found["problems"][0]["median"] <= 2
+
+
+def test_a_suite_gives_the_speedup_over_the_best_peer():
+    problems = ["--suite", "bbob", "--function", "1", "--instance", "1-2", "--dim", "2,3"]
+    printed = bench(*problems, "--budget", "5d", "--peer", "slsqp").stdout
+    assert "Speed-up of sagrs over the best peer" in printed
+    assert pd.read_csv("sagrs-bench/runs.csv").groupby("dim").budget.max().tolist() == [10, 15]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--dim", "5-2"], "like 2,5 or 1-3"),
+        (["--budget", "0"], "or as 50d"),
+        (["--set", "generations"], "NAME=VALUE,VALUE"),
+        (["--set", "generatons=1"], "did you mean 'generations'"),
+        (["--function", "3"], "--suite"),
+        (["--baseline", "randon"], "did you mean 'random'"),
+        (["--seeds", "10000000"], "there can be 1 to"),
+        (["--objective", "own.py:text", "--bounds", "0:1"], "must be one number"),
+    ],
+)
+def test_mistakes_are_named(arguments, message):
+    result = bench(*arguments)
+    assert result.exit_code and message in result.stderr and "Traceback" not in result.stderr

@@ -1,0 +1,155 @@
+import random
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+from deap.benchmarks import movingpeaks
+
+import sagrs
+from sagrs.experiments import Method, Problem, bench, grid, suite
+from sagrs.experiments.peers import PEERS
+
+SPHERE = Problem("sphere,shift=0.2", budget=12)
+RBF = grid(surrogate=["rbf"])
+MODEL = """
+class Model:
+    def fit(self, X, y): self.best = X[y.argmin()]
+    def predict(self, X): return {}((X - self.best) ** 2).sum(axis=1)
+"""
+
+
+class Recorded:
+    """A bowl that keeps every point that it is given."""
+
+    space = ((0, 1), (10, 30))
+    optimum = 7.0
+
+    def __init__(self):
+        self.points = []
+
+    def true_value(self, x):
+        return 7 + (x[0] - 0.3) ** 2 + abs(x[1] - 12)
+
+    def __call__(self, x):
+        self.points.append(x)
+        return self.true_value(x)
+
+
+def runs_made(*arguments, **options):
+    done = []
+    bench(*arguments, progress=lambda count, total: done.append(count), **options)
+    return done[-1] - done[0]
+
+
+def test_a_run_is_the_one_that_minimize_makes():
+    run = bench([SPHERE], RBF, seeds=[5]).methods["rbf"][0]
+    result = sagrs.minimize(SPHERE.objective, budget=12, seed=5, surrogate="rbf")
+    best = np.minimum.accumulate([trial.value for trial in result.history])
+    assert run.curve(range(1, 13)).tolist() == best.tolist()
+    assert run.score == result.fun
+
+
+@pytest.mark.parametrize("name", PEERS)
+def test_a_peer_spends_the_exact_budget_inside_the_box(name, tmp_path, monkeypatch):
+    if not find_spec(PEERS[name].package):
+        pytest.skip("needs the `peers` extra")
+    monkeypatch.chdir(tmp_path)
+    bowl = Recorded()
+    [run] = bench([Problem(bowl, budget=20, precision=None)], [name], 1, baseline=name).runs
+    points = np.array(bowl.points)
+    assert len(points) == run.evaluations == 20
+    assert (points >= [0, 10]).all() and (points <= [1, 30]).all()
+    assert run.score == pytest.approx(min(map(bowl.true_value, points)) - 7)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_run_stops_at_the_last_target():
+    for run in bench(["sphere,shift=0.2"], grid(), 1, baseline="slsqp").runs:
+        assert run.score <= 1e-8 < run.curve([run.evaluations - 1])[0]
+        assert run.evaluations < run.budget == 200
+
+
+def test_under_noise_the_score_is_the_true_error_at_the_recommended_point():
+    spec = "sphere,noise=3"
+    [run] = bench([Problem(spec, budget=20)], RBF, [2], baseline="rbf").runs
+    x = sagrs.minimize(spec, budget=20, seed=2, surrogate="rbf").x
+    assert (run.measure, run.score) == ("true error", pytest.approx(x @ x))
+
+
+def test_a_noisy_function_is_not_scored_by_its_luckiest_reading():
+    rng = np.random.default_rng(0)
+    problem = Problem(lambda x: rng.normal(), bounds=(0, 1), budget=300, noisy=True)
+    [run] = bench([problem], ["random"], 1, baseline="random").runs
+    assert run.changes[-1][1] < -2 and abs(run.score) < 0.8
+
+
+def test_the_offline_error_is_deaps():
+    problem = Problem("moving-peaks,period=10", budget=40)
+    [run] = bench([problem], ["random"], [3], baseline="random").runs
+    scenario = movingpeaks.SCENARIO_2 | {"period": 10}
+    peaks = movingpeaks.MovingPeaks(2, random=random.Random(3), **scenario)
+    for point in np.random.default_rng(3).uniform(0, 100, (40, 2)):
+        peaks(point.tolist())
+    assert run.score == pytest.approx(peaks.offlineError())
+
+
+def test_failed_and_infeasible_points_never_score():
+    def guarded(x):
+        if x[0] < 0.2:
+            raise ValueError("too small")
+        return sagrs.Outcome(x[0], [0.4 - x[0]])
+
+    comparison = bench([Problem(guarded, bounds=(0, 1), budget=15)], RBF, 2)
+    assert min(run.score for run in comparison.runs) >= 0.4
+    assert any("failures in 30 evaluations" in note for note in comparison.notes)
+
+
+def test_a_repeat_does_only_what_is_missing(tmp_path):
+    first = bench([SPHERE], RBF, 2, folder=tmp_path)
+    assert runs_made([SPHERE], RBF, 2, folder=tmp_path) == 0
+    assert bench([SPHERE], RBF, 2, folder=tmp_path).to_dict() == first.to_dict()
+    journal = tmp_path / "runs.jsonl"
+    journal.write_bytes(journal.read_bytes()[:-20])  # as a crash would leave it
+    assert runs_made([SPHERE], RBF, 3, folder=tmp_path) == 3
+    assert runs_made([SPHERE], RBF, 3, folder=tmp_path) == 0
+
+
+def test_an_edited_plugin_runs_again(tmp_path):
+    model = tmp_path / "mine.py"
+    methods = grid(surrogate=[f"{model}:Model"])
+    model.write_text(MODEL.format("+"))
+    assert runs_made([SPHERE], methods, 1, folder=tmp_path) == 2
+    model.write_text(MODEL.format("-"))
+    assert runs_made([SPHERE], methods, 1, folder=tmp_path) == 1
+
+
+def test_an_object_is_never_taken_for_an_earlier_one(tmp_path):
+    methods = [Method("mine", {"surrogate": sagrs.load_plugin("surrogate", "rbf")})]
+    assert [runs_made([SPHERE], methods, 1, folder=tmp_path) for _ in range(2)] == [2, 1]
+
+
+def test_workers_change_no_score():
+    alone, shared = (bench([SPHERE], RBF, 2, workers=count) for count in (1, 2))
+    assert [run.changes for run in alone.runs] == [run.changes for run in shared.runs]
+
+
+@pytest.mark.parametrize(
+    ("methods", "message"),
+    [
+        (grid(surrogate=["rbf", "rfb"]), "did you mean 'rbf'"),
+        (["random", "slqp"], "did you mean 'slsqp'"),
+        (RBF + RBF, "given twice"),
+    ],
+)
+def test_a_mistake_costs_no_evaluation(methods, message):
+    bowl = Recorded()
+    with pytest.raises(sagrs.InputError, match=message):
+        bench([Problem(bowl)], methods)
+    assert not bowl.points
+
+
+def test_suites():
+    assert len(suite("bbob", [2, 5, 10])) == 24 * 3 * 3
+    assert len(suite("cec2022", [2, 10])) == 9 + 12
+    [run] = bench(suite("bbob", [3], [2], [4]), ["random"], 1, baseline="random").runs
+    assert (run.problem, run.budget) == ("bbob f2", 150)

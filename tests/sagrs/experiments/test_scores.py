@@ -1,0 +1,74 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import wilcoxon
+
+from sagrs.experiments import Comparison
+from sagrs.experiments.runs import Run
+from sagrs.experiments.scores import duels, speedup, targets_reached
+
+RUN = Run("p", "p", 2, "a", False, 1, 100, "error", False, 1.0, [(1, 1.0)], 100, 0.5)
+
+
+def ending(method, errors, **fields):
+    return [
+        replace(RUN, method=method, seed=seed, score=error, changes=[(1, error)], **fields)
+        for seed, error in enumerate(errors)
+    ]
+
+
+def test_five_targets_lie_in_each_decade():
+    shares = targets_reached([replace(RUN, changes=[(3, 0.9), (50, 0.9e-3), (99, 0.0)])])
+    assert np.allclose(51 * shares[[0, 1, 23, 24, 48, 49]], [0, 11, 11, 26, 26, 51])
+
+
+@pytest.mark.parametrize("factor", [0.3, 0.5, 1, 1.7, 4])
+def test_a_method_that_climbs_k_times_as_fast_has_a_speedup_of_k(factor):
+    theirs = np.arange(1, 51) / 500
+    assert speedup(factor * theirs, theirs) == pytest.approx(factor)
+
+
+def test_speedup_where_no_target_is_reached():
+    none, some = np.zeros(50), np.full(50, 0.1)
+    assert speedup(some, none) is None
+    assert speedup(none, some) == 0
+
+
+def test_duels_agree_with_scipy_and_holm():
+    rng = np.random.default_rng(1)
+    theirs = rng.normal(size=12)
+    far, near = theirs - 1 - rng.random(12), theirs + rng.normal(size=12)
+    first, second = duels([(far, theirs), (near, theirs)])
+    assert first.p == pytest.approx(2 * 2 / 2**12)
+    assert second.p == pytest.approx(wilcoxon(near, theirs).pvalue)
+    assert (first.verdict, first.reversed().verdict) == ("better", "worse")
+    assert first.tally == "12–0–0"
+
+
+def test_runs_that_found_nothing_lose_and_tie_with_each_other():
+    [duel] = duels([(np.array([np.inf, np.inf, -1e308]), np.array([np.inf, 1.0, np.inf]))])
+    assert (duel.wins, duel.ties, duel.losses) == (1, 1, 1)
+
+
+def test_errors_past_the_last_target_tie():
+    comparison = Comparison(ending("a", [1e-12] * 9) + ending("b", [1e-9] * 9), "b")
+    assert comparison.head_to_head["a", "b"].tally == "0–9–0"
+    assert "do not set it apart from b" in comparison.verdict
+
+
+def test_standings_measure_against_the_best_peer():
+    runs = ending("weak", [50] * 8, is_peer=True) + ending("strong", [0.9] * 8, is_peer=True)
+    comparison = Comparison(runs + ending("ours", [1e-3, 1e-5] * 4), "weak")
+    ours, strong, weak = comparison.standings
+    assert (ours.method, ours.best_peer, ours.cpu_ms) == ("ours", "strong", 5)
+    assert (ours.rank, strong.rank, weak.rank) == (1, 2, 3)
+    assert ours.error == pytest.approx(1e-4)
+    assert strong.speedup is None
+    assert "ours is clearly better than strong and weak" in comparison.verdict
+
+
+def test_a_higher_value_wins_when_maximising():
+    terms = {"measure": "value", "maximize": True}
+    comparison = Comparison(ending("a", [1, 2], **terms) + ending("b", [3, 4], **terms), "a")
+    assert list(comparison.methods) == ["b", "a"]

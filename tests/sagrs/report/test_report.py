@@ -1,0 +1,155 @@
+import base64
+import re
+import shutil
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from matplotlib.figure import Figure
+
+import sagrs
+from sagrs import report
+from sagrs.cli.main import main
+from sagrs.report.plots import failure_columns
+
+HOSTILE = "<img src=x onerror=alert(1)> $\\frac$ 速度\x07"
+
+
+def sampled(function, space, count=60, **options):
+    optimizer = sagrs.Optimizer(space, seed=1, **options)
+    points = optimizer.space.sample(count, np.random.default_rng(1))
+    for x in optimizer.space.decode_all(points):
+        optimizer.add(x, function(x))
+    return optimizer.result()
+
+
+def new_axes():
+    return Figure().subplots()
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    def cost(x):
+        if x["rate"] > 0.1:
+            raise RuntimeError(HOSTILE)
+        return np.log(x["rate"]) ** 2 + x["depth"] + x["blend"]["a"] + x["<b>row"]["w"]
+
+    space = {
+        "rate": sagrs.Real(1e-3, 1, log=True),
+        "depth": sagrs.Integer(1, 4),
+        "$loss$": sagrs.Choice([HOSTILE, None]),
+        "blend": sagrs.Mixture(["a", "b"]),
+        "<b>row": sagrs.Rows({"name": ["x", "y", "z"], "w": [1, 2, 4]}),
+        "fixed": sagrs.Fixed(1),
+    }
+    path = tmp_path_factory.mktemp("report") / "study.db"
+    sagrs.minimize(cost, space, budget=40, seed=1, study=path)
+    assert CliRunner().invoke(main, ["report", str(path)], catch_exceptions=False).exit_code == 0
+    return path
+
+
+def test_importance_is_the_share_of_the_variance():
+    result = sampled(lambda x: 3 * x[2] + x[0], [(0, 1)] * 3)
+    expected = {"x2": 0.9, "x0": 0.1, "x1": 0}
+    assert report.Landscape(result).importance == pytest.approx(expected, abs=0.02)
+    names = report.plot_importance(result, new_axes()).get_yticklabels()
+    assert [name.get_text() for name in names] == list(expected)
+
+
+def test_one_wild_value_does_not_decide_the_importance():
+    values = iter([1e38])
+    result = sampled(lambda x: next(values, x[1]), [(0, 1)] * 2)
+    assert report.Landscape(result).importance["x1"] > 0.5
+
+
+def test_noise_is_not_explained():
+    rng = np.random.default_rng(0)
+    assert report.Landscape(sampled(lambda x: rng.normal(), [(0, 1)] * 3)).explained < 0.2
+
+
+@pytest.mark.parametrize("maximize", [False, True])
+def test_a_slice_follows_the_function_through_the_best_point(maximize):
+    result = sampled(lambda x: (x[0] - 3) ** 2 + x[1], [(1, 6), (0, 2)], maximize=maximize)
+    x, y = report.plot_slice(result, "x0", new_axes()).lines[0].get_data()
+    assert (x[0], x[-1]) == (1, 6)
+    assert y == pytest.approx((np.array(x) - 3) ** 2 + result.x[1], abs=0.05)
+
+
+def test_a_slice_of_a_mixture_runs_over_all_of_one_share():
+    result = sampled(lambda x: (x["m"]["a"] - 0.4) ** 2, {"m": sagrs.Mixture(["a", "b", "c"])})
+    cut = report.Landscape(result).slice("m.a")
+    assert cut.settings == pytest.approx(np.linspace(0, 1, len(cut.settings)))
+    assert cut.mean == pytest.approx((np.array(cut.settings) - 0.4) ** 2, abs=0.02)
+
+
+def test_a_slice_leaves_out_what_a_rule_forbids():
+    result = sampled(sum, [(0, 1)] * 2, rules=["x0 <= 0.5"])
+    cut = report.Landscape(result).slice("x0")
+    assert (np.isnan(cut.mean) == (np.array(cut.settings) > 0.5)).all()
+    with pytest.raises(sagrs.InputError, match="did you mean 'x1'"):
+        report.plot_slice(result, "x11")
+
+
+def test_the_best_so_far_is_feasible():
+    result = sampled(lambda x: sagrs.Outcome(x[0], [x[0] - 0.5]), [(0, 1)], maximize=True)
+    best = report.plot_progress(result, new_axes()).lines[-1].get_ydata()
+    assert (np.diff(best) >= 0).all() and best[-1] == result.fun <= 0.5
+
+
+def test_failures_point_to_their_variable():
+    result = sampled(lambda x: None if x[2] > 0.7 else x[0], [(0, 1)] * 4)
+    assert failure_columns(result)[0] == "x2"
+    failed, _ = report.plot_failures(result, ax=new_axes()).containers
+    assert sum(failed.datavalues) == sum(trial.state == "failed" for trial in result.history)
+
+
+def test_every_prediction_is_drawn(study):
+    result = sagrs.load_study(study).result()
+    _, *dots = report.plot_predictions(result, new_axes()).lines
+    assert sum(len(line.get_xdata()) for line in dots) == result.accuracy["count"]
+
+
+def test_users_text_stays_text_in_the_pictures(study):
+    page = study.with_suffix(".html").read_text("utf-8")
+    pictures = map(base64.b64decode, re.findall(r'base64,([^"]+)', page))
+    texts = [text for svg in pictures for text in ElementTree.fromstring(svg).itertext()]
+    assert "$loss$" in texts and "<b>row" in texts
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_page_in_a_browser(study):
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page, requests = browser.new_page(viewport={"width": 380, "height": 700}), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto(study.with_suffix(".html").as_uri())
+        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 5
+        assert page.evaluate("document.documentElement.scrollWidth") == 380
+        assert "RuntimeError: <img src=x" in page.inner_text("main")
+        assert all(url.startswith(("file:", "data:")) for url in requests)
+
+
+@pytest.mark.parametrize(
+    ("function", "count", "remark"),
+    [
+        (sum, 0, "no results yet"),
+        (sum, 1, "too early"),
+        (len, 9, "too early"),
+        (print, 9, "failed"),
+    ],
+)
+def test_a_study_with_little_to_show(function, count, remark, tmp_path):
+    page = report.write_report(sampled(function, [(0, 1)], count), tmp_path / "page.html")
+    assert remark in page.read_text("utf-8")
+
+
+def test_ten_thousand_trials_stay_under_five_megabytes(tmp_path):
+    result = sampled(lambda x: None if x[1] > 0.9 else x @ x, [(0, 1)] * 3, 10_000)
+    assert report.write_report(result, tmp_path / "page.html", "rbf").stat().st_size < 5e6
+
+
+def test_the_page_never_replaces_the_study(study):
+    result = CliRunner().invoke(main, ["report", str(study), "--output", str(study)])
+    assert "is the study itself" in result.stderr
+    assert sagrs.load_study(study).nfev == 40
