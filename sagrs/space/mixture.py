@@ -85,6 +85,7 @@ class Mixture(Variable):
         movable = np.where(excess > 0, amounts, room)
         excess[np.abs(excess) < 1e-15 * self.total] = 0  # or rounding would lift shares off 0
         amounts -= excess * movable / movable.sum(axis=1, keepdims=True)
+        amounts[amounts < 1e-15 * self.total] = 0
         if not self.step:
             return np.asarray(self._low + clamp(amounts, 0, self.widths))
         # The steps that rounding down leaves over go to the largest remainders.

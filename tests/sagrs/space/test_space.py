@@ -119,6 +119,10 @@ def test_a_stepped_mixture_lists_every_composition_once():
     assert space.size == len(expected)
 
 
+def test_a_mixture_has_no_dust_at_a_corner():
+    assert Space({"m": Mixture(list("abc"))}).decode([1, 0, 1e-16])["m"] == {"a": 1, "b": 0, "c": 0}
+
+
 def test_eight_fractions_are_uniform_on_the_simplex():
     shares = [x["m"]["a"] for x in settings(Space({"m": Mixture(list("abcdefgh"))}), 4000)]
     assert np.mean(np.array(shares) > 0.2) == pytest.approx(0.8**7, abs=0.02)
