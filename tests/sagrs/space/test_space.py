@@ -149,9 +149,14 @@ def test_rows_from_a_file_keep_codes_and_refuse_a_stray_word(tmp_path):
     path.write_text("code;size;price\n007;1;1,5\n010;2;2,25\n011;3;3\n")
     row = Space({"r": Rows(path)}).clean({"r": {"code": "007"}})["r"]
     assert repr(row) == "{'code': '007', 'size': 1, 'price': 1.5}"
-    path.write_text("code,price\na,1.5\nb,about 2\nc,3\n")
-    with pytest.raises(InputError, match="row 3, column 'price'"):
-        Space({"r": Rows(path)})
+    for rows, place in [
+        ("a,1.5\nb,about 2\nc,3", "row 3, column 'price'"),
+        ("a,$1\nb,$2", "row 2, column 'price'"),
+        ("a,1\nb,2\nTotal,3", "row 4, column 'code'"),
+    ]:
+        path.write_text(f"code,price\n{rows}\n")
+        with pytest.raises(InputError, match=place):
+            Space({"r": Rows(path)})
 
 
 @pytest.mark.parametrize(
