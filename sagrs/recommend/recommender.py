@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Seed
+from sagrs.errors import InputError
 from sagrs.plugins.registry import load_plugin
 from sagrs.recommend.data import Dataset, load
 from sagrs.recommend.person import Person
@@ -24,6 +25,8 @@ class Recommender:
     """
 
     def __init__(self, dataset: Dataset, surrogate: Any = None, *, cache: bool = True) -> None:
+        if not isinstance(dataset, Dataset):
+            raise InputError("Recommender takes a Dataset; for a path, use Recommender.from_path")
         self.dataset, self.catalogue, self.scale = dataset, dataset.catalogue, dataset.ratings.scale
         plugin = None if surrogate is None else load_plugin("surrogate", surrogate)
         prior = cached_prior(dataset) if cache else learn_prior(dataset)
@@ -50,7 +53,7 @@ class Recommender:
         self, seed: Seed = None, ratings: Mapping[Any, float | None] | None = None
     ) -> Session:
         """A new person. `ratings` are those they have already, oldest first; None is a skip."""
-        return Session(self._newcomer, seed, {} if ratings is None else ratings)
+        return Session(self._newcomer, seed, {} if ratings is None else dict(ratings))
 
     def search(self, text: str, limit: int = 10) -> list[str]:
         """The ids of the titles that match, best known first."""

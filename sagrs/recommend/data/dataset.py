@@ -40,7 +40,7 @@ class Catalogue:
             raise InputError(f"the catalogue has no item with the id {str(item)!r}") from None
 
     def rows(self, items: Iterable[Id]) -> Indices:
-        if isinstance(items, str | int):
+        if isinstance(items, str | int | np.integer):
             items = [items]
         return np.array([self.row(item) for item in items], dtype=np.intp)
 

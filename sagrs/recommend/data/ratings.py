@@ -50,6 +50,7 @@ def _values(table: Table, column: str) -> Array:
 
 
 def _scale(table: Table, column: str, values: Array, ends: tuple[float, float] | None) -> Scale:
+    scale = Scale.of(values[np.isfinite(values)], ends)
     low, high = ends or _plausible(values)
     if (outside := np.flatnonzero(np.isinf(values) | (values < low) | (values > high))).size:
         value = f"{values[outside[0]]:g}"
@@ -57,7 +58,7 @@ def _scale(table: Table, column: str, values: Array, ends: tuple[float, float] |
             raise table.error(outside[0], column, f"{value} is off the scale {low:g} to {high:g}")
         problem = f"{value} lies far from the other ratings; correct it, or state the scale"
         raise table.error(outside[0], column, problem)
-    return Scale.of(values, ends)
+    return scale
 
 
 def _plausible(values: Array) -> tuple[float, float]:

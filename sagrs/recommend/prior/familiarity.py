@@ -7,9 +7,9 @@ from sagrs.recommend.data import Ratings
 from sagrs.recommend.prior.factors import Factors
 
 RANK = 64
-SHRINKAGE = 1.5
-ATTRIBUTE_SPREAD = 0.1
-NOISE = 0.01
+SHRINKAGE = 1.5  # of the components that may be chance
+ATTRIBUTE_SPREAD = 0.1  # of an attribute's effect, in an item's standard deviations
+NOISE = 0.01  # added to each item's variance
 
 
 def learn_familiarity(ratings: Ratings, attributes: Array, trust: float) -> Factors:

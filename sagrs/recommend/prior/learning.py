@@ -13,6 +13,7 @@ from sagrs.recommend.prior.scores import NormalScores
 from sagrs.recommend.prior.taste import learn_taste
 
 _HALF_TRUSTED = 2000  # with this many ratings, attributes lose half of their extra weight
+_ATTRIBUTE_VARIANCE = 3.0  # the most for all of them together
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,9 @@ class Prior:
 
 def learn_prior(dataset: Dataset) -> Prior:
     """With no ratings, both parts are Bayesian linear regressions on the attributes."""
-    ratings, attributes = dataset.ratings, attribute_loadings(dataset.catalogue)
+    ratings, centred = dataset.ratings, attribute_loadings(dataset.catalogue)
+    # Hundreds of attributes should leave no more room for taste than a film's few genres do.
+    attributes = centred / np.sqrt(max(1, (centred**2).sum(axis=1).mean() / _ATTRIBUTE_VARIANCE))
     trust = len(ratings) / (len(ratings) + _HALF_TRUSTED)
     familiarity = learn_familiarity(ratings, attributes, trust)
     # How many know an item, and who, says something about how it is rated.
@@ -47,4 +50,4 @@ def learn_prior(dataset: Dataset) -> Prior:
     features = np.c_[(fame - fame.mean()) / 2, directions(familiarity.loadings)]
     scores = NormalScores.learn(ratings)
     taste = learn_taste(ratings, scores.of(ratings.values), attributes, features, trust)
-    return Prior(familiarity, taste, scores, attributes)
+    return Prior(familiarity, taste, scores, centred)

@@ -13,11 +13,11 @@ from sagrs.recommend.prior.factors import Factors
 
 RANK = 16
 STEPS = 10
-RIDGE = 2.0
-ATTRIBUTE_SPREAD = 0.12
+RIDGE = 2.0  # on the regression of profiles on features
+ATTRIBUTE_SPREAD = 0.12  # of a person's own liking for an attribute, in normal scores
 CAUTION = 1.3  # a newcomer fits the model less well than the people it was fitted to
 _GENEROSITY = 0.4  # the spread of people's average scores, before any are seen
-_NOISE = 0.5
+_NOISE = 0.5  # the variance of one score, before any are seen
 _PEOPLE_AT_ONCE = 20_000  # bounds the memory
 
 
@@ -56,6 +56,7 @@ def _fit(scores: csr_array, features: Array) -> tuple[Array, Array]:
         moments = doubts + _outer(profiles)
         seconds, firsts, crowd = _sum_over_people(scores, profiles, moments, noise)
         errors = scores.data @ scores.data - 2 * np.vdot(firsts, profiles)
+        # The first guesses keep the weight of 100 ratings and 10 people, which steadies small data.
         noise = (errors + np.vdot(seconds, moments) + 100 * _NOISE) / (scores.nnz + 100)
 
         # Changing to axes in which the crowd is standard normal saves most of the steps.

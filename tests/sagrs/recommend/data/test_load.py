@@ -152,6 +152,8 @@ def test_a_stated_scale_stands(folder):
     assert load(shop, scale=(0, 10)).ratings.scale == Scale(0, 10, 0.5)
     with pytest.raises(InputError, match=r"row 4, column 'rating': 5 is off the scale 1 to 4\.5"):
         load(shop, scale=(1, 4.5))
+    with pytest.raises(InputError, match="from a low to a higher number"):
+        load(shop, scale=(5, 1))
 
 
 @pytest.mark.parametrize(
