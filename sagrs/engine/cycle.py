@@ -85,9 +85,7 @@ class Engine:
             if (judges := self._fit(step, focus)) is None:
                 return best, None
             row = judges[0].best_row(step)
-            return row, float(
-                judges[0].frame.true_values(judges[0].predict(evidence.points[[row]]))[0]
-            )
+            return row, float(judges[0].predict(evidence.points[[row]])[0])
 
     def summary(self, evidence: Evidence, state: dict[str, Any]) -> dict[str, Any]:
         return self._strategy.summary(evidence)
@@ -140,7 +138,7 @@ class Engine:
             if not len(ranked):
                 break
             picks = ranked if whole else judge.pick(ranked, 1 if singly else count)
-            predicted = judge.frame.true_values(judge.predict(picks)).tolist()
+            predicted = judge.predict(picks).tolist()
             chosen = [
                 Suggestion(point, focus.origin, value if np.isfinite(value) else None)
                 for point, value in zip(picks, predicted, strict=True)

@@ -8,12 +8,12 @@ import numpy as np
 from sagrs.arrays import Array
 from sagrs.engine.evidence import Focus, Step
 from sagrs.engine.feasibility import Doubt
-from sagrs.engine.fitting import fit
+from sagrs.engine.fitting import Model, fit
 from sagrs.engine.frame import Frame
 from sagrs.errors import PluginError
 from sagrs.plugins.protocols import Context
 
-BEST_TRUST = 1.0
+BEST_TRUST = 0.8
 FORBIDDEN = 1e200  # scores from here up belong to points that should not be evaluated
 
 
@@ -40,14 +40,19 @@ class Judge:
         memory = focus.memory.setdefault(f"surrogate {island}", {})
         for _ in range(focus.fits if hasattr(surrogate, "memory") else 1):
             self.model = fit(surrogate, points, values, memory)
-        best = values.min(initial=np.inf)
+        seen = self.model
+        if warped := getattr(surrogate, "warped_", None):
+            seen = Model(warped, points, warped.values)
+        best = seen.values.min(initial=np.inf)
         if focus.centre is not None:  # the model's value, which under noise is not the reading
-            best = BEST_TRUST * self.predict(evidence.points[[focus.centre]])[0]
+            reading = seen.values[self.pool == focus.centre][0]
+            best = seen.predict(self.frame.points(evidence.points[[focus.centre]]))[0]
+            best = BEST_TRUST * best + (1 - BEST_TRUST) * reading
         self._context = Context(
-            predict=self.model.predict,
-            predict_with_std=self.model.predict_with_std,
+            predict=seen.predict,
+            predict_with_std=seen.predict_with_std,
             points=_read_only(points),
-            values=_read_only(values),
+            values=_read_only(seen.values),
             best=float(best),
             pending=points[:0],
             step=0,
@@ -60,13 +65,17 @@ class Judge:
         self._context = replace(self._context, pending=pending, step=step.evidence.trials)
 
     def predict(self, points: Array) -> Array:
-        """In the frame's units."""
-        return self.model.predict(self.frame.points(points))
+        """In the objective's units."""
+        return self.frame.true_values(self.model.predict(self.frame.points(points)))
+
+    def height(self, points: Array) -> Array:
+        """The prediction as the policy sees it, with none of the objective's offset or scale."""
+        return self._context.predict(self.frame.points(points))
 
     def best_row(self, step: Step) -> int:
         """The result in the pool that the surrogate thinks best, whatever its reading."""
         evidence = step.evidence
-        means = self.predict(evidence.points[self.pool])
+        means = self.height(evidence.points[self.pool])
         outside = ~step.space.contains(evidence.points[self.pool])
         return int(self.pool[np.lexsort((means, evidence.violations(self.pool), outside))[0]])
 

@@ -63,6 +63,8 @@ def configure(
     settings = _settings(preset, given)
     policy = settings.get("policy")
     if preset == "catalogue":
+        if space.size is None:
+            raise InputError("the preset 'catalogue' needs a finite space")
         return Configuration(Catalogue(), _surrogates(settings, "gp", noisy), _policy(policy))
 
     toolbox = merged(settings.get("toolbox"))

@@ -18,7 +18,7 @@ class ExpectedImprovement:
         boldness: a factor on the predictions' deviations; more of it explores more.
     """
 
-    boldness: float = 1.4
+    boldness: float = 1.6
 
     def __post_init__(self) -> None:
         if not self.boldness > 0:

@@ -1,6 +1,6 @@
 """A local turn: the pool is the results nearest the centre, and the region shrinks with it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,25 @@ from sagrs.engine.adaptive.region import Region
 from sagrs.engine.evidence import Focus, Step
 from sagrs.engine.judge import Judge
 
-POOL = 0.83
+POOL = 1.0
 MOST_POOL = 300
-VALUE_WEIGHT = 0.07  # a point counts as farther by this power of its rise above the centre
+VALUE_WEIGHT = 0.14  # a point counts as farther by this power of its rise above the centre
 GROWTH_RATE, WORTH_GROWING, MOST_GROWTH = 0.2, 0.15, 0.8
-REACH = 0.73  # the region's radius, where the pool's median point lies at 1
-HOLE = 0.52  # of the radius, on the steps that are for learning the shape
+POOL_D, HOLE_D, REACH_D = 0.1, -0.3, 0.15
+NARROW = 0.2
+REACH = 0.78  # the region's radius, where the pool's median point lies at 1
+HOLE = 0.57  # of the radius, on the steps that are for learning the shape
 
 PATIENCE = 15  # evaluations for each dimension, with no real gain
 REAL_GAIN = 1e-3  # of the pool's median rise
 CATCH_UP = 0.2  # the share of its lag behind the best that a descent must be making up
 RESOLUTION = 1e-12  # of the values
+SETTLED, CLOSE, MOST_TIES = 1e-12, 0.05, 2
+TRAIL = 3
 
-NOISY_POOL = 40  # for each dimension
-NOISY_REACH = 1.2
+SIGNAL, NOISY_HOLE, NOISY_CYCLE = 6, 0.5, 2
+NOISY_POOL = 50  # for each dimension
+NOISY_REACH = 0.9
 
 
 @dataclass
@@ -38,12 +43,17 @@ class Descent:
     height: float = 0.0  # the pool's median rise above the centre
     trail: list[float] = field(default_factory=list)  # the centre's latest values
     idle: int = 0
+    ties: int = 0
     won: bool = False
     models: dict[str, Any] = field(default_factory=dict)
 
     def absorb(self, step: Step, rows: Indices) -> None:
         values, before = step.evidence.values, self.centre
         self.members += rows.tolist()
+        if self.metric is not None:
+            level = np.abs(values[rows] - values[before]) <= SETTLED * abs(values[before])
+            close = self._distances(step, rows, np.array(self.metric)) < CLOSE
+            self.ties += int((level & close).sum())
         self.centre = step.better(before, rows)
         self.won = self.centre != before
         gained = abs(values[before] - values[self.centre]) > REAL_GAIN * self.height
@@ -51,11 +61,12 @@ class Descent:
         self.trail += [float(values[self.centre])] * len(rows)
         del self.trail[: -_trail_length(step)]
 
-    def has_stalled(self, step: Step, best: int) -> bool:
+    def has_stalled(self, step: Step, best: int, worthwhile: float) -> bool:
+        """`worthwhile` is the least gain over its latest results for which it should go on."""
         lag = step.evidence.values[self.centre] - step.evidence.values[best]
-        if len(self.trail) == _trail_length(step) and lag > 0:
-            return bool(self.trail[0] - self.trail[-1] < CATCH_UP * lag)
-        return self.idle > PATIENCE * step.space.dim + 10
+        needed = max(CATCH_UP * lag, worthwhile) or -np.inf
+        slow = len(self.trail) == _trail_length(step) and self.trail[0] - self.trail[-1] < needed
+        return bool(slow or self.ties >= MOST_TIES or self.idle > PATIENCE * step.space.dim + 10)
 
     def focus(self, step: Step, size: int | None, fits: int) -> Focus | None:
         """None once the pool is flat, down to its last digits."""
@@ -77,14 +88,14 @@ class Descent:
 
     def learn(self, step: Step, judge: Judge) -> None:
         """Take the surrogate's word on the region's shape, and on the pool's size."""
-        self._shape_region(step, judge, REACH)
+        self._shape_region(step, judge, REACH * (step.space.dim / 5) ** REACH_D * np.exp(-NARROW * self.growth))
         gain = getattr(judge.model.surrogate, "far_gain_", WORTH_GROWING) - WORTH_GROWING
         if gain < 0 or len(self.members) > len(judge.pool):
             self.growth = min(max(self.growth + GROWTH_RATE * gain, 0), MOST_GROWTH)
 
     def region(self, step: Step) -> Region:
         """Steps that only chase the prediction bunch up: every other one keeps its distance."""
-        hole = HOLE if step.evidence.trials % 2 and not self.won else 0
+        hole = min(HOLE * (step.space.dim / 5) ** HOLE_D, 0.9) if step.evidence.trials % 2 and not self.won else 0
         return Region(step.space, step.evidence.points[self.centre], np.array(self.metric), hole)
 
     def _shape_region(self, step: Step, judge: Judge, reach: float) -> None:
@@ -103,7 +114,7 @@ class NoisyDescent(Descent):
     def absorb(self, step: Step, rows: Indices) -> None:
         self.members += rows.tolist()
 
-    def has_stalled(self, step: Step, best: int) -> bool:
+    def has_stalled(self, step: Step, best: int, worthwhile: float) -> bool:
         return False
 
     def focus(self, step: Step, size: int | None, fits: int) -> Focus:
@@ -114,11 +125,29 @@ class NoisyDescent(Descent):
     def learn(self, step: Step, judge: Judge) -> None:
         self.centre = judge.best_row(step)
         self._shape_region(step, judge, NOISY_REACH)
+        self.metric = (np.array(self.metric) / self._widening(step, judge)).tolist()
+
+    def region(self, step: Step) -> Region:
+        hole = NOISY_HOLE if step.evidence.trials % NOISY_CYCLE else 0
+        return replace(super().region(step), hole=hole)
+
+    def _widening(self, step: Step, judge: Judge) -> float:
+        """Near the optimum readings say nothing: reach out to where the rise clears the noise."""
+        noise = np.std(step.evidence.values[judge.pool] - judge.predict(step.evidence.points[judge.pool]))
+        region, axes = self.region(step), np.eye(step.space.dim)
+        level = judge.predict(region.centre[None])
+        factor = 1.0
+        while True:
+            rim = region.unwhiten(factor * np.vstack([axes, -axes]))
+            spans_the_box = np.linalg.norm(rim - region.centre, axis=1).min() > 0.5
+            if spans_the_box or not median(judge.predict(rim) - level) < SIGNAL * noise:
+                return factor
+            factor *= 1.4
 
 
 def usual_pool(dim: int) -> float:
     """A little more than a quadratic has coefficients."""
-    return POOL * (6 * dim + dim * dim // 2 + 4)
+    return POOL * (5 * dim + dim * dim / 2 - 1) * (dim / 5) ** POOL_D + 1
 
 
 def noisy_pool(dim: int) -> int:
@@ -132,4 +161,4 @@ def median(numbers: Array) -> float:
 
 
 def _trail_length(step: Step) -> int:
-    return 3 * step.space.dim + 4
+    return int(TRAIL * step.space.dim) + 4

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Mask
 from sagrs.engine.adaptive.atlas import GRAIN
 from sagrs.engine.adaptive.newton import newton_steps
 from sagrs.engine.adaptive.region import Region
@@ -18,6 +18,7 @@ from sagrs.evolution.islands import evolve_islands
 SCHEME = Scheme(mating=0.8, mutation=0.3, elites=2)
 STENCIL = 0.06  # the width of finite differences, as a share of the step
 PENDING_GAP = 0.4  # of the region's radius
+ALONG_ONE = 0.5
 MOST_NEIGHBOURS = 60
 
 
@@ -41,7 +42,7 @@ class Breeder:
             return lambda genes: forbid(judge(points := region.points(genes)), crowding(points))
 
         steps = newton_steps(
-            lambda z: judges[0].predict(region.unwhiten(z)), np.zeros(dim), STENCIL
+            lambda z: judges[0].height(region.unwhiten(z)), np.zeros(dim), STENCIL
         )
         downhill = region.place(steps, slide=True)
         z = rng.standard_normal((self.size, dim)) / np.sqrt(dim)
@@ -63,29 +64,37 @@ class Breeder:
     def search_box(self, step: Step, judges: list[Judge], best: Array, known: Array) -> Array:
         """Start from the best of a wide sample, and evolve. Known points are given a wide berth."""
         space, rng, count = step.space, step.rng, 3 * self.size
-        known = np.vstack([known, step.evidence.pending])
+        known, free = np.vstack([known, step.evidence.pending]), _free_axes(step)
+
+        def place(genes: Array) -> Array:
+            return space.snap(np.where(free, genes, best))
 
         def crowding(points: Array) -> Array:
             return np.maximum(GRAIN - cdist(points, known).min(axis=1) / np.sqrt(space.dim), 0)
 
         def scorer(judge: Judge) -> Any:
-            return lambda genes: forbid(judge(points := space.snap(genes)), crowding(points))
+            return lambda genes: forbid(judge(points := place(genes)), crowding(points))
 
-        anywhere = rng.random((2, count, space.dim))
-        # In many dimensions a good point is seldom far from the best in all of them.
-        redrawn = rng.random((count, space.dim)) < 1 / space.dim
-        redrawn[np.arange(count), rng.integers(space.dim, size=count)] = True
-        nearby = best + rng.standard_normal((count, space.dim)) * rng.uniform(
-            GRAIN, 0.2, (count, 1)
-        )
-        genes = np.vstack([anywhere[0], np.where(redrawn, anywhere[1], best), nearby.clip(0, 1)])
+        spreads = rng.uniform(GRAIN, 0.2, (count, 1))
+        nearby = best + spreads * rng.standard_normal((count, space.dim))
+        genes = np.vstack([rng.random((count, space.dim)), nearby.clip(0, 1)])
         genes = genes[scorer(judges[0])(genes).argsort()[: self.size]]
-        candidates = space.snap(np.vstack(self._evolve([scorer(j) for j in judges], genes, rng)))
+        candidates = place(np.vstack(self._evolve([scorer(j) for j in judges], genes, rng)))
         crowded = crowding(candidates)
         return candidates[crowded <= crowded.min()]
 
     def _evolve(self, scores: list[Any], genes: Array, rng: np.random.Generator) -> list[Array]:
         return evolve_islands(self.toolbox, scores, genes, self.generations, SCHEME, rng)
+
+
+def _free_axes(step: Step) -> Mask:
+    """All of them, or by turns one variable's: a better point often differs in only one."""
+    free = np.ones(step.space.dim, dtype=bool)
+    variables = [own for own in step.space.slices.values() if own.stop > own.start]
+    if step.rng.random() < ALONG_ONE:
+        free[:] = False
+        free[variables[step.evidence.trials % len(variables)]] = True
+    return free
 
 
 def _neighbours(step: Step, centre: Array) -> Array:

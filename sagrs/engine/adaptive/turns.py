@@ -15,14 +15,14 @@ from sagrs.engine.judge import Judge
 from sagrs.engine.spreading import design
 from sagrs.engine.strategy import Strategy
 
-DESIGN = 2.0
-DESIGN_WIDTH = 0.7  # of each range: the rim is farther, on average, from wherever the best lies
+DESIGN = 2.2
+DESIGN_WIDTH = 0.62  # of each range: the rim is farther, on average, from wherever the best lies
 REDESIGN_WIDTH = 0.05  # around the old optimum, after a change
-SURVEY = 2.0  # evaluations for each dimension, and for three more
+SURVEY = 4.0  # evaluations for each dimension, and for three more
 MOST_FITS = 4  # on one pool, when several results arrive together
-POPULATION = 20  # and one more for each dimension
+POPULATION = 14  # and one more for each dimension
 RESTRICTED_EFFORT = 4  # times the generations, on grids and edges, where Newton steps do little
-CHANGING_RESOLUTION = 2e-3  # a region this narrow is not worth refining if the optimum will move
+FINISH = 1
 
 Part = TypeVar("Part")
 
@@ -72,13 +72,15 @@ class Adaptive(Strategy):
                 return None
             progress.best, progress.seen = start, len(step.evidence.points)
             _stored(Atlas, step, "atlas").add(step.evidence, rows)
+            if self._watches:
+                _stored(Watch, step, 'watch').calibrate(step, rows, start)
             self._descend(step, start, rows.tolist())
         elif len(rows):
             self._absorb(step, progress, rows, progress.best)
         fits = min(max(len(rows), 1), MOST_FITS)
 
         if descent := self._descent(step):
-            if not self._is_over(step, descent, progress.best):
+            if not descent.has_stalled(step, progress.best, _stored(Watch, step, 'watch').tolerance):
                 if focus := descent.focus(step, self.pool_size, fits):
                     return focus
             self.move_on(step)
@@ -141,7 +143,7 @@ class Adaptive(Strategy):
         atlas = _stored(Atlas, step, "atlas")
         atlas.add(step.evidence, rows)
         progress.survey_left = (progress.survey_left or 0) - len(rows)
-        start = progress.best if progress.best != best else None
+        start = progress.best if progress.best != best and not FINISH else None
         if start is None and progress.survey_left <= 0:
             start = atlas.next_start(step)
         if start is not None:
@@ -154,12 +156,6 @@ class Adaptive(Strategy):
     def _descent(self, step: Step) -> Descent | None:
         kind = NoisyDescent if self.noisy else Descent
         return _stored(kind, step, "descent") if "descent" in step.state else None
-
-    def _is_over(self, step: Step, descent: Descent, best: int) -> bool:
-        if self._watches and descent.metric is not None:
-            if np.linalg.norm(descent.metric, -2) * CHANGING_RESOLUTION > 1:
-                return True
-        return descent.has_stalled(step, best)
 
     def _look_for_change(self, step: Step, progress: Progress, watch: Watch, best: int) -> None:
         checks = watch.checks(step, step.evidence.since(progress.seen), best)

@@ -8,7 +8,7 @@ from sagrs.arrays import Array, Indices
 from sagrs.engine.evidence import Step
 
 CHECK_EVERY = 5  # evaluations
-CHANGE = 1e-3  # of the median rise above the best; less is let pass until it adds up
+TOLERANCE = 0.01  # of the first design's median rise above its best
 MOST_OPTIMA = 6
 
 
@@ -18,6 +18,7 @@ class Watch:
 
     horizon: int = 0  # rows before this one describe an earlier objective
     checked: int = 0  # the number of trials at the last check
+    tolerance: float = 0.0  # gains below it are not worth having of an optimum that will move
     optima: list[int] = field(default_factory=list)  # earlier ones, to be measured again
 
     def due(self, step: Step) -> bool:
@@ -29,10 +30,13 @@ class Watch:
         """Those of `rows` that measured the best point again."""
         return rows[(step.evidence.points[rows] == step.evidence.points[best]).all(axis=1)]
 
+    def calibrate(self, step: Step, design: Indices, best: int) -> None:
+        rises = step.evidence.values[step.evidence.succeeded(design)] - step.evidence.values[best]
+        self.tolerance = self.tolerance or TOLERANCE * float(np.median(np.abs(rises)))
+
     def sees_change(self, step: Step, checks: Indices, best: int) -> bool:
-        values = step.evidence.values
-        rise = np.nanmedian(np.abs(values[self.horizon :][-500:] - values[best]))
-        return not (np.abs(values[checks] - values[best]) <= CHANGE * rise).all()
+        changes = np.abs(step.evidence.values[checks] - step.evidence.values[best])
+        return not (changes <= self.tolerance / 10).all()  # a failure is a change too
 
     def forget(self, step: Step, horizon: int, optima: Indices) -> None:
         self.horizon, self.optima = horizon, optima[:MOST_OPTIMA].tolist()

@@ -6,7 +6,7 @@ from sagrs import Array
 from sagrs_plugins.surrogates.gp.shape import Shape
 
 LEVEL = 10.0  # the variance of the constant term
-ROUGH_RATE = 3.0
+ROUGH_RATE = 4.8
 
 
 class Covariance:

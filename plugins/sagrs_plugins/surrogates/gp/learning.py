@@ -16,10 +16,11 @@ from sagrs import Array, Indices
 from sagrs_plugins.surrogates.gp import posterior
 from sagrs_plugins.surrogates.gp.posterior import Posterior
 
-ROTATED_DAMPING = 0.9  # for each point
-ALIGNED_DAMPING = 0.2
-LARGEST_STRETCH = 0.15  # of the metric in one step, as a logarithm
-INFORMATION_WEIGHT = 0.6
+ROTATED_DAMPING = 1.15  # for each point
+ALIGNED_DAMPING = 0.16
+LARGEST_STRETCH = 0.22  # of the metric in one step, as a logarithm
+STRETCH_D, DAMPING_D = -0.4, 0.3
+INFORMATION_WEIGHT = 0.3
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Entries:
 @functools.cache
 def entries(dim: int, rotated: bool) -> Entries:
     rows, columns = np.triu_indices(dim) if rotated else np.diag_indices(dim)
-    damping = ROTATED_DAMPING if rotated else ALIGNED_DAMPING
+    damping = ROTATED_DAMPING * (dim / 5) ** DAMPING_D if rotated else ALIGNED_DAMPING
     return Entries(rows, columns, np.where(rows == columns, 1, np.sqrt(2)), damping)
 
 
@@ -52,7 +53,7 @@ def improved(fit: Posterior, free: Entries) -> Posterior:
     change[free.rows, free.columns] = step[scalars:] / free.scales
     stretches, axes = np.linalg.eigh(change, "U")
     excess = max(
-        np.abs(stretches).max() / LARGEST_STRETCH,
+        np.abs(stretches).max() / LARGEST_STRETCH / (len(change) / 5) ** STRETCH_D,
         np.abs(step[:scalars] / prior.largest_step).max(),
         1,
     )

@@ -9,7 +9,7 @@ from sagrs_plugins.surrogates.gp.shape import Prior, Shape
 from sagrs_plugins.surrogates.gp.warp import Warp
 
 OLD_SHARE = 0.5  # these first points inform the predictions in full...
-OLD_DISCOUNT = 0.5  # ...but lose this much of their say in the hyperparameters
+OLD_DISCOUNT = 0.45  # ...but lose this much of their say in the hyperparameters
 NEAR_SHARE = 0.7
 TINY = 1e-300
 
@@ -49,15 +49,14 @@ class Posterior:
         )
 
     def predict(self, offsets: Array, with_std: bool) -> tuple[Array, Array | None]:
-        """Mean and deviation share one stretch, which keeps the chance of beating the best."""
+        """On the warped scale."""
         covariance = Covariance(offsets @ self.metric.T, self.points, self.shape)
         mean = covariance.matrix @ self.weights
-        stretch = self.warp.stretch(mean)
         if not with_std:
-            return stretch * mean, None
+            return mean, None
         known, prior = covariance.matrix @ self.whiten.T, covariance.variances()
         left = np.maximum(prior - np.vecdot(known, known), 1e-15 * prior)
-        return stretch * mean, stretch * np.sqrt(self.variance * left)
+        return mean, np.sqrt(self.variance * left)
 
     def newest_miss(self) -> float:
         """The log of the error in predicting the newest value from the others."""

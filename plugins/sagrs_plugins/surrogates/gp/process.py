@@ -12,8 +12,10 @@ from sagrs_plugins.surrogates.gp.shape import PRIOR, Prior
 
 MOST_ROTATED = 60  # variables; past them, no pool can pin down a full metric
 FIRST_STEPS = (3, 30)  # the fewest and most learning steps when nothing is remembered
-ROUNDING = 0.0008  # the share of its log elongation that the metric loses at each fit
-FADING = 0.1  # the share of the rivals' record that is forgotten at each fit
+ROUNDING = 0.003  # the share of its log elongation that the metric loses at each fit
+EVENING = 0.006
+UNEVEN = 0.35
+FADING = 0.15  # the share of the rivals' record that is forgotten at each fit
 FAR_BEHIND = 8.0  # a rival this far behind is fitted only now and then
 NOW_AND_THEN = 4
 NOISE = (-1.0, 0.1)
@@ -60,16 +62,18 @@ class GaussianProcess:
             lead = float(np.clip(dim * (dim - 1) / 4 - gain, -1, 1))
 
         self._posterior = fitted.get(_leader(lead), fit)
-        self.metric_ = self._posterior.metric
+        self.metric_, self.warped_ = self._posterior.metric, Warped(self._posterior, self._origin)
         self.memory = self.memory | {"aligned_lead": lead, "fits": fits + 1}
         for name, fit in fitted.items():
             self.memory[name] = {"metric": fit.metric.tolist(), "shape": fit.learned.tolist()}
         return self
 
     def predict(self, X: Array, return_std: bool = False) -> Array | tuple[Array, Array]:
+        """Mean and deviation share one stretch, which keeps the chance of beating the best."""
         mean, std = self._posterior.predict(X - self._origin, return_std)
-        mean = self._lowest + self._scale * mean
-        return mean if std is None else (mean, self._scale * std)
+        stretch = self._scale * self._posterior.warp.stretch(mean)
+        mean = self._lowest + stretch * mean
+        return mean if std is None else (mean, stretch * std)
 
     @property
     def far_gain_(self) -> float:
@@ -81,14 +85,31 @@ class GaussianProcess:
         if name in self.memory:
             learned = np.array(self.memory[name]["shape"])
             _, stretches, axes = np.linalg.svd(self.memory[name]["metric"])
-            stretches = np.maximum(stretches / stretches[0], 1e-9) ** (1 - ROUNDING)
-            metric = (axes.T * stretches) @ axes
+            metric = (axes.T * _rounded(stretches)) @ axes
         metric /= _typical(np.linalg.norm(offsets @ metric.T, axis=1))
         return Posterior(offsets, values, metric, learned, prior)
 
     def _prior(self) -> Prior:
         prior = PRIOR.believing("noise", *NOISE) if self.noisy else PRIOR
         return prior if self.warp else prior.believing("power", 1, 1e6)
+
+
+class Warped:
+    """A fitted process on the warped scale, where its errors are Gaussian."""
+
+    def __init__(self, posterior: Posterior, origin: Array) -> None:
+        self._posterior, self._origin, self.values = posterior, origin, posterior.warp.targets
+
+    def predict(self, X: Array, return_std: bool = False) -> Array | tuple[Array, Array]:
+        mean, std = self._posterior.predict(X - self._origin, return_std)
+        return mean if std is None else (mean, std)
+
+
+def _rounded(stretches: Array) -> Array:
+    """Draw them towards their median, so that only what the data keeps asking for remains."""
+    logs = np.log(np.maximum(stretches / stretches[0], 1e-9))
+    logs -= (logs[len(logs) // 2] + logs[(len(logs) - 1) // 2]) / 2
+    return np.asarray(np.exp((1 - ROUNDING) * logs - EVENING * np.tanh(logs / UNEVEN)))
 
 
 def _leader(aligned_lead: float) -> str:
