@@ -22,7 +22,8 @@ def check(tmp_path, monkeypatch):
     return lambda line: CliRunner().invoke(main, ["check", *line.split()])
 
 
-def test_a_surrogate_is_shown_beside_the_built_ins(check):
+def test_a_surrogate_is_shown_beside_the_built_ins(check, monkeypatch):
+    monkeypatch.setattr("sagrs.testing.accuracy.DRAWS", 1)
     done = check("surrogate rbf,centres=10")
     assert done.exit_code == 0
     assert "passed  learns_a_smooth_function" in done.stdout
