@@ -64,10 +64,8 @@ def paper(
             raise
         output.note(f"{error}\nThe tables are left out. For them, give MovieLens 100K as --data.")
 
-    exhibits = {}
     with running(folder, workers, scheduler) as where:
-        if dataset:
-            exhibits |= run_tables(tables, dataset, size, Runner(**where))
+        exhibits = run_tables(tables, dataset, size, Runner(**where)) if dataset else {}
         exhibits |= run_figures(figures, size, Runner(**where))
     page = write_exhibits(exhibits, size, folder)
     shown = {n: b for n in sorted(exhibits) for b in exhibits[n] if isinstance(b, Table)}
@@ -75,6 +73,6 @@ def paper(
         output.print_json({"page": page} | {name: vars(table) for name, table in shown.items()})
     else:
         for name, table in shown.items():
-            output.print_table(table.columns, table.rows, " ".join([f"{name}", table.caption]))
+            output.print_table(table.columns, table.rows, f"{name}  {table.caption}".strip())
             click.echo()
     output.note(f"Wrote {page}, with each picture and table beside it.")

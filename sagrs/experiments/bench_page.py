@@ -30,8 +30,9 @@ def _summary(comparison: Comparison, style: plots.Looks) -> Iterator[Block]:
     peers = {n: find_peer(n) for n, runs in comparison.methods.items() if runs[0].is_peer}
     yield (
         f"Each method made {len(comparison.runs) // len(style)} runs. Its rank, from 1, is its "
-        "place among the methods on the same problem and seed. The typical error is the geometric "
-        "mean. CPU time leaves out the objective's."
+        "place among the methods on the same problem and seed. A run is solved at an error of "
+        "1e-8, and of two solved runs the sooner wins. The typical error is the geometric mean. "
+        "CPU time leaves out the objective's."
     )
     if peers:
         told = [f"{name} is {peer.description} ({peer.version})" for name, peer in peers.items()]
@@ -73,13 +74,17 @@ def _targets(comparison: Comparison, style: plots.Looks) -> Iterator[Block]:
 def _problems(comparison: Comparison, style: plots.Looks) -> Iterator[Block]:
     for problem, runs in comparison.problems.items():
         yield Heading(problem)
-        curves, finals = panels(2, height=max(2.9, 0.22 * len(style)))
+        solved = any(run.solved_at for run in runs)
+        curves, finals, *more = panels(2 + solved, height=max(2.9, 0.22 * len(style)))
         plots.plot_convergence(runs, style, curves)
         plots.plot_final_scores(runs, style, finals)
+        for ax in more:
+            plots.plot_evaluations(runs, style, ax)
+            ax.tick_params(labelleft=False)
         yield Picture(curves, f"Convergence curves and box plots of the final scores on {problem}")
         columns, rows = problem_table(comparison, problem)
         yield Table(columns, [[*row[:-1], _toned(row[-1])] for row in rows])
 
 
-def _toned(verdict: Any) -> Marked | None:
-    return Marked(verdict, TONES[verdict]) if verdict else None
+def _toned(cell: Any) -> Any:
+    return Marked(cell, TONES[cell]) if cell in TONES else cell

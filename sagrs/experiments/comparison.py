@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from sagrs.experiments.cases import PRECISION
 from sagrs.experiments.runs import Run
 from sagrs.experiments.scores import Duel, duels, losses, speedup, targets_reached
 from sagrs.tables import write_table
@@ -94,14 +95,15 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        """Who ranks first, and whom each of the first few clearly beats."""
+        """Who ranks first, and who clearly beats whom."""
         leader, *others = names = list(self.methods)
         better = [pair for pair, duel in self.head_to_head.items() if duel.verdict == "better"]
         sentences = [f"{leader} ranks first"]
         if close := [name for name in others if (leader, name) not in better]:
             sentences[0] += f", but these runs do not set it apart from {_listed(close, 'or')}"
-        for name in names[: 3 if len(names) <= 5 else 1]:
-            if beaten := [loser for winner, loser in better if winner == name]:
+        for name in names if len(names) <= 5 else [leader]:
+            beaten = [loser for winner, loser in better if winner == name]
+            if beaten and (name == leader or beaten != [self.baseline]):
                 sentences.append(f"{name} is clearly better than {_listed(beaten, 'and')}")
         return ". ".join(sentences) + "."
 
@@ -187,13 +189,13 @@ def _standings(dim: int, runs: Sequence[Run]) -> list[Standing]:
     standings = []
     for name in sorted(ranks, key=ranks.__getitem__):
         own, rival = groups[name], None if name in peers else best_peer
-        errors = losses([run for run in own if run.measure != "value"])
+        errors = [max(run.loss, PRECISION) for run in own if run.measure != "value"]
         standings.append(
             Standing(
                 dim,
                 name,
                 ranks[name],
-                error=float(10 ** errors.mean()) if len(errors) else None,
+                error=geometric_mean(errors) if errors else None,
                 targets=float(shares[name][-1]) if shares else None,
                 speedup=speedup(shares[name], shares[rival]) if rival else None,
                 best_peer=rival,

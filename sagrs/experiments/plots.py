@@ -50,16 +50,30 @@ def plot_convergence(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
 
 
 def plot_final_scores(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
-    groups = by_method(runs)
-    for place, (name, look) in enumerate(style.items()):
-        if scores := [run.score for run in groups[name] if run.score is not None]:
-            layout = {"positions": [place], "widths": 0.6, "orientation": "horizontal"}
-            boxes(ax, [_drawable(scores, runs[0])], look["color"], **layout)
+    samples = {
+        name: _drawable([run.score for run in own if run.score is not None], runs[0])
+        for name, own in by_method(runs).items()
+    }
+    _boxes_by_method(samples, style, ax, f"final {runs[0].measure}")
     if runs[0].measure != "value":
         logarithmic(ax.xaxis)
+
+
+def plot_evaluations(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
+    """What tells apart the runs that all end at the last target."""
+    samples = {
+        n: [run.solved_at for run in own if run.solved_at] for n, own in by_method(runs).items()
+    }
+    _boxes_by_method(samples, style, ax, "evaluations, in the solved runs")
+
+
+def _boxes_by_method(samples: Mapping[str, Any], style: Looks, ax: Axes, measure: str) -> None:
+    for place, (name, look) in enumerate(style.items()):
+        layout = {"positions": [place], "widths": 0.6, "orientation": "horizontal"}
+        boxes(ax, [samples[name]], look["color"], **layout)
     ax.set_yticks(range(len(style)), [label(name, 28) for name in style])
     ax.set_ylim(len(style) - 0.4, -0.6)
-    dress(ax, f"final {runs[0].measure}").grid(False, axis="y")
+    dress(ax, measure).grid(False, axis="y")
 
 
 def plot_targets(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
@@ -73,4 +87,4 @@ def plot_targets(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
 
 def _drawable(scores: Any, like: Run) -> Array:
     """Errors past the last target are drawn at it."""
-    return np.maximum(np.asarray(scores), -np.inf if like.measure == "value" else PRECISION)
+    return np.asarray(np.maximum(scores, -np.inf if like.measure == "value" else PRECISION))

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from sagrs.arrays import Array
 from sagrs.errors import EvaluationError
-from sagrs.experiments.cases import Case, Method
+from sagrs.experiments.cases import PRECISION, Case, Method
 from sagrs.experiments.meter import Meter, is_usable
 from sagrs.experiments.peers import HIGH, LOW, Task, find_peer
 from sagrs.loop.minimize import minimize
@@ -49,6 +49,12 @@ class Run:
         if self.score is None:
             return math.inf
         return -self.score if self.maximize else self.score
+
+    @property
+    def solved_at(self) -> int | None:
+        """The evaluation that reached the last target."""
+        hits = (evaluation for evaluation, error in self.changes if error <= PRECISION)
+        return next(hits, None) if self.measure == "error" else None
 
     def curve(self, evaluations: ArrayLike) -> Array:
         """The score after each of these numbers of evaluations; infinitely bad before the first."""

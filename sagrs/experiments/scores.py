@@ -1,5 +1,6 @@
 """The figures by which methods are compared."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -38,10 +39,14 @@ def _part_needed(shares: Array, level: float) -> float:
 
 
 def losses(runs: Sequence[Run]) -> Array:
-    """Lower is better. An error counts by its logarithm, and those below the last target tie."""
-    return np.array(
-        [r.loss if r.measure == "value" else np.log10(max(r.loss, PRECISION)) for r in runs]
-    )
+    """Lower is better. An error counts by its logarithm; past the last target, the sooner wins."""
+
+    def loss(run: Run) -> float:
+        if run.measure == "value":
+            return run.loss
+        return math.log10(max(run.loss, PRECISION) * (run.solved_at or run.budget) / run.budget)
+
+    return np.array([loss(run) for run in runs])
 
 
 @dataclass(frozen=True)
@@ -70,12 +75,14 @@ def duels(pairs: Sequence[tuple[Array, Array]]) -> list[Duel]:
     """Wilcoxon's signed-rank test on each pair of losses, with Holm's correction."""
     from scipy.stats import rankdata, wilcoxon  # slow to import, and workers never need it
 
+    # Halved, so that the difference from an infinite loss does not overflow.
     leads = [np.nan_to_num(theirs) / 2 - np.nan_to_num(ours) / 2 for ours, theirs in pairs]
     signed_ranks = [np.sign(lead[lead != 0]) * rankdata(abs(lead[lead != 0])) for lead in leads]
     p = np.array([wilcoxon(ranks).pvalue if len(ranks) else 1.0 for ranks in signed_ranks])
     order = p.argsort()
     p[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
+    signs = [np.sign(lead).tolist() for lead in leads]
     return [
-        Duel(*(int(n.sum()) for n in (lead > 0, lead == 0, lead < 0)), float(q), ranks.sum() > 0)
-        for lead, ranks, q in zip(leads, signed_ranks, p, strict=True)
+        Duel(own.count(1), own.count(0), own.count(-1), corrected, ahead=bool(ranks.sum() > 0))
+        for own, ranks, corrected in zip(signs, signed_ranks, p.tolist(), strict=True)
     ]

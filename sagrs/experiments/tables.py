@@ -1,33 +1,32 @@
 """A comparison's tables, as the terminal and the page both show them."""
 
-from collections.abc import Sequence
+from statistics import median
 from typing import Any
 
 from sagrs.experiments.comparison import Comparison, Standing, by_method, spread
+from sagrs.experiments.runs import Run
+from sagrs.experiments.scores import Duel
+
+Cells = tuple[list[str], list[list[Any]]]  # the columns' names, and the rows
 
 
 def rounded(number: float | None, digits: int = 3) -> float | None:
     return None if number is None else float(f"{number:.{digits}g}")
 
 
-def standings_table(comparison: Comparison) -> tuple[list[str], list[Sequence[Any]]]:
-    """Without the columns that no method has a figure for."""
-    rows = [_standing_cells(standing) for standing in comparison.standings]
-    columns = [name for name in rows[0] if any(row[name] is not None for row in rows)]
-    return columns, [[row[name] for name in columns] for row in rows]
+def standings_table(comparison: Comparison) -> Cells:
+    return _without_empty_columns([_standing_row(standing) for standing in comparison.standings])
 
 
-def _standing_cells(standing: Standing) -> dict[str, Any]:
-    return {
-        "dim": standing.dim,
-        "method": standing.method,
-        "mean rank": round(standing.rank, 2),
-        "typical error": rounded(standing.error),
-        "targets": None if standing.targets is None else round(standing.targets, 3),
-        "speed-up": rounded(standing.speedup),
-        "over": standing.best_peer,
-        "CPU ms/eval": rounded(standing.cpu_ms, 2),
-    }
+def problem_table(comparison: Comparison, problem: str) -> Cells:
+    runs = comparison.problems[problem]
+    duels, groups = comparison.against_baseline(runs), by_method(runs)
+    return _without_empty_columns(
+        [
+            _scores_row(groups[name]) | _duel_row(duels.get(name), comparison.baseline)
+            for name in comparison.methods
+        ]
+    )
 
 
 def speedup_lines(comparison: Comparison) -> list[str]:
@@ -40,14 +39,40 @@ def speedup_lines(comparison: Comparison) -> list[str]:
     ]
 
 
-def problem_table(comparison: Comparison, problem: str) -> tuple[list[str], list[Sequence[Any]]]:
-    runs = comparison.problems[problem]
-    duels, groups = comparison.against_baseline(runs), by_method(runs)
+def _standing_row(standing: Standing) -> dict[str, Any]:
+    return {
+        "dim": standing.dim,
+        "method": standing.method,
+        "mean rank": round(standing.rank, 2),
+        "typical error": rounded(standing.error),
+        "targets": None if standing.targets is None else round(standing.targets, 3),
+        "speed-up": rounded(standing.speedup),
+        "over": standing.best_peer,
+        "CPU ms/eval": rounded(standing.cpu_ms, 2),
+    }
+
+
+def _scores_row(runs: list[Run]) -> dict[str, Any]:
     digits = 6 if runs[0].measure == "value" else 3
-    columns = ["method", f"median {runs[0].measure}", "lower quartile", "upper quartile", "mean"]
-    rows: list[Sequence[Any]] = []
-    for name in comparison.methods:
-        duel = duels.get(name)
-        tested = [duel.tally, rounded(duel.p, 2), duel.verdict] if duel else [None] * 3
-        rows.append([name, *(rounded(v, digits) for v in spread(groups[name]).values()), *tested])
-    return [*columns, "won–tied–lost", "p", f"against {comparison.baseline}"], rows
+    scores = {name: rounded(score, digits) for name, score in spread(runs).items()}
+    solved = [run.solved_at for run in runs if run.solved_at]
+    return {
+        "method": runs[0].method,
+        f"median {runs[0].measure}": scores["median"],
+        "mean": scores["mean"],
+        "solved": f"{len(solved)} of {len(runs)}" if solved else None,
+        "in evaluations": median(solved) if solved else None,
+    }
+
+
+def _duel_row(duel: Duel | None, baseline: str) -> dict[str, Any]:
+    return {
+        "won–tied–lost": duel and duel.tally,
+        "p": duel and rounded(duel.p, 2),
+        f"against {baseline}": duel and duel.verdict,
+    }
+
+
+def _without_empty_columns(rows: list[dict[str, Any]]) -> Cells:
+    columns = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+    return columns, [[row[name] for name in columns] for row in rows]

@@ -1,5 +1,6 @@
 """One surrogate over the whole space, fitted to a run's results, and what it shows."""
 
+import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,8 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from sagrs.arrays import Array, Indices
 from sagrs.engine.fitting import Model, fit
-from sagrs.errors import InputError, unknown
+from sagrs.errors import InputError, PluginError, unknown
 from sagrs.loop.result import Result
+from sagrs.plugins.discovery import explain
 from sagrs.plugins.registry import load_plugin
 from sagrs.space import Mixture, Real
 
@@ -20,6 +22,7 @@ MOST_RESULTS = 400  # that the surrogate sees
 CLOSEST = 0.01  # in unit coordinates: nearer results add nothing at the scale of a picture
 SAMPLES = 1024  # for the total effects
 FOLDS = 5
+GAP = 300
 SLICE_POINTS = 80
 MOST_OPTIONS = 10  # in a slice through a choice or a table's rows
 
@@ -39,7 +42,8 @@ class Slice:
 
 class Landscape:
     def __init__(self, result: Result, surrogate: Any = "gp") -> None:
-        self.space, self._surrogate = result.space, surrogate
+        self.space, self._surrogate = result.space, load_plugin("surrogate", surrogate)
+        self._noisy = result.fun_is == "predicted"
         self._sign = -1 if result.maximize else 1
         trials = [trial for trial in result.history if trial.state == "complete"]
         points = self.space.encode_all([trial.setting for trial in trials])
@@ -57,9 +61,14 @@ class Landscape:
         self._model = self._fit(np.arange(len(rows)))
 
     def _fit(self, rows: Indices) -> Model:
-        surrogate = load_plugin("surrogate", self._surrogate)
-        with threadpool_limits(1):
-            return fit(surrogate, self.points[rows], self.values[rows])
+        surrogate = copy.deepcopy(self._surrogate)
+        if self._noisy and hasattr(surrogate, "noisy"):
+            surrogate.noisy = True
+        try:
+            with threadpool_limits(1):
+                return fit(surrogate, self.points[rows], self.values[rows])
+        except Exception as error:
+            raise PluginError(f"the surrogate cannot be fitted: {explain(error)}") from error
 
     @cached_property
     def explained(self) -> float:
@@ -144,6 +153,9 @@ def _spread(points: Array, centre: Array) -> Indices:
 
 
 def _without_outliers(values: Array) -> Array:
-    """Very bad values are capped at Tukey's outer fence, or one would decide the whole fit."""
-    low, high = np.percentile(values, [25, 75])
-    return np.minimum(values, high + 3 * (high - low)) if high > low else values
+    """Values past a huge gap, like a penalty of 1e38, would decide the fit: cap them."""
+    ordered = np.unique(values)
+    rises = ordered - ordered[0]
+    gaps = np.flatnonzero(rises[1:] > GAP * rises[:-1])
+    gaps = gaps[gaps >= max(len(ordered) // 4, 2)]  # among the best, gaps are the search's doing
+    return np.minimum(values, ordered[gaps[0]]) if len(gaps) else values

@@ -38,7 +38,7 @@ def plot_progress(result: Result, ax: Axes | None = None) -> Axes:
         steps = np.r_[numbers[good], result.history[-1].number], np.r_[best, best[-1]]
         ax.plot(*steps, drawstyle="steps-post", color=INK, lw=1.6, label="best so far")
     _scale_values(ax, values, result.maximize)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, fontsize=9)
     return ax
 
@@ -98,7 +98,7 @@ def plot_predictions(result: Result, ax: Axes | None = None) -> Axes:
     beyond = (shown != pairs).any(axis=1)
     dots(ax, *shown[~beyond].T)
     if beyond.any():
-        dots(ax, *shown[beyond].T, GREY, marker="D", label="beyond the edge")
+        dots(ax, shown[beyond, 0], shown[beyond, 1], GREY, marker="D", label="beyond the edge")
         ax.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
     return ax
 
@@ -126,7 +126,7 @@ def plot_failures(result: Result, variable: str | None = None, ax: Axes | None =
         options, places = np.unique([str(cell) for cell in cells], return_inverse=True)
         edges = np.arange(len(options) + 1) - 0.5
         _name_options(ax, options.tolist() if len(options) <= MOST_OPTIONS else [])
-    look = {"color": [RED, "#b9d7ea"], "label": ["failed", "succeeded"], "rwidth": 0.9}
+    look: Any = {"color": [RED, "#b9d7ea"], "label": ["failed", "succeeded"], "rwidth": 0.9}
     ax.hist([places[failed], places[~failed]], edges.tolist(), stacked=True, **look)
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, fontsize=9)
@@ -173,7 +173,7 @@ def _landscape(source: Result | Landscape) -> Landscape:
 
 def _name_options(ax: Axes, options: Sequence[Any]) -> None:
     names = [label(option, 16) for option in options]
-    slanted = {"rotation": 35, "ha": "right"} if len("".join(names)) > 24 else {}
+    slanted: Any = {"rotation": 35, "ha": "right"} if len("".join(names)) > 24 else {}
     ax.set_xticks(range(len(names)), names, **slanted)
     ax.margins(x=0.15 if len(names) < 5 else 0.05)
     ax.grid(False, axis="x")

@@ -26,7 +26,7 @@ def write_report(
     source: Result | str | PathLike[str], path: str | PathLike[str], surrogate: Any = "gp"
 ) -> Path:
     """Write one self-contained page about a result, or about the study in a file."""
-    load_plugin("surrogate", surrogate)  # so that a wrong name is an error, and no remark
+    surrogate = load_plugin("surrogate", surrogate)
     result = source if isinstance(source, Result) else load_study(source).result()
     if result.study and Path(path).exists() and Path(path).samefile(result.study):
         raise InputError(f"{path} is the study itself; name another file for the page")

@@ -52,10 +52,16 @@ def dress(ax: Axes, x: str = "", y: str = "", title: str = "") -> Axes:
 def logarithmic(axis: Axis) -> None:
     """A log scale with plain labels, which are quicker to draw than formulas."""
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
-    axis.set_major_locator(_Decades(numticks=7))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}".replace("e-0", "e-")))
+    axis.set_major_locator(_Decades(numticks=6))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _short(value)))
     axis.set_minor_formatter(NullFormatter())
     axis.set_ticks([], minor=True)
+
+
+def _short(value: float) -> str:
+    if 1e-3 <= value < 1e5:
+        return f"{value:g}"
+    return np.format_float_scientific(value, 4, trim="-", exp_digits=1).replace("+", "")
 
 
 class _Decades(LogLocator):
@@ -76,8 +82,9 @@ def spans_decades(values: ArrayLike) -> bool:
 
 def dots(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = BLUE, **style: Any) -> None:
     many = np.size(x) > MANY_POINTS
-    look = {"marker": "o", "ms": 2.2 if many else 4, "mew": 0, "alpha": 0.3 if many else 0.55}
-    ax.plot(x, y, ls="", color=colour, rasterized=many, **look | style)
+    usual = {"marker": "o", "ms": 2.2 if many else 4, "mew": 0, "alpha": 0.3 if many else 0.55}
+    style = usual | style
+    ax.plot(x, y, ls="", color=colour, rasterized=many, **style)
 
 
 def boxes(ax: Axes, samples: Sequence[ArrayLike], colour: str, **layout: Any) -> Any:

@@ -57,6 +57,13 @@ def test_errors_past_the_last_target_tie():
     assert "do not set it apart from b" in comparison.verdict
 
 
+def test_of_two_solved_runs_the_sooner_wins():
+    late = [replace(run, changes=[(1, 5.0), (30, 0.0)]) for run in ending("late", [0.0] * 9)]
+    comparison = Comparison(late + ending("soon", [1e-9] * 9), "late")
+    assert comparison.head_to_head["soon", "late"].tally == "9–0–0"
+    assert [standing.error for standing in comparison.standings] == pytest.approx([1e-8] * 2)
+
+
 def test_standings_measure_against_the_best_peer():
     runs = ending("weak", [50] * 8, is_peer=True) + ending("strong", [0.9] * 8, is_peer=True)
     comparison = Comparison(runs + ending("ours", [1e-3, 1e-5] * 4), "weak")

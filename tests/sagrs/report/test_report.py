@@ -63,6 +63,12 @@ def test_one_wild_value_does_not_decide_the_importance():
     assert report.Landscape(result).importance["x1"] > 0.5
 
 
+def test_large_true_values_are_not_capped():
+    result = sampled(lambda x: x[0] ** 8, [(0, 10)])
+    highest = max(trial.value for trial in result.history)
+    assert report.Landscape(result).values.max() == pytest.approx(highest, rel=0.1)
+
+
 def test_noise_is_not_explained():
     rng = np.random.default_rng(0)
     assert report.Landscape(sampled(lambda x: rng.normal(), [(0, 1)] * 3)).explained < 0.2
