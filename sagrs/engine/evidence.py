@@ -55,6 +55,8 @@ class Step:
     rng: np.random.Generator
 
     def awaiting(self, suggestions: list[Suggestion]) -> Self:
+        if not suggestions:
+            return self
         pending = np.vstack([self.evidence.pending, *(each.point for each in suggestions)])
         return replace(self, evidence=replace(self.evidence, pending=pending))
 

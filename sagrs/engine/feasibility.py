@@ -9,8 +9,8 @@ from sagrs.engine.evidence import Focus, Step
 from sagrs.engine.fitting import Model, fit
 from sagrs.plugins.registry import load_plugin
 
-CAUTION = 0.3  # deviations by which a constraint must be predicted to hold
-FAILURE, SUCCESS = 1.3, -0.7  # so that 0 lies nearer the successes
+CAUTION = 0.8  # deviations by which a constraint must be predicted to hold
+FAILURE, SUCCESS = 1.6, -0.4  # so that 0 lies nearer the successes
 MOST_POINTS = 200
 
 
@@ -43,10 +43,7 @@ class Doubt:
         for model, caution in self._models:
             mean, std = model.predict_with_std(points)
             total += np.maximum(mean + caution * std, 0)
-        if self._space.rules:
-            broken = self._space.violation(points)
-            total += np.where(broken > 0, 1e3 + broken, 0)  # a rule outweighs any forecast
-        return total
+        return total + self._space.violation(points) if self._space.rules else total
 
     def _learn(
         self,

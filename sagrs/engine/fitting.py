@@ -1,5 +1,6 @@
 """A fitted surrogate, with an uncertainty whether or not it has one of its own."""
 
+import copy
 import functools
 import inspect
 from typing import Any
@@ -50,7 +51,7 @@ def gives_std(kind: Any) -> bool:
 def fit(
     surrogate: Any, points: Array, values: Array, memory: dict[str, Any] | None = None
 ) -> Model:
-    """Fit on copies of the pool. A surrogate that has a `memory` is lent this one, and updates it."""
+    """Fit on copies of the pool. A surrogate with a `memory` is lent this one, and updates it."""
     remembers = memory is not None and hasattr(surrogate, "memory")
     if remembers:
         surrogate.memory = dict(memory or {})
@@ -58,3 +59,12 @@ def fit(
     if remembers and memory is not None:
         memory.update(surrogate.memory)
     return Model(surrogate, points, values)
+
+
+def repeatable(surrogate: Any) -> Any:
+    """A scikit-learn estimator with no seed would draw from NumPy's global state: seed a copy."""
+    parameters = surrogate.get_params() if hasattr(surrogate, "get_params") else {}
+    unseeded = [k for k, v in parameters.items() if k.endswith("random_state") and v is None]
+    if not unseeded:
+        return surrogate
+    return copy.deepcopy(surrogate).set_params(**dict.fromkeys(unseeded, 0))

@@ -3,13 +3,14 @@
 import copy
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from sagrs.engine.adaptive.turns import Adaptive
 from sagrs.engine.catalogue import Catalogue
+from sagrs.engine.cycle import Cycle
+from sagrs.engine.fitting import repeatable
 from sagrs.engine.paper import Lookup, Paper, PlainGA, paper_toolbox
 from sagrs.engine.strategy import Strategy
 from sagrs.errors import InputError, unknown
@@ -19,13 +20,12 @@ from sagrs.space import Space
 
 _SEARCH = {"toolbox": None, "crossover": None}
 _MODELS = {"surrogate": None, "islands": None}
+_SIZES = dict.fromkeys(["batch_size", "pool_size", "population_size"])
 _PAPER = {"policy": "best", "batch_size": 4, "pool_size": 100, "population_size": 100}
 
 # What each preset lets a user set, with the defaults. None leaves it to the preset.
 PRESETS: dict[str, dict[str, Any]] = {
-    "default": _MODELS
-    | _SEARCH
-    | dict.fromkeys(["policy", "generations", "batch_size", "pool_size", "population_size"]),
+    "default": _MODELS | _SEARCH | _SIZES | {"policy": "expected-improvement", "generations": 2},
     "paper": _MODELS | _SEARCH | _PAPER | {"generations": 64, "reset": False},
     "random-recommender": {"surrogate": None} | _PAPER,
     "plain-ga": _SEARCH | {"population_size": None},
@@ -43,15 +43,6 @@ _LIMITS = {
 MOST_DIMENSIONS = 500
 
 
-@dataclass(frozen=True)
-class Configuration:
-    strategy: Strategy
-    surrogates: list[Any]  # one for each island
-    policy: Any
-    generations: int = 0
-    batch_size: int | None = None
-
-
 def configure(
     space: Space,
     preset: str = "default",
@@ -59,43 +50,65 @@ def configure(
     changing: bool = False,
     budget: int | None = None,
     **given: Any,
-) -> Configuration:
+) -> Cycle:
     settings = _settings(preset, given)
-    policy = settings.get("policy")
-    if preset == "catalogue":
+    strategy: Strategy
+    if preset == "default":
+        strategy, surrogate = _adaptive(space, settings, noisy, changing), "gp"
+    elif preset == "catalogue":
         if space.size is None:
             raise InputError("the preset 'catalogue' needs a finite space")
-        return Configuration(Catalogue(), _surrogates(settings, "gp", noisy), _policy(policy))
+        strategy, surrogate = Catalogue(), "gp"
+    elif preset == "plain-ga":
+        policy = load_plugin("policy", "generational,every=1")
+        return Cycle(_plain_ga(space, settings, budget), [Lookup()], policy)
+    else:
+        strategy, surrogate = _paper(space, settings, changing), "polynomial"
+    return Cycle(
+        strategy,
+        _surrogates(settings, surrogate, noisy, paper_forms=isinstance(strategy, Paper)),
+        load_plugin("policy", settings["policy"]),
+        settings.get("generations", 0),
+        settings.get("batch_size"),
+        bool(noisy),
+    )
 
-    toolbox = merged(settings.get("toolbox"))
-    if settings.get("crossover") is not None:
-        toolbox = with_crossover(toolbox, load_plugin("crossover", settings["crossover"]))
-    population, batch = settings["population_size"], settings.get("batch_size")
-    if preset == "default":
-        if space.dim > MOST_DIMENSIONS:
-            raise InputError(
-                f"the space has {space.dim:,} dimensions, counting one for each option of a "
-                f"choice; the default engine takes up to {MOST_DIMENSIONS}"
-            )
-        surrogates = _surrogates(settings, "gp", noisy)
-        strategy = Adaptive(toolbox, settings["pool_size"], population, noisy, changing)
-        generations = 2 if settings["generations"] is None else settings["generations"]
-        policy = _policy("expected-improvement" if policy is None else policy)
-        return Configuration(strategy, surrogates, policy, generations, batch)
 
-    toolbox = merged(paper_toolbox(space), toolbox)
-    if preset == "plain-ga":
-        if not (budget or population):
-            raise InputError("the plain GA needs a budget or a population_size")
-        size = population or max(math.isqrt(budget or 0), 2)
-        plain = PlainGA(toolbox, False, size, size, size)
-        return Configuration(plain, [Lookup()], _policy("generational,every=1"))
+def _adaptive(space: Space, settings: dict[str, Any], noisy: bool, changing: bool) -> Adaptive:
+    if space.dim > MOST_DIMENSIONS:
+        raise InputError(
+            f"the space has {space.dim:,} dimensions, counting one for each option of a choice; "
+            f"the default engine takes up to {MOST_DIMENSIONS}"
+        )
+    sizes = settings["pool_size"], settings["population_size"]
+    return Adaptive(_toolbox(settings), *sizes, bool(noisy), bool(changing))
 
-    # The random recommender is the paper's system at rate 0, with reset.
-    reset, pool = settings.get("reset", True), settings["pool_size"]
-    paper = Paper(toolbox, reset, pool, population, settings["batch_size"], pool * changing or None)
-    surrogates = _surrogates(settings, "polynomial", noisy, paper_forms=True)
-    return Configuration(paper, surrogates, _policy(policy), settings.get("generations", 0), batch)
+
+def _paper(space: Space, settings: dict[str, Any], changing: bool) -> Paper:
+    """With no generations and no `reset` to set, it is the random recommender."""
+    pool_size = settings["pool_size"]
+    return Paper(
+        merged(paper_toolbox(space), _toolbox(settings)),
+        settings.get("reset", True),
+        pool_size,
+        settings["population_size"],
+        settings["batch_size"],
+        lifetime=pool_size if changing else None,
+    )
+
+
+def _plain_ga(space: Space, settings: dict[str, Any], budget: int | None) -> PlainGA:
+    if not (budget or settings["population_size"]):
+        raise InputError("the plain GA needs a budget or a population_size")
+    size = settings["population_size"] or max(math.isqrt(budget or 0), 2)  # section 4.3
+    return PlainGA(merged(paper_toolbox(space), _toolbox(settings)), False, size, size, size)
+
+
+def _toolbox(settings: dict[str, Any]) -> Any:
+    toolbox, crossover = merged(settings.get("toolbox")), settings.get("crossover")
+    if crossover is None:
+        return toolbox
+    return with_crossover(toolbox, load_plugin("crossover", crossover))
 
 
 def _settings(preset: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -119,10 +132,6 @@ def _settings(preset: str, given: dict[str, Any]) -> dict[str, Any]:
     return PRESETS[preset] | given
 
 
-def _policy(spec: Any) -> Any:
-    return load_plugin("policy", spec)
-
-
 def _surrogates(
     settings: dict[str, Any], default: str, noisy: bool, paper_forms: bool = False
 ) -> list[Any]:
@@ -133,25 +142,16 @@ def _surrogates(
         raise InputError("give a surrogate or islands, not both: each island names its surrogate")
     else:
         specs = islands.split("+") if isinstance(islands, str) else islands
-        most = (settings["population_size"] or 16) // 2
+        most = (settings["population_size"] or 14) // 2
         if not isinstance(specs, Sequence) or not 0 < len(specs) <= most:
             raise InputError(f'islands must name 1 to {most} surrogates, as in "gp+rbf"')
     surrogates = []
     for spec in specs:
         from_paper = isinstance(spec, str) and spec.split(",")[0] in ("polynomial", "rbf")
         options = {"form": "paper"} if paper_forms and from_paper else {}
-        surrogate = _repeatable(load_plugin("surrogate", spec, **options))
+        surrogate = repeatable(load_plugin("surrogate", spec, **options))
         if noisy and getattr(surrogate, "noisy", True) is False:
             surrogate = copy.copy(surrogate)
             surrogate.noisy = True
         surrogates.append(surrogate)
     return surrogates
-
-
-def _repeatable(surrogate: Any) -> Any:
-    """A scikit-learn estimator with no seed would draw from NumPy's global state: seed a copy."""
-    parameters = surrogate.get_params() if hasattr(surrogate, "get_params") else {}
-    unseeded = [k for k, v in parameters.items() if k.endswith("random_state") and v is None]
-    if not unseeded:
-        return surrogate
-    return copy.deepcopy(surrogate).set_params(**dict.fromkeys(unseeded, 0))

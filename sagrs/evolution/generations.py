@@ -56,7 +56,7 @@ def evolve(
     genes: ArrayLike,
     *,
     generations: int = 50,
-    scheme: Scheme = Scheme(),  # noqa: B008 (frozen)
+    scheme: Scheme = Scheme(),
     seed: Seed = None,
     callback: Callable[[int, Evolved], object] | None = None,
 ) -> Evolved:

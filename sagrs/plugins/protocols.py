@@ -16,8 +16,15 @@ class Surrogate(Protocol):
         predict(X, return_std=True): the mean and its standard deviation.
         memory: a dict of plain data. The engine hands it from one fit to the next and stores it
             with the study; nothing else is sure to outlive a fit.
-        metric_: after a fit, a (d, d) matrix M such that the objective changes equally fast in
-            every direction of X @ M.T. The default engine shapes its region by it.
+        noisy: if this attribute is False, the engine sets it on a copy when noise is declared.
+
+    Optional after a fit, for the default engine:
+        metric_: a (d, d) matrix M such that the objective changes equally fast in every direction
+            of X @ M.T. It shapes the region, and says which results are near.
+        far_gain_: the log factor by which the farthest points cut the errors at the nearest.
+            The pool grows while it is high.
+        warped_: the same model on an increasing function of the values, with `predict`, and the
+            pool's `values` on that scale. Policies see it in place of the surrogate.
     """
 
     def fit(self, X: Array, y: Array, /) -> object: ...

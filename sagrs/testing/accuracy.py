@@ -7,7 +7,7 @@ import numpy as np
 
 from sagrs.arrays import Array
 from sagrs.engine.fitting import fit
-from sagrs.engine.presets import _repeatable as repeatable
+from sagrs.engine.fitting import repeatable
 from sagrs.plugins.registry import load_objective, load_plugin
 from sagrs.testing.tools import unit_points
 

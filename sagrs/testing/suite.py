@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sagrs.engine.presets import _repeatable as repeatable
+from sagrs.engine.fitting import repeatable
 from sagrs.errors import unknown
 from sagrs.plugins.discovery import explain
 from sagrs.plugins.registry import load_objective, load_plugin

@@ -14,6 +14,7 @@ MOST_COMPARED = 600
 # Distances are root mean squares over the unit coordinates.
 GRAIN = 0.02  # a result this near a better one adds nothing to the whole picture
 APART = 0.05  # one this near a better one is taken to share its basin
+FAR_APART = 0.15
 
 
 @dataclass
@@ -47,6 +48,11 @@ class Atlas:
         """The best landmark that seems to lie in a basin not yet descended."""
         rows, gaps = isolation(step.evidence, self.rows)
         return step.best(rows[(gaps > APART) & ~np.isin(rows, self.spent)])
+
+    def optima(self, step: Step, best: int) -> Indices:
+        """The best of each neighbourhood, best first."""
+        rows, gaps = isolation(step.evidence, np.union1d(self.rows, [best]))
+        return step.evidence.succeeded(rows[gaps > FAR_APART])
 
     def surroundings(self, evidence: Evidence, start: int) -> list[int]:
         """What a descent may learn from. Better results would only draw it to a known optimum."""

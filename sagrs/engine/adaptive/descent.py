@@ -1,11 +1,12 @@
 """A local turn: the pool is the results nearest the centre, and the region shrinks with it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from sagrs.arrays import Array, Indices
+from sagrs.engine.adaptive.newton import local_shape
 from sagrs.engine.adaptive.region import Region
 from sagrs.engine.evidence import Focus, Step
 from sagrs.engine.judge import Judge
@@ -19,16 +20,13 @@ NARROW = 0.2
 REACH = 0.78  # the region's radius, where the pool's median point lies at 1
 HOLE = 0.57  # of the radius, on the steps that are for learning the shape
 
+WIDE, FLAT, FOLLOWING, RELAX = 0.5, 0.02, 0.35, 0.03
 PATIENCE = 15  # evaluations for each dimension, with no real gain
 REAL_GAIN = 1e-3  # of the pool's median rise
 CATCH_UP = 0.2  # the share of its lag behind the best that a descent must be making up
 RESOLUTION = 1e-12  # of the values
 SETTLED, CLOSE, MOST_TIES = 1e-12, 0.05, 2
 TRAIL = 3
-
-SIGNAL, NOISY_HOLE, NOISY_CYCLE = 6, 0.5, 2
-NOISY_POOL = 50  # for each dimension
-NOISY_REACH = 0.9
 
 
 @dataclass
@@ -88,70 +86,52 @@ class Descent:
 
     def learn(self, step: Step, judge: Judge) -> None:
         """Take the surrogate's word on the region's shape, and on the pool's size."""
-        self._shape_region(step, judge, REACH * (step.space.dim / 5) ** REACH_D * np.exp(-NARROW * self.growth))
+        self.shape_region(
+            step, judge, REACH * (step.space.dim / 5) ** REACH_D * np.exp(-NARROW * self.growth)
+        )
         gain = getattr(judge.model.surrogate, "far_gain_", WORTH_GROWING) - WORTH_GROWING
         if gain < 0 or len(self.members) > len(judge.pool):
             self.growth = min(max(self.growth + GROWTH_RATE * gain, 0), MOST_GROWTH)
 
     def region(self, step: Step) -> Region:
         """Steps that only chase the prediction bunch up: every other one keeps its distance."""
-        hole = min(HOLE * (step.space.dim / 5) ** HOLE_D, 0.9) if step.evidence.trials % 2 and not self.won else 0
+        hole = (
+            min(HOLE * (step.space.dim / 5) ** HOLE_D, 0.9)
+            if step.evidence.trials % 2 and not self.won
+            else 0
+        )
         return Region(step.space, step.evidence.points[self.centre], np.array(self.metric), hole)
 
-    def _shape_region(self, step: Step, judge: Judge, reach: float) -> None:
-        metric = np.asarray(getattr(judge.model.surrogate, "metric_", np.eye(step.space.dim)))
+    def shape_region(self, step: Step, judge: Judge, reach: float) -> None:
+        metric = getattr(judge.model.surrogate, "metric_", None)
+        metric = self._follow_curvature(step, judge) if metric is None else np.asarray(metric)
         distances = self._distances(step, judge.pool, metric)
         self.metric = (metric / (reach * (median(distances) or distances.max() or 1))).tolist()
+
+    def _follow_curvature(self, step: Step, judge: Judge) -> Array:
+        """For a surrogate with no metric: a step towards one in which its prediction is round."""
+        dim = step.space.dim
+        if self.metric is None:
+            return np.eye(dim)
+        region = self.region(step)
+        _, curvatures, axes = local_shape(
+            lambda z: judge.height(region.unwhiten(z)), np.zeros(dim), WIDE
+        )
+        sizes = np.abs(curvatures) + FLAT * np.abs(curvatures).max() + 1e-300
+        metric = (axes * (sizes / sizes.max()) ** (FOLLOWING / dim)) @ axes.T @ region.metric
+        _, stretches, axes = np.linalg.svd(metric)
+        return np.asarray(
+            (axes.T * np.maximum(stretches / stretches[0], 1e-9) ** (1 - RELAX / dim)) @ axes
+        )
 
     def _distances(self, step: Step, rows: Indices, metric: Array) -> Array:
         z = (step.evidence.points[rows] - step.evidence.points[self.centre]) @ metric.T
         return np.asarray(np.sqrt(np.vecdot(z, z)))
 
 
-class NoisyDescent(Descent):
-    """No reading is trusted alone: the pool is large, and the surrogate names the centre."""
-
-    def absorb(self, step: Step, rows: Indices) -> None:
-        self.members += rows.tolist()
-
-    def has_stalled(self, step: Step, best: int, worthwhile: float) -> bool:
-        return False
-
-    def focus(self, step: Step, size: int | None, fits: int) -> Focus:
-        # The newest and not the nearest, so that the region can widen as well as shrink.
-        self.members = sorted({*self.members[-(size or noisy_pool(step.space.dim)) :], self.centre})
-        return Focus(np.array(self.members), self.models, "local", self.centre, fits)
-
-    def learn(self, step: Step, judge: Judge) -> None:
-        self.centre = judge.best_row(step)
-        self._shape_region(step, judge, NOISY_REACH)
-        self.metric = (np.array(self.metric) / self._widening(step, judge)).tolist()
-
-    def region(self, step: Step) -> Region:
-        hole = NOISY_HOLE if step.evidence.trials % NOISY_CYCLE else 0
-        return replace(super().region(step), hole=hole)
-
-    def _widening(self, step: Step, judge: Judge) -> float:
-        """Near the optimum readings say nothing: reach out to where the rise clears the noise."""
-        noise = np.std(step.evidence.values[judge.pool] - judge.predict(step.evidence.points[judge.pool]))
-        region, axes = self.region(step), np.eye(step.space.dim)
-        level = judge.predict(region.centre[None])
-        factor = 1.0
-        while True:
-            rim = region.unwhiten(factor * np.vstack([axes, -axes]))
-            spans_the_box = np.linalg.norm(rim - region.centre, axis=1).min() > 0.5
-            if spans_the_box or not median(judge.predict(rim) - level) < SIGNAL * noise:
-                return factor
-            factor *= 1.4
-
-
 def usual_pool(dim: int) -> float:
     """A little more than a quadratic has coefficients."""
     return POOL * (5 * dim + dim * dim / 2 - 1) * (dim / 5) ** POOL_D + 1
-
-
-def noisy_pool(dim: int) -> int:
-    return min(int(NOISY_POOL * dim), MOST_POOL)
 
 
 def median(numbers: Array) -> float:

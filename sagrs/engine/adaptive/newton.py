@@ -1,37 +1,59 @@
-"""Newton steps on any smooth score, from finite differences taken in one call."""
+"""Newton steps on any smooth function, from finite differences taken in one call."""
 
 import functools
 from collections.abc import Callable
 
 import numpy as np
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Indices
+
+Score = Callable[[Array], Array]
 
 MOST_MIXED = 24  # dimensions; past them the metric has to stand in for the mixed derivatives
+EDGE_ROUNDS, EDGE_WIDTH, OVERSHOOT = 3, 1e-4, 1.02
 DAMPINGS = np.r_[0, np.geomspace(0.03, 100, 7)]  # times the slope, for ever shorter steps
 
 
-def newton_steps(score: Callable[[Array], Array], start: Array, width: float) -> Array:
-    """A few points on the way from `start` down `score`, the full Newton step first."""
+def local_shape(score: Score, start: Array, width: float) -> tuple[Array, Array, Array]:
+    """The slope, and the Hessian's eigenvalues and axes, per `width` and up to a common factor."""
     dim = len(start)
     stencil, i, j = _stencil(dim)
     values = score(start + width * stencil)
-    if not np.isfinite(values).all():
-        return start[None]
-    rises = values[1:] - values[0]
+    rises = values[1:] - values[0] if np.isfinite(values).all() else np.zeros(len(values) - 1)
     rises /= np.abs(rises).max() or 1
     up, down, mixed = rises[:dim], rises[dim : 2 * dim], rises[2 * dim :]
-    slope, hessian = (up - down) / 2, np.diag(up + down)
+    hessian = np.diag(up + down)
     hessian[i, j] = mixed - up[i] - up[j]
-    curvatures, axes = np.linalg.eigh(hessian, "U")
+    return (up - down) / 2, *np.linalg.eigh(hessian, "U")
+
+
+def newton_steps(score: Score, start: Array, width: float) -> Array:
+    """A few points on the way from `start` down `score`, the full Newton step first."""
+    slope, curvatures, axes = local_shape(score, start, width)
     # Curvature counts by its size, so that the step leads downhill from a saddle too.
     dampings = DAMPINGS[:, None] * width * np.linalg.norm(slope) + 1e-12
     steps = -width * (slope @ axes / (np.abs(curvatures) + dampings)) @ axes.T
     return np.asarray(start + np.vstack([steps, steps[0] / 2, steps[0] * 2]))
 
 
+def back_to_edge(violation: Score, points: Array) -> Array:
+    """Move each point with a violation down its slope, to just past where that reaches 0."""
+    points, dim = points.copy(), points.shape[1]
+    stencil = EDGE_WIDTH * np.eye(dim + 1, dim, k=-1)
+    for _ in range(EDGE_ROUNDS):
+        values = violation((points[:, None] + stencil).reshape(-1, dim)).reshape(-1, dim + 1)
+        slopes = (values[:, 1:] - values[:, :1]) / EDGE_WIDTH
+        steepness = np.vecdot(slopes, slopes)
+        movable = (values[:, 0] > 0) & (steepness > 0) & np.isfinite(steepness)
+        if not movable.any():
+            break
+        lengths = OVERSHOOT * values[movable, 0] / steepness[movable]
+        points[movable] -= lengths[:, None] * slopes[movable]
+    return points
+
+
 @functools.cache
-def _stencil(dim: int) -> tuple[Array, Array, Array]:
+def _stencil(dim: int) -> tuple[Array, Indices, Indices]:
     axes = np.eye(dim)
     i, j = np.triu_indices(dim if dim <= MOST_MIXED else 0, 1)
     return np.vstack([np.zeros(dim), axes, -axes, axes[i] + axes[j]]), i, j

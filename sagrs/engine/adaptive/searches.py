@@ -8,16 +8,17 @@ from scipy.spatial.distance import cdist
 
 from sagrs.arrays import Array, Mask
 from sagrs.engine.adaptive.atlas import GRAIN
-from sagrs.engine.adaptive.newton import newton_steps
+from sagrs.engine.adaptive.newton import Score, back_to_edge, newton_steps
 from sagrs.engine.adaptive.region import Region
 from sagrs.engine.evidence import Step
+from sagrs.engine.feasibility import Doubt
 from sagrs.engine.judge import Judge, forbid
 from sagrs.evolution.generations import Scheme
 from sagrs.evolution.islands import evolve_islands
 
 SCHEME = Scheme(mating=0.8, mutation=0.3, elites=2)
 STENCIL = 0.06  # the width of finite differences, as a share of the step
-PENDING_GAP = 0.4  # of the region's radius
+PENDING_GAP = 0.2  # of the region's radius
 ALONG_ONE = 0.5
 MOST_NEIGHBOURS = 60
 
@@ -41,10 +42,7 @@ class Breeder:
         def scorer(judge: Judge) -> Any:
             return lambda genes: forbid(judge(points := region.points(genes)), crowding(points))
 
-        steps = newton_steps(
-            lambda z: judges[0].height(region.unwhiten(z)), np.zeros(dim), STENCIL
-        )
-        downhill = region.place(steps, slide=True)
+        downhill = _descend(region, judges[0].height, judges[0].doubt, np.zeros(dim), STENCIL)
         z = rng.standard_normal((self.size, dim)) / np.sqrt(dim)
         z *= 10 ** rng.uniform(-1.5, 0, (self.size, 1))
         z[::2] += region.whiten(downhill[0])
@@ -55,8 +53,7 @@ class Breeder:
         for judge, island in zip(judges, found.copy(), strict=True):
             best = region.whiten(island[0])
             width = STENCIL * np.linalg.norm(best) + 1e-9
-            steps = newton_steps(lambda z, j=judge: j.merit(region.unwhiten(z)), best, width)
-            found.append(region.place(steps, slide=True))
+            found.append(_descend(region, judge.merit, judge.doubt, best, width))
         candidates = np.vstack([*found, _neighbours(step, region.centre)])
         crowded = crowding(candidates)
         return candidates[crowded <= crowded.min()]
@@ -85,6 +82,16 @@ class Breeder:
 
     def _evolve(self, scores: list[Any], genes: Array, rng: np.random.Generator) -> list[Array]:
         return evolve_islands(self.toolbox, scores, genes, self.generations, SCHEME, rng)
+
+
+def _descend(region: Region, score: Score, doubt: Doubt, start: Array, width: float) -> Array:
+    """Points of the region on the way down `score`, from a whitened start."""
+    steps = newton_steps(lambda z: score(region.unwhiten(z)), start, width)
+    if doubt.restricts:
+        steps = back_to_edge(
+            lambda z: doubt(region.unwhiten(z)), region.whiten(region.place(steps, slide=True))
+        )
+    return region.place(steps, slide=True)
 
 
 def _free_axes(step: Step) -> Mask:

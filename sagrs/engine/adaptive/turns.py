@@ -6,23 +6,25 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sagrs.arrays import Array, Indices
-from sagrs.engine.adaptive.atlas import Atlas, isolation
-from sagrs.engine.adaptive.descent import Descent, NoisyDescent, noisy_pool
+from sagrs.engine.adaptive.atlas import Atlas
+from sagrs.engine.adaptive.descent import Descent
+from sagrs.engine.adaptive.noisy import NoisyDescent, noisy_pool
 from sagrs.engine.adaptive.searches import Breeder
 from sagrs.engine.adaptive.watch import Watch
 from sagrs.engine.evidence import Focus, Step, Suggestion
 from sagrs.engine.judge import Judge
 from sagrs.engine.spreading import design
 from sagrs.engine.strategy import Strategy
+from sagrs.space import Space
 
 DESIGN = 2.2
+MOST_SPARE = 13  # points in the design beyond one for each variable
 DESIGN_WIDTH = 0.62  # of each range: the rim is farther, on average, from wherever the best lies
 REDESIGN_WIDTH = 0.05  # around the old optimum, after a change
 SURVEY = 4.0  # evaluations for each dimension, and for three more
 MOST_FITS = 4  # on one pool, when several results arrive together
 POPULATION = 14  # and one more for each dimension
 RESTRICTED_EFFORT = 4  # times the generations, on grids and edges, where Newton steps do little
-FINISH = 1
 
 Part = TypeVar("Part")
 
@@ -34,7 +36,7 @@ class Progress:
     seen: int = 0
     best: int | None = None
     designed: bool = False
-    survey_left: int | None = None  # None before the first descent
+    survey_left: int = 0
 
 
 @dataclass(frozen=True)
@@ -66,23 +68,19 @@ class Adaptive(Strategy):
         progress = _stored(Progress, step, "progress")
         rows = step.evidence.since(progress.seen)
         if progress.best is None:
-            if len(step.evidence.succeeded(rows)) < step.space.dim + 2:
-                return None
-            if (start := step.best(rows)) is None:
-                return None
-            progress.best, progress.seen = start, len(step.evidence.points)
-            _stored(Atlas, step, "atlas").add(step.evidence, rows)
-            if self._watches:
-                _stored(Watch, step, 'watch').calibrate(step, rows, start)
-            self._descend(step, start, rows.tolist())
+            self._begin(step, progress, rows)
         elif len(rows):
             self._absorb(step, progress, rows, progress.best)
+        if progress.best is None:
+            return None
         fits = min(max(len(rows), 1), MOST_FITS)
 
         if descent := self._descent(step):
-            if not descent.has_stalled(step, progress.best, _stored(Watch, step, 'watch').tolerance):
-                if focus := descent.focus(step, self.pool_size, fits):
-                    return focus
+            stalled = descent.has_stalled(
+                step, progress.best, _stored(Watch, step, "watch").tolerance
+            )
+            if not stalled and (focus := descent.focus(step, self.pool_size, fits)):
+                return focus
             self.move_on(step)
         return _stored(Atlas, step, "atlas").focus(step, progress.best, fits)
 
@@ -126,11 +124,23 @@ class Adaptive(Strategy):
         return self.changing and not self.noisy
 
     def _design(self, step: Step, watch: Watch) -> Array:
-        count = int(DESIGN * step.space.dim + 1) - (step.evidence.trials - watch.horizon)
+        variables = _variables(step.space)
+        count = min(round(DESIGN * variables + 1), variables + MOST_SPARE)
+        count -= step.evidence.trials - watch.horizon
         if not watch.optima:
             return design(step, count, np.full(step.space.dim, 0.5), DESIGN_WIDTH)
         nearby = design(step, count, step.evidence.points[watch.optima[0]], REDESIGN_WIDTH)
         return np.vstack([watch.revisits(step), nearby])
+
+    def _begin(self, step: Step, progress: Progress, rows: Indices) -> None:
+        """Start the first descent, once there are enough results to show a slope."""
+        enough = len(step.evidence.succeeded(rows)) >= _variables(step.space) + 2
+        if enough and (start := step.best(rows)) is not None:
+            progress.best, progress.seen = start, len(step.evidence.points)
+            _stored(Atlas, step, "atlas").add(step.evidence, rows)
+            if self._watches:
+                _stored(Watch, step, "watch").calibrate(step, rows, start)
+            self._descend(step, start, rows.tolist())
 
     def _absorb(self, step: Step, progress: Progress, rows: Indices, best: int) -> None:
         progress.seen = len(step.evidence.points)
@@ -142,11 +152,8 @@ class Adaptive(Strategy):
             return
         atlas = _stored(Atlas, step, "atlas")
         atlas.add(step.evidence, rows)
-        progress.survey_left = (progress.survey_left or 0) - len(rows)
-        start = progress.best if progress.best != best and not FINISH else None
-        if start is None and progress.survey_left <= 0:
-            start = atlas.next_start(step)
-        if start is not None:
+        progress.survey_left -= len(rows)
+        if progress.survey_left <= 0 and (start := atlas.next_start(step)) is not None:
             self._descend(step, start, atlas.surroundings(step.evidence, start))
 
     def _descend(self, step: Step, start: int, members: list[int]) -> None:
@@ -161,10 +168,15 @@ class Adaptive(Strategy):
         checks = watch.checks(step, step.evidence.since(progress.seen), best)
         if len(checks) and watch.sees_change(step, checks, best):
             self.move_on(step)
-            rows, gaps = isolation(step.evidence, np.r_[best, _stored(Atlas, step, "atlas").rows])
-            watch.forget(step, int(checks[-1]), rows[gaps > 0.15])
+            watch.forget(step, int(checks[-1]), _stored(Atlas, step, "atlas").optima(step, best))
             step.state["progress"] = vars(Progress(seen=watch.horizon))
             del step.state["atlas"]
+
+
+def _variables(space: Space) -> int:
+    """The dimension, but counting a choice once and not once for each option."""
+    owned = [space.steps[own] for own in space.slices.values() if own.stop > own.start]
+    return sum(1 if (steps == 1).all() else len(steps) for steps in owned)
 
 
 def _stored(kind: type[Part], step: Step, key: str) -> Part:

@@ -126,7 +126,11 @@ def test_the_accepted_share_and_cycle_of_convergence_follow_the_paper():
     values = np.array([5.0, 6, 7, 1, 2, 4, 9, 8, 8])  # the pool's worst is 7, then 5, then 4
     points = np.zeros((9, 2))
     summary = engine.summary(Evidence(points, values, points[:, :0], points[:0]), {})
-    assert summary == {"accepted_shares": [1, 0.5, 0], "accepted_share": 0.5, "convergence_cycle": 2}
+    assert summary == {
+        "accepted_shares": [1, 0.5, 0],
+        "accepted_share": 0.5,
+        "convergence_cycle": 2,
+    }
 
 
 def test_the_plain_ga_stops_after_as_many_generations_as_individuals():
@@ -136,7 +140,9 @@ def test_the_plain_ga_stops_after_as_many_generations_as_individuals():
 
 
 def test_distance_stands_in_for_a_missing_uncertainty():
-    model = fit(sagrs.load_plugin("surrogate", "rbf"), np.array([[0.0], [1], [2]]), np.array([0.0, 3, 6]))
+    model = fit(
+        sagrs.load_plugin("surrogate", "rbf"), np.array([[0.0], [1], [2]]), np.array([0.0, 3, 6])
+    )
     assert model.predict_with_std(np.array([[1.0], [1.5], [4]]))[1] == pytest.approx([0, 1.5, 6])
 
 

@@ -40,7 +40,9 @@ def test_the_values_units_do_not_matter(factor, offset):
 
 def test_the_variables_units_do_not_matter():
     scales = np.array([1e-9, 1e9])
-    result = sagrs.minimize(lambda x: banana(x / scales), scales[:, None] * SQUARE, budget=90, seed=1)
+    result = sagrs.minimize(
+        lambda x: banana(x / scales), scales[:, None] * SQUARE, budget=90, seed=1
+    )
     assert result.fun < 1e-6
 
 
@@ -76,7 +78,9 @@ def test_constants_and_plateaus_get_their_budget_of_different_points(objective):
 
 def test_one_enormous_value_does_not_spoil_the_search():
     calls = itertools.count()
-    result = sagrs.minimize(lambda x: 1e38 if next(calls) == 2 else bowl(x), SQUARE, budget=45, seed=1)
+    result = sagrs.minimize(
+        lambda x: 1e38 if next(calls) == 2 else bowl(x), SQUARE, budget=45, seed=1
+    )
     assert result.fun < 1e-6
 
 
@@ -101,13 +105,17 @@ def test_a_measured_constraint_is_followed_to_the_optimum():
 def test_a_rule_is_followed_to_the_optimum():
     space = {"x": (0, 3), "y": (0, 3)}
     result = sagrs.minimize(
-        lambda p: (p["x"] - 2) ** 2 + (p["y"] - 2) ** 2, space, rules="x * y <= 2", budget=60, seed=1
+        lambda p: (p["x"] - 2) ** 2 + (p["y"] - 2) ** 2,
+        space,
+        rules="x * y <= 2",
+        budget=60,
+        seed=1,
     )
     assert result.fun == pytest.approx(2 * (2 - np.sqrt(2)) ** 2, abs=2e-3)
 
 
 def test_integers_and_choices_are_settled_with_the_reals():
-    space = {"a": (0, 1), "n": sagrs.Integer(0, 30), "c": sagrs.Choice("p q r s".split())}
+    space = {"a": (0, 1), "n": sagrs.Integer(0, 30), "c": sagrs.Choice(["p", "q", "r", "s"])}
 
     def cost(x):
         return (x["a"] - 0.3) ** 2 + (x["n"] - 22) ** 2 / 100 + 0.2 * (x["c"] != "r")
@@ -130,7 +138,9 @@ def test_a_batch_is_spread_and_still_converges():
 
 def test_declared_noise_is_averaged_away():
     rng = np.random.default_rng(0)
-    result = sagrs.minimize(lambda x: bowl(x) + rng.normal(), SQUARE, budget=100, seed=1, noisy=True)
+    result = sagrs.minimize(
+        lambda x: bowl(x) + rng.normal(), SQUARE, budget=100, seed=1, noisy=True
+    )
     assert bowl(result.x) < 0.1
     assert result.fun_is == "predicted"
     assert abs(result.fun) < 0.5 < -min(trial.value for trial in result.history)

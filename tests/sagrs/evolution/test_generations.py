@@ -31,7 +31,9 @@ def test_a_generation_is_scored_in_one_call_and_the_best_never_worsens():
         calls.append(len(genes))
         return bowl(genes)
 
-    sagrs.evolve(None, score, start(), generations=9, callback=lambda _, e: bests.append(e.best_score))
+    sagrs.evolve(
+        None, score, start(), generations=9, callback=lambda _, e: bests.append(e.best_score)
+    )
     assert len(calls) == 10
     assert bests == sorted(bests, reverse=True)
 
@@ -56,7 +58,9 @@ def test_proportional_selection_prefers_the_better_of_negative_scores(select):
     toolbox = base.Toolbox()
     toolbox.register("select", select)
     scheme, genes = sagrs.Scheme(mating=0, mutation=0, elites=0), start(200)
-    after = sagrs.evolve(toolbox, lambda g: bowl(g) - 9, genes, generations=3, scheme=scheme, seed=1)
+    after = sagrs.evolve(
+        toolbox, lambda g: bowl(g) - 9, genes, generations=3, scheme=scheme, seed=1
+    )
     assert bowl(after.genes).mean() < 0.6 * bowl(genes).mean()
     assert {tuple(row) for row in after.genes} <= {tuple(row) for row in genes}
 
@@ -76,7 +80,9 @@ def test_a_score_that_reseeds_changes_nothing_and_the_callers_state_is_kept():
     before = random.getstate()
     plain = sagrs.evolve(None, bowl, start(), generations=5, seed=1)
     assert random.getstate() == before
-    assert (sagrs.evolve(None, reseeding, start(), generations=5, seed=1).genes == plain.genes).all()
+    assert (
+        sagrs.evolve(None, reseeding, start(), generations=5, seed=1).genes == plain.genes
+    ).all()
 
 
 def test_repair_holds_for_every_scored_individual():
