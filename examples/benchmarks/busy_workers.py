@@ -26,7 +26,7 @@ if __name__ == "__main__":
     parser.add_argument("--dim", type=int, default=5)
     arguments = parser.parse_args()
 
-    start = time.perf_counter()
+    start = time.time()
     result = sagrs.minimize(
         sleepy_rastrigin,
         [(-5, 5)] * arguments.dim,
@@ -34,6 +34,10 @@ if __name__ == "__main__":
         workers=arguments.workers,
         seed=1,
     )
-    elapsed = time.perf_counter() - start
-    busy = sum(trial.seconds for trial in result.history) / (arguments.workers * elapsed)
-    print(f"{result.nfev} evaluations in {elapsed:.1f} s; the workers were busy {busy:.1%} of it")
+    end = time.time()
+    first = min(trial.time - trial.seconds for trial in result.history)
+    each = sum(trial.seconds for trial in result.history) / arguments.workers
+    print(
+        f"{result.nfev} evaluations in {end - start:.1f} s, of which start-up {first - start:.1f} s"
+    )
+    print(f"Busy {each / (end - start):.1%} in all, and {each / (end - first):.1%} after start-up")
