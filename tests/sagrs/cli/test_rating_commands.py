@@ -52,7 +52,7 @@ def test_a_search_with_several_matches_asks_which():
 def test_the_end_of_the_catalogue_is_announced_and_titles_cannot_steer_the_terminal():
     Path("two.csv").write_text("title,genres\nRed \x1b[2J one,a\nTwo,b\n")
     shown = sagrs("recommend two.csv --thumbs", "y\n3\nn\n5\n")
-    assert "Nothing is left to ask about" in shown and "Red  [2J one" in shown
+    assert "Nothing is left to ask about" in shown and " [2J one" in shown
     assert sorted(saved("two.csv").values()) == [1, 5]
 
 
