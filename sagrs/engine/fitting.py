@@ -17,12 +17,13 @@ class Model:
 
     def __init__(self, surrogate: Any, points: Array, values: Array) -> None:
         self.surrogate, self.points, self.values = surrogate, points, values
+        self._kind: Any = type(surrogate)
 
     def predict(self, points: Array) -> Array:
         return self._column(self.surrogate.predict(points), len(points))
 
     def predict_with_std(self, points: Array) -> tuple[Array, Array]:
-        if gives_std(type(self.surrogate)):
+        if gives_std(self._kind):
             mean, std = self.surrogate.predict(points, return_std=True)
             return self._column(mean, len(points)), self._column(std, len(points))
         return self.predict(points), self._slope * cdist(points, self.points).min(axis=1)
@@ -38,7 +39,7 @@ class Model:
     def _column(self, returned: Any, count: int) -> Array:
         column = np.asarray(returned, dtype=float).ravel()
         if len(column) != count:
-            name = type(self.surrogate).__name__
+            name = self._kind.__name__
             raise PluginError(f"{name}.predict returned {len(column)} numbers for {count} points")
         return column
 

@@ -47,8 +47,9 @@ class Paper(Strategy):
 
     def preliminaries(self, step: Step) -> list[Suggestion]:
         missing = self.pool_size - step.evidence.trials
-        points = step.space.sample(missing, step.rng) if missing > 0 else []
-        return [Suggestion(point, "design") for point in points]
+        if missing <= 0:
+            return []
+        return [Suggestion(point, "design") for point in step.space.sample(missing, step.rng)]
 
     def remembered(self, step: Step) -> int:
         return max(len(step.evidence.points) - self.lifetime, 0) if self.lifetime else 0

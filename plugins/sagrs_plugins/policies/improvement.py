@@ -29,7 +29,7 @@ class ExpectedImprovement:
         mean, std = context.predict_with_std(candidates)
         gain = context.best - mean
         std = np.maximum(self.boldness * std, 1e-12 * np.abs(gain) + 1e-300)
-        return -np.log(std) - _log_unit_improvement(gain / std)
+        return -(_log_unit_improvement(gain / std) + np.log(std, dtype=float))
 
 
 def _log_unit_improvement(u: Array) -> Array:

@@ -20,7 +20,7 @@ class Region:
 
     @cached_property
     def _inverse(self) -> Array:
-        return np.linalg.inv(self.metric)
+        return np.asarray(np.linalg.inv(self.metric), dtype=float)
 
     def whiten(self, points: Array) -> Array:
         return (points - self.centre) @ self.metric.T

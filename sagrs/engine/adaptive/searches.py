@@ -1,6 +1,8 @@
 """The inner searches: evolve candidates on the judges' scores, in a region or in the whole box."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,9 +20,36 @@ from sagrs.evolution.islands import evolve_islands
 
 SCHEME = Scheme(mating=0.8, mutation=0.3, elites=2)
 STENCIL = 0.06  # the width of finite differences, as a share of the step
+DECADES = 1.5  # of distance, over which a region's first generation is spread
 PENDING_GAP = 0.2  # of the region's radius
-ALONG_ONE = 0.5
+ALONG_ONE = 0.5  # the share of a survey's steps that change one variable alone
+NEARBY = 0.2  # the widest deviation of a survey's samples around the best point
 MOST_NEIGHBOURS = 60
+
+
+@dataclass(frozen=True)
+class Ground:
+    """Where genes lead, and which points the candidates should keep away from."""
+
+    place: Callable[[Array], Array]
+    view: Callable[[Array], Array]  # the coordinates in which gaps are measured
+    occupied: Array
+    gap: float
+
+    def score(self, judge: Judge, genes: Array) -> Array:
+        points = self.place(genes)
+        return forbid(judge(points), self._crowding(points))
+
+    def roomiest(self, points: Array) -> Array:
+        """All that keep the gap, or else the one that comes nearest to it."""
+        crowding = self._crowding(points)
+        return points[np.flatnonzero(crowding <= crowding.min())]
+
+    def _crowding(self, points: Array) -> Array:
+        if not len(self.occupied):
+            return np.zeros(len(points))
+        gaps: Array = cdist(self.view(points), self.view(self.occupied)).min(axis=1)
+        return (self.gap - gaps).clip(min=0)
 
 
 @dataclass(frozen=True)
@@ -31,83 +60,69 @@ class Breeder:
 
     def search_region(self, step: Step, judges: list[Judge], region: Region) -> Array:
         """Start from Newton steps on the prediction, evolve, and polish the best on the score."""
-        dim, rng = step.space.dim, step.rng
-        pending = region.whiten(step.evidence.pending)
-
-        def crowding(points: Array) -> Array:
-            if not len(pending):
-                return np.zeros(len(points))
-            return np.maximum(PENDING_GAP - cdist(region.whiten(points), pending).min(axis=1), 0)
-
-        def scorer(judge: Judge) -> Any:
-            return lambda genes: forbid(judge(points := region.points(genes)), crowding(points))
-
-        downhill = _descend(region, judges[0].height, judges[0].doubt, np.zeros(dim), STENCIL)
+        dim, rng, doubt = step.space.dim, step.rng, judges[0].doubt
+        ground = Ground(region.points, region.whiten, step.evidence.pending, PENDING_GAP)
+        downhill = region.whiten(_descend(region, judges[0].height, doubt, np.zeros(dim), STENCIL))
         z = rng.standard_normal((self.size, dim)) / np.sqrt(dim)
-        z *= 10 ** rng.uniform(-1.5, 0, (self.size, 1))
-        z[::2] += region.whiten(downhill[0])
-        z[1 : 2 * len(downhill) : 2] = region.whiten(downhill)[: self.size // 2]
-        islands = self._evolve([scorer(judge) for judge in judges], region.genes(z), rng)
+        z *= 10 ** rng.uniform(-DECADES, 0, (self.size, 1))
+        z[::2] += downhill[0]
+        z[1 : 2 * len(downhill) : 2] = downhill[: self.size // 2]
+        islands = self._evolve(step, judges, ground, region.genes(z))
 
-        found = [region.points(genes) for genes in islands]
-        for judge, island in zip(judges, found.copy(), strict=True):
+        polished = []
+        for judge, island in zip(judges, islands, strict=True):
             best = region.whiten(island[0])
-            width = STENCIL * np.linalg.norm(best) + 1e-9
-            found.append(_descend(region, judge.merit, judge.doubt, best, width))
-        candidates = np.vstack([*found, _neighbours(step, region.centre)])
-        crowded = crowding(candidates)
-        return candidates[crowded <= crowded.min()]
+            width = STENCIL * float(np.linalg.norm(best)) + 1e-9
+            polished.append(_descend(region, judge.merit, doubt, best, width))
+        return ground.roomiest(np.vstack([*islands, *polished, _neighbours(step, region.centre)]))
 
-    def search_box(self, step: Step, judges: list[Judge], best: Array, known: Array) -> Array:
-        """Start from the best of a wide sample, and evolve. Known points are given a wide berth."""
-        space, rng, count = step.space, step.rng, 3 * self.size
-        known, free = np.vstack([known, step.evidence.pending]), _free_axes(step)
+    def search_box(self, step: Step, judges: list[Judge], best: Array) -> Array:
+        """Start from the best of a wide sample, and evolve, away from the points in the pool."""
+        space, rng, free = step.space, step.rng, _free_axes(step)
+        known = np.vstack([step.evidence.points[judges[0].pool], step.evidence.pending])
+        ground = Ground(
+            lambda genes: space.snap(np.where(free, genes, best)),
+            np.asarray,
+            known,
+            GRAIN * np.sqrt(space.dim),
+        )
+        shape = 3 * self.size, space.dim
+        nearby = best + rng.uniform(GRAIN, NEARBY, (shape[0], 1)) * rng.standard_normal(shape)
+        genes = np.vstack([rng.random(shape), nearby.clip(0, 1)])
+        genes = genes[ground.score(judges[0], genes).argsort()[: self.size]]
+        return ground.roomiest(np.vstack(self._evolve(step, judges, ground, genes)))
 
-        def place(genes: Array) -> Array:
-            return space.snap(np.where(free, genes, best))
-
-        def crowding(points: Array) -> Array:
-            return np.maximum(GRAIN - cdist(points, known).min(axis=1) / np.sqrt(space.dim), 0)
-
-        def scorer(judge: Judge) -> Any:
-            return lambda genes: forbid(judge(points := place(genes)), crowding(points))
-
-        spreads = rng.uniform(GRAIN, 0.2, (count, 1))
-        nearby = best + spreads * rng.standard_normal((count, space.dim))
-        genes = np.vstack([rng.random((count, space.dim)), nearby.clip(0, 1)])
-        genes = genes[scorer(judges[0])(genes).argsort()[: self.size]]
-        candidates = place(np.vstack(self._evolve([scorer(j) for j in judges], genes, rng)))
-        crowded = crowding(candidates)
-        return candidates[crowded <= crowded.min()]
-
-    def _evolve(self, scores: list[Any], genes: Array, rng: np.random.Generator) -> list[Array]:
-        return evolve_islands(self.toolbox, scores, genes, self.generations, SCHEME, rng)
+    def _evolve(self, step: Step, judges: list[Judge], ground: Ground, genes: Array) -> list[Array]:
+        """Each island's last generation, as points, best first."""
+        scores = [partial(ground.score, judge) for judge in judges]
+        islands = evolve_islands(self.toolbox, scores, genes, self.generations, SCHEME, step.rng)
+        return [ground.place(island) for island in islands]
 
 
 def _descend(region: Region, score: Score, doubt: Doubt, start: Array, width: float) -> Array:
     """Points of the region on the way down `score`, from a whitened start."""
     steps = newton_steps(lambda z: score(region.unwhiten(z)), start, width)
-    if doubt.restricts:
-        steps = back_to_edge(
-            lambda z: doubt(region.unwhiten(z)), region.whiten(region.place(steps, slide=True))
-        )
-    return region.place(steps, slide=True)
+    points = region.place(steps, slide=True)
+    if not doubt.restricts:
+        return points
+    inside = back_to_edge(lambda z: doubt(region.unwhiten(z)), region.whiten(points))
+    return region.place(inside, slide=True)
 
 
 def _free_axes(step: Step) -> Mask:
     """All of them, or by turns one variable's: a better point often differs in only one."""
-    free = np.ones(step.space.dim, dtype=bool)
+    if step.rng.random() >= ALONG_ONE:
+        return np.ones(step.space.dim, dtype=bool)
     variables = [own for own in step.space.slices.values() if own.stop > own.start]
-    if step.rng.random() < ALONG_ONE:
-        free[:] = False
-        free[variables[step.evidence.trials % len(variables)]] = True
+    free = np.zeros(step.space.dim, dtype=bool)
+    free[variables[step.evidence.trials % len(variables)]] = True
     return free
 
 
 def _neighbours(step: Step, centre: Array) -> Array:
     """One grid step or one other choice away. A small region would never reach them."""
     steps = step.space.steps
-    moves = np.diag(steps)[steps > 0]
+    moves: Array = np.diag(steps)[steps > 0]
     if not len(moves):
         return moves
     loosened = np.where(steps == 1, 0.25 + centre / 2, centre)  # so a raised one-hot entry wins

@@ -96,8 +96,8 @@ class Adaptive(Strategy):
         breeder = Breeder(self.toolbox, size, generations)
         if descent := self._descent(step):
             return breeder.search_region(step, judges, descent.region(step))
-        points, best = step.evidence.points, _stored(Progress, step, "progress").best
-        return breeder.search_box(step, judges, points[best], points[judges[0].pool])
+        best = _stored(Progress, step, "progress").best
+        return breeder.search_box(step, judges, step.evidence.points[best])
 
     def move_on(self, step: Step) -> bool:
         """End the descent, if one is running, and begin a survey."""

@@ -28,7 +28,8 @@ class Watch:
 
     def checks(self, step: Step, rows: Indices, best: int) -> Indices:
         """Those of `rows` that measured the best point again."""
-        return rows[(step.evidence.points[rows] == step.evidence.points[best]).all(axis=1)]
+        points = step.evidence.points
+        return rows[np.flatnonzero((points[rows] == points[best]).all(axis=1))]
 
     def calibrate(self, step: Step, design: Indices, best: int) -> None:
         rises = step.evidence.values[step.evidence.succeeded(design)] - step.evidence.values[best]

@@ -36,7 +36,7 @@ class Covariance:
     def variances(self) -> Array:
         """k(a, a) for each point of the first set."""
         shape, squares = self._shape, self._a_squares[:, 0]
-        trend = squares * (shape.slope + (shape.curvature + shape.bowl) * squares)
+        trend: Array = squares * (shape.slope + (shape.curvature + shape.bowl) * squares)
         return trend + (LEVEL + 1 + shape.roughness)
 
     def derivatives(self) -> tuple[Array, Array, Array]:

@@ -39,8 +39,8 @@ class Posterior:
         self.say = np.ones(len(values))
         self.say[: self.old] -= OLD_DISCOUNT
         # The best value is 0 by construction, so it counts as no observation.
-        self.freedom = max(self.say.sum() - 1, 0.5)
-        self.variance = max(self.say @ self.errors**2 / self.freedom, TINY)
+        self.freedom = max(float(self.say.sum()) - 1, 0.5)
+        self.variance = max(float(self.say @ self.errors**2) / self.freedom, TINY)
         self.evidence = float(
             self.say @ (np.log(self.whiten.diagonal()) + self.warp.log_slopes)
             + learned[Shape._fields.index("knee")]
