@@ -13,7 +13,6 @@ from sagrs.engine.frame import Frame
 from sagrs.errors import PluginError
 from sagrs.plugins.protocols import Context
 
-BEST_TRUST = 0.8
 FORBIDDEN = 1e200  # scores from here up belong to points that should not be evaluated
 
 
@@ -45,9 +44,7 @@ class Judge:
             seen = Model(warped, points, warped.values)
         best = seen.values.min(initial=np.inf)
         if focus.centre is not None:  # the model's value, which under noise is not the reading
-            reading = seen.values[self.pool == focus.centre][0]
             best = seen.predict(self.frame.points(evidence.points[[focus.centre]]))[0]
-            best = BEST_TRUST * best + (1 - BEST_TRUST) * reading
         self._context = Context(
             predict=seen.predict,
             predict_with_std=seen.predict_with_std,

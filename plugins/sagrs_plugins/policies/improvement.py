@@ -18,7 +18,7 @@ class ExpectedImprovement:
         boldness: a factor on the predictions' deviations; more of it explores more.
     """
 
-    boldness: float = 1.6
+    boldness: float = 1.7
 
     def __post_init__(self) -> None:
         if not self.boldness > 0:
@@ -29,7 +29,8 @@ class ExpectedImprovement:
         mean, std = context.predict_with_std(candidates)
         gain = context.best - mean
         std = np.maximum(self.boldness * std, 1e-12 * np.abs(gain) + 1e-300)
-        return -(_log_unit_improvement(gain / std) + np.log(std, dtype=float))
+        logs: Array = np.log(std) + _log_unit_improvement(gain / std)
+        return -logs
 
 
 def _log_unit_improvement(u: Array) -> Array:

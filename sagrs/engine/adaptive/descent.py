@@ -6,27 +6,29 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array, Indices
-from sagrs.engine.adaptive.newton import local_shape
+from sagrs.engine.adaptive.curvature import rounder_metric
 from sagrs.engine.adaptive.region import Region
 from sagrs.engine.evidence import Focus, Step
 from sagrs.engine.judge import Judge
 
-POOL = 1.0
+# The pool
 MOST_POOL = 300
-VALUE_WEIGHT = 0.14  # a point counts as farther by this power of its rise above the centre
-GROWTH_RATE, WORTH_GROWING, MOST_GROWTH = 0.2, 0.15, 0.8
-POOL_D, HOLE_D, REACH_D = 0.1, -0.3, 0.15
-NARROW = 0.2
-REACH = 0.78  # the region's radius, where the pool's median point lies at 1
-HOLE = 0.57  # of the radius, on the steps that are for learning the shape
+VALUE_WEIGHT = 0.16  # a point counts as farther by this power of its rise above the centre
+WORTH_GROWING = 0.17  # the surrogate's `far_gain_` above which the pool grows
+GROWTH_RATE = 0.2
+MOST_GROWTH = 0.8
 
-WIDE, FLAT, FOLLOWING, RELAX = 0.5, 0.02, 0.35, 0.03
-PATIENCE = 15  # evaluations for each dimension, with no real gain
+# The region
+NARROWING = 0.2  # a pool that has grown reaches farther than the region should
+HOLE = 0.55  # of the radius, on the steps that keep their distance
+
+# The end
+PATIENCE = 15  # evaluations with no real gain, for each dimension
 REAL_GAIN = 1e-3  # of the pool's median rise
 CATCH_UP = 0.2  # the share of its lag behind the best that a descent must be making up
-RESOLUTION = 1e-12  # of the values
-SETTLED, CLOSE, MOST_TIES = 1e-12, 0.05, 2
-TRAIL = 3
+RESOLUTION = 1e-12  # values that differ by less than this share of themselves are tied
+CLOSE = 0.05  # of the radius: a tie this near shows convergence, and one farther off a plateau
+MOST_TIES = 2
 
 
 @dataclass
@@ -46,25 +48,27 @@ class Descent:
     models: dict[str, Any] = field(default_factory=dict)
 
     def absorb(self, step: Step, rows: Indices) -> None:
-        values, before = step.evidence.values, self.centre
+        values, level = step.evidence.values, step.evidence.values[self.centre]
+        tied = np.abs(values[rows] - level) <= RESOLUTION * abs(level)
+        self.ties += int((self._distances(step, rows[tied], self.metric) < CLOSE).sum())
         self.members += rows.tolist()
-        if self.metric is not None:
-            level = np.abs(values[rows] - values[before]) <= SETTLED * abs(values[before])
-            close = self._distances(step, rows, np.array(self.metric)) < CLOSE
-            self.ties += int((level & close).sum())
-        self.centre = step.better(before, rows)
-        self.won = self.centre != before
-        gained = abs(values[before] - values[self.centre]) > REAL_GAIN * self.height
+
+        centre = step.better(self.centre, rows)
+        self.won, self.centre = centre != self.centre, centre
+        gained = abs(level - values[centre]) > REAL_GAIN * self.height
         self.idle = 0 if gained else self.idle + len(rows)
-        self.trail += [float(values[self.centre])] * len(rows)
+        self.trail += [float(values[centre])] * len(rows)
         del self.trail[: -_trail_length(step)]
 
     def has_stalled(self, step: Step, best: int, worthwhile: float) -> bool:
         """`worthwhile` is the least gain over its latest results for which it should go on."""
-        lag = step.evidence.values[self.centre] - step.evidence.values[best]
-        needed = max(CATCH_UP * lag, worthwhile) or -np.inf
-        slow = len(self.trail) == _trail_length(step) and self.trail[0] - self.trail[-1] < needed
-        return bool(slow or self.ties >= MOST_TIES or self.idle > PATIENCE * step.space.dim + 10)
+        if self.ties >= MOST_TIES or self.idle > PATIENCE * step.space.dim + 10:
+            return True
+        lag = float(step.evidence.values[self.centre] - step.evidence.values[best])
+        needed = max(CATCH_UP * lag, worthwhile)
+        return (
+            len(self.trail) == _trail_length(step) and abs(self.trail[0] - self.trail[-1]) < needed
+        )
 
     def focus(self, step: Step, size: int | None, fits: int) -> Focus | None:
         """None once the pool is flat, down to its last digits."""
@@ -74,11 +78,10 @@ class Descent:
         failed = np.isnan(rises)
         typical = median(rises[~failed])
         weights = (np.where(failed, typical, rises) + 1e-3 * typical + 1e-300) ** VALUE_WEIGHT
-        metric = np.eye(step.space.dim) if self.metric is None else np.array(self.metric)
-        order = (self._distances(step, rows, metric) * weights).argsort(kind="stable")
+        order = (self._distances(step, rows, self.metric) * weights).argsort(kind="stable")
         self.members = np.sort(rows[order[: 4 * size]]).tolist()
 
-        near = order[np.cumsum(~failed[order]) <= size][: 2 * size]
+        near = order[np.cumsum(~failed[order]) <= size][: 2 * size]  # with the failures among them
         self.height = median(rises[near[~failed[near]]])
         if self.height <= RESOLUTION * abs(level):
             return None
@@ -87,7 +90,7 @@ class Descent:
     def learn(self, step: Step, judge: Judge) -> None:
         """Take the surrogate's word on the region's shape, and on the pool's size."""
         self.shape_region(
-            step, judge, REACH * (step.space.dim / 5) ** REACH_D * np.exp(-NARROW * self.growth)
+            step, judge, usual_reach(step.space.dim) / np.exp(NARROWING * self.growth)
         )
         gain = getattr(judge.model.surrogate, "far_gain_", WORTH_GROWING) - WORTH_GROWING
         if gain < 0 or len(self.members) > len(judge.pool):
@@ -95,43 +98,32 @@ class Descent:
 
     def region(self, step: Step) -> Region:
         """Steps that only chase the prediction bunch up: every other one keeps its distance."""
-        hole = (
-            min(HOLE * (step.space.dim / 5) ** HOLE_D, 0.9)
-            if step.evidence.trials % 2 and not self.won
-            else 0
-        )
+        hole = HOLE if step.evidence.trials % 2 and not self.won else 0
         return Region(step.space, step.evidence.points[self.centre], np.array(self.metric), hole)
 
     def shape_region(self, step: Step, judge: Judge, reach: float) -> None:
+        """`reach` is the radius, where the pool's median point lies at 1."""
         metric = getattr(judge.model.surrogate, "metric_", None)
-        metric = self._follow_curvature(step, judge) if metric is None else np.asarray(metric)
+        if metric is None and self.metric is not None:
+            metric = rounder_metric(self.region(step), judge.height)
+        metric = np.eye(step.space.dim) if metric is None else np.asarray(metric)
         distances = self._distances(step, judge.pool, metric)
         self.metric = (metric / (reach * (median(distances) or distances.max() or 1))).tolist()
 
-    def _follow_curvature(self, step: Step, judge: Judge) -> Array:
-        """For a surrogate with no metric: a step towards one in which its prediction is round."""
-        dim = step.space.dim
-        if self.metric is None:
-            return np.eye(dim)
-        region = self.region(step)
-        _, curvatures, axes = local_shape(
-            lambda z: judge.height(region.unwhiten(z)), np.zeros(dim), WIDE
-        )
-        sizes = np.abs(curvatures) + FLAT * np.abs(curvatures).max() + 1e-300
-        metric = (axes * (sizes / sizes.max()) ** (FOLLOWING / dim)) @ axes.T @ region.metric
-        _, stretches, axes = np.linalg.svd(metric)
-        return np.asarray(
-            (axes.T * np.maximum(stretches / stretches[0], 1e-9) ** (1 - RELAX / dim)) @ axes
-        )
-
-    def _distances(self, step: Step, rows: Indices, metric: Array) -> Array:
-        z = (step.evidence.points[rows] - step.evidence.points[self.centre]) @ metric.T
+    def _distances(self, step: Step, rows: Indices, metric: Any) -> Array:
+        offsets = step.evidence.points[rows] - step.evidence.points[self.centre]
+        z = offsets if metric is None else offsets @ np.transpose(metric)
         return np.asarray(np.sqrt(np.vecdot(z, z)))
 
 
 def usual_pool(dim: int) -> float:
-    """A little more than a quadratic has coefficients."""
-    return POOL * (5 * dim + dim * dim / 2 - 1) * (dim / 5) ** POOL_D + 1
+    """Nearly twice as many results as a quadratic has coefficients."""
+    return (0.65 * dim + 4.5) * dim
+
+
+def usual_reach(dim: int) -> float:
+    """In few dimensions the pool is small, and its median point may lie far out."""
+    return min(0.42 * float(dim**0.3), 1)
 
 
 def median(numbers: Array) -> float:
@@ -141,4 +133,4 @@ def median(numbers: Array) -> float:
 
 
 def _trail_length(step: Step) -> int:
-    return int(TRAIL * step.space.dim) + 4
+    return 3 * step.space.dim + 4

@@ -10,8 +10,10 @@ from sagrs.arrays import Array, Indices
 Score = Callable[[Array], Array]
 
 MOST_MIXED = 24  # dimensions; past them the metric has to stand in for the mixed derivatives
-EDGE_ROUNDS, EDGE_WIDTH, OVERSHOOT = 3, 1e-4, 1.02
 DAMPINGS = np.r_[0, np.geomspace(0.03, 100, 7)]  # times the slope, for ever shorter steps
+EDGE_ROUNDS = 3
+EDGE_WIDTH = 1e-4
+OVERSHOOT = 1.02
 
 
 def local_shape(score: Score, start: Array, width: float) -> tuple[Array, Array, Array]:

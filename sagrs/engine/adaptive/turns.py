@@ -17,11 +17,10 @@ from sagrs.engine.spreading import design
 from sagrs.engine.strategy import Strategy
 from sagrs.space import Space
 
-DESIGN = 2.2
 MOST_SPARE = 13  # points in the design beyond one for each variable
 DESIGN_WIDTH = 0.62  # of each range: the rim is farther, on average, from wherever the best lies
 REDESIGN_WIDTH = 0.05  # around the old optimum, after a change
-SURVEY = 4.0  # evaluations for each dimension, and for three more
+SURVEY = 4  # evaluations for each dimension, and for three more
 MOST_FITS = 4  # on one pool, when several results arrive together
 POPULATION = 14  # and one more for each dimension
 RESTRICTED_EFFORT = 4  # times the generations, on grids and edges, where Newton steps do little
@@ -105,7 +104,7 @@ class Adaptive(Strategy):
             return False
         visited = np.r_[descent.centre, step.evidence.since(descent.born)]
         _stored(Atlas, step, "atlas").add(step.evidence, visited, spent=True)
-        _stored(Progress, step, "progress").survey_left = int(SURVEY * (step.space.dim + 3))
+        _stored(Progress, step, "progress").survey_left = SURVEY * (step.space.dim + 3)
         del step.state["descent"]
         return True
 
@@ -125,7 +124,7 @@ class Adaptive(Strategy):
 
     def _design(self, step: Step, watch: Watch) -> Array:
         variables = _variables(step.space)
-        count = min(round(DESIGN * variables + 1), variables + MOST_SPARE)
+        count = min(2 * variables + 1, variables + MOST_SPARE)
         count -= step.evidence.trials - watch.horizon
         if not watch.optima:
             return design(step, count, np.full(step.space.dim, 0.5), DESIGN_WIDTH)

@@ -13,14 +13,13 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from sagrs import Array, Indices
-from sagrs_plugins.surrogates.gp import posterior
-from sagrs_plugins.surrogates.gp.posterior import Posterior
+from sagrs_plugins.surrogates.gp.posterior import OLD_DISCOUNT, Posterior
 
-ROTATED_DAMPING = 1.15  # for each point
-ALIGNED_DAMPING = 0.16
-LARGEST_STRETCH = 0.22  # of the metric in one step, as a logarithm
-STRETCH_D, DAMPING_D = -0.4, 0.3
-INFORMATION_WEIGHT = 0.3
+# Damping is for each point. A rotation has many more ways to fit an accident.
+ROTATED_DAMPING = 0.9  # times the fourth root of the dimension
+ALIGNED_DAMPING = 0.19
+LEAST_STRETCH = 0.1  # the metric's log may change by 1 / dimension in a step, or by this
+INFORMATION_WEIGHT = 0.4
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Entries:
 @functools.cache
 def entries(dim: int, rotated: bool) -> Entries:
     rows, columns = np.triu_indices(dim) if rotated else np.diag_indices(dim)
-    damping = ROTATED_DAMPING * (dim / 5) ** DAMPING_D if rotated else ALIGNED_DAMPING
+    damping = ROTATED_DAMPING * dim**0.25 if rotated else ALIGNED_DAMPING
     return Entries(rows, columns, np.where(rows == columns, 1, np.sqrt(2)), damping)
 
 
@@ -52,11 +51,10 @@ def improved(fit: Posterior, free: Entries) -> Posterior:
     change = np.zeros_like(fit.metric)
     change[free.rows, free.columns] = step[scalars:] / free.scales
     stretches, axes = np.linalg.eigh(change, "U")
-    excess = max(
-        np.abs(stretches).max() / LARGEST_STRETCH / (len(change) / 5) ** STRETCH_D,
-        np.abs(step[:scalars] / prior.largest_step).max(),
-        1,
-    )
+    overreach = np.r_[
+        stretches / max(1 / len(change), LEAST_STRETCH), step[:scalars] / prior.largest_step, 1
+    ]
+    excess = float(np.abs(overreach).max())
     for share in 1 / excess, 0.3 / excess:
         metric = (axes * np.exp(share * stretches)) @ axes.T @ fit.metric
         learned = np.clip(fit.learned + share * step[:scalars], prior.low, prior.high)
@@ -102,7 +100,7 @@ def _evidence_derivatives(fit: Posterior) -> tuple[Array, Array]:
     The weighted evidence is that of all the points, less a share of that of the old ones alone.
     """
     by_matrix, by_targets = np.zeros_like(fit.whiten), np.zeros(len(fit.errors))
-    for count, share in (len(fit.errors), 1), (fit.old, -posterior.OLD_DISCOUNT):
+    for count, share in (len(fit.errors), 1), (fit.old, -OLD_DISCOUNT):
         whiten = fit.whiten[:count, :count]
         weights = whiten.T @ fit.errors[:count]
         fitted = weights[:, None] * (weights / fit.variance)

@@ -9,7 +9,7 @@ from sagrs_plugins.surrogates.gp.shape import Prior, Shape
 from sagrs_plugins.surrogates.gp.warp import Warp
 
 OLD_SHARE = 0.5  # these first points inform the predictions in full...
-OLD_DISCOUNT = 0.45  # ...but lose this much of their say in the hyperparameters
+OLD_DISCOUNT = 0.5  # ...but lose this much of their say in the hyperparameters
 NEAR_SHARE = 0.7
 TINY = 1e-300
 

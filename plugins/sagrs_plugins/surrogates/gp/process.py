@@ -12,13 +12,13 @@ from sagrs_plugins.surrogates.gp.shape import PRIOR, Prior
 
 MOST_ROTATED = 60  # variables; past them, no pool can pin down a full metric
 FIRST_STEPS = (3, 30)  # the fewest and most learning steps when nothing is remembered
-ROUNDING = 0.003  # the share of its log elongation that the metric loses at each fit
-EVENING = 0.006
-UNEVEN = 0.35
-FADING = 0.15  # the share of the rivals' record that is forgotten at each fit
+ROUNDING = 0.002  # the share of its log that each of the metric's stretches loses at a fit...
+EVENING = 0.0055  # ...and the amount besides, which evens out the small ones...
+UNEVEN = 0.35  # ...that is, those with a log under about this
+FADING = 0.12  # the share of the rivals' record that is forgotten at each fit
 FAR_BEHIND = 8.0  # a rival this far behind is fitted only now and then
 NOW_AND_THEN = 4
-NOISE = (-1.0, 0.1)
+NOISE = (-1.0, 0.1)  # the belief about its log variance, where noise is declared
 
 
 @dataclass
