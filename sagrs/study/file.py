@@ -9,13 +9,13 @@ import logging
 import math
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from sagrs.errors import StudyError
+from sagrs.errors import InputError, StudyError
 from sagrs.space import Space
 from sagrs.space.files import describe, rebuild
 from sagrs.study import claims
@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 APPLICATION_ID = int.from_bytes(b"sagr")
 FORMAT_VERSION = 1
 PATIENCE = 600  # seconds to wait for another process, which may be fitting a model
+DEAF_SECONDS = 0.2  # SQLite hears no Ctrl-C while it waits for a lock
+SILENT_SECONDS = 5  # a longer wait is announced
 
 _SCHEMA = [
     f"PRAGMA application_id = {APPLICATION_ID}",
@@ -61,6 +63,8 @@ class FileStore(Store):
 
     def __init__(self, path: str | PathLike[str], space: Space | None):
         super().__init__()
+        if not isinstance(path, str | PathLike) or not path or "://" in str(path):
+            raise InputError(f'a study is the name of a file, such as "name.db", not {path!r}')
         self.name, self.path = str(path), Path(path).expanduser().resolve()
         self._seen_problem = self._seen_version = 0
         self._own_space = space  # it has the objects that the file only names
@@ -84,16 +88,33 @@ class FileStore(Store):
             if not self.defined:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
             uri = f"{self.path.as_uri()}?mode={'rw' if self.defined else 'rwc'}"
-            with self._lock, closing(sqlite3.connect(uri, PATIENCE, uri=True)) as self._db:
-                self._db.execute(f"BEGIN {kind}")
-                self._catch_up()
+            with self._lock, closing(sqlite3.connect(uri, DEAF_SECONDS, uri=True)) as self._db:
+                self._begin(kind)
                 yield
-                self._db.commit()
+                self._patiently(self._db.commit)
                 if self._db.total_changes:
-                    self._db.execute("BEGIN")
-                    self._catch_up()
+                    self._begin("DEFERRED")
         except sqlite3.Error as error:
             raise StorageError(self._explain(error)) from error
+
+    def _begin(self, kind: str) -> None:
+        self._patiently(lambda: self._db.execute(f"BEGIN {kind}"))
+        self._patiently(self._catch_up)
+
+    def _patiently(self, action: Callable[[], object]) -> None:
+        """Try again for as long as another process has the file locked."""
+        start, announced = time.monotonic(), False
+        while True:
+            try:
+                action()
+                return
+            except sqlite3.OperationalError as error:
+                waited = time.monotonic() - start
+                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or waited > PATIENCE:
+                    raise
+            if waited > SILENT_SECONDS and not announced:
+                logger.warning("Waiting for another process that is using %s.", self.name)
+                announced = True
 
     def _explain(self, error: sqlite3.Error) -> str:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:

@@ -1,9 +1,11 @@
 import os
 import runpy
 import shutil
+import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -191,3 +193,26 @@ def test_a_study_of_format_1_opens(path):
     }
     assert optimizer.space.variables["heat"].high == 90
     assert [optimizer.ask()[0].number for _ in range(2)] == [5, 7]
+
+
+@pytest.mark.parametrize(
+    "lock", ["BEGIN IMMEDIATE", "BEGIN EXCLUSIVE", "BEGIN; SELECT * FROM search"]
+)
+def test_a_wait_for_a_lock_can_be_interrupted_and_ends_with_the_lock(path, lock):
+    optimizer = Optimizer(BOX, study=path)
+    optimizer.ask()
+    with closing(sqlite3.connect(path, check_same_thread=False)) as other:
+        other.executescript(lock)
+        threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            optimizer.tell(1, 4)
+        threading.Timer(0.3, other.rollback).start()
+        optimizer.tell(1, 5)
+    assert load_study(path).best.value == 5
+
+
+@pytest.mark.parametrize("name", ["", 3, "sqlite:///study.db"])
+def test_what_is_no_files_name_is_refused(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="name of a file"):
+        Optimizer(BOX, study=name)
