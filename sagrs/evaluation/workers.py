@@ -52,10 +52,8 @@ class Workers:
 
 def is_lost(error: BaseException) -> bool:
     """Whether a call took its worker down, here or on Dask, while the others can go on."""
-    return type(error).__name__ in (
-        "WorkerLost",
-        "KilledWorker",
-    )  # by name: neither may be imported
+    # By name, since loky and Dask are imported only when they are used.
+    return type(error).__name__ in ("WorkerLost", "KilledWorker")
 
 
 class _Here(Executor):
@@ -93,8 +91,9 @@ def open_workers(
         else:
             from sagrs.evaluation.processes import Processes
 
-            workers = Workers(Processes(count or 1, time_limit), count or 1)
-            stack.callback(workers.executor.shutdown)
+            processes = stack.enter_context(Processes(count or 1, time_limit))
+            processes.start()
+            workers = Workers(processes, count or 1)
         try:
             yield workers
         finally:

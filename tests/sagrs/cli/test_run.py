@@ -134,6 +134,20 @@ def test_a_terminal_gets_a_progress_bar_and_workers_leave_stdout_clean():
 
 
 @posix
+def test_ctrl_c_while_workers_start_shows_no_traceback():
+    command = [*SAGRS, "run", "--objective=ackley", "--workers=2"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as process:
+
+        def a_worker_is_importing():
+            children = psutil.Process(process.pid).children()
+            return any("--pipe" in c.cmdline() and c.cpu_times().user > 0.02 for c in children)
+
+        eventually(a_worker_is_importing)
+        os.killpg(process.pid, signal.SIGINT)
+        assert process.stderr.read() == "Interrupted.\n"
+
+
+@posix
 @pytest.mark.parametrize(
     ("name", "workers"),
     [("SIGINT", 1), ("SIGINT", 2), ("SIGTERM", 1), ("SIGKILL", 1), ("SIGKILL", 2)],
