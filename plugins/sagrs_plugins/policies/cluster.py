@@ -1,9 +1,12 @@
 """Cluster-based model management, after Jin and Sendhoff (2004)."""
 
+import warnings
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
+from sklearn.exceptions import ConvergenceWarning
 
 from sagrs import Array, Context, Indices
 from sagrs_plugins.policies.shortlist import Shortlisting
@@ -18,7 +21,9 @@ class ClusterRepresentatives(Shortlisting):
 
     def pick(self, candidates: Array, count: int, context: Context) -> Indices:
         good = self.shortlisted(candidates, count)
-        groups = KMeans(count, n_init=1, random_state=context.rng.integers(2**32)).fit(good)
-        # An assignment, so that two centres never share a representative.
+        # Near-duplicates give fewer groups than asked for, and so centres that coincide.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            groups = KMeans(count, n_init=1, random_state=context.rng.integers(2**32)).fit(good)
+        # An assignment gives each centre a representative of its own all the same.
         _, central = linear_sum_assignment(cdist(groups.cluster_centers_, good, "sqeuclidean"))
         return np.sort(central)

@@ -55,6 +55,11 @@ def test_cluster_takes_the_middle_of_each_group():
     assert picked("cluster,shortlist=1", [1, 2, 3, 50, 51, 52, 97, 98, 99], 3) == [2, 51, 98]
 
 
+@pytest.mark.filterwarnings("error")
+def test_cluster_picks_distinct_candidates_among_near_duplicates():
+    assert len(set(picked("cluster,shortlist=1", [1, 1 + 1e-15, 1 + 2e-15, 9], 4))) == 4
+
+
 def test_generational_evaluates_every_few_generations():
     policy = load_plugin("policy", "generational,every=3")
     assert list(filter(policy.evaluates, range(1, 10))) == [3, 6, 9]
