@@ -14,6 +14,10 @@ Setting: TypeAlias = Any  # an array for a space of bounds, a dict for named var
 State: TypeAlias = Literal["pending", "complete", "failed", "retracted"]
 
 
+class NotANumber(InputError):
+    """What the objective gave cannot be a result."""
+
+
 @dataclass(frozen=True, slots=True)
 class Outcome:
     """What an objective may return when a bare number says too little.
@@ -120,12 +124,17 @@ def as_outcome(returned: Any) -> Outcome:
         return Outcome(returned)
     given = returned if isinstance(returned, Outcome) else Outcome(returned)
     constraints = tuple(_numbers(given.constraints, "constraints must be numbers"))
+    if any(isinstance(c, bool | np.bool_) for c in np.array(given.constraints, object).flat):
+        raise NotANumber(  # True would count as 1, and so as broken
+            "constraints must be numbers that are at most 0 when they hold, not True or False: "
+            "for a <= b, give a - b"
+        )
     if given.error is not None:
         error = str(given.error).encode(errors="backslashreplace").decode()  # storable as UTF-8
         return Outcome(None, constraints, error, given.seconds)
     values = _numbers(given.value, "a result must be one number")
     if len(values) != 1:
-        raise InputError(
+        raise NotANumber(
             f"a result must be one number, not {len(values)}: {reprlib.repr(given.value)}; "
             "give constraints as sagrs.Outcome(value, constraints)"
         )
@@ -143,4 +152,4 @@ def _numbers(given: Any, demand: str) -> list[float]:
             return list(array.astype(float).ravel().tolist())
     except (TypeError, ValueError, OverflowError):
         pass
-    raise InputError(f"{demand}, not {reprlib.repr(given)}")
+    raise NotANumber(f"{demand}, not {reprlib.repr(given)}")

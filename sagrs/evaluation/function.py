@@ -6,12 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from sagrs.errors import InputError
 from sagrs.trial import Outcome, Setting, Trial, as_outcome
-
-
-class NotANumber(InputError):
-    """The objective returned something that cannot be a result."""
 
 
 def call(function: Callable[[Setting], Any], trial: Trial) -> Outcome:
@@ -21,10 +16,7 @@ def call(function: Callable[[Setting], Any], trial: Trial) -> Outcome:
         returned = function(trial.x)
     except Exception as error:
         returned = Outcome(error=_describe(error))
-    try:
-        outcome = as_outcome(returned)
-    except InputError as error:
-        raise NotANumber(error) from None
+    outcome = as_outcome(returned)
     if outcome.seconds is None:
         return replace(outcome, seconds=time.perf_counter() - start)
     return outcome

@@ -11,6 +11,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import SupportsIndex
 
 from sagrs.errors import EvaluationError, InputError
 from sagrs.evaluation.children import run_contained
@@ -46,8 +47,8 @@ class Program:
         retries: int = 0,
         in_place: bool = False,
     ) -> None:
-        if retries < 0:
-            raise InputError(f"retries must be at least 0, not {retries}")
+        if not isinstance(retries, SupportsIndex) or retries < 0:
+            raise InputError(f"retries must be a whole number from 0, not {retries!r}")
         self.command = Command(command)
         self.value = value
         self.constraints = [constraints] if isinstance(constraints, str) else list(constraints)
@@ -56,6 +57,11 @@ class Program:
 
     def __repr__(self) -> str:
         return f"Program({str(self.command)!r})"
+
+    @property
+    def label(self) -> str:
+        """What a study remembers, so as never to mix the results of two problems."""
+        return f"{self.value} from {self.command}" if self.value else str(self.command)
 
     def check(self, space: Space) -> None:
         used = self.command.names([*space.columns, "trial", "folder", "settings"])

@@ -8,7 +8,7 @@ from contextlib import suppress
 import numpy as np
 
 from sagrs.errors import EvaluationError
-from sagrs.trial import Outcome
+from sagrs.trial import NotANumber, Outcome
 
 _NAMED_NUMBER = re.compile(r"""\b([^\W\d]\w*)["']?[ \t]*[=:][ \t]*[-+]?(?:\.?\d|nan|inf)""", re.I)
 
@@ -36,7 +36,9 @@ def read_outcome(output: str, value: str | None, constraints: Sequence[str] = ()
         return Outcome(_after(names[0], output), limits)
     if names:
         latest = ", ".join(list(dict.fromkeys(reversed(names)))[:8])
-        raise EvaluationError(f"it printed several numbers; name one with --value: {latest}")
+        # A program that ends on a named number has done its work, and needs only --value.
+        blame = NotANumber if _NAMED_NUMBER.search(last_line) else EvaluationError
+        raise blame(f"the program printed several numbers; name one with --value: {latest}")
     if last_line:
         raise EvaluationError(f"its last line is not a number: {last_line[:80]!r}")
     raise EvaluationError("it printed nothing")

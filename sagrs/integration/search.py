@@ -84,6 +84,7 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
     def _run_search(self, evaluate_candidates: Callable[..., dict[str, Any]]) -> None:
         optimizer = Optimizer(
             {name: _variable(name, given) for name, given in self.param_distributions.items()},
+            budget=self.n_iter,
             maximize=True,
             seed=check_random_state(self.random_state).randint(2**31 - 1),
             rules=self.rules,
@@ -93,7 +94,7 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
         folds = _SameFolds(self._checked_cv_orig)
         results: dict[str, Any] = {}
         unfitted: dict[int, ValueError] = {}
-        while trials := optimizer.ask(self.batch_size, budget=self.n_iter):
+        while trials := optimizer.ask(self.batch_size):
             try:
                 results = evaluate_candidates([trial.x for trial in trials], folds)
                 scores = results[self._guiding_score(results)][-len(trials) :]
@@ -112,7 +113,7 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
         if unfitted:
             results.update(self._with_unfitted(optimizer.trials, unfitted))
         del self._fits
-        self.result_ = optimizer.result(optimizer.exhausted or "n_iter candidates were tried")
+        self.result_ = optimizer.result()
 
     def _guiding_score(self, results: dict[str, Any]) -> str:
         """Of several metrics, the one that `refit` names, or else the first."""

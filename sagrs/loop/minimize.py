@@ -4,17 +4,17 @@ import inspect
 import logging
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from sagrs.errors import EvaluationError, InputError, unknown
-from sagrs.evaluation.function import NotANumber
+from sagrs.errors import EvaluationError, InputError, StudyError, unknown
 from sagrs.evaluation.program import Program
 from sagrs.evaluation.workers import Workers, is_lost, open_workers
 from sagrs.loop.objective import evaluator, resolve
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.stopping import GIVE_UP, Limits, Progress, Stopping
 from sagrs.plugins.discovery import explain
-from sagrs.trial import Outcome, Trial
+from sagrs.trial import NotANumber, Outcome, Trial
 
 if TYPE_CHECKING:
     from sagrs.loop.result import Result
@@ -59,21 +59,21 @@ def minimize(
         executor: a `concurrent.futures.Executor`, a Dask client or a Dask scheduler's address.
         options: those of `Optimizer`: seed, maximize, x0, rules, study, surrogate, policy, ...
 
-    A KeyboardInterrupt or EvaluationError that ends the run carries what was found as `.result`.
+    An exception that ends the run, KeyboardInterrupt included, carries what was found as `.result`.
     """
     if space is not None and bounds is not None:
         raise InputError("give a space or bounds, not both")
     objective, space, options = resolve(fun, bounds if space is None else space, dim, options)
     if budget is None:
         budget = BUDGET_PER_VARIABLE * max(sum(v.dim > 0 for v in space.variables.values()), 1)
-    limits = Limits(budget, target, stall, max_time, trial_timeout, give_up, callback)
+    limits = Limits(target, stall, max_time, trial_timeout, give_up, callback)
     kill_after = None if isinstance(objective, Program) else trial_timeout
     with (
         open_workers(workers, executor, kill_after) as pool,
         _optimizer(space, budget=budget, **options) as optimizer,
     ):
         if optimizer.trials:
-            done = f"{optimizer.nfev} of {budget} evaluations are done"
+            done = f"{optimizer.nfev} of {max(budget, optimizer.nfev)} evaluations are done"
             logger.warning("Resuming %s: %s.", options["study"], done)
         stopping = Stopping(optimizer, limits)
         try:
@@ -81,8 +81,9 @@ def minimize(
             result = optimizer.result(stopping.message())
         except BaseException as error:
             _save_finished(optimizer, pool)
-            if isinstance(error, KeyboardInterrupt | EvaluationError):
-                vars(error)["result"] = optimizer.result("the run was cut short")
+            if isinstance(error, KeyboardInterrupt | Exception):
+                with suppress(StudyError):  # which would hide the first error
+                    vars(error).setdefault("result", optimizer.result("the run was cut short"))
             raise
     if hasattr(objective, "offline_error"):  # a changing benchmark keeps its own score
         result["offline_error"] = objective.offline_error
@@ -106,7 +107,7 @@ def _run(
     """Keep every worker busy. Evaluations that are under way at a stop are waited for."""
     while True:
         while pool.idle and not stopping.due():
-            if not (trials := optimizer.ask(budget=stopping.limits.budget, claim=True)):
+            if not (trials := optimizer.ask(claim=True)):
                 break
             pool.start(evaluate, trials[0])
         if not pool.running:

@@ -12,7 +12,7 @@ from sagrs.errors import InputError
 from sagrs.evaluation.function import call
 from sagrs.evaluation.program import Program, ProgramRunner
 from sagrs.loop.optimizer import Optimizer, load_study
-from sagrs.plugins.registry import Bounded, load_objective
+from sagrs.plugins.registry import TRAITS, Bounded, as_pairs, load_objective
 from sagrs.space import Space
 from sagrs.trial import Outcome, Trial
 
@@ -27,9 +27,9 @@ def resolve(
     if isinstance(fun, Program):
         if space is None and study is None:
             raise InputError("a program needs a space, or a study that has one")
-        space = load_study(study).space if space is None and study else Space(space)
+        space = load_study(study).space if space is None and study else Space(as_pairs(space, dim))
         fun.check(space)
-        return fun, space, {"problem": str(fun.command), **options, "study": study or _fresh_name()}
+        return fun, space, {"problem": fun.label, **options, "study": study or _fresh_name()}
 
     if space is not None and dim is None and not isinstance(fun, str | type):
         space = Space(space)  # so that a lone (low, high) is refused, not taken for two variables
@@ -37,7 +37,7 @@ def resolve(
     objective = load_objective(fun, dim, space, seed if isinstance(seed, int) else None)
     traits = {
         trait: True
-        for trait in ("maximize", "noisy", "changing")
+        for trait in TRAITS
         if options.get(trait) is None and getattr(objective, trait, None) is True
     }
     label = {"problem": fun.removeprefix("./")} if isinstance(fun, str) else {}

@@ -10,6 +10,7 @@ import numpy as np
 
 from sagrs.arrays import Array, Seed
 from sagrs.errors import InputError, StudyError
+from sagrs.plugins.registry import TRAITS
 from sagrs.space import Space
 from sagrs.space.space import AnyRule
 from sagrs.study.file import FileStore
@@ -28,14 +29,15 @@ class Optimizer(Logbook):
 
     Args:
         space: a Space, or anything that Space takes. None opens `study` as it stands.
+        budget: `ask` gives no more once this many trials are evaluated or pending.
         maximize: whether higher values are better. The default is False.
         x0: a setting, or a list of them, to try first.
         rules: conditions between variables, besides the space's own.
         study: a file that keeps every trial. One that exists is resumed, and supplies the seed
             and the options that are left out here.
         problem: a name for the objective. A study that has another name is refused.
-        options: the engine's: preset, surrogate, policy, crossover, toolbox, noisy, changing,
-            budget and the preset's settings.
+        options: the engine's: preset, surrogate, policy, crossover, toolbox, noisy, changing
+            and the preset's settings.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class Optimizer(Logbook):
         space: Any,
         *,
         seed: Seed = None,
+        budget: int | None = None,
         maximize: bool | None = None,
         x0: Any = None,
         rules: AnyRule | Iterable[AnyRule] = (),
@@ -50,6 +53,10 @@ class Optimizer(Logbook):
         problem: str | None = None,
         **options: Any,
     ):
+        require_count(budget=budget)
+        for name, flag in (options | {"maximize": maximize}).items():
+            if name in TRAITS and flag not in (None, True, False):
+                raise InputError(f"{name} must be True or False, not {flag!r}")
         space = None if space is None and study is not None else Space(space, rules)
         super().__init__(store := Store() if study is None else FileStore(study, space))
         stored = {}
@@ -60,9 +67,9 @@ class Optimizer(Logbook):
             seed, stored = search.seed if seed is None else seed, search.options
         if space is None and (rules or not store.defined):
             raise StudyError("rules need a space" if rules else f"there is no study at {study}")
-        self.seed = whole_seed(seed)
+        self.seed, self.budget = whole_seed(seed), budget
         self.exhausted: str | None = None  # why the last ask could give nothing, if none ever can
-        self._options = merged_options(stored, options)
+        self._options = merged_options(stored, options | {"budget": budget})
         self._search = Search(self.seed, plain_options(self._options))
         self._starts = _starts(space or store.record.space, x0)
         self._engine: tuple[Space, Engine] | None = None
@@ -91,32 +98,32 @@ class Optimizer(Logbook):
         n: int = 1,
         among: Iterable[Setting] | None = None,
         *,
-        budget: int | None = None,
         claim: bool = False,
     ) -> list[Trial]:
         """Up to `n` trials to evaluate. Any that a dead run left unfinished come first, alone.
 
         Args:
             among: the settings to choose from.
-            budget: make no new trial once this many are evaluated or pending.
             claim: this process evaluates them, so that they are offered again if it dies.
                 Unclaimed trials wait for their results for ever.
         """
-        if not isinstance(n, int | np.integer) or n < 1:
-            raise InputError(f"ask for a whole number of trials, 1 or more, not {n!r}")
-        store = self._store
+        require_count(n=n)
+        store, self.exhausted = self._store, None
         with store.writing():
             record, holder = store.record, store.claim() if claim else None
-            room = n if budget is None else budget - record.nfev - len(record.pending)
+            abandoned = list(filter(store.abandoned, record.waiting()))
+            if self.budget is not None:
+                n = min(n, self.budget - record.nfev - len(record.pending) + len(abandoned))
+                if record.nfev >= self.budget:
+                    self.exhausted = f"the budget of {self.budget} is spent"
             trials: list[Trial] = []
-            for trial in filter(store.abandoned, record.waiting()):
+            for trial in abandoned:
                 if not record.contains(trial):
                     store.save([trial.retracted("it lies outside the new space")])
-                    room += budget is not None
                 elif len(trials) < n:
                     trials.append(replace(trial, claim=holder, time=time.time()))
-            if room > 0 and not trials:
-                trials = self._suggest(min(n, room), among, holder)
+            if n > 0 and not trials:
+                trials = self._suggest(n, among, holder)
             store.save(trials)
         return trials
 
@@ -130,7 +137,6 @@ class Optimizer(Logbook):
                 f"{store.name} has rules written in Python ({', '.join(store.missing_rules)}), "
                 "so ask from Python, with Optimizer(space, rules=..., study=...)"
             )
-        self.exhausted = None
         starts = self._untried_starts()[:count] if among is None else []
         trials = [Trial(first + i, x, origin="start", claim=claim) for i, x in enumerate(starts)]
         if len(trials) == count:
@@ -151,13 +157,9 @@ class Optimizer(Logbook):
             return trials
         store.save_search(search)
         for number, suggestion in enumerate(suggestions, first + len(trials)):
-            x, origin, value = (
-                space.decode(suggestion.point),
-                suggestion.origin,
-                suggestion.predicted,
-            )
-            predicted = None if value is None else record.sign * float(value)
-            trials.append(Trial(number, x, predicted=predicted, origin=origin, claim=claim))
+            x, origin = space.decode(suggestion.point), suggestion.origin
+            value = None if (p := suggestion.predicted) is None else record.sign * float(p)
+            trials.append(Trial(number, x, predicted=value, origin=origin, claim=claim))
         return trials
 
     def _untried_starts(self) -> list[Setting]:
@@ -208,6 +210,14 @@ class Optimizer(Logbook):
         extras = {"seed": self.seed, "study": self.path, "problem": self.problem}
         extras |= engine.summary(evidence, state)
         return summarise(record, best, predicted, message or self.exhausted, extras)
+
+
+def require_count(**counts: Any) -> None:
+    """Each is a whole number of 1 or more, or was left out."""
+    for name, count in counts.items():
+        whole = isinstance(count, int | np.integer) and not isinstance(count, bool)
+        if count is not None and not (whole and count >= 1):
+            raise InputError(f"{name} must be a whole number of 1 or more, not {count!r}")
 
 
 def load_study(path: str | PathLike[str], **options: Any) -> Optimizer:

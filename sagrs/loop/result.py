@@ -56,6 +56,11 @@ class Result(OptimizeResult):
         if accuracy := self.accuracy:
             quality = "rank correlation {rank_correlation:.2f}, median error {median_error:.3g}"
             lines.append(("surrogate", f"{quality}, on {{count}} predictions".format(**accuracy)))
+        if (share := self.get("accepted_share")) is not None:
+            last = f", the last in cycle {self['convergence_cycle']}" if share else ""
+            lines.append(("accepted", f"{share:.0%} of suggestions{last}"))
+        if "offline_error" in self:
+            lines.append(("offline", f"error {self['offline_error']:.4g}"))
         return [*lines, ("status", self.message)] if self.message else lines
 
     def __repr__(self) -> str:

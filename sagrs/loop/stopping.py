@@ -1,17 +1,19 @@
 """When a run ends, and what it says on the way."""
 
+import inspect
 import logging
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from sagrs.errors import EvaluationError, InputError
-from sagrs.loop.optimizer import Optimizer
+from sagrs.loop.optimizer import Optimizer, require_count
 from sagrs.trial import Setting, Trial
 
 logger = logging.getLogger(__name__)
@@ -33,7 +35,8 @@ class Progress:
 
 @dataclass(frozen=True)
 class Limits:
-    budget: int
+    """What ends a run, besides the optimiser's budget."""
+
     target: float | None = None
     stall: int | None = None
     max_time: float | None = None
@@ -42,17 +45,28 @@ class Limits:
     callback: Callable[[Progress], Any] | None = None
 
     def __post_init__(self) -> None:
-        self._require("a whole number of 1 or more", Integral, 0, "budget", "stall", "give_up")
-        self._require("a number of seconds above 0", Real, 0, "max_time", "trial_timeout")
-        self._require("a number", Real, -math.inf, "target")
-        if not (self.callback is None or callable(self.callback)):
-            raise InputError(f"callback must be a function, not {self.callback!r}")
+        require_count(stall=self.stall, give_up=self.give_up)
+        self._require("a number of seconds above 0", 0, "max_time", "trial_timeout")
+        self._require("a number", -math.inf, "target")
+        if self.callback is not None and not _takes_one_argument(self.callback):
+            raise InputError(f"callback must be a function of one Progress, not {self.callback!r}")
 
-    def _require(self, demand: str, kind: Any, above: float, *names: str) -> None:
+    def _require(self, demand: str, above: float, *names: str) -> None:
         for name in names:
             value = getattr(self, name)
-            if value is not None and not (isinstance(value, kind) and above < value < math.inf):
+            if value is not None and not (
+                isinstance(value, Real) and above < float(value) < math.inf
+            ):
                 raise InputError(f"{name} must be {demand}, not {value!r}")
+
+
+def _takes_one_argument(function: Any) -> bool:
+    try:
+        with suppress(ValueError):  # a built-in, such as print, may have no signature
+            inspect.signature(function, follow_wrapped=False).bind(None)
+    except TypeError:
+        return False
+    return True
 
 
 class Stopping:
@@ -65,7 +79,6 @@ class Stopping:
         self._reason: str | None = None
         earlier = [trial for trial in optimizer.trials if trial.finished]
         self.succeeded = False  # in this run: what worked before a resume may be broken now
-        self._worked_before = any(trial.state == "complete" for trial in earlier)
         best = self._best = optimizer.best
         self._stalled = (
             sum(t.number > best.number and t.origin != "imported" for t in earlier) if best else 0
@@ -89,7 +102,7 @@ class Stopping:
         x, fun = (self._best.x, self._best_value) if self._best else (None, math.nan)
         try:
             answer = self.limits.callback(
-                Progress(trial, x, fun, self.optimizer.nfev, self.limits.budget)
+                Progress(trial, x, fun, self.optimizer.nfev, self.optimizer.budget or 0)
             )
         except StopIteration:  # scipy's way
             return True
@@ -119,14 +132,24 @@ class Stopping:
 
     def message(self) -> str:
         """Why the run ended. If nothing succeeded, that is an error."""
-        if self._hopeless or (self._failures and not (self.succeeded or self._worked_before)):
-            first = self._failures[0]
-            raise EvaluationError(
-                f"none of {len(self._failures)} evaluations succeeded. The first, trial "
-                f"{first.number} at {self.optimizer.space.format(first.x)}: {first.error}"
-            )
+        results = [trial for trial in self.optimizer.trials if trial.finished]
+        if results and all(trial.state == "failed" for trial in results):
+            raise self._nothing_succeeded(results)
+        if self._hopeless:
+            raise self._nothing_succeeded(self._failures)
         if reason := self._reason or self.optimizer.exhausted:
             return reason
-        if self.optimizer.nfev >= self.limits.budget:
-            return f"the budget of {self.limits.budget} is spent"
         return f"waiting for {len(self.optimizer.pending)} trials that are evaluated elsewhere"
+
+    def _nothing_succeeded(self, failures: list[Trial]) -> EvaluationError:
+        first, study = failures[0], self.optimizer.path
+        advice = (
+            f"\n{study.name} keeps these as results, and does not try them again. "
+            "If they came from a mistake, retract them or name a new study."
+            if study
+            else ""
+        )
+        return EvaluationError(
+            f"none of {len(failures)} evaluations succeeded. The first, trial {first.number} "
+            f"at {self.optimizer.space.format(first.x)}: {first.error}{advice}"
+        )

@@ -39,9 +39,14 @@ def source(entry: EntryPoint) -> str:
 
 
 def find(kind: str, name: str) -> Any:
-    if ":" in name or name.endswith(".py"):
-        return _from_users_code(name)
     entries = installed(kind)
+    first, colon, rest = name.partition(":")
+    if colon and not rest.isidentifier() and any(entry.name == first for entry in entries):
+        raise InputError(
+            f"write {name!r} as {first},option=value; `sagrs plugins {first}` lists its options"
+        )
+    if colon or name.endswith(".py"):
+        return _from_users_code(name)
     claimants = [entry for entry in entries if entry.name == name]
     if not claimants:
         raise unknown(kind, name, {entry.name for entry in entries})

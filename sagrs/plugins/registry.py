@@ -12,6 +12,7 @@ from sagrs.plugins.options import parameters, parse, validate
 from sagrs.plugins.protocols import Objective
 
 _METHODS = {"surrogate": ["fit", "predict"], "policy": ["score"]}
+TRAITS = ("maximize", "noisy", "changing")  # what an objective may declare of itself
 ARGUMENTS = {"objective": ["x"], "crossover": ["parent", "partner"]}
 
 
@@ -37,7 +38,7 @@ def load_objective(
     dim, bounds = options.pop("dim", dim), options.pop("bounds", bounds)
     if dim is not None and not (isinstance(dim, SupportsIndex) and dim > 0):
         raise InputError(f"dim must be a whole number of at least 1, not {dim!r}")
-    bounds = _as_pairs(bounds, dim)
+    bounds = as_pairs(bounds, dim)
     dim = len(bounds) if isinstance(bounds, list) else dim
 
     takes = parameters(target) if inspect.isclass(target) else {}
@@ -64,24 +65,24 @@ class Bounded:
         return self.function(x)
 
     def __getattr__(self, name: str) -> Any:
-        if name in ("maximize", "noisy", "changing"):
+        if name in TRAITS:
             return getattr(self.function, name)
         raise AttributeError(name)
 
 
-def _as_pairs(bounds: Any, dim: int | None) -> Any:
+def as_pairs(bounds: Any, dim: int | None) -> Any:
     """One pair for each variable. Spaces of other forms pass through."""
     match bounds:
         case object(lb=low, ub=high):  # scipy's Bounds
-            return _as_pairs(list(zip(low, high, strict=True)), dim)
+            return as_pairs(list(zip(low, high, strict=True)), dim)
         case object(tolist=as_list):  # an array
-            return _as_pairs(as_list(), dim)
+            return as_pairs(as_list(), dim)
         case [int() | float(), int() | float()]:
             return [tuple(bounds)] * (dim or 2)
         case [pair]:
             return [pair] * (dim or 1)
-        case [*pairs] if dim not in (None, len(pairs)):
-            raise InputError(f"dim is {dim}, but there are bounds for {len(pairs)} variables")
+        case [*_] | {} if dim not in (None, len(bounds)):
+            raise InputError(f"dim is {dim}, but there are bounds for {len(bounds)} variables")
         case [*pairs]:
             return pairs
     return bounds

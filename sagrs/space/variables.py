@@ -136,7 +136,8 @@ def _prepared(given: Any) -> dict[str, Variable]:
 def _variable(item: Any) -> Variable:
     if isinstance(item, Variable):
         return item
-    if isinstance(item, tuple | list | np.ndarray) and len(item) == 2:
+    is_pair = isinstance(item, tuple | list | np.ndarray) and len(item) == 2
+    if is_pair and not all(isinstance(end, str) for end in item):
         return Real(*item)
     raise InputError(
         "give a (low, high) pair for each variable, or a Real, Integer, Choice, Fixed, Mixture "

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array
-from sagrs.engine.fitting import fit
-from sagrs.engine.fitting import repeatable
+from sagrs.engine.fitting import fit, repeatable
 from sagrs.plugins.registry import load_objective, load_plugin
 from sagrs.testing.tools import unit_points
 

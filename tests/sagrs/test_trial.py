@@ -31,3 +31,9 @@ def test_anything_else_is_refused(returned):
 
 def test_one_constraint_needs_no_list():
     assert as_outcome(Outcome(1, np.float64(-2))).constraints == (-2.0,)
+
+
+@pytest.mark.parametrize("constraints", [True, [0.5, False], np.array([1, 2]) < 2])
+def test_a_condition_is_not_taken_for_a_constraint(constraints):
+    with pytest.raises(InputError, match="a - b"):
+        as_outcome(Outcome(1, constraints))

@@ -93,6 +93,21 @@ def test_a_study_supplies_the_space_but_refuses_another_command():
     assert sagrs.minimize(changed, budget=3, study="s.db", problem=None).nfev == 3
 
 
+def test_output_that_needs_a_name_stops_the_run_at_once():
+    program = sagrs.Program(script("echo drag = 1, lift = 2"), retries=2)
+    with pytest.raises(sagrs.InputError, match="--value: lift, drag") as caught:
+        sagrs.minimize(program, RATE, study="s.db")
+    assert [trial.state for trial in caught.value.result.history] == ["pending"]
+    assert [path.name for path in Path("s.trials").iterdir()] == ["0001"]
+
+
+def test_a_study_refuses_another_value_of_the_same_command():
+    command = script("echo drag = 1, lift = 2")
+    sagrs.minimize(sagrs.Program(command, value="drag"), RATE, budget=1, study="s.db")
+    with pytest.raises(sagrs.StudyError, match=r"drag from .* not .lift from"):
+        sagrs.minimize(sagrs.Program(command, value="lift"), RATE, budget=2, study="s.db")
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [

@@ -29,7 +29,7 @@ def test_reads_the_value(output, name, value):
     [
         ("", None, "nothing"),
         ("0.31\nDone in 3.2 s\n", None, "not a number"),
-        ("drag = 0.31\nseconds = 3.2\n", None, "--value: seconds, drag"),
+        ("drag = 0.31\nseconds = 3.2\nbye\n", None, "--value: seconds, drag"),
         ("drag = 1,5\n", None, "1,5"),
         ("drag = 0.4\ndrag = ******\n", "drag", r"\*\*\*"),
         ("lift = 3\n", "drag", "after 'drag'"),

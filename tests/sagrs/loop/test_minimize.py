@@ -154,6 +154,18 @@ def test_a_resumed_run_in_which_nothing_works_leaves_the_budget_unspent(tmp_path
         sagrs.minimize(lambda x: None, BOX, budget=100, **options)
 
 
+def test_a_resumed_study_of_nothing_but_failures_says_how_to_go_on(tmp_path):
+    for fun in (lambda x: None, bowl):
+        with pytest.raises(sagrs.EvaluationError, match=r"(?s)none of 2.*name a new study"):
+            sagrs.minimize(fun, BOX, budget=2, study=tmp_path / "s.db")
+
+
+def test_a_callback_that_raises_loses_no_result():
+    with pytest.raises(ZeroDivisionError) as caught:
+        sagrs.minimize(bowl, BOX, callback=lambda progress: 1 / (3 - progress.nfev))
+    assert caught.value.result.nfev == 3
+
+
 def test_a_result_that_is_no_number_stops_only_a_run_that_never_worked():
     fun = Counted(lambda x: x)
     with pytest.raises(sagrs.InputError, match="one number"):
@@ -223,6 +235,10 @@ def test_a_plugin_says_whether_it_is_maximised():
         ({"workers": 0}, "workers"),
         ({"executor": 4}, "executor"),
         ({"callback": True}, "callback"),
+        ({"callback": lambda study, trial: None}, "callback"),
+        ({"maximize": "no"}, "True or False"),
+        ({"space": {"a": (0, 1)}, "dim": 3}, "dim is 3"),
+        ({"space": {"loss": ["l1", "l2"]}}, "Choice"),
         ({"budgte": 5}, "did you mean 'budget'"),
         ({"timeout": 5}, "trial_timeout"),
         ({"bounds": BOX}, "not both"),

@@ -184,9 +184,16 @@ def test_the_best_is_feasible_or_the_result_says_that_nothing_was(make):
 
 
 def test_a_budget_counts_pending_trials_but_not_imported_ones(make):
-    optimizer = make()
+    optimizer = make(budget=6)
     optimizer.add([0, 0], 1)
-    assert [len(optimizer.ask(4, budget=6)) for _ in range(3)] == [4, 2, 0]
+    assert [len(optimizer.ask(4)) for _ in range(3)] == [4, 2, 0]
+
+
+def test_a_lowered_budget_holds_for_unfinished_trials_too_and_is_not_kept(tmp_path):
+    first = Optimizer([(0, 1)], study=tmp_path / "s.db")
+    first.release(first.ask(4))
+    assert len(Optimizer(None, study=first.path, budget=2).ask(4)) == 2
+    assert len(Optimizer(None, study=first.path).ask(4)) == 2
 
 
 def test_released_trials_come_back_first_unless_the_space_has_left_them(make):
