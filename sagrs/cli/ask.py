@@ -10,7 +10,7 @@ from sagrs.cli import by_hand, options, output
 from sagrs.errors import StudyError
 
 
-@click.command()
+@click.command(cls=by_hand.StudyCommand)
 @by_hand.study
 @click.option("-n", "--count", type=options.POSITIVE, default=1, metavar="N", help="How many.")
 @click.option(
@@ -28,10 +28,10 @@ def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any
     sagrs ask lab.db                                  the next trial
     sagrs ask lab.db -n 8 --sheet week2.csv           eight, to fill in
     """
-    from sagrs.study.logbook import check_unused
+    from sagrs.study.sheets import check_writable
 
     if sheet:
-        check_unused(sheet)
+        check_writable(sheet)
     optimizer = by_hand.open_study(study, **given)
     trials = optimizer.ask(count)
     if not trials:

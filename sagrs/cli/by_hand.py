@@ -1,5 +1,6 @@
 """What `ask`, `tell` and `show` share."""
 
+from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +28,16 @@ problem = options.together(
 )
 
 
+class StudyCommand(click.Command):
+    """Takes its study as the first argument, or as `--study FILE` like `sagrs run`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        named = ArgumentParser(add_help=False, allow_abbrev=False)
+        named.add_argument("--study", nargs="?")
+        found, rest = named.parse_known_args(args)
+        return super().parse_args(ctx, [found.study, *rest] if found.study else args)
+
+
 def open_study(path: Path, space: Path | None = None, **given: Any) -> "Optimizer":
     from sagrs import Optimizer, Space
 
@@ -47,7 +58,7 @@ def print_trials(space: "Space", trials: Sequence["Trial"], title: str | None = 
     results: dict[str, list[Any]] = {
         "value": [trial.value for trial in trials],
         "constraints": [", ".join(map(output.cell, trial.constraints)) for trial in trials],
-        "remark": [remark(trial) for trial in trials],
+        "remark": [_remark(trial) for trial in trials],
     }
     results = {name: cells for name, cells in results.items() if set(cells) - {None, ""}}
     rows = [
@@ -57,7 +68,7 @@ def print_trials(space: "Space", trials: Sequence["Trial"], title: str | None = 
     output.print_table(["trial", *space.columns, *results], rows, title)
 
 
-def remark(trial: "Trial") -> str:
+def _remark(trial: "Trial") -> str:
     error = (trial.error or "").partition("\n")[0]
     infeasible = trial.state == "complete" and not trial.feasible
     state = "infeasible" if infeasible else trial.state if trial.state == "retracted" else ""

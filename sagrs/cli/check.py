@@ -27,8 +27,6 @@ def check(kind: str, name: str, bounds: Any, dim: int | None, as_json: bool) -> 
     NAME is an installed name, FILE.py:NAME or MODULE:NAME, with any options after commas.
     A surrogate's accuracy is shown beside that of the built-ins.
     """
-    if isinstance(bounds, list) and len(bounds) == 1:
-        (bounds,) = bounds  # it stands for every variable
     problem = options.given(bounds=bounds, dim=dim)
     if problem and kind != "objective":
         raise click.UsageError("--bounds and --dim are for an objective")

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from itertools import chain
 from typing import Any, TypeVar
 
 import click
@@ -10,6 +11,7 @@ import click
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 POSITIVE = click.IntRange(min=1)
+_BEFORE_A_NAME = re.compile(r"(?<=[\d)\]])[,;\s]+(?=[^\W\d][^=,;]*=)")
 
 
 def given(**values: Any) -> dict[str, Any]:
@@ -32,23 +34,25 @@ def _numbers(text: str) -> list[float]:
     try:
         return [float(word) for word in re.findall(r"[^][()\s,:;]+", text.replace("..", " "))]
     except ValueError:
-        raise click.BadParameter(f"{text!r} is not a list of numbers") from None
+        raise click.BadParameter(f"{text!r} is not numbers with colons or commas between") from None
 
 
 def _bounds(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
-    """Pairs, or a dict of them if they are written NAME=LOW:HIGH."""
+    """One pair for every variable, a list of pairs, or a dict if they are NAME=LOW:HIGH."""
     names: list[str] = []
     pairs: list[tuple[float, float]] = []
-    for text in texts:
+    for text in chain.from_iterable(map(_BEFORE_A_NAME.split, texts)):
         name, _, ends = text.rpartition("=")
         numbers = _numbers(ends)
         if len(numbers) % 2 or not numbers:
-            raise click.BadParameter(f"write {text!r} as LOW:HIGH or NAME=LOW:HIGH")
+            raise click.BadParameter(f"write {text!r} as LOW:HIGH or NAME=LOW:HIGH, such as -5:5")
         names += [name.strip()] if name else []
         pairs += zip(numbers[::2], numbers[1::2], strict=True)
     if names and len(set(names)) != len(pairs):
         raise click.BadParameter("give every range a name of its own, or name none")
-    return dict(zip(names, pairs, strict=True)) if names else pairs or None
+    if names:
+        return dict(zip(names, pairs, strict=True))
+    return pairs[0] if len(pairs) == 1 else pairs or None
 
 
 def _starts(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
@@ -117,7 +121,10 @@ changing = click.option(
     "--changing", is_flag=True, default=None, help="The objective changes over time."
 )
 
-engine = together(surrogate, policy, crossover, preset)
+islands = click.option(
+    "--islands", metavar="NAME+NAME", help="A population for each of these surrogates: gp+rbf."
+)
+engine = together(surrogate, islands, policy, crossover, preset)
 settings = together(
     click.option(
         "--generations",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sagrs.cli import options, output
-from sagrs.errors import EvaluationError
+from sagrs.errors import SagrsError
 
 if TYPE_CHECKING:
     from sagrs.loop.result import Result
@@ -99,15 +99,13 @@ def run(
 
     from sagrs import Program, Space
 
-    if isinstance(bounds, list) and len(bounds) == 1:
-        bounds = bounds[0] if objective else bounds * (given["dim"] or 2)
     settings = options.given(**given, executor=scheduler)
     if same_problem:
         settings["problem"] = None
     fun = objective or Program(command, **options.given(**reading))
     try:
         result = _minimize_with_progress(fun, Space.from_toml(space) if space else bounds, settings)
-    except (KeyboardInterrupt, EvaluationError) as error:
+    except (KeyboardInterrupt, SagrsError) as error:
         so_far = getattr(error, "result", None)
         if so_far and so_far.success:
             _print(so_far, as_json)
@@ -140,11 +138,5 @@ def _print(result: "Result", as_json: bool) -> None:
             fields["x"] = result.space.plain(result.x)
         output.print_json(fields | {"failed": sum(t.state == "failed" for t in result.history)})
         return
-    facts = result.facts()
-    if result.get("accepted_share") is not None:
-        accepted = f"{result.accepted_share:.0%} of suggestions"
-        facts.append(("accepted", f"{accepted}, the last in cycle {result.convergence_cycle}"))
-    if "offline_error" in result:
-        facts.append(("offline", f"error {result.offline_error:.4g}"))
-    for label, text in [*facts, ("seed", result.seed)]:
+    for label, text in [*result.facts(), ("seed", result.seed)]:
         click.echo(f"{click.style(f'{label:>11}', bold=True)}  {text}")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 SHOWN = 10  # trials of each kind
 
 
-@click.command()
+@click.command(cls=by_hand.StudyCommand)
 @by_hand.study
 @click.argument("trial", type=int, required=False)
 @click.option("--all", "everything", is_flag=True, help="List every trial.")

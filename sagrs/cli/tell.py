@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 # Unknown options are let through as arguments, so that a value may be negative.
-@click.command(context_settings={"ignore_unknown_options": True})
+@click.command(cls=by_hand.StudyCommand, context_settings={"ignore_unknown_options": True})
 @by_hand.study
 @click.argument("words", nargs=-1, metavar="[TRIAL [VALUE]]")
 @click.option("--set", "used", multiple=True, metavar="NAME=VALUE", help="What was really used.")

@@ -14,7 +14,7 @@ from sagrs.study.entries import Entries
 from sagrs.study.file import StorageError
 from sagrs.study.intake import HOW_TO_AMEND, Intake, take_in
 from sagrs.study.record import Record
-from sagrs.study.sheets import as_dataframe, tabulate
+from sagrs.study.sheets import as_dataframe, check_writable, tabulate
 from sagrs.study.store import Store
 from sagrs.tables import write_table
 from sagrs.trial import Outcome, Setting, Trial, as_outcome
@@ -118,7 +118,7 @@ class Logbook:
 
     def write_sheet(self, path: str | PathLike[str], trials: Sequence[Trial] | None = None) -> None:
         """Write trials, by default all pending ones, to a new CSV file with a column to fill in."""
-        check_unused(path)
+        check_writable(path)
         record = self._record
         trials = record.waiting() if trials is None else trials
         write_table(path, *tabulate(record.space, trials, ["note"], record.constraint_count))
@@ -150,10 +150,7 @@ class Logbook:
         """Write every trial to a CSV file."""
         if Path(path).resolve() == self.path:
             raise InputError(f"{path} is the study itself")
-        if not overwrite:
-            check_unused(
-                path, "choose another name, or pass --overwrite (overwrite=True in Python)"
-            )
+        check_writable(path, overwrite)
         write_table(path, *tabulate(self.space, self.trials))
 
     def to_dataframe(self) -> "pd.DataFrame":
@@ -216,11 +213,3 @@ class Logbook:
         with self._store.reading():
             current = self._current(trial)
             return [*self._store.record.superseded.get(current.number, []), current]
-
-
-def check_unused(path: str | PathLike[str], remedy: str = "choose another name") -> None:
-    """A file that exists may be a sheet with results that nothing else holds."""
-    if Path(path).exists():
-        raise InputError(f"{path} exists already; {remedy}")
-    if not Path(path).parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {Path(path).parent}")

@@ -1,8 +1,11 @@
 """Trials as a table: a full export, or a sheet to fill in with a spreadsheet program."""
 
 from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from sagrs.errors import InputError
 from sagrs.space import Space
 from sagrs.tables.cells import name_key
 from sagrs.trial import Trial
@@ -47,3 +50,15 @@ def as_dataframe(space: Space, trials: Sequence[Trial]) -> "pd.DataFrame":
 
     columns, rows = tabulate(space, trials)
     return pd.DataFrame(rows, columns=columns)
+
+
+def check_writable(path: str | PathLike[str], overwrite: bool | None = None) -> None:
+    """A file that exists may hold results that nothing else does. None: there is no overwriting."""
+    file = Path(path)
+    if file.suffix.lower() in (".xlsx", ".xls", ".ods", ".json", ".parquet"):
+        raise InputError(f"tables are written as CSV, so name it {file.with_suffix('.csv')}")
+    if file.exists() and not overwrite:
+        way_out = "" if overwrite is None else ", or pass --overwrite (overwrite=True in Python)"
+        raise InputError(f"{path} exists already; choose another name{way_out}")
+    if not file.parent.is_dir():
+        raise InputError(f"cannot write {path}: there is no folder {file.parent}")

@@ -115,3 +115,15 @@ def test_the_example_improves_on_the_earlier_results():
     optimizer = load_study("reaction.db")
     assert optimizer.nfev == 18
     assert optimizer.best.origin != "imported"
+
+
+def test_the_study_may_be_named_as_for_a_run():
+    sagrs("ask --study lab.db")
+    sagrs("tell 4 -2.5 --note '' --study=lab.db")
+    assert "value -2.5" in sagrs("show --study lab.db 4")
+
+
+def test_a_table_is_not_written_under_another_formats_name():
+    assert "all.csv" in sagrs("show lab.db --export all.xlsx", 1)
+    assert "week.csv" in sagrs("ask lab.db --sheet week.xlsx", 1)
+    assert len(load_study("lab.db").trials) == 3

@@ -88,6 +88,14 @@ def test_named_variables():
     assert json.loads(done.stdout)["x"] == {"a": 0, "b": "q"}
 
 
+@pytest.mark.parametrize(
+    "bounds", ["a=0:1,b2=-3:4", "'a=0,1 b2=(-3, 4)'", "a=0:1 --bounds b2=-3:4"]
+)
+def test_named_bounds(bounds):
+    done = run(f"--objective mine.py:named --bounds {bounds} --x0 a=0,b2=-3 --budget 1 --json")
+    assert json.loads(done.stdout)["x"] == {"a": 0, "b2": -3}
+
+
 def test_noise_is_labelled():
     done = run("--objective ackley,noise=1 --noisy --budget 25 --seed 1 --json")
     assert json.loads(done.stdout)["fun_is"] == "predicted"
@@ -102,6 +110,8 @@ def test_noise_is_labelled():
         ("--objective ackley --bounds 5:1", "x0"),
         ("--objective ackley --bounds 1:2:3", "LOW:HIGH"),
         ("--objective ackley --bounds a=0:1 --bounds 0:1", "name"),
+        ("--objective bbob:8", "bbob,option=value"),
+        ("--objective ackley --islands gp+rfb", "'rbf'"),
         ("--objective ackley --retries 2", "for a program"),
         ("--objective ackley --space none.toml", "none.toml"),
         ("--objective ackley --study mine.py", "not a sagrs study"),
