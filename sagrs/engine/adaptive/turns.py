@@ -22,7 +22,7 @@ DESIGN_WIDTH = 0.62  # of each range: the rim is farther, on average, from where
 REDESIGN_WIDTH = 0.05  # around the old optimum, after a change
 SURVEY = 4  # evaluations for each dimension, and for three more
 MOST_FITS = 4  # on one pool, when several results arrive together
-POPULATION = 14  # and one more for each dimension
+POPULATION = 14  # and one more for every two dimensions
 RESTRICTED_EFFORT = 4  # times the generations, on grids and edges, where Newton steps do little
 
 Part = TypeVar("Part")
@@ -91,7 +91,7 @@ class Adaptive(Strategy):
     def search(self, step: Step, judges: list[Judge], generations: int) -> Array:
         if judges[0].doubt.restricts or step.space.steps.any():
             generations *= RESTRICTED_EFFORT
-        size = self.population_size or POPULATION + step.space.dim
+        size = self.population_size or POPULATION + step.space.dim // 2
         breeder = Breeder(self.toolbox, size, generations)
         if descent := self._descent(step):
             return breeder.search_region(step, judges, descent.region(step))

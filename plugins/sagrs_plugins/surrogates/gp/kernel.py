@@ -21,17 +21,23 @@ class Covariance:
         self._products = products = a @ b.T
         self._a_squares, self._b_squares = np.vecdot(a, a)[:, None], np.vecdot(b, b)
         # -d² / 2, which rounding must not lift above 0
-        self._exponent = np.minimum(products - self._a_squares / 2 - self._b_squares / 2, 0)
-        self._exponent /= shape.length**2
-        self._smooth = np.exp(self._exponent)
-        r = np.sqrt(-2 * ROUGH_RATE * self._exponent)
-        self._decay = shape.roughness * np.exp(-r)
-        self._rough = self._decay * (1 + r)
-        self.matrix: Array = products * (shape.slope + shape.curvature * products)
-        self.matrix += shape.bowl * self._a_squares * self._b_squares
+        self._exponent = exponent = products - self._a_squares / 2
+        exponent -= self._b_squares / 2
+        np.minimum(exponent, 0, out=exponent)
+        exponent /= shape.length**2
+        r = np.sqrt(-2 * ROUGH_RATE * exponent)
+        self._smooth, self._decay = np.exp(exponent), np.exp(np.log(shape.roughness) - r)
+        r += 1
+        self._rough = np.multiply(r, self._decay, out=r)
+        # The trends but the curvature's are of low rank, and come as one product.
+        left = np.hstack(
+            [shape.slope * a, shape.bowl * self._a_squares, np.full((len(a), 1), LEVEL)]
+        )
+        self.matrix: Array = left @ np.vstack([b.T, self._b_squares, np.ones(len(b))])
+        self._curved = shape.curvature * products**2
+        self.matrix += self._curved
         self.matrix += self._smooth
         self.matrix += self._rough
-        self.matrix += LEVEL
 
     def variances(self) -> Array:
         """k(a, a) for each point of the first set."""
@@ -39,20 +45,18 @@ class Covariance:
         trend: Array = squares * (shape.slope + (shape.curvature + shape.bowl) * squares)
         return trend + (LEVEL + 1 + shape.roughness)
 
-    def derivatives(self) -> tuple[Array, Array, Array]:
+    def derivatives(self) -> tuple[list[Array], Array, Array]:
         """For a set with itself: by the logs of Shape's first six entries, by a·b, and by |a|²."""
         shape, products = self._shape, self._products
         by_exponent = self._smooth + ROUGH_RATE * self._decay
-        by_shape = np.array(
-            [
-                -2 * by_exponent * self._exponent,
-                shape.noise * np.eye(len(products)),
-                shape.slope * products,
-                shape.curvature * products**2,
-                shape.bowl * self._a_squares * self._b_squares,
-                self._rough,
-            ]
-        )
+        by_shape = [
+            -2 * by_exponent * self._exponent,
+            np.diag(np.full(len(products), shape.noise)),
+            shape.slope * products,
+            self._curved,
+            shape.bowl * self._a_squares * self._b_squares,
+            self._rough,
+        ]
         by_exponent /= shape.length**2
         by_product = shape.slope + 2 * shape.curvature * products + by_exponent
         return by_shape, by_product, shape.bowl * self._b_squares - by_exponent / 2

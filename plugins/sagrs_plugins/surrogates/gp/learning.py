@@ -75,7 +75,7 @@ def gradient_and_information(fit: Posterior, free: Entries) -> tuple[Array, Arra
     pull = (by_matrix * by_product) @ z + 2 * np.vecdot(by_matrix, by_square)[:, None] * z
     shape_gradient = np.concatenate(
         [
-            by_shape.reshape(len(by_shape), -1) @ by_matrix.ravel(),
+            [np.vdot(by_matrix, each) for each in by_shape],
             targets_by_warp @ by_targets + slopes_by_warp @ fit.say + [1, 0],
         ]
     )
@@ -86,7 +86,8 @@ def gradient_and_information(fit: Posterior, free: Entries) -> tuple[Array, Arra
     mixed = by_product @ (weights[:, None] * z)
     by_metric = z[:, i] * mixed[:, j] + z[:, j] * mixed[:, i]
     by_metric += (by_square @ weights)[:, None] * squares + (by_square.T * weights) @ squares
-    moves = np.hstack([(by_shape @ weights).T, -2 * targets_by_warp.T, by_metric * free.scales])
+    by_scalars = [*(each @ weights for each in by_shape), *(-2 * targets_by_warp)]
+    moves = np.column_stack([*by_scalars, by_metric * free.scales])
 
     emphasis = np.sqrt(fit.say)
     root, errors = emphasis[:, None] * (fit.whiten @ moves), emphasis * fit.errors
@@ -99,14 +100,12 @@ def _evidence_derivatives(fit: Posterior) -> tuple[Array, Array]:
 
     The weighted evidence is that of all the points, less a share of that of the old ones alone.
     """
-    by_matrix, by_targets = np.zeros_like(fit.whiten), np.zeros(len(fit.errors))
-    for count, share in (len(fit.errors), 1), (fit.old, -OLD_DISCOUNT):
-        whiten = fit.whiten[:count, :count]
-        weights = whiten.T @ fit.errors[:count]
-        fitted = weights[:, None] * (weights / fit.variance)
-        by_matrix[:count, :count] += share / 2 * (fitted - whiten.T @ whiten)
-        by_targets[:count] -= share * weights / fit.variance
-    return by_matrix, by_targets
+    old, say = fit.old, np.sqrt(fit.say / 2)[:, None]
+    weights, old_weights = fit.weights, np.zeros(len(fit.weights))
+    old_weights[:old] = fit.whiten[:old, :old].T @ fit.errors[:old]
+    both, shares = np.array([weights, old_weights]), np.array([1, -OLD_DISCOUNT]) / fit.variance
+    weighted = say * fit.whiten
+    return (both.T * shares / 2) @ both - weighted.T @ weighted, -shares @ both
 
 
 def _solve(root: Array, damping: Array, gradient: Array) -> Array:

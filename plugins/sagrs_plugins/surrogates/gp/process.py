@@ -16,7 +16,9 @@ ROUNDING = 0.002  # the share of its log that each of the metric's stretches los
 EVENING = 0.0055  # ...and the amount besides, which evens out the small ones...
 UNEVEN = 0.35  # ...that is, those with a log under about this
 FADING = 0.12  # the share of the rivals' record that is forgotten at each fit
-FAR_BEHIND = 8.0  # a rival this far behind is fitted only now and then
+# While the aligned process's lead is outside this range, the loser is fitted only now and then.
+# The rotated one is given longer, because it is slower to learn.
+CONTESTED = (-2.5, 8.0)
 NOW_AND_THEN = 4
 NOISE = (-1.0, 0.1)  # the belief about its log variance, where noise is declared
 
@@ -45,7 +47,7 @@ class GaussianProcess:
 
         lead, fits = self.memory.get("aligned_lead", 0.0), self.memory.get("fits", 0)
         rivals = ["aligned", "rotated"] if 1 < dim <= MOST_ROTATED else ["aligned"]
-        if abs(lead) > FAR_BEHIND and fits % NOW_AND_THEN:
+        if not CONTESTED[0] < lead < CONTESTED[1] and fits % NOW_AND_THEN:
             rivals = [_leader(lead)]
         steps = 1 if fits else int(np.clip(len(X) - 2 * dim, *FIRST_STEPS))
         fitted, misses = {}, []
