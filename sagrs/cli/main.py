@@ -1,7 +1,6 @@
 """The `sagrs` command. A subcommand's module is imported only when it is called."""
 
 import signal
-import sys
 from importlib import import_module
 from typing import Any
 
@@ -26,6 +25,14 @@ COMMANDS = {
 }
 
 
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM unwinds as Ctrl-C does, so that workers stop and the best so far is shown."""
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
+
+
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -41,17 +48,18 @@ class LazyGroup(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
-        # SIGTERM unwinds as Ctrl-C does, so that workers stop and studies close.
-        previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        previous = signal.signal(signal.SIGTERM, _terminate)
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly, as `sagrs show | head` needs
         except (SagrsError, OSError) as error:
             raise click.ClickException(str(error)) from error
-        except KeyboardInterrupt:
+        except KeyboardInterrupt as interrupt:
             click.echo("Interrupted.", err=True)
-            ctx.exit(128 + signal.SIGINT)
+            ctx.exit(
+                128 + (signal.SIGTERM if isinstance(interrupt, _Terminated) else signal.SIGINT)
+            )
         finally:
             signal.signal(signal.SIGTERM, previous)
 

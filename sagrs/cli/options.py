@@ -1,6 +1,5 @@
 """Options that mean the same in every command. Use each as a decorator: `@options.seed`."""
 
-import json
 import re
 from collections.abc import Callable
 from itertools import chain
@@ -56,17 +55,8 @@ def _bounds(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) 
 
 
 def _starts(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
-    def value(text: str) -> Any:
-        try:
-            return json.loads(text)
-        except ValueError:
-            return text.strip()
-
-    def setting(text: str) -> Any:
-        named = re.findall(r"([^\s,=][^,=]*?)\s*=([^,]*)", text)
-        return {name: value(given) for name, given in named} or _numbers(text)
-
-    return [setting(text) for text in texts] or None
+    """Named values stay text, since only the space can tell what they spell."""
+    return [text if "=" in text else _numbers(text) for text in texts] or None
 
 
 objective = click.option(

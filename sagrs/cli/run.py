@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sagrs.cli import options, output
-from sagrs.errors import SagrsError
+from sagrs.errors import EvaluationError, SagrsError
 
 if TYPE_CHECKING:
     from sagrs.loop.result import Result
@@ -112,6 +112,10 @@ def run(
             if so_far.study:
                 output.note(f"To go on, run the same command with --study {so_far.study}")
         raise
+    except SystemExit as stop:
+        raise EvaluationError(
+            f"the objective called sys.exit({stop.code!r}); to fail one trial, raise an error"
+        ) from None
     _print(result, as_json)
 
 

@@ -75,6 +75,8 @@ def tell(
         raise click.UsageError(f"give one value, not {' '.join(words[1:])}")
     if retract and (words[1:] or used or constraints or amend):
         raise click.UsageError("--retract takes only a trial's number and a --note")
+    if words[:1] == ("new",) and (amend or retract):
+        raise click.UsageError("give the number of the trial to amend or retract")
     if len(words) == 1 and not (retract or (amend and (used or constraints or note))):
         raise click.UsageError('give a value after the trial\'s number: a number, or "failed"')
     if earlier and given["space"]:

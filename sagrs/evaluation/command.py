@@ -81,7 +81,8 @@ def _find_program(name: str) -> str:
     if found := shutil.which(name):
         return str(Path(found).absolute())
     if not Path(name).is_file():
-        raise InputError(f"cannot find the program {name!r}")
+        hint = "; put no quotes round the whole command" if " " in name else ""
+        raise InputError(f"cannot find the program {name!r}{hint}")
     if not os.access(name, os.X_OK):
         raise InputError(f"{name!r} is not executable; put its interpreter first, or chmod +x it")
     raise InputError(f"{name!r} is not on the PATH; write ./{name}")

@@ -1,5 +1,6 @@
 """Finds the value in what a program printed. Where that is in doubt, it says so."""
 
+import difflib
 import json
 import re
 from collections.abc import Sequence
@@ -51,7 +52,11 @@ def _after(name: str, output: str) -> float:
         rf"{label}(?:[ \t]*[=:][ \t]*|[ \t]+(?=[-+.\d]|(?i:nan|inf)\b))(\S*)", output
     )
     if not found:
-        raise EvaluationError(f"it printed no number after {name!r}")
+        missing = f"the program printed no number after {name!r}"
+        printed = {other.lower(): other for other in _NAMED_NUMBER.findall(output)}
+        for near in difflib.get_close_matches(name.lower(), printed, n=1, cutoff=0.75):
+            raise NotANumber(f"{missing}; did you mean {printed[near]!r}?")
+        raise EvaluationError(missing)
     try:
         return _number(found[-1].rstrip(",;.)}"))
     except ValueError:

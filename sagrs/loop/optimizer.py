@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from numbers import Number
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,6 +14,7 @@ from sagrs.errors import InputError, StudyError
 from sagrs.plugins.registry import TRAITS
 from sagrs.space import Space
 from sagrs.space.space import AnyRule
+from sagrs.space.text import read_setting
 from sagrs.study.file import FileStore
 from sagrs.study.logbook import Logbook
 from sagrs.study.search import Search, merged_options, plain_options, whole_seed
@@ -31,7 +33,7 @@ class Optimizer(Logbook):
         space: a Space, or anything that Space takes. None opens `study` as it stands.
         budget: `ask` gives no more once this many trials are evaluated or pending.
         maximize: whether higher values are better. The default is False.
-        x0: a setting, or a list of them, to try first.
+        x0: a setting, or a list of them, to try first. Text such as "rate=1,depth=2" will do.
         rules: conditions between variables, besides the space's own.
         study: a file that keeps every trial. One that exists is resumed, and supplies the seed
             and the options that are left out here.
@@ -157,9 +159,11 @@ class Optimizer(Logbook):
             return trials
         store.save_search(search)
         for number, suggestion in enumerate(suggestions, first + len(trials)):
-            x, origin = space.decode(suggestion.point), suggestion.origin
-            value = None if (p := suggestion.predicted) is None else record.sign * float(p)
-            trials.append(Trial(number, x, predicted=value, origin=origin, claim=claim))
+            x, value = space.decode(suggestion.point), suggestion.predicted
+            predicted = None if value is None else record.sign * float(value)
+            trials.append(
+                Trial(number, x, predicted=predicted, origin=suggestion.origin, claim=claim)
+            )
         return trials
 
     def _untried_starts(self) -> list[Setting]:
@@ -228,12 +232,14 @@ def load_study(path: str | PathLike[str], **options: Any) -> Optimizer:
 def _starts(space: Space, x0: Any) -> dict[str, Setting]:
     if x0 is None:
         given = [] if space.dim else [space.decode(np.empty(0))]
-    elif space.named:
-        given = [x0] if isinstance(x0, Mapping) else x0
+    elif isinstance(x0, Mapping | str) or not np.iterable(x0):
+        given = [x0]
     else:
-        given = x0 if np.ndim(np.asarray(x0, dtype=object)) == 2 else [x0]
+        given = list(x0)
+        if given and all(isinstance(item, Number) for item in given):
+            given = [given]
     try:
-        starts = [space.clean(x) for x in given]
+        starts = [space.clean(read_setting(space, x) if isinstance(x, str) else x) for x in given]
     except (InputError, TypeError) as error:
         raise InputError(f"x0: {error}") from None
     for x, inside in zip(starts, space.holds(starts), strict=True):

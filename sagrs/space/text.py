@@ -1,6 +1,7 @@
 """Settings from text that a person typed or a spreadsheet saved."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache
@@ -61,6 +62,11 @@ def nested(space: Space, cells: Mapping[str, Any]) -> dict[str, Any]:
         name, part = space.columns[column]
         values[name] = cell if part is None else {**values.get(name, {}), part: cell}
     return values
+
+
+def read_setting(space: Space, text: str) -> dict[str, Any]:
+    """Values by variable, from one text such as heat=30.4,hours=2."""
+    return read_assignments(space, re.split(r",(?=[^,=]*=)", text))
 
 
 def read_assignments(space: Space, assignments: Iterable[str]) -> dict[str, Any]:

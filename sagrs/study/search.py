@@ -9,6 +9,8 @@ import numpy as np
 from sagrs.arrays import Seed
 from sagrs.errors import InputError
 
+_MODELS = {"surrogate", "islands"}  # either takes the place of the other
+
 
 @dataclass(frozen=True)
 class Search:
@@ -39,6 +41,8 @@ def merged_options(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, A
     given = {name: option for name, option in given.items() if option is not None}
     if "preset" in given and given["preset"] != stored.get("preset", "default"):
         stored = {name: stored[name] for name in stored.keys() & {"noisy", "changing"}}
+    if given.keys() & _MODELS:
+        stored = {name: option for name, option in stored.items() if name not in _MODELS}
     return {name: option for name, option in stored.items() if ":" not in str(option)} | given
 
 

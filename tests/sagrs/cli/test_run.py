@@ -25,6 +25,7 @@ def in_a_fresh_folder(tmp_path, monkeypatch):
         "def total(x):\n    print('chatter')\n    return sum(x)\n"
         "def named(x):\n    return x['a']\n"
         "def broken(x):\n    return x.missing\n"
+        "def quits(x):\n    raise SystemExit(0)\n"
     )
 
 
@@ -96,6 +97,12 @@ def test_named_bounds(bounds):
     assert json.loads(done.stdout)["x"] == {"a": 0, "b2": -3}
 
 
+def test_a_start_is_read_as_the_space_spells_it():
+    Path("space.toml").write_text('a = { options = ["1", "2"] }\nb = { parts = ["p", "q"] }')
+    done = run("--space space.toml --x0 a=2,b.p=0.3,b.q=0.7 --budget 1 --json -- echo {a}")
+    assert json.loads(done.stdout)["x"] == {"a": "2", "b": {"p": 0.3, "q": 0.7}}
+
+
 def test_noise_is_labelled():
     done = run("--objective ackley,noise=1 --noisy --budget 25 --seed 1 --json")
     assert json.loads(done.stdout)["fun_is"] == "predicted"
@@ -110,6 +117,8 @@ def test_noise_is_labelled():
         ("--objective ackley --bounds 5:1", "x0"),
         ("--objective ackley --bounds 1:2:3", "LOW:HIGH"),
         ("--objective ackley --bounds a=0:1 --bounds 0:1", "name"),
+        ("--objective mine.py:quits --bounds 0:1", "called sys.exit(0)"),
+        ("--bounds a=0:1 -- 'echo {a}'", "quotes"),
         ("--objective bbob:8", "bbob,option=value"),
         ("--objective ackley --islands gp+rfb", "'rbf'"),
         ("--objective ackley --retries 2", "for a program"),
@@ -174,8 +183,10 @@ def test_a_signal_during_evaluation_five_loses_nothing_and_leaves_nothing(name, 
         family = psutil.Process(process.pid).children(recursive=True)
         send = os.killpg if name == "SIGINT" else os.kill  # a terminal signals the whole group
         send(process.pid, getattr(signal, name))
-        assert "Traceback" not in process.stderr.read()
-    assert process.returncode != 0
+        complaints = process.stderr.read()
+    assert "Traceback" not in complaints
+    assert name == "SIGKILL" or "To go on" in complaints
+    assert process.returncode == {"SIGINT": 130, "SIGTERM": 143, "SIGKILL": -9}[name]
 
     def has_ended(member):
         with suppress(psutil.NoSuchProcess):

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from sagrs import EvaluationError
+from sagrs import EvaluationError, InputError
 from sagrs.evaluation.reading import read_outcome
 
 
@@ -39,6 +39,12 @@ def test_reads_the_value(output, name, value):
 def test_never_guesses(output, name, cause):
     with pytest.raises(EvaluationError, match=cause):
         read_outcome(output, name)
+
+
+@pytest.mark.parametrize("names", [("Drag",), ("drgg",), ("lift", ["darg"])])
+def test_a_misspelt_name_is_a_mistake_and_not_a_failed_trial(names):
+    with pytest.raises(InputError, match="did you mean 'drag'"):
+        read_outcome("drag = 1\nlift = 2\n", *names)
 
 
 def test_a_last_nan_is_not_passed_over_for_an_earlier_number():

@@ -216,3 +216,9 @@ def test_what_is_no_files_name_is_refused(tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match="name of a file"):
         Optimizer(BOX, study=name)
+
+
+def test_islands_take_the_place_of_a_stored_surrogate_and_back(path):
+    Optimizer(BOX, study=path, surrogate="rbf")
+    assert load_study(path, islands="gp+rbf").ask()
+    assert load_study(path, surrogate="rbf").ask()
