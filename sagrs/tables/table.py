@@ -85,12 +85,9 @@ class Table:
         codes, texts = self.codes(column)
         return [texts[code] for code in codes.tolist()]
 
-    def numbers(self, column: str, *, required: bool = False) -> Array:
-        """NaN for an empty cell or n/a. With `required`, anything not finite is an error."""
-        numbers = self._parse(column, lambda texts: parse_numbers(texts, self.decimal_marks))
-        if required and not (finite := np.isfinite(numbers)).all():
-            raise self.error(int(finite.argmin()), column, "a finite number is needed here")
-        return numbers
+    def numbers(self, column: str) -> Array:
+        """NaN for an empty cell or n/a."""
+        return self._parse(column, lambda texts: parse_numbers(texts, self.decimal_marks))
 
     def is_numeric(self, column: str) -> bool:
         """Whether every cell is a number or missing. `numbers` may still find one ambiguous."""

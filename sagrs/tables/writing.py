@@ -2,6 +2,7 @@
 
 import csv
 import os
+import shutil
 from collections.abc import Iterable, Sequence
 from io import StringIO
 from pathlib import Path
@@ -25,10 +26,14 @@ def write_table(
     """Replace the file in one step, so that a failure leaves the old one whole."""
     text = format_table(columns, rows)
     target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"cannot write {path}: it is not an ordinary file")
     draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
         # Excel needs a byte-order mark to read anything but ASCII as UTF-8.
         draft.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))
+        if target.exists():
+            shutil.copymode(target, draft)  # a private file stays private
         draft.replace(target)
     except OSError as error:
         draft.unlink(missing_ok=True)

@@ -1,3 +1,4 @@
+import os
 import unicodedata
 from datetime import UTC, datetime
 
@@ -99,12 +100,11 @@ def test_number_spellings(cells, separator, numbers):
         ("about 4", ",", "is not a number"),
         ("1,2,3", ";", "is not a number"),
         ("#DIV/0!", ",", "is not a number"),
-        ("", ",", "a finite number is needed"),
     ],
 )
 def test_a_doubtful_number_is_named_with_its_place(cell, separator, message):
     with pytest.raises(InputError, match=f"f.csv, row 3, column 'x': .*{message}"):
-        column("7", cell, separator=separator).numbers("x", required=True)
+        column("7", cell, separator=separator).numbers("x")
 
 
 def test_other_columns_vouch_for_a_decimal_mark_only():
@@ -207,3 +207,12 @@ def test_a_written_file_opens_in_excel_and_leaves_no_draft(tmp_path):
     ]
     with pytest.raises(InputError, match="cannot write"):
         write_table(tmp_path / "missing" / "t.csv", ["title"], [])
+
+
+def test_a_private_file_stays_private_and_a_pipe_is_not_replaced(tmp_path):
+    (tmp_path / "mine.csv").touch(mode=0o600)
+    write_table(tmp_path / "mine.csv", ["a"], [[1]])
+    assert (tmp_path / "mine.csv").stat().st_mode & 0o777 == 0o600
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(InputError, match="not an ordinary file"):
+        write_table(tmp_path / "pipe", ["a"], [[1]])
