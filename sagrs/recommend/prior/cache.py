@@ -1,4 +1,4 @@
-"""Priors kept on disk as plain arrays, under a digest of the data that they were learned from."""
+"""Priors kept on disk as plain arrays, under a digest of the data and code that made them."""
 
 import hashlib
 import logging
@@ -15,7 +15,8 @@ from sagrs.recommend.prior.factors import Factors, attribute_loadings
 from sagrs.recommend.prior.learning import Prior, learn_prior
 from sagrs.recommend.prior.scores import NormalScores
 
-FORMAT = 1  # raise it whenever the same data would give another prior
+FORMAT = 1
+_CODE = Path(__file__).parent  # any change in here may give another prior
 _WORTH_KEEPING = 20_000  # ratings; fewer are learned about as fast as they are read
 _PARTS = ("mean", "loadings", "noise")
 
@@ -42,6 +43,8 @@ def _digest(dataset: Dataset) -> str:
     digest = hashlib.sha256(repr((astuple(ratings.scale), attributes.shape)).encode())
     for array in (attributes, ratings.users, ratings.items, ratings.values):
         digest.update(array.tobytes())
+    for file in sorted(_CODE.glob("*.py")):
+        digest.update(file.read_bytes())
     return digest.hexdigest()[:32]
 
 

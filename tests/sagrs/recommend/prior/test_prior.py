@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -61,6 +62,15 @@ def test_the_cache_goes_by_content(two_camps, learned):
     values = two_camps.ratings.values.copy()
     values[-1] = 3
     cached_prior(replace(two_camps, ratings=replace(two_camps.ratings, values=values)))
+    assert len(learned) == 2
+
+
+def test_a_change_of_settings_is_learned_again(two_camps, learned, tmp_path, monkeypatch):
+    monkeypatch.setattr(disk, "_CODE", shutil.copytree(disk._CODE, tmp_path / "code"))
+    cached_prior(two_camps)
+    source = disk._CODE / "taste.py"
+    source.write_bytes(source.read_bytes().replace(b"RANK = ", b"RANK = 1 + "))
+    cached_prior(two_camps)
     assert len(learned) == 2
 
 
