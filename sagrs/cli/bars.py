@@ -1,6 +1,5 @@
 """Bar charts in text."""
 
-import re
 import sys
 from collections.abc import Sequence
 
@@ -14,7 +13,7 @@ def bar_chart(rows: Sequence[tuple[str, float, str]], least_width: float = 0.0) 
 
     The chart's scale covers at least `least_width`, so that small values look small.
     """
-    names, values = [printable(row[0]) for row in rows], [row[1] for row in rows]
+    names, values = [row[0] for row in rows], [row[1] for row in rows]
     low, high = min([0, *values]), max([0, *values])
     cell = (max(high - low, least_width) or 1) / _CELLS
     block, axis = "█│" if "utf" in (sys.stdout.encoding or "").lower() else "#|"
@@ -26,9 +25,4 @@ def bar_chart(rows: Sequence[tuple[str, float, str]], least_width: float = 0.0) 
         right = click.style((block * length).ljust(round(high / cell)), fg="green")
         return f"  {name:<{widest}}  {left}{axis}{right}  {words}"
 
-    return [line(name, *row[1:]) for name, row in zip(names, rows, strict=True)]
-
-
-def printable(text: str) -> str:
-    """A catalogue's text on one line, with no codes that a terminal would act on."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text)
+    return [line(*row) for row in rows]

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import click
 
-from sagrs.cli.bars import bar_chart, printable
+from sagrs.cli.bars import bar_chart
 from sagrs.errors import InputError
 from sagrs.recommend.sitting import Card, Sitting
 
@@ -19,7 +19,7 @@ class Dialogue:
     def __init__(self, sitting: Sitting, top: int, thumbs: bool) -> None:
         self._sitting, self._scale, self._top = sitting, sitting.scale, top
         self._thumbs = thumbs or sitting.scale.is_thumbs
-        self._range = "y or n" if self._thumbs else f"{self._scale.low:g} to {self._scale.high:g}"
+        self._range = "y or n" if self._thumbs else str(self._scale)
 
     def run(self) -> None:
         """Until they quit, or the input ends."""
@@ -32,15 +32,13 @@ class Dialogue:
             elif card != shown:
                 self._print_card(card)
             shown = card
-            reply = _read(
-                f"{self._range}, or Enter if not seen" if card else "u, /title, w, t or q"
-            )
+            reply = _read(self._prompt(card))
             if reply is None or reply.lower() in ("q", "quit", "exit"):
                 return
             try:
                 picked = self._act(reply, card, picked)
             except InputError as error:
-                click.secho(f"  {printable(str(error))}", fg="red")
+                click.secho(f"  {error}", fg="red")
             else:
                 shown = None
 
@@ -49,7 +47,7 @@ class Dialogue:
         if not (cards := self._sitting.watch_next(self._top)):
             click.echo("  Nothing is left." if self._sitting.ratings else "  Rate something first.")
         for card in cards:
-            click.echo(f"  {self._expected(card)}  {printable(card.title)}")
+            click.echo(f"  {self._expected(card)}  {card.title}")
             _print_aside(card.why, indent=8)
 
     def print_taste(self) -> None:
@@ -63,6 +61,13 @@ class Dialogue:
             for taste in self._sitting.taste(_TASTES_SHOWN)
         ]
         click.echo("\n".join(bar_chart(rows, self._scale.span / 5)) or "  Nothing shows yet.")
+
+    def _prompt(self, card: Card | None) -> str:
+        if card is None:
+            return "u, /title, w, t or q"
+        if card.rating is None:
+            return f"{self._range}, or Enter if not seen"
+        return f"{self._range}, s if not seen, or Enter to keep it"
 
     def _act(self, reply: str, card: Card | None, picked: Card | None) -> Card | None:
         """Do as they typed, and return the item to show in place of the next question, if any."""
@@ -79,6 +84,8 @@ class Dialogue:
                 self.print_taste()
             case "?" | "h" | "help":
                 self._print_keys()
+            case "" if card and card.rating is not None:
+                return None
             case text if card:
                 self._sitting.answer(card.id, self._rating(text))
                 return None
@@ -101,12 +108,12 @@ class Dialogue:
             return found[0]
         numbered = {str(number): card for number, card in enumerate(found, 1)}
         for number, card in numbered.items():
-            click.echo(f"  {number}  {printable(card.title)}")
+            click.echo(f"  {number}  {card.title}")
         return numbered.get(_read("Which one? Its number, or Enter for none") or "")
 
     def _print_card(self, card: Card) -> None:
-        click.secho(f"\n{printable(card.title)}", bold=True, nl=False)
-        click.secho(f"  {printable(', '.join(card.tags))}".rstrip(), fg="cyan")
+        click.secho(f"\n{card.title}", bold=True, nl=False)
+        click.secho(f"  {', '.join(card.tags)}".rstrip(), fg="cyan")
         mine = "" if card.rating is None else f"You gave it {card.rating:g}. "
         _print_aside(mine + card.why)
 
@@ -120,9 +127,7 @@ class Dialogue:
 
 
 def _print_aside(text: str, indent: int = 0) -> None:
-    for line in textwrap.wrap(
-        printable(text), max(shutil.get_terminal_size().columns - indent, 20)
-    ):
+    for line in textwrap.wrap(text, max(shutil.get_terminal_size().columns - indent, 20)):
         click.secho(" " * indent + line, dim=True)
 
 

@@ -115,13 +115,21 @@ def _own_ratings(dataset: "Dataset", path: Path | None) -> dict[str, float]:
     return ratings
 
 
+def _name(user: str | None) -> str:
+    from sagrs.recommend.data.items import one_line
+    from sagrs.recommend.preferences.fitting import NEWCOMER
+
+    return "you" if user == NEWCOMER else one_line(f"user {user}")
+
+
 def _print_weights(found: "Preferences", dataset: "Dataset") -> None:
     from sagrs.recommend.preferences.attributes import label
 
-    whose = f"User {found.user}"
+    whose = f"Weights for {_name(found.user)}"
     if found.cluster:
-        whose = f"The {len(found.cluster)} people most like user {found.user}"
-    click.secho(f"{whose}, from {found.train_count:,} ratings in {dataset.name}", bold=True)
+        whose = f"Weights for the {len(found.cluster)} people most like {_name(found.user)}"
+    count = "1 rating" if found.train_count == 1 else f"{found.train_count:,} ratings"
+    click.secho(f"{whose}, from {count} in {dataset.name}", bold=True)
     if found.optimum is None:
         click.echo("Rating points that an attribute adds, beyond what people in general give.")
         rows = [
@@ -151,9 +159,9 @@ def _print_scores(found: "Preferences") -> None:
         "constant": f"always {found.constant:g}",
     }
     groups = {
-        "user": f"user {found.user}",
+        "user": _name(found.user),
         "cluster": "the cluster",
-        "outsider": f"user {found.outsider}, the next most similar",
+        "outsider": f"{_name(found.outsider)}, the next most similar",
     }
     exact = "" if found.optimum is None else f" (exact optimum {found.optimum_train_mae:.4f})"
     unit = "on a scale from 0 to 1" if found.preset == "paper" else "in rating points"
@@ -167,7 +175,7 @@ def _print_scores(found: "Preferences") -> None:
                 for method, words in methods.items()
                 if (row := scores.get(method))
             ],
-            title=f"Latest ratings of {groups[group]}: {scores['weights'].count} held out",
+            title=f"Held out from {groups[group]}: the latest {scores['weights'].count}",
         )
         if scores["weights"].mae > scores["constant"].mae:
             click.echo("A constant predicts these ratings better than the weights do.")

@@ -106,15 +106,13 @@ def recommend(
         existing |= read_own_ratings(brought, dataset)
     if saved is None and user is None:
         saved = usual_place(dataset)
-    if export and saved and export.resolve() == saved.resolve():
-        raise InputError(f"--export would overwrite your saved ratings in {saved}")
     with closing(SavedAnswers(dataset, saved)) as answers:
         sitting = Sitting(recommender, answers, seed)
         sitting.bring(existing)
         _introduce(sitting, answers)
         dialogue = Dialogue(sitting, top, thumbs)
         if export:
-            write_own_ratings(export, dataset.catalogue, sitting.ratings)
+            write_own_ratings(export, dataset.catalogue, answers.answers())
         if web:
             _serve(sitting, port or 0, top, thumbs, no_browser)
         elif as_json:

@@ -78,7 +78,8 @@ def _show(dataset: "Dataset", result: "Replay", length: int) -> None:
     ]
     rows.sort(key=lambda row: -float(row[len(turns)]))
     title = f"{dataset.name}: {len(dataset.catalogue):,} items, {len(dataset.ratings):,} ratings"
-    output.print_table(columns, rows, title)
+    aligned = [[name, *map(str.rjust, cells, map(len, columns[1:]))] for name, *cells in rows]
+    output.print_table(columns, aligned, title)
     click.echo()
     meanings = {
         "discovery": f"Hits: suggestions that were rated {dataset.ratings.scale.liked:g} or more",

@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from sagrs.arrays import Array
 from sagrs.errors import InputError
-from sagrs.recommend.data import Catalogue, Dataset, Scale
+from sagrs.recommend.data import Catalogue, Dataset
 from sagrs.recommend.data.files import read_file
-from sagrs.recommend.data.items import ID, TITLE, YES_OR_NO
-from sagrs.recommend.data.ratings import RATING, TIME, USER
+from sagrs.recommend.data.items import ID, TITLE, one_line
+from sagrs.recommend.data.ratings import TIME, USER, rated_rows
 from sagrs.tables import Table, write_table
+
+_EXPORTED = ["id", "title", "rating"]
 
 
 def read_own_ratings(path: Path, dataset: Dataset) -> dict[str, float]:
@@ -20,27 +22,32 @@ def read_own_ratings(path: Path, dataset: Dataset) -> dict[str, float]:
     table = read_file(path)
     if (user := table.find(*USER)) and len(set(table.text(user))) > 1:
         raise InputError(f"{path} has several people's ratings; keep only your own rows")
-    values = _values(table, table.find(*RATING) or table.require("rating"), dataset.ratings.scale)
-    table, values = table[~np.isnan(values)], values[~np.isnan(values)]
+    scale = dataset.ratings.scale
+    table, values = rated_rows(table, (scale.low, scale.high))
     items = _items(table, dataset.catalogue)
     time = table.find(*TIME)
     order = np.argsort(table.times(time), kind="stable") if time else range(len(table))
     return {items[row]: float(values[row]) for row in order}
 
 
-def write_own_ratings(path: Path, catalogue: Catalogue, ratings: Mapping[str, float]) -> None:
-    rows = [(item, catalogue.title(item), rating) for item, rating in ratings.items()]
-    write_table(path, ["id", "title", "rating"], rows)
+def write_own_ratings(
+    path: Path, catalogue: Catalogue, answers: Mapping[str, float | None]
+) -> None:
+    """Only an earlier export of the same items is replaced: another file may be the only copy."""
+    rows = [(item, catalogue.title(item), rating) for item, rating in answers.items()]
+    if path.is_file() and path.stat().st_size and not _is_export_of(path, {r[:2] for r in rows}):
+        raise InputError(
+            f"exporting would overwrite {path}, which holds more than an earlier export of these "
+            "ratings; name another file, or delete that one"
+        )
+    write_table(path, _EXPORTED, (row for row in rows if row[2] is not None))
 
 
-def _values(table: Table, column: str, scale: Scale) -> Array:
-    words = [text.casefold() for text in table.text(column)]
-    if all(word in YES_OR_NO for word in words if word):
-        return np.array([scale.thumb(bool(YES_OR_NO[word])) if word else np.nan for word in words])
-    values = table.numbers(column)
-    for row in np.flatnonzero((values < scale.low) | (values > scale.high)).tolist():
-        raise table.error(row, column, f"{values[row]:g} is off the scale {scale}")
-    return values
+def _is_export_of(path: Path, items: set[tuple[str, str]]) -> bool:
+    with suppress(InputError):
+        if (table := read_file(path)).columns == _EXPORTED:
+            return items.issuperset(zip(table.text("id"), table.text("title"), strict=True))
+    return False
 
 
 def _items(table: Table, catalogue: Catalogue) -> list[str]:
@@ -54,7 +61,7 @@ def _items(table: Table, catalogue: Catalogue) -> list[str]:
     known = set() if title_column else set(catalogue.ids)
 
     def find(row: int) -> str:
-        matches = [ids[row]] if ids[row] in known else titled.get(names[row].casefold(), [])
+        matches = [ids[row]] if ids[row] in known else titled[one_line(names[row]).casefold()]
         if ids[row] in matches:
             return ids[row]
         if len(matches) == 1:

@@ -115,10 +115,13 @@ class SavedAnswers:
             return self._db.execute(query).fetchall()
 
     def _on_our_scale(self, rating: float | None, low: float, high: float) -> float | None:
+        if rating is None:
+            return None
+        if high == self._scale.high > 1 and min(low, self._scale.low) >= 0:
+            # Three out of five stays three, whether the scale starts at 0, a half or 1.
+            return max(rating, self._scale.low)
         ours = (self._scale.low, self._scale.high)
-        if rating is None or (low, high) == ours:
-            return rating
-        return float(np.interp(rating, (low, high), ours))
+        return rating if (low, high) == ours else float(np.interp(rating, (low, high), ours))
 
     def _prepare(self) -> None:
         pragmas = "SELECT * FROM pragma_page_count, pragma_application_id, pragma_user_version"

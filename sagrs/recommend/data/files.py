@@ -14,6 +14,7 @@ Place = Path | zipfile.Path
 
 _HEADINGS = (*items.ID, *items.TITLE, *items.TAGS, *items.DATE, *ratings.USER, *ratings.RATING)
 _ITEM_FILES = ("items", "movies", "catalogue", "catalog")
+USUAL_NAMES = (*_ITEM_FILES, "ratings")
 _RATING_COLUMNS = ["user", "item", "rating", "timestamp"]
 _GENRES_100K = (
     "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
@@ -49,7 +50,8 @@ def read_folder(folder: Place) -> tuple[Table | None, Table | None]:
         for file in _listing(folder)
         if file.suffix.casefold() in (".csv", ".tsv")
     }
-    rated = [tables.pop(stem) for stem in list(tables) if "rating" in stem]
+    named = {stem: tables.pop(stem) for stem in list(tables) if "rating" in stem}
+    rated = [named["ratings"]] if "ratings" in named else list(named.values())
     listed = [tables[stem] for stem in _ITEM_FILES if stem in tables] or list(tables.values())
     if len(rated) > 1 or len(listed) > 1 or not (rated or listed):
         found = ", ".join(sorted(file.name for file in rated + listed)) or "no table"

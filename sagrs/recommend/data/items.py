@@ -39,7 +39,7 @@ def read_items(table: Table) -> Catalogue:
     title = table.find(*TITLE) or key
     ids = table.text(key)
     _check_ids(table, key, ids)
-    titles = [_one_line(text or item) for item, text in zip(ids, table.text(title), strict=True)]
+    titles = [one_line(text or item) for item, text in zip(ids, table.text(title), strict=True)]
     released = _dates(table, date) if date else _years_in(titles)
 
     numbers: dict[str, Array] = {}
@@ -64,10 +64,11 @@ def read_items(table: Table) -> Catalogue:
             attributes[:, position] = _scaled(numbers[name])
         else:
             attributes[tags[name], position] = 1
-    return Catalogue(tuple(ids), tuple(titles), tuple(map(_one_line, names)), attributes, released)
+    return Catalogue(tuple(ids), tuple(titles), tuple(map(one_line, names)), attributes, released)
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
+    """A title or a name as the catalogue keeps it, which is safe to print."""
     return _BLANKS.sub(" ", text).strip()
 
 

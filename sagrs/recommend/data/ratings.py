@@ -5,9 +5,9 @@ from collections import Counter
 import numpy as np
 from numpy.typing import NDArray
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Indices
 from sagrs.recommend.data.dataset import Catalogue, Ratings
-from sagrs.recommend.data.items import ID, TITLE, YES_OR_NO
+from sagrs.recommend.data.items import ID, TITLE, YES_OR_NO, one_line
 from sagrs.recommend.data.scale import Scale
 from sagrs.tables import Table
 from sagrs.tables.cells import is_missing
@@ -24,41 +24,35 @@ def read_ratings(
     table: Table, catalogue: Catalogue, item: str, ends: tuple[float, float] | None
 ) -> Ratings:
     """`item` is the column of items. Where someone rated one twice, the later rating counts."""
-    column = table.find(*RATING) or table.require("rating")
-    values = _values(table, column)
-    if not (rated := ~np.isnan(values)).all():
-        table, values = table[rated], values[rated]
-    scale = _scale(table, column, values, ends)
+    table, values = rated_rows(table, ends)
+    scale = Scale.of(values, ends)
     user_ids, users = _users(table, table.find(*USER) or table.require("user"))
     rows = _rows(table, item, catalogue)
     time = table.find(*TIME)
     times = table.times(time) if time else np.arange(len(table), dtype=float)
 
-    ratings = Ratings(user_ids, users, rows, values, times, scale)
-    ratings = ratings.where(np.lexsort((rows, times, users)))
-    pairs = ratings.users.astype(np.int64) * len(catalogue) + ratings.items
-    from_the_end = np.unique(pairs[::-1], return_index=True)[1]
-    return ratings.where(np.sort(len(pairs) - 1 - from_the_end))
+    return Ratings(user_ids, users, rows, values, times, scale).where(_order(users, rows, times))
 
 
-def _values(table: Table, column: str) -> Array:
-    """NaN where the cell is empty."""
+def rated_rows(table: Table, ends: tuple[float, float] | None) -> tuple[Table, Array]:
+    """The rows that have a rating, and those ratings. Thumbs are the scale's ends, or 0 and 1."""
+    column = table.find(*RATING) or table.require("rating")
     codes, texts = table.codes(column)
     if all(text.casefold() in _THUMBS or is_missing(text) for text in texts):
-        return np.take([float(_THUMBS.get(text.casefold(), np.nan)) for text in texts], codes)
-    return table.numbers(column)
+        thumbs = {word: (ends or (0, 1))[up] for word, up in _THUMBS.items()}
+        values = np.array([thumbs.get(text.casefold(), np.nan) for text in texts], float)[codes]
+    else:
+        values = table.numbers(column)
+    if not (rated := ~np.isnan(values)).all():
+        table, values = table[rated], values[rated]
 
-
-def _scale(table: Table, column: str, values: Array, ends: tuple[float, float] | None) -> Scale:
-    scale = Scale.of(values[np.isfinite(values)], ends)
     low, high = ends or _plausible(values)
     if (outside := np.flatnonzero(np.isinf(values) | (values < low) | (values > high))).size:
-        value = f"{values[outside[0]]:g}"
+        problem = "lies far from the other ratings; correct it, or state the scale"
         if ends:
-            raise table.error(outside[0], column, f"{value} is off the scale {low:g} to {high:g}")
-        problem = f"{value} lies far from the other ratings; correct it, or state the scale"
-        raise table.error(outside[0], column, problem)
-    return scale
+            problem = f"is off the scale {low:g} to {high:g}"
+        raise table.error(outside[0], column, f"{values[outside[0]]:g} {problem}")
+    return table, values
 
 
 def _plausible(values: Array) -> tuple[float, float]:
@@ -67,6 +61,17 @@ def _plausible(values: Array) -> tuple[float, float]:
     if len(inner) < 3:
         return -np.inf, np.inf
     return inner[0] - 2 * np.ptp(inner), inner[-1] + 2 * np.ptp(inner)
+
+
+def _order(users: NDArray[np.int32], rows: NDArray[np.int32], times: Array) -> Indices:
+    """By user, then time, then item, with only the latest of a user's ratings of one item."""
+    pairs = users.astype(np.int64) << 32 | rows
+    order = np.argsort(pairs, kind="stable")
+    # Complex numbers sort by one part and then the other: here, three times as fast as lexsort.
+    moments = users[order] + 1j * np.nan_to_num(times[order], nan=np.finfo(float).max)
+    order = order[np.argsort(moments, kind="stable")]
+    from_the_end = np.unique(pairs[order[::-1]], return_index=True)[1]
+    return order[np.sort(len(order) - 1 - from_the_end)]
 
 
 def _users(table: Table, column: str) -> tuple[tuple[str, ...], NDArray[np.int32]]:
@@ -81,13 +86,15 @@ def _users(table: Table, column: str) -> tuple[tuple[str, ...], NDArray[np.int32
 def _rows(table: Table, column: str, catalogue: Catalogue) -> NDArray[np.int32]:
     """The column holds ids or, if that fits more of its cells, titles."""
     codes, names = table.codes(column)
-    by_id = {item: row for row, item in enumerate(catalogue.ids)}
     copies = Counter(catalogue.titles)
-    by_title = {title: row for row, title in enumerate(catalogue.titles) if copies[title] == 1}
-    rows = max(by_id, by_title, key=lambda lookup: len(lookup.keys() & names))
-    for code, name in enumerate(names):
-        if name not in rows:
-            problem = "no item with the id" if rows is by_id else "no single item with the title"
-            index = int(np.argmax(codes == code))
-            raise table.error(index, column, f"the catalogue has {problem} {name!r}")
-    return np.array([rows[name] for name in names], np.int32).take(codes)
+    ids = {item: row for row, item in enumerate(catalogue.ids)}
+    titles = {title: row for row, title in enumerate(catalogue.titles) if copies[title] == 1}
+    by_id = [ids.get(name, -1) for name in names]
+    by_title = [titles.get(one_line(name), -1) for name in names]
+    found = min(by_id, by_title, key=lambda rows: rows.count(-1))
+    rows = np.array(found, np.int32).take(codes)
+    if (unknown := np.flatnonzero(rows < 0)).size:
+        problem = "no item with the id" if found is by_id else "no single item with the title"
+        name = names[codes[unknown[0]]]
+        raise table.error(unknown[0], column, f"the catalogue has {problem} {name!r}")
+    return rows

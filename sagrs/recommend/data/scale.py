@@ -32,8 +32,6 @@ class Scale:
                     return scale
             ends = (levels[0], levels[-1]) if len(levels) > 1 else (levels[0] - 1, levels[0])
         low, high = map(float, ends)
-        if not -np.inf < low < high < np.inf:
-            raise InputError(f"a scale runs from a low to a higher number, not {low:g} to {high:g}")
         step = np.diff(np.union1d(levels, ends)).min(initial=1)
         return cls(low, high, round(max(float(step), (high - low) / 100), 9))
 
@@ -61,6 +59,10 @@ class Scale:
         """The lowest rating that is a hit: four stars of five."""
         return self.low + self.step * float(np.ceil(round(0.75 * self.span / self.step, 9)))
 
+    def rounded(self, ratings: Array) -> Array:
+        """The nearest ratings that can be given. A half goes up, even one a hair short."""
+        return self.low + self.step * np.floor((ratings - self.low) / self.step + 0.5 + 1e-9)
+
     def thumb(self, up: bool) -> float:
         """The rating that a thumb stands for."""
         return self.high if up else self.low
@@ -69,11 +71,16 @@ class Scale:
         """A checked rating, from a number or a thumb."""
         if isinstance(given, bool | np.bool_):
             return self.thumb(bool(given))
-        if not isinstance(given, Real) or not self.low <= float(given) <= self.high:
+        if not isinstance(given, Real) or not self.low <= given <= self.high:
             raise InputError(
                 f"a rating is a number from {self}, or True or False for a thumb, not {given!r}"
             )
         return float(given)
+
+
+def check_ends(ends: tuple[float, float]) -> None:
+    if np.shape(ends) != (2,) or not -np.inf < ends[0] < ends[1] < np.inf:
+        raise InputError(f"a scale runs from a low to a higher number, such as (1, 5), not {ends}")
 
 
 _USUAL = (

@@ -4,6 +4,7 @@ import zipfile
 import zlib
 from dataclasses import replace
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,10 @@ import numpy as np
 from sagrs.errors import InputError
 from sagrs.recommend.data.dataset import Dataset, Ratings
 from sagrs.recommend.data.download import EDITIONS, download
-from sagrs.recommend.data.files import read_file, read_folder, unwrap
+from sagrs.recommend.data.files import USUAL_NAMES, read_file, read_folder, unwrap
 from sagrs.recommend.data.items import TITLE, id_column, read_items
 from sagrs.recommend.data.ratings import ITEM, RATING, USER, read_ratings
-from sagrs.recommend.data.scale import Scale
+from sagrs.recommend.data.scale import Scale, check_ends
 from sagrs.tables import Table
 
 EXAMPLE = Path(__file__).with_name("example.csv")
@@ -34,9 +35,11 @@ def load(
         ratings: a table of ratings, in place of any that the source has.
         scale: the lowest and the highest rating. By default the ratings themselves show it.
     """
+    if scale is not None:
+        check_ends(scale)
     name, listed, rated = _read(_locate(source))
     if ratings is not None:
-        rated = read_file(Path(ratings).expanduser())
+        rated = read_file(_path(ratings))
     if rated is None:
         assert listed is not None
         return Dataset(name, read_items(listed), Ratings.none(Scale.of(np.empty(0), scale)))
@@ -47,8 +50,12 @@ def load(
     return Dataset(name, catalogue, read_ratings(rated, catalogue, item, scale))
 
 
+def _path(given: str | PathLike[str]) -> Path:
+    return Path(expanduser(given))  # noqa: PTH111 (pathlib's raises for an unknown ~name)
+
+
 def _locate(source: str | PathLike[str]) -> Path:
-    if (path := Path(source).expanduser()).exists():
+    if (path := _path(source)).exists():
         return path
     if str(source) == "example":
         return EXAMPLE
@@ -71,8 +78,10 @@ def _read(path: Path) -> tuple[str, Table | None, Table | None]:
         except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
             raise InputError(f"cannot unpack {path}: {error}") from None
     table = read_file(path)
+    # Saved answers go by the name, and one "items" must not share them with every other.
+    name = path.resolve().parent.name if path.stem.casefold() in USUAL_NAMES else path.stem
     is_ratings = table.find(*USER) and table.find(*RATING)
-    return (path.stem, None, table) if is_ratings else (path.stem, table, None)
+    return (name, None, table) if is_ratings else (name, table, None)
 
 
 def _items_rated(rated: Table, item: str) -> Table:

@@ -24,9 +24,8 @@ class TitleIndex:
 
         def rank(row: int) -> tuple[int, np.intp]:
             title = self._texts[row]
-            return -sum((f" {word} " in title) + (f" {word}" in title) for word in words), -fame[
-                row
-            ]
+            fit = sum((f" {word} " in title) + (f" {word}" in title) for word in words)
+            return -fit, -fame[row]
 
         return sorted(rows, key=rank)
 

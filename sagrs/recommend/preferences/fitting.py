@@ -78,6 +78,8 @@ def fit_preferences(
         else Signed(catalogue, training, general_ratings(split.others, len(catalogue)))
     )
     chosen = replace(model.settings, **settings)
+    if (idle := settings.keys() & {"confidence", "parents"}) and not chosen.uses_cixl2:
+        raise InputError(f"{min(idle)} is a setting of cixl2, not of the crossover given")
     genes = search(model, chosen, toolbox, seed)
     constant = float(np.median(training.values))
     predictions = {"weights": model.predict(genes), "constant": np.full(len(catalogue), constant)}

@@ -34,6 +34,10 @@ class Settings:
             if not isinstance(value, int | np.integer) or value < limit:
                 raise InputError(f"{name} must be a whole number from {limit} up, not {value!r}")
 
+    @property
+    def uses_cixl2(self) -> bool:
+        return isinstance(self.crossover, str) and self.crossover.split(",")[0] == "cixl2"
+
 
 class Problem(Protocol):
     """What the GA needs from a model. Genes come as rows, one an individual."""
@@ -75,7 +79,7 @@ def mutate_to_random(individual: list[float], count: int) -> tuple[list[float]]:
 
 
 def _crossover(settings: Settings) -> Any:
-    if isinstance(settings.crossover, str) and settings.crossover.split(",")[0] == "cixl2":
+    if settings.uses_cixl2:
         interval = {"confidence": settings.confidence, "parents": settings.parents}
         return load_plugin("crossover", settings.crossover, **interval)
     return load_plugin("crossover", settings.crossover)

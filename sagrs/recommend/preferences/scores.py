@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from sagrs.arrays import Array
 from sagrs.recommend.data import Ratings
 
@@ -20,11 +18,9 @@ def score(predictions: Array, ratings: Ratings, as_paper: bool = False) -> Score
     """The paper rounds predictions half up to the scale's steps, and has errors from 0 to 1."""
     scale = ratings.scale
     if as_paper:
-        steps = np.floor((predictions - scale.low) / scale.step + 0.5 + 1e-9)
-        predictions = scale.low + scale.step * steps
+        predictions = scale.rounded(predictions)
     errors = (predictions - ratings.values) / (scale.span if as_paper else 1)
-    middle = scale.low + scale.span / 2
-    right = (predictions >= middle) == (ratings.values >= middle)
+    right = (predictions >= scale.middle) == (ratings.values >= scale.middle)
     return Scores(
         len(errors), float(abs(errors).mean()), float((errors**2).mean()), float(right.mean())
     )

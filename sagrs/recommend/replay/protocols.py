@@ -61,5 +61,4 @@ def cold_start(session: Conversation, ratings: History, scale: Scale, length: in
     for item in first:
         session.rate(item, ratings[item])
     predicted, given = session.predict(last), [ratings[item] for item in last]
-    rounded = scale.low + scale.step * np.floor((predicted - scale.low) / scale.step + 0.5)
-    return np.asarray(np.abs(np.array([predicted, rounded]) - given).mean(axis=1))
+    return np.asarray(np.abs(np.array([predicted, scale.rounded(predicted)]) - given).mean(axis=1))

@@ -11,15 +11,13 @@ _MOST_BUTTONS = 11
 
 def controls(scale: Scale, thumbs: bool) -> dict[str, Any]:
     """Stars, thumbs or numbers, with the rating that each button gives."""
-    levels = round(scale.span / scale.step) + 1
-    if thumbs or levels == 2:
+    if thumbs or scale.is_thumbs:
         kind, values = "thumbs", np.array([scale.low, scale.high])
     elif scale.high == 5 and scale.low in (0.5, 1):
-        kind, values = (
-            "stars",
-            np.arange(scale.low, 5.1, 1 if scale.step == 1 == scale.low else 0.5),
-        )
+        step = 1 if scale.step == 1 == scale.low else 0.5
+        kind, values = "stars", np.arange(scale.low, 5.1, step)
     else:
+        levels = len(scale.levels)
         steps = np.linspace(0, levels - 1, min(levels, _MOST_BUTTONS)).round()
         kind, values = "numbers", (scale.low + scale.step * steps).clip(max=scale.high)
     return {"kind": kind, "values": values.round(9).tolist(), "low": scale.low, "high": scale.high}

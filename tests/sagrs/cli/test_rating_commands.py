@@ -52,7 +52,7 @@ def test_a_search_with_several_matches_asks_which():
 def test_the_end_of_the_catalogue_is_announced_and_titles_cannot_steer_the_terminal():
     Path("two.csv").write_text("title,genres\nRed \x1b[2J one,a\nTwo,b\n")
     shown = sagrs("recommend two.csv --thumbs", "y\n3\nn\n5\n")
-    assert "Nothing is left to ask about" in shown and " [2J one" in shown
+    assert "Nothing is left to ask about" in shown and "Red [2J one" in shown
     assert sorted(saved("two.csv").values()) == [1, 5]
 
 
@@ -111,10 +111,36 @@ def test_preferences_default_to_your_own_ratings():
     ("command", "message"),
     [
         ("preferences films --user 77", "no user with the id '77'"),
+        ("preferences films --user 0 --crossover blend --parents 0.5", "a setting of cixl2"),
         ("recommend nowhere", "no file or folder"),
+        ("recommend ~no-such-account/films", "no file or folder"),
         ("recommend example --saved films/items.csv", "cannot keep ratings"),
         ("recommend example --saved a.db --export a.db", "would overwrite"),
     ],
 )
 def test_a_mistake_is_explained(command, message):
     assert message in sagrs(command, code=1)
+
+
+def test_enter_keeps_a_rating_that_was_only_looked_at():
+    assert "Enter to keep it" in sagrs("recommend example", "/odyssey\n5\n/odyssey\n\n")
+    assert saved() == {"1": 5}
+    sagrs("recommend example", "/odyssey\ns\n")
+    assert saved() == {}
+
+
+def test_an_export_replaces_only_an_earlier_export_of_the_same_ratings():
+    for typed in ("/odyssey\n2\n", "/odyssey\n4\n3\n"):
+        sagrs("recommend example", typed)
+        sagrs("recommend example --export backup.csv")
+    assert "4.0" in Path("backup.csv").read_text()
+    for file in ("backup.csv", "films/ratings.csv", "films/items.csv"):
+        before = Path(file).read_bytes()
+        assert "would overwrite" in sagrs(f"recommend films --export {file}", code=1)
+        assert Path(file).read_bytes() == before
+
+
+def test_an_export_may_lie_beside_the_data():
+    sagrs("recommend films --user 0 --export films/my-ratings.csv")
+    sagrs("recommend films --import films/my-ratings.csv --list")
+    assert len(saved("films")) == 36

@@ -41,7 +41,7 @@ def test_each_answer_is_on_disk_at_once_and_undo_restores_the_one_before(dataset
     assert first.answers() == {"007": 2, "7": None}
 
 
-@pytest.mark.parametrize("bad", [{"7": 6}, {"7": float("nan")}, {"nope": 3}])
+@pytest.mark.parametrize("bad", [{"7": 6}, {"7": 10**400}, {"7": float("nan")}, {"nope": 3}])
 def test_a_refused_batch_saves_nothing(dataset, open_saved, bad):
     saved = open_saved(dataset)
     with pytest.raises(InputError):
@@ -58,7 +58,8 @@ def test_other_data_with_the_same_ids_neither_uses_nor_undoes_an_answer(dataset,
 
 def test_ratings_follow_a_change_of_scale(dataset, open_saved, tmp_path):
     open_saved(dataset).add({"7": 4})
-    assert open_saved(load(tmp_path / "items.csv", scale=(0, 100))).answers() == {"7": 75}
+    for scale, rating in [((0, 100), 75), ((0.5, 5), 4), ((-5, 5), 2.5)]:
+        assert open_saved(load(tmp_path / "items.csv", scale=scale)).answers() == {"7": rating}
 
 
 @pytest.mark.parametrize(
@@ -105,6 +106,8 @@ def test_a_sitting_asks_about_each_item_once(dataset, open_saved):
         ("movieId,rating\n007,4\n7,\n", {"007": 4}),
         ("Title;Stars\ndr. no;4,5\n", {"007": 4.5}),
         ("title,liked\nDr. No,yes\n", {"007": 5}),
+        ("id,thumb\n7,up\n8,n/a\n9,Down\n", {"7": 5, "9": 1}),
+        ("title,rating\nDr.\xa0 No,2\n", {"007": 2}),
         ("id,rating,date\n8,1,2024-05-01\n9,2,2023-05-01\n", {"9": 2, "8": 1}),
         ("id,title,rating\n8,Dr. No,3\n", {"007": 3}),
     ],

@@ -99,6 +99,19 @@ def test_ratings_may_name_items_by_title(folder):
     assert load(shop).ratings_of("Al") == {"7": 4, "007": 2}
 
 
+def test_a_title_matches_itself_however_it_is_spaced(folder):
+    shop = folder(
+        items_csv="id,title\n1,Big  Sur\n2,B\n", ratings_csv="user,title,stars\nAl,Big  Sur,4\n"
+    )
+    assert load(shop).ratings_of("Al") == {"1": 4}
+
+
+@pytest.mark.parametrize(("scale", "ends"), [(None, [1, 0]), ((1, 5), [5, 1])])
+def test_thumbs_are_the_ends_of_the_scale(folder, scale, ends):
+    shop = folder(items_csv=ITEMS, ratings_csv="user,item,thumb\nAl,7,up\nAl,b2,down\n")
+    assert list(load(shop, scale=scale).ratings_of("Al").values()) == ends
+
+
 def test_movielens_100k(folder):
     drama = "|0" * 8 + "|1" + "|0" * 10
     films = f'1|Misérables, Les (1995)|4-Feb-1971||http://a{drama}\n2|"unknown||||1{"|0" * 18}\n'
@@ -152,8 +165,9 @@ def test_a_stated_scale_stands(folder):
     assert load(shop, scale=(0, 10)).ratings.scale == Scale(0, 10, 0.5)
     with pytest.raises(InputError, match=r"row 4, column 'rating': 5 is off the scale 1 to 4\.5"):
         load(shop, scale=(1, 4.5))
-    with pytest.raises(InputError, match="from a low to a higher number"):
-        load(shop, scale=(5, 1))
+    for scale in [(5, 1), 5, (1, 5, 1)]:
+        with pytest.raises(InputError, match="from a low to a higher number"):
+            load(shop, scale=scale)
 
 
 @pytest.mark.parametrize(
@@ -170,7 +184,7 @@ def test_a_stated_scale_stands(folder):
         ({"items_csv": ITEMS + "Total,,,,600\n"}, "row 5.* totals"),
         ({"items_csv": "id,title\n"}, "two items or more"),
         ({"items_csv": "colour,size\nred,1\n"}, "no column 'id' or 'title'"),
-        ({"old_ratings_csv": b""}, "should hold items.csv and ratings.csv"),
+        ({"movies_csv": b""}, "should hold items.csv and ratings.csv"),
     ],
 )
 def test_a_faulty_table_is_refused_with_its_row_and_column(folder, files, message):
@@ -187,3 +201,25 @@ def test_what_is_not_data_is_named(tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             load(source)
+
+
+def test_a_table_with_a_usual_name_is_called_after_its_folder(folder):
+    shop = folder(items_csv=ITEMS, ratings_csv=RATINGS, books_csv=ITEMS)
+    names = [load(shop / f"{file}.csv").name for file in ("items", "ratings", "books")]
+    assert names == ["shop", "shop", "books"]
+
+
+def test_ratings_go_by_time_then_item_and_the_undated_come_last(folder):
+    rng = np.random.default_rng(0)
+    rows = list(zip(*(rng.integers(1, top, 200).tolist() for top in (4, 31, 6, 7)), strict=True))
+    items = "id\n" + "\n".join(map(str, range(1, 31)))
+    lines = [f"{u},{i},{stars},{2000 + year if year < 6 else ''}" for u, i, stars, year in rows]
+    dataset = load(
+        folder(items_csv=items, ratings_csv="user,item,rating,date\n" + "\n".join(lines))
+    )
+    expected = {user: {} for user in (1, 2, 3)}
+    for user, item, stars, _ in sorted(rows, key=lambda row: (row[3], row[1])):
+        expected[user].pop(str(item), None)
+        expected[user][str(item)] = stars
+    for user, theirs in expected.items():
+        assert list(dataset.ratings_of(user).items()) == list(theirs.items())
