@@ -50,7 +50,7 @@ class Descent:
     def absorb(self, step: Step, rows: Indices) -> None:
         values, level = step.evidence.values, step.evidence.values[self.centre]
         tied = np.abs(values[rows] - level) <= RESOLUTION * abs(level)
-        self.ties += int((self._distances(step, rows[tied], self.metric) < CLOSE).sum())
+        self.ties += int((self.distances(step, rows[tied], self.metric) < CLOSE).sum())
         self.members += rows.tolist()
 
         centre = step.better(self.centre, rows)
@@ -78,7 +78,7 @@ class Descent:
         failed = np.isnan(rises)
         typical = median(rises[~failed])
         weights = (np.where(failed, typical, rises) + 1e-3 * typical + 1e-300) ** VALUE_WEIGHT
-        order = (self._distances(step, rows, self.metric) * weights).argsort(kind="stable")
+        order = (self.distances(step, rows, self.metric) * weights).argsort(kind="stable")
         self.members = np.sort(rows[order[: 4 * size]]).tolist()
 
         near = order[np.cumsum(~failed[order]) <= size][: 2 * size]  # with the failures among them
@@ -107,10 +107,10 @@ class Descent:
         if metric is None and self.metric is not None:
             metric = rounder_metric(self.region(step), judge.height)
         metric = np.eye(step.space.dim) if metric is None else np.asarray(metric)
-        distances = self._distances(step, judge.pool, metric)
+        distances = self.distances(step, judge.pool, metric)
         self.metric = (metric / (reach * (median(distances) or distances.max() or 1))).tolist()
 
-    def _distances(self, step: Step, rows: Indices, metric: Any) -> Array:
+    def distances(self, step: Step, rows: Indices, metric: Any) -> Array:
         offsets = step.evidence.points[rows] - step.evidence.points[self.centre]
         z = offsets if metric is None else offsets @ np.transpose(metric)
         return np.asarray(np.sqrt(np.vecdot(z, z)))

@@ -1,15 +1,21 @@
 """A descent under noise, where no reading is trusted alone."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sagrs.arrays import Indices
-from sagrs.engine.adaptive.descent import MOST_POOL, Descent, median
+from sagrs.engine.adaptive.descent import MOST_POOL, Descent, median, usual_pool
+from sagrs.engine.adaptive.region import Region
 from sagrs.engine.evidence import Focus, Step
 from sagrs.engine.judge import Judge
 
-NOISY_POOL = 50  # for each dimension
-NOISY_REACH = 0.9
-SIGNAL = 6  # the least rise at the region's rim, in deviations of the noise
+NOISY_POOL = 50  # the newest results that are kept, for each dimension
+NEAR = 2.0  # the pool is those within this many radii...
+FEWEST = 1.5  # ...but at least this many times the usual pool
+NOISY_REACH = 0.7
+NOISY_HOLE = 0.7
+SIGNAL = 12  # the least rise at the region's rim, in deviations of the noise
 WIDENING = 1.4
 
 
@@ -23,19 +29,28 @@ class NoisyDescent(Descent):
         return False
 
     def focus(self, step: Step, size: int | None, fits: int) -> Focus:
-        # The newest and not the nearest, so that the wide steps stay in the pool.
         self.members = sorted({*self.members[-(size or noisy_pool(step.space.dim)) :], self.centre})
-        return Focus(np.array(self.members), self.models, "local", self.centre, fits)
+        rows = np.array(self.members)
+        if self.metric is not None:  # far results have large values, whose misfit drowns the noise
+            distances = self.distances(step, rows, self.metric)
+            fewest = min(int(FEWEST * usual_pool(step.space.dim)), len(rows))
+            rows = rows[distances <= max(NEAR, np.sort(distances)[fewest - 1])]
+        return Focus(rows, self.models, "local", self.centre, fits)
 
     def learn(self, step: Step, judge: Judge) -> None:
         self.centre = judge.best_row(step)
         self.shape_region(step, judge, NOISY_REACH)
         self.metric = (np.array(self.metric) / self._widening(step, judge)).tolist()
 
+    def region(self, step: Step) -> Region:
+        return replace(super().region(step), hole=NOISY_HOLE if step.evidence.trials % 2 else 0)
+
     def _widening(self, step: Step, judge: Judge) -> float:
         """Near the optimum readings say nothing: reach out to where the rise clears the noise."""
         evidence, region, axes = step.evidence, self.region(step), np.eye(step.space.dim)
-        noise = np.std(evidence.values[judge.pool] - judge.predict(evidence.points[judge.pool]))
+        predicted = judge.predict(evidence.points[judge.pool])
+        misses = np.abs(evidence.values[judge.pool] - predicted)
+        noise = 1.5 * median(misses[predicted <= median(predicted)])  # large values miss by more
         level, factor = judge.predict(region.centre[None]), 1.0
         while True:
             rim = region.unwhiten(factor * np.vstack([axes, -axes]))
