@@ -88,5 +88,5 @@ def _items_rated(rated: Table, item: str) -> Table:
     """A table of items, for ratings that came without one."""
     first = np.zeros(len(rated), dtype=bool)
     first[np.unique(rated.codes(item)[0], return_index=True)[1]] = True
-    columns = {"id": item, "title": rated.find(*TITLE) or item}
-    return replace(rated, cells={name: rated.cells[old] for name, old in columns.items()})[first]
+    columns = (item, rated.find(*TITLE) or item)
+    return replace(rated, cells={name: rated.cells[name] for name in columns})[first]

@@ -223,3 +223,8 @@ def test_ratings_go_by_time_then_item_and_the_undated_come_last(folder):
         expected[user][str(item)] = stars
     for user, theirs in expected.items():
         assert list(dataset.ratings_of(user).items()) == list(theirs.items())
+
+
+def test_ratings_alone_name_their_own_column_in_an_error(folder):
+    with pytest.raises(InputError, match="row 5, column 'item'"):
+        load(folder(ratings_csv=RATINGS + "1,,3,\n"))
