@@ -120,9 +120,11 @@ def _borrow(executor: Any, count: int | None, stack: ExitStack) -> Workers:
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
+        from distributed.comm import resolve_address
     except ImportError as error:
         raise InputError("a scheduler needs Dask: install sagrs with its `dask` extra") from error
     try:
+        resolve_address(address)  # a client that fails on this hangs at exit
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error

@@ -1,7 +1,7 @@
 """The one ask/tell loop, over a study and an engine."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Number
 from os import PathLike
@@ -232,7 +232,7 @@ def load_study(path: str | PathLike[str], **options: Any) -> Optimizer:
 def _starts(space: Space, x0: Any) -> dict[str, Setting]:
     if x0 is None:
         given = [] if space.dim else [space.decode(np.empty(0))]
-    elif isinstance(x0, Mapping | str) or not np.iterable(x0):
+    elif isinstance(x0, str) or hasattr(x0, "keys") or not np.iterable(x0):
         given = [x0]
     else:
         given = list(x0)

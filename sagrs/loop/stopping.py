@@ -139,7 +139,7 @@ class Stopping:
             raise self._nothing_succeeded(self._failures)
         if reason := self._reason or self.optimizer.exhausted:
             return reason
-        return f"waiting for {len(self.optimizer.pending)} trials that are evaluated elsewhere"
+        return f"waiting for another run or a person ({len(self.optimizer.pending)} pending)"
 
     def _nothing_succeeded(self, failures: list[Trial]) -> EvaluationError:
         first, study = failures[0], self.optimizer.path

@@ -64,3 +64,9 @@ def test_an_address_with_no_scheduler_is_named(monkeypatch):
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(sagrs.InputError, match=address):
             sagrs.minimize("ackley", executor=address)
+
+
+def test_a_malformed_address_is_refused_before_a_client_is_made(monkeypatch):
+    monkeypatch.setattr(distributed, "Client", None)
+    with pytest.raises(sagrs.InputError, match="port"):
+        sagrs.minimize("ackley", executor="127.0.0.1:port")

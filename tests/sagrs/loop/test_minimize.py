@@ -4,6 +4,7 @@ import random
 import time
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import sagrs
@@ -236,6 +237,7 @@ def test_a_plugin_says_whether_it_is_maximised():
         ({"executor": 4}, "executor"),
         ({"callback": True}, "callback"),
         ({"callback": lambda study, trial: None}, "callback"),
+        ({"x0": pd.DataFrame([[1, 2], [3, 4]])}, "x0"),
         ({"maximize": "no"}, "True or False"),
         ({"space": {"a": (0, 1)}, "dim": 3}, "dim is 3"),
         ({"space": {"loss": ["l1", "l2"]}}, "Choice"),
