@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 
 from sagrs.arrays import Array, Mask
 from sagrs.engine.adaptive.atlas import GRAIN
+from sagrs.engine.adaptive.grids import with_grid_moves
 from sagrs.engine.adaptive.newton import Score, back_to_edge, newton_steps
 from sagrs.engine.adaptive.region import Region
 from sagrs.engine.evidence import Step
@@ -24,7 +25,6 @@ DECADES = 1.5  # of distance, over which a region's first generation is spread
 PENDING_GAP = 0.2  # of the region's radius
 ALONG_ONE = 0.5  # the share of a survey's steps that change one variable alone
 NEARBY = 0.2  # the widest deviation of a survey's samples around the best point
-MOST_NEIGHBOURS = 60
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Ground:
     def roomiest(self, points: Array) -> Array:
         """All that keep the gap, or else the one that comes nearest to it."""
         crowding = self._crowding(points)
-        return points[np.flatnonzero(crowding <= crowding.min())]
+        return points[np.flatnonzero(crowding <= crowding.min(initial=np.inf))]
 
     def _crowding(self, points: Array) -> Array:
         if not len(self.occupied):
@@ -74,7 +74,10 @@ class Breeder:
             best = region.whiten(island[0])
             width = STENCIL * float(np.linalg.norm(best)) + 1e-9
             polished.append(_descend(region, judge.merit, doubt, best, width))
-        return ground.roomiest(np.vstack([*islands, *polished, _neighbours(step, region.centre)]))
+        candidates = np.vstack([*islands, *polished])
+        if step.space.steps.any():
+            candidates = with_grid_moves(step, region.centre, candidates)
+        return ground.roomiest(candidates)
 
     def search_box(self, step: Step, judges: list[Judge], best: Array) -> Array:
         """Start from the best of a wide sample, and evolve, away from the points in the pool."""
@@ -117,14 +120,3 @@ def _free_axes(step: Step) -> Mask:
     free = np.zeros(step.space.dim, dtype=bool)
     free[variables[step.evidence.trials % len(variables)]] = True
     return free
-
-
-def _neighbours(step: Step, centre: Array) -> Array:
-    """One grid step or one other choice away. A small region would never reach them."""
-    steps = step.space.steps
-    moves: Array = np.diag(steps)[steps > 0]
-    if not len(moves):
-        return moves
-    loosened = np.where(steps == 1, 0.25 + centre / 2, centre)  # so a raised one-hot entry wins
-    points = step.rng.permutation(loosened + np.vstack([moves, -moves]))
-    return step.space.snap(points[:MOST_NEIGHBOURS])
