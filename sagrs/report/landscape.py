@@ -59,6 +59,7 @@ class Landscape:
         rows = _spread(points, self._centre)
         self.points, self.values = points[rows], _without_outliers(values[rows])
         self._model = self._fit(np.arange(len(rows)))
+        self._unit = np.ptp(self.values) or 1.0  # of what is squared, which could else overflow
 
     def _fit(self, rows: Indices) -> Model:
         surrogate = copy.deepcopy(self._surrogate)
@@ -66,7 +67,9 @@ class Landscape:
             surrogate.noisy = True
         try:
             with threadpool_limits(1):
-                return fit(surrogate, self.points[rows], self.values[rows])
+                model = fit(surrogate, self.points[rows], self.values[rows])
+                model.predict_with_std(self.points[:2])  # so that a fault there is named too
+                return model
         except Exception as error:
             raise PluginError(f"the surrogate cannot be fitted: {explain(error)}") from error
 
@@ -76,7 +79,8 @@ class Landscape:
         folds, errors = np.arange(len(self.values)) % FOLDS, self.values.copy()
         for held_out in (folds == fold for fold in np.unique(folds)):
             errors[held_out] -= self._fit(np.flatnonzero(~held_out)).predict(self.points[held_out])
-        return float(np.fmax(1 - np.mean(errors**2) / self.values.var(), 0))
+        variance = (self.values / self._unit).var() or np.nan
+        return float(np.fmax(1 - np.mean((errors / self._unit) ** 2) / variance, 0))
 
     @cached_property
     def importance(self) -> dict[str, float]:
@@ -89,7 +93,8 @@ class Landscape:
             if self.space.variables[name].dim:
                 changed = base.copy()
                 changed[:, coordinates] = other[:, coordinates]
-                effects[name] = float(np.mean((self._model.predict(changed) - before) ** 2))
+                changes = (self._model.predict(changed) - before) / self._unit
+                effects[name] = float(np.mean(changes**2))
         total = sum(effects.values()) or 1.0
         return {name: effects[name] / total for name in sorted(effects, key=lambda n: -effects[n])}
 
@@ -156,6 +161,6 @@ def _without_outliers(values: Array) -> Array:
     """Values past a huge gap, like a penalty of 1e38, would decide the fit: cap them."""
     ordered = np.unique(values)
     rises = ordered - ordered[0]
-    gaps = np.flatnonzero(rises[1:] > GAP * rises[:-1])
+    gaps = np.flatnonzero(rises[1:] / GAP > rises[:-1])
     gaps = gaps[gaps >= max(len(ordered) // 4, 2)]  # among the best, gaps are the search's doing
     return np.minimum(values, ordered[gaps[0]]) if len(gaps) else values

@@ -37,6 +37,10 @@ class Marked:
     tone: str
 
 
+class Digits(str):
+    """A number that is already written out."""
+
+
 @dataclass(frozen=True)
 class Table:
     columns: Sequence[str]
@@ -46,7 +50,9 @@ class Table:
     @property
     def numeric(self) -> list[bool]:
         columns = zip(*self.rows, strict=True)
-        return [all(isinstance(cell, Real | None) for cell in column) for column in columns]
+        return [
+            all(isinstance(cell, Real | Digits | None) for cell in column) for column in columns
+        ]
 
 
 @dataclass(frozen=True)

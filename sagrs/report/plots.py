@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from sagrs.arrays import Array
 from sagrs.errors import InputError, unknown
 from sagrs.loop.result import Result
 from sagrs.report.landscape import Landscape
-from sagrs.report.style import BLUE, GREY, INK, RED, dots, dress, label, logarithmic, spans_decades
+from sagrs.report.style import BLUE, GREY, INK, RED, dots, dress, label, logarithmic
+from sagrs.report.values import View, contenders, measured
 from sagrs.space import Real
 from sagrs.trial import Trial
 
@@ -22,25 +22,37 @@ MOST_OPTIONS = 15
 def plot_progress(result: Result, ax: Axes | None = None) -> Axes:
     """Every value, and the best so far."""
     ax = dress(_axes(ax), "trial", "value")
-    complete = [trial for trial in result.history if trial.state == "complete"]
-    inside = result.space.contains(result.space.encode_all([t.setting for t in complete]))
-    counts = [trial.feasible and within for trial, within in zip(complete, inside, strict=True)]
-    numbers, values = np.array([(t.number, t.value) for t in complete]).reshape(-1, 2).T
-    good = np.array(counts, dtype=bool)
-    dots(ax, numbers[good], values[good], label="measured")
-    if not good.all():
-        dots(ax, numbers[~good], values[~good], GREY, marker="s", label="infeasible")
+    if len(values := measured(result)):
+        _draw_values(ax, result, View.of(values, result.maximize))
+    else:
+        ax.set_yticks([])
     if failed := [trial.number for trial in result.history if trial.state == "failed"]:
         along_top = {"transform": ax.get_xaxis_transform(), "marker": "|", "ms": 7, "mew": 1}
         dots(ax, failed, np.full(len(failed), 0.98), RED, label="failed", **along_top)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+    _legend_above(ax)
+    return ax
+
+
+def _draw_values(ax: Axes, result: Result, view: View) -> None:
+    numbers = np.array([trial.number for trial in result.history if trial.state == "complete"])
+    values = measured(result)
+    good = np.isin(numbers, [trial.number for trial in contenders(result)])
+    shown = (view.low <= values) & (values <= view.high)
+    if view.log:
+        logarithmic(ax.yaxis)
+    ax.set_ylim(view.limits)
+    if not shown.all():
+        ax.set_ylabel(f"value ({np.count_nonzero(~shown)} far worse not shown)")
+    if (rows := shown & good).any():
+        dots(ax, numbers[rows], values[rows], label="measured")
+    if (rows := shown & ~good).any():
+        dots(ax, numbers[rows], values[rows], GREY, marker="s", label="infeasible")
     if good.any():
         best = (np.maximum if result.maximize else np.minimum).accumulate(values[good])
-        steps = np.r_[numbers[good], result.history[-1].number], np.r_[best, best[-1]]
-        ax.plot(*steps, drawstyle="steps-post", color=INK, lw=1.6, label="best so far")
-    _scale_values(ax, values, result.maximize)
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, fontsize=9)
-    return ax
+        best = np.r_[best, best[-1]].clip(*view.limits)
+        steps = np.r_[numbers[good], result.history[-1].number]
+        ax.plot(steps, best, drawstyle="steps-post", color=INK, lw=1.6, label="best so far")
 
 
 def plot_importance(source: Result | Landscape, ax: Axes | None = None) -> Axes:
@@ -84,22 +96,17 @@ def plot_predictions(result: Result, ax: Axes | None = None) -> Axes:
     pairs = pairs.reshape(-1, 2)[np.isfinite(pairs).reshape(-1, 2).all(axis=1)]
     if not len(pairs):
         raise InputError("no result was predicted before it was measured")
-    measured = pairs[:, 0]
-    ax = dress(_axes(ax), "measured", "predicted")
-    low, high = _usual_range(measured, result.maximize)
-    if spans_decades(measured):
+    ax, view = dress(_axes(ax), "measured", "predicted"), View.of(pairs[:, 0], result.maximize)
+    if view.log:
         logarithmic(ax.xaxis)
         logarithmic(ax.yaxis)
-        low, high = measured.min() / 3, measured.max() * 3
-    else:
-        low, high = low - (high - low) / 10, high + (high - low) / 10
-    ax.plot([low, high], [low, high], color=GREY, lw=1)
-    shown = pairs.clip(low, high) if low < high else pairs
+    ax.plot(view.limits, view.limits, color=GREY, lw=1)
+    shown = pairs.clip(*view.limits)
     beyond = (shown != pairs).any(axis=1)
     dots(ax, *shown[~beyond].T)
     if beyond.any():
         dots(ax, shown[beyond, 0], shown[beyond, 1], GREY, marker="D", label="beyond the edge")
-        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
+        _legend_above(ax)
     return ax
 
 
@@ -129,7 +136,7 @@ def plot_failures(result: Result, variable: str | None = None, ax: Axes | None =
     look: Any = {"color": [RED, "#b9d7ea"], "label": ["failed", "succeeded"], "rwidth": 0.9}
     ax.hist([places[failed], places[~failed]], edges.tolist(), stacked=True, **look)
     ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, fontsize=9)
+    _legend_above(ax)
     return ax
 
 
@@ -179,19 +186,6 @@ def _name_options(ax: Axes, options: Sequence[Any]) -> None:
     ax.grid(False, axis="x")
 
 
-def _usual_range(values: Array, maximize: bool) -> tuple[float, float]:
-    """From the best value to the worst that does not flatten all the others."""
-    low, high = np.percentile(values, [10, 90])
-    reach = 20 * (high - low) or np.inf
-    usual = values[values >= low - reach] if maximize else values[values <= high + reach]
-    return float(usual.min()), float(usual.max())
-
-
-def _scale_values(ax: Axes, values: Array, maximize: bool) -> None:
-    if spans_decades(values) and not maximize:
-        logarithmic(ax.yaxis)
-    elif len(values):
-        low, high = _usual_range(values, maximize)
-        if hidden := np.count_nonzero((values < low) | (values > high)):
-            ax.set_ylim(low - (high - low) / 20, high + (high - low) / 10)
-            ax.set_ylabel(f"value ({hidden} far worse not shown)")
+def _legend_above(ax: Axes) -> None:
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, fontsize=9)

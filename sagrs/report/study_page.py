@@ -11,8 +11,9 @@ from sagrs.loop.result import Result
 from sagrs.plugins.registry import load_plugin
 from sagrs.report import plots
 from sagrs.report.landscape import Landscape
-from sagrs.report.page import Block, Facts, Heading, Picture, Table, write_page
+from sagrs.report.page import Block, Digits, Facts, Heading, Picture, Table, write_page
 from sagrs.report.style import panels
+from sagrs.report.values import View, contenders, measured
 from sagrs.trial import Trial
 
 BEST_TRIALS = 10
@@ -43,7 +44,8 @@ def _summary(result: Result) -> Iterator[Block]:
     states = [trial.state for trial in result.history]
     facts: dict[str, Any] = {}
     if result.best:
-        facts = {f"best value, {result.fun_is}": result.fun, "found in trial": result.best.number}
+        value = f"{result.fun:.{_digits(result)}g}"
+        facts = {f"best value, {result.fun_is}": value, "found in trial": result.best.number}
     facts["results"] = states.count("complete")
     facts |= {s: states.count(s) for s in ("failed", "pending", "retracted") if s in states}
     yield Facts(facts)
@@ -58,21 +60,24 @@ def _progress(result: Result) -> Iterator[Block]:
 
 
 def _best_trials(result: Result) -> Iterator[Block]:
-    space, sign = result.space, -1 if result.maximize else 1
-    feasible = [trial for trial in result.history if trial.feasible]
-    inside = space.contains(space.encode_all([trial.setting for trial in feasible]))
-    ranked = sorted(
-        (trial for trial, within in zip(feasible, inside, strict=True) if within),
-        key=lambda trial: sign * (trial.value or 0),
-    )
-    if ranked:
-        yield Heading("The best trials")
-        if result.fun_is == "predicted":
-            yield "These are readings, so under noise the first are partly the luckiest."
-        rows = [
-            [t.number, t.value, *space.flatten(t.setting).values()] for t in ranked[:BEST_TRIALS]
-        ]
-        yield Table(["trial", "measured", *space.columns], rows)
+    ranked = sorted(contenders(result), key=lambda t: t.value or 0, reverse=result.maximize)
+    if not ranked:
+        return
+    yield Heading("The best trials")
+    if result.fun_is == "predicted":
+        yield "These are readings, so under noise the first are partly the luckiest."
+    elif ranked[0].value != result.fun:
+        yield "The objective changes, so the earlier of these readings may no longer hold."
+    space, digits = result.space, _digits(result)
+    rows = [
+        [trial.number, Digits(f"{trial.value:.{digits}g}"), *space.flatten(trial.setting).values()]
+        for trial in ranked[:BEST_TRIALS]
+    ]
+    yield Table(["trial", "measured", *space.columns], rows)
+
+
+def _digits(result: Result) -> int:
+    return View.of(measured(result), result.maximize).digits
 
 
 def _variables(result: Result, surrogate: Any) -> Iterator[Block]:

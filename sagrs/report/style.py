@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 # Okabe and Ito's colours, which stay apart under colour blindness, and three of Tol's.
 COLOURS = "#0072b2 #d55e00 #009e73 #cc79a7 #e69f00 #56b4e9 #332288 #999933 #882255".split()  # noqa: SIM905
-BLUE, RED, GREEN = COLOURS[:3]
+BLUE, RED = COLOURS[:2]
 GREY, INK, GRID = "#858c96", "#23272e", "#e7e9ed"
 MANY_POINTS = 500  # more dots than this are drawn as an image, which keeps a page small
 
@@ -74,12 +74,6 @@ class _Decades(LogLocator):
         return [tick for tick in finer.tick_values(vmin, vmax) if tick > 0]
 
 
-def spans_decades(values: ArrayLike) -> bool:
-    """Whether a log scale shows these values better."""
-    numbers = np.asarray(values, dtype=float)
-    return bool(numbers.size and numbers.min() > 0 and numbers.max() > 100 * numbers.min())
-
-
 def dots(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = BLUE, **style: Any) -> None:
     many = np.size(x) > MANY_POINTS
     usual = {"marker": "o", "ms": 2.2 if many else 4, "mew": 0, "alpha": 0.3 if many else 0.55}
@@ -105,13 +99,13 @@ def boxes(ax: Axes, samples: Sequence[ArrayLike], colour: str, **layout: Any) ->
     return drawn["boxes"][0]
 
 
-def legend_below(ax: Axes, handles: dict[str, Any], columns: int = 4) -> None:
+def legend_below(ax: Axes, handles: dict[str, Any]) -> None:
     """One legend for the whole figure."""
     ax.figure.legend(
         list(handles.values()),
         [" " + label(name, 60) for name in handles],  # matplotlib hides a leading underscore
         loc="outside lower center",
-        ncols=columns,
+        ncols=4,
         frameon=False,
         fontsize=9.5,
     )

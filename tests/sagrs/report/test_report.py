@@ -1,6 +1,7 @@
 import base64
 import re
 import shutil
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -49,8 +50,9 @@ def study(tmp_path_factory):
     return path
 
 
-def test_importance_is_the_share_of_the_variance():
-    result = sampled(lambda x: 3 * x[2] + x[0], [(0, 1)] * 3)
+@pytest.mark.parametrize("scale", [1, 1e-200, 1e200])
+def test_importance_is_the_share_of_the_variance(scale):
+    result = sampled(lambda x: scale * (3 * x[2] + x[0]), [(0, 1)] * 3)
     expected = {"x2": 0.9, "x0": 0.1, "x1": 0}
     assert report.Landscape(result).importance == pytest.approx(expected, abs=0.02)
     names = report.plot_importance(result, new_axes()).get_yticklabels()
@@ -103,6 +105,47 @@ def test_the_best_so_far_is_feasible():
     assert (np.diff(best) >= 0).all() and best[-1] == result.fun <= 0.5
 
 
+@pytest.mark.parametrize("maximize", [False, True])
+@pytest.mark.parametrize("penalty", [1e38, sys.float_info.max])
+def test_a_penalty_does_not_flatten_the_progress(penalty, maximize):
+    sign = -1 if maximize else 1
+    result = sampled(
+        lambda x: sign * (penalty if x[0] > 0.7 else x[0]), [(0, 1)], maximize=maximize
+    )
+    ax = report.plot_progress(result, new_axes())
+    ax.figure.draw_without_rendering()
+    low, high = ax.get_ylim()
+    assert low < result.fun < high and high - low < 2
+    penalised = sum(trial.x[0] > 0.7 for trial in result.history)
+    assert f"({penalised} far worse not shown)" in ax.get_ylabel()
+
+
+def test_a_result_that_lacks_its_constraints_is_not_shown_as_the_best(tmp_path):
+    optimizer = sagrs.Optimizer([(0, 1)])
+    optimizer.add([0.1], 1234.0)
+    optimizer.add([0.2], sagrs.Outcome(5678.0, [-1]))
+    result = optimizer.result()
+    assert report.plot_progress(result, new_axes()).lines[-1].get_ydata()[-1] == result.fun == 5678
+    assert ">1234<" not in report.write_report(result, tmp_path / "page.html").read_text("utf-8")
+
+
+def test_values_with_a_large_offset_keep_the_digits_that_differ(tmp_path):
+    values = iter([1_000_000.25, 1_000_000.5, 1_000_003.0])
+    result = sampled(lambda x: next(values), [(0, 1)], 3)
+    page = report.write_report(result, tmp_path / "page.html").read_text("utf-8")
+    assert "<dd>1000000.25<" in page and '"number">1000000.5<' in page
+
+
+def test_a_surrogate_that_cannot_predict_is_named():
+    class Broken:
+        def fit(self, X, y): ...
+        def predict(self, X):
+            raise ValueError("no")
+
+    with pytest.raises(sagrs.PluginError, match="ValueError: no"):
+        report.Landscape(sampled(sum, [(0, 1)]), Broken())
+
+
 def test_failures_point_to_their_variable():
     result = sampled(lambda x: None if x[2] > 0.7 else x[0], [(0, 1)] * 4)
     assert failure_columns(result)[0] == "x2"
@@ -142,7 +185,8 @@ def test_the_page_in_a_browser(study):
         (sum, 0, "no results yet"),
         (sum, 1, "too early"),
         (len, 9, "too early"),
-        (print, 9, "failed"),
+        (lambda x: sys.float_info.max, 2, "too early"),
+        (print, 9, "every evaluation failed"),
     ],
 )
 def test_a_study_with_little_to_show(function, count, remark, tmp_path):
