@@ -11,6 +11,7 @@ from sagrs.arrays import Array
 from sagrs.engine.evidence import Evidence, Exhausted, Step, Suggestion
 from sagrs.engine.novelty import new_rows
 from sagrs.engine.presets import configure
+from sagrs.engine.spreading import fill_gaps
 from sagrs.space import Space
 
 
@@ -34,18 +35,17 @@ class Engine:
 
         Raises Exhausted if there can never be another.
         """
-        step = Step(self._space, evidence, state, rng)
+        step = Step(self._space, evidence.tamed(), state, rng)
         with _blas().limit(limits=1):
             if among is not None:
                 return self._cycle.run(step, count, among)
             queued = [Suggestion(np.array(point), *rest) for point, *rest in state.get("queue", [])]
             batch = self._new(step, queued)
             try:
-                while len(batch) < count:
-                    batch += self._more(step.awaiting(batch), count - len(batch))
+                while len(batch) < count and (more := self._more(step, batch, count)):
+                    batch += more
             except Exhausted:
-                a_pending_point_may_return = self._repeats and len(evidence.pending)
-                if not batch and not a_pending_point_may_return:
+                if not batch:
                     raise
         state["queue"] = [[s.point.tolist(), s.origin, s.predicted] for s in batch[count:]]
         return batch[:count]
@@ -56,7 +56,7 @@ class Engine:
         """The best row, where the best reading may be lucky or stale; under noise, a prediction."""
         if not self._repeats:
             return None
-        step = Step(self._space, evidence, copy.deepcopy(state), np.random.default_rng(0))
+        step = Step(self._space, evidence.tamed(), copy.deepcopy(state), np.random.default_rng(0))
         rows = evidence.since(self._strategy.remembered(step))
         if (best := step.best(rows)) is None:
             return None
@@ -71,11 +71,16 @@ class Engine:
     def summary(self, evidence: Evidence, state: dict[str, Any]) -> dict[str, Any]:
         return self._strategy.summary(evidence)
 
-    def _more(self, step: Step, count: int) -> list[Suggestion]:
+    def _more(self, step: Step, batch: list[Suggestion], count: int) -> list[Suggestion]:
+        step, count = step.awaiting(batch), count - len(batch)
         more = self._new(step, self._strategy.preliminaries(step))
         if more := more or self._cycle.run(step, self._cycle.batch_size or count):
             return more
-        raise Exhausted("the space is used up")
+        if not self._repeats:
+            raise Exhausted("the space is used up")
+        return [
+            Suggestion(point, "check") for point in fill_gaps(step, count, step.evidence.pending)
+        ]
 
     def _new(self, step: Step, suggestions: list[Suggestion]) -> list[Suggestion]:
         if not suggestions:

@@ -9,6 +9,8 @@ from sagrs.arrays import Array, Indices
 from sagrs.errors import SagrsError
 from sagrs.space import Space
 
+LARGEST = 1e100
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -23,6 +25,10 @@ class Evidence:
     def trials(self) -> int:
         return len(self.points) + len(self.pending)
 
+    def tamed(self) -> Self:
+        """With the largest floats, a common penalty, cut down to where squares do not overflow."""
+        return replace(self, values=self.values.clip(-LARGEST, LARGEST))
+
     def since(self, row: int) -> Indices:
         return np.arange(row, len(self.points))
 
@@ -30,7 +36,9 @@ class Evidence:
         return rows[np.isfinite(self.values[rows])]
 
     def violations(self, rows: Indices) -> Array:
-        return np.asarray(np.fmax(self.constraints[rows], 0).sum(axis=1))
+        """0 where feasible. A constraint that is not known counts as barely broken."""
+        constraints = self.constraints[rows]
+        return np.asarray(np.where(np.isnan(constraints), 1e-300, constraints.clip(0)).sum(axis=1))
 
     def ranked(self, rows: Indices) -> Indices:
         """Those that succeeded, best first: the feasible by value, then the rest by violation."""

@@ -25,7 +25,9 @@ class Doubt:
         self._space = step.space
         self._models: list[tuple[Model, float]] = []
         evidence, rows = step.evidence, focus.pool[-MOST_POINTS:]
-        failed = np.isnan(evidence.values[rows])
+        # An evaluation that leaves a constraint open has failed too, unless it is older than they.
+        unsettled = ~(evidence.constraints[rows] < np.inf).all(axis=1)
+        failed = np.isnan(evidence.values[rows]) | (unsettled & (np.cumsum(~unsettled) > 0))
         if failed.any():
             self._learn(step, rows, np.where(failed, FAILURE, SUCCESS), 0, focus.memory, "failure")
         for index, column in enumerate(evidence.constraints[rows].T):

@@ -58,7 +58,7 @@ def configure(
     elif preset == "catalogue":
         if space.size is None:
             raise InputError("the preset 'catalogue' needs a finite space")
-        strategy, surrogate = Catalogue(), "gp"
+        strategy, surrogate = Catalogue(not isinstance(settings["surrogate"], str | None)), "gp"
     elif preset == "plain-ga":
         policy = load_plugin("policy", "generational,every=1")
         return Cycle(_plain_ga(space, settings, budget), [Lookup()], policy)

@@ -120,7 +120,7 @@ def _borrow(executor: Any, count: int | None, stack: ExitStack) -> Workers:
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
-        from distributed.comm import resolve_address
+        from distributed.comm.addressing import resolve_address
     except ImportError as error:
         raise InputError("a scheduler needs Dask: install sagrs with its `dask` extra") from error
     try:

@@ -39,4 +39,5 @@ def _log_unit_improvement(u: Array) -> Array:
     log_density = -u * u / 2 - np.log(2 * np.pi) / 2
     mills = np.sqrt(np.pi / 2) * erfcx(-behind / np.sqrt(2))
     direct = np.log(ahead * ndtr(ahead) + np.exp(np.where(u > 0, log_density, 0)))
-    return np.where(u > 0, direct, log_density + np.log1p(behind * mills))
+    logs: Array = np.where(u > 0, direct, log_density + np.log1p(behind * mills))
+    return logs

@@ -61,6 +61,11 @@ class Atlas:
         return list(np.union1d(self.rows[~better], [start]).tolist())
 
 
+def count_apart(evidence: Evidence, rows: Indices) -> int:
+    """How many of these results would do as points of a design."""
+    return int((isolation(evidence, rows)[1] > GRAIN).sum())
+
+
 def isolation(evidence: Evidence, rows: Indices) -> tuple[Indices, Array]:
     """The rows, best first and failures last, and each one's distance to the nearest better."""
     rows = np.concatenate([evidence.ranked(rows), rows[np.isnan(evidence.values[rows])]])

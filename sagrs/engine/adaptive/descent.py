@@ -20,6 +20,7 @@ MOST_GROWTH = 0.8
 
 # The region
 NARROWING = 0.2  # a pool that has grown reaches farther than the region should
+MOST_STRIDE = 2
 HOLE = 0.55  # of the radius, on the steps that keep their distance
 
 # The end
@@ -44,7 +45,7 @@ class Descent:
     trail: list[float] = field(default_factory=list)  # the centre's latest values
     idle: int = 0
     ties: int = 0
-    won: bool = False
+    beaten: int | None = None  # the last centre, if the newest results replaced it
     models: dict[str, Any] = field(default_factory=dict)
 
     def absorb(self, step: Step, rows: Indices) -> None:
@@ -54,17 +55,17 @@ class Descent:
         self.members += rows.tolist()
 
         centre = step.better(self.centre, rows)
-        self.won, self.centre = centre != self.centre, centre
+        self.beaten, self.centre = None if centre == self.centre else self.centre, centre
         gained = abs(level - values[centre]) > REAL_GAIN * self.height
         self.idle = 0 if gained else self.idle + len(rows)
         self.trail += [float(values[centre])] * len(rows)
         del self.trail[: -_trail_length(step)]
 
-    def has_stalled(self, step: Step, best: int, worthwhile: float) -> bool:
+    def has_stalled(self, step: Step, best: float, worthwhile: float) -> bool:
         """`worthwhile` is the least gain over its latest results for which it should go on."""
         if self.ties >= MOST_TIES or self.idle > PATIENCE * step.space.dim + 10:
             return True
-        lag = float(step.evidence.values[self.centre] - step.evidence.values[best])
+        lag = float(step.evidence.values[self.centre]) - best
         needed = max(CATCH_UP * lag, worthwhile)
         return (
             len(self.trail) == _trail_length(step) and abs(self.trail[0] - self.trail[-1]) < needed
@@ -98,7 +99,7 @@ class Descent:
 
     def region(self, step: Step) -> Region:
         """Steps that only chase the prediction bunch up: every other one keeps its distance."""
-        hole = HOLE if step.evidence.trials % 2 and not self.won else 0
+        hole = HOLE if step.evidence.trials % 2 and self.beaten is None else 0
         return Region(step.space, step.evidence.points[self.centre], np.array(self.metric), hole)
 
     def shape_region(self, step: Step, judge: Judge, reach: float) -> None:
@@ -108,7 +109,12 @@ class Descent:
             metric = rounder_metric(self.region(step), judge.height)
         metric = np.eye(step.space.dim) if metric is None else np.asarray(metric)
         distances = self.distances(step, judge.pool, metric)
-        self.metric = (metric / (reach * (median(distances) or distances.max() or 1))).tolist()
+        radius = reach * (median(distances) or distances.max() or 1)
+        if self.beaten is not None:
+            # On a long slope the pool lags behind: a step that gained may be followed by a longer.
+            [stride] = self.distances(step, np.array([self.beaten]), metric)
+            radius = max(radius, min(0.4 * step.space.dim, MOST_STRIDE) * stride)
+        self.metric = (metric / radius).tolist()
 
     def distances(self, step: Step, rows: Indices, metric: Any) -> Array:
         offsets = step.evidence.points[rows] - step.evidence.points[self.centre]
@@ -118,7 +124,7 @@ class Descent:
 
 def usual_pool(dim: int) -> float:
     """Nearly twice as many results as a quadratic has coefficients."""
-    return (0.65 * dim + 4.5) * dim
+    return max((0.65 * dim + 4.5) * dim, 7)
 
 
 def usual_reach(dim: int) -> float:

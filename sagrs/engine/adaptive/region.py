@@ -8,6 +8,8 @@ import numpy as np
 from sagrs.arrays import Array
 from sagrs.space import Space
 
+ON_BOUND = 1e-9
+
 
 @dataclass(frozen=True)
 class Region:
@@ -45,8 +47,20 @@ class Region:
         if (inside != points).any():  # in a narrow region, clipping can lead far out of it
             steps = inside - self.centre
             lengths = np.linalg.norm(steps @ self.metric.T, axis=1, keepdims=True)
-            inside = self.centre + steps / np.maximum(lengths, 1)
+            inside = inside - steps * (1 - 1 / np.maximum(lengths, 1))
         return self.space.snap(inside)
+
+    def open_directions(self, start: Array, target: Array) -> Array:
+        """Orthonormal rows that leave alone the grids, and the bounds that bar the way to `target`.
+
+        There are none if every axis is open, or none is.
+        """
+        here, there = self.unwhiten(np.array([start, target]))
+        barred = ((here < ON_BOUND) & (there < 0)) | ((here > 1 - ON_BOUND) & (there > 1))
+        held = barred | (self.space.steps > 0)
+        if held.all() or not held.any():
+            return np.empty((0, len(held)))
+        return np.asarray(np.linalg.qr(self.metric[:, ~held])[0].T, dtype=float)
 
     def _slide(self, points: Array) -> Array:
         """Where a bound or a grid moves some coordinates, the nearest point with those held."""

@@ -22,6 +22,7 @@ from sagrs.evolution.islands import evolve_islands
 SCHEME = Scheme(mating=0.8, mutation=0.3, elites=2)
 STENCIL = 0.06  # the width of finite differences, as a share of the step
 DECADES = 1.5  # of distance, over which a region's first generation is spread
+MOST_SEEDS = 8  # Newton steps in the first generation
 PENDING_GAP = 0.2  # of the region's radius
 ALONG_ONE = 0.5  # the share of a survey's steps that change one variable alone
 NEARBY = 0.2  # the widest deviation of a survey's samples around the best point
@@ -66,7 +67,8 @@ class Breeder:
         z = rng.standard_normal((self.size, dim)) / np.sqrt(dim)
         z *= 10 ** rng.uniform(-DECADES, 0, (self.size, 1))
         z[::2] += downhill[0]
-        z[1 : 2 * len(downhill) : 2] = downhill[: self.size // 2]
+        seeds = downhill[: min(self.size // 2, MOST_SEEDS)]
+        z[1 : 2 * len(seeds) : 2] = seeds
         islands = self._evolve(step, judges, ground, region.genes(z))
 
         polished = []
@@ -105,6 +107,10 @@ class Breeder:
 def _descend(region: Region, score: Score, doubt: Doubt, start: Array, width: float) -> Array:
     """Points of the region on the way down `score`, from a whitened start."""
     steps = newton_steps(lambda z: score(region.unwhiten(z)), start, width)
+    if len(along := region.open_directions(start, steps[0])):
+        zero = np.zeros(len(along))
+        within = newton_steps(lambda w: score(region.unwhiten(start + w @ along)), zero, width)
+        steps = np.vstack([start + within @ along, steps])
     points = region.place(steps, slide=True)
     if not doubt.restricts:
         return points

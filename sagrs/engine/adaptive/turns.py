@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from sagrs.arrays import Array, Indices
-from sagrs.engine.adaptive.atlas import Atlas
+from sagrs.engine.adaptive.atlas import Atlas, count_apart
 from sagrs.engine.adaptive.descent import Descent
 from sagrs.engine.adaptive.noisy import NoisyDescent, noisy_pool
 from sagrs.engine.adaptive.searches import Breeder
@@ -23,7 +23,7 @@ REDESIGN_WIDTH = 0.05  # around the old optimum, after a change
 SURVEY = 4  # evaluations for each dimension, and for three more
 MOST_FITS = 4  # on one pool, when several results arrive together
 POPULATION = 14  # and one more for every two dimensions
-RESTRICTED_EFFORT = 4  # times the generations, on grids and edges, where Newton steps do little
+RESTRICTED_EFFORT = 2  # times the individuals and generations, on grids and edges
 
 Part = TypeVar("Part")
 
@@ -74,10 +74,8 @@ class Adaptive(Strategy):
             return None
         fits = min(max(len(rows), 1), MOST_FITS)
 
-        if descent := self._descent(step):
-            stalled = descent.has_stalled(
-                step, progress.best, _stored(Watch, step, "watch").tolerance
-            )
+        while descent := self._descent(step):
+            stalled = self._has_stalled(step, descent, progress.best)
             if not stalled and (focus := descent.focus(step, self.pool_size, fits)):
                 return focus
             self.move_on(step)
@@ -89,10 +87,9 @@ class Adaptive(Strategy):
             descent.learn(step, next(shaped, judges[0]))
 
     def search(self, step: Step, judges: list[Judge], generations: int) -> Array:
-        if judges[0].doubt.restricts or step.space.steps.any():
-            generations *= RESTRICTED_EFFORT
-        size = self.population_size or POPULATION + step.space.dim // 2
-        breeder = Breeder(self.toolbox, size, generations)
+        effort = RESTRICTED_EFFORT if judges[0].doubt.restricts or step.space.steps.any() else 1
+        size = self.population_size or effort * (POPULATION + step.space.dim // 2)
+        breeder = Breeder(self.toolbox, size, effort * generations)
         if descent := self._descent(step):
             return breeder.search_region(step, judges, descent.region(step))
         best = _stored(Progress, step, "progress").best
@@ -105,11 +102,21 @@ class Adaptive(Strategy):
         visited = np.r_[descent.centre, step.evidence.since(descent.born)]
         _stored(Atlas, step, "atlas").add(step.evidence, visited, spent=True)
         _stored(Progress, step, "progress").survey_left = SURVEY * (step.space.dim + 3)
-        del step.state["descent"]
+        ended = step.state.pop("descent")
+        if self.noisy:  # the leader is put aside, and taken up again after each challenger
+            challenged = "leader" in step.state
+            step.state["leader"] = _leading(ended, step.state.get("leader"))
+            if challenged:
+                self._resume_leader(step)
         return True
 
     def final_focus(self, step: Step, rows: Indices, best: int) -> Focus:
-        return self.focus(step) or super().final_focus(step, rows, best)
+        if "leader" in step.state:
+            step.state["descent"] = _leading(step.state.pop("leader"), step.state.get("descent"))
+        if descent := self._descent(step):
+            descent.absorb(step, step.evidence.since(_stored(Progress, step, "progress").seen))
+        focus = descent and descent.focus(step, self.pool_size, MOST_FITS)
+        return focus or super().final_focus(step, rows, best)
 
     def remembered(self, step: Step) -> int:
         if self.noisy and self.changing:
@@ -125,7 +132,8 @@ class Adaptive(Strategy):
     def _design(self, step: Step, watch: Watch) -> Array:
         variables = _variables(step.space)
         count = min(2 * variables + 1, variables + MOST_SPARE)
-        count -= step.evidence.trials - watch.horizon
+        evidence = step.evidence
+        count -= len(evidence.pending) + count_apart(evidence, evidence.since(watch.horizon))
         if not watch.optima:
             return design(step, count, np.full(step.space.dim, 0.5), DESIGN_WIDTH)
         nearby = design(step, count, step.evidence.points[watch.optima[0]], REDESIGN_WIDTH)
@@ -152,16 +160,34 @@ class Adaptive(Strategy):
         atlas = _stored(Atlas, step, "atlas")
         atlas.add(step.evidence, rows)
         progress.survey_left -= len(rows)
-        if progress.survey_left <= 0 and (start := atlas.next_start(step)) is not None:
+        if progress.survey_left > 0:
+            return
+        if (start := atlas.next_start(step)) is not None:
             self._descend(step, start, atlas.surroundings(step.evidence, start))
+        elif "leader" in step.state:
+            self._resume_leader(step)
 
     def _descend(self, step: Step, start: int, members: list[int]) -> None:
         _stored(Atlas, step, "atlas").spent.append(start)
-        step.state["descent"] = vars(Descent(start, members, len(step.evidence.points)))
+        step.state["descent"] = vars(self._kind(start, members, len(step.evidence.points)))
+
+    def _resume_leader(self, step: Step) -> None:
+        step.state["descent"] = step.state.pop("leader")
+        _stored(NoisyDescent, step, "descent").resume(step)
 
     def _descent(self, step: Step) -> Descent | None:
-        kind = NoisyDescent if self.noisy else Descent
-        return _stored(kind, step, "descent") if "descent" in step.state else None
+        return _stored(self._kind, step, "descent") if "descent" in step.state else None
+
+    @property
+    def _kind(self) -> type[Descent]:
+        return NoisyDescent if self.noisy else Descent
+
+    def _has_stalled(self, step: Step, descent: Descent, best: int) -> bool:
+        if not self.noisy:
+            tolerance = _stored(Watch, step, "watch").tolerance
+            return descent.has_stalled(step, float(step.evidence.values[best]), tolerance)
+        leader = _leading(step.state["descent"], step.state.get("leader"))
+        return not self.changing and descent.has_stalled(step, leader["level"] or 0, 0)
 
     def _look_for_change(self, step: Step, progress: Progress, watch: Watch, best: int) -> None:
         checks = watch.checks(step, step.evidence.since(progress.seen), best)
@@ -170,6 +196,12 @@ class Adaptive(Strategy):
             watch.forget(step, int(checks[-1]), _stored(Atlas, step, "atlas").optima(step, best))
             step.state["progress"] = vars(Progress(seen=watch.horizon))
             del step.state["atlas"]
+
+
+def _leading(descent: dict[str, Any], other: dict[str, Any] | None) -> dict[str, Any]:
+    """Of two stored noisy descents, the one with the lower prediction at its centre."""
+    rated = [each for each in (descent, other) if each and each["level"] is not None]
+    return min(rated, key=lambda each: each["level"], default=descent)
 
 
 def _variables(space: Space) -> int:

@@ -37,7 +37,7 @@ class Watch:
 
     def sees_change(self, step: Step, checks: Indices, best: int) -> bool:
         changes = np.abs(step.evidence.values[checks] - step.evidence.values[best])
-        return not (changes <= self.tolerance / 10).all()  # a failure is a change too
+        return bool((changes > self.tolerance / 10).any())  # a failed check shows nothing
 
     def forget(self, step: Step, horizon: int, optima: Indices) -> None:
         self.horizon, self.optima = horizon, optima[:MOST_OPTIMA].tolist()

@@ -1,6 +1,8 @@
 """The default engine, on problems whose answers are known in closed form."""
 
 import itertools
+import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -181,3 +183,60 @@ def test_a_surrogates_pool_and_the_state_stay_bounded():
         [trial] = optimizer.ask()
         optimizer.tell(trial, bowl(trial.x))
     assert 0 < surrogate.most <= 125
+
+
+@pytest.mark.parametrize("options", [{}, {"noisy": True}, {"changing": True}])
+def test_a_constraint_that_cannot_be_measured_is_not_met(options):
+    def partly_known(x):
+        return sagrs.Outcome(bowl(x), constraints=[np.nan if x[0] > 0.5 else -1])
+
+    result = sagrs.minimize(partly_known, SQUARE, budget=40, seed=1, **options)
+    assert result.x[0] <= 0.5
+    assert np.mean(points(result)[:, 0] > 0.5) < 0.5
+
+
+def test_under_noise_other_choices_get_their_turn():
+    space = {"c": sagrs.Choice([0, 1, 2, 3]), "x": (-5, 5)}
+
+    def cost(x, rng):
+        return x["c"] + (x["x"] - [4, -3, 0, 2][x["c"]]) ** 2 + rng.normal(0, 0.1)
+
+    runs = (
+        sagrs.minimize(
+            partial(cost, rng=np.random.default_rng(s)), space, budget=120, seed=s, noisy=True
+        )
+        for s in range(3)
+    )
+    assert sum(result.x["c"] == 0 for result in runs) >= 2
+
+
+@pytest.mark.parametrize("declared", ["noisy", "changing"])
+def test_a_finite_space_is_never_used_up_under_noise_or_change(declared):
+    space = {"a": sagrs.Integer(0, 2)}
+    assert sagrs.minimize(lambda x: x["a"], space, budget=12, **{declared: True}).nfev == 12
+
+
+def test_a_failed_check_is_no_change():
+    rng = np.random.default_rng(0)
+    result = sagrs.minimize(
+        lambda x: None if rng.random() < 0.3 else bowl(x), SQUARE, budget=50, seed=1, changing=True
+    )
+    assert result.fun < 0.01
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_largest_float_will_do_as_a_penalty():
+    result = sagrs.minimize(
+        lambda x: sys.float_info.max if x[0] < 0 else bowl(x), SQUARE, budget=70, seed=1
+    )
+    assert result.fun < 1e-3
+
+
+def test_bunched_imports_do_not_stand_in_for_a_design():
+    optimizer = sagrs.Optimizer(SQUARE, seed=1)
+    for x in np.random.default_rng(0).normal(-1.5, 1e-6, (12, 2)):
+        optimizer.add(x, bowl(x))
+    for _ in range(30):
+        [trial] = optimizer.ask()
+        optimizer.tell(trial, bowl(trial.x))
+    assert optimizer.best.value < 1e-4
