@@ -1,7 +1,7 @@
 """What goes into the engine, and what comes out. Points are in the space's unit coordinates."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from sagrs.errors import SagrsError
 from sagrs.space import Space
 
 LARGEST = 1e100
+
+Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,14 @@ class Step:
     evidence: Evidence
     state: dict[str, Any]
     rng: np.random.Generator
+
+    def stored(self, kind: type[Part], key: str) -> Part:
+        """A dataclass whose fields live in the state, so that changing it changes the state."""
+        if key not in self.state:
+            self.state[key] = vars(kind())
+        part = object.__new__(kind)
+        part.__dict__ = self.state[key]
+        return part
 
     def awaiting(self, suggestions: list[Suggestion]) -> Self:
         if not suggestions:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from sagrs.engine.adaptive.changing_turns import ChangingTurns
+from sagrs.engine.adaptive.noisy_turns import DriftingTurns, NoisyTurns
 from sagrs.engine.adaptive.turns import Adaptive
 from sagrs.engine.catalogue import Catalogue
 from sagrs.engine.cycle import Cycle
@@ -80,8 +82,11 @@ def _adaptive(space: Space, settings: dict[str, Any], noisy: bool, changing: boo
             f"the space has {space.dim:,} dimensions, counting one for each option of a choice; "
             f"the default engine takes up to {MOST_DIMENSIONS}"
         )
-    sizes = settings["pool_size"], settings["population_size"]
-    return Adaptive(_toolbox(settings), *sizes, bool(noisy), bool(changing))
+    if noisy:
+        kind: type[Adaptive] = DriftingTurns if changing else NoisyTurns
+    else:
+        kind = ChangingTurns if changing else Adaptive
+    return kind(_toolbox(settings), settings["pool_size"], settings["population_size"])
 
 
 def _paper(space: Space, settings: dict[str, Any], changing: bool) -> Paper:

@@ -61,7 +61,7 @@ class Descent:
         self.trail += [float(values[centre])] * len(rows)
         del self.trail[: -_trail_length(step)]
 
-    def has_stalled(self, step: Step, best: float, worthwhile: float) -> bool:
+    def has_stalled(self, step: Step, best: float, worthwhile: float = 0) -> bool:
         """`worthwhile` is the least gain over its latest results for which it should go on."""
         if self.ties >= MOST_TIES or self.idle > PATIENCE * step.space.dim + 10:
             return True

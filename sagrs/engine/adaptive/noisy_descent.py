@@ -36,7 +36,7 @@ class NoisyDescent(Descent):
         if self.level is not None:
             self.trail += [self.level] * len(rows)
 
-    def has_stalled(self, step: Step, best: float, worthwhile: float) -> bool:
+    def has_stalled(self, step: Step, best: float, worthwhile: float = 0) -> bool:
         """Averaging on is worth it for the leader, and for longer each time that it stays so."""
         lag = (self.level or 0) - best
         patience = CHOICE_PATIENCE if (step.space.steps == 1).any() else NOISY_PATIENCE
