@@ -1,6 +1,8 @@
 """The `sagrs` command. A subcommand's module is imported only when it is called."""
 
+import io
 import signal
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -48,6 +50,8 @@ class LazyGroup(click.Group):
             formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # a title may not fit the console's encoding
+            sys.stdout.reconfigure(errors="replace")
         previous = signal.signal(signal.SIGTERM, _terminate)
         try:
             return super().invoke(ctx)
