@@ -55,6 +55,6 @@ class DriftingTurns(NoisyTurns):
 
 
 def _leading(step: Step) -> dict[str, Any] | None:
-    """Of the running descent and the one put aside, that with the lower prediction at its centre."""
+    """The running descent or the one put aside: whichever predicts less at its centre."""
     stored = [step.state[key] for key in ("descent", "leader") if key in step.state]
     return min(stored, key=lambda each: (each["level"] is None, each["level"] or 0), default=None)
