@@ -5,9 +5,9 @@ python examples/benchmarks/paper_preset.py [FOLDER to keep and resume the runs i
 
 import sys
 
-from sagrs.experiments.comparison import spread
 from sagrs.experiments.journal import Runner
 from sagrs.experiments.papers.setups import CHOSEN, run_setups
+from sagrs.experiments.scores import spread
 
 # Measured with github.com/philippaltmann/SAGRS over 21 runs, in the order of CHOSEN: the system's
 # median and upper quartile, then the medians of the random recommender and the GA.

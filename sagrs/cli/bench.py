@@ -1,14 +1,14 @@
 """`sagrs bench`: a grid of objectives, surrogates, policies and settings, over seeds."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from sagrs.cli import options, output
+from sagrs.cli.experiment import run_options, running
 
 if TYPE_CHECKING:
     from sagrs.experiments import Comparison, Problem
@@ -87,18 +87,7 @@ def _several(name: str, help: str, metavar: str = "NAME", **more: Any) -> Callab
     "--seeds", type=options.POSITIVE, metavar="N", help="How many.  [default: 10; a suite's 1]"
 )
 @click.option("--seed", type=click.IntRange(min=0), default=1, metavar="N", help="The first one.")
-@click.option(
-    "--output",
-    "-o",
-    "folder",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="sagrs-bench",
-    show_default=True,
-    help="For the page and the CSV files. Runs that it holds are not repeated.",
-)
-@options.workers
-@options.scheduler
-@options.as_json
+@run_options("sagrs-bench")
 def bench(folder: Path, as_json: bool, **given: Any) -> None:
     """Compare objectives, surrogates, policies and settings over seeds.
 
@@ -128,29 +117,14 @@ def bench(folder: Path, as_json: bool, **given: Any) -> None:
     output.note(f"Wrote {page}, runs.csv and curves.csv.")
 
 
-@contextmanager
-def running(folder: Path, workers: int | None, scheduler: str | None) -> Iterator[dict[str, Any]]:
-    """Shows progress, and yields the arguments of a Runner."""
-    with output.logging_as_notes(), output.stdout_to_stderr(), output.progress("Running") as update:
-        yield {
-            "folder": folder,
-            "workers": workers,
-            "executor": scheduler,
-            "progress": lambda done, total: update(done, total=total),
-        }
-
-
 def _problems(given: dict[str, Any]) -> list["Problem"]:
     from dataclasses import replace
 
     from sagrs.experiments.cases import Problem, suite, with_noise
 
-    name, noise, objectives = given["suite"], given["noise"], given["objective"]
+    name, noise, objectives, bounds = (given[k] for k in ("suite", "noise", "objective", "bounds"))
     if not name and (given["function"] or given["instance"]):
         raise click.UsageError("--function and --instance choose from a --suite")
-    bounds = given["bounds"]
-    if isinstance(bounds, list) and len(bounds) == 1:
-        bounds = bounds[0]  # it stands for every variable
     problems = [
         Problem(with_noise(spec, noise), dim, bounds)
         for spec in dict.fromkeys(objectives or (() if name else USUAL_OBJECTIVES))

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from sagrs.cli import options, output
-from sagrs.cli.bench import running
+from sagrs.cli.experiment import run_options, running
 from sagrs.errors import SagrsError
 
 KINDS = {"figure": range(2, 9), "table": range(1, 5)}
@@ -18,18 +18,7 @@ NAMES = ["figures", "tables", *(f"{kind}-{n}" for kind, numbers in KINDS.items()
 @click.option("--quick", is_flag=True, help="Fewer seeds, cycles and settings: about a minute.")
 @click.option("--seeds", type=options.POSITIVE, metavar="N", help="[default: 10; for tables 3]")
 @click.option("--data", metavar="PATH", help="MovieLens 100K, for the tables.  [default: download]")
-@click.option(
-    "--output",
-    "-o",
-    "folder",
-    type=click.Path(file_okay=False, path_type=Path),
-    default="sagrs-paper",
-    show_default=True,
-    help="For the page, pictures and CSV files. Runs that it holds are not repeated.",
-)
-@options.workers
-@options.scheduler
-@options.as_json
+@run_options("sagrs-paper")
 def paper(
     names: tuple[str, ...],
     quick: bool,

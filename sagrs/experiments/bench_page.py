@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from sagrs.experiments import plots
-from sagrs.experiments.comparison import Comparison, by, by_method
+from sagrs.experiments.comparison import Comparison
 from sagrs.experiments.peers import find_peer
+from sagrs.experiments.runs import by, by_method
 from sagrs.experiments.tables import problem_table, speedup_lines, standings_table
 from sagrs.report.page import Block, Heading, Marked, Picture, Table, write_page
 from sagrs.report.style import legend_below, panels

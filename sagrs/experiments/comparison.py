@@ -1,53 +1,21 @@
 """What a benchmark found."""
 
 import itertools
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from statistics import geometric_mean
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from sagrs.experiments.cases import PRECISION
-from sagrs.experiments.runs import Run
-from sagrs.experiments.scores import Duel, duels, losses, speedup, targets_reached
-from sagrs.tables import write_table
+from sagrs.experiments.export import as_dataframe, write_csv
+from sagrs.experiments.runs import Run, by, by_method
+from sagrs.experiments.scores import Duel, duels, losses, spread
+from sagrs.experiments.standings import Standing, mean_ranks, standings_in
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Key = TypeVar("Key", bound=Hashable)
-
-IDENTITY = ["problem", "objective", "dim", "method", "seed", "measure"]
-COLUMNS = [*IDENTITY, "score", "budget", "evaluations", "cpu_seconds", "failures", "fallbacks"]
-
-
-def by(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
-    groups: dict[Key, list[Run]] = {}
-    for run in runs:
-        groups.setdefault(key(run), []).append(run)
-    return groups
-
-
-def by_method(runs: Iterable[Run]) -> dict[str, list[Run]]:
-    return by(runs, lambda run: run.method)
-
-
-@dataclass(frozen=True)
-class Standing:
-    """One method in one dimension. A figure that does not apply is None."""
-
-    dim: int
-    method: str
-    rank: float  # the mean, from 1, among the methods on the same problem and seed
-    error: float | None  # the geometric mean
-    targets: float | None  # the share reached
-    speedup: float | None
-    best_peer: str | None  # the one that the speed-up is over
-    cpu_ms: float  # for each evaluation
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,7 +28,7 @@ class Comparison:
     @cached_property
     def methods(self) -> dict[str, list[Run]]:
         """The best first."""
-        groups, ranks = by_method(self.runs), _mean_ranks(self.runs)
+        groups, ranks = by_method(self.runs), mean_ranks(self.runs)
         return {name: groups[name] for name in sorted(ranks, key=ranks.__getitem__)}
 
     @cached_property
@@ -70,7 +38,7 @@ class Comparison:
     @cached_property
     def standings(self) -> list[Standing]:
         dims = by(self.runs, lambda run: run.dim)
-        return [standing for dim in sorted(dims) for standing in _standings(dim, dims[dim])]
+        return [standing for dim in sorted(dims) for standing in standings_in(dim, dims[dim])]
 
     @cached_property
     def speedups(self) -> dict[str, float]:
@@ -141,9 +109,7 @@ class Comparison:
 
     def to_dataframe(self) -> "pd.DataFrame":
         """One row for each run."""
-        import pandas as pd
-
-        return pd.DataFrame(map(_row, self.runs), columns=COLUMNS)
+        return as_dataframe(self.runs)
 
     def write(self, folder: str | PathLike[str]) -> Path:
         """Write runs.csv, curves.csv and the page, index.html, whose path is returned."""
@@ -151,58 +117,6 @@ class Comparison:
 
         write_csv(self.runs, Path(folder))
         return write_bench_page(self, Path(folder) / "index.html")
-
-
-def write_csv(runs: Sequence[Run], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    write_table(folder / "runs.csv", COLUMNS, map(_row, runs))
-    steps = ([*_row(run, IDENTITY), *change] for run in runs for change in run.changes)
-    write_table(folder / "curves.csv", [*IDENTITY, "evaluation", "score"], steps)
-
-
-def spread(runs: Sequence[Run]) -> dict[str, float]:
-    """The quartiles and mean of the scores. A run that found nothing counts as the worst."""
-    sign = -1 if runs[0].maximize else 1
-    scores = np.array([sign * run.loss for run in runs])
-    method: Any = "linear" if np.isfinite(scores).all() else "nearest"
-    low, median, high = np.percentile(scores, [25, 50, 75], method=method).tolist()
-    return {"median": median, "q1": low, "q3": high, "mean": float(scores.mean())}
-
-
-def _row(run: Run, columns: Sequence[str] = COLUMNS) -> list[Any]:
-    return [getattr(run, column) for column in columns]
-
-
-def _mean_ranks(runs: Sequence[Run]) -> dict[str, float]:
-    groups = by_method(runs)
-    table = np.array([losses(own) for own in groups.values()])
-    beaten_by = [(table < row).sum(axis=0) + (table == row).sum(axis=0) / 2 for row in table]
-    return dict(zip(groups, (np.mean(beaten_by, axis=1) + 0.5).tolist(), strict=True))
-
-
-def _standings(dim: int, runs: Sequence[Run]) -> list[Standing]:
-    groups, ranks = by_method(runs), _mean_ranks(runs)
-    exact = by_method(run for run in runs if run.measure == "error")
-    shares = {name: targets_reached(own) for name, own in exact.items()}
-    peers = [name for name in shares if groups[name][0].is_peer]
-    best_peer = max(peers, key=lambda name: shares[name][-1], default=None)
-    standings = []
-    for name in sorted(ranks, key=ranks.__getitem__):
-        own, rival = groups[name], None if name in peers else best_peer
-        errors = [max(run.loss, PRECISION) for run in own if run.measure != "value"]
-        standings.append(
-            Standing(
-                dim,
-                name,
-                ranks[name],
-                error=geometric_mean(errors) if errors else None,
-                targets=float(shares[name][-1]) if shares else None,
-                speedup=speedup(shares[name], shares[rival]) if rival else None,
-                best_peer=rival,
-                cpu_ms=1e3 * sum(r.cpu_seconds for r in own) / sum(r.evaluations for r in own),
-            )
-        )
-    return standings
 
 
 def _listed(names: Sequence[str], last: str) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 
 from sagrs.errors import InputError
 from sagrs.experiments.cases import Problem
-from sagrs.plugins.registry import load_objective
 from sagrs.space import Space
 from sagrs.trial import Outcome, Setting, as_outcome
 
@@ -18,7 +17,7 @@ FRESH_READINGS = 20  # their mean stands in for the true value of a noisy functi
 
 class Meter:
     def __init__(self, problem: Problem, seed: int) -> None:
-        objective: Any = load_objective(problem.objective, problem.dim, problem.bounds, seed)
+        objective: Any = problem.load(seed)
         self.objective, self.space = objective, Space(objective.space)
         self.dim = len(self.space.names)
         self.budget = problem.per_dim * self.dim if problem.budget is None else problem.budget

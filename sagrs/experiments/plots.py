@@ -11,8 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from sagrs.arrays import Array
 from sagrs.experiments.cases import PRECISION
-from sagrs.experiments.comparison import by_method
-from sagrs.experiments.runs import Run
+from sagrs.experiments.runs import Run, by_method
 from sagrs.experiments.scores import STEPS, targets_reached
 from sagrs.report.style import COLOURS, GREY, boxes, dress, label, logarithmic
 

@@ -10,7 +10,8 @@ from sagrs.experiments.journal import Runner
 from sagrs.experiments.keys import Keys
 from sagrs.experiments.meter import Meter
 from sagrs.experiments.peers import PEERS
-from sagrs.experiments.runs import Run, prepare, run_case
+from sagrs.experiments.runs import Run
+from sagrs.experiments.solving import prepare, run_case
 
 MOST_RUNS = 1_000_000
 

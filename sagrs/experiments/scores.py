@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -47,6 +48,15 @@ def losses(runs: Sequence[Run]) -> Array:
         return math.log10(max(run.loss, PRECISION) * (run.solved_at or run.budget) / run.budget)
 
     return np.array([loss(run) for run in runs])
+
+
+def spread(runs: Sequence[Run]) -> dict[str, float]:
+    """The quartiles and mean of the scores. A run that found nothing counts as the worst."""
+    sign = -1 if runs[0].maximize else 1
+    scores = np.array([sign * run.loss for run in runs])
+    method: Any = "linear" if np.isfinite(scores).all() else "nearest"
+    low, median, high = np.percentile(scores, [25, 50, 75], method=method).tolist()
+    return {"median": median, "q1": low, "q3": high, "mean": float(scores.mean())}
 
 
 @dataclass(frozen=True)

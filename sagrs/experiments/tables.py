@@ -3,9 +3,10 @@
 from statistics import median
 from typing import Any
 
-from sagrs.experiments.comparison import Comparison, Standing, by_method, spread
-from sagrs.experiments.runs import Run
-from sagrs.experiments.scores import Duel
+from sagrs.experiments.comparison import Comparison
+from sagrs.experiments.runs import Run, by_method
+from sagrs.experiments.scores import Duel, spread
+from sagrs.experiments.standings import Standing
 
 Cells = tuple[list[str], list[list[Any]]]  # the columns' names, and the rows
 

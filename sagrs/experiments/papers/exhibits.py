@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sagrs.errors import InputError
-from sagrs.experiments.comparison import write_csv
+from sagrs.experiments.export import write_csv
 from sagrs.experiments.journal import Runner
 from sagrs.experiments.papers import figures, preferences
 from sagrs.experiments.papers.setups import Size, run_setups

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from sagrs.experiments.comparison import spread
 from sagrs.experiments.papers.setups import BOXES, COMPARISONS, POOL, Results, Setup
 from sagrs.experiments.runs import Run
+from sagrs.experiments.scores import spread
 from sagrs.experiments.tables import rounded
 from sagrs.plugins.registry import load_objective
 from sagrs.report.page import Block, Picture, Table
