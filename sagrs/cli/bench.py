@@ -69,7 +69,9 @@ def _several(name: str, help: str, metavar: str = "NAME", **more: Any) -> Callab
 @_several("--function", "The suite's.  [default: all]", "LIST", callback=_whole_numbers)
 @_several("--instance", "BBOB's.  [default: 1-3]", "LIST", callback=_whole_numbers)
 @_several("--dim", "Numbers of variables.  [default: 2]", "LIST", callback=_whole_numbers)
-@click.option("--noise", type=click.FloatRange(min=0), metavar="SD", help="Add Gaussian noise.")
+@click.option(
+    "--noise", type=click.FloatRange(min=0), metavar="SD", help="On a built-in objective."
+)
 @click.option(
     "--budget",
     callback=_budget,
@@ -99,12 +101,13 @@ def bench(folder: Path, as_json: bool, **given: Any) -> None:
     from sagrs.experiments.peers import PEERS
 
     axes = {kind: given[kind] for kind in ("preset", "surrogate", "policy", "crossover")}
+    axes |= {name: [*axes.get(name, ()), *values] for name, values in given["set"].items()}
     peers = list(PEERS if "all" in given["peer"] else dict.fromkeys(given["peer"]))
     count = given["seeds"] or (1 if given["suite"] else 10)
     with running(folder, given["workers"], given["scheduler"]) as where:
         comparison = experiments.bench(
             _problems(given),
-            [*experiments.grid(**axes | given["set"]), *peers],
+            [*experiments.grid(**axes), *peers],
             range(given["seed"], given["seed"] + count),
             given["baseline"],
             **where,

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from sagrs.experiments.export import as_dataframe, write_csv
 from sagrs.experiments.runs import Run, by, by_method
-from sagrs.experiments.scores import Duel, duels, losses, spread
+from sagrs.experiments.scores import Duel, duels, fewest_pairs, losses, spread
 from sagrs.experiments.standings import Standing, mean_ranks, standings_in
 
 if TYPE_CHECKING:
@@ -82,8 +82,12 @@ class Comparison:
             total = sum(run.evaluations for run in runs)
             if failures := sum(run.failures for run in runs):
                 notes.append(f"{name} had {failures} failures in {total} evaluations.")
+            if empty := sum(run.score is None for run in runs):
+                notes.append(f"{name} found nothing feasible in {empty} of {len(runs)} runs.")
             if (share := sum(run.fallbacks for run in runs) / total) >= 0.05:
                 notes.append(f"{name} chose {share:.0%} of its points without its surrogate.")
+        if (fewest := fewest_pairs(len(self.head_to_head))) > len(self.methods[self.baseline]):
+            notes.append(f"A verdict on these methods takes {fewest} runs of each: add seeds.")
         return notes
 
     def __repr__(self) -> str:

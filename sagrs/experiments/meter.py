@@ -3,9 +3,8 @@
 import contextlib
 import math
 import time
+from statistics import fmean
 from typing import Any
-
-import numpy as np
 
 from sagrs.errors import InputError
 from sagrs.experiments.cases import Problem
@@ -28,6 +27,7 @@ class Meter:
         if problem.maximize and self.sign > 0:
             self.sign, self.optimum = -1, None  # what it knows is its minimum
         self.noisy = problem.noisy or getattr(objective, "noisy", False)
+        self._true_value = getattr(objective, "true_value", None) if self.noisy else None
         self.changing = getattr(objective, "changing", False)
 
         self.target: float | None = None  # a run stops at this value
@@ -61,7 +61,8 @@ class Meter:
             self.changes.append((self.evaluations, self.objective.offline_error))
         elif is_usable(outcome) and self.sign * outcome.value < self._lowest:
             self._best_x, self._lowest = x, self.sign * outcome.value
-            self.changes.append((self.evaluations, self._score(x, [outcome.value])))
+            value = self._true_value(x) if self._true_value else outcome.value
+            self.changes.append((self.evaluations, self._score(float(value))))
 
     @property
     def finished(self) -> bool:
@@ -73,13 +74,17 @@ class Meter:
         if not self.noisy or self._best_x is None:
             return self.changes[-1][1] if self.changes else None
         x = self._best_x if recommended is None else recommended
-        readings = (as_outcome(self.objective(x.copy())).value for _ in range(FRESH_READINGS))
-        return self._score(x, readings)
+        readings = [self._true_value(x)] if self._true_value else self._fresh_readings(x)
+        return self._score(fmean(readings)) if readings else None
 
-    def _score(self, x: Setting, readings: Any) -> float:
-        if self.noisy and hasattr(self.objective, "true_value"):
-            readings = [self.objective.true_value(x)]
-        value = float(np.nanmean(np.array(list(readings), dtype=float)))
+    def _fresh_readings(self, x: Setting) -> list[float]:
+        readings = []
+        for _ in range(FRESH_READINGS):
+            with contextlib.suppress(Exception):  # here too, a failure ends nothing
+                readings.append(as_outcome(self.objective(x.copy())).value)
+        return [reading for reading in readings if reading is not None]
+
+    def _score(self, value: float) -> float:
         return value if self.optimum is None else max(self.sign * (value - self.optimum), 0.0)
 
 

@@ -1,6 +1,8 @@
 """Every method on every problem with every seed."""
 
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from sagrs.errors import InputError, unknown
@@ -33,7 +35,7 @@ def bench(
         where: `folder` keeps the runs, and is resumed; `workers` and `executor` are as in
             `minimize`; `progress(done, total)` is called after each run.
     """
-    posed = [Problem(problem) if isinstance(problem, str) else problem for problem in problems]
+    posed = _told_apart([Problem(each) if isinstance(each, str) else each for each in problems])
     entrants = [Method(method) if isinstance(method, str) else method for method in methods]
     names = [method.name for method in entrants]
     if twice := [name for name in names if names.count(name) > 1]:
@@ -45,8 +47,20 @@ def bench(
     seeds = range(1, seeds + 1) if isinstance(seeds, int) else seeds
     if not 0 < (count := len(posed) * len(entrants) * len(seeds)) <= MOST_RUNS:
         raise InputError(f"that makes {count:,} runs; there can be 1 to {MOST_RUNS:,}")
+    seeds = list(dict.fromkeys(seeds))  # a seed given twice is no second sample
     cases = [Case(p, method, seed) for p in posed for method in entrants for seed in seeds]
     return Comparison(run_cases(cases, Runner(**where)), baseline)
+
+
+def _told_apart(problems: list[Problem]) -> list[Problem]:
+    """Number those that would else be shown as one: two lambdas, or one function in two boxes."""
+    labels = [None if each.name else (each.spec, each.dim) for each in problems]
+    counts, seen = Counter(labels), Counter[Any]()
+    for place, label in enumerate(labels):
+        if label and counts[label] > 1:
+            seen[label] += 1
+            problems[place] = replace(problems[place], name=f"{label[0]} ({seen[label]})")
+    return problems
 
 
 def run_cases(cases: Sequence[Case], runner: Runner) -> list[Run]:

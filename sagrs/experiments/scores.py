@@ -96,3 +96,8 @@ def duels(pairs: Sequence[tuple[Array, Array]]) -> list[Duel]:
         Duel(own.count(1), own.count(0), own.count(-1), corrected, ahead=bool(ranks.sum() > 0))
         for own, ranks, corrected in zip(signs, signed_ranks, p.tolist(), strict=True)
     ]
+
+
+def fewest_pairs(comparisons: int) -> int:
+    """With fewer, even a clean sweep is unclear: its p is 2 / 2**pairs, times the comparisons."""
+    return math.floor(math.log2(2 * comparisons / LEVEL)) + 1 if comparisons else 0

@@ -42,6 +42,7 @@ def standings_in(dim: int, runs: Sequence[Run]) -> list[Standing]:
     for name in sorted(ranks, key=ranks.__getitem__):
         own, rival = groups[name], None if name in peers else best_peer
         errors = [max(run.loss, PRECISION) for run in own if run.measure != "value"]
+        ratio = speedup(shares[name], shares[rival]) if rival else None
         standings.append(
             Standing(
                 dim,
@@ -49,7 +50,8 @@ def standings_in(dim: int, runs: Sequence[Run]) -> list[Standing]:
                 ranks[name],
                 error=geometric_mean(errors) if errors else None,
                 targets=float(shares[name][-1]) if shares else None,
-                speedup=speedup(shares[name], shares[rival]) if rival else None,
+                speedup=ratio
+                and min(ratio, max(run.budget for run in own)),  # one evaluation at least
                 best_peer=rival,
                 cpu_ms=1e3 * sum(r.cpu_seconds for r in own) / sum(r.evaluations for r in own),
             )

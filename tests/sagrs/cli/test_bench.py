@@ -40,6 +40,11 @@ def test_a_grid_gives_tidy_files_a_page_and_resumes(tmp_path):
     assert "6 of 6 are done" in again.stderr and again.stdout == first.stdout
 
 
+def test_a_setting_adds_to_the_option_of_its_name():
+    bench("--objective", "sphere", "--surrogate", "gp", "--set", "surrogate=rbf", *SMALL)
+    assert set(pd.read_csv("sagrs-bench/runs.csv").method) == {"gp", "rbf", "ga"}
+
+
 def test_own_function_maximised_as_json():
     own = ["--objective", "own.py:total", "--bounds", "0:1", "--maximize"]
     found = json.loads(bench(*own, *SMALL, "--json").stdout)

@@ -1,3 +1,4 @@
+import itertools
 import random
 from importlib.util import find_spec
 
@@ -83,6 +84,23 @@ def test_a_noisy_function_is_not_scored_by_its_luckiest_reading():
     assert run.changes[-1][1] < -2 and abs(run.score) < 0.8
 
 
+def test_a_noisy_function_that_sometimes_fails_is_scored_by_its_other_readings():
+    calls = itertools.count()
+
+    def flaky(x):
+        return 4 / (next(calls) % 3 and 2)
+
+    [run] = bench([Problem(flaky, bounds=(0, 1), budget=6, noisy=True)], [], 1).runs
+    assert (run.score, run.failures) == (2, 2)
+
+
+def test_two_functions_of_one_name_are_not_pooled():
+    problems = [Problem(lambda x, k=k: k, bounds=(0, 1), budget=5) for k in (1, 2)]
+    found = bench(problems, [], seeds=[3, 3]).problems
+    scores = {name: [run.score for run in runs] for name, runs in found.items()}
+    assert scores == {"<lambda> (1), 2-d": [1], "<lambda> (2), 2-d": [2]}
+
+
 def test_the_offline_error_is_deaps():
     problem = Problem("moving-peaks,period=10", budget=40)
     [run] = bench([problem], ["random"], [3], baseline="random").runs
@@ -114,12 +132,26 @@ def test_a_repeat_does_only_what_is_missing(tmp_path):
     assert runs_made([SPHERE], RBF, 3, folder=tmp_path) == 0
 
 
-def test_an_edited_plugin_runs_again(tmp_path):
+@pytest.mark.parametrize(
+    ("setting", "spec"),
+    [("surrogate", "{}"), ("islands", "rbf+{}"), ("surrogate", "ensemble,members=rbf+{}")],
+)
+def test_an_edited_plugin_runs_again(setting, spec, tmp_path):
     model = tmp_path / "mine.py"
-    methods = grid(surrogate=[f"{model}:Model"])
+    methods = grid(**{setting: [spec.format(f"{model}:Model")]})
     model.write_text(MODEL.format("+"))
     assert runs_made([SPHERE], methods, 1, folder=tmp_path) == 2
     model.write_text(MODEL.format("-"))
+    assert runs_made([SPHERE], methods, 1, folder=tmp_path) == 1
+
+
+def test_an_edit_anywhere_in_a_plugins_package_runs_it_again(tmp_path, monkeypatch):
+    (package := tmp_path / "my_models").mkdir()
+    (package / "__init__.py").write_text(MODEL.format("+"))
+    monkeypatch.syspath_prepend(tmp_path)
+    methods = grid(surrogate=["my_models:Model"])
+    assert [runs_made([SPHERE], methods, 1, folder=tmp_path) for _ in range(2)] == [2, 0]
+    (package / "kernels.py").write_text("WIDTH = 2")
     assert runs_made([SPHERE], methods, 1, folder=tmp_path) == 1
 
 

@@ -79,3 +79,23 @@ def test_a_higher_value_wins_when_maximising():
     terms = {"measure": "value", "maximize": True}
     comparison = Comparison(ending("a", [1, 2], **terms) + ending("b", [3, 4], **terms), "a")
     assert list(comparison.methods) == ["b", "a"]
+
+
+def test_no_speedup_needs_less_than_one_evaluation():
+    runs = ending("ours", [1e-7], budget=10) + ending("peer", [90], budget=10, is_peer=True)
+    assert Comparison(runs, "peer").speedups == pytest.approx({"ours": 10})
+
+
+@pytest.mark.parametrize(("methods", "seeds"), [(2, 6), (3, 7), (4, 8)])
+def test_too_few_seeds_for_any_verdict_are_pointed_out(methods, seeds):
+    few, enough = (
+        Comparison([r for k in range(methods) for r in ending(f"m{k}", 1 + k + errors)], "m0")
+        for errors in (np.arange(seeds - 1), np.arange(seeds))
+    )
+    assert "clearly" not in few.verdict and f"takes {seeds} runs" in few.notes[0]
+    assert "clearly" in enough.verdict and not enough.notes
+
+
+def test_runs_that_found_nothing_are_pointed_out():
+    runs = [replace(RUN, score=None, changes=[]), RUN]
+    assert Comparison(runs, "a").notes == ["a found nothing feasible in 1 of 2 runs."]
