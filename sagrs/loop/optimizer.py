@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from sagrs.arrays import Array, Seed
-from sagrs.errors import InputError, StudyError
+from sagrs.errors import InputError, PluginError, StudyError
 from sagrs.plugins.registry import TRAITS
 from sagrs.space import Space
 from sagrs.space.space import AnyRule
@@ -181,6 +181,16 @@ class Optimizer(Logbook):
             self._engine = space, Engine(space, **self._options)
         return self._engine[1]
 
+    def _reading_engine(self, space: Space) -> "Engine":
+        """A study can be read where its plugins are not installed: the defaults stand in."""
+        from sagrs.engine import Engine
+
+        try:
+            return self._engine_for(space)
+        except (InputError, PluginError):
+            plugins = dict.fromkeys(["surrogate", "islands", "policy", "crossover"])
+            return Engine(space, **self._options | plugins)
+
     def release(self, trials: Iterable[Trial | int]) -> None:
         """Give pending trials back, so that the next `ask` offers them first."""
         with self._store.writing():
@@ -207,7 +217,7 @@ class Optimizer(Logbook):
         with self._store.reading():
             record, state = self._store.record, self._search.continuing(self._store.search()).state
         best, evidence = record.best, Evidence(*record.arrays())
-        engine, predicted = self._engine_for(record.space), None
+        engine, predicted = self._reading_engine(record.space), None
         if best and record.space.dim and (choice := engine.recommend(evidence, state)):
             best = record.trial_at(choice[0])
             predicted = None if choice[1] is None else record.sign * choice[1]

@@ -173,6 +173,14 @@ def test_a_full_disk_names_the_unsaved_result_and_loses_no_other(path, monkeypat
     assert run(load_study(path), 0) == [*trials, (trial.x.tolist(), 1.25, trial.predicted)]
 
 
+def test_a_study_can_be_read_without_its_plugin(path):
+    best = min(value for _, value, _ in run(Optimizer(BOX, study=path, surrogate="rbf"), 7))
+    execute(path, """UPDATE search SET options = '{"surrogate": "uninstalled"}'""")
+    assert load_study(path).result().fun == best
+    with pytest.raises(InputError, match="uninstalled"):
+        load_study(path).ask()
+
+
 def test_a_study_of_format_1_opens(path):
     """The dump stands for the studies that users have. Never make it anew."""
     execute(path, Path(__file__).with_name("format_1.sql").read_text(encoding="utf-8"))
