@@ -13,8 +13,6 @@ MOST_LANDMARKS = 120
 MOST_COMPARED = 600
 # Distances are root mean squares over the unit coordinates.
 GRAIN = 0.02  # a result this near a better one adds nothing to the whole picture
-APART = 0.05  # one this near a better one is taken to share its basin
-FAR_APART = 0.15
 
 
 @dataclass
@@ -44,15 +42,15 @@ class Atlas:
         )
         return Focus(pool, self.models, "global", best, fits) if varied else None
 
-    def next_start(self, step: Step) -> int | None:
-        """The best landmark that seems to lie in a basin not yet descended."""
+    def basins(self, step: Step, width: float) -> Indices:
+        """The landmarks with no better one within `width`, best first."""
         rows, gaps = isolation(step.evidence, self.rows)
-        return step.best(rows[(gaps > APART) & ~np.isin(rows, self.spent)])
+        return step.evidence.succeeded(rows[gaps > width])
 
-    def optima(self, step: Step, best: int) -> Indices:
-        """The best of each neighbourhood, best first."""
-        rows, gaps = isolation(step.evidence, np.union1d(self.rows, [best]))
-        return step.evidence.succeeded(rows[gaps > FAR_APART])
+    def next_start(self, step: Step, width: float) -> int | None:
+        """The best landmark that seems to lie in a basin not yet descended."""
+        rows = self.basins(step, width)
+        return step.best(rows[~np.isin(rows, self.spent)])
 
     def surroundings(self, evidence: Evidence, start: int) -> list[int]:
         """What a descent may learn from. Better results would only draw it to a known optimum."""

@@ -16,7 +16,7 @@ RESPITE = 4  # evaluations with no check after a change, for each dimension
 TOLERANCE = 0.01  # of the first design's median rise above its best
 CHANGE = 0.1  # of the tolerance; less is let pass until it adds up
 REDESIGN_WIDTH = 0.05  # of each range, around the old optimum
-MOST_OPTIMA = 6
+MOST_OPTIMA = 10
 
 
 @dataclass
@@ -31,6 +31,10 @@ class Watch:
 
 class ChangingTurns(Adaptive):
     """After a change the search begins again, from the optima that it knew."""
+
+    # Time is short, and is best spent climbing hills that are clearly other ones.
+    survey_length = 1
+    basin_width = 0.2
 
     def preliminaries(self, step: Step) -> list[Suggestion]:
         watch, progress = step.stored(Watch, "watch"), step.stored(Progress, "progress")
@@ -71,7 +75,8 @@ class ChangingTurns(Adaptive):
             return False
         self.move_on(step)
         watch.horizon = int(checks[-1])
-        watch.optima = step.stored(Atlas, "atlas").optima(step, best)[:MOST_OPTIMA].tolist()
+        others = step.stored(Atlas, "atlas").basins(step, self.basin_width)
+        watch.optima = [best, *others[others != best].tolist()][:MOST_OPTIMA]
         watch.checked = step.evidence.trials + RESPITE * step.space.dim + len(watch.optima)
         step.state["progress"] = vars(Progress(seen=watch.horizon))
         del step.state["atlas"]

@@ -17,7 +17,6 @@ from sagrs.space import Space
 
 MOST_SPARE = 13  # points in the design beyond one for each variable
 DESIGN_WIDTH = 0.62  # of each range: the rim is farther, on average, from wherever the best lies
-SURVEY = 4  # evaluations for each dimension, and for three more
 MOST_FITS = 4  # on one pool, when several results arrive together
 POPULATION = 14  # and one more for every two dimensions
 RESTRICTED_EFFORT = 2  # times the individuals and generations, on grids and edges
@@ -43,6 +42,8 @@ class Adaptive(Strategy):
 
     picks_singly = True
     descent_kind: ClassVar[type[Descent]] = Descent
+    survey_length: ClassVar[float] = 4  # evaluations for each dimension, and for three more
+    basin_width: ClassVar[float] = 0.05  # a result this near a better one shares its basin
 
     def preliminaries(self, step: Step) -> list[Suggestion]:
         progress, evidence = step.stored(Progress, "progress"), step.evidence
@@ -90,7 +91,9 @@ class Adaptive(Strategy):
             return False
         visited = np.r_[descent.centre, step.evidence.since(descent.born)]
         step.stored(Atlas, "atlas").add(step.evidence, visited, spent=True)
-        step.stored(Progress, "progress").survey_left = SURVEY * (step.space.dim + 3)
+        step.stored(Progress, "progress").survey_left = int(
+            self.survey_length * (step.space.dim + 3)
+        )
         del step.state["descent"]
         return True
 
@@ -113,7 +116,9 @@ class Adaptive(Strategy):
         atlas = step.stored(Atlas, "atlas")
         atlas.add(step.evidence, rows)
         progress.survey_left -= len(rows)
-        if progress.survey_left <= 0 and (start := atlas.next_start(step)) is not None:
+        if progress.survey_left > 0:
+            return
+        if (start := atlas.next_start(step, self.basin_width)) is not None:
             self._descend(step, start, atlas.surroundings(step.evidence, start))
 
     def _descend(self, step: Step, start: int, members: list[int]) -> None:
