@@ -12,12 +12,12 @@ from sagrs.engine.judge import Judge
 
 NOISY_POOL = 50  # the newest results that are kept, for each dimension
 NEAR = 2.0  # the pool is those within this many radii...
-FEWEST = 1.5  # ...but at least this many times the usual pool
-NOISY_REACH = 0.7
+FEWEST = 2.8  # ...but at least this many times the usual pool
+NOISY_REACH = 0.6
 NOISY_HOLE = 0.7
-SIGNAL = 12  # the least rise at the region's rim, in deviations of the noise
+SIGNAL = 18  # the least rise at the region's rim, in deviations of the noise
 # Evaluations with no gain above the noise, for each dimension and one more:
-NOISY_PATIENCE = 25
+NOISY_PATIENCE = 50
 CHOICE_PATIENCE = 8  # each option of a choice may have an optimum of its own
 CHALLENGER_PATIENCE = 3
 WIDENING = 1.4

@@ -8,11 +8,14 @@ from sagrs.engine.adaptive.noisy_descent import NoisyDescent, noisy_pool
 from sagrs.engine.adaptive.turns import MOST_FITS, Adaptive, Progress
 from sagrs.engine.evidence import Focus, Step
 
+NOISY_SPARE = 14
+
 
 class NoisyTurns(Adaptive):
     """The leader, a survey, one challenger; then whichever of the two descents is better."""
 
     descent_kind = NoisyDescent
+    design_width = 0.8
 
     def move_on(self, step: Step) -> bool:
         challenged, leader = "leader" in step.state, _leading(step)
@@ -29,6 +32,10 @@ class NoisyTurns(Adaptive):
         descent = NoisyDescent(**leader)
         descent.absorb(step, step.evidence.since(step.stored(Progress, "progress").seen))
         return descent.focus(step, self.pool_size, MOST_FITS)
+
+    def _design_size(self, variables: int) -> int:
+        """A larger one: restarts are dear under noise, and every reading helps to average."""
+        return super()._design_size(variables) + NOISY_SPARE
 
     def _absorb(self, step: Step, progress: Progress, rows: Indices, best: int) -> None:
         super()._absorb(step, progress, rows, best)

@@ -16,7 +16,6 @@ from sagrs.engine.strategy import Strategy
 from sagrs.space import Space
 
 MOST_SPARE = 13  # points in the design beyond one for each variable
-DESIGN_WIDTH = 0.62  # of each range: the rim is farther, on average, from wherever the best lies
 MOST_FITS = 4  # on one pool, when several results arrive together
 POPULATION = 14  # and one more for every two dimensions
 RESTRICTED_EFFORT = 2  # times the individuals and generations, on grids and edges
@@ -42,6 +41,8 @@ class Adaptive(Strategy):
 
     picks_singly = True
     descent_kind: ClassVar[type[Descent]] = Descent
+    # Of each range: the rim is farther, on average, from wherever the best lies.
+    design_width: ClassVar[float] = 0.62
     survey_length: ClassVar[float] = 4  # evaluations for each dimension, and for three more
     basin_width: ClassVar[float] = 0.05  # a result this near a better one shares its basin
 
@@ -49,8 +50,7 @@ class Adaptive(Strategy):
         progress, evidence = step.stored(Progress, "progress"), step.evidence
         if progress.designed:
             return []
-        progress.designed, variables = True, _variables(step.space)
-        count = min(2 * variables + 1, variables + MOST_SPARE)
+        progress.designed, count = True, self._design_size(_variables(step.space))
         count -= len(evidence.pending) + count_apart(evidence, evidence.since(progress.seen))
         return [Suggestion(point, "design") for point in self._design(step, count)]
 
@@ -97,8 +97,11 @@ class Adaptive(Strategy):
         del step.state["descent"]
         return True
 
+    def _design_size(self, variables: int) -> int:
+        return min(2 * variables + 1, variables + MOST_SPARE)
+
     def _design(self, step: Step, count: int) -> Array:
-        return design(step, count, np.full(step.space.dim, 0.5), DESIGN_WIDTH)
+        return design(step, count, np.full(step.space.dim, 0.5), self.design_width)
 
     def _begin(self, step: Step, progress: Progress, rows: Indices) -> None:
         """Start the first descent, once there are enough results to show a slope."""

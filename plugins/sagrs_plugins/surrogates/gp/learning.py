@@ -18,6 +18,7 @@ from sagrs_plugins.surrogates.gp.posterior import OLD_DISCOUNT, Posterior
 # Damping is for each point. A rotation has many more ways to fit an accident.
 ROTATED_DAMPING = 0.9  # times the fourth root of the dimension
 ALIGNED_DAMPING = 0.19
+NOISY_DAMPING = 0.65  # on top of either
 LEAST_STRETCH = 0.1  # the metric's log may change by 1 / dimension in a step, or by this
 INFORMATION_WEIGHT = 0.4
 
@@ -33,9 +34,11 @@ class Entries:
 
 
 @functools.cache
-def entries(dim: int, rotated: bool) -> Entries:
+def entries(dim: int, rotated: bool, noisy: bool = False) -> Entries:
     rows, columns = np.triu_indices(dim) if rotated else np.diag_indices(dim)
     damping = ROTATED_DAMPING * dim**0.25 if rotated else ALIGNED_DAMPING
+    if noisy:
+        damping += NOISY_DAMPING
     return Entries(rows, columns, np.where(rows == columns, 1, np.sqrt(2)), damping)
 
 

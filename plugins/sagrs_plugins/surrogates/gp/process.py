@@ -8,7 +8,7 @@ import numpy as np
 from sagrs import Array
 from sagrs_plugins.surrogates.gp.learning import entries, improved
 from sagrs_plugins.surrogates.gp.posterior import Posterior
-from sagrs_plugins.surrogates.gp.shape import PRIOR, Prior
+from sagrs_plugins.surrogates.gp.shape import NOISY_PRIOR, PRIOR, Prior
 
 MOST_ROTATED = 60  # variables; past them, no pool can pin down a full metric
 FIRST_STEPS = (3, 30)  # the fewest and most learning steps when nothing is remembered
@@ -20,7 +20,6 @@ FADING = 0.12  # the share of the rivals' record that is forgotten at each fit
 # The rotated one is given longer, because it is slower to learn.
 CONTESTED = (-2.5, 8.0)
 NOW_AND_THEN = 4
-NOISE = (-1.0, 0.1)  # the belief about its log variance, where noise is declared
 
 
 @dataclass
@@ -55,7 +54,7 @@ class GaussianProcess:
             fit = self._recall(name, offsets, values)
             misses.append(fit.newest_miss())  # before learning from it, so a true forecast
             for _ in range(steps):
-                fit = improved(fit, entries(dim, name == "rotated"))
+                fit = improved(fit, entries(dim, name == "rotated", self.noisy))
             fitted[name] = fit
         if len(rivals) == 2 and fits:
             lead = (1 - FADING) * lead + float(np.clip(misses[1] - misses[0], -3, 3))
@@ -92,7 +91,7 @@ class GaussianProcess:
         return Posterior(offsets, values, metric, learned, prior)
 
     def _prior(self) -> Prior:
-        prior = PRIOR.believing("noise", *NOISE) if self.noisy else PRIOR
+        prior = NOISY_PRIOR if self.noisy else PRIOR
         return prior if self.warp else prior.believing("power", 1, 1e6)
 
 

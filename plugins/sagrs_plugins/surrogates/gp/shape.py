@@ -61,3 +61,11 @@ PRIOR = Prior(*np.array([
     [  0.6,   4.0,      -1,    2,    0.3,    9.0],  # power
 ]).T)
 # fmt: on
+
+# Noise is easily mistaken for shape, so under it the warp is held nearer to none.
+NOISY_PRIOR = (
+    PRIOR.believing("noise", -2.5, 0.04)
+    .believing("roughness", -2.0, 0.08)
+    .believing("knee", 0.3, 0.5)
+    .believing("power", 0.83, 7.0)
+)
