@@ -91,7 +91,7 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
             surrogate=self.surrogate,
             policy=self.policy,
         )
-        folds = _SameFolds(self._checked_cv_orig)
+        folds = _SameFolds(self.cv) if hasattr(self.cv, "split") else None  # no other kind shuffles
         results: dict[str, Any] = {}
         unfitted: dict[int, ValueError] = {}
         while trials := optimizer.ask(self.batch_size):
