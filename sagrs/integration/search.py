@@ -121,7 +121,7 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
         return f"mean_test_{self.refit}" if f"mean_test_{self.refit}" in keys else keys[0]
 
     def _format_results(self, candidates: Any, n_splits: int, fits: Any, *more: Any) -> Any:
-        self._fits = fits
+        self._fits, self.n_splits_ = fits, n_splits
         return super()._format_results(candidates, n_splits, fits, *more)
 
     def _with_unfitted(self, trials: Any, unfitted: dict[int, ValueError]) -> Any:
