@@ -22,8 +22,9 @@ def design(step: Step, count: int, centre: Array, width: float) -> Array:
     strata = rng.permuted(np.tile(np.arange(count)[:, None], space.dim), axis=0)
     cube = (strata + rng.random(strata.shape)) / count
     points = space.snap(np.where(space.steps > COARSE, cube, centre + width * (cube - 0.5)))
-    broken = ~space.allows(points)
-    return np.vstack([points[~broken], space.sample(broken.sum(), rng)]) if broken.any() else points
+    points = points[space.allows(points)]
+    missing = count - len(points)
+    return np.vstack([points, space.sample(missing, rng)]) if missing else points
 
 
 def fill_gaps(step: Step, count: int, taken: Array, among: Array | None = None) -> Array:

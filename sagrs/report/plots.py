@@ -131,7 +131,7 @@ def plot_failures(result: Result, variable: str | None = None, ax: Axes | None =
             ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     else:
         options, places = np.unique([str(cell) for cell in cells], return_inverse=True)
-        edges = np.arange(len(options) + 1) - 0.5
+        edges = np.arange(-0.5, len(options), dtype=np.float64)
         _name_options(ax, options.tolist() if len(options) <= MOST_OPTIONS else [])
     look: Any = {"color": [RED, "#b9d7ea"], "label": ["failed", "succeeded"], "rwidth": 0.9}
     ax.hist([places[failed], places[~failed]], edges.tolist(), stacked=True, **look)

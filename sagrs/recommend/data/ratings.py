@@ -71,7 +71,8 @@ def _order(users: NDArray[np.int32], rows: NDArray[np.int32], times: Array) -> I
     moments = users[order] + 1j * np.nan_to_num(times[order], nan=np.finfo(float).max)
     order = order[np.argsort(moments, kind="stable")]
     from_the_end = np.unique(pairs[order[::-1]], return_index=True)[1]
-    return order[np.sort(len(order) - 1 - from_the_end)]
+    kept: Indices = order[np.sort(len(order) - 1 - from_the_end)]
+    return kept
 
 
 def _users(table: Table, column: str) -> tuple[tuple[str, ...], NDArray[np.int32]]:
