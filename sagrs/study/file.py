@@ -88,7 +88,10 @@ class FileStore(Store):
             if not self.defined:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
             uri = f"{self.path.as_uri()}?mode={'rw' if self.defined else 'rwc'}"
-            with self._lock, closing(sqlite3.connect(uri, DEAF_SECONDS, uri=True)) as self._db:
+            with (
+                self._lock,
+                closing(sqlite3.connect(uri, timeout=DEAF_SECONDS, uri=True)) as self._db,
+            ):
                 self._begin(kind)
                 yield
                 self._patiently(self._db.commit)
