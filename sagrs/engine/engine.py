@@ -68,7 +68,7 @@ class Engine:
                     return row, float(judges[0].predict(evidence.points[[row]])[0])
         return best, None
 
-    def summary(self, evidence: Evidence, state: dict[str, Any]) -> dict[str, Any]:
+    def summary(self, evidence: Evidence) -> dict[str, Any]:
         return self._strategy.summary(evidence)
 
     def _more(self, step: Step, batch: list[Suggestion], count: int) -> list[Suggestion]:

@@ -222,7 +222,7 @@ class Optimizer(Logbook):
             best = record.trial_at(choice[0])
             predicted = None if choice[1] is None else record.sign * choice[1]
         extras = {"seed": self.seed, "study": self.path, "problem": self.problem}
-        extras |= engine.summary(evidence, state)
+        extras |= engine.summary(evidence)
         return summarise(record, best, predicted, message or self.exhausted, extras)
 
 

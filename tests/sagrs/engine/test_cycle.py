@@ -125,7 +125,7 @@ def test_the_accepted_share_and_cycle_of_convergence_follow_the_paper():
     engine = Engine(sagrs.Space(BOX), preset="paper", pool_size=3, batch_size=2)
     values = np.array([5.0, 6, 7, 1, 2, 4, 9, 8, 8])  # the pool's worst is 7, then 5, then 4
     points = np.zeros((9, 2))
-    summary = engine.summary(Evidence(points, values, points[:, :0], points[:0]), {})
+    summary = engine.summary(Evidence(points, values, points[:, :0], points[:0]))
     assert summary == {
         "accepted_shares": [1, 0.5, 0],
         "accepted_share": 0.5,
