@@ -109,7 +109,7 @@ class Warped:
 def _rounded(stretches: Array) -> Array:
     """Draw them towards their median, so that only what the data keeps asking for remains."""
     logs = np.log(np.maximum(stretches / stretches[0], 1e-9))
-    logs -= (logs[len(logs) // 2] + logs[(len(logs) - 1) // 2]) / 2
+    logs -= _middle(logs)
     return np.asarray(np.exp((1 - ROUNDING) * logs - EVENING * np.tanh(logs / UNEVEN)))
 
 
@@ -120,5 +120,9 @@ def _leader(aligned_lead: float) -> str:
 def _typical(sizes: Array) -> float:
     """The median; but not so small beside the largest that a square would overflow."""
     ordered = np.sort(sizes)
-    median = (ordered[len(sizes) // 2] + ordered[(len(sizes) - 1) // 2]) / 2
-    return float(max(median or ordered[-1], 1e-50 * ordered[-1])) or 1.0
+    return float(max(_middle(ordered) or ordered[-1], 1e-50 * ordered[-1])) or 1.0
+
+
+def _middle(ordered: Array) -> float:
+    """The median of numbers that are in order already."""
+    return float(ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
