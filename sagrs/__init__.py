@@ -31,18 +31,30 @@ _HOMES = {
     "evolution.generations": ["Evolved", "Scheme", "evolve"],
     "evolution.population": ["Individual", "Population"],
     "evolution.toolbox": ["default_toolbox"],
+    "integration.optuna_sampler": ["OptunaSampler"],
     "integration.scipy_minimize": ["scipy_method"],
     "integration.search": ["SurrogateSearchCV"],
+    "loop.least_squares": ["least_squares"],
     "loop.minimize": ["minimize"],
     "loop.optimizer": ["Optimizer", "load_study"],
     "loop.result": ["Result"],
     "loop.stopping": ["Progress"],
     "plugins.protocols": ["Context", "Mate", "Objective", "Policy", "Surrogate"],
     "plugins.registry": ["load_objective", "load_plugin"],
-    "space": ["Choice", "Fixed", "Integer", "Mixture", "Real", "Rows", "Space"],
+    "space": [
+        "Choice",
+        "Fixed",
+        "Integer",
+        "Mixture",
+        "Permutation",
+        "Real",
+        "Rows",
+        "Space",
+        "Subset",
+    ],
     "trial": ["Outcome", "Trial"],
 }
-_SUBPACKAGES = ["experiments", "recommend", "report", "testing"]
+_SUBPACKAGES = ["algorithms", "experiments", "recommend", "report", "testing"]
 
 __all__ = [
     "Array",

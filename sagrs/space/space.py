@@ -11,10 +11,10 @@ import numpy as np
 
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
+from sagrs.rules import BARELY, Rule
 from sagrs.space.allowed import MOST_COUNTED, find_allowed, sample_allowed
 from sagrs.space.choices import as_operand, label_of
 from sagrs.space.ranges import Real
-from sagrs.space.rules import BARELY, Rule
 from sagrs.space.variable import clamp
 from sagrs.space.variables import Variables
 from sagrs.trial import Setting

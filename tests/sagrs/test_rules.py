@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from sagrs import Choice, InputError, Integer, Mixture, Real, Rows, Space
+from sagrs.rules import Rule
 
 GRID = {
     "x": Integer(-2, 3),
@@ -99,3 +100,21 @@ def test_a_contradiction_is_reported_at_once(variable):
 def test_a_bad_rule_is_explained(rule, cause):
     with pytest.raises(InputError, match=cause):
         Space(GRID, [rule])
+
+
+@pytest.mark.parametrize(
+    ("text", "margins"),
+    [
+        ("a <= 2 * b", [-5]),
+        ("a >= b", [2]),
+        ("0 < a <= b", [-1, -2]),
+        ("abs(a - b) <= 0.5", [-2.5, 1.5]),
+        ("a + b == 4.25 +- 0.5", [-0.25, -0.75]),
+        ("a == 2 ± 0.5", [0.5, -1.5]),
+        ("a > 3 or b > 4", [1]),
+    ],
+)
+def test_a_margin_is_the_difference_of_a_comparisons_sides(text, margins):
+    rule, columns = Rule(text, ["a", "b"]), {"a": np.array([1.0]), "b": np.array([3.0])}
+    assert np.ravel(rule.margins(columns)).tolist() == margins
+    assert (rule.violation(columns) == 0) == (max(margins) <= 0)

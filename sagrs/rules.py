@@ -1,8 +1,9 @@
-"""Rules between variables, written as text. The text is parsed into array operations, never run."""
+"""Rules on variables or outputs. Their text is parsed into array operations, and never run."""
 
 import ast
 import itertools
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
@@ -36,6 +37,7 @@ _OPPOSITES: dict[type, type] = {
     ast.In: ast.NotIn,
 }
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
+_ORDERS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 _WORDS = {"true": 1.0, "false": 0.0, "pi": np.pi}
 
 Columns = Mapping[str, Any]
@@ -49,7 +51,8 @@ class Rule:
         if len(text) > LONGEST_RULE:
             raise InputError(f"a rule may have {LONGEST_RULE} characters, not {len(text)}")
         try:
-            self._tree = ast.parse(" ".join(text.splitlines()).strip(), mode="eval").body
+            line = " ".join(text.splitlines()).strip().replace("±", "+-")
+            self._tree = _Tolerances().visit(ast.parse(line, mode="eval").body)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             raise InputError(
                 f"the rule {text!r} cannot be read; write it like x * y <= 2, or x == 3"
@@ -67,8 +70,8 @@ class Rule:
         match self._tree:
             case ast.Compare(ops=[ast.Eq()]) if continuous:
                 raise self._error(
-                    "real numbers are hardly ever exactly equal; use a Mixture for a sum, give "
-                    "them a step, or compute one variable from the others in the objective"
+                    "real numbers are hardly ever exactly equal; give a tolerance, as in "
+                    "a + b == 1 +- 0.01, or use a Mixture for a sum"
                 )
 
     def _error(self, reason: object) -> InputError:
@@ -76,9 +79,23 @@ class Rule:
 
     def violation(self, columns: Columns) -> Any:
         """How badly each point breaks the rule: 0 where it holds, and more further off."""
+        with self._computing():
+            return self._condition(self._tree, columns, True)
+
+    def margins(self, columns: Columns) -> list[Any]:
+        """The rule as constraints for a solver: it holds where each is at most 0.
+
+        A comparison gives the difference of its sides, which is as smooth as they are.
+        """
+        with self._computing():
+            return self._margins(self._tree, columns)
+
+    @contextmanager
+    def _computing(self) -> Iterator[None]:
         try:
             with np.errstate(all="ignore"):
-                return self._condition(self._tree, columns, True)
+                yield
+            return
         except InputError as error:
             reason = str(error)
         except (TypeError, ValueError):
@@ -86,6 +103,41 @@ class Rule:
         except (RecursionError, OverflowError):
             reason = "it is too large"
         raise self._error(reason)
+
+    def _margins(self, node: ast.expr, columns: Columns) -> list[Any]:
+        match node:
+            case ast.BoolOp(ast.And(), operands):
+                return [each for operand in operands for each in self._margins(operand, columns)]
+            case ast.BoolOp(ast.Or(), operands):
+                each = [reduce(np.maximum, self._margins(operand, columns)) for operand in operands]
+                return [reduce(np.minimum, each)]
+            case ast.Compare(left, ops, others) if all(type(op) in _ORDERS for op in ops):
+                return [
+                    margin
+                    for op, sides in zip(ops, itertools.pairwise([left, *others]), strict=True)
+                    for margin in self._differences(type(op), *sides, columns)
+                ]
+        return [self._condition(node, columns, True)]
+
+    def _differences(
+        self, kind: type, left: ast.expr, right: ast.expr, columns: Columns
+    ) -> list[Any]:
+        if kind in (ast.Gt, ast.GtE):
+            left, right, kind = right, left, ast.Lt if kind is ast.Gt else ast.LtE
+        limit = self._number(right, columns)
+        match left:
+            case ast.Call(ast.Name("abs"), [inner], []):  # two smooth sides in place of a kink
+                sides = [number := self._number(inner, columns), -number]
+            case _:
+                sides = [self._number(left, columns)]
+        return [
+            np.where(
+                _compare(kind, side, limit) == 0,
+                np.minimum(side - limit, 0),
+                np.maximum(side - limit, BARELY),
+            )
+            for side in sides
+        ]
 
     def _condition(self, node: ast.expr, columns: Columns, wanted: bool) -> Any:
         """The violation of `node`, or if it is not `wanted`, of its opposite."""
@@ -140,6 +192,17 @@ class Rule:
         if not _numeric(value):
             raise InputError(f"{ast.unparse(node)} is not a number")
         return value
+
+
+class _Tolerances(ast.NodeTransformer):
+    """Reads `a == b +- t` as `b - t <= a <= b + t`."""
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        match node:
+            case ast.Compare(a, [ast.Eq()], [ast.BinOp(b, ast.Add(), ast.UnaryOp(ast.USub(), t))]):
+                low, high = ast.BinOp(b, ast.Sub(), t), ast.BinOp(b, ast.Add(), t)
+                return ast.Compare(low, [ast.LtE(), ast.LtE()], [a, high])
+        return node
 
 
 def _name(node: ast.AST) -> str | None:

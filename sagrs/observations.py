@@ -1,0 +1,92 @@
+"""The results so far, as arrays: what the engine learns from, and how results are ranked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sagrs.arrays import Array, Indices, Mask
+
+BARELY = 1e-300  # the violation of a constraint that was not measured
+
+
+@dataclass(frozen=True)
+class Observations:
+    """One row for each result, in the order of telling. Lower is better in every objective."""
+
+    genomes: NDArray[Any]  # (n, d), from `Space.encode_all`; an imported one may be out of bounds
+    objectives: Array  # (n, k); all NaN where the evaluation failed or was stopped early
+    constraints: Array  # (n, m); feasible where all are <= 0, NaN where not known; m may be 0
+    pending: NDArray[Any]  # (p, d): suggested, with no result yet
+    residuals: Array | None = None  # (n, r); the objective is then half their sum of squares
+    curves: dict[int, Sequence[float]] = field(default_factory=dict)  # by row: step by step
+
+    def __len__(self) -> int:
+        return len(self.genomes)
+
+    @property
+    def trials(self) -> int:
+        return len(self.genomes) + len(self.pending)
+
+    @property
+    def values(self) -> Array:
+        """The first objective, which is usually the only one."""
+        return self.objectives[:, 0]
+
+    @cached_property
+    def failed(self) -> Mask:
+        """Which evaluations gave nothing. One that was stopped early has its curve."""
+        failed = np.isnan(self.values)
+        failed[list(self.curves)] = False
+        return failed
+
+    def since(self, row: int) -> Indices:
+        return np.arange(row, len(self))
+
+    def succeeded(self, rows: Indices) -> Indices:
+        return rows[~np.isnan(self.values[rows])]
+
+    def violations(self, rows: Indices) -> Array:
+        """0 where feasible."""
+        constraints = self.constraints[rows]
+        return np.asarray(np.where(np.isnan(constraints), BARELY, constraints.clip(0)).sum(axis=1))
+
+    def feasible(self, rows: Indices) -> Indices:
+        rows = self.succeeded(rows)
+        return rows[(self.constraints[rows] <= 0).all(axis=1)]
+
+    def rank(self, rows: Indices) -> Indices:
+        """Those that succeeded, best first: the feasible, and then the rest by their violation.
+
+        Several objectives rank by Pareto front, and within a front the more balanced come first.
+        """
+        rows = self.succeeded(rows)
+        violations = self.violations(rows)
+        if self.objectives.shape[1] == 1 or not len(rows):
+            return rows[np.lexsort((self.values[rows], violations))]
+        from moocore import pareto_rank
+
+        leaders = self.objectives[self.front(rows) if (violations == 0).any() else rows]
+        fronts = np.zeros(len(rows))
+        fronts[violations == 0] = pareto_rank(self.objectives[rows[violations == 0]])
+        return rows[np.lexsort((_imbalance(self.objectives[rows], leaders), fronts, violations))]
+
+    def front(self, rows: Indices) -> Indices:
+        """The feasible results that no other dominates, in the order of the first objective."""
+        rows = self.feasible(rows)
+        if self.objectives.shape[1] == 1 or not len(rows):
+            return self.rank(rows)[:1]
+        from moocore import is_nondominated
+
+        rows = rows[is_nondominated(self.objectives[rows], keep_weakly=True)]
+        return rows[self.values[rows].argsort(kind="stable")]
+
+
+def _imbalance(objectives: Array, front: Array) -> Array:
+    """The distance from the ideal point, where the front spans 0 to 1 in each objective."""
+    ideal, span = front.min(axis=0) / 2, np.ptp(front / 2, axis=0)  # halved, against overflow
+    shares = (objectives / 2 - ideal) / np.where(span > 0, span, np.inf)
+    return np.asarray(np.hypot.reduce(shares, axis=1))
