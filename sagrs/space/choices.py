@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sagrs.arrays import Array, Indices
+from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError, unknown
 from sagrs.space.variable import Variable, objects
 
@@ -50,6 +50,12 @@ class Choice(Variable):
 
     def _nearest(self, units: Array) -> Indices:
         return np.asarray(units.argmax(axis=1) if self.dim > 1 else (units > 0.5).sum(axis=1))
+
+    def groups(self) -> Indices:
+        return np.zeros(self.dim, dtype=int)
+
+    def categorical(self) -> Mask:
+        return np.ones(self.dim, dtype=bool)
 
     def clean(self, value: Any) -> Any:
         if (index := self._index(value)) is None:

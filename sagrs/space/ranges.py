@@ -69,15 +69,27 @@ class Real(Variable):
         return np.asarray((logs - start) / (end - start))
 
     def decode(self, units: Array) -> NDArray[Any]:
-        low, high = float(self.low), float(self.high)
+        return self._values(units)
+
+    def _values(self, units: Array) -> Array:
         if not self.dim:
-            return np.full(len(units), low)
-        u = units[:, 0]
-        # Both forms give the bounds exactly at 0 and 1.
-        numbers = low ** (1 - u) * high**u if self.log else low * (1 - u) + high * u
+            return np.full(len(units), float(self.low))
+        numbers = self._unrounded(units[:, 0])
         if self.step:
-            numbers = self._grid(np.rint((numbers - low) / self.step))
-        return clamp(numbers, low, high)
+            numbers = self._grid(np.rint((numbers - self.low) / self.step))
+        return clamp(numbers, float(self.low), float(self.high))
+
+    def _unrounded(self, u: Array) -> Array:
+        low, high = float(self.low), float(self.high)
+        # Both forms give the bounds exactly at 0 and 1.
+        return low ** (1 - u) * high**u if self.log else low * (1 - u) + high * u
+
+    def operand(self, units: Array, part: str | None) -> Array:
+        numbers = np.asarray(self.decode(units), dtype=float)  # products of integers can wrap round
+        if self.size:
+            return numbers
+        u = units[:, 0]
+        return np.where((u < 0) | (u > 1), self._unrounded(u), numbers)
 
     def _grid(self, strides: Array) -> Array:
         """Grid values as a person would write them: 30.3, not 30.299999999999997."""
@@ -114,6 +126,3 @@ class Integer(Real):
 
     def decode(self, units: Array) -> NDArray[Any]:
         return super().decode(units).astype(np.int64)
-
-    def operand(self, units: Array, part: str | None) -> Array:
-        return super().decode(units)  # floats, since products of integers can wrap round

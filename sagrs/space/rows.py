@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sagrs.arrays import Array, Indices
+from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError, unknown
 from sagrs.space.choices import as_operand
 from sagrs.space.variable import Variable, objects
@@ -47,15 +47,22 @@ class Rows(Variable):
         self.table = dict(zip(columns, map(list, zip(*rows, strict=True)), strict=True))
         if self.features is None:
             self.features = [name for name, cells in self.table.items() if _informs(cells)]
-        coordinates = np.column_stack(
-            [np.empty((len(rows), 0)), *map(self._feature, self.features)]
-        )
+        blocks = list(map(self._feature, self.features))
+        coordinates = np.column_stack([np.empty((len(rows), 0)), *blocks])
         coordinates = np.column_stack([coordinates, _twin_numbers(coordinates)])
         widths = np.ptp(coordinates, axis=0)
         self.widths = widths[widths > 0]
+        owners = np.repeat(np.arange(len(blocks) + 1), [b[0].size for b in blocks] + [1])
+        self._owners = owners[widths > 0]  # each coordinate's feature
         self._points: Array = (coordinates - coordinates.min(axis=0))[:, widths > 0] / self.widths
         self.size, self.dim = self._points.shape
         self.steps = np.array([1 / (len(np.unique(column)) - 1) for column in self._points.T])
+
+    def groups(self) -> Indices:
+        return np.unique(self._owners, return_inverse=True)[1]
+
+    def categorical(self) -> Mask:
+        return np.asarray(np.bincount(self._owners)[self._owners] > 1)
 
     def _feature(self, name: str) -> Array:
         if name not in self.table:

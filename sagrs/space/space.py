@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sagrs.arrays import Array, Mask
+from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
 from sagrs.rules import BARELY, Rule
 from sagrs.space.allowed import MOST_COUNTED, find_allowed, sample_allowed
@@ -47,6 +47,11 @@ class Space(Variables):
         self.slices = dict(zip(self.names, map(slice, edges, edges[1:]), strict=True))
         self.steps: Array = np.concatenate([variable.steps for variable in each])
         self.widths: Array = np.concatenate([variable.widths for variable in each])
+        firsts = itertools.accumulate((len(set(v.groups().tolist())) for v in each), initial=0)
+        self.groups: Indices = np.concatenate(
+            [variable.groups() + first for variable, first in zip(each, firsts, strict=False)]
+        )
+        self.categorical: Mask = np.concatenate([variable.categorical() for variable in each])
         self._varied = [(v, self.slices[name]) for name, v in self.variables.items() if v.dim]
         # A box of plain ranges, the commonest space, is mapped in one array operation.
         ranges = [v for v in each if type(v) is Real and v.dim and not v.log and not v.step]
@@ -123,13 +128,27 @@ class Space(Variables):
             snapped[:, coordinates] = variable.snap(snapped[:, coordinates])
         return snapped
 
-    def violation(self, points: Array) -> Array:
-        """0 where the rules hold; elsewhere a measure that falls on the way to where they do."""
-        total = np.zeros(len(points))
+    def _operands(self, points: Array) -> dict[str, Any]:
         operands = {}
         for column in {column for rule in self._written for column in rule.columns}:
             name, part = self.columns[column]
             operands[column] = self.variables[name].operand(points[:, self.slices[name]], part)
+        return operands
+
+    def margins(self, points: Array) -> Array:
+        """(n, m) constraints for a solver: the rules hold where all are at most 0."""
+        operands = self._operands(points)
+        each = [margin for rule in self._written for margin in rule.margins(operands)]
+        return np.column_stack([points[:, :0], *(np.broadcast_to(m, len(points)) for m in each)])
+
+    def applies(self, points: Array) -> Mask:
+        """(n, dim) whether the variable of each coordinate applies."""
+        return np.ones(points.shape, dtype=bool)
+
+    def violation(self, points: Array) -> Array:
+        """0 where the rules hold; elsewhere a measure that falls on the way to where they do."""
+        total = np.zeros(len(points))
+        operands = self._operands(points)
         for rule in self._written:
             total += rule.violation(operands)
         for function in self._functions:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
 from sagrs.trial import Parts
 
@@ -59,6 +59,14 @@ class Variable(ABC):
     @abstractmethod
     def describe(self) -> dict[str, Any]:
         """The arguments as plain data, named as in a space file."""
+
+    def groups(self) -> Indices:
+        """(dim,) numbers from 0. Coordinates with the same one are one variable to a model."""
+        return np.arange(self.dim)
+
+    def categorical(self) -> Mask:
+        """(dim,) whether each coordinate says yes or no to an option."""
+        return np.zeros(self.dim, dtype=bool)
 
     def only_value(self) -> Any:
         """What a setting that leaves this variable out has for it."""

@@ -198,3 +198,18 @@ def test_a_setting_prints_with_the_digits_that_matter():
     space = Space({"a": (0, 1), "b": (1e9, 1e9 + 1), "c": Real(0, 1e7, step=0.5)})
     x = {"a": 1 / 3, "b": 1e9 + 0.25, "c": 1234567.5}
     assert space.format(x) == "a=0.333333, b=1000000000.25, c=1234567.5"
+
+
+def test_a_model_is_told_which_coordinates_are_one_variable():
+    space = Space(
+        {"c": Choice(list("abc")), "k": Fixed(1), "m": Mixture(["p", "q"]), "r": Rows(ALLOYS)}
+    )
+    assert space.groups.tolist() == [0, 0, 0, 1, 2, 3, 4, 4, 5]
+    assert space.categorical.tolist() == [1, 1, 1, 0, 0, 0, 1, 1, 0]
+
+
+def test_margins_go_on_smoothly_outside_the_box():
+    space = Space({"a": (0, 2), "b": Real(1, 100, log=True)}, ["a * b <= 20", "a >= 0.5"])
+    margins = space.margins(np.array([[0.5, 0.5], [1.1, -0.5]]))
+    np.testing.assert_allclose(margins, [[-10, -0.5], [0.22 - 20, -1.7]])
+    assert Space([(0, 1)]).margins(np.zeros((3, 1))).shape == (3, 0)
