@@ -21,8 +21,8 @@ def evolve_islands(
     scheme: Scheme,
     rng: np.random.Generator,
 ) -> list[Array]:
-    """Split `genes` into a ring of islands, and return each one's last generation, best first."""
-    islands = np.array_split(genes, len(scores))
+    """Each island's last generation, best first, from `genes` in the unit box split into a ring."""
+    islands = np.array_split(genes.clip(0, 1), len(scores))
     epochs = min(EPOCHS, max(generations, 1)) if len(scores) > 1 else 1
     for epoch in range(epochs):
         if epoch:

@@ -1,7 +1,7 @@
-"""Individuals as DEAP's operators expect them, without DEAP's global `creator`."""
+"""Individuals and their fitness as DEAP's operators expect them, without its global `creator`."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from deap import base
@@ -10,26 +10,48 @@ from numpy.typing import ArrayLike
 from sagrs.arrays import Array
 from sagrs.errors import InputError
 
-Score = Callable[[Array], ArrayLike]
+
+class Scores(NamedTuple):
+    """What a score returns under constraints. The feasible are preferred, then the least short."""
+
+    objectives: ArrayLike  # (n,) or (n, k)
+    violations: ArrayLike  # (n,), and 0 where feasible
+
+
+Score = Callable[[Any], ArrayLike | Scores]
 Repair = Callable[[Array], Array]
 
 
 class Fitness(base.Fitness):  # type: ignore[misc]
-    """A rank in the generation: positive and higher is better, as every stock selector needs."""
+    """A rank in the generation: positive and higher is better, as every stock selector needs.
 
-    weights = (1.0,)
+    With several objectives it holds the objectives themselves, each with a weight of -1.
+    """
+
+    weights: tuple[float, ...] = (1.0,)
+    score: Any = None  # a number or a list of them, lower for the better; None until it is scored
+    violation = 0.0
 
     def __init__(self, wvalues: tuple[float, ...] = ()) -> None:
         self.wvalues = wvalues
+        if len(wvalues) > 1:
+            self.weights = (-1.0,) * len(wvalues)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Fitness":
+        return Fitness(self.wvalues)
 
 
 class Individual(list[float]):
-    """Genes in [0, 1]. `score` is lower for the better, and None until the genes are scored."""
+    """A list of genes with a fitness."""
 
     def __init__(self, genes: Iterable[float] = (), rank: tuple[float, ...] = ()) -> None:
         super().__init__(genes)
         self.fitness = Fitness(rank)
-        self.score: float | None = None
+
+    @property
+    def score(self) -> Any:
+        """Lower for the better, and None until the genes are scored."""
+        return self.fitness.score
 
     def clone(self) -> "Individual":
         """A copy that may be changed: it keeps the fitness, and will be scored anew."""
@@ -39,16 +61,23 @@ class Individual(list[float]):
         return self.clone()
 
 
-class Population(list[Individual]):
-    """One generation, scored and ranked, best first."""
+class Population(list[Any]):
+    """One generation, scored and ranked, best first: by violation, and by score or Pareto front.
 
-    def __init__(self, members: list[Individual], score: Score, repair: Repair) -> None:
+    With a `repair`, `score` is given a table of genes; without one, the individuals themselves.
+    """
+
+    def __init__(self, members: list[Any], score: Score, repair: Repair | None) -> None:
         self._score, self._repair = score, repair
-        self._assess([member for member in members if member.score is None])
-        scores = np.array([member.score for member in members], dtype=float)
-        order = scores.argsort(kind="stable")
+        self._assess([member for member in members if member.fitness.score is None])
+        scores = np.array([member.fitness.score for member in members], dtype=float)
+        violations = np.array([member.fitness.violation for member in members])
+        order = np.lexsort(
+            (scores if scores.ndim == 1 else _fronts(scores, violations), violations)
+        )
         super().__init__([members[index] for index in order.tolist()])
         self.scores: Array = scores[order]
+        self.violations: Array = violations[order]
         self._rank(self, self.scores)
 
     def evaluate(self, rows: ArrayLike) -> list[Individual]:
@@ -58,26 +87,54 @@ class Population(list[Individual]):
         self._rank(outsiders, np.array([outsider.score for outsider in outsiders]))
         return outsiders
 
-    def _assess(self, individuals: list[Individual]) -> None:
+    def _assess(self, individuals: list[Any]) -> None:
         if not individuals:
             return
-        genes = repair_all(individuals, self._repair)
-        scores = np.asarray(self._score(genes), dtype=float).ravel()
-        if len(scores) != len(genes):
-            raise InputError(f"score returned {len(scores)} numbers for {len(genes)} individuals")
+        count = len(individuals)
+        returned = self._score(repair_all(individuals, self._repair))
+        objectives, violations = returned if isinstance(returned, Scores) else (returned, None)
         # fmin turns NaN into infinity: in DEAP a NaN would win comparisons.
-        for individual, score in zip(individuals, np.fmin(scores, np.inf).tolist(), strict=True):
-            individual.score = score
+        scores = np.fmin(np.asarray(objectives, dtype=float), np.inf)
+        if scores.size == count:
+            scores = scores.ravel()
+        elif scores.ndim != 2 or len(scores) != count:
+            raise InputError(f"score returned {scores.size} numbers for {count} individuals")
+        elif not (finite := np.isfinite(scores).all(axis=1)).all():  # it has no crowding distance
+            violations = np.where(finite, 0 if violations is None else violations, np.inf)
+        for individual, score in zip(individuals, scores.tolist(), strict=True):
+            individual.fitness.score = score
+        if violations is not None:
+            amounts = np.fmin(violations, np.inf).clip(0).tolist()
+            for individual, amount in zip(individuals, amounts, strict=True):
+                individual.fitness.violation = amount
 
-    def _rank(self, individuals: list[Individual], scores: Array) -> None:
-        place = self.scores.searchsorted(scores, "left") + self.scores.searchsorted(scores, "right")
+    def _rank(self, individuals: list[Any], scores: Array) -> None:
+        if scores.ndim > 1:
+            for individual, negated in zip(individuals, (-scores).tolist(), strict=True):
+                individual.fitness.weights = (-1.0,) * len(negated)
+                individual.fitness.wvalues = tuple(negated)
+            return
+        ordered = np.sort(self.scores) if self.violations[-1] else self.scores
+        place = ordered.searchsorted(scores, "left") + ordered.searchsorted(scores, "right")
         for individual, rank in zip(individuals, (len(self) + 1 - place / 2).tolist(), strict=True):
             individual.fitness.wvalues = (rank,)
 
 
-def repair_all(individuals: list[Individual], repair: Repair) -> Array:
-    """Repair in place, in one call, and return the genes."""
-    genes = repair(np.array(individuals, dtype=float))
+def repair_all(individuals: list[Any], repair: Repair | None) -> Any:
+    """Repair in place, in one call, and return what a score is given."""
+    if repair is None:
+        return individuals
+    genes = repair(np.array(individuals))
     for individual, row in zip(individuals, genes.tolist(), strict=True):
         individual[:] = row
     return genes
+
+
+def _fronts(scores: Array, violations: Array) -> Array:
+    """The number of each feasible row's Pareto front."""
+    from moocore import pareto_rank
+
+    fronts = np.zeros(len(scores))
+    if (feasible := violations == 0).any():
+        fronts[feasible] = pareto_rank(scores[feasible])
+    return fronts

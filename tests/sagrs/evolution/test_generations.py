@@ -7,6 +7,7 @@ from deap import base, tools
 
 import sagrs
 from sagrs.evolution.islands import evolve_islands
+from sagrs.evolution.population import Scores
 
 
 def bowl(genes):
@@ -134,3 +135,92 @@ def test_migrants_carry_a_good_individual_to_the_next_island():
 def test_bad_input_names_its_cause(arguments, cause):
     with pytest.raises(sagrs.InputError, match=cause):
         sagrs.evolve(*arguments)
+
+
+def disorder(orders):
+    return np.abs(np.asarray(orders) - np.arange(8)).sum(axis=1)
+
+
+def test_permutations_stay_permutations():
+    first = np.random.default_rng(0).random((30, 8)).argsort()
+    evolved = sagrs.evolve(None, disorder, first, scheme=sagrs.Scheme(selection=0.9), seed=1)
+    assert (np.sort(evolved.genes) == np.arange(8)).all()
+    assert evolved.best.tolist() == list(range(8))
+
+
+def test_bits_stay_bits():
+    evolved = sagrs.evolve(None, lambda bits: -bits.sum(1), (start(30, 12) < 0.5) * 1, seed=1)
+    assert evolved.best.tolist() == [1] * 12
+
+
+@pytest.mark.parametrize("kind", [int, float])
+def test_genes_in_their_own_units_are_never_clipped(kind):
+    first = (10 + 10 * start()).astype(kind)
+    with pytest.raises(sagrs.InputError, match='"mate"'):
+        sagrs.evolve(None, bowl, first)
+    toolbox = base.Toolbox()
+    toolbox.register("mate", tools.cxTwoPoint)
+    toolbox.register("mutate", tools.mutUniformInt, low=5, up=30, indpb=0.5)
+    evolved = sagrs.evolve(toolbox, lambda genes: np.abs(genes - 25).sum(1), first, seed=1)
+    assert evolved.best.tolist() == [25] * 3
+
+
+class Gain(base.Fitness):
+    weights = (2.0,)
+
+
+class Basket(set):
+    def __init__(self, items=()):
+        super().__init__(items)
+        self.fitness = Gain()
+
+
+@pytest.mark.parametrize("scheme", [sagrs.Scheme(selection=0.8), sagrs.Scheme(offspring=20)])
+def test_a_users_individuals_keep_their_class_and_weights(scheme):
+    toolbox = base.Toolbox()
+    toolbox.register("mate", lambda one, other: (Basket(one | other), other))
+    toolbox.register("mutate", lambda one: (Basket(one ^ {np.random.randint(9)}),))  # noqa: NPY002
+    first = [Basket({item}) for item in range(9)]
+
+    def run():
+        return sagrs.evolve(
+            toolbox, lambda all: [len(b ^ {2, 3, 5}) - 6 for b in all], first, scheme=scheme, seed=1
+        )
+
+    evolved = run()
+    assert (type(evolved.best), evolved.best) == (Basket, {2, 3, 5})
+    assert evolved.best.fitness.values == (3.0,)
+    assert run().genes == evolved.genes
+    assert first == [{item} for item in range(9)] and not first[0].fitness.valid
+
+
+def two_goals(genes):
+    """The front is where the second gene is 0."""
+    return np.c_[genes[:, 0] + genes[:, 1], 1 - genes[:, 0] + genes[:, 1]]
+
+
+@pytest.mark.parametrize("select", [None, "selSPEA2", "selNSGA3"])
+def test_several_objectives_spread_along_the_front(select):
+    toolbox = base.Toolbox()
+    if select:
+        options = {"ref_points": tools.uniform_reference_points(2, 19)} if "3" in select else {}
+        toolbox.register("select", getattr(tools, select), **options)
+    evolved = sagrs.evolve(toolbox, two_goals, start(20, 2), generations=25, seed=1)
+    assert evolved.scores == pytest.approx(two_goals(evolved.genes))
+    assert np.median(evolved.genes[:, 1]) < 0.01
+    assert np.diff(np.sort(np.r_[0, evolved.genes[:, 0], 1])).max() < 0.2
+
+
+def test_the_feasible_survive_and_a_nan_does_not():
+    def score(genes):
+        goals = np.where(genes[:, :1] > 0.98, np.nan, two_goals(genes))
+        return Scores(goals, 0.95 - genes[:, 0])
+
+    genes = sagrs.evolve(None, score, start(20, 2) / 2, generations=40, seed=1).genes
+    assert ((genes[:, 0] >= 0.95) & (genes[:, 0] <= 0.98)).all()
+
+
+def test_one_objective_under_a_constraint_ends_on_its_boundary():
+    evolved = sagrs.evolve(None, lambda g: Scores(bowl(g), 0.5 - g[:, 0]), start(), seed=1)
+    assert evolved.best == pytest.approx([0.5, 0.3, 0.3], abs=0.03)
+    assert evolved.violations[0] == 0
