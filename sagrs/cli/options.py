@@ -59,6 +59,20 @@ def _starts(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) 
     return [text if "=" in text else _numbers(text) for text in texts] or None
 
 
+def _direction(ctx: click.Context, param: click.Parameter, names: tuple[str, ...]) -> None:
+    """Gathers --min and --max into `objectives`."""
+    objectives = ctx.params.get("objectives") or {}
+    for name in names:
+        if name in objectives:
+            raise click.BadParameter(f"{name!r} is named as an objective twice")
+        objectives[name] = param.name
+    ctx.params["objectives"] = objectives or None
+
+
+def _constraints(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
+    return [] if texts == ("none",) else list(texts) or None
+
+
 objective = click.option(
     "--objective",
     metavar="NAME",
@@ -109,6 +123,36 @@ noisy = click.option(
 )
 changing = click.option(
     "--changing", is_flag=True, default=None, help="The objective changes over time."
+)
+
+# The command gets `objectives`, `constraints` and `residuals`, as Optimizer takes them.
+roles = together(
+    *(
+        click.option(
+            f"--{direction}",
+            multiple=True,
+            callback=_direction,
+            expose_value=False,
+            metavar="NAME",
+            help=f"An output to {direction}imise. Repeat it for several objectives.",
+        )
+        for direction in ("min", "max")
+    ),
+    click.option(
+        "--constraint",
+        "constraints",
+        multiple=True,
+        callback=_constraints,
+        metavar="RULE",
+        help='A limit on outputs: "impurity <= 0.05". A bare name must be at most 0.',
+    ),
+    click.option(
+        "--least-squares",
+        "residuals",
+        is_flag=True,
+        default=None,
+        help="The results are residuals, whose sum of squares is to be least.",
+    ),
 )
 
 islands = click.option(

@@ -5,20 +5,23 @@ from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Number
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from sagrs.arrays import Array, Seed
 from sagrs.errors import InputError, PluginError, StudyError
+from sagrs.observations import Observations
 from sagrs.plugins.registry import TRAITS
 from sagrs.space import Space
 from sagrs.space.space import AnyRule
 from sagrs.space.text import read_setting
-from sagrs.study.file import FileStore
-from sagrs.study.logbook import Logbook
-from sagrs.study.search import Search, merged_options, plain_options, whole_seed
+from sagrs.study.file import FileStore, rescued
+from sagrs.study.problem import Statement
+from sagrs.study.search import Search, merged_options, names_code, plain_option, whole_seed
 from sagrs.study.store import RELEASED, Store
+from sagrs.study.study import Study
 from sagrs.trial import Setting, Trial
 
 if TYPE_CHECKING:
@@ -26,18 +29,23 @@ if TYPE_CHECKING:
     from sagrs.loop.result import Result
 
 
-class Optimizer(Logbook):
+class Optimizer(Study):
     """Suggests settings, and learns from their results in whatever order they come.
 
     Args:
         space: a Space, or anything that Space takes. None opens `study` as it stands.
         budget: `ask` gives no more once this many trials are evaluated or pending.
         maximize: whether higher values are better. The default is False.
+        objectives: {"yield": "max", "cost": "min"} for named outputs, or ["min", "min"].
+        constraints: rules on the outputs, such as "impurity <= 0.05" or "flow == 3 +- 0.01".
+        residuals: True, or an output's name: minimise half the sum of squares of that vector.
         x0: a setting, or a list of them, to try first. Text such as "rate=1,depth=2" will do.
         rules: conditions between variables, besides the space's own.
-        study: a file that keeps every trial. One that exists is resumed, and supplies the seed
-            and the options that are left out here.
+        study: a file that keeps every trial. One that exists is resumed, and supplies the seed,
+            roles, rules and options that are left out here.
         problem: a name for the objective. A study that has another name is refused.
+        fingerprint: a digest of the objective's code. A study says when it has changed.
+        same_problem: resume although the name differs, or a role is for an output never told.
         options: the engine's: preset, surrogate, policy, crossover, toolbox, noisy, changing
             and the preset's settings.
     """
@@ -49,41 +57,56 @@ class Optimizer(Logbook):
         seed: Seed = None,
         budget: int | None = None,
         maximize: bool | None = None,
+        objectives: Any = None,
+        constraints: str | Iterable[str] | None = None,
+        residuals: bool | str | None = None,
         x0: Any = None,
-        rules: AnyRule | Iterable[AnyRule] = (),
+        rules: AnyRule | Iterable[AnyRule] | None = None,
         study: str | PathLike[str] | None = None,
         problem: str | None = None,
+        fingerprint: str | None = None,
+        same_problem: bool = False,
         **options: Any,
     ):
         require_count(budget=budget)
         for name, flag in (options | {"maximize": maximize}).items():
             if name in TRAITS and flag not in (None, True, False):
                 raise InputError(f"{name} must be True or False, not {flag!r}")
-        space = None if space is None and study is not None else Space(space, rules)
+        rules = _listed(rules)
+        space = None if space is None and study is not None else Space(space, rules or ())
+        if np.iterable(constraints) and not isinstance(constraints, str | dict):
+            constraints = list(constraints)  # it may be read twice
+        roles = objectives, constraints, residuals, maximize
+        statement = Statement(space, rules, *roles, problem, fingerprint, bool(same_problem))
         super().__init__(store := Store() if study is None else FileStore(study, space))
+        if space is None and (rules is not None or not store.defined):
+            cause = "rules need a space" if store.defined else f"there is no study at {study}"
+            raise StudyError(cause)
         stored = {}
         if store.defined:
             with store.reading():
-                store.check_same_problem(space or store.record.space, maximize, problem)
+                intended = statement.resume(store.problem, store.record, store.name)
                 search = store.search()
             seed, stored = search.seed if seed is None else seed, search.options
-        if space is None and (rules or not store.defined):
-            raise StudyError("rules need a space" if rules else f"there is no study at {study}")
+        else:
+            intended = statement.begin()
         self.seed, self.budget = whole_seed(seed), budget
         self.exhausted: str | None = None  # why the last ask could give nothing, if none ever can
-        self._options = merged_options(stored, options | {"budget": budget})
-        self._search = Search(self.seed, plain_options(self._options))
-        self._starts = _starts(space or store.record.space, x0)
+        merged = merged_options(stored, options | {"budget": budget})
+        self._search = Search(self.seed, {name: plain_option(v) for name, v in merged.items()})
+        self._awaited = [n for n in merged if options.get(n) is None and names_code(merged[n])]
+        self._options = {name: v for name, v in merged.items() if name not in self._awaited}
+        self._starts = _starts(intended.space, x0)
         self._engine: tuple[Space, Engine] | None = None
         if space is not None:
-            self._engine_for(space)  # so that a bad option is refused before a file is made
+            self._engine_for(intended.space)  # so that a bad option is refused before any change
+        if space is not None or intended != store.problem:
             with store.writing():
                 if store.defined:
-                    store.check_same_problem(space, maximize, problem)
                     store.save_search(self._search.continuing(store.search()))
-                    store.redefine(space, problem)
+                    store.revise(statement)
                 else:
-                    store.create(space, bool(maximize), problem, self._search)
+                    store.create(intended, self._search)
 
     def __repr__(self) -> str:
         record = self._record
@@ -112,6 +135,7 @@ class Optimizer(Logbook):
         require_count(n=n)
         store, self.exhausted = self._store, None
         with store.writing():
+            self._require_what_was_not_stored()
             record, holder = store.record, store.claim() if claim else None
             abandoned = list(filter(store.abandoned, record.waiting()))
             if self.budget is not None:
@@ -121,24 +145,44 @@ class Optimizer(Logbook):
             trials: list[Trial] = []
             for trial in abandoned:
                 if not record.contains(trial):
-                    store.save([trial.retracted("it lies outside the new space")])
+                    store.save([trial.without_result("retracted", "it lies outside the new space")])
                 elif len(trials) < n:
                     trials.append(replace(trial, claim=holder, time=time.time()))
             if n > 0 and not trials:
                 trials = self._suggest(n, among, holder)
             store.save(trials)
-        return trials
+        return list(map(self._saved, trials))
+
+    def repeat(self, trial: Trial | int, *, claim: bool = False) -> Trial | None:
+        """A new pending trial at the same setting, or None if the budget has no room for it."""
+        store = self._store
+        with store.writing():
+            record, setting = store.record, self._current(trial).setting
+            if self.budget is not None and record.nfev + len(record.pending) >= self.budget:
+                return None
+            holder = store.claim() if claim else None
+            store.save([again := Trial(record.last + 1, setting, origin="replicate", claim=holder)])
+        return again
+
+    def _require_what_was_not_stored(self) -> None:
+        store = self._store
+        if rules := store.problem.missing_rules:
+            raise StudyError(
+                f"{store.name} has rules written in Python ({', '.join(rules)}), which a study "
+                "cannot hold. Give them again, with Optimizer(space, rules=..., study=...), or "
+                "go on without them, with rules=[]"
+            )
+        for name in self._awaited:
+            raise StudyError(
+                f"{store.name} was run with {name}={self._search.options[name]}, which is code "
+                f"that a study cannot hold. Give {name} again, or another in its place"
+            )
 
     def _suggest(self, count: int, among: Any, claim: str | None) -> list[Trial]:
-        from sagrs.engine import Evidence, Exhausted
+        from sagrs.engine import Exhausted
 
         store, record = self._store, self._store.record
-        space, first = record.space, len(record.trials) + 1
-        if store.missing_rules:
-            raise StudyError(
-                f"{store.name} has rules written in Python ({', '.join(store.missing_rules)}), "
-                "so ask from Python, with Optimizer(space, rules=..., study=...)"
-            )
+        space, first = record.space, record.last + 1
         starts = self._untried_starts()[:count] if among is None else []
         trials = [Trial(first + i, x, origin="start", claim=claim) for i, x in enumerate(starts)]
         if len(trials) == count:
@@ -148,7 +192,7 @@ class Optimizer(Logbook):
             if not space.dim:
                 raise Exhausted("the space is used up")
             suggestions = self._engine_for(space).suggest(
-                Evidence(*record.arrays(also_pending=trials)),
+                _evidence(record.observations([*record.waiting(), *trials])),
                 search.state,
                 count - len(trials),
                 np.random.default_rng([search.seed, first - 1]),
@@ -159,11 +203,9 @@ class Optimizer(Logbook):
             return trials
         store.save_search(search)
         for number, suggestion in enumerate(suggestions, first + len(trials)):
-            x, value = space.decode(suggestion.point), suggestion.predicted
-            predicted = None if value is None else record.sign * float(value)
-            trials.append(
-                Trial(number, x, predicted=predicted, origin=suggestion.origin, claim=claim)
-            )
+            x, origin = space.decode(suggestion.point), suggestion.origin
+            predictions = record.outputs.signed(suggestion.predicted)
+            trials.append(Trial(number, x, predictions=predictions, origin=origin, claim=claim))
         return trials
 
     def _untried_starts(self) -> list[Setting]:
@@ -201,29 +243,49 @@ class Optimizer(Logbook):
         """Let other runs take over the trials that this one has claimed. It can still be used."""
         self._store.close()
 
-    def change_space(self, space: Any, rules: AnyRule | Iterable[AnyRule] = ()) -> None:
-        """Go on with other bounds, options or rules for the same variables."""
-        space = Space(space, rules)
+    def rescue(self) -> Path | None:
+        """Go on in a new file with all that is in memory, once the study's own is lost or full.
+
+        Returns the new file. If none can be written, it goes on in memory and returns None.
+        """
+        self._store = rescued(self._store, Search(self.seed, self._search.options))
+        return self.path
+
+    def change_space(self, space: Any, rules: AnyRule | Iterable[AnyRule] | None = None) -> None:
+        """Go on with other bounds, options or rules. Rules that are left out stay in force."""
+        rules = _listed(rules)
+        space = Space(space, rules or ())
         with self._store.writing():
-            self._store.check_same_problem(space)
-            self._store.redefine(space)
+            self._store.revise(Statement(space, rules))
         self._starts, self.exhausted = _starts(space, None), None
 
     def result(self, message: str | None = None) -> "Result":
         """The best setting so far, with the history. `message` says why the run stopped."""
-        from sagrs.engine import Evidence
         from sagrs.loop.result import summarise
 
         with self._store.reading():
             record, state = self._store.record, self._search.continuing(self._store.search()).state
-        best, evidence = record.best, Evidence(*record.arrays())
+        best, evidence = record.best, _evidence(record.observations(record.waiting()))
         engine, predicted = self._reading_engine(record.space), None
         if best and record.space.dim and (choice := engine.recommend(evidence, state)):
             best = record.trial_at(choice[0])
-            predicted = None if choice[1] is None else record.sign * choice[1]
+            predicted = next(iter(record.outputs.signed(choice[1]).values()), None)
         extras = {"seed": self.seed, "study": self.path, "problem": self.problem}
-        extras |= engine.summary(evidence)
+        extras |= {"edited_after": self._store.problem.edited_after} | engine.summary(evidence)
         return summarise(record, best, predicted, message or self.exhausted, extras)
+
+
+def _evidence(observations: Observations) -> Any:
+    from sagrs.engine import Evidence
+
+    o = observations
+    return Evidence(o.genomes, o.values, o.constraints, o.pending)
+
+
+def _listed(rules: Any) -> list[AnyRule] | None:
+    if rules is None:
+        return None
+    return [rules] if isinstance(rules, str) or not np.iterable(rules) else list(rules)
 
 
 def require_count(**counts: Any) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.optimize import OptimizeResult
 
 from sagrs.arrays import Array
+from sagrs.outputs import Outputs
 from sagrs.space import Space
 from sagrs.study.record import Record
 from sagrs.study.sheets import as_dataframe
@@ -33,6 +34,9 @@ class Result(OptimizeResult):
     accuracy: dict[str, float] | None  # of the predictions that were made before evaluating
     space: Space
     maximize: bool
+    outputs: Outputs  # their roles
+    front: list[Trial]  # the feasible trials that nothing dominates
+    edited_after: int  # trials up to this number predate an edit to the objective
 
     def to_dataframe(self) -> "pd.DataFrame":
         """One row for each trial."""
@@ -50,7 +54,8 @@ class Result(OptimizeResult):
             "imported" if trial.finished and trial.origin == "imported" else trial.state
             for trial in self.history
         )
-        tally = f"{self.nfev} ({counts['failed']} failed)" if counts["failed"] else f"{self.nfev}"
+        ended = ", ".join(f"{counts[k]} {k}" for k in ("failed", "stopped") if counts[k])
+        tally = f"{self.nfev} ({ended})" if ended else f"{self.nfev}"
         others = [f"{counts[k]} {k}" for k in ("imported", "pending", "retracted") if counts[k]]
         lines.append(("evaluations", "; also ".join(filter(None, [tally, ", ".join(others)]))))
         if accuracy := self.accuracy:
@@ -94,7 +99,9 @@ def summarise(
         history=history,
         accuracy=_accuracy(history),
         space=record.space,
-        maximize=record.maximize,
+        maximize=record.outputs.maximize,
+        outputs=record.outputs,
+        front=record.front,
         **extras,
     )
     return result

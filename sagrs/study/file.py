@@ -6,48 +6,34 @@ process knows is what is on disk, wherever it was interrupted.
 
 import json
 import logging
-import math
+import os
 import sqlite3
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from os import PathLike
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 from sagrs.errors import InputError, StudyError
+from sagrs.outputs import Outputs
 from sagrs.space import Space
-from sagrs.space.files import describe, rebuild
-from sagrs.study import claims
+from sagrs.space.files import rebuild
+from sagrs.study import claims, schema
+from sagrs.study.problem import Problem
 from sagrs.study.record import Record
 from sagrs.study.search import Search
-from sagrs.study.store import Store
+from sagrs.study.store import Store, new_identity
 from sagrs.trial import Trial
 
 logger = logging.getLogger(__name__)
 
-APPLICATION_ID = int.from_bytes(b"sagr")
-FORMAT_VERSION = 1
 PATIENCE = 600  # seconds to wait for another process, which may be fitting a model
 DEAF_SECONDS = 0.2  # SQLite hears no Ctrl-C while it waits for a lock
 SILENT_SECONDS = 5  # a longer wait is announced
 
-_SCHEMA = [
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-    """CREATE TABLE problems (
-    id INTEGER PRIMARY KEY, time REAL NOT NULL, name TEXT, maximize INTEGER NOT NULL,
-    space TEXT NOT NULL)""",
-    """CREATE TABLE search (
-    id INTEGER PRIMARY KEY CHECK (id = 1), seed TEXT NOT NULL, options TEXT NOT NULL,
-    state TEXT NOT NULL)""",
-    """CREATE TABLE history (
-    id INTEGER PRIMARY KEY, trial INTEGER NOT NULL, x TEXT NOT NULL, state TEXT NOT NULL,
-    value REAL, constraints TEXT, error TEXT, predicted REAL, origin TEXT NOT NULL,
-    seconds REAL, note TEXT NOT NULL, asked TEXT, claim TEXT, time REAL NOT NULL)""",
-    """CREATE VIEW trials AS
-    SELECT * FROM history WHERE id IN (SELECT max(id) FROM history GROUP BY trial)""",
-]
 _NEW_VERSIONS = """
     SELECT * FROM history WHERE id > :seen
     AND (state != 'pending' OR id IN (SELECT max(id) FROM history WHERE id > :seen GROUP BY +trial))
@@ -66,7 +52,8 @@ class FileStore(Store):
         if not isinstance(path, str | PathLike) or not path or "://" in str(path):
             raise InputError(f'a study is the name of a file, such as "name.db", not {path!r}')
         self.name, self.path = str(path), Path(path).expanduser().resolve()
-        self._seen_problem = self._seen_version = 0
+        self._seen_problem = 0
+        self._seen_version: tuple[int, float] | None = None  # the last row's id and time
         self._own_space = space  # it has the objects that the file only names
         self._claim: claims.Claim | None = None
         if self.path.is_dir():
@@ -87,7 +74,7 @@ class FileStore(Store):
         try:
             if not self.defined:
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-            uri = f"{self.path.as_uri()}?mode={'rw' if self.defined else 'rwc'}"
+            uri = f"{sqlite_uri(self.path)}?mode={'rw' if self.defined else 'rwc'}"
             with (
                 self._lock,
                 closing(sqlite3.connect(uri, timeout=DEAF_SECONDS, uri=True)) as self._db,
@@ -102,7 +89,7 @@ class FileStore(Store):
 
     def _begin(self, kind: str) -> None:
         self._patiently(lambda: self._db.execute(f"BEGIN {kind}"))
-        self._patiently(self._catch_up)
+        self._patiently(lambda: self._catch_up(writing=kind == "IMMEDIATE"))
 
     def _patiently(self, action: Callable[[], object]) -> None:
         """Try again for as long as another process has the file locked."""
@@ -129,64 +116,83 @@ class FileStore(Store):
     def _one(self, query: str, *values: object) -> Any:
         return self._db.execute(query, values).fetchone()
 
-    def _has_study(self) -> bool:
-        """False for an empty file, and an error for a foreign one."""
-        if self._one("PRAGMA application_id") != (APPLICATION_ID,):
-            if self.defined or self.path.stat().st_size:
+    def _format(self) -> int | None:
+        """None for an empty file, and an error for a foreign one."""
+        if self._one("PRAGMA application_id") != (schema.APPLICATION_ID,):
+            if self.defined:
+                raise StorageError(f"{self.name} has been replaced by a file that is not a study")
+            if self.path.stat().st_size:
                 raise StudyError(f"{self.name} is not a sagrs study; it was left as it is")
-            return False
-        if (version := self._one("PRAGMA user_version")[0]) > FORMAT_VERSION:
+            return None
+        if (version := int(self._one("PRAGMA user_version")[0])) > schema.FORMAT:
             raise StudyError(f"{self.name} has format {version}, which needs a newer sagrs")
-        return True
+        return version
 
-    def _catch_up(self) -> None:
-        if not self._has_study():
+    def _catch_up(self, writing: bool) -> None:
+        if (version := self._format()) is None:
             return
+        if version == 1:
+            (schema.migrate_format_1 if writing else schema.view_format_1)(self._db)
+        if self.defined:
+            self._check_continuity()
         try:
             self._read_problem()
             self._read_versions()
         except (ValueError, TypeError, KeyError) as error:
             raise StudyError(f"{self.name} is damaged: {error}") from error
 
+    def _check_continuity(self) -> None:
+        """A sync tool may put an older copy in the file's place, which lacks what we have read."""
+        study, problems = self._one("SELECT study, max(id) FROM problems")
+        if study != self.identity:
+            raise StorageError(f"{self.name} has been replaced by another study")
+        seen, query = self._seen_version, "SELECT id, time FROM history WHERE id = ?"
+        if problems < self._seen_problem or (seen and self._one(query, seen[0]) != seen):
+            raise StorageError(f"{self.name} has been replaced by a copy that lacks some trials")
+
     def _read_problem(self) -> None:
-        query = "SELECT id, name, maximize, space FROM problems WHERE id > ? ORDER BY id DESC"
+        query = "SELECT * FROM problems WHERE id > ? ORDER BY id DESC"
         if row := self._one(query, self._seen_problem):
-            number, self.problem, maximize, self._described = row
-            space, self.missing_rules = rebuild(json.loads(self._described), self._own_space)
-            self.record = Record(space, bool(maximize))
-            self._seen_problem, self._seen_version = number, 0
+            number, _, self.identity, name, fingerprint, edited, roles, described, added = row
+            space, missing = rebuild(json.loads(described), self._own_space)
+            outputs = Outputs(**json.loads(roles))
+            self.problem = Problem(
+                space, outputs, name, fingerprint, edited, json.loads(added), missing
+            )
+            self.record, self._seen_version = Record(space, outputs), None
+            self._seen_problem, self._stored_problem = number, row[3:]
 
     def _read_versions(self) -> None:
-        restore, seen = self.record.space.restore, {"seen": self._seen_version}
-        problem, self._seen_problem = self._seen_problem, 0  # if interrupted, read it all again
-        for version, *fields in self._db.execute(_NEW_VERSIONS, seen):
-            # The columns stand in the order of Trial's fields. Three of them hold JSON.
-            x, limits, asked = fields[1], fields[4], fields[10]
-            fields[1], fields[10] = restore(json.loads(x)), asked and restore(json.loads(asked))
-            fields[4] = tuple(map(float, json.loads(limits))) if limits else ()
-            self.record.put(Trial(*fields))
-            self._seen_version = version
-        self._seen_problem = problem
+        seen = self._seen_version[0] if self._seen_version else 0
+        if rows := self._db.execute(_NEW_VERSIONS, {"seen": seen}).fetchall():
+            problem, self._seen_problem = self._seen_problem, 0  # if interrupted, read it all again
+            self.record.put([schema.from_row(self.problem.space, row[1:]) for row in rows])
+            self._seen_problem, self._seen_version = problem, (rows[-1][0], rows[-1][-1])
 
-    def create(self, space: Space, maximize: bool, problem: str | None, search: Search) -> None:
-        for statement in _SCHEMA:
-            self._db.execute(statement)
-        self._save_problem(problem, maximize, json.dumps(describe(space)))
+    def create(self, problem: Problem, search: Search) -> None:
+        schema.create(self._db)
+        self._own_space = problem.space
+        self._save_problem(new_identity(), _problem_columns(problem))
         self.save_search(search)
 
-    def redefine(self, space: Space, problem: str | None = None) -> None:
-        self._own_space, described = space, json.dumps(describe(space))
-        if described != self._described:
-            logger.warning("The space of %s has changed. Its results are kept.", self.name)
-            self.restart_search()
-        if described != self._described or (problem and not self.problem):
-            self._save_problem(problem or self.problem, self.record.maximize, described)
-        elif space is not self.record.space:
+    def _define(self, problem: Problem) -> None:
+        self._own_space, columns = problem.space, _problem_columns(problem)
+        if columns != self._stored_problem:
+            self._save_problem(self.identity, columns)
+        elif problem.space is not self.problem.space:
             self._seen_problem = 0  # to be read again, with the objects of this space
 
-    def _save_problem(self, name: str | None, maximize: bool, described: str) -> None:
-        row = (time.time(), name, maximize, described)
-        self._db.execute("INSERT INTO problems VALUES (NULL, ?, ?, ?, ?)", row)
+    def _save_problem(self, identity: str, columns: tuple[object, ...]) -> None:
+        row = (time.time(), identity, *columns)
+        self._db.execute(f"INSERT INTO problems VALUES (NULL{', ?' * len(row)})", row)
+
+    def copy(self, store: Store) -> None:
+        """Make this new file hold another store's study, with its trials' earlier results."""
+        record = store.record
+        with self.writing():
+            self.create(store.problem, store.search())
+            for trial in record.in_order():
+                self._append(record.space, record.versions(trial.number))
 
     def search(self) -> Search:
         seed, options, state = self._one("SELECT seed, options, state FROM search")
@@ -197,28 +203,11 @@ class FileStore(Store):
         self._db.execute("REPLACE INTO search VALUES (1, ?, ?, ?)", row)
 
     def save(self, trials: Iterable[Trial]) -> None:
-        statement = f"INSERT INTO history VALUES (NULL{', ?' * 13})"
-        self._db.executemany(statement, map(self._row, trials))
+        self._append(self.record.space, trials)
 
-    def _row(self, trial: Trial) -> tuple[object, ...]:
-        space = self.record.space
-        # JSON has no NaN or infinity, so those are written as text, which float() reads.
-        limits = [c if math.isfinite(c) else str(c) for c in trial.constraints]
-        return (
-            trial.number,
-            json.dumps(space.plain(trial.setting)),
-            trial.state,
-            trial.value,
-            json.dumps(limits) if limits else None,
-            trial.error,
-            trial.predicted,
-            trial.origin,
-            trial.seconds,
-            trial.note,
-            None if trial.asked is None else json.dumps(space.plain(trial.asked)),
-            trial.claim,
-            trial.time,
-        )
+    def _append(self, space: Space, trials: Iterable[Trial]) -> None:
+        statement = f"INSERT INTO history VALUES (NULL{', ?' * 13})"
+        self._db.executemany(statement, (schema.as_row(space, trial) for trial in trials))
 
     def claim(self) -> str:
         if self._claim is None:
@@ -235,3 +224,35 @@ class FileStore(Store):
         if self._claim:
             self._claim.close()
             self._claim = None
+
+
+def rescued(store: Store, search: Search) -> Store:
+    """A store with all that a lost one has in memory: in a new file, if one can be written."""
+    memory = store.in_memory(search)
+    store.close()
+    if store.path is None:
+        return memory
+    for folder in (store.path.parent, tempfile.gettempdir()):
+        try:
+            handle, name = tempfile.mkstemp(".db", f"{store.path.stem}-rescued-", folder)
+            os.close(handle)
+        except OSError:
+            continue
+        try:
+            file = FileStore(name, store.problem.space)
+            file.copy(memory)
+            return file
+        except StorageError:
+            Path(name).unlink()
+    return memory
+
+
+def _problem_columns(problem: Problem) -> tuple[object, ...]:
+    described = (problem.outputs.describe(), problem.described_space(), problem.added_rules)
+    return problem.name, problem.fingerprint, problem.edited_after, *map(json.dumps, described)
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """SQLite refuses the host that `as_uri` makes of a Windows share, so it stays in the path."""
+    text = quote(path.as_posix(), safe="/:", errors="surrogateescape")
+    return f"file://{text}" if text.startswith("/") else f"file:///{text}"

@@ -79,7 +79,12 @@ def _take_numbered(
             setting = space.revise(setting, {name: change})
     if not outcome.constraints and trial.finished and outcome.error is None:
         outcome = Outcome(outcome.value, trial.constraints)
-    told = trial.with_result(outcome, None if setting is trial.setting else setting, entry.note)
+    told = trial.with_result(
+        outcome,
+        record.outputs.named(outcome.value, outcome.constraints),
+        None if setting is trial.setting else setting,
+        entry.note,
+    )
     (intake.amended if trial.finished or earlier else intake.told).append(told)
 
 
@@ -103,10 +108,22 @@ def _take_unnumbered(
             known[key] -= 1
             intake.known += 1
         elif trial := waiting.pop(rounded(setting), None):
-            intake.told.append(trial.with_result(outcome, note=entry.note))
+            intake.told.append(
+                trial.with_result(
+                    outcome,
+                    record.outputs.named(outcome.value, outcome.constraints),
+                    note=entry.note,
+                )
+            )
         else:
-            trial = Trial(len(record.trials) + len(intake.added) + 1, setting, origin="imported")
-            intake.added.append(trial.with_result(outcome, note=entry.note))
+            trial = Trial(record.last + len(intake.added) + 1, setting, origin="imported")
+            intake.added.append(
+                trial.with_result(
+                    outcome,
+                    record.outputs.named(outcome.value, outcome.constraints),
+                    note=entry.note,
+                )
+            )
 
 
 def _whole_setting(entries: Entries, entry: Entry, record: Record) -> Setting:

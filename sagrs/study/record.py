@@ -1,131 +1,247 @@
-"""The trials of a study in memory, with the arrays that the engine reads."""
+"""The trials of a study in memory, and the observations that the engine reads."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from sagrs.arrays import Array, Indices
+from sagrs.arrays import Indices
+from sagrs.observations import Observations
+from sagrs.outputs import Measured, Outputs, constraint_number, number
 from sagrs.space import Space
 from sagrs.trial import Trial
 
 
 class Record:
-    """Every trial as it now stands, and every result as a row of unit coordinates.
+    """Every trial as it now stands under the study's roles, and every result as a row of arrays.
 
     A new result adds a row, whatever the size of the study. Only a correction rebuilds the rows.
     """
 
-    def __init__(self, space: Space, maximize: bool):
-        self.space, self.maximize, self.sign = space, maximize, -1.0 if maximize else 1.0
+    def __init__(self, space: Space, outputs: Outputs):
+        self.space, self.outputs = space, outputs
         self.trials: dict[int, Trial] = {}
         self.pending: dict[int, Trial] = {}
         self.superseded: dict[int, list[Trial]] = {}  # results that were amended or retracted
         self.nfev = 0  # results that were asked for, not imported
-        self._told: dict[int, Trial] = {}  # in the order of telling
-        self._clear()
+        self.last = 0  # the highest number; a file that was tampered with may lack lower ones
+        self._told: dict[int, None] = {}  # numbers, in the order of telling
+        self._rebuild()
 
-    def _clear(self) -> None:
-        self.constraint_count = max(
-            (len(trial.constraints) for trial in self._told.values()), default=0
-        )
-        self._table = np.empty((16, self.space.dim + 1 + self.constraint_count))
-        self._rows: list[Trial] = []
-        self._unplaced = list(self._told.values())  # to be encoded together when next needed
-        self._best: Trial | None = None
-        self._lowest, self._compared = math.inf, 0
+    def redefine(self, space: Space, outputs: Outputs) -> None:
+        self.space, self.outputs = space, outputs
+        self._rebuild()
 
-    def move_to(self, space: Space) -> None:
-        self.space = space
-        self._clear()
+    def put(self, trials: Iterable[Trial]) -> None:
+        """Add trials, or replace those with their numbers."""
+        fresh, corrected = {}, False
+        for trial in trials:
+            key = trial.number
+            before, self.trials[key] = self.trials.get(key), trial
+            if before and before.finished:
+                self.superseded.setdefault(key, []).append(before)
+                self.nfev -= before.origin != "imported"
+                corrected = True
+            self.nfev += trial.finished and trial.origin != "imported"
+            if trial.finished:
+                self._told[key] = None
+            else:
+                self._told.pop(key, None)
+            self.last, fresh[key] = max(self.last, key), trial
+        results = [trial for trial in fresh.values() if trial.finished]
+        if corrected or self._survey(results):
+            self._rebuild()
+        else:
+            self._keep(fresh.values())
+            self._unplaced += self._told_last(len(results))
 
-    def put(self, trial: Trial) -> None:
-        """Add a trial, or replace the one with its number."""
-        number = trial.number
-        before, self.trials[number] = self.trials.get(number), trial
-        if before and before.finished:
-            self.superseded.setdefault(number, []).append(before)
-        self.pending.pop(number, None)
-        if trial.state == "pending":
-            self.pending[number] = trial
-        corrected = number in self._told
-        if trial.origin != "imported":
-            self.nfev += trial.finished - corrected
-        if trial.finished:
-            self._told[number] = trial
-            self._unplaced.append(trial)
-        elif corrected:
-            del self._told[number]
-        if corrected or len(trial.constraints) > self.constraint_count:
-            self._clear()
+    def _told_last(self, count: int) -> list[int]:
+        numbers = reversed(self._told)
+        return [next(numbers) for _ in range(count)][::-1]
 
-    def _place(self, trials: Sequence[Trial]) -> tuple[Sequence[Trial], Array]:
-        """The trials that have a place in today's space, with their coordinates."""
-        trials = [trial for trial in trials if self.space.has_fixed_values(trial.setting)]
-        points = self.space.encode_all([trial.setting for trial in trials])
-        if math.isnan(points.sum()):
-            placed = ~np.isnan(points).any(axis=1)
-            return [trials[i] for i in np.flatnonzero(placed)], points[placed]
-        return trials, points
+    def _rebuild(self) -> None:
+        self.names: dict[str, None] = {}  # of every output that a result has, as they first came
+        self.numbered_constraints, self.residual_count = 0, None
+        self._survey([self.trials[key] for key in self._told])
+        self._keep(list(self.trials.values()))
+        self._clear_rows()
 
-    def _filled(self) -> Array:
-        if self._unplaced:
-            trials, points = self._place(self._unplaced)
-            start, end, dim = len(self._rows), len(self._rows) + len(trials), self.space.dim
-            if end > len(self._table):
-                self._table = np.resize(self._table, (2 * end, self._table.shape[1]))
-            self._table[start:end, :dim] = points
-            if trials:
-                self._table[start:end, dim:] = [self._measurements(trial) for trial in trials]
-            self._rows += trials
-            self._unplaced = []
-        table = self._table[: len(self._rows)]
-        table.flags.writeable = False
-        return table
+    def _clear_rows(self) -> None:
+        self._unplaced = list(self._told)  # to be encoded together when next needed
+        self._rows: list[int] = []  # the trial of each
+        self._curves: dict[int, Sequence[float]] = {}
+        width = len(self.outputs.margin_rules) + self.numbered_constraints
+        self._genomes = _Growing(self.space.encode_all([]))
+        self._objectives = _Growing(np.empty((0, len(self.outputs.objectives))))
+        self._constraints = _Growing(np.empty((0, width)))
+        self._residuals = _Growing(np.empty((0, self.residual_count or 0)))
+        self._front: Indices = np.empty(0, dtype=int)
+        self._compared = 0  # rows that the front has seen
 
-    def _measurements(self, trial: Trial) -> list[float]:
-        value = math.nan if trial.value is None else self.sign * trial.value
+    def _survey(self, results: Sequence[Trial]) -> bool:
+        """Note what these results measure, and say whether that widens the arrays."""
+        before = self.numbered_constraints, self.residual_count
+        for trial in results:
+            for name in trial.outputs:
+                if name not in self.names:
+                    self.names[name] = None
+                    count = max(self.numbered_constraints, constraint_number(name))
+                    self.numbered_constraints = count
+            residuals = trial.outputs.get(self.outputs.residuals or "")
+            first = residuals is not None and self.residual_count is None
+            if first and trial.failure is None and not self.outputs.fault(trial.outputs, None):
+                self.residual_count = int(np.size(residuals))
+        return before != (self.numbered_constraints, self.residual_count)
+
+    def _keep(self, trials: Iterable[Trial]) -> None:
+        for trial in self._judged(list(trials), self.numbered_constraints):
+            self.trials[trial.number] = trial
+            self.pending.pop(trial.number, None)
+            if trial.state == "pending":
+                self.pending[trial.number] = trial
+
+    def versions(self, key: int) -> list[Trial]:
+        """A trial's earlier results, oldest first, and then the trial as it stands."""
+        earlier = self.superseded.get(key, [])
+        count = max((constraint_number(n) for trial in earlier for n in trial.outputs), default=0)
+        return [*self._judged(earlier, max(count, self.numbered_constraints)), self.trials[key]]
+
+    def _judged(self, trials: Sequence[Trial], constraint_count: int) -> list[Trial]:
+        """The trials with all that follows from the roles."""
+        outputs, judged = self.outputs, []
+        measured = [self._operands(trial) for trial in trials if trial.finished and trial.outputs]
+        margins = iter(outputs.margins(measured).tolist() if measured else [])
+        numbered = [f"constraint {i + 1}" for i in range(constraint_count)]
+        first = next(iter(outputs.objectives))
+        for trial in trials:
+            derived = partial(replace, trial, predicted=trial.predictions.get(first))
+            if not (trial.finished and trial.outputs):
+                judged.append(derived(error=trial.failure))
+                continue
+            limits = (*next(margins), *(number(trial.outputs.get(name)) for name in numbered))
+            if trial.state == "stopped" or trial.failure is not None:
+                judged.append(derived(constraints=limits, error=trial.failure))
+                continue
+            error = outputs.fault(trial.outputs, self.residual_count)
+            values = () if error else outputs.values(trial.outputs)
+            state = "failed" if error else "complete"
+            judged.append(derived(state=state, values=values, constraints=limits, error=error))
+        return judged
+
+    def _operands(self, trial: Trial) -> Measured:
+        """What a constraint may name: the outputs, and behind them the variables."""
+        if self.space.columns.keys().isdisjoint(self.outputs.limited):
+            return trial.outputs
+        return {**self.space.flatten(trial.setting), **trial.outputs}
+
+    def lacking(self, measured: Measured) -> list[str]:
+        """The outputs that have a role, and are not among these."""
+        limited = [name for name in self.outputs.limited if name not in self.space.columns]
         return [
-            value,
-            *trial.constraints,
-            *[math.nan] * (self.constraint_count - len(trial.constraints)),
+            name for name in dict.fromkeys(self.outputs.scored + limited) if name not in measured
         ]
 
-    def arrays(self, also_pending: Sequence[Trial] = ()) -> tuple[Array, Array, Array, Array]:
-        """Points, values (lower is better), constraints and pending points."""
-        table, dim = self._filled(), self.space.dim
-        waiting = [*self.waiting(), *also_pending]
-        pending = self._place(waiting)[1] if waiting else table[:0, :dim]
-        return table[:, :dim], table[:, dim], table[:, dim + 1 :], pending
+    def _place(self, trials: Sequence[Trial]) -> tuple[Sequence[Trial], NDArray[Any]]:
+        """The trials that have a place in today's space, with their genomes."""
+        trials = [trial for trial in trials if self.space.has_fixed_values(trial.setting)]
+        genomes = self.space.encode_all([trial.setting for trial in trials])
+        if genomes.dtype != object and math.isnan(genomes.sum()):
+            placed = ~np.isnan(genomes).any(axis=1)
+            return [trials[i] for i in np.flatnonzero(placed)], genomes[placed]
+        return trials, genomes
+
+    def _add_rows(self) -> None:
+        """A result that never measured an objective is no failure, so it gets no row."""
+        results = [self.trials[key] for key in self._unplaced]
+        trials, genomes = self._place([t for t in results if not any(map(math.isnan, t.values))])
+        signs, name = self.outputs.signs, self.outputs.residuals
+        for row, trial in enumerate(trials, len(self._rows)):
+            if trial.curve and trial.error is None:
+                self._curves[row] = (signs[0] * np.array(trial.curve)).tolist()
+        self._genomes.extend(genomes)
+        self._objectives.extend([signs * t.values if t.values else None for t in trials])
+        self._constraints.extend([t.constraints or None for t in trials])
+        self._residuals.extend([t.outputs[name] if name and t.values else None for t in trials])
+        self._rows += [trial.number for trial in trials]
+        self._unplaced = []
+
+    def observations(self, pending: Sequence[Trial] = ()) -> Observations:
+        """Every result that has a place in today's space, and these trials as the pending ones."""
+        if self._unplaced:
+            self._add_rows()
+        genomes = self._genomes.rows
+        return Observations(
+            genomes,
+            self._objectives.rows,
+            self._constraints.rows,
+            self._place(pending)[1] if pending else genomes[:0],
+            self._residuals.rows if self.outputs.residuals else None,
+            self._curves,
+        )
 
     def in_order(self) -> list[Trial]:
-        return [self.trials[number] for number in range(1, len(self.trials) + 1)]
+        return [self.trials[key] for key in sorted(self.trials)]
 
     def waiting(self) -> list[Trial]:
-        return [self.pending[number] for number in sorted(self.pending)]
+        return [self.pending[key] for key in sorted(self.pending)]
 
     def contains(self, trial: Trial) -> bool:
         return bool(self.space.holds([trial.setting])[0])
 
     def trial_at(self, row: int) -> Trial:
-        return self._rows[row]
+        return self.trials[self._rows[row]]
 
-    def _ranked_rows(self, start: int, below: float) -> Indices:
-        """The rows from `start` on that beat a value, are feasible and lie in today's space."""
-        table, dim = self._filled(), self.space.dim
-        rows = start + np.flatnonzero(table[start:, dim] < below)
-        if len(rows):
-            feasible = (table[rows, dim + 1 :] <= 0).all(axis=1)
-            rows = rows[feasible & self.space.holds([self._rows[row].setting for row in rows])]
-            rows = rows[table[rows, dim].argsort(kind="stable")]
-        return rows
+    def _eligible(self, observations: Observations, start: int) -> Indices:
+        """The rows from `start` on that are feasible, and lie within today's bounds and rules."""
+        rows = observations.feasible(observations.since(start))
+        if not len(rows):
+            return rows
+        return np.asarray(rows[self.space.holds([self.trial_at(row).setting for row in rows])])
 
     def ranking(self) -> list[Trial]:
-        return [self._rows[row] for row in self._ranked_rows(0, math.inf)]
+        observations = self.observations()
+        return list(map(self.trial_at, observations.rank(self._eligible(observations, 0))))
+
+    def _update_front(self) -> None:
+        observations = self.observations()
+        if self._compared < len(observations):
+            rows = np.append(self._front, self._eligible(observations, self._compared))
+            self._front, self._compared = observations.front(np.sort(rows)), len(observations)
+            self._ranked = observations.rank(self._front)
+
+    @property
+    def front(self) -> list[Trial]:
+        self._update_front()
+        return list(map(self.trial_at, self._front))
 
     @property
     def best(self) -> Trial | None:
-        if len(better := self._ranked_rows(self._compared, self._lowest)):
-            self._best, self._lowest = self._rows[better[0]], self._table[better[0], self.space.dim]
-        self._compared = len(self._rows)
-        return self._best
+        self._update_front()
+        return self.trial_at(self._ranked[0]) if len(self._front) else None
+
+
+class _Growing:
+    """A 2-d array to which rows are added in amortised constant time."""
+
+    def __init__(self, empty: NDArray[Any]):
+        self._table, self._count = empty, 0
+
+    def extend(self, rows: Sequence[Any] | NDArray[Any]) -> None:
+        """None is a row of NaN."""
+        start, end = self._count, self._count + len(rows)
+        if end > len(self._table):
+            room = np.empty((2 * end - start, self._table.shape[1]), self._table.dtype)
+            self._table = np.concatenate([self._table[:start], room])
+        for place, row in enumerate(rows if self._table.shape[1] else (), start):
+            self._table[place] = math.nan if row is None else row
+        self._count = end
+
+    @property
+    def rows(self) -> NDArray[Any]:
+        rows = self._table[: self._count]
+        rows.flags.writeable = False
+        return rows

@@ -37,21 +37,26 @@ def whole_seed(seed: Seed) -> int:
 
 
 def merged_options(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """The options given, over those stored. A study never supplies one that names code to run."""
+    """The options given, over those stored."""
     given = {name: option for name, option in given.items() if option is not None}
     if "preset" in given and given["preset"] != stored.get("preset", "default"):
         stored = {name: stored[name] for name in stored.keys() & {"noisy", "changing"}}
     if given.keys() & _MODELS:
         stored = {name: option for name, option in stored.items() if name not in _MODELS}
-    return {name: option for name, option in stored.items() if ":" not in str(option)} | given
+    return stored | given
 
 
-def plain_options(options: dict[str, Any]) -> dict[str, Any]:
-    """Options as a study keeps them. Of an object, that is the name of its class."""
-    plain = {}
-    for name, option in options.items():
-        kind = option if isinstance(option, type) else type(option)
-        plain[name] = option.item() if isinstance(option, np.generic) else option
-        if not isinstance(plain[name], str | int | float):
-            plain[name] = f"{kind.__module__}:{kind.__name__}"
-    return plain
+def names_code(option: Any) -> bool:
+    """Whether a stored option stands for an object or a file. A study never loads one."""
+    return ":" in str(option)
+
+
+def plain_option(option: Any) -> Any:
+    """An option as a study keeps it. Of an object, that is the name of its class."""
+    if isinstance(option, list | tuple):
+        return list(map(plain_option, option))
+    option = option.item() if isinstance(option, np.generic) else option
+    if isinstance(option, str | int | float):
+        return option
+    kind = option if isinstance(option, type) else type(option)
+    return f"{kind.__module__}:{kind.__name__}"

@@ -1,13 +1,13 @@
 """Where a study is kept: its problem, its trials and the state of its search."""
 
+import secrets
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
-from sagrs.errors import StudyError
-from sagrs.space import Choice, Real, Space, Variable
+from sagrs.study.problem import Problem, Statement, announce
 from sagrs.study.record import Record
 from sagrs.study.search import Search
 from sagrs.trial import Trial
@@ -20,9 +20,9 @@ class Store:
 
     name = "the study"
     path: Path | None = None
+    identity: str  # random, so that it tells a study from another that took its file's name
+    problem: Problem
     record: Record
-    problem: str | None = None
-    missing_rules: Sequence[str] = ()  # functions that the study names and this process lacks
 
     def __init__(self) -> None:
         self._lock = threading.RLock()
@@ -37,37 +37,26 @@ class Store:
     def writing(self) -> AbstractContextManager[object]:
         return self._lock
 
-    def create(self, space: Space, maximize: bool, problem: str | None, search: Search) -> None:
-        self.record, self.problem, self._search = Record(space, maximize), problem, search
+    def create(self, problem: Problem, search: Search) -> None:
+        self.identity, self.problem, self._search = new_identity(), problem, search
+        self.record = Record(problem.space, problem.outputs)
 
-    def redefine(self, space: Space, problem: str | None = None) -> None:
-        """Take new bounds, options or rules."""
-        self.record.move_to(space)
-        self.restart_search()
+    def revise(self, statement: Statement) -> None:
+        """Take other bounds, options, rules or roles, or a new version of the objective."""
+        stored = self.problem
+        problem = statement.resume(stored, self.record, self.name)
+        announce(stored, problem, self.record, self.name)
+        same_space = problem.described_space() == stored.described_space()
+        if not same_space or problem.outputs != stored.outputs:
+            self.restart_search()
+        self._define(problem)
 
-    def check_same_problem(
-        self, space: Space, maximize: bool | None = None, problem: str | None = None
-    ) -> None:
-        old, new = _outline(self.record.space), _outline(space)
-        remedy = "Name a new study."
-        if maximize is not None and maximize != self.record.maximize:
-            difference = f"it {'maximises' if self.record.maximize else 'minimises'} its value"
-        elif old.keys() != new.keys():
-            difference = f"its variables are {', '.join(old)}, not {', '.join(new)}"
-        elif space.named != self.record.space.named:
-            difference = f"its settings are {'arrays' if space.named else 'dicts'}"
-        elif changed := [name for name in old if old[name] != new[name]]:
-            difference = f"its {changed[0]!r} is {old[changed[0]]}, not {new[changed[0]]}"
-        elif problem and self.problem and problem != self.problem:
-            difference = f"it is about {self.problem!r}, not {problem!r}"
-            remedy += " If the problem is the same, pass --same-problem (problem=None in Python)."
-        else:
-            return
-        raise StudyError(f"{self.name} holds another problem: {difference}. {remedy}")
+    def _define(self, problem: Problem) -> None:
+        self.problem = problem
+        self.record.redefine(problem.space, problem.outputs)
 
     def save(self, trials: Iterable[Trial]) -> None:
-        for trial in trials:
-            self.record.put(trial)
+        self.record.put(trials)
 
     def search(self) -> Search:
         return self._search
@@ -78,6 +67,13 @@ class Store:
     def restart_search(self) -> None:
         """Drop what the engine concluded, because what it rested on has changed."""
         self.save_search(replace(self.search(), state={}))
+
+    def in_memory(self, search: Search) -> "Store":
+        """All that this process knows of the study, in a store that needs no file."""
+        store = Store()
+        store.create(self.problem, search)
+        store.identity, store.record = self.identity, self.record
+        return store
 
     def claim(self) -> str:
         """What marks a trial as being evaluated by this run."""
@@ -90,12 +86,5 @@ class Store:
         """Give up every claim."""
 
 
-def _outline(space: Space) -> dict[str, str]:
-    return {name: _family(variable) for name, variable in space.variables.items()}
-
-
-def _family(variable: Variable) -> str:
-    """What a variable must remain for earlier results to make sense."""
-    if isinstance(variable, Real | Choice):
-        return "a range" if isinstance(variable, Real) else "a choice"
-    return f"{type(variable).__name__}({', '.join(sorted(variable.part_names))})"
+def new_identity() -> str:
+    return secrets.token_hex(8)

@@ -23,7 +23,7 @@ def test_a_failure_has_an_error_and_no_value(returned):
     assert outcome.error
 
 
-@pytest.mark.parametrize("returned", ["5", (1, 2), [], {"loss": 1}, 1j, Outcome(1, ["a"])])
+@pytest.mark.parametrize("returned", ["5", [], 1j, Outcome(1, ["a"])])
 def test_anything_else_is_refused(returned):
     with pytest.raises(InputError, match=r"must be (one number|numbers)"):
         as_outcome(returned)

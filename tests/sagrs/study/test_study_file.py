@@ -104,7 +104,9 @@ def test_a_study_with_a_python_rule_can_be_told_without_it_but_not_asked(path):
 def test_a_study_never_names_code_to_run(path):
     Optimizer(BOX, study=path)
     execute(path, """UPDATE search SET options = '{"surrogate": "no_such_module:Model"}'""")
-    assert len(load_study(path).ask()) == 1
+    with pytest.raises(StudyError, match="Give surrogate again"):
+        load_study(path).ask()
+    assert len(load_study(path, surrogate="rbf").ask()) == 1
 
 
 @pytest.mark.parametrize(
@@ -146,8 +148,8 @@ def test_a_refused_start_leaves_no_file(path):
 
 def test_a_newer_format_and_a_deleted_file_are_explained(path):
     optimizer = Optimizer(BOX, study=path)
-    execute(path, "PRAGMA user_version = 2")
-    with pytest.raises(StudyError, match="format 2, which needs a newer sagrs"):
+    execute(path, "PRAGMA user_version = 3")
+    with pytest.raises(StudyError, match="format 3, which needs a newer sagrs"):
         load_study(path)
     path.unlink()
     with pytest.raises(StudyError, match="moved or deleted"):

@@ -1,7 +1,7 @@
 """Recording results and looking them up: the half of an Optimizer that needs no engine."""
 
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,82 +9,113 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sagrs.errors import InputError, StudyError
+from sagrs.outputs import Outputs
 from sagrs.space import Space
 from sagrs.study.entries import Entries
 from sagrs.study.file import StorageError
-from sagrs.study.intake import HOW_TO_AMEND, Intake, take_in
+from sagrs.study.intake import Intake, take_in
 from sagrs.study.record import Record
 from sagrs.study.sheets import as_dataframe, check_writable, tabulate
-from sagrs.study.store import Store
+from sagrs.study.store import RELEASED, Store
+from sagrs.study.telling import Missing, amended, told
 from sagrs.tables import write_table
-from sagrs.trial import Outcome, Setting, Trial, as_outcome
+from sagrs.trial import Setting, Trial, as_outcome
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Logbook:
+class Study:
     def __init__(self, store: Store):
         self._store = store
 
     # One result at a time
 
-    def tell(self, trial: Trial | int, value: Any, x: Setting = None, note: str = "") -> Trial:
+    def tell(
+        self,
+        trial: Trial | int,
+        value: Any,
+        x: Setting = None,
+        note: str = "",
+        *,
+        missing: Missing = "refuse",
+    ) -> Trial:
         """Record a trial's result, and return the trial as it now stands.
 
-        `value` is a number, an Outcome, or None or NaN for a failure. `x` is the setting really
-        used, if it differs; a dict needs only the variables that differ.
+        Args:
+            value: a number, several, a dict of outputs, an Outcome, or None or NaN for a failure.
+                A trial that has a result may be told further outputs.
+            x: the setting really used, if it differs; a dict needs only the variables that differ.
+            missing: what to do with a result that lacks an output which has a role. "refuse" it;
+                keep it and "wait" for the rest; or keep it, and count the rest as a "fail".
         """
         outcome = as_outcome(value)
         try:
             with self._store.writing():
                 record, before = self._store.record, self._current(trial)
-                after = before.with_result(outcome, self._used(before, x), note)
-                if before.finished or before.number in record.superseded:
-                    if after == before:
-                        return before
-                    raise StudyError(f"trial {before.number} {before.status}; {HOW_TO_AMEND}")
-                self._store.save([after])
+                after = told(record, before, outcome, self._used(before, x), note, missing)
+                if after == before and after.note == before.note:
+                    return before
+                self._save_corrections([after])
         except StorageError as error:
             number = getattr(trial, "number", trial)
             result = outcome.value if outcome.error is None else "a failure"
             raise StorageError(f"{error}. Not saved: trial {number} gave {result}") from error
-        return after
+        return self._saved(after)
 
-    def add(self, x: Setting, value: Any, note: str = "") -> Trial:
+    def add(self, x: Setting, value: Any, note: str = "", *, missing: Missing = "refuse") -> Trial:
         """Record a result that was not asked for. Its setting may lie outside the bounds."""
         outcome = as_outcome(value)
         with self._store.writing():
             record = self._store.record
-            trial = Trial(len(record.trials) + 1, record.space.clean(x), origin="imported")
-            self._store.save([trial := trial.with_result(outcome, note=note)])
-        return trial
+            trial = Trial(record.last + 1, record.space.clean(x), origin="imported")
+            self._store.save([trial := told(record, trial, outcome, None, note, missing)])
+        return self._saved(trial)
 
     def amend(
         self, trial: Trial | int, value: Any = ..., x: Setting = None, note: str = ""
     ) -> Trial:
         """Correct a result, the setting used, or both. The history keeps the earlier version.
 
-        A bare number leaves the trial's constraints as they were.
+        Outputs that are left out stay as they were.
         """
         with self._store.writing():
             before = self._current(trial)
-            if value is ...:
-                if not before.finished:
-                    raise StudyError(f"trial {before.number} {before.status}; give a value")
-                value = Outcome(before.value, before.constraints, before.error)
-            elif not isinstance(value, Outcome):
-                value = Outcome(value, before.constraints)
-            after = before.with_result(as_outcome(value), self._used(before, x), note)
+            if value is ... and not before.finished:
+                raise StudyError(f"trial {before.number} {before.status}; give a value")
+            outcome = as_outcome({} if value is ... else value)
+            after = amended(self._store.record, before, outcome, self._used(before, x), note)
             self._save_corrections([after])
-        return after
+        return self._saved(after)
 
     def retract(self, trial: Trial | int, note: str = "") -> Trial:
         """Leave a result out of the search, or cancel a pending trial. The history keeps it."""
         with self._store.writing():
-            after = self._current(trial).retracted(note)
+            after = self._current(trial).without_result("retracted", note)
             self._save_corrections([after])
         return after
+
+    def retry(self, trials: Iterable[Trial | int] | None = None) -> list[Trial]:
+        """Put failed trials back in the queue, so that the next `ask` offers them first.
+
+        By default, that is all but the imported. The search forgets that they failed.
+        """
+        with self._store.writing():
+            if trials is None:
+                asked = [t for t in self._store.record.in_order() if t.origin != "imported"]
+                failed = [trial for trial in asked if trial.state == "failed"]
+            else:
+                failed = list(map(self._current, trials))
+            for trial in failed:
+                if trial.state != "failed":
+                    raise StudyError(f"trial {trial.number} has not failed; it {trial.status}")
+            again = [trial.without_result("pending", trial.note, RELEASED) for trial in failed]
+            self._save_corrections(again)
+        return again
+
+    def _saved(self, trial: Trial) -> Trial:
+        """A trial that was just saved, with all that follows from the roles."""
+        return self._store.record.trials[trial.number]
 
     def _save_corrections(self, trials: Sequence[Trial]) -> None:
         known = self._store.record.trials
@@ -98,12 +129,13 @@ class Logbook:
         if not isinstance(number, int | np.integer):
             raise InputError(f"give one trial or its number, not {reprlib.repr(trial)}")
         if (current := record.trials.get(int(number))) is None:
-            have = f"its trials are 1 to {len(record.trials)}" if record.trials else "it has none"
+            have = f"its trials are 1 to {record.last}" if record.trials else "it has none"
             raise StudyError(f"{name} has no trial {number}; {have}")
         if (
             isinstance(trial, Trial)
             and trial.state == current.state == "pending"
-            and trial != current
+            and record.space.key(trial.setting) != record.space.key(current.setting)
+            and current.asked is None
         ):
             raise StudyError(f"this trial {number} was asked for in another study")
         return current
@@ -121,7 +153,7 @@ class Logbook:
         check_writable(path)
         record = self._record
         trials = record.waiting() if trials is None else trials
-        write_table(path, *tabulate(record.space, trials, ["note"], record.constraint_count))
+        write_table(path, *tabulate(record.space, trials, ["note"], record.numbered_constraints))
 
     def read_sheet(
         self, path: str | PathLike[str], *, amend: bool = False, value_column: str | None = None
@@ -144,6 +176,8 @@ class Logbook:
         with self._store.writing():
             intake = take_in(entries, self._store.record, amend)
             self._save_corrections(intake.trials)
+        for trials in (intake.told, intake.added, intake.amended):
+            trials[:] = map(self._saved, trials)
         return intake
 
     def export_csv(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
@@ -171,11 +205,21 @@ class Logbook:
 
     @property
     def problem(self) -> str | None:
-        return self._store.problem
+        return self._store.problem.name
+
+    @property
+    def identity(self) -> str:
+        """What tells this study from any other, even one that takes its file's name."""
+        return self._store.identity
+
+    @property
+    def outputs(self) -> Outputs:
+        """The outputs' roles."""
+        return self._store.record.outputs
 
     @property
     def maximize(self) -> bool:
-        return self._store.record.maximize
+        return self.outputs.maximize
 
     @property
     def space(self) -> Space:
@@ -199,9 +243,18 @@ class Logbook:
 
     @property
     def best(self) -> Trial | None:
-        """The best measured trial that is feasible, within the bounds and allowed by the rules."""
+        """The best measured trial that is feasible, within the bounds and allowed by the rules.
+
+        Of several objectives, it is the most balanced trial of the front.
+        """
         with self._store.reading():
             return self._store.record.best
+
+    @property
+    def front(self) -> list[Trial]:
+        """The trials that could be `best` and that no other dominates, by the first objective."""
+        with self._store.reading():
+            return self._store.record.front
 
     def ranking(self) -> list[Trial]:
         """Every trial that could be `best`, the best first."""
@@ -211,5 +264,4 @@ class Logbook:
     def versions(self, trial: Trial | int) -> list[Trial]:
         """The results that a trial had before, oldest first, and then the trial as it stands."""
         with self._store.reading():
-            current = self._current(trial)
-            return [*self._store.record.superseded.get(current.number, []), current]
+            return self._store.record.versions(self._current(trial).number)

@@ -1,0 +1,241 @@
+"""What a study measures, and the role of each output: objective, constraint or residuals."""
+
+import difflib
+import math
+import re
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sagrs.arrays import Array
+from sagrs.errors import InputError
+from sagrs.rules import Rule
+
+Measured: TypeAlias = Mapping[str, Any]  # by name: a number, a bool, a text or a vector
+
+VALUE = "value"  # the name of an objective that was given none
+RESIDUALS = "residuals"
+MOST_OBJECTIVES = 6
+MOST_CONSTRAINTS = 1000
+
+_DIRECTIONS = {
+    word: word[:3] for word in ("min", "minimize", "minimise", "max", "maximize", "maximise")
+}
+_NUMBERED = re.compile(r"constraint ([1-9]\d{0,2})")
+
+
+class Outputs:
+    """The roles of a study's outputs. An output with no role is only recorded.
+
+    Outputs named "constraint 1", "constraint 2", ... are always constraints, met at 0 or below.
+
+    Args:
+        objectives: {"yield": "max", "cost": "min"}; or directions alone, for unnamed values.
+        constraints: rules on outputs, such as "impurity <= 0.05". A bare name means `name <= 0`.
+        residuals: the name of a vector, or True. The objective is half its sum of squares.
+    """
+
+    def __init__(self, objectives: Any = None, constraints: Any = (), residuals: Any = None):
+        if not isinstance(residuals, str | bool | None):
+            raise InputError(f"residuals must be True or an output's name, not {residuals!r}")
+        self.residuals: str | None = RESIDUALS if residuals is True else residuals or None
+        self.objectives = _objectives(["min"] if objectives is None else objectives)
+        if self.residuals and self.objectives != {VALUE: "min"}:
+            raise InputError("least squares has its own objective; give no other, nor maximize")
+        self.signs: Array = np.array([1.0 if d == "min" else -1 for d in self.objectives.values()])
+        self.constraints = _constraints(constraints)
+        self._rules = [_rule(text) for text in self.constraints]
+        # What the constraints read. A name may also be one of the space's variables.
+        self.limited = list(dict.fromkeys(n for rule in self._rules for n in sorted(rule.columns)))
+        blank = dict.fromkeys(self.limited, np.zeros(1))
+        self.margin_rules = [rule.text for rule in self._rules for _ in rule.margins(blank)]
+
+    def describe(self) -> dict[str, Any]:
+        """The arguments, as plain data."""
+        return {
+            "objectives": self.objectives,
+            "constraints": list(self.constraints),
+            "residuals": self.residuals,
+        }
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Outputs) and repr(self) == repr(other)  # order matters
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def __repr__(self) -> str:
+        return f"Outputs({', '.join(f'{k}={v!r}' for k, v in self.describe().items() if v)})"
+
+    def __str__(self) -> str:
+        """The goal in words."""
+        aims = ", ".join(f"{direction}imise {name}" for name, direction in self.objectives.items())
+        if self.residuals:
+            aims = f"minimise half the sum of squares of {self.residuals}"
+        return f"{aims}, with {' and '.join(self.constraints)}" if self.constraints else aims
+
+    @property
+    def maximize(self) -> bool:
+        """Whether the first objective is maximised."""
+        return bool(self.signs[0] < 0)
+
+    @property
+    def scored(self) -> list[str]:
+        """The outputs that the objectives are computed from."""
+        return [self.residuals] if self.residuals else list(self.objectives)
+
+    def named(self, value: Any, constraints: Sequence[float] = ()) -> dict[str, Any]:
+        """The value and constraints of a checked `Outcome`, as outputs by name."""
+        if value is None or isinstance(value, Mapping):
+            measured = dict(value or {})
+        elif len(numbers := value if isinstance(value, tuple) else (value,)) > MOST_OBJECTIVES:
+            measured = {self.residuals or RESIDUALS: numbers}
+        elif self.residuals:
+            measured = {self.residuals: numbers}
+        else:
+            fits = len(numbers) == len(self.objectives)
+            names = self.objectives if fits else _default_names(len(numbers))
+            measured = dict(zip(names, numbers, strict=True))
+        measured |= {f"constraint {i}": limit for i, limit in enumerate(constraints, 1)}
+        return {name: vector(v) if isinstance(v, tuple) else v for name, v in measured.items()}
+
+    def misfit(self, value: Any) -> str | None:
+        """Why unnamed numbers cannot be this study's objectives, if they cannot."""
+        count = len(value) if isinstance(value, tuple) else 1
+        if isinstance(value, Mapping | None) or self.residuals or count == len(self.objectives):
+            return None
+        if len(self.objectives) > 1:
+            names = ", ".join(self.objectives)
+            wanted = f"{len(self.objectives)} numbers ({names})"
+            return f"a result must be {wanted}, not {count}: {reprlib.repr(value)}"
+        example = ["min"] * min(count, MOST_OBJECTIVES)
+        return (
+            f"a result must be one number, not {count}: {reprlib.repr(value)}. For several "
+            f"objectives, give objectives={example}; for residuals, use least_squares; for "
+            "constraints, return sagrs.Outcome(value, constraints)"
+        )
+
+    def missing(self, name: str, measured: Iterable[str]) -> str:
+        """The complaint about an output that is not among these."""
+        others = [n for n in measured if n not in self.scored and n not in self.limited]
+        complaint = f"there is no output {name!r}"
+        if near := difflib.get_close_matches(name, others, n=1):
+            return f"{complaint}; is {near[0]!r} a misspelling, or the other way round?"
+        if name == VALUE and others:
+            return (
+                f"which of {', '.join(others)} is the objective? Give it as --min NAME or "
+                f"--max NAME, or in Python as objectives={{{others[0]!r}: 'min'}}"
+            )
+        return f"{complaint} beside {', '.join(others)}" if others else complaint
+
+    def values(self, measured: Measured) -> tuple[float, ...]:
+        """The objectives in their own signs, with NaN for one that is absent or not a number."""
+        if not self.residuals:
+            return tuple(number(measured.get(name)) for name in self.objectives)
+        residuals = measured.get(self.residuals)
+        if not isinstance(residuals, np.ndarray):
+            residuals = np.array([number(residuals)])
+        with np.errstate(all="ignore"):
+            return (float(residuals @ residuals) / 2,)
+
+    def signed(self, predicted: Any) -> dict[str, float]:
+        """The engine's predictions, in which lower is better, by name and in their own signs."""
+        each = zip(self.objectives, self.signs, np.ravel(np.array(predicted, float)), strict=False)
+        return {name: float(sign * value) for name, sign, value in each if math.isfinite(value)}
+
+    def fault(self, measured: Measured, residual_count: int | None) -> str | None:
+        """Why an objective that was measured is of no use, which makes its trial a failure."""
+        if self.residuals in measured:
+            name, given = self.residuals, measured[self.residuals]
+            if residual_count not in (None, count := np.size(given)):
+                return f"there are {count} {name}, where earlier results have {residual_count}"
+            if math.isfinite(self.values(measured)[0]):
+                return None
+            if isinstance(given, np.ndarray) and len(bad := np.flatnonzero(~np.isfinite(given))):
+                return f"{name}[{bad[0]}] was {given[bad[0]]}"
+            return f"{name} have no finite sum of squares"
+        for name in self.scored:
+            if name in measured and not math.isfinite(number(measured[name])):
+                return f"{name} was {reprlib.repr(measured[name])}"
+        return None
+
+    def margins(self, rows: Sequence[Measured]) -> Array:
+        """A column for each of `margin_rules`: at most 0 where it holds, NaN where not known."""
+        if not self._rules:
+            return np.empty((len(rows), 0))
+        numbers = np.array([[number(row.get(name)) for row in rows] for name in self.limited])
+        columns = dict(zip(self.limited, numbers, strict=True))
+        gaps = dict(zip(self.limited, np.isnan(numbers), strict=True))
+        margins = []
+        for rule in self._rules:
+            unknown = np.any([gaps[name] for name in rule.columns], axis=0)
+            margins += [np.where(unknown, math.nan, each) for each in rule.margins(columns)]
+        return np.transpose(margins)
+
+
+def number(output: Any) -> float:
+    """An output as a float, or NaN if it is absent, text or a vector."""
+    return float(output) if isinstance(output, float | int) else math.nan
+
+
+def vector(numbers: Any) -> Array:
+    """Numbers as a trial holds them: in an array that cannot be changed."""
+    array = np.array(numbers, dtype=float)
+    array.flags.writeable = False
+    return array
+
+
+def constraint_number(name: str) -> int:
+    """2 for "constraint 2", and 0 for an output that is not a numbered constraint."""
+    return int(match[1]) if (match := _NUMBERED.fullmatch(name)) else 0
+
+
+def _default_names(count: int) -> list[str]:
+    return [VALUE] if count == 1 else [f"{VALUE} {i + 1}" for i in range(count)]
+
+
+def _objectives(given: Any) -> dict[str, str]:
+    example = 'such as {"yield": "max", "cost": "min"} or ["min", "min"]'
+    if not isinstance(given, Mapping):
+        directions = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
+        given = dict(zip(_default_names(len(directions)), directions, strict=True))
+    if not 1 <= len(given) <= MOST_OBJECTIVES:
+        raise InputError(f"there must be 1 to {MOST_OBJECTIVES} objectives, not {len(given)}")
+    for name, direction in given.items():
+        if not isinstance(name, str) or not name.strip() or constraint_number(name):
+            raise InputError(f"{name!r} cannot be an objective's name")
+        if str(direction).lower() not in _DIRECTIONS:
+            raise InputError(f'objectives are "min" or "max", {example}; not {direction!r}')
+    return {name: _DIRECTIONS[direction.lower()] for name, direction in given.items()}
+
+
+def _constraints(given: Any) -> tuple[str, ...]:
+    texts = list(given) if np.iterable(given) and not isinstance(given, str | Mapping) else [given]
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError(
+            'constraints are texts about outputs, such as "impurity <= 0.05", not '
+            f"{reprlib.repr(given)}; a function of the setting alone goes in `rules`"
+        )
+    if len(texts) > MOST_CONSTRAINTS:
+        raise InputError(f"there may be {MOST_CONSTRAINTS} constraints, not {len(texts)}")
+    return tuple(dict.fromkeys(map(_spelt_out, map(str.strip, texts))))
+
+
+def _spelt_out(text: str) -> str:
+    if re.search("[<>=]", text):
+        return text
+    return f"{text} <= 0" if text.isidentifier() else f"x[{text!r}] <= 0"
+
+
+def _rule(text: str) -> Rule:
+    quoted = r"""x\[(["'])(.*?)\1\]"""
+    bare = re.findall(r"(?<![\w.])[^\W\d][\w.]*(?![\w.]*\s*\()", re.sub(quoted, "", text))
+    names = {*bare, *(name for _, name in re.findall(quoted, text))} - {"pi", "true", "false"}
+    rule = Rule(re.sub(r"""(?<!["'])\b(yield|lambda)\b""", r'x["\1"]', text), names)
+    rule.text = text
+    rule.check((), continuous=True)
+    if not rule.columns:
+        raise InputError(f"the constraint {text!r} names no output")
+    return rule

@@ -1,0 +1,205 @@
+"""What a study is about, and what may change when it is resumed."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from sagrs.errors import InputError, StudyError
+from sagrs.outputs import VALUE, Outputs
+from sagrs.space import Choice, Real, Space, Variable
+from sagrs.space.files import describe
+from sagrs.study.record import Record
+
+logger = logging.getLogger(__name__)
+
+SAME_PROBLEM = "pass --same-problem (same_problem=True in Python)"
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A study's space and roles, and what is known of its objective."""
+
+    space: Space
+    outputs: Outputs
+    name: str | None = None
+    fingerprint: str | None = None  # of the objective's code
+    edited_after: int = 0  # the last trial that an earlier version of that code evaluated
+    added_rules: Sequence[str] = ()  # those of the space's rules that were given beside it
+    missing_rules: Sequence[str] = ()  # functions that the study names and this process lacks
+
+    def described_space(self) -> dict[str, Any]:
+        described = describe(self.space)
+        described["functions"] += self.missing_rules
+        return described
+
+
+@dataclass(frozen=True)
+class Statement:
+    """What a caller says about a problem. Whatever is None stays as the study has it."""
+
+    space: Space | None = None  # with `rules` among its own
+    rules: Sequence[Any] | None = None
+    objectives: Any = None
+    constraints: Any = None
+    residuals: Any = None
+    maximize: bool | None = None
+    name: str | None = None
+    fingerprint: str | None = None
+    same_problem: bool = False
+
+    def __post_init__(self) -> None:
+        if self.objectives is not None and self.maximize is not None:
+            raise InputError(
+                "give maximize or objectives, not both: each objective has its own direction, "
+                'as in objectives={"yield": "max"} or --max yield'
+            )
+
+    @property
+    def _added_rules(self) -> list[str]:
+        return [rule for rule in self.rules or () if isinstance(rule, str)]
+
+    def begin(self) -> Problem:
+        """The problem of a new study."""
+        assert self.space is not None
+        objectives = ["max"] if self.maximize else self.objectives
+        constraints = () if self.constraints is None else self.constraints
+        outputs = Outputs(objectives, constraints, self.residuals)
+        return Problem(self.space, outputs, self.name, self.fingerprint, 0, self._added_rules)
+
+    def resume(self, stored: Problem, record: Record, study: str) -> Problem:
+        """A study's problem as this changes it. Another problem altogether is refused."""
+        problem = replace(stored, outputs=self._roles(stored.outputs))
+        if difference := self._difference(stored, problem.outputs, record):
+            raise StudyError(f"{study} holds another problem: {difference}")
+        if self.space is not None:
+            problem = self._with_space(problem, self.space)
+        if self.fingerprint and stored.fingerprint not in (None, self.fingerprint):
+            evaluated = (t.number for t in record.trials.values() if t.finished)
+            problem = replace(problem, edited_after=max(evaluated, default=0))
+        name, fingerprint = self.name or stored.name, self.fingerprint or stored.fingerprint
+        return replace(problem, name=name, fingerprint=fingerprint)
+
+    def _roles(self, stored: Outputs) -> Outputs:
+        objectives, residuals = self.objectives, self.residuals
+        if objectives is None and residuals is None:
+            objectives, residuals = stored.objectives, stored.residuals
+        elif objectives is None and not residuals:
+            objectives = stored.objectives
+        elif residuals is True:
+            residuals = stored.residuals or True
+        constraints = stored.constraints if self.constraints is None else self.constraints
+        outputs = Outputs(objectives, constraints, residuals)
+        unnamed = not hasattr(objectives, "keys") and not residuals
+        if unnamed and outputs.signs.tolist() == stored.signs.tolist():
+            outputs = Outputs(stored.objectives, constraints)
+        return stored if outputs == stored else outputs
+
+    def _with_space(self, stored: Problem, space: Space) -> Problem:
+        """Rules that are left out stay in force; giving `rules`, even none, replaces them."""
+        if self.rules is not None:
+            return replace(stored, space=space, added_rules=self._added_rules, missing_rules=())
+        texts = [rule for rule in stored.space.rules if isinstance(rule, str)]
+        functions = [rule for rule in stored.space.rules if not isinstance(rule, str)]
+        kept: list[Any] = texts
+        if any(isinstance(rule, str) for rule in space.rules):
+            kept = list(stored.added_rules)
+        if any(map(callable, space.rules)):
+            stored = replace(stored, missing_rules=())
+        else:
+            kept += functions
+        if not (kept := [rule for rule in kept if rule not in space.rules]):
+            return replace(stored, space=space)
+        try:
+            return replace(stored, space=Space(space, kept))
+        except InputError as error:
+            raise InputError(
+                f"{error}. The study's own rules stay in force, unless you pass --no-rules "
+                "(rules=[] in Python)"
+            ) from None
+
+    def _difference(self, stored: Problem, outputs: Outputs, record: Record) -> str | None:
+        if difference := self.space and _other_variables(stored.space, self.space):
+            return f"{difference}. Name a new study."
+        if self.maximize is not None and (len(outputs.signs) > 1 or outputs.residuals):
+            return f"it is to {stored.outputs}. Leave out maximize, or name a new study."
+        if self.maximize is not None and self.maximize != outputs.maximize:
+            name, direction = next(iter(outputs.objectives.items()))
+            return (
+                f"it {direction}imises {'its value' if name == VALUE else name}. Name a new study."
+            )
+        if self.same_problem:
+            return None
+        if self.name and stored.name and self.name != stored.name:
+            return (
+                f"it is about {stored.name!r}, not {self.name!r}. Name a new study. "
+                f"If the problem is the same, {SAME_PROBLEM}."
+            )
+        known = {*record.names, *record.space.columns, *stored.outputs.scored}
+        new = [n for n in outputs.scored + outputs.limited if n not in known]
+        new = [name for name in new if name not in stored.outputs.limited]
+        if new and any(
+            trial.finished and trial.failure is None for trial in record.trials.values()
+        ):
+            return (
+                f"it is to {stored.outputs}, and none of its results has {new[0]!r}; they have "
+                f"{', '.join(record.names)}. Name a new study, or first tell {new[0]!r} for the "
+                f"earlier trials. To go on without those trials, {SAME_PROBLEM}."
+            )
+        return None
+
+
+def announce(stored: Problem, problem: Problem, record: Record, study: str) -> None:
+    """Log what has changed, and what that means for the results so far."""
+    before, after = stored.described_space(), problem.described_space()
+    if before != after:
+        dropped = [r for key in ("rules", "functions") for r in before[key] if r not in after[key]]
+        ended = f" No longer in force: {'; '.join(dropped)}." if dropped else ""
+        logger.warning("The space of %s has changed. Its results are kept.%s", study, ended)
+    if problem.outputs != stored.outputs:
+        logger.warning("The goal of %s is now to %s. Its results are kept.", study, problem.outputs)
+        needed = {*problem.outputs.scored, *problem.outputs.limited} - record.space.columns.keys()
+        results = [t for t in record.in_order() if t.state == "complete"]
+        for name in sorted(needed):
+            if lacking := [trial.number for trial in results if name not in trial.outputs]:
+                logger.warning(
+                    "Until %r is told for %s, none of them can be the best.",
+                    name,
+                    trial_numbers(lacking),
+                )
+    if problem.edited_after != stored.edited_after:
+        logger.warning(
+            "The objective's code has changed, and %s came before that. If it now gives other "
+            "results, name a new study.",
+            trial_numbers([t.number for t in record.in_order() if t.finished]),
+        )
+
+
+def trial_numbers(numbers: Sequence[int], most: int = 8) -> str:
+    """Ascending numbers in words: "trials 1 to 4, 7"."""
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and number == runs[-1][1] + 1:
+            runs[-1][1] = number
+        else:
+            runs.append([number, number])
+    texts = [str(first) if first == last else f"{first} to {last}" for first, last in runs]
+    listed = ", ".join(texts if len(texts) <= most else [*texts[:most], "..."])
+    return f"trial{'s' * (len(numbers) > 1)} {listed}"
+
+
+def _other_variables(stored: Space, space: Space) -> str | None:
+    old, new = ({n: _family(v) for n, v in each.variables.items()} for each in (stored, space))
+    if old.keys() != new.keys():
+        return f"its variables are {', '.join(old)}, not {', '.join(new)}"
+    if space.named != stored.named:
+        return f"its settings are {'arrays' if space.named else 'dicts'}"
+    changed = (f"its {n!r} is {old[n]}, not {new[n]}" for n in old if old[n] != new[n])
+    return next(changed, None)
+
+
+def _family(variable: Variable) -> str:
+    """What a variable must remain for earlier results to make sense."""
+    if isinstance(variable, Real | Choice):
+        return "a range" if isinstance(variable, Real) else "a choice"
+    return f"{type(variable).__name__}({', '.join(sorted(variable.part_names))})"

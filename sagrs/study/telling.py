@@ -1,0 +1,92 @@
+"""A trial with a result told, added to or amended. Nothing is saved here."""
+
+import math
+import reprlib
+from dataclasses import replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from sagrs.errors import StudyError
+from sagrs.outputs import Measured, number
+from sagrs.study.record import Record
+from sagrs.trial import NotANumber, Outcome, Setting, Trial
+
+Missing: TypeAlias = Literal["refuse", "wait", "fail"]
+
+HOW_TO_AMEND = (
+    "to change that, amend it (--amend on the command line), or to keep both readings, add this "
+    "one as a replicate (--replicate)"
+)
+
+
+def told(
+    record: Record,
+    before: Trial,
+    outcome: Outcome,
+    setting: Setting = None,
+    note: str = "",
+    missing: Missing = "refuse",
+) -> Trial:
+    """A trial that has a result already may gain outputs, but keeps those that it has."""
+    if before.state == "retracted" and before.number in record.superseded:
+        raise StudyError(f"trial {before.number} was retracted; to bring it back, amend it")
+    after = amended(record, before, outcome, setting, note, missing)
+    if before.finished or before.outputs:
+        kept = {name: output for name, output in before.outputs.items() if not _blank(output)}
+        unchanged = replace(before, outputs={**after.outputs, **kept})
+        if before.state == "pending":
+            unchanged = replace(after, outputs=unchanged.outputs)
+        if unchanged != after:
+            raise StudyError(f"trial {before.number} {before.status}; {HOW_TO_AMEND}")
+    return after
+
+
+def amended(
+    record: Record,
+    before: Trial,
+    outcome: Outcome,
+    setting: Setting = None,
+    note: str = "",
+    missing: Missing = "refuse",
+) -> Trial:
+    """The outcome's outputs take the place of those with their names. The others stay."""
+    roles = record.outputs
+    given = roles.named(outcome.value, outcome.constraints)
+    if outcome.error is not None or outcome.stopped:
+        kept = {n: output for n, output in before.outputs.items() if n not in roles.scored}
+        return before.with_result(outcome, kept | given, setting, note)
+    outputs = {**before.outputs, **given}
+    lacking = record.lacking(outputs)
+    if missing == "fail":
+        outputs |= dict.fromkeys(lacking, math.nan)
+    elif problem := roles.misfit(outcome.value) or _wrong_kind(record, given):
+        raise NotANumber(problem)
+    elif lacking and missing == "refuse" and not before.finished:
+        raise NotANumber(roles.missing(lacking[0], outputs))
+    after = before.with_result(outcome, outputs, setting, note)
+    if not outcome.curve:
+        after = replace(after, curve=before.curve)
+    if any(name not in outputs for name in roles.scored) and before.reported_state != "complete":
+        if before.finished:  # a failed or stopped trial that only gains a recorded output
+            return replace(after, state=before.state, failure=before.failure)
+        return replace(after, state="pending")
+    return after
+
+
+def _wrong_kind(record: Record, given: Measured) -> str | None:
+    roles = record.outputs
+    for name in given.keys() & {*roles.scored, *roles.limited}:
+        output = given[name]
+        if name == roles.residuals and not isinstance(output, str):
+            if record.residual_count not in (None, np.size(output)):
+                return roles.fault(given, record.residual_count)
+        elif isinstance(output, str | np.ndarray):
+            return f"the output {name!r} must be one number, not {reprlib.repr(output)}"
+        elif isinstance(output, bool) and f"{name} <= 0" in roles.constraints:
+            return f"{name} is {output}, which counts as {output:d}; require it with '{name} >= 1'"
+    return None
+
+
+def _blank(output: Any) -> bool:
+    return isinstance(output, float) and math.isnan(number(output))
