@@ -21,7 +21,11 @@ class StudyError(SagrsError):
 
 
 class EvaluationError(SagrsError):
-    """No evaluation succeeds."""
+    """Evaluations cannot be made, or none succeeds."""
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM, which unwinds as Ctrl-C does, so that workers stop and the best so far is shown."""
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

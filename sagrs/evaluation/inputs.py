@@ -1,0 +1,117 @@
+"""The files that a command names, kept apart between trials.
+
+Nothing tells an input from an output that an earlier run has left. So a trial gets its own copy of
+every file but the code, and the few paths that trials must share are watched.
+"""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+
+from sagrs.errors import InputError
+
+SCRIPTS = {
+    *(".awk", ".bash", ".bat", ".cmd", ".dll", ".exe", ".ipynb", ".jar", ".jl", ".js", ".lua"),
+    *(".m", ".mjs", ".php", ".pl", ".ps1", ".py", ".pyz", ".r", ".rb", ".sh", ".tcl", ".ts"),
+    *(".wls", ".zsh"),
+}
+WATCHED_FILES = 200  # of a folder
+WATCHED_BYTES = 4096  # of a file
+
+
+def path_in(word: str) -> tuple[str, str]:
+    """A word as an option, such as "--mesh=", and the rest. A number is never a path."""
+    option, name = re.fullmatch(r"([\w.-]+=|)(.*)", word, re.DOTALL).groups()  # type: ignore[union-attr]
+    return (option, name) if re.search(r"[^\d.-]", name) else (word, "")
+
+
+def is_code(path: Path) -> bool:
+    """Whether a file is a script or a program, which must run beside its neighbours."""
+    if path.suffix.lower() in SCRIPTS:
+        return True
+    with path.open("rb") as file:
+        return file.read(4).startswith((b"#!", b"\x7fELF")) or (
+            not path.suffix and os.access(path, os.X_OK)
+        )
+
+
+class Inputs:
+    """Makes the files at `home` that a command names reachable from one trial's `folder`."""
+
+    def __init__(self, home: Path, folder: Path) -> None:
+        self._home, self._folder = home, folder
+        self._copies: dict[Path, tuple[int, int]] = {}
+
+    def provide(self, word: str, typed: bool) -> str:
+        """The word to run with. One that was not `typed` is a variable's value, and stays so."""
+        option, name = path_in(word)
+        source, relative = self._home / name, Path(name)
+        if not name or relative.is_absolute():
+            return word
+        in_full = f"{option}{self._home}{os.sep}{name}"
+        try:
+            is_file, is_folder = source.is_file(), source.is_dir()
+        except (OSError, ValueError):  # no name at all, as an inline script may be
+            return word
+        if ".." in relative.parts:
+            return in_full if is_file or is_folder else word
+        if is_folder:
+            return in_full if os.sep in name or "/" in name else word
+        if is_file and typed and (is_code(source) or not os.access(source, os.W_OK)):
+            return in_full
+        if source.parent.is_dir():
+            (self._folder / relative).parent.mkdir(parents=True, exist_ok=True)
+        if is_file:
+            if (copy := self._folder / relative).exists() and copy not in self._copies:
+                return in_full  # the trial's folder has a file of that name for itself
+            shutil.copy2(source, copy)
+            self._copies[copy] = _version(copy)
+        return word
+
+    def tidy(self) -> None:
+        """Delete the copies that the program only read."""
+        for copy, version in self._copies.items():
+            with suppress(OSError):
+                if _version(copy) == version:
+                    copy.unlink()
+
+
+def _version(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_mtime_ns, status.st_size
+
+
+@contextmanager
+def unshared(words: list[str], folder: Path, root: Path) -> Iterator[None]:
+    """Refuse a result if a file that trials share was rewritten meanwhile. A log may grow.
+
+    The command's `words` are relative to `folder`. The trials' own folders lie in `root`.
+    """
+    before = {path: _contents(path) for word in words for path in _shared(word, folder, root)}
+    yield
+    for path, (version, start) in before.items():
+        now, new_start = _contents(path)
+        if start and now != version and (now[1] <= version[1] or not new_start.startswith(start)):
+            raise InputError(
+                f"trials that run at the same time all write {path}, so one could read another's "
+                f"result. Write {{folder}}/{path.name} in the command, or use one worker"
+            )
+
+
+def _shared(word: str, folder: Path, root: Path) -> list[Path]:
+    with suppress(OSError, ValueError):
+        path = (folder / (name := path_in(word)[1])).resolve()
+        if name and not path.is_relative_to(root) and not root.is_relative_to(path):
+            files = islice(path.iterdir(), WATCHED_FILES) if path.is_dir() else [path]
+            return [file for file in files if file.is_file() and not is_code(file)]
+    return []
+
+
+def _contents(path: Path) -> tuple[tuple[int, int], bytes]:
+    with suppress(OSError), path.open("rb") as file:
+        return _version(path), file.read(WATCHED_BYTES)
+    return (0, 0), b""
