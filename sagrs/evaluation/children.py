@@ -1,9 +1,15 @@
-"""Runs a command so that nothing it starts outlives it."""
+"""Ends a process with everything that it started, even when sagrs itself is killed.
+
+A guard runs this file as a script, so it imports nothing from sagrs.
+"""
 
 import os
+import signal
 import subprocess
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import psutil
@@ -12,40 +18,78 @@ GRACE_SECONDS = 2  # between the request to stop and the kill: time to flush, or
 
 
 def run_contained(command: Sequence[str], time_limit: float | None, **streams: Any) -> int:
-    """The command's exit status. Raises `subprocess.TimeoutExpired` at the time limit."""
-    with _process_group() as group:
-        process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, process_group=group, **streams
-        )
-        try:
-            return process.wait(time_limit)
-        finally:
-            if process.poll() is None:
-                _stop_family(process.pid)
-                process.wait()
+    """The command's exit status. Raises `subprocess.TimeoutExpired` at the time limit.
 
-
-@contextmanager
-def _process_group() -> Iterator[int | None]:
-    """A group that is killed on leaving, or when this process dies, even by SIGKILL.
-
-    Its leader waits for a pipe from this process to close.
+    After a SIGTERM to every process, the status is that signal's, however the command ended.
     """
-    if os.name != "posix":
-        yield None
-        return
-    leader = ["/bin/sh", "-c", "trap '' TERM; read _; kill -s KILL 0"]
-    with subprocess.Popen(leader, stdin=subprocess.PIPE, process_group=0) as guard:
-        yield guard.pid
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **streams)
+    guard = Guard(process.pid)
+    try:
+        process.wait(time_limit)
+    finally:
+        guard.stop()
+        process.wait()
+    return -signal.SIGTERM if guard.was_terminated else process.returncode
 
 
-def _stop_family(pid: int) -> None:
-    """Goes by descent, since launchers such as mpirun move their children to other groups."""
-    head = psutil.Process(pid)
-    family = [head, *head.children(recursive=True)]
+class Guard:
+    """A process that waits for a pipe from this one to close, and then stops a family."""
+
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+        # A shell waits at no cost, and survives `pkill python`.
+        shell = ["/bin/sh", "-c", f'read _; exec "$GUARD_PYTHON" -P "$GUARD_SCRIPT" {pid}']
+        self._process = subprocess.Popen(
+            shell if os.name == "posix" else [sys.executable, "-P", __file__, str(pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"GUARD_PYTHON": sys.executable, "GUARD_SCRIPT": __file__},
+            start_new_session=True,
+        )
+
+    def stop(self) -> None:
+        """Stop the family now, and then the guard."""
+        stop_family(self._pid)
+        self._process.kill()
+        self._process.communicate()
+
+    @property
+    def was_terminated(self) -> bool:
+        return self._process.returncode == -signal.SIGTERM
+
+
+def stop_family(pid: int) -> None:
+    """SIGTERM, and then SIGKILL, for a process, the session that it leads and their descendants."""
+    family = _family(pid)
     for member in family:
         with suppress(psutil.Error):
             member.terminate()
-    for member in psutil.wait_procs(family, GRACE_SECONDS)[1]:
+    deadline = time.monotonic() + GRACE_SECONDS
+    while any(map(_is_running, family)) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    for member in family and family | _family(pid):
         with suppress(psutil.Error):
             member.kill()
+
+
+def _family(pid: int) -> set[psutil.Process]:
+    """The session keeps orphans, and descent finds those that began sessions of their own."""
+    family = set()
+    for other in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            if other == pid or (os.name == "posix" and os.getsid(other) == pid):
+                member = psutil.Process(other)
+                family |= {member, *member.children(recursive=True)}
+    return family
+
+
+def _is_running(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+if __name__ == "__main__":
+    sys.stdin.read()
+    stop_family(int(sys.argv[1]))

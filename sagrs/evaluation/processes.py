@@ -1,33 +1,35 @@
 """Local worker processes that fail one at a time."""
 
+import math
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-import loky
+from loky.backend import get_context
+from loky.backend import resource_tracker as loky_tracker
 from loky.backend.reduction import dumps
-from loky.process_executor import TerminatedWorkerError
 
-from sagrs.errors import EvaluationError
+from sagrs.evaluation.children import Guard
+from sagrs.evaluation.interruptions import Interrupted, WorkerLost, was_told_to_stop
 
 Value = TypeVar("Value")
 
-
-class WorkerLost(EvaluationError):
-    """The process that made a call died, or was stopped at the time limit."""
+POLL_SECONDS = 0.1  # a dead worker's pipe stays open while a child of its own holds it
 
 
 class Processes(Executor):
-    """Each worker is a loky pool of one, since a death breaks every call in a pool."""
+    """Separate loky processes. In a pool, one death breaks every call, and none can be stopped."""
 
     def __init__(self, count: int, time_limit: float | None = None) -> None:
         self._threads = ThreadPoolExecutor(count)
@@ -60,63 +62,79 @@ class Processes(Executor):
 
 class _Worker:
     def __init__(self, time_limit: float | None) -> None:
-        self._time_limit = time_limit
-        self._pool: Any = None
-        self._sent: object = None
+        self._time_limit = time_limit or math.inf
+        self._guard: Guard | None = None
         self._lock = threading.RLock()
         self._retired = False
 
-    def call(self, function: Callable[..., Value], args: Any, kwargs: Any) -> Value:
+    def call(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         try:
             self._prepare(function)
-        except TerminatedWorkerError:  # it died while idle, which is no trial's fault
-            self.start()
+        except (WorkerLost, Interrupted):  # it died while idle, which is no trial's fault
             self._prepare(function)
-        future: Future[Value] = self._pool.submit(_call_kept, args, kwargs)
-        if not wait([future], self._time_limit).done:
-            loss = f"timeout: stopped after {self._time_limit:g} s"
-        elif isinstance(future.exception(), TerminatedWorkerError):
-            loss = "its worker process died"
-        else:
-            return future.result()
-        self.start()
-        raise WorkerLost(loss)
+        return self._request((_call_kept, args, kwargs), self._time_limit)
 
     def _prepare(self, function: object) -> None:
         """Send a function and its data only once, and spend no time limit on imports."""
-        pickled = None if function is self._sent else bytes(dumps(function))
-        self._pool.submit(_keep, pickled).result()
+        self._request((_keep, None if function is self._sent else function), math.inf)
         self._sent = function
+
+    def _request(self, call: tuple[Any, ...], seconds: float) -> Any:
+        message, deadline = dumps(call), time.monotonic() + seconds
+        answer = None
+        with suppress(EOFError, OSError):
+            self._pipe.send_bytes(message)
+            while not self._pipe.poll(POLL_SECONDS) and self._process.is_alive():
+                if time.monotonic() > deadline:
+                    self.start()
+                    raise WorkerLost(f"timeout: stopped after {seconds:g} s")
+            answer = self._pipe.recv_bytes() if self._pipe.poll() else None
+        if answer is None:
+            dead = self._process
+            dead.join(1)
+            status = dead.exitcode
+            self.start()
+            loss = Interrupted if was_told_to_stop(status) else WorkerLost
+            raise loss(f"its worker process died (exit status {status})")
+        value, error = pickle.loads(answer)
+        if error is not None:
+            raise error
+        return value
 
     def start(self) -> None:
         """Start a process, in place of any earlier one."""
         with self._lock:
-            self._kill()
-            if not self._retired:
-                self._pool = loky.ProcessPoolExecutor(
-                    1, initializer=_follow, initargs=[os.getpid()]
-                )
-                self._sent = None
-                with _ctrl_c_blocked():
-                    self._pool.submit(_load_ahead)
+            self._stop()
+            if self._retired:
+                return
+            context = get_context("loky")
+            self._pipe, theirs = context.Pipe()
+            self._process = context.Process(target=_serve, args=[theirs])
+            with theirs, _ctrl_c_blocked():
+                self._process.start()
+            self._guard = Guard(self._process.pid)
+            self._sent: object = None
 
     def retire(self) -> None:
         with self._lock:
             self._retired = True
-            self._kill()
+            self._stop()
 
-    def _kill(self) -> None:
-        if self._pool:
-            self._pool.shutdown(kill_workers=True)  # and their children
+    def _stop(self) -> None:
+        if self._guard:
+            self._guard.stop()
+            self._process.join()
+            self._guard = None
 
 
 @contextmanager
 def _ctrl_c_blocked() -> Iterator[None]:
-    """A process inherits the block, which covers its start-up until `_follow` takes over."""
+    """A process inherits the block, which covers its start-up until `_serve` takes over."""
     if os.name != "posix":
         yield
         return
     resource_tracker.ensure_running()  # its first start lifts the block
+    loky_tracker.ensure_running()
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
@@ -129,28 +147,32 @@ def _ctrl_c_blocked() -> Iterator[None]:
 _kept: dict[str, Callable[..., Any]] = {}
 
 
-def _load_ahead() -> None:
-    import_module("sagrs.evaluation.function")  # and so numpy
+def _serve(pipe: Connection) -> None:
+    """Answer each call with a value and an error. Ctrl-C is left to the parent."""
+    signal.signal(signal.SIGINT, lambda *_: None)  # unlike SIG_IGN, children do not inherit this
+    if os.name == "posix":
+        os.setsid()  # by which the guard knows this worker's orphans
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
+    import_module("sagrs.evaluation.function")  # and so numpy, while the parent is still loading
+    with suppress(EOFError, OSError):
+        while True:
+            pipe.send_bytes(_answer(pipe.recv_bytes()))
 
 
-def _keep(pickled: bytes | None) -> None:
-    if pickled:
-        _kept["function"] = pickle.loads(pickled)
+def _answer(message: bytes) -> Any:
+    try:
+        function, *arguments = pickle.loads(message)
+        return dumps((function(*arguments), None))
+    except BaseException as error:
+        return dumps((None, error))
+    finally:
+        sys.stdout.flush()  # a worker is never left to exit by itself
+
+
+def _keep(function: Callable[..., Any] | None) -> None:
+    if function is not None:
+        _kept["function"] = function
 
 
 def _call_kept(args: Any, kwargs: Any) -> Any:
     return _kept["function"](*args, **kwargs)
-
-
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end when the parent ends, even by SIGKILL."""
-    signal.signal(signal.SIGINT, lambda *_: None)  # unlike SIG_IGN, children do not inherit this
-    if os.name == "posix":
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -8,8 +8,11 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from sagrs.errors import EvaluationError, InputError, StudyError, unknown
+from sagrs.evaluation.cluster import killed_its_worker
+from sagrs.evaluation.interruptions import WorkerLost
+from sagrs.evaluation.pool import Workers
 from sagrs.evaluation.program import Program
-from sagrs.evaluation.workers import Workers, is_lost, open_workers
+from sagrs.evaluation.workers import open_workers
 from sagrs.loop.objective import evaluator, resolve
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.stopping import GIVE_UP, Limits, Progress, Stopping
@@ -112,6 +115,7 @@ def _run(
             pool.start(evaluate, trials[0])
         if not pool.running:
             return
+        pool.wait()
         for trial, future in pool.finished():
             stopping.see(optimizer.tell(trial, _outcome(trial, future, stopping.succeeded)))
 
@@ -125,13 +129,13 @@ def _outcome(trial: Trial, future: Future[Outcome], any_succeeded: bool) -> Outc
             raise
         return Outcome(error=str(error))
     except Exception as error:
-        if is_lost(error):
+        if isinstance(error, WorkerLost) or killed_its_worker(error):
             return Outcome(error=str(error))
         raise EvaluationError(f"trial {trial.number} could not be run: {explain(error)}") from error
 
 
 def _save_finished(optimizer: Optimizer, pool: Workers) -> None:
     """Keep successes that wait to be told. A failure may be the interruption's own doing."""
-    for trial, future in pool.finished(timeout=0):
+    for trial, future in pool.finished():
         if not future.cancelled() and not future.exception() and future.result().error is None:
             optimizer.tell(trial, future.result())

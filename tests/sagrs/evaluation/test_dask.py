@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import sagrs
 from sagrs.cli.main import main
-from sagrs.evaluation import workers
+from sagrs.evaluation import cluster as clusters
 
 distributed = pytest.importorskip("distributed")
 
@@ -58,7 +58,7 @@ def test_a_trial_that_kills_every_worker_is_one_failure(cluster):
 
 
 def test_an_address_with_no_scheduler_is_named(monkeypatch):
-    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(clusters, "CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"

@@ -1,0 +1,74 @@
+"""Workers on a Dask cluster, which may lose them, or its scheduler."""
+
+import logging
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, wait
+from typing import Any
+
+from sagrs.errors import EvaluationError, InputError
+from sagrs.evaluation.pool import Workers
+
+logger = logging.getLogger(__name__)
+
+CONNECT_SECONDS = 10
+CHECK_SECONDS = 3.0  # of silence, before the scheduler is asked whether it has workers
+RESTART_SECONDS = 30.0  # for a cluster that has lost every worker to get one back
+
+
+class Cluster(Workers):
+    def __init__(self, client: Any, count: int | None) -> None:
+        self._client, self._name = client, f"the Dask scheduler at {client.scheduler.address}"
+        threads = self._threads()
+        if not (count or threads):
+            raise InputError(f"{self._name} has no workers; give `workers` to wait for some")
+        # Equal calls would otherwise share one result.
+        super().__init__(client.get_executor(pure=False), count or threads)
+        self._had_workers = threads > 0
+
+    def start(self, function: Callable[[Any], Any], item: Any) -> None:
+        self._require_scheduler()
+        super().start(function, item)
+
+    def wait(self) -> None:
+        empty_since = None
+        while not (done := wait(self.running, CHECK_SECONDS, FIRST_COMPLETED).done):
+            if self._threads():
+                self._had_workers, empty_since = True, None
+            elif empty_since is None:
+                empty_since = time.monotonic()
+                logger.warning("Waiting, since %s has no workers.", self._name)
+            elif self._had_workers and time.monotonic() - empty_since > RESTART_SECONDS:
+                raise EvaluationError(f"{self._name} has lost every worker")
+        self._had_workers = True
+        if any(future.cancelled() for future in done):
+            raise EvaluationError(f"{self._name} has gone, or has cancelled the work")
+
+    def _threads(self) -> int:
+        self._require_scheduler()
+        try:
+            return sum(self._client.nthreads().values())
+        except OSError as error:
+            raise EvaluationError(f"{self._name} has gone: {error}") from error
+
+    def _require_scheduler(self) -> None:
+        if self._client.status != "running":
+            raise EvaluationError(f"{self._name} has gone")
+
+
+def killed_its_worker(error: BaseException) -> bool:
+    """Whether Dask gave up on a call. It blames all that were on the worker, guilty or not."""
+    return type(error).__name__ == "KilledWorker"  # by name, since Dask is optional
+
+
+def connect(address: str) -> Any:
+    try:
+        from distributed import Client
+        from distributed.comm.addressing import resolve_address
+    except ImportError as error:
+        raise InputError("a scheduler needs Dask: install sagrs with its `dask` extra") from error
+    try:
+        resolve_address(address)  # a client that fails on this hangs at exit
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error

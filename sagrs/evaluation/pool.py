@@ -1,0 +1,48 @@
+"""The calls that are under way on an executor."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from itertools import islice
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+
+class Workers:
+    """An executor that is given no more calls than it can run, so that none waits in a queue."""
+
+    def __init__(self, executor: Executor, count: int) -> None:
+        self.executor = executor
+        self.count = count
+        self.running: dict[Future[Any], Any] = {}
+
+    @property
+    def idle(self) -> int:
+        return self.count - len(self.running)
+
+    def start(self, function: Callable[[Item], Any], item: Item) -> None:
+        self.running[self.executor.submit(function, item)] = item
+
+    def wait(self) -> None:
+        """Return when a call has ended."""
+        wait(self.running, None, FIRST_COMPLETED)
+
+    def finished(self) -> Iterator[tuple[Any, Future[Any]]]:
+        """The item and the future of each call that has ended."""
+        for future in [future for future in self.running if future.done()]:
+            yield self.running[future], future
+            del self.running[future]  # only now, so that an interrupted caller can ask again
+
+    def map(
+        self, function: Callable[[Item], Value], items: Iterable[Item]
+    ) -> Iterator[tuple[Item, Future[Value]]]:
+        """Call the function on every item, and give each with its future as it ends."""
+        waiting = iter(items)
+        while True:
+            for item in islice(waiting, self.idle):
+                self.start(function, item)
+            if not self.running:
+                return
+            self.wait()
+            yield from self.finished()
