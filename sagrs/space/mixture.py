@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
-from sagrs.space.variable import Variable, clamp, decimals, finite, objects
+from sagrs.space.variable import Variable, clamp, decimals, finite, objects, with_digits
 from sagrs.trial import Parts
 
 MOST_STEPS = 100_000
@@ -23,14 +23,17 @@ class Mixture(Variable):
     share is a multiple of it.
     """
 
+    family = "a mixture"
+
     def __init__(
         self,
         parts: Sequence[str] | Mapping[str, Sequence[float]],
         *,
         total: float = 1.0,
         step: float | None = None,
+        when: str | None = None,
     ):
-        self.parts, self.total, self.step = parts, total, step
+        self.parts, self.total, self.step, self.when = parts, total, step, when
 
     def prepare(self) -> None:
         self.total = finite(self.total, "total")
@@ -78,13 +81,21 @@ class Mixture(Variable):
         self.size = ways[-1]
 
     def _shares(self, units: Array) -> Array:
-        """Too much is taken from each part's amount, and too little from each part's room."""
+        """The amounts are scaled to the total, so that a part that is left out stays out.
+
+        What full parts cannot take goes to the room of the others in use, or else of all.
+        """
         amounts = units * self.widths
-        room = self.widths - amounts
+        sums = amounts.sum(axis=1, keepdims=True)
+        off = (np.abs(sums - self._spare) > 1e-15 * self.total) & (sums > 1e-15 * self.total)
+        amounts = np.minimum(amounts * np.where(off, self._spare / (sums + ~off), 1), self.widths)
         excess = amounts.sum(axis=1, keepdims=True) - self._spare
-        movable = np.where(excess > 0, amounts, room)
+        room = self.widths - amounts
+        in_use = room * (amounts > 0)
+        enough = in_use.sum(axis=1, keepdims=True) >= -excess - 1e-15 * self.total
+        movable = np.where(excess > 0, amounts, np.where(enough, in_use, room))
         excess[np.abs(excess) < 1e-15 * self.total] = 0  # or rounding would lift shares off 0
-        amounts -= excess * movable / movable.sum(axis=1, keepdims=True)
+        amounts -= excess * movable / np.maximum(movable.sum(axis=1, keepdims=True), 1e-300)
         amounts[amounts < 1e-15 * self.total] = 0
         if not self.step:
             return np.asarray(self._low + clamp(amounts, 0, self.widths))
@@ -107,8 +118,8 @@ class Mixture(Variable):
             raise InputError(f"the shares add up to {sum(shares.values()):g}, not {self.total:g}")
         return shares
 
-    def format(self, cell: Any) -> str:
-        return f"{cell:.6g}"
+    def format(self, cell: Any, more_digits: int = 0) -> str:
+        return with_digits(cell, 6 + more_digits)
 
     def encode(self, values: Sequence[Any]) -> Array:
         shares = [[value[name] for name in self.part_names] for value in values]
@@ -138,7 +149,12 @@ class Mixture(Variable):
         return self._units(self._grid(np.array(rows)))
 
     def operand(self, units: Array, part: str | None) -> Array:
-        return self._shares(units)[:, self.part_names.index(part)]
+        place, inside = self.part_names.index(part), clamp(units, 0, 1)
+        shares = self._shares(inside)[:, place]
+        if self.step or (units == inside).all():
+            return shares
+        mirrored = self._shares(clamp(2 * inside - units, 0, 1))[:, place]
+        return np.asarray(2 * shares - mirrored)  # so the slope goes on beyond the box
 
     def describe(self) -> dict[str, Any]:
         return {"parts": self.parts, "total": self.total, "step": self.step}

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Indices
 from sagrs.errors import InputError
-from sagrs.space.variable import Variable, clamp, decimals, finite
+from sagrs.space.variable import Variable, clamp, decimals, finite, with_digits
 
 
 class Real(Variable):
@@ -19,8 +19,18 @@ class Real(Variable):
     are suggested.
     """
 
-    def __init__(self, low: float, high: float, *, log: bool = False, step: float | None = None):
-        self.low, self.high, self.log, self.step = low, high, log, step
+    family, is_number = "a range", True
+
+    def __init__(
+        self,
+        low: float,
+        high: float,
+        *,
+        log: bool = False,
+        step: float | None = None,
+        when: str | None = None,
+    ):
+        self.low, self.high, self.log, self.step, self.when = low, high, log, step, when
 
     def prepare(self) -> None:
         self.low, self.high = self._number(self.low, "low"), self._number(self.high, "high")
@@ -51,11 +61,13 @@ class Real(Variable):
             raise InputError(f"{number} is not on a log scale, which starts above 0")
         return number
 
-    def format(self, cell: Any) -> str:
+    def format(self, cell: Any, more_digits: int = 0) -> str:
         if self.size:
-            return f"{cell:.16g}"
+            return with_digits(cell, 16 + more_digits)
         shared = math.log10(max(abs(cell) / (self.high - self.low), 1))  # digits that never vary
-        return f"{cell:.{min(6 + int(shared), 17)}g}"
+        text = with_digits(cell, 6 + int(shared) + more_digits)
+        crosses = (self.low <= cell <= self.high) != (self.low <= float(text) <= self.high)
+        return with_digits(cell, 17) if crosses else text
 
     def admits(self, value: Any) -> bool:
         return bool(value == self.low)
@@ -82,7 +94,7 @@ class Real(Variable):
     def _unrounded(self, u: Array) -> Array:
         low, high = float(self.low), float(self.high)
         # Both forms give the bounds exactly at 0 and 1.
-        return low ** (1 - u) * high**u if self.log else low * (1 - u) + high * u
+        return low ** (1 - u) * high**u if self.log else between(low, high, u)
 
     def operand(self, units: Array, part: str | None) -> Array:
         numbers = np.asarray(self.decode(units), dtype=float)  # products of integers can wrap round
@@ -105,8 +117,8 @@ class Real(Variable):
             return self.encode(self._grid(np.floor(units[:, 0] * float(self.size))))
         return units
 
-    def enumerate(self) -> Array:
-        return self.encode(self._grid(np.arange(self.size or 0, dtype=float)))
+    def at(self, indices: Indices) -> Array:
+        return self.encode(self._grid(indices * 1.0)) if self.dim else np.empty((len(indices), 0))
 
     def describe(self) -> dict[str, Any]:
         return {"low": self.low, "high": self.high, "log": bool(self.log), "step": self.step}
@@ -115,8 +127,10 @@ class Real(Variable):
 class Integer(Real):
     """A whole number from `low` to `high`, both included."""
 
-    def __init__(self, low: int, high: int, *, log: bool = False, step: int = 1):
-        super().__init__(low, high, log=log, step=step)
+    def __init__(
+        self, low: int, high: int, *, log: bool = False, step: int = 1, when: str | None = None
+    ):
+        super().__init__(low, high, log=log, step=step, when=when)
 
     def _number(self, value: Any, what: str) -> int:
         number = finite(value, what)
@@ -126,3 +140,9 @@ class Integer(Real):
 
     def decode(self, units: Array) -> NDArray[Any]:
         return super().decode(units).astype(np.int64)
+
+
+def between(low: Array | float, high: Array | float, units: Array) -> Array:
+    """The numbers at these places. They are exact at both bounds, and at a zero between them."""
+    numbers = low * (1 - units) + high * units
+    return np.where(np.abs(numbers) < 4e-16 * (high - low) * (low < 0) * (high > 0), 0.0, numbers)

@@ -1,58 +1,39 @@
 """Settings from text that a person typed or a spreadsheet saved."""
 
-import math
 import re
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
-from functools import cache
 from typing import Any
 
 from sagrs.errors import InputError, unknown
+from sagrs.space.choices import Fixed
+from sagrs.space.lists import ItemList
 from sagrs.space.space import Space
-from sagrs.tables.cells import BadCell, parse_numbers
+from sagrs.space.spelling import matcher, read_number
+
+__all__ = ["cell_reader", "matcher", "nested", "read_assignments", "read_number", "read_setting"]
 
 
-def read_number(text: str, decimal_marks: set[str] | None = None) -> float:
-    try:
-        return float(parse_numbers([text], decimal_marks or {"."})[0])
-    except BadCell as bad:
-        raise InputError(str(bad)) from None
+def cell_reader(
+    space: Space, column: str, decimal_marks: set[str] | None = None
+) -> Callable[[str], Any] | None:
+    """A function from text to the cell that `Space.flatten` has; None for a column of numbers."""
+    name, part = space.columns[column]
+    variable = space.variables[name]
+    if (listed := variable.listed(part)) is None:
+        return None
+    if isinstance(variable, ItemList):
+        return variable.read_cell
+    match = matcher(listed if part else [variable.cell(v, None) for v in listed], decimal_marks)
 
+    def read(text: str) -> Any:
+        try:
+            return match(text)
+        except InputError:
+            if text and isinstance(variable, Fixed) and variable.is_number:
+                return read_number(text, decimal_marks)
+            raise
 
-def matcher(values: list[Any], decimal_marks: set[str] | None = None) -> Callable[[str], Any]:
-    """A function from text to the one of `values` that it spells."""
-
-    def number(cell: Any) -> float:
-        with suppress(InputError):
-            return (
-                float(cell) if type(cell) in (int, float) else read_number(str(cell), decimal_marks)
-            )
-        return math.nan
-
-    # From strict to loose. A spreadsheet may change the case, turn 007 into 7, or round.
-    spellings: list[Callable[[Any], object]] = [
-        str,
-        lambda cell: "" if cell is None else str(cell).strip().casefold(),
-        lambda cell: str(cell).casefold(),
-        number,
-        lambda cell: float(f"{number(cell):.6g}"),
-    ]
-
-    @cache
-    def spelt_by(spelling: Callable[[Any], object]) -> dict[object, list[Any]]:
-        spelt: dict[object, list[Any]] = {}
-        for value in values:
-            if (key := spelling(value)) == key:  # NaN spells nothing
-                spelt.setdefault(key, []).append(value)
-        return spelt
-
-    def match(text: str) -> Any:
-        for spelling in spellings:
-            if len(found := spelt_by(spelling).get(spelling(text), [])) == 1:
-                return found[0]
-        raise unknown("option", text, map(str, values[:100]))
-
-    return match
+    return read
 
 
 def nested(space: Space, cells: Mapping[str, Any]) -> dict[str, Any]:
@@ -78,9 +59,8 @@ def read_assignments(space: Space, assignments: Iterable[str]) -> dict[str, Any]
             raise InputError(f"write a setting as NAME=VALUE, not {assignment!r}")
         if column not in space.columns:
             raise unknown("variable", column, space.columns)
-        values = space.listed(column)
         try:
-            cells[column] = read_number(text) if values is None else matcher(values)(text)
+            cells[column] = (cell_reader(space, column) or read_number)(text)
         except InputError as error:
             raise InputError(f"{column}: {error}") from None
     return nested(space, cells)

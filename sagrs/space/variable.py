@@ -3,8 +3,10 @@
 import math
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,8 @@ from numpy.typing import NDArray
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
 from sagrs.trial import Parts
+
+MOST_LISTED = 20_000_000  # the coordinates of all of a variable's values
 
 
 class Variable(ABC):
@@ -27,6 +31,9 @@ class Variable(ABC):
     steps: Array  # (dim,) the grid's spacing in unit coordinates
     widths: Array  # (dim,) the extent of each coordinate in the variable's own units
     part_names: Sequence[str] = ()  # for a variable whose values are `Parts`
+    when: str | None = None  # a rule on other variables; where it is false, this one is absent
+    family = "a variable"  # for messages
+    is_number = False  # whether every value is a plain number
 
     @abstractmethod
     def prepare(self) -> None:
@@ -53,12 +60,39 @@ class Variable(ABC):
         """Unit coordinates that are spread evenly over the values once snapped."""
 
     @abstractmethod
-    def enumerate(self) -> Array:
-        """The coordinates of every value of a finite variable."""
-
-    @abstractmethod
     def describe(self) -> dict[str, Any]:
         """The arguments as plain data, named as in a space file."""
+
+    def enumerate(self) -> Array:
+        """The coordinates of every value of a finite variable. Define either this or `at`."""
+        return self.at(np.arange(self.size or 0))
+
+    def at(self, indices: Indices) -> Array:
+        """The coordinates of the values with these numbers, from 0 to `size` - 1."""
+        return self._every_value[indices]
+
+    @cached_property
+    def _every_value(self) -> Array:
+        return self.enumerate()
+
+    @property
+    def listable(self) -> bool:
+        """Whether `at` can be afforded."""
+        direct = type(self).at is not Variable.at
+        return 0 < (self.size or 0) <= (2**53 if direct else MOST_LISTED // max(self.dim, 20))
+
+    def nowhere(self) -> Array:
+        """(dim,) the coordinates of the variable where it does not apply."""
+        return np.full(self.dim, 0.5)
+
+    def fits(self, units: Array) -> Mask | bool:
+        """Whether encoded values keep to any bounds that the unit box does not express."""
+        return True
+
+    def succeeds(self, old: "Variable") -> bool:
+        """Whether results for `old` still make sense once this variable takes its place."""
+        alike = self.family == old.family and set(self.part_names) == set(old.part_names)
+        return alike or (self.is_number and old.is_number)
 
     def groups(self) -> Indices:
         """(dim,) numbers from 0. Coordinates with the same one are one variable to a model."""
@@ -83,7 +117,7 @@ class Variable(ABC):
         """The plain values that the variable, or one part of it, may take, unless any number."""
         return None
 
-    def format(self, cell: Any) -> str:
+    def format(self, cell: Any, more_digits: int = 0) -> str:
         return str(cell)
 
     def admits(self, value: Any) -> bool:
@@ -98,13 +132,41 @@ class Variable(ABC):
         """A value as JSON can hold it."""
         return value
 
+    def cell(self, plain: Any, part: str | None) -> Any:
+        """A plain value, or one part of it, as a sheet holds it."""
+        return plain if part is None else plain.get(part)
+
+    def argument(self, plain: Any, part: str | None) -> Any:
+        """A plain value, or one part of it, as a command line holds it."""
+        return plain if part is None else plain.get(part)
+
+    def canonical(self, value: Any) -> Any:
+        """What all the values that stand for the same thing have in common."""
+        return self.plain(value)
+
     def restore(self, plain: Any) -> Any:
         """The value that `plain` stands for, even one that is no longer offered."""
         return Parts(plain) if self.part_names else plain
 
     def __repr__(self) -> str:
         arguments = ", ".join(f"{key}={reprlib.repr(v)}" for key, v in self.describe().items())
-        return f"{type(self).__name__}({arguments})"
+        when = "" if self.when is None else f", when={self.when!r}"
+        return f"{type(self).__name__}({arguments}{when})"
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Puts a variable's name in front of any complaint about it."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"variable {name!r}: {error}") from None
+
+
+def with_digits(number: float, digits: int) -> str:
+    """A number to this many significant digits, or fewer if they give it exactly."""
+    rounded = float(f"{number:.{digits}g}")
+    return repr(rounded).removesuffix(".0")
 
 
 def finite(value: Any, what: str = "the value") -> float:

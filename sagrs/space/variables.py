@@ -1,17 +1,18 @@
 """A space's variables by name, and the forms that a setting of them takes."""
 
 import reprlib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError, unknown
-from sagrs.space.choices import Choice, label_of
+from sagrs.space.conditions import Conditions
+from sagrs.space.options import as_operand
 from sagrs.space.ranges import Real
-from sagrs.space.variable import Variable
-from sagrs.trial import Setting
+from sagrs.space.variable import Variable, naming
+from sagrs.trial import Parts, Setting
 
 
 class Variables:
@@ -30,14 +31,18 @@ class Variables:
             for name, variable in self.variables.items()
             for part in variable.part_names or (None,)
         }
+        self.conditions = Conditions(self.variables, self.columns)
 
     def listed(self, column: str) -> list[Any] | None:
-        """All that a column may hold, or None if it holds any number."""
+        """All that a column may hold, or None if it holds any number. For a list, its items."""
         name, part = self.columns[column]
         return self.variables[name].listed(part)
 
     def clean(self, x: Any) -> Setting:
-        """A setting that a user gave, checked and in its exact form. It may be out of bounds."""
+        """A setting that a user gave, checked and in its exact form. It may be out of bounds.
+
+        A value for a variable that does not apply is left out.
+        """
         if not hasattr(x, "keys"):
             values = np.atleast_1d(np.asarray(x, dtype=object)).tolist()
             if len(values) != len(self.names):
@@ -45,21 +50,61 @@ class Variables:
             x = dict(zip(self.names, values, strict=True))
         for name in set(x.keys()) - self.variables.keys():
             raise unknown("variable", str(name), self.names)
-        cleaned = []
-        for name, variable in self.variables.items():
-            with naming(name):
-                cleaned.append(variable.clean(x[name]) if name in x else variable.only_value())
-        return self.assemble(cleaned)
+        return self._complete({}, x)
 
     def revise(self, x: Setting, changes: Mapping[str, Any]) -> Setting:
         """`x` with other values for some variables, or for some of their parts."""
-        values = dict(x) if self.named else self.plain(x)
+        values, new = dict(x) if self.named else self.plain(x), {}
         for name, value in changes.items():
-            if name not in values:
+            if name not in self.variables:
                 raise unknown("variable", str(name), self.names)
-            with naming(name):
-                values[name] = self.variables[name].revise(values[name], value)
+            if name in values:
+                with naming(name):
+                    values[name] = self.variables[name].revise(values[name], value)
+            else:
+                new[name] = value
+        revised = self._complete(values, new)
+        for name in self.conditions.rules.keys() & changes.keys():
+            if name not in revised and changes[name] is not None:
+                raise InputError(
+                    f"variable {name!r}: it applies only when {self.variables[name].when}"
+                )
+        return revised
+
+    def _complete(self, cleaned: Mapping[str, Any], given: Any) -> Setting:
+        """The setting with a value, clean already or given, for each variable that applies."""
+        values, conditional = dict(cleaned), self.conditions.rules
+        for name in [*(name for name in self.names if name not in conditional), *conditional]:
+            variable = self.variables[name]
+            if name in conditional and self.absent_from([values])[name][0]:
+                values.pop(name, None)
+            elif name not in values:
+                with naming(name):
+                    values[name] = (
+                        variable.clean(given[name]) if name in given else variable.only_value()
+                    )
+        if self.named:
+            return {name: values[name] for name in self.names if name in values}
         return self.assemble([values[name] for name in self.names])
+
+    def operands_of(
+        self, settings: Sequence[Setting] | Array, columns: Iterable[str]
+    ) -> dict[str, Any]:
+        """The values of some columns, for rules to compute with."""
+        operands = {}
+        for column in columns:
+            name, part = self.columns[column]
+            variable, key = self.variables[name], name if self.named else self.names.index(name)
+            values = [
+                variable.plain(x[key]) if not self.named or key in x else None for x in settings
+            ]
+            operands[column] = as_operand([v.get(part) if v and part else v for v in values])
+        return operands
+
+    def absent_from(self, settings: Sequence[Setting] | Array) -> dict[str, Mask]:
+        """For each conditional variable, to which settings it does not apply."""
+        operands = self.operands_of(settings, self.conditions.columns)
+        return self.conditions.absent(operands, len(settings))
 
     def assemble(self, values: Sequence[Any]) -> Setting:
         """The setting that has these values, one for each variable."""
@@ -69,46 +114,52 @@ class Variables:
         """A setting as JSON can hold it, by variable."""
         if not self.named:
             return dict(zip(self.names, x.tolist(), strict=True))
-        return {name: variable.plain(x[name]) for name, variable in self.variables.items()}
+        return {name: v.plain(x[name]) for name, v in self.variables.items() if name in x}
 
     def restore(self, plain: Mapping[str, Any]) -> Setting:
         if not self.named:
             return np.array([plain[name] for name in self.names], dtype=float)
-        return {name: variable.restore(plain[name]) for name, variable in self.variables.items()}
+        return {name: v.restore(plain[name]) for name, v in self.variables.items() if name in plain}
 
     def flatten(self, x: Setting) -> dict[str, Any]:
-        """A setting as one plain cell for each of `columns`."""
+        """A setting as one plain cell for each of `columns`: None if it does not apply."""
         plain = self.plain(x)
         return {
-            column: plain[name] if part is None else plain[name][part]
+            column: self.variables[name].cell(plain[name], part) if name in plain else None
             for column, (name, part) in self.columns.items()
         }
 
-    def readable(self, x: Setting) -> dict[str, str]:
-        """The cells of `flatten` with as many digits as a person needs."""
+    def arguments(self, x: Setting) -> dict[str, Any]:
+        """A setting as a program gets it, for each of `columns` that applies."""
+        plain = self.plain(x)
         return {
-            column: self.variables[self.columns[column][0]].format(cell)
-            for column, cell in self.flatten(x).items()
+            column: self.variables[name].argument(plain[name], part)
+            for column, (name, part) in self.columns.items()
+            if name in plain
         }
 
-    def format(self, x: Setting) -> str:
-        """A setting in one line."""
-        if not self.named:
-            return f"[{', '.join(self.readable(x).values())}]"
-        return ", ".join(f"{column}={cell}" for column, cell in self.readable(x).items())
+    def _texts(self, x: Setting, more_digits: int) -> dict[str, str]:
+        texts = {}
+        for column, cell in self.flatten(x).items():
+            name, _ = self.columns[column]
+            absent = self.named and name not in x
+            texts[column] = "" if absent else self.variables[name].format(cell, more_digits)
+        return texts
+
+    def _as_printed(self, x: Setting, texts: Mapping[str, str]) -> Setting:
+        """The setting that a person who copies these texts would use."""
+        values = dict(x) if self.named else self.plain(x)
+        for column, (name, part) in self.columns.items():
+            if name in values and self.listed(column) is None:
+                number = float(texts[column])
+                values[name] = number if part is None else Parts(values[name] | {part: number})
+        return values if self.named else self.assemble(list(values.values()))
 
     def key(self, x: Setting) -> str:
         """What equal settings have in common."""
-        return repr(self.flatten(x))
-
-
-@contextmanager
-def naming(name: str) -> Iterator[None]:
-    """Puts a variable's name in front of any complaint about it."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"variable {name!r}: {error}") from None
+        if not self.named:
+            return repr(self.plain(x))
+        return repr({name: v.canonical(x[name]) for name, v in self.variables.items() if name in x})
 
 
 def _prepared(given: Any) -> dict[str, Variable]:
@@ -126,8 +177,12 @@ def _prepared(given: Any) -> dict[str, Variable]:
         with naming(name):
             variables[name] = variable = _variable(item)
             variable.prepare()
-            if not named and not _is_number(variable):
+            if not named and not _suits_an_array(variable):
                 raise InputError("it is not a number, so give the space as a dict of names")
+            if not named and variable.when is not None:
+                raise InputError(
+                    "an array cannot leave it out, so give the space as a dict of names"
+                )
     if not variables:
         raise InputError("the space has no variables")
     return variables
@@ -140,12 +195,13 @@ def _variable(item: Any) -> Variable:
     if is_pair and not all(isinstance(end, str) for end in item):
         return Real(*item)
     raise InputError(
-        "give a (low, high) pair for each variable, or a Real, Integer, Choice, Fixed, Mixture "
-        f"or Rows; not {reprlib.repr(item)}"
+        "give a (low, high) pair for each variable, or a Real, Integer, Choice, Fixed, Mixture, "
+        f"Rows, Permutation or Subset; not {reprlib.repr(item)}"
     )
 
 
-def _is_number(variable: Variable) -> bool:
-    if isinstance(variable, Choice):
-        return all(type(label_of(option)) in (int, float) for option in variable.options)
-    return isinstance(variable, Real)
+def _suits_an_array(variable: Variable) -> bool:
+    if not variable.is_number:
+        return False
+    options = variable.listed(None) or []
+    return len(set(options)) == len(options)  # an array cannot tell 1 from 1.0

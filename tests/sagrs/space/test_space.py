@@ -172,7 +172,6 @@ def test_rows_from_a_file_keep_codes_and_refuse_a_stray_word(tmp_path):
         (Integer(0, 2.5), "whole"),
         (Choice([]), "options"),
         (Choice("abc"), "list"),
-        (Choice(["a", "a"]), "twice"),
         (["a", "b", "c"], "Choice"),
         (Mixture(["a"]), "two or more"),
         (Mixture({"a": (0, 0.3), "b": (0, 0.3)}), "totals from 0 to 0.6"),

@@ -1,0 +1,86 @@
+"""One rule: its columns, its violation and its margins."""
+
+import ast
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from sagrs.errors import InputError, unknown
+from sagrs.rules.evaluation import WORDS, Columns, Evaluation
+from sagrs.rules.intervals import Boxes
+from sagrs.rules.syntax import compared_with_zero, equated, has_tolerance, names_in, parse
+
+
+class Rule:
+    """A condition such as `x * y <= 2` or `loss != "l1" or depth < 5`.
+
+    `columns` are the `known` names that it uses, or without `known`, all its names. Its methods
+    take an array for each, and `absent` says where one does not apply.
+    """
+
+    def __init__(self, text: str, known: Collection[str] | None = None):
+        self.text, self._tree = text, parse(text, known or ())
+        names = names_in(self._tree)
+        self._known = names - WORDS.keys() if known is None else known
+        self.columns = {name for name in names if name in self._known}
+        self.equated = equated(self._tree) & self.columns
+        self.has_tolerance = has_tolerance(self._tree)
+        self.counted = compared_with_zero(self._tree) & self.columns
+
+    def check(self, options: Collection[Any], continuous: bool) -> None:
+        """Refuse a misspelt option, and an equation that leaves a search no room to move."""
+        constants = [node.value for node in ast.walk(self._tree) if isinstance(node, ast.Constant)]
+        words = {word for word in constants if isinstance(word, str)}
+        if options and (words := words - set(options)):
+            raise self._error(unknown("option", min(words), map(str, options)))
+        if continuous and self.equated:
+            raise self._error(
+                "real numbers are hardly ever exactly equal; give a tolerance, as in "
+                "a + b == 1 +- 0.01, or use a Mixture for a sum"
+            )
+
+    def violation(
+        self, columns: Columns, absent: Columns | None = None, undecided: float = 0.0
+    ) -> Any:
+        """How badly each point breaks the rule: 0 where it holds, and more further off.
+
+        `undecided` is the violation of a comparison with a side that does not apply.
+        """
+        with self._computing():
+            return self._evaluation(columns, absent).violation(self._tree, undecided)
+
+    def margins(self, columns: Columns, absent: Columns | None = None) -> list[Any]:
+        """The rule as constraints for a solver: it holds where each is at most 0.
+
+        A comparison gives the difference of its sides, which is as smooth as they are.
+        """
+        with self._computing():
+            return self._evaluation(columns, absent).margins(self._tree)
+
+    def may_hold(self, boxes: Boxes) -> Any:
+        """False for a box only if the rule holds nowhere in it."""
+        with self._computing():
+            return boxes.may_hold(self._tree)
+
+    def _evaluation(self, columns: Columns, absent: Columns | None) -> Evaluation:
+        own = {name: where for name, where in (absent or {}).items() if name in self.columns}
+        return Evaluation(columns, own, self._known)
+
+    def _error(self, reason: object) -> InputError:
+        return InputError(f"the rule {self.text!r}: {reason}")
+
+    @contextmanager
+    def _computing(self) -> Iterator[None]:
+        try:
+            with np.errstate(all="ignore"):
+                yield
+            return
+        except InputError as error:
+            reason = str(error)
+        except (TypeError, ValueError):
+            reason = "it computes with something that is not a number"
+        except (RecursionError, OverflowError):
+            reason = "it is too large"
+        raise self._error(reason)

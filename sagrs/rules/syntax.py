@@ -1,0 +1,139 @@
+"""A rule's text as a syntax tree, in which each column is one `ast.Name`."""
+
+import ast
+import keyword
+import re
+from collections.abc import Collection, Iterator
+
+from sagrs.errors import InputError
+
+LONGEST_RULE = 5000  # characters
+
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_PLUS_MINUS = r"\+/?-|±"
+_NAME = r"(?<![\w.])[^\W\d][\w.]*"
+_RESERVED = ("and", "or", "not", "in", "None", "True", "False")
+
+
+def parse(text: str, known: Collection[str]) -> ast.expr:
+    if len(text) > LONGEST_RULE:
+        raise InputError(f"a rule may have {LONGEST_RULE} characters, not {len(text)}")
+    try:
+        line = _as_python(" ".join(text.splitlines()).strip(), known)
+        tree: ast.expr = _Normaliser(known).visit(ast.parse(line, mode="eval").body)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        raise InputError(
+            f"the rule {text!r} cannot be read; write it like x * y <= 2, or x == 3"
+        ) from None
+    return tree
+
+
+def names_in(node: ast.AST) -> set[str]:
+    """The names of values, and not those of functions."""
+    called = {each.func for each in ast.walk(node) if isinstance(each, ast.Call)}
+    return {e.id for e in ast.walk(node) if isinstance(e, ast.Name) and e not in called}
+
+
+def equated(node: ast.AST) -> set[str]:
+    """The names in the exact equations that must hold, but for those that are only counted."""
+    match node:
+        case ast.BoolOp(ast.And(), operands):
+            return set().union(*map(equated, operands))
+        case ast.Compare(left, [ast.Eq()], [right]):
+            return {*_summands(left), *_summands(right)}
+    return set()
+
+
+def _summands(side: ast.expr) -> Iterator[str]:
+    nodes: list[ast.AST] = [side]
+    while nodes:
+        if isinstance(node := nodes.pop(), ast.Name):
+            yield node.id
+        elif not isinstance(node, ast.Compare):
+            nodes += ast.iter_child_nodes(node)
+
+
+def has_tolerance(tree: ast.expr) -> bool:
+    """Whether a quantity is held in a band, which may be too thin to hit by chance."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Compare(ast.BinOp(centre, ast.Sub()), [_, _], [_, ast.BinOp(same)]) if (
+                same is centre
+            ):
+                return True
+            case ast.Compare(ast.Call(ast.Name("abs"), [ast.BinOp()]), [ast.Lt() | ast.LtE()]):
+                return True
+    return False
+
+
+def compared_with_zero(tree: ast.expr) -> set[str]:
+    """The names whose being 0 is counted or is one way out: `(a > 0) + ...`, `a == 0 or ...`."""
+    names = set()
+    for parent in ast.walk(tree):
+        if isinstance(parent, ast.BinOp) or isinstance(getattr(parent, "op", 0), ast.Or):
+            for node in ast.iter_child_nodes(parent):
+                match node:
+                    case ast.Compare(left, [_], [ast.Constant(limit)]) if limit == 0 or (
+                        isinstance(parent, ast.BinOp) and not isinstance(limit, str)
+                    ):
+                        names |= names_in(left)
+                    case ast.Compare(ast.Constant(0), [_], [right]):
+                        names |= names_in(right)
+    return names
+
+
+def _as_python(line: str, known: Collection[str]) -> str:
+    """Quotes names such as `lambda` or `val-loss`, and writes a tolerance as `>>`."""
+    names = sorted((n for n in known if n in line and _is_awkward(n, known)), key=len, reverse=True)
+    patterns = [
+        _QUOTED,
+        _PLUS_MINUS,
+        *(rf"(?<![\w.]){re.escape(name)}(?![\w.])" for name in names),
+        _NAME,
+    ]
+
+    def translate(found: re.Match[str]) -> str:
+        has_keyword = any(map(keyword.iskeyword, found[0].split("."))) and found[0][0] not in "'\""
+        if found[0] in names or (has_keyword and found[0] not in _RESERVED):
+            return f"x[{found[0]!r}]"
+        is_tolerance = re.fullmatch(_PLUS_MINUS, found[0]) and "==" in line[: found.start()]
+        return ">>" if is_tolerance else found[0]  # which binds more loosely than arithmetic
+
+    return re.sub("|".join(patterns), translate, line)
+
+
+def _is_awkward(name: str, known: Collection[str]) -> bool:
+    is_arithmetic = all(word in known for word in re.findall(r"[^\W\d]\w*", name))  # "a-b", "2"
+    return not all(map(str.isidentifier, name.split("."))) and not is_arithmetic
+
+
+class _Normaliser(ast.NodeTransformer):
+    def __init__(self, known: Collection[str]):
+        self._known = known
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        owner = self.visit(node.value)
+        return ast.Name(f"{owner.id}.{node.attr}") if isinstance(owner, ast.Name) else node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        match node:
+            case ast.Call(ast.Attribute(items, "index"), [item], []):
+                node = ast.Call(ast.Name("index"), [items, item], [])
+        return self.generic_visit(node)
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
+        match node:
+            case ast.Subscript(ast.Name("x"), ast.Constant(str() as name)):
+                return ast.Name(name)
+            case ast.Subscript(ast.Name("x"), ast.Constant(int() as i)) if "x" not in self._known:
+                return ast.Name(f"x{i}")
+        return self.generic_visit(node)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        """Reads `a == b +- t` as `b - t <= a <= b + t`."""
+        self.generic_visit(node)
+        match node:
+            case ast.Compare(a, [ast.Eq()], [ast.BinOp(b, ast.RShift(), t)]):
+                low, high = ast.BinOp(b, ast.Sub(), t), ast.BinOp(b, ast.Add(), t)
+                return ast.Compare(low, [ast.LtE(), ast.LtE()], [a, high])
+        return node

@@ -1,0 +1,175 @@
+"""The map between settings and points of the unit box."""
+
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Array, Indices, Mask
+from sagrs.errors import InputError
+from sagrs.space.ranges import Real, between
+from sagrs.space.variable import clamp
+from sagrs.space.variables import Variables
+from sagrs.trial import Setting
+
+MOST_COORDINATES = 10_000
+PINNED = 0.5  # the coordinate of a fixed number, once there are results at other numbers
+
+
+class Encoding(Variables):
+    """Variables with their unit coordinates. Equal settings have equal points.
+
+    Attributes:
+        slices: each variable's coordinates.
+        steps, widths: each coordinate's grid spacing (0 if none), and its extent in own units.
+        groups: coordinates with the same number are one variable to a model.
+        categorical: whether each coordinate says yes or no to an option.
+    """
+
+    def __init__(self, variables: Any):
+        super().__init__(variables)
+        edges = list(itertools.accumulate((v.dim for v in self.variables.values()), initial=0))
+        if edges[-1] > MOST_COORDINATES:
+            raise InputError(
+                f"the space has {edges[-1]:,} coordinates, counting one for each option of a "
+                f"choice; the most is {MOST_COORDINATES:,}"
+            )
+        self.slices = dict(zip(self.names, map(slice, edges, edges[1:]), strict=True))
+        self._varied = [(v, self.slices[name]) for name, v in self.variables.items() if v.dim]
+        self._pinned = slice(edges[-1], None)
+        self._lay_out({})
+
+    def _lay_out(self, reaches: Mapping[str, float]) -> None:
+        """`reaches`: for fixed numbers that get a coordinate, how far off the results lie."""
+        each, self._reaches = list(self.variables.values()), reaches
+        more = np.arange(len(reaches))
+        self.steps: Array = np.concatenate([*(v.steps for v in each), np.ones(len(more))])
+        self.widths: Array = np.r_[*(v.widths for v in each), [2 * r for r in reaches.values()]]
+        self.categorical: Mask = np.concatenate([*(v.categorical() for v in each), more < 0])
+        groups = [*(variable.groups() for variable in each), more]
+        firsts = itertools.accumulate((own.max(initial=-1) + 1 for own in groups), initial=0)
+        self.groups: Indices = np.concatenate(list(map(np.add, groups, firsts)))
+        self.dim = len(self.steps)
+        # A box of plain ranges, the commonest space, is mapped in one array operation.
+        ranges = [v for v in each if type(v) is Real and v.dim and not v.log and not v.step]
+        self._is_box = len(ranges) == len(each) and not self.conditions
+        self._low = np.array([variable.low for variable in ranges])
+        self._high = np.array([variable.high for variable in ranges])
+
+    def encode(self, x: Setting) -> Array:
+        return np.asarray(self.encode_all([x])[0])
+
+    def encode_all(self, settings: Sequence[Setting] | Array) -> Array:
+        """Unit coordinates. A setting with an option that is not offered gets NaN."""
+        columns: Any = None if self.named else np.reshape(settings, (-1, len(self.names))).T
+        if self._is_box and not self.named:
+            return self._box_units(columns.T)
+        points = np.full((len(settings), self.dim), np.nan)
+        pinned = dict(zip(self._reaches, points[:, self._pinned].T, strict=True))
+        for position, (name, variable) in enumerate(self.variables.items()):
+            rows: Any = [name in x for x in settings] if self.named else slice(None)
+            values = [x[name] for x in settings if name in x] if self.named else columns[position]
+            if variable.dim:
+                points[rows, self.slices[name]] = variable.encode(values)
+            elif name in pinned:
+                offsets = np.array(values, dtype=float) - variable.only_value()
+                pinned[name][:] = PINNED
+                pinned[name][rows] += offsets / (2 * self._reaches[name])
+        return self._blank(points, self.absent_from(settings))
+
+    def decode(self, point: Array) -> Setting:
+        return self.decode_all(np.asarray(point, dtype=float)[None])[0]
+
+    def decode_all(self, points: Array) -> list[Setting]:
+        if self._is_box:
+            numbers = self._box_values(points)
+            return list(map(self.assemble, numbers.tolist())) if self.named else list(numbers)
+        points = clamp(points, 0, 1)
+        values = [
+            v.decode(points[:, self.slices[name]]).tolist() for name, v in self.variables.items()
+        ]
+        settings = [self.assemble(row) for row in zip(*values, strict=True)]
+        for name, absent in self.absent_at(points).items():
+            for x in itertools.compress(settings, absent):
+                del x[name]
+        return settings
+
+    def _box_values(self, points: Array) -> Array:
+        return clamp(between(self._low, self._high, points), self._low, self._high)
+
+    def _box_units(self, numbers: Array) -> Array:
+        return np.asarray((numbers - self._low) / self.widths)
+
+    def snap(self, points: Array) -> Array:
+        """The nearest points that stand for a setting, whether or not the rules allow it."""
+        if self._is_box:
+            return self._box_units(self._box_values(points))
+        snapped = clamp(points, 0, 1)
+        for variable, coordinates in self._varied:
+            snapped[:, coordinates] = variable.snap(snapped[:, coordinates])
+        snapped[:, self._pinned] = PINNED
+        return self._blank(snapped, self.absent_at(snapped))
+
+    def _blank(self, points: Array, absent: Mapping[str, Mask]) -> Array:
+        for name, rows in absent.items():
+            points[rows, self.slices[name]] = self.variables[name].nowhere()
+        return points
+
+    def at(self, indices: Indices) -> Array:
+        """The points that have each finite variable's value of this number: (n, variables)."""
+        points = np.full((len(indices), self.dim), PINNED)
+        for own, (name, variable) in zip(indices.T, self.variables.items(), strict=True):
+            if variable.dim:
+                points[:, self.slices[name]] = variable.at(own)
+        return self._blank(points, self.absent_at(points))
+
+    def draw(self, count: int, rng: np.random.Generator) -> Array:
+        """Snapped points, spread evenly, whether or not the rules allow them."""
+        points = np.zeros((count, self.dim))
+        for variable, coordinates in self._varied:
+            points[:, coordinates] = variable.sample(count, rng)
+        return self.snap(points)
+
+    def operands_at(self, points: Array, columns: Iterable[str]) -> dict[str, Any]:
+        """The values of some columns, for rules to compute with."""
+        return {
+            column: self.variables[name].operand(points[:, self.slices[name]], part)
+            for column in columns
+            for name, part in [self.columns[column]]
+        }
+
+    def absent_at(self, points: Array) -> dict[str, Mask]:
+        """For each conditional variable, at which points it does not apply."""
+        operands = self.operands_at(points, self.conditions.columns)
+        return self.conditions.absent(operands, len(points))
+
+    def applies(self, points: Array) -> Mask:
+        """(n, dim) whether the variable of each coordinate applies."""
+        applies = np.ones(points.shape, dtype=bool)
+        for name, rows in self.absent_at(points).items():
+            applies[rows, self.slices[name]] = False
+        return applies
+
+    def within_bounds(self, points: Array) -> Mask:
+        inside = np.asarray((np.abs(points - 0.5) <= 0.5 + 1e-12).all(axis=1))
+        if self._is_box:
+            return inside
+        absent = self.absent_at(points)
+        for name, variable in self.variables.items():
+            inside &= variable.fits(points[:, self.slices[name]]) | absent.get(name, False)
+        return np.asarray(inside & (points[:, self._pinned] == PINNED).all(axis=1))
+
+    def has_fixed_values(self, x: Setting) -> bool:
+        """Whether a setting has a place: each fixed variable agrees, or has got a coordinate."""
+        return all(
+            name in self._reaches or self.variables[name].admits(value)
+            for name, value in self.fixed_values(x).items()
+        )
+
+    def fixed_values(self, x: Setting) -> dict[str, Any]:
+        """What a setting has for the variables that are not varied."""
+        if len(self._varied) == len(self.names):
+            return {}
+        values = x if self.named else self.plain(x)
+        return {n: values[n] for n, v in self.variables.items() if not v.dim and n in values}

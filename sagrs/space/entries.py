@@ -1,0 +1,95 @@
+"""Variables from plain entries, such as those of a user's TOML file."""
+
+import inspect
+import tomllib
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sagrs.errors import InputError, unknown
+from sagrs.space.choices import Choice, Fixed
+from sagrs.space.lists import Permutation, Subset
+from sagrs.space.mixture import Mixture
+from sagrs.space.ranges import Integer, Real
+from sagrs.space.rows import Rows
+from sagrs.space.variable import Variable, naming
+
+LARGEST_FILE = 10**7  # bytes
+
+KINDS: dict[str, type[Variable]] = {
+    kind.__name__.lower(): kind
+    for kind in (Real, Integer, Choice, Fixed, Mixture, Rows, Permutation, Subset)
+}
+_IMPLIED_KINDS = {"options": "choice", "value": "fixed", "parts": "mixture", "table": "rows"}
+
+
+T = TypeVar("T")
+
+
+def read_toml(path: str | PathLike[str], build: Callable[[dict[str, Variable], list[str]], T]) -> T:
+    """What `build` makes of a file's variables and rules. Any error names the file."""
+    path = Path(path)
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise InputError(f"a space file may have {LARGEST_FILE:,} bytes at most")
+        entries = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        rules = entries.pop("rules", [])
+        if not isinstance(rules, list) or not all(isinstance(rule, str) for rule in rules):
+            raise InputError('rules must be a list of texts, such as rules = ["x < y"]')
+        return build(variables_of(entries, path.parent), rules)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def variables_of(entries: dict[str, Any], folder: Path | None) -> dict[str, Variable]:
+    variables = {}
+    for name, entry in entries.items():
+        with naming(name):
+            variables[name] = _variable(entry, folder)
+    return variables
+
+
+def _variable(entry: Any, folder: Path | None) -> Variable:
+    if not isinstance(entry, dict):
+        raise InputError(
+            "write a range as { low = 0, high = 1 }, a choice as { options = [1, 2] } "
+            "and a fixed value as { value = 1 }"
+        )
+    if "rules" in entry:
+        raise InputError("TOML counts `rules` as part of it; move `rules` to the top of the file")
+    if (
+        entry
+        and all(isinstance(item, dict) for item in entry.values())
+        and not entry.keys() & _IMPLIED_KINDS.keys()
+    ):
+        raise InputError(
+            f"variables are not grouped; write each at the top, as [{next(iter(entry))}]"
+        )
+    if "items" in entry and "type" not in entry:
+        raise InputError('add type = "permutation" or type = "subset"')
+    arguments = dict(entry)
+    implied = next((kind for key, kind in _IMPLIED_KINDS.items() if key in entry), "real")
+    kind = str(arguments.pop("type", implied)).lower()
+    if kind not in KINDS:
+        raise unknown("type", kind, KINDS)
+    parameters = inspect.signature(KINDS[kind]).parameters
+    for key in arguments:
+        if key not in parameters:
+            raise unknown(
+                "key",
+                key,
+                [*parameters, "type", *(() if "type" in entry else [*_IMPLIED_KINDS, "items"])],
+            )
+    for key, parameter in parameters.items():
+        if parameter.default is parameter.empty and key not in arguments:
+            raise InputError(f"{key} is missing")
+    if folder is not None and isinstance(arguments.get("table"), str):
+        arguments["table"] = folder / arguments["table"]
+    return KINDS[kind](**arguments)

@@ -1,0 +1,81 @@
+"""Moves that bring points into the allowed region, or spread them within it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sagrs.arrays import Array, Mask
+from sagrs.space.encoding import Encoding
+from sagrs.space.mixture import Mixture
+from sagrs.space.ranges import Real
+from sagrs.space.region import Region
+
+NEWTON_STEPS = 20
+NUDGE = 1e-6  # for finite differences
+OVERSHOOT = 0.1  # a step aims up to this share of its length past the boundary, so as to end inside
+BATCH = 2**21  # coordinates handled at once
+
+
+def walk(
+    space: Encoding,
+    violation: Callable[[Array], Array],
+    points: Array,
+    steps: int,
+    rng: np.random.Generator,
+    draw: Callable[[int, np.random.Generator], Array] | None = None,
+) -> Array:
+    """Random moves that never make a violation worse, so that an allowed point stays allowed."""
+    count, before, groups = len(points), violation(points), space.groups.max(initial=0) + 1
+    for _ in range(steps):
+        # Differences between walkers follow a thin region; fresh coordinates lead out of a trap.
+        along = points + rng.random((count, 1)) * (
+            rng.permutation(points) - rng.permutation(points)
+        )
+        few = rng.random((count, groups))[:, space.groups] < rng.choice([1, 2], (count, 1)) / groups
+        way = np.minimum(1.5 * rng.random((count, 1)) ** 2, 1)  # at times all of it, to a zero
+        across = points + few * way * ((draw or space.draw)(count, rng) - points)
+        moved = space.snap(np.where(rng.random((count, 1)) < 0.5, along, across))
+        after = violation(moved)
+        points = np.where((after <= before)[:, None], moved, points)
+        before = np.minimum(after, before)
+    return points
+
+
+def project(region: Region, points: Array, held: Mask, rng: np.random.Generator) -> Array:
+    """Gauss-Newton steps onto the broken margins. Those `held`, (n, dim), do not move."""
+    movable = np.zeros(region.dim, dtype=bool)
+    for name, variable in region.variables.items():
+        movable[region.slices[name]] = isinstance(variable, Real | Mixture)
+    points, rows = points.copy(), np.arange(len(points) if movable.any() else 0)
+    for _ in range(NEWTON_STEPS):
+        margins = region.margins(points[rows])
+        broken = (margins > 0).any(axis=1) & np.isfinite(margins).all(axis=1)
+        rows, margins = rows[broken], margins[broken]
+        if not len(rows):
+            break
+        batches = 1 + len(rows) * region.dim**2 // BATCH
+        for part in np.array_split(np.arange(len(rows)), min(batches, len(rows))):
+            own = rows[part]
+            moves = _newton(region, points[own], margins[part], movable & ~held[own])
+            points[own] = region.snap(
+                points[own] + moves * (1 + OVERSHOOT * rng.random((len(own), 1)))
+            )
+    return points
+
+
+def _newton(region: Region, points: Array, margins: Array, free: Mask) -> Array:
+    """The shortest move that zeroes the broken margins' linear models.
+
+    Near a bound a coordinate moves less (Dikin's scaling), or points would pile up on the bounds.
+    """
+    nudges = np.maximum(region.steps, NUDGE) * np.where(points > 0.5, -1, 1)
+    nudged = points[:, None] + nudges[:, None] * np.eye(region.dim)
+    after = region.margins(nudged.reshape(-1, region.dim)).reshape(len(points), region.dim, -1)
+    slopes = np.nan_to_num((after - margins[:, None]) / nudges[:, :, None], posinf=0, neginf=0)
+    scales = free * np.sqrt(np.maximum(points * (1 - points), NUDGE))
+    jacobians = (slopes * scales[:, :, None] * (margins > 0)[:, None]).transpose(0, 2, 1)
+    norms = np.linalg.norm(jacobians, axis=2)  # so that the rules' units do not matter
+    norms[norms == 0] = np.inf
+    inverses = np.linalg.pinv(jacobians / norms[:, :, None], rcond=1e-6)
+    moves = -scales * np.einsum("ndm,nm->nd", inverses, np.maximum(margins, 0) / norms)
+    return np.asarray(moves / np.maximum(2 * np.abs(moves).max(axis=1, keepdims=True), 1))

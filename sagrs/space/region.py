@@ -1,0 +1,132 @@
+"""The part of the unit box that a space's rules allow."""
+
+import itertools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from sagrs.arrays import Array, Mask
+from sagrs.errors import InputError
+from sagrs.rules import BARELY, Rule
+from sagrs.space.encoding import Encoding
+from sagrs.space.options import label_of
+from sagrs.space.variable import clamp, naming
+from sagrs.trial import Setting
+
+AnyRule: TypeAlias = str | Callable[[Setting], bool]
+
+
+class Region(Encoding):
+    """An encoding with rules.
+
+    A rule that is a function says yes or no. If it also has a method `margins(x)`, which gives
+    numbers that are at most 0 where it holds, a search can follow those.
+    """
+
+    rules: list[AnyRule]
+
+    def __init__(self, variables: Any, rules: AnyRule | Iterable[AnyRule] = ()):
+        self.rules = [rules] if isinstance(rules, str) or callable(rules) else list(rules or ())
+        if not all(isinstance(rule, str) or callable(rule) for rule in self.rules):
+            raise InputError(f"a rule is a text or a function; the rules given are {self.rules}")
+        if isinstance(variables, Region):
+            self.rules = list(dict.fromkeys(variables.rules + self.rules))
+        super().__init__(variables)
+        self.written = [Rule(rule, self.columns) for rule in self.rules if isinstance(rule, str)]
+        self.functions = [rule for rule in self.rules if not isinstance(rule, str)]
+        self.ruled = {column for rule in self.written for column in rule.columns}
+        self._smooth = [rule.margins for rule in self.functions if hasattr(rule, "margins")]
+        for rule in self.written:
+            self._check(rule)
+        for name, rule in self.conditions.rules.items():
+            with naming(name):
+                self._check(rule)
+
+    def _check(self, rule: Rule) -> None:
+        options = [option for column in rule.columns for option in self.listed(column) or ()]
+        sizes = [self.variables[self.columns[column][0]].size for column in rule.equated]
+        rule.check(options, continuous=None in sizes)
+
+    def _by_column(self, absent: Mapping[str, Mask]) -> dict[str, Mask]:
+        return {c: absent[name] for c in self.ruled if (name := self.columns[c][0]) in absent}
+
+    def _arguments(self, points: Array) -> tuple[dict[str, Any], dict[str, Mask]]:
+        return self.operands_at(points, self.ruled), self._by_column(self.absent_at(points))
+
+    def violation(self, points: Array, rules: Sequence[Rule] | None = None) -> Array:
+        """0 where the rules hold; elsewhere a measure that falls on the way to where they do.
+
+        With `rules`, only those of the written ones count.
+        """
+        total, arguments = np.zeros(len(points)), self._arguments(points)
+        for rule in self.written if rules is None else rules:
+            total += rule.violation(*arguments)
+        for function in self.functions if rules is None else ():
+            graded = hasattr(function, "margins")
+            rows = np.flatnonzero(graded | (total == 0))
+            total[rows] += [_violation(function, x) for x in self.decode_all(points[rows])]
+        return total
+
+    def margins(self, points: Array) -> Array:
+        """(n, m) constraints for a solver: the rules that have them hold where all are at most 0.
+
+        They are smooth in the real coordinates, also slightly outside the box.
+        """
+        arguments = self._arguments(points)
+        each = [margin for rule in self.written for margin in rule.margins(*arguments)]
+        blocks = [np.broadcast_to(margin, len(points)) for margin in each]
+        if self._smooth and len(points):
+            # A user's function may be undefined beyond a bound, so it is mirrored there.
+            inside = clamp(points, 0, 1)
+            margins = self._smooth_margins(inside)
+            if (rows := (points != inside).any(axis=1)).any():
+                mirrored = self._smooth_margins(2 * inside[rows] - points[rows])
+                margins[rows] = 2 * margins[rows] - mirrored
+            blocks.append(margins)
+        return np.column_stack([points[:, :0], *blocks])
+
+    def _smooth_margins(self, points: Array) -> Array:
+        settings = self.decode_all(points)
+        return np.hstack([np.array([margins(x) for x in settings]) for margins in self._smooth])
+
+    def allows(self, points: Array) -> Mask:
+        """Which snapped points obey the rules."""
+        return self.violation(points) == 0 if self.rules else np.ones(len(points), dtype=bool)
+
+    def contains(self, points: Array) -> Mask:
+        """Which points lie within the bounds and obey the rules."""
+        inside = self.within_bounds(points)
+        if self.rules:
+            inside[inside] = self.allows(clamp(points[inside], 0, 1))
+        return inside
+
+    def holds(self, settings: Sequence[Setting]) -> Mask:
+        """As `contains`, for settings. The rules judge them as they are, even off the grid."""
+        inside = self.within_bounds(self.encode_all(settings))
+        inside &= np.array([self.has_fixed_values(x) for x in settings], dtype=bool)
+        if self.written and (within := list(itertools.compress(settings, inside))):
+            operands = self.operands_of(within, self.ruled)
+            absent = self._by_column(self.absent_from(within))
+            inside[inside] = sum(rule.violation(operands, absent) for rule in self.written) == 0
+        for function in self.functions:
+            within = list(itertools.compress(settings, inside))
+            inside[inside] = [not _violation(function, x) for x in within]
+        return inside
+
+
+def _violation(function: Callable[[Setting], Any], x: Setting) -> float:
+    if hasattr(function, "margins"):
+        return float(np.fmin(np.log1p(np.maximum(function.margins(x), 0)), 1000).sum())
+    try:
+        verdict = function(x)
+    except KeyError as error:
+        raise InputError(
+            f"the rule {label_of(function)} reads {error}, which the setting {x} lacks; "
+            "for a variable that does not always apply, use x.get(name)"
+        ) from error
+    if not isinstance(verdict, bool | np.bool_):
+        raise InputError(
+            f"the rule {label_of(function)} must return True or False, not {verdict!r}"
+        )
+    return 0.0 if verdict else BARELY
