@@ -126,10 +126,14 @@ class Encoding(Variables):
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         """Snapped points, spread evenly, whether or not the rules allow them."""
+        return self.snap(self.scatter(count, rng))
+
+    def scatter(self, count: int, rng: np.random.Generator) -> Array:
+        """As `draw` before snapping, when each variable still has a value."""
         points = np.zeros((count, self.dim))
         for variable, coordinates in self._varied:
             points[:, coordinates] = variable.sample(count, rng)
-        return self.snap(points)
+        return points
 
     def operands_at(self, points: Array, columns: Iterable[str]) -> dict[str, Any]:
         """The values of some columns, for rules to compute with."""

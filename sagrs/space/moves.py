@@ -33,7 +33,7 @@ def walk(
         )
         few = rng.random((count, groups))[:, space.groups] < rng.choice([1, 2], (count, 1)) / groups
         way = np.minimum(1.5 * rng.random((count, 1)) ** 2, 1)  # at times all of it, to a zero
-        across = points + few * way * ((draw or space.draw)(count, rng) - points)
+        across = points + few * way * ((draw or space.scatter)(count, rng) - points)
         moved = space.snap(np.where(rng.random((count, 1)) < 0.5, along, across))
         after = violation(moved)
         points = np.where((after <= before)[:, None], moved, points)

@@ -53,7 +53,8 @@ class Sampler:
         return np.vstack([points, self.walk(starts, 30, rng)])[:count]
 
     def walk(self, points: Array, steps: int, rng: np.random.Generator) -> Array:
-        return walk(self._region, self._region.violation, points, steps, rng, self._draw)
+        draw = self._draw if self.counted.any() else None
+        return walk(self._region, self._region.violation, points, steps, rng, draw)
 
     def repair(self, points: Array, rng: np.random.Generator) -> Array:
         return project(self._region, points, self.counted & (points == self.zeros), rng)
