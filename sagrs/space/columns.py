@@ -23,8 +23,8 @@ def read_columns(path: str | PathLike[str], features: Sequence[str] | None) -> d
         texts = table.text(name)
         if texts and texts[-1].casefold() in ("total", "totals", "sum"):
             raise table.error(len(texts) - 1, name, "every row is a candidate; remove the totals")
-        # A stray word or a currency sign must not turn a column of measurements into names.
-        numerals = [is_number(text.strip("$€£¥% ")) for text in texts if text]
+        # A stray word must not turn a column of measurements into names.
+        numerals = [is_number(text) for text in texts if text]
         meant = (features is None or name in features) and 2 * sum(numerals) > len(numerals)
         if not (meant or table.is_numeric(name)) or any(re.match(r"0\d", text) for text in texts):
             columns[name] = [text or None for text in texts]

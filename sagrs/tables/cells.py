@@ -11,6 +11,7 @@ from sagrs.arrays import Array
 
 _FORMULA = re.compile(r"'*[=+\-@\s]")
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
+_UNIT = re.compile(r"^([+−-]?)\s*((?:US|[ACR])?[$£¥€₹₩₽₺₪])\s*|\s*([%\uff05‰$£¥€₹₩₽₺₪])$")
 _NUMERALS = {  # by decimal mark
     mark: re.compile(
         rf"[+-]?(\d*|[1-9]\d{{0,2}}([{groups}]\d{{3}})+)([{mark}]\d*)?(e[+-]?\d+)?(?<=[\d{mark}])"
@@ -67,7 +68,25 @@ def parse_numbers(texts: Sequence[str], usual_marks: set[str]) -> Array:
         except ValueError:
             pass
     marks = decimal_marks(texts)
-    return np.array([_number(text, marks, usual_marks) for text in texts], dtype=float)
+    numbers = np.array([_number(text, marks, usual_marks) for text in texts], dtype=float)
+    _check_units(texts, numbers)
+    return numbers
+
+
+def unit_of(text: str) -> str:
+    """The percent or currency sign of a number: 52% is 52, and $80 is 80."""
+    found = _UNIT.search(text)
+    return unicodedata.normalize("NFKC", found[2] or found[3]) if found else ""
+
+
+def _check_units(texts: Sequence[str], numbers: Array) -> None:
+    units = list(map(unit_of, texts))
+    if first := next(filter(None, units), None):
+        for text, unit, number in zip(texts, units, numbers.tolist(), strict=True):
+            if unit and unit != first:
+                raise BadCell(text, f"is in {unit}, but other rows are in {first}")
+            if first == "%" and not unit and 0 < abs(number) <= 1:
+                raise BadCell(text, f"could be {text}% or {100 * number:g}%; add the sign")
 
 
 def _number(text: str, marks: set[str], usual_marks: set[str]) -> float:
@@ -89,7 +108,8 @@ def _number(text: str, marks: set[str], usual_marks: set[str]) -> float:
 
 def _readings(text: str) -> dict[str, float]:
     """The cell's value with each decimal mark that fits it."""
-    plain = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'").lower()
+    bare = _UNIT.sub(r"\1", text, count=1)
+    plain = unicodedata.normalize("NFKC", bare).replace("−", "-").replace("’", "'").lower()
     if re.fullmatch(r"[+-]?inf(inity)?", plain):
         return dict.fromkeys(_NUMERALS, float(plain))
     return {

@@ -11,7 +11,9 @@ from sagrs.tables.cells import BadCell, is_missing
 
 _DAY = 86_400
 _SERIAL_OF_1970 = 25_569
-_EPOCH = pd.Timestamp(0, tz="UTC")
+_CLOCK = r"\d\d?(?::\d\d){1,2}(?:[.,]\d+)?(?:\s*[+-]\d\d:?\d\d)?"
+_YEAR_FIRST = r"(?<!\d)\d{4}[./ -](\d\d?)[./ -]\d"
+_HAS_YEAR = r"(?<![\d.,])\d{4}(?!\d)|[.,]\d{4}\s*$|\d[./ -]\w+[./ -]\d\d|[^\W\d]{3} \d\d?, \d\d"
 
 
 def numbers_as_times(numbers: Array) -> Array:
@@ -33,23 +35,30 @@ def numbers_as_times(numbers: Array) -> Array:
 
 def parse_times(texts: Sequence[str]) -> Array:
     cells = pd.Series(texts, dtype=object)
-    times = _seconds(cells, format="ISO8601")
+    times = _seconds(cells.where(cells.str.match(r"\d{4}")), format="ISO8601")
     rest = cells[np.isnan(times)]
     rest = rest[~rest.map(is_missing).astype(bool)]
     if rest.empty:
         return times
-    day_first = _day_first(rest)
-    # The first cell's spelling is tried on them all, which is fast; then each on its own.
-    for spelling in (None, "mixed"):
-        times[rest.index] = _seconds(rest, format=spelling, day_first=day_first)
-        rest = rest[np.isnan(times[rest.index])]
-    if not rest.empty:
+    # pandas would fill in what is missing from today, and swap a month and day that do not fit.
+    days = rest.str.replace(_CLOCK, " ", regex=True)
+    months = days.str.extract(_YEAR_FIRST)[0].astype(float)
+    usable = days.str.contains(_HAS_YEAR) & ~(months > 12)
+    for group, day_first in [
+        (rest[usable & months.notna()], False),
+        (rest[usable & months.isna()], _day_first(rest[usable & months.isna()])),
+    ]:
+        # The first cell's spelling is tried on them all, which is fast; then each on its own.
+        for spelling in (None, "mixed"):
+            group = group[np.isnan(times[group.index])]
+            times[group.index] = _seconds(group, format=spelling, day_first=day_first)
+    if not (rest := rest[np.isnan(times[rest.index])]).empty:
         raise BadCell(rest.iloc[0], "is not a date; write it like 2024-01-31")
     return times
 
 
 def _day_first(cells: "pd.Series[str]") -> bool:
-    parts = cells.str.extract(r"^(\d\d?)([./-])(\d\d?)\2\d\d").dropna()
+    parts = cells.str.extract(r"(?<![\d:])(\d\d?)([./ -]) ?(\d\d?)\2 ?\d\d").dropna()
     first, second = parts[0].astype(int), parts[2].astype(int)
     if (first > 12).any() and (second > 12).any():
         raise BadCell(
@@ -71,4 +80,6 @@ def _seconds(cells: "pd.Series[str]", format: str | None, day_first: bool = Fals
         moments = pd.to_datetime(
             cells, format=format, dayfirst=day_first, utc=True, errors="coerce"
         )
-    return np.array((moments - _EPOCH).dt.total_seconds(), dtype=float)
+    # In microseconds, since nanoseconds reach back only to 1677.
+    micro = moments.dt.tz_localize(None).to_numpy().astype("datetime64[us]")
+    return np.asarray((micro - np.datetime64(0, "us")) / np.timedelta64(1, "s"))

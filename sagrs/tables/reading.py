@@ -1,4 +1,4 @@
-"""Reads a delimited file into a Table, on pandas' parser."""
+"""Reads a delimited file or a workbook into a Table, on pandas' parser."""
 
 import csv
 import re
@@ -24,6 +24,7 @@ MAX_BYTES = 2 * 10**9
 MAX_COLUMNS = 10_000
 _START = 2**17  # the characters searched for a header, which is also csv's longest cell
 _UNIT_SEPARATOR = "\x1f"
+_WORKBOOK, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how they begin
 
 
 def read_table(
@@ -36,7 +37,7 @@ def read_table(
     separator: str | None = None,
     columns: Sequence[str] | None = None,
 ) -> Table:
-    """Read a table from a file, or from a file's bytes.
+    """Read a table from a delimited file or an .xlsx workbook, or from such a file's bytes.
 
     Args:
         expect: names that the header may hold. They tell it from the rows above it.
@@ -48,6 +49,11 @@ def read_table(
     """
     name = name or ("the table" if isinstance(source, bytes) else str(source))
     data = source if isinstance(source, bytes) else _read_bytes(Path(source))
+    if data.startswith(_OLD_WORKBOOK):
+        raise InputError(f"{name} is an .xls file, or has a password; save it as .xlsx without one")
+    if data.startswith(_WORKBOOK):
+        expect, encoding, separator = list(expect), "utf-8", ","
+        data = _sheet(data, expect, name).encode()
     if separator and len(separator) > 1:  # pandas' fast parser takes one character
         data = data.replace(separator.encode(), _UNIT_SEPARATOR.encode())
         separator = _UNIT_SEPARATOR
@@ -71,6 +77,24 @@ def _read_bytes(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _sheet(workbook: bytes, expect: Sequence[str], name: str) -> str:
+    """The sheet that has the most expected names. One of a single column counts as notes."""
+    from sagrs.tables.workbooks import read_sheets
+
+    sheets = read_sheets(workbook, name)
+    keys, merits = set(map(name_key, expect)), {}
+    for title, text in sheets.items():
+        header = find_layout(text[:_START], expect, ",").header
+        merits[title] = len(keys & set(map(name_key, header))), sum(map(bool, header)) > 1
+    best = [title for title, merit in merits.items() if merit == max(merits.values())]
+    if len(best) > 1:
+        raise InputError(
+            f"{name}: both the sheets {best[0]!r} and {best[1]!r} could be the table; "
+            "hide or remove the sheets that are not"
+        )
+    return sheets[best[0]] if best else ""
 
 
 def _check_header(layout: Layout, name: str) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
-from sagrs.tables.cells import BadCell, is_number, name_key, parse_numbers
+from sagrs.tables.cells import BadCell, is_number, name_key, parse_numbers, unit_of
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,10 @@ class Table:
     def numbers(self, column: str) -> Array:
         """NaN for an empty cell or n/a."""
         return self._parse(column, lambda texts: parse_numbers(texts, self.decimal_marks))
+
+    def unit(self, column: str) -> str:
+        """The percent or currency sign that `numbers` takes off, if there is one."""
+        return next(filter(None, map(unit_of, self.codes(column)[1])), "")
 
     def is_numeric(self, column: str) -> bool:
         """Whether every cell is a number or missing. `numbers` may still find one ambiguous."""

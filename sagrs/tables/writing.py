@@ -1,13 +1,13 @@
-"""Writes CSV that a spreadsheet shows as it is, and that `read_table` reads back unchanged."""
+"""Writes tables that a spreadsheet shows as they are, and `read_table` reads back unchanged."""
 
 import csv
 import os
-import shutil
 from collections.abc import Iterable, Sequence
 from io import StringIO
 from pathlib import Path
 
 from sagrs.errors import InputError
+from sagrs.files import WAY_OUT, Own, nothing, write_file
 from sagrs.tables.cells import escape
 
 
@@ -21,23 +21,23 @@ def format_table(columns: Iterable[str], rows: Iterable[Sequence[object]]) -> st
 
 
 def write_table(
-    path: str | os.PathLike[str], columns: Iterable[str], rows: Iterable[Sequence[object]]
-) -> None:
-    """Replace the file in one step, so that a failure leaves the old one whole."""
+    path: str | os.PathLike[str],
+    columns: Iterable[str],
+    rows: Iterable[Sequence[object]],
+    own: Own = nothing,
+    way_out: str = WAY_OUT,
+) -> str:
+    """Write a workbook if the name ends in .xlsx, and else CSV. The rest is as in `write_file`."""
+    suffix = Path(path).suffix.lower()
+    if suffix in (".xls", ".xlsm", ".xlsb", ".ods"):
+        raise InputError(f"cannot write {path}: tables are written as .csv or .xlsx")
+    if suffix == ".xlsx":
+        from sagrs.tables.workbooks import format_workbook
+
+        return write_file(path, format_workbook(columns, rows), own, way_out)
     text = format_table(columns, rows)
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise InputError(f"cannot write {path}: it is not an ordinary file")
-    draft = target.with_name(f".{target.name}.{os.getpid()}")
-    try:
-        # Excel needs a byte-order mark to read anything but ASCII as UTF-8.
-        draft.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))
-        if target.exists():
-            shutil.copymode(target, draft)  # a private file stays private
-        draft.replace(target)
-    except OSError as error:
-        draft.unlink(missing_ok=True)
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    # Excel needs a byte-order mark to read anything but ASCII as UTF-8.
+    return write_file(path, text.encode("ascii" if text.isascii() else "utf-8-sig"), own, way_out)
 
 
 def _cell(value: object) -> object:

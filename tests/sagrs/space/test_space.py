@@ -151,7 +151,7 @@ def test_rows_from_a_file_keep_codes_and_refuse_a_stray_word(tmp_path):
     assert repr(row) == "{'code': '007', 'size': 1, 'price': 1.5}"
     for rows, place in [
         ("a,1.5\nb,about 2\nc,3", "row 3, column 'price'"),
-        ("a,$1\nb,$2", "row 2, column 'price'"),
+        ("a,$1\nb,€2", "row 3, column 'price'"),
         ("a,1\nb,2\nTotal,3", "row 4, column 'code'"),
     ]:
         path.write_text(f"code,price\n{rows}\n")

@@ -3,6 +3,7 @@ import unicodedata
 from datetime import UTC, datetime
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -83,6 +84,9 @@ def test_choosing_rows_keeps_their_numbers_and_drops_unused_texts():
         (["1.234,5", "1.234"], ";", [1234.5, 1234]),
         (["0,125", "1,250"], ";", [0.125, 1.25]),
         (["1\u00a0234,5", "−2e-3", "\uff14"], ";", [1234.5, -0.002, 4]),
+        (["52%", "7.5 %", "48", "0", ""], ",", [52, 7.5, 48, 0, np.nan]),
+        (["$80", "-$1,200.50", "$-3", "0.5"], ",", [80, -1200.5, -3, 0.5]),
+        (["1.200,50 €", "3\u00a0€"], ";", [1200.5, 3]),
         (["", "n/a", "NaN", "-inf"], ",", [np.nan, np.nan, np.nan, -np.inf]),
     ],
 )
@@ -105,6 +109,15 @@ def test_number_spellings(cells, separator, numbers):
 def test_a_doubtful_number_is_named_with_its_place(cell, separator, message):
     with pytest.raises(InputError, match=f"f.csv, row 3, column 'x': .*{message}"):
         column("7", cell, separator=separator).numbers("x")
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [(["$5", "€5"], "other rows are in"), (["52%", "0.48"], "0.48% or 48%"), (["1", "$5%"], "not")],
+)
+def test_a_column_has_one_unit(cells, message):
+    with pytest.raises(InputError, match=f"row 3, column 'x': .*{message}"):
+        column(*cells).numbers("x")
 
 
 def test_other_columns_vouch_for_a_decimal_mark_only():
@@ -141,6 +154,28 @@ def test_date_spellings(cells):
     np.testing.assert_array_equal(times, [utc(2024, 1, 31), utc(2024, 2, 1), np.nan])
 
 
+@pytest.mark.parametrize(
+    ("cell", "moment"),
+    [
+        ("2024-02-03 10:00 PM", (2024, 2, 3, 22)),
+        ("2024/2/3 9:05", (2024, 2, 3, 9, 5)),
+        ("Sat 03/02/2024", (2024, 2, 3)),
+        ("10:30 03/02/2024", (2024, 2, 3, 10, 30)),
+        ("Feb 3, 2024 10:00 +01:00", (2024, 2, 3, 9)),
+        ("3-Feb-24", (2024, 2, 3)),
+        ("1805-01-16", (1805, 1, 16)),
+    ],
+)
+def test_a_date_keeps_its_own_order_beside_one_with_the_day_first(cell, moment):
+    assert column(cell, "31/01/2024").times("x").tolist() == [utc(*moment), utc(2024, 1, 31)]
+
+
+@pytest.mark.skipif(pd.__version__ < "3", reason="pandas 2 ends at 1677, and the cell is refused")
+def test_a_date_may_be_centuries_old():
+    times = column("1605-01-16", "2024-01-31 00:00:00.123456789", "3 Feb 1605").times("x")
+    assert times.round().tolist() == [utc(1605, 1, 16), utc(2024, 1, 31), utc(1605, 2, 3)]
+
+
 def test_a_year_is_its_first_day():
     assert column(1813, 2001).times("x").tolist() == [utc(1813, 1, 1), utc(2001, 1, 1)]
 
@@ -150,7 +185,10 @@ def test_a_year_is_its_first_day():
     [
         (["01/01/2024", "01/02/2024"], "could have the day or the month first"),
         (["31/01/2024", "01/31/2024"], "other rows have the day first"),
-        (["2024-01-31", "soon"], "is not a date"),
+        *(
+            (["2024-01-31", cell], "is not a date")
+            for cell in ("soon", "10:30", "10:30:15.1234", "today", "3 Feb", "2024-13-01", "5 pm")
+        ),
     ],
 )
 def test_a_doubtful_date_is_named_with_its_place(cells, message):

@@ -1,0 +1,133 @@
+"""Excel workbooks, by openpyxl. A sheet is handed to the one reader as the CSV that it shows."""
+
+import csv
+import math
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime, time
+from decimal import Decimal
+from io import BytesIO, StringIO
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from openpyxl import Workbook, load_workbook
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+from openpyxl.utils import get_column_letter
+
+from sagrs.errors import InputError
+from sagrs.tables.cells import decimal_marks, escape
+
+MAX_UNPACKED = 10**9  # bytes
+MAX_CELLS = 5 * 10**7
+MOST_ROWS, MOST_COLUMNS = 2**20, 2**14  # Excel's own limits
+
+
+def read_sheets(data: bytes, name: str) -> dict[str, str]:
+    """Each visible sheet that is not empty, as CSV text, by its title."""
+    try:
+        if sum(part.file_size for part in zipfile.ZipFile(BytesIO(data)).infolist()) > MAX_UNPACKED:
+            raise InputError(f"{name} unpacks to more than the limit of {MAX_UNPACKED / 1e9:g} GB")
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styling
+            book, results = (
+                load_workbook(BytesIO(data), read_only=True, data_only=computed)
+                for computed in (False, True)
+            )
+            sheets = {
+                sheet.title: _as_csv(list(_rows(sheet, results[sheet.title], name)), name)
+                for sheet in book.worksheets
+                if sheet.sheet_state == "visible"
+            }
+    except InputError:
+        raise
+    except Exception:  # a damaged file can fail anywhere in the zip, the XML or openpyxl
+        raise InputError(
+            f"{name} is not a whole .xlsx workbook; save it as one, or as CSV"
+        ) from None
+    return {title: text for title, text in sheets.items() if text.strip(',"\r\n')}
+
+
+def _rows(sheet: Any, results: Any, name: str) -> Iterator[list[Any]]:
+    """The cells, with each formula's saved result in its place."""
+    for each in (sheet, results):
+        each.reset_dimensions()  # which some programs state wrongly
+    computed = enumerate(results.iter_rows())
+    for number, row in enumerate(sheet.iter_rows()):
+        formulas = [cell for cell in row if cell.data_type == "f"]
+        if formulas:
+            row = next(cells for place, cells in computed if place == number)
+        for formula in formulas:
+            if (saved := row[formula.column - 1]).value is None and saved.data_type == "n":
+                raise InputError(
+                    f"{name}, cell {formula.coordinate}: the formula has no saved result; "
+                    "open the file in a spreadsheet and save it"
+                )
+        cells = list(map(_shown, row))
+        while cells and cells[-1] == "":
+            cells.pop()
+        yield cells
+
+
+def _shown(cell: Any) -> str | float:
+    """A cell's text, or a fraction as itself, with all its digits."""
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return escape((value or "").strip())
+    if isinstance(value, datetime) and value.time() == time():
+        value = value.date()
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return value.isoformat() if isinstance(value, date | time) else str(value)
+    form = re.sub(r'"[^"]*"|\\.', "", cell.number_format)
+    if "%" in form:
+        return f"{Decimal(repr(value)).scaleb(2):f}%"
+    if re.fullmatch("00+", form) and isinstance(value, int):  # a code such as 007
+        return str(value).zfill(len(form))
+    return value if isinstance(value, float) else str(value)
+
+
+def _as_csv(rows: list[list[Any]], name: str) -> str:
+    while rows and not rows[-1]:
+        rows.pop()
+    width = max(map(len, rows), default=0)
+    if width * len(rows) > MAX_CELLS:
+        raise InputError(f"{name} spans more than the limit of {MAX_CELLS:,} cells")
+    # Beside a 1,5 that was typed as text, a true 1.234 must not pass for a thousand and more.
+    commas = "," in decimal_marks({c for row in rows for c in row if type(c) is str and "," in c})
+    text = StringIO()
+    writer = csv.writer(text)
+    for row in rows:
+        cells = [f"{c}0" if commas and type(c) is float and "e" not in str(c) else c for c in row]
+        writer.writerow(cells + [""] * (width - len(row)))
+    return text.getvalue()
+
+
+def format_workbook(columns: Iterable[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """A workbook of one sheet, in which text is never a formula and floats keep every digit."""
+    header, rows = list(columns), list(rows)
+    if len(rows) >= MOST_ROWS or len(header) > MOST_COLUMNS:
+        raise InputError("the table is too large for a workbook; write a .csv file")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+    sheet.freeze_panes = "A2"
+    for place, column in enumerate(header, 1):
+        sheet.column_dimensions[get_column_letter(place)].width = max(len(column) + 2, 12)
+    for row in [header, *rows]:
+        sheet.append([_cell(sheet, value) for value in row])
+    book.save(file := BytesIO())
+    return file.getvalue()
+
+
+def _cell(sheet: Any, value: object) -> Any:
+    if value is None or value != value or value == "":
+        return None
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value)))
+    most = 10**15 if isinstance(value, Integral) else math.inf  # Excel keeps 15 digits
+    if isinstance(value, Real) and abs(value) < most:
+        cell.data_type = "n"  # given as text, since openpyxl would round it to 16 digits
+    else:
+        cell.data_type, cell.number_format = "s", "@"
+    return cell
