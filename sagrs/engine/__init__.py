@@ -1,6 +1,17 @@
-"""From what is known to what to evaluate next."""
+"""The one cycle, from the results so far to what to evaluate next. Strategies configure it."""
 
-from sagrs.engine.engine import Engine
-from sagrs.engine.evidence import Evidence, Exhausted, Suggestion
+from typing import Any
 
-__all__ = ["Engine", "Evidence", "Exhausted", "Suggestion"]
+
+def __getattr__(name: str) -> Any:
+    """Until the optimizer builds its engine with `configure`."""
+    if name not in ("Engine", "Evidence", "Exhausted"):
+        raise AttributeError(name)
+    from sagrs.engine.step import Exhausted
+    from sagrs.observations import Observations
+    from sagrs.strategies.presets import configure
+
+    def evidence(points: Any, values: Any, *rest: Any) -> Observations:
+        return Observations(points, values[:, None], *rest)
+
+    return {"Engine": configure, "Evidence": evidence, "Exhausted": Exhausted}[name]

@@ -1,61 +1,70 @@
 """The one cycle: choose a pool, fit, search, pick."""
 
 import warnings
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array
-from sagrs.engine.evidence import Focus, Step, Suggestion
-from sagrs.engine.feasibility import Doubt
-from sagrs.engine.judge import FORBIDDEN, Judge
-from sagrs.engine.novelty import new_rows
-from sagrs.engine.spreading import fill_gaps
+from sagrs.engine.acquisition import Acquisition
+from sagrs.engine.encoding import Genomes
+from sagrs.engine.feasibility import Feasibility
+from sagrs.engine.model import own_copy
+from sagrs.engine.sampling import fill_gaps
+from sagrs.engine.step import Pool, Step, Suggestion
 from sagrs.engine.strategy import Strategy
 from sagrs.errors import PluginError, SagrsError
+from sagrs.plugins.registry import load_plugin
 
-MOST_FOCUSES = 4  # tried in one cycle, before it settles for filling a gap
+MOST_POOLS = 4  # tried in one cycle, before it settles for filling a gap
 LONGEST_WAIT = 10_000  # generations, for a policy to ask for a true evaluation
 
 
-@dataclass(frozen=True)
 class Cycle:
-    """It keeps the promises that plugins need not: inside the space, and no point twice."""
+    """It keeps the promises that plugins need not: inside the space, and no point twice.
 
-    strategy: Strategy
-    surrogates: list[Any]  # one for each island
-    policy: Any
-    generations: int = 0
-    batch_size: int | None = None
-    noisy: bool = False
+    Args:
+        surrogates: the user's, one for each island. With none, the strategy names its own.
+        policy: likewise.
+    """
 
-    def run(self, step: Step, count: int, among: Array | None = None) -> list[Suggestion]:
+    def __init__(self, strategy: Strategy[Any], surrogates: list[Any], policy: Any) -> None:
+        self.strategy, self.settings = strategy, strategy.settings
+        self._surrogates, self._policy = surrogates, policy
+        self._plugins: dict[tuple[object, ...], Any] = {}
+
+    def run(self, step: Step[Any], count: int, among: Genomes | None = None) -> list[Suggestion]:
         """`count` suggestions, or a whole generation; none only if no new point is left."""
         origin = "design"
-        for _ in range(MOST_FOCUSES):
-            if (focus := self.strategy.focus(step)) is None:
+        for _ in range(MOST_POOLS):
+            if (pool := self.strategy.pool(step)) is None:
                 break
             origin = "fallback"
-            if (judges := self.fit(step, focus)) is None:
+            if (acquisitions := self.fit(step, pool, self.strategy.acquisition(step))) is None:
                 break
-            self.strategy.learn(step, judges)
+            self.strategy.learn(step, acquisitions)
             if among is None:
-                batch = self._search_and_pick(step, focus, judges, count)
+                batch = self._search_and_pick(step, acquisitions, count)
             else:
-                batch = self._pick(step, focus, judges, among, count)
+                batch = self._pick(step, acquisitions, among, count)
             if batch:
                 return batch
             if among is not None or not self.strategy.move_on(step):
                 break
-        return [Suggestion(p, origin) for p in fill_gaps(step, count, self.taken(step), among)]
+        return [Suggestion(g, origin) for g in fill_gaps(step, count, self.taken(step), among)]
 
-    def fit(self, step: Step, focus: Focus) -> list[Judge] | None:
+    def fit(
+        self, step: Step[Any], pool: Pool, kind: type[Acquisition] = Acquisition
+    ) -> list[Acquisition] | None:
+        """One acquisition for each island, or None with a warning if a surrogate fails."""
+        strategy, policy = self.strategy, self._policy or self._default_policy(pool)
         try:
-            doubt = Doubt(step, focus)
+            feasibility = Feasibility(
+                step, pool, lambda role: self._surrogate(role, strategy.constraint_surrogate)
+            )
+            default = pool.surrogate or strategy.surrogate
             return [
-                Judge(step, focus, surrogate, island, self.policy, doubt)
-                for island, surrogate in enumerate(self.surrogates)
+                kind(step, pool, self._surrogate("objective", default, i), i, policy, feasibility)
+                for i in range(len(self._surrogates) or 1)
             ]
         except SagrsError:
             raise
@@ -65,51 +74,73 @@ class Cycle:
             warnings.warn(message, RuntimeWarning, stacklevel=1)
             return None
 
-    def taken(self, step: Step) -> Array:
-        """The points that a search must not find again."""
-        evidence = step.evidence
-        first = len(evidence.points) if self.noisy else self.strategy.remembered(step)
-        return np.vstack([evidence.points[first:], evidence.pending])
+    def taken(self, step: Step[Any]) -> Genomes:
+        """The genomes that a search must not find again."""
+        observations = step.observations
+        if self.settings.noisy:
+            return observations.pending
+        known = observations.genomes[self.strategy.horizon(step) :]
+        return np.vstack([known, observations.pending]) if len(observations.pending) else known
+
+    def _surrogate(self, role: str, default: Any, island: int = 0) -> Any:
+        """Each role has a copy of its own, so that one fit does not undo another."""
+        if (key := (role, default, island)) not in self._plugins:
+            surrogate = (
+                self._surrogates[island]
+                if self._surrogates
+                else load_plugin("surrogate", default, **self.strategy.surrogate_options)
+            )
+            self._plugins[key] = own_copy(surrogate, self.settings.noisy)
+        return self._plugins[key]
+
+    def _default_policy(self, pool: Pool) -> Any:
+        name = pool.policy or self.strategy.policy
+        if (key := ("policy", name)) not in self._plugins:
+            self._plugins[key] = load_plugin("policy", name)
+        return self._plugins[key]
 
     def _search_and_pick(
-        self, step: Step, focus: Focus, judges: list[Judge], count: int
+        self, step: Step[Any], acquisitions: list[Acquisition], count: int
     ) -> list[Suggestion]:
-        if hasattr(self.policy, "evaluates"):
-            generation = self.strategy.search(step, judges, self._until_true_generation(step))
-            return self._pick(step, focus, judges, generation, None)
-        singly = self.strategy.picks_singly and not hasattr(self.policy, "pick")
+        policy, search = acquisitions[0].policy, self.strategy.search
+        if hasattr(policy, "evaluates"):
+            generation = search(step, acquisitions, _until_true_generation(step, policy))
+            return self._pick(step, acquisitions, generation, None)
+        singly = self.strategy.picks_singly and not hasattr(policy, "pick")
         batch: list[Suggestion] = []
         for size in [1] * count if singly else [count]:
             ahead = step.awaiting(batch)
-            for judge in judges:
-                judge.mind_pending(ahead)
-            candidates = self.strategy.search(ahead, judges, self.generations)
-            batch += self._pick(ahead, focus, judges, candidates, size)
+            for acquisition in acquisitions if batch else ():
+                acquisition.mind_pending(ahead)
+            candidates = search(ahead, acquisitions, self.settings.generations)
+            batch += self._pick(ahead, acquisitions, candidates, size)
         return batch
 
     def _pick(
-        self, step: Step, focus: Focus, judges: list[Judge], candidates: Array, count: int | None
+        self,
+        step: Step[Any],
+        acquisitions: list[Acquisition],
+        candidates: Genomes,
+        count: int | None,
     ) -> list[Suggestion]:
-        """`count` of the new and allowed candidates, or with no count all that are not doubted."""
-        candidates = candidates[new_rows(candidates, self.taken(step))]
+        """The policy's choice among the candidates that are new and obey the rules."""
+        candidates = candidates[step.encoding.new(candidates, self.taken(step))]
         candidates = step.rng.permutation(candidates[step.space.allows(candidates)])  # for ties
         if not len(candidates):
             return []
-        judge = judges[step.evidence.trials % len(judges)]  # islands take turns
-        scores = judge(candidates)
-        sound = len(scores) - int((scores >= FORBIDDEN).sum())
-        ranked = candidates[scores.argsort(kind="stable")[: max(sound, count or 1)]]
-        picks = ranked if count is None else judge.pick(ranked, count)
+        acquisition = acquisitions[step.observations.trials % len(acquisitions)]  # by turns
+        picks = acquisition.pick(candidates, count)
+        predicted = acquisition.predict(picks).reshape(len(picks), -1)[:, 0]
         return [
-            Suggestion(point, focus.origin, value if np.isfinite(value) else None)
-            for point, value in zip(picks, judge.predict(picks).tolist(), strict=True)
+            Suggestion(genome, acquisition.pool.origin, value if np.isfinite(value) else None)
+            for genome, value in zip(picks, predicted.tolist(), strict=True)
         ]
 
-    def _until_true_generation(self, step: Step) -> int:
-        done = step.state.get("generation", 0)
-        for more in range(1, LONGEST_WAIT):
-            if self.policy.evaluates(done + more):
-                step.state["generation"] = done + more
-                return more
-        name = type(self.policy).__name__
-        raise PluginError(f"{name} evaluates none of {LONGEST_WAIT:,} generations")
+
+def _until_true_generation(step: Step[Any], policy: Any) -> int:
+    """How many generations pass before the next one that the policy has evaluated."""
+    for more in range(1, LONGEST_WAIT):
+        if policy.evaluates(step.state.generation + more):
+            step.state.generation += more
+            return more
+    raise PluginError(f"{type(policy).__name__} evaluates none of {LONGEST_WAIT:,} generations")

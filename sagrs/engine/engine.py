@@ -1,96 +1,117 @@
-"""The engine as an optimizer sees it: evidence and state in, suggestions out."""
+"""The engine as an optimizer sees it: observations and state in, suggestions out."""
 
 import copy
 import functools
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from sagrs.arrays import Array
-from sagrs.engine.evidence import Evidence, Exhausted, Step, Suggestion
-from sagrs.engine.novelty import new_rows
-from sagrs.engine.presets import configure
-from sagrs.engine.spreading import fill_gaps
-from sagrs.space import Space
+from sagrs.engine.cycle import Cycle
+from sagrs.engine.encoding import Genomes
+from sagrs.engine.sampling import fill_gaps
+from sagrs.engine.state import dump, load
+from sagrs.engine.step import Exhausted, Step, Suggestion
+from sagrs.observations import Observations
+
+LARGEST = 1e100  # the largest floats, a common penalty, are cut to where squares do not overflow
 
 
 class Engine:
-    """It holds no state of its own. Options are those of `presets.configure`."""
+    """It holds no state of its own. `strategies.presets.configure` builds one."""
 
-    def __init__(self, space: Space, **options: Any) -> None:
-        self._space, self._cycle = space, configure(space, **options)
-        self._strategy = self._cycle.strategy
-        self._repeats = bool(options.get("noisy") or options.get("changing"))
+    def __init__(self, cycle: Cycle) -> None:
+        self._cycle, self._strategy = cycle, cycle.strategy
+        self._encoding = cycle.strategy.encoding
+        self._repeats = cycle.settings.noisy or cycle.settings.changing
 
     def suggest(
         self,
-        evidence: Evidence,
+        observations: Observations,
         state: dict[str, Any],
         count: int,
         rng: np.random.Generator,
-        among: Array | None = None,
+        among: Genomes | None = None,
     ) -> list[Suggestion]:
-        """Up to `count` points. What a cycle yields beyond them waits in `state` for the next call.
+        """Up to `count` suggestions. `state` is JSON data, and is updated in place.
 
         Raises Exhausted if there can never be another.
         """
-        step = Step(self._space, evidence.tamed(), state, rng)
-        with _blas().limit(limits=1):
-            if among is not None:
-                return self._cycle.run(step, count, among)
-            queued = [Suggestion(np.array(point), *rest) for point, *rest in state.get("queue", [])]
-            batch = self._new(step, queued)
-            try:
-                while len(batch) < count and (more := self._more(step, batch, count)):
-                    batch += more
-            except Exhausted:
-                if not batch:
-                    raise
-        state["queue"] = [[s.point.tolist(), s.origin, s.predicted] for s in batch[count:]]
-        return batch[:count]
+        step = self._step(observations, state, rng)
+        with one_blas_thread():
+            if among is None:
+                batch = self._batch(step, count)
+            else:
+                self._strategy.update(step)
+                batch = self._cycle.run(step, count, among)
+        state.clear()
+        state.update(dump(step.state))
+        return batch
 
     def recommend(
-        self, evidence: Evidence, state: dict[str, Any]
+        self, observations: Observations, state: dict[str, Any]
     ) -> tuple[int, float | None] | None:
         """The best row, where the best reading may be lucky or stale; under noise, a prediction."""
         if not self._repeats:
             return None
-        step = Step(self._space, evidence.tamed(), copy.deepcopy(state), np.random.default_rng(0))
-        rows = evidence.since(self._strategy.remembered(step))
+        step = self._step(observations, copy.deepcopy(state), np.random.default_rng(0))
+        rows = observations.since(self._strategy.horizon(step))
         if (best := step.best(rows)) is None:
             return None
-        with _blas().limit(limits=1):
-            if self._cycle.noisy:
-                focus = self._strategy.final_focus(step, rows, best)
-                if judges := self._cycle.fit(step, focus):
-                    row = judges[0].best_row(step)
-                    return row, float(judges[0].predict(evidence.points[[row]])[0])
+        if self._cycle.settings.noisy and len(observations.succeeded(rows)) > 1:
+            with one_blas_thread():
+                pool = self._strategy.final_pool(step, rows, best)
+                if acquisitions := self._cycle.fit(step, pool):
+                    row = int(acquisitions[0].rank()[0])
+                    return row, float(acquisitions[0].predict(observations.genomes[[row]]).flat[0])
         return best, None
 
-    def summary(self, evidence: Evidence) -> dict[str, Any]:
-        return self._strategy.summary(evidence)
+    def summary(self, observations: Observations) -> dict[str, Any]:
+        return self._strategy.summary(observations)
 
-    def _more(self, step: Step, batch: list[Suggestion], count: int) -> list[Suggestion]:
+    def _step(
+        self, observations: Observations, state: dict[str, Any], rng: np.random.Generator
+    ) -> Step[Any]:
+        tamed = replace(observations, objectives=observations.objectives.clip(-LARGEST, LARGEST))
+        return Step(self._encoding, tamed, load(self._strategy.state, state), rng)
+
+    def _batch(self, step: Step[Any], count: int) -> list[Suggestion]:
+        """What a cycle yields beyond `count` waits in the state for the next call."""
+        restore, plain = self._encoding.restore, self._encoding.plain
+        batch = self._new(step, [Suggestion(restore(g), *rest) for g, *rest in step.state.queue])
+        try:
+            while len(batch) < count and (more := self._more(step, batch, count)):
+                batch += more
+        except Exhausted:
+            if not batch:
+                raise
+        step.state.queue = [[plain(s.genome), s.origin, s.predicted] for s in batch[count:]]
+        return batch[:count]
+
+    def _more(self, step: Step[Any], batch: list[Suggestion], count: int) -> list[Suggestion]:
         step, count = step.awaiting(batch), count - len(batch)
-        more = self._new(step, self._strategy.preliminaries(step))
-        if more := more or self._cycle.run(step, self._cycle.batch_size or count):
+        self._strategy.update(step)
+        more = self._new(step, self._strategy.design(step))
+        if more := more or self._cycle.run(step, self._cycle.settings.batch_size or count):
             return more
         if not self._repeats:
             raise Exhausted("the space is used up")
-        return [
-            Suggestion(point, "check") for point in fill_gaps(step, count, step.evidence.pending)
-        ]
+        return [Suggestion(g, "check") for g in fill_gaps(step, count, step.observations.pending)]
 
-    def _new(self, step: Step, suggestions: list[Suggestion]) -> list[Suggestion]:
+    def _new(self, step: Step[Any], suggestions: list[Suggestion]) -> list[Suggestion]:
         if not suggestions:
             return []
-        points = np.array([suggestion.point for suggestion in suggestions])
-        taken = step.evidence.pending if self._repeats else self._cycle.taken(step)
-        return [suggestions[row] for row in new_rows(points, taken)]
+        genomes = np.stack([suggestion.genome for suggestion in suggestions])
+        taken = step.observations.pending if self._repeats else self._cycle.taken(step)
+        return [suggestions[row] for row in self._encoding.new(genomes, taken)]
+
+
+def one_blas_thread() -> Any:
+    """A context for our small matrices: more threads only slow them, and change the rounding."""
+    return _blas().limit(limits=1)
 
 
 @functools.cache
 def _blas() -> Any:
-    """Our matrices are small: more threads only slow them, and would change the rounding."""
     return ThreadpoolController().select(user_api="blas")

@@ -1,61 +1,82 @@
-"""Where evaluating would be a waste: by the rules, by learned constraints, or for failing."""
+"""Where evaluating would be a waste: by the rules, by measured constraints, or for failing."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from sagrs.arrays import Array, Indices
-from sagrs.engine.evidence import Focus, Step
-from sagrs.engine.fitting import Model, fit
-from sagrs.plugins.registry import load_plugin
+from sagrs.engine.encoding import Genomes
+from sagrs.engine.model import Model
+from sagrs.engine.scaling import Scaling
+from sagrs.engine.step import Pool, Step
 
 CAUTION = 0.8  # deviations by which a constraint must be predicted to hold
 FAILURE, SUCCESS = 1.6, -0.4  # so that 0 lies nearer the successes
 MOST_POINTS = 200
 
 
-class Doubt:
-    """Call it on points for a violation: 0 where nothing speaks against evaluating them.
+class Feasibility:
+    """The rules, one model of the constraints that the pool breaks, and one of its failures.
 
-    Failing is one more constraint, with a model of its own: the objective's surrogate never sees
-    an invented value.
+    Failing is thus one more constraint, and the objective's model never sees an invented value.
+
+    Args:
+        surrogates: gives the surrogate to fit for "constraints", and the one for "failures".
     """
 
-    def __init__(self, step: Step, focus: Focus) -> None:
-        self._space = step.space
-        self._models: list[tuple[Model, float]] = []
-        evidence, rows = step.evidence, focus.pool[-MOST_POINTS:]
+    def __init__(self, step: Step[Any], pool: Pool, surrogates: Callable[[str], Any]) -> None:
+        self._step, self._pool = step, pool
+        self._models: list[tuple[Model, Scaling, float]] = []
+        observations, rows = step.observations, pool.rows[-MOST_POINTS:]
+        constraints = observations.constraints[rows]
+        known = np.isfinite(constraints).all(axis=1)
         # An evaluation that leaves a constraint open has failed too, unless it is older than they.
-        unsettled = ~(evidence.constraints[rows] < np.inf).all(axis=1)
-        failed = np.isnan(evidence.values[rows]) | (unsettled & (np.cumsum(~unsettled) > 0))
+        left_open = ~(constraints < np.inf).all(axis=1) & ~np.isnan(observations.values[rows])
+        failed = observations.failed[rows] | (left_open & (np.cumsum(known) > 0))
         if failed.any():
-            self._learn(step, rows, np.where(failed, FAILURE, SUCCESS), 0, focus.memory, "failure")
-        for index, column in enumerate(evidence.constraints[rows].T):
-            known = np.isfinite(column)
-            if (column[known] > 0).any():
-                margins = column[known] / np.abs(column[known]).max()
-                self._learn(step, rows[known], margins, CAUTION, focus.memory, f"limit {index}")
+            self._learn(
+                surrogates, "failures", rows, np.where(failed, FAILURE, SUCCESS)[:, None], 0
+            )
+        if known.sum() > 1 and (broken := (constraints[known] > 0).any(axis=0)).any():
+            self._learn(
+                surrogates, "constraints", rows[known], constraints[known][:, broken], CAUTION
+            )
 
     @property
     def restricts(self) -> bool:
-        return bool(self._models or self._space.rules)
+        return bool(self._models or self._step.space.rules)
 
-    def __call__(self, points: Array) -> Array:
-        total = np.zeros(len(points))
-        for model, caution in self._models:
-            mean, std = model.predict_with_std(points)
-            total += np.maximum(mean + caution * std, 0)
-        return total + self._space.violation(points) if self._space.rules else total
+    def margins(self, genomes: Genomes) -> Array:
+        """(n, m) smooth constraints for a solver, each at most 0 where it holds."""
+        return np.hstack([self._predicted(genomes), self._step.space.margins(genomes)])
+
+    def violations(self, genomes: Genomes) -> Array:
+        """0 where nothing speaks against evaluating a genome."""
+        total = np.zeros(len(genomes))
+        if self._models:
+            total += np.fmax(self._predicted(genomes), 0).sum(axis=1)
+        return total + self._step.space.violation(genomes) if self._step.space.rules else total
+
+    def _predicted(self, genomes: Genomes) -> Array:
+        margins, features = [np.empty((len(genomes), 0))], self._pool.features(self._step, genomes)
+        for model, scaling, caution in self._models:
+            mean, std = model.predict_with_std(scaling.points(features))
+            margins.append(mean + caution * std + scaling.level / scaling.height)
+        return np.hstack(margins)
 
     def _learn(
         self,
-        step: Step,
+        surrogates: Callable[[str], Any],
+        name: str,
         rows: Indices,
         margins: Array,
         caution: float,
-        memory: dict[str, Any],
-        name: str,
     ) -> None:
-        surrogate = load_plugin("surrogate", "gp", warp=False)
-        model = fit(surrogate, step.evidence.points[rows], margins, memory.setdefault(name, {}))
-        self._models.append((model, caution))
+        step, pool = self._step, self._pool
+        points = pool.features(step, step.observations.genomes[rows])
+        scaling = Scaling.of_outputs(margins).spanning(points)
+        model = pool.fit(
+            step, surrogates(name), name, scaling.points(points), scaling.values(margins)
+        )
+        self._models.append((model, scaling, caution))

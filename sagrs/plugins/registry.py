@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sized
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, SupportsIndex
@@ -24,6 +25,19 @@ def load_plugin(kind: str, spec: Any, /, **options: Any) -> Any:
     """
     label, target, given = _resolve(kind, spec)
     return _build(kind, label, target, options | given)
+
+
+def accepted(kind: str, spec: Any, offered: dict[str, Any]) -> dict[str, Any]:
+    """Those of the options that a plugin takes, with those values, if it is given by name."""
+    if not offered or not isinstance(spec, str):
+        return {}
+    label, target, _ = _resolve(kind, spec)
+    taken = {}
+    for option in offered.keys() & (parameters(target) if callable(target) else {}):
+        with suppress(InputError):
+            validate(label, target, {option: offered[option]})
+            taken[option] = offered[option]
+    return taken
 
 
 def load_objective(

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from sklearn.ensemble import RandomForestRegressor
 
 import sagrs
-from sagrs.engine import Engine, Evidence
-from sagrs.engine.fitting import fit
-from sagrs.engine.novelty import new_rows
+from sagrs.engine.encoding import Encoding
+from sagrs.engine.model import Model
+from sagrs.observations import Observations
+from sagrs.strategies.presets import configure
 
 BOX = [(-2, 3)] * 2
 SMALL_PAPER = {"preset": "paper", "pool_size": 10, "population_size": 20, "generations": 4}
@@ -55,13 +56,13 @@ def test_a_new_engine_goes_on_alike_from_the_state_as_json(options):
     space = sagrs.Space(BOX)
 
     def trace(restarting):
-        engine, state, points = Engine(space, **options), {}, np.empty((0, 2))
+        engine, state, points = configure(space, **options), {}, np.empty((0, 2))
         for count in range(22):
             if restarting:
-                engine, state = Engine(space, **options), json.loads(json.dumps(state))
-            evidence = Evidence(points, (points**2).sum(1), points[:, :0], points[:0])
-            [suggestion] = engine.suggest(evidence, state, 1, np.random.default_rng(count))
-            points = np.vstack([points, suggestion.point])
+                engine, state = configure(space, **options), json.loads(json.dumps(state))
+            seen = Observations(points, (points**2).sum(1)[:, None], points[:, :0], points[:0])
+            [suggestion] = engine.suggest(seen, state, 1, np.random.default_rng(count))
+            points = np.vstack([points, suggestion.genome])
         return points
 
     assert (trace(True) == trace(False)).all()
@@ -111,21 +112,21 @@ def test_generation_based_control_evaluates_whole_generations():
         fits = 0
 
         def fit(self, X, y):
-            self.fits += 1
+            Counting.fits += 1
 
         def predict(self, X):
             return X.sum(axis=1)
 
     surrogate = Counting()
     run(29, **SMALL_PAPER, surrogate=surrogate, policy="generational,every=3", reset=True)
-    assert surrogate.fits <= 2  # against five cycles of four suggestions
+    assert 0 < Counting.fits <= 2  # against five cycles of four suggestions
 
 
 def test_the_accepted_share_and_cycle_of_convergence_follow_the_paper():
-    engine = Engine(sagrs.Space(BOX), preset="paper", pool_size=3, batch_size=2)
+    engine = configure(sagrs.Space(BOX), preset="paper", pool_size=3, batch_size=2)
     values = np.array([5.0, 6, 7, 1, 2, 4, 9, 8, 8])  # the pool's worst is 7, then 5, then 4
     points = np.zeros((9, 2))
-    summary = engine.summary(Evidence(points, values, points[:, :0], points[:0]))
+    summary = engine.summary(Observations(points, values[:, None], points[:, :0], points[:0]))
     assert summary == {
         "accepted_shares": [1, 0.5, 0],
         "accepted_share": 0.5,
@@ -140,7 +141,7 @@ def test_the_plain_ga_stops_after_as_many_generations_as_individuals():
 
 
 def test_distance_stands_in_for_a_missing_uncertainty():
-    model = fit(
+    model = Model(
         sagrs.load_plugin("surrogate", "rbf"), np.array([[0.0], [1], [2]]), np.array([0.0, 3, 6])
     )
     assert model.predict_with_std(np.array([[1.0], [1.5], [4]]))[1] == pytest.approx([0, 1.5, 6])
@@ -153,7 +154,7 @@ GRID_POINTS = st.lists(st.tuples(*[st.integers(0, 3)] * 3), max_size=30)
 def test_new_rows_agrees_with_sets(candidates, known):
     expected = [i for i, p in enumerate(candidates) if p not in known and p not in candidates[:i]]
     points, taken = (np.array(each).reshape(-1, 3) / 3 for each in (candidates, known))
-    assert new_rows(points, taken).tolist() == expected
+    assert Encoding(sagrs.Space([(0, 1)] * 3)).new(points, taken).tolist() == expected
 
 
 @pytest.mark.parametrize(

@@ -1,35 +1,39 @@
-"""The part of the space that one search covers, and its map from genes to points."""
+"""The trust region itself, and its map from genes to points."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Indices
 from sagrs.space import Space
 
 ON_BOUND = 1e-9
 
 
 @dataclass(frozen=True)
-class Region:
-    """A ball of radius 1 in z = metric @ (x - centre), less a hole of radius `hole`."""
+class Ellipsoid:
+    """A ball of radius 1 in z = metric @ (x - centre)[free], less a hole of radius `hole`."""
 
     space: Space
     centre: Array
+    free: Indices | slice
     metric: Array
     hole: float = 0.0
 
     @cached_property
-    def _inverse(self) -> Array:
-        return np.asarray(np.linalg.inv(self.metric), dtype=float)
+    def axes(self) -> Array:
+        """Row i is the move in the space for a unit of z[i]."""
+        axes = np.zeros((len(self.metric), len(self.centre)))
+        axes[:, self.free] = np.linalg.inv(self.metric).T
+        return axes
 
     def whiten(self, points: Array) -> Array:
-        return (points - self.centre) @ self.metric.T
+        return (points - self.centre)[..., self.free] @ self.metric.T
 
     def unwhiten(self, z: Array) -> Array:
         """Anywhere, even outside the space."""
-        return self.centre + z @ self._inverse.T
+        return self.centre + z @ self.axes
 
     def points(self, genes: Array) -> Array:
         """The points of the space that these genes stand for."""
@@ -42,12 +46,11 @@ class Region:
         """Into the region and the space. To slide is to follow the metric along a bound."""
         points = self.unwhiten(_into_shell(z, self.hole))
         if slide:
-            points = self._slide(points)
+            points[:, self.free] = self._slide(points)
         inside = np.minimum(np.maximum(points, 0), 1)
         if (inside != points).any():  # in a narrow region, clipping can lead far out of it
-            steps = inside - self.centre
-            lengths = np.linalg.norm(steps @ self.metric.T, axis=1, keepdims=True)
-            inside = inside - steps * (1 - 1 / np.maximum(lengths, 1))
+            lengths = np.linalg.norm(self.whiten(inside), axis=1, keepdims=True)
+            inside = inside - (inside - self.centre) * (1 - 1 / np.maximum(lengths, 1))
         return self.space.snap(inside)
 
     def open_directions(self, start: Array, target: Array) -> Array:
@@ -57,18 +60,18 @@ class Region:
         """
         here, there = self.unwhiten(np.array([start, target]))
         barred = ((here < ON_BOUND) & (there < 0)) | ((here > 1 - ON_BOUND) & (there > 1))
-        held = barred | (self.space.steps > 0)
+        held = (barred | (self.space.steps > 0))[self.free]
         if held.all() or not held.any():
             return np.empty((0, len(held)))
         return np.asarray(np.linalg.qr(self.metric[:, ~held])[0].T, dtype=float)
 
     def _slide(self, points: Array) -> Array:
         """Where a bound or a grid moves some coordinates, the nearest point with those held."""
-        targets = self.space.snap(points)
-        held = (points < 0) | (points > 1) | (self.space.steps > 0)
+        held = ((points < 0) | (points > 1) | (self.space.steps > 0))[:, self.free]
         if not held.any():
-            return points
-        covariance = self._inverse @ self._inverse.T
+            return points[:, self.free]
+        points, targets = points[:, self.free], self.space.snap(points)[:, self.free]
+        covariance = self.axes[:, self.free].T @ self.axes[:, self.free]
         system = np.where(held[:, :, None] & held[:, None, :], covariance, 0)
         diagonal = np.arange(len(covariance))
         system[:, diagonal, diagonal] = covariance.diagonal() * (1 + 1e-12)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from sagrs.arrays import Array
-from sagrs.engine.adaptive.newton import Score, local_shape
-from sagrs.engine.adaptive.region import Region
+from sagrs.strategies.trust_region.ellipsoid import Ellipsoid
+from sagrs.strategies.trust_region.newton import Score, local_shape
 
 WIDTH = 0.5  # of the region's radius: wide differences see past a model's wrinkles
 FLATTEST = 0.02  # of the largest curvature
@@ -13,9 +13,9 @@ FOLLOWING = 0.35
 RELAXING = 0.03
 
 
-def rounder_metric(region: Region, predict: Score) -> Array:
+def rounder_metric(region: Ellipsoid, predict: Score) -> Array:
     """The region's metric, a step nearer to one in which the prediction is round."""
-    dim = len(region.centre)
+    dim = len(region.metric)
     _, curvatures, axes = local_shape(lambda z: predict(region.unwhiten(z)), np.zeros(dim), WIDTH)
     sizes = np.abs(curvatures) / (np.abs(curvatures).max() or 1) + FLATTEST
     metric = (axes * sizes ** (FOLLOWING / dim)) @ axes.T @ region.metric

@@ -171,18 +171,18 @@ def test_a_surrogates_pool_and_the_state_stay_bounded():
         most = 0
 
         def fit(self, X, y):
-            self.most = max(self.most, len(X))
+            Counting.most = max(self.most, len(X))
 
         def predict(self, X):
             return X.sum(axis=1)
 
-    optimizer = sagrs.Optimizer([(0, 1)] * 3, seed=1, surrogate=(surrogate := Counting()))
+    optimizer = sagrs.Optimizer([(0, 1)] * 3, seed=1, surrogate=Counting())
     for x in np.random.default_rng(0).random((2000, 3)):
         optimizer.add(x, bowl(x))
     for _ in range(100):
         [trial] = optimizer.ask()
         optimizer.tell(trial, bowl(trial.x))
-    assert 0 < surrogate.most <= 125
+    assert 0 < Counting.most <= 125
 
 
 @pytest.mark.parametrize("options", [{}, {"noisy": True}, {"changing": True}])

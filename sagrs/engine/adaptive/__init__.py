@@ -1,1 +1,0 @@
-"""The default configuration: local descents and global surveys, by turns."""

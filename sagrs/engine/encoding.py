@@ -1,0 +1,80 @@
+"""How settings are written as genomes, and what a surrogate sees of them."""
+
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sagrs.arrays import Array, Indices, Mask
+from sagrs.evolution.toolbox import default_toolbox
+from sagrs.space import Mixture, Real, Space
+
+Genomes: TypeAlias = NDArray[Any]  # one row each
+
+_ROUNDING = 4e-15  # what a trip from unit coordinates to settings and back may add
+
+
+class Encoding:
+    """A genome is a space's unit coordinates, which are also its features.
+
+    Subclasses encode what has no place in a box, such as an order or a tree.
+    """
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+
+    @property
+    def groups(self) -> Indices:
+        """For each feature, the number of the variable, or of the view, that it belongs to."""
+        return self.space.groups
+
+    @property
+    def categorical(self) -> Mask:
+        """Which features stand for one option of a choice."""
+        return self.space.categorical
+
+    @cached_property
+    def ordered(self) -> Mask:
+        """Which genes are numbers on a scale, along which a small step makes a small change."""
+        ordered = np.zeros(self.space.dim, dtype=bool)
+        for name, variable in self.space.variables.items():
+            ordered[self.space.slices[name]] = isinstance(variable, Real | Mixture)
+        return ordered
+
+    def sample(self, count: int, rng: np.random.Generator) -> Genomes:
+        """Genomes that obey the rules, spread evenly."""
+        return self.space.sample(count, rng)
+
+    def repair(self, genomes: Genomes) -> Genomes:
+        """The nearest genomes that stand for a setting."""
+        return self.space.snap(genomes)
+
+    def features(self, genomes: Genomes) -> Array:
+        return genomes
+
+    def toolbox(self) -> Any:
+        """DEAP operators that suit these genomes."""
+        return default_toolbox()
+
+    def new(self, genomes: Genomes, known: Genomes) -> Indices:
+        """The indices, in order, of the genomes that repeat neither a known nor an earlier one."""
+        # The key is a projection on a direction in general position, which tells points apart.
+        direction = 1.5 + np.sin(np.arange(1, genomes.shape[1] + 1) ** 2) / 2
+        keys, rounding = genomes @ direction, _ROUNDING * direction.sum()
+        order = keys.argsort(kind="stable")
+        ordered = keys[order]
+        # Only the candidates are sorted: in a long run the known ones are many more.
+        others = known @ direction
+        lows = ordered.searchsorted(others - rounding)
+        repeats = lows[np.append(ordered, np.inf)[lows] <= others + rounding]
+        starts = np.diff(ordered, prepend=-np.inf) > rounding
+        firsts = np.minimum.reduceat(order, starts.nonzero()[0]) if len(order) else order
+        return np.sort(np.delete(firsts, np.cumsum(starts)[repeats] - 1))
+
+    def plain(self, genome: Genomes) -> Any:
+        """One genome as JSON data, for a strategy's state."""
+        return genome.tolist()
+
+    def restore(self, plain: Any) -> Genomes:
+        return np.array(plain, dtype=float)

@@ -1,0 +1,90 @@
+"""One model of one output over the whole space, for predictions and reports."""
+
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from sagrs.arrays import Array, Indices
+from sagrs.engine.encoding import Encoding, Genomes
+from sagrs.engine.engine import LARGEST, one_blas_thread
+from sagrs.engine.model import Model, own_copy
+from sagrs.engine.scaling import Scaling
+from sagrs.errors import InputError, PluginError
+from sagrs.plugins.discovery import explain
+from sagrs.plugins.registry import load_plugin
+
+MOST_POINTS = 400  # that the surrogate sees
+CLOSEST = 0.01  # in features: a search crowds its points, and a fit to all would suit only there
+CHUNK = 5_000  # predictions at once, which bounds the memory
+
+
+class Predictor:
+    """A surrogate fitted to every reading of an output, whatever their order or number.
+
+    Args:
+        values: one for each genome; NaN where the output was not measured.
+        surrogate: any plugin; by default `kriging`.
+        noisy: noise is declared. It is learned in any case, by a surrogate that can.
+    """
+
+    def __init__(
+        self,
+        encoding: Encoding,
+        genomes: Genomes,
+        values: Array,
+        surrogate: Any = None,
+        noisy: bool = False,
+    ) -> None:
+        self._encoding, measured = encoding, np.isfinite(values)
+        if measured.sum() < 2:
+            raise InputError(f"a prediction needs two results, and there are {measured.sum()}")
+        points, values, scatter = _thinned(
+            encoding.features(genomes[measured]), values[measured].clip(-LARGEST, LARGEST)
+        )
+        self._scaling = Scaling.of_outputs(values)
+        plugin = load_plugin("surrogate", "kriging" if surrogate is None else surrogate)
+        try:
+            with one_blas_thread():
+                self._model = Model(
+                    own_copy(plugin, noisy or scatter > 0),
+                    points,
+                    self._scaling.values(values),
+                    groups=encoding.groups,
+                    categorical=encoding.categorical,
+                )
+                self._model.predict_with_std(points[:2])  # so that a fault there is named too
+        except Exception as error:
+            raise PluginError(f"the surrogate cannot be fitted: {explain(error)}") from error
+        # The deviation of one reading.
+        self.noise = max(float((self._model.noise or 0) * self._scaling.height), scatter)
+
+    def predict(self, genomes: Genomes) -> Array:
+        means = [self._model.predict(points) for points in self._chunks(genomes)]
+        return self._scaling.true_values(np.concatenate(means))
+
+    def predict_with_std(self, genomes: Genomes) -> tuple[Array, Array]:
+        """The mean, and the deviation of a new reading: the model's doubt and the noise."""
+        mean, std = np.hstack([self._model.predict_with_std(p) for p in self._chunks(genomes)])
+        return self._scaling.true_values(mean), np.hypot(std * self._scaling.height, self.noise)
+
+    def _chunks(self, genomes: Genomes) -> Any:
+        parts = np.array_split(genomes, len(genomes) // CHUNK + 1)
+        return map(self._encoding.features, parts)
+
+
+def _thinned(points: Array, values: Array) -> tuple[Array, Array, float]:
+    """Points that are spread out, the mean of each one's readings, and their pooled deviation."""
+    points, which, counts = np.unique(points, axis=0, return_inverse=True, return_counts=True)
+    means = np.bincount(which, values) / counts
+    scatter = np.sqrt(np.sum((values - means[which]) ** 2) / max(len(values) - len(points), 1))
+    rows = _farthest_first(points, [int(means.argmin()), int(means.argmax())])
+    return points[rows], means[rows], float(scatter) * bool(np.ptp(values))
+
+
+def _farthest_first(points: Array, taken: list[int]) -> Indices:
+    gaps = cdist(points, points[taken]).min(axis=1)
+    while len(taken) < MOST_POINTS and gaps.max() > (CLOSEST if len(taken) > 10 else 0):
+        taken.append(int(gaps.argmax()))
+        gaps = np.minimum(gaps, cdist(points, points[taken[-1:]])[:, 0])
+    return np.unique(taken)

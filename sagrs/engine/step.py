@@ -1,0 +1,102 @@
+"""What goes into one turn of the cycle, and what comes out of it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+
+from sagrs.arrays import Array, Indices
+from sagrs.engine.encoding import Encoding, Genomes
+from sagrs.engine.model import Model
+from sagrs.engine.state import SearchState
+from sagrs.errors import SagrsError
+from sagrs.observations import Observations
+from sagrs.space import Space
+
+StateT = TypeVar("StateT", bound=SearchState, covariant=True)
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    genome: Genomes
+    origin: str  # why this one, in a word: "design", "local", "global", "fallback", ...
+    predicted: float | None = None  # the first objective
+
+    @property
+    def point(self) -> Genomes:  # until the optimizer reads `genome`
+        return self.genome
+
+
+@dataclass(frozen=True)
+class Step(Generic[StateT]):
+    """All that one turn of the cycle may depend on. The state is changed in place."""
+
+    encoding: Encoding
+    observations: Observations
+    state: StateT
+    rng: np.random.Generator
+
+    @property
+    def space(self) -> Space:
+        return self.encoding.space
+
+    def awaiting(self, suggestions: list[Suggestion]) -> Self:
+        """This step with more pending."""
+        if not suggestions:
+            return self
+        pending = np.vstack([self.observations.pending, *(each.genome for each in suggestions)])
+        return replace(self, observations=replace(self.observations, pending=pending))
+
+    def best(self, rows: Indices) -> int | None:
+        """The best of these results that lies in today's space."""
+        rows = self.observations.rank(rows)
+        inside = rows[self.space.contains(self.observations.genomes[rows])]
+        return int(inside[0]) if len(inside) else None
+
+    def better(self, holder: int, rows: Indices) -> int:
+        """The best of these results if it beats `holder`, and else `holder`."""
+        best = self.best(np.append(holder, rows))
+        return holder if best is None else best
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The results that the models learn from, and how."""
+
+    rows: Indices  # oldest first, failures included
+    memory: dict[str, Any] = field(default_factory=dict)  # of the models that are fitted to it
+    origin: str = "surrogate"
+    centre: int | None = None  # a row; if given, the surrogate's units are relative to it
+    fits: int = 1  # how often a surrogate with a memory may learn from this pool
+    columns: Indices | slice = field(default_factory=lambda: slice(None))  # the features in use
+    surrogate: str | None = None  # in place of the strategy's default; a user's choice wins
+    policy: str | None = None  # likewise
+
+    def features(self, step: Step[Any], genomes: Genomes) -> Array:
+        return step.encoding.features(genomes)[:, self.columns]
+
+    def fit(
+        self,
+        step: Step[Any],
+        surrogate: Any,
+        name: str,
+        points: Array,
+        values: Array,
+        separately: bool = False,
+    ) -> Model:
+        """A model on this pool's features, with the memory that is kept under `name`."""
+        groups = step.encoding.groups[self.columns]
+        return Model(
+            surrogate,
+            points,
+            values,
+            self.memory.setdefault(name, {}),
+            fits=self.fits,
+            groups=groups if isinstance(self.columns, slice) else np.unique_inverse(groups)[1],
+            categorical=step.encoding.categorical[self.columns],
+            separately=separately,
+        )
+
+
+class Exhausted(SagrsError):
+    """Nothing more can ever be suggested."""

@@ -1,0 +1,59 @@
+"""For an objective that changes: measure the best point again, and notice when it has moved."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Array, Indices
+from sagrs.engine.sampling import latin_hypercube
+from sagrs.engine.state import State
+from sagrs.engine.step import Step, Suggestion
+
+CHECK_EVERY = 5  # evaluations
+RESPITE = 4  # evaluations with no check after a change, for each dimension
+TOLERANCE = 0.01  # of the first design's median rise above its best
+CHANGE = 0.1  # of the tolerance; less is let pass until it adds up
+REDESIGN_WIDTH = 0.05  # of each range, around the old optimum
+MOST_OPTIMA = 10
+
+
+@dataclass
+class ChangeDetector(State):
+    """After a change the search begins again, from the optima that it knew."""
+
+    horizon: int = 0  # rows before this one describe an earlier objective
+    checked: int = 0  # the number of trials at the last check
+    tolerance: float = 0.0  # gains below it are not worth having of an optimum that will move
+    optima: list[int] = field(default_factory=list)  # before the change, best first
+
+    def calibrate(self, step: Step[Any], rows: Indices, best: int) -> None:
+        values = step.observations.values
+        self.tolerance = self.tolerance or TOLERANCE * float(
+            np.nanmedian(np.abs(values[rows] - values[best]))
+        )
+
+    def check(self, step: Step[Any], best: int) -> list[Suggestion]:
+        """The best point, if it is time to measure it again."""
+        if step.observations.trials - self.checked < CHECK_EVERY:
+            return []
+        self.checked = step.observations.trials
+        return [Suggestion(step.observations.genomes[best], "check")]
+
+    def finds_change(self, step: Step[Any], checks: Indices, best: int) -> bool:
+        values = step.observations.values
+        return bool((np.abs(values[checks] - values[best]) > CHANGE * self.tolerance).any())
+
+    def restart(self, step: Step[Any], horizon: int, optima: list[int]) -> None:
+        self.horizon, self.optima = horizon, list(dict.fromkeys(optima))[:MOST_OPTIMA]
+        self.checked = step.observations.trials + RESPITE * step.space.dim + len(self.optima)
+
+    def design(self, step: Step[Any], count: int) -> Array:
+        best, *others = step.observations.genomes[self.optima]  # the check has measured the best
+        return np.vstack([*others, latin_hypercube(step, count, best, REDESIGN_WIDTH)])
+
+
+def checks_among(step: Step[Any], rows: Indices, best: int) -> Indices:
+    """Those of `rows` that measured the best point again."""
+    genomes = step.observations.genomes
+    return rows[np.flatnonzero((genomes[rows] == genomes[best]).all(axis=1))]

@@ -1,0 +1,122 @@
+"""From a user's options to an engine: the strategy, its settings and its plugins."""
+
+from collections.abc import Sequence
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from sagrs.engine.cycle import Cycle
+from sagrs.engine.encoding import Encoding
+from sagrs.engine.engine import Engine
+from sagrs.engine.model import has_prior
+from sagrs.engine.strategy import Settings, Strategy
+from sagrs.errors import InputError, unknown
+from sagrs.evolution.dry_run import check_toolbox
+from sagrs.evolution.toolbox import merged, with_crossover
+from sagrs.plugins.registry import accepted, load_plugin
+from sagrs.space import Space
+
+PRESETS = {
+    "default": "adaptive:Adaptive",
+    "paper": "paper:Paper",
+    "random-recommender": "paper:RandomRecommender",
+    "plain-ga": "paper:PlainGA",
+    "catalogue": "catalogue:Catalogue",
+}
+
+# The least and most of each count.
+_LIMITS = {
+    "generations": (0, 100_000),
+    "batch_size": (1, 10_000),
+    "pool_size": (2, 5_000),
+    "population_size": (2, 100_000),
+}
+_PLUGINS = ("surrogate", "islands", "policy", "crossover", "toolbox")
+SETTINGS = sorted({"preset", "noisy", "changing", "budget", "reset", *_PLUGINS, *_LIMITS})
+
+
+def configure(
+    space: Space,
+    objectives: int = 1,
+    /,
+    preset: str = "default",
+    noisy: bool = False,
+    changing: bool = False,
+    budget: int | None = None,
+    **given: Any,
+) -> Engine:
+    """The engine for a problem with so many objectives. Any bad option is refused here."""
+    encoding = encoding_for(space)
+    kind = _strategy(preset)
+    if objectives > 1 and not kind.several_objectives:
+        raise InputError(f"the preset {preset!r} takes one objective, not {objectives}")
+    options = _options(preset, kind, given)
+    if options.get("toolbox") is not None and type(encoding) is Encoding:
+        check_toolbox(options["toolbox"], space.dim, objectives)
+    surrogates, policy = _surrogates(options, kind), options.get("policy")
+    settings = Settings(
+        _toolbox(options),
+        noisy=bool(noisy),
+        changing=bool(changing),
+        budget=budget,
+        has_prior=any(map(has_prior, surrogates)),
+        **{name: value for name, value in options.items() if name not in _PLUGINS},
+    )
+    policy = None if policy is None else load_plugin("policy", policy)
+    return Engine(Cycle(kind(encoding, settings), surrogates, policy))
+
+
+def encoding_for(space: Space) -> Encoding:
+    return Encoding(space)
+
+
+def _strategy(name: str) -> type[Strategy[Any]]:
+    if name not in PRESETS:
+        raise unknown("preset", str(name), PRESETS)
+    kind: type[Strategy[Any]] = resolve_name(f"{__package__}.{PRESETS[name]}")
+    return kind
+
+
+def _options(preset: str, kind: type[Strategy[Any]], given: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in given.items() if value is not None}
+    for name, value in given.items():
+        if name not in SETTINGS:
+            raise unknown("option", name, SETTINGS)
+        if name not in kind.defaults:
+            takers = " or ".join(repr(p) for p in PRESETS if name in _strategy(p).defaults)
+            raise InputError(f"the preset {preset!r} has no setting {name!r}; {takers} has")
+        if name in _LIMITS:
+            least, most = _LIMITS[name]
+            if not isinstance(value, int | np.integer) or not least <= value <= most:
+                raise InputError(
+                    f"{name} must be a whole number from {least} to {most:,}, not {value!r}"
+                )
+    if not isinstance(given.get("reset", False), bool):
+        raise InputError(f"reset must be True or False, not {given['reset']!r}")
+    return kind.defaults | given
+
+
+def _toolbox(options: dict[str, Any]) -> Any:
+    toolbox, crossover = merged(options.get("toolbox")), options.get("crossover")
+    if crossover is None:
+        return toolbox
+    return with_crossover(toolbox, load_plugin("crossover", crossover))
+
+
+def _surrogates(options: dict[str, Any], kind: type[Strategy[Any]]) -> list[Any]:
+    """The user's surrogates, one for each island."""
+    single, islands = options.get("surrogate"), options.get("islands")
+    if islands is None:
+        specs = [] if single is None else [single]
+    elif single is not None:
+        raise InputError("give a surrogate or islands, not both: each island names its surrogate")
+    else:
+        specs = islands.split("+") if isinstance(islands, str) else islands
+        most = (options["population_size"] or 14) // 2
+        if not isinstance(specs, Sequence) or not 0 < len(specs) <= most:
+            raise InputError(f'islands must name 1 to {most} surrogates, as in "gp+rbf"')
+    return [
+        load_plugin("surrogate", spec, **accepted("surrogate", spec, kind.surrogate_options))
+        for spec in specs
+    ]

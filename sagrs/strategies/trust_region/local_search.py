@@ -1,0 +1,194 @@
+"""A local search whose pool is the results nearest its centre, and whose region shrinks with it."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from sagrs.arrays import Array, Indices
+from sagrs.engine.acquisition import Acquisition
+from sagrs.engine.sampling import latin_hypercube
+from sagrs.engine.state import State
+from sagrs.engine.step import Pool, Step, Suggestion
+from sagrs.strategies.inner_search import InnerSearch
+from sagrs.strategies.trust_region.curvature import rounder_metric
+from sagrs.strategies.trust_region.ellipsoid import Ellipsoid
+from sagrs.strategies.trust_region.subproblem import search_region
+
+DESIGN_WIDTH = 0.3  # of each range, where too few results share the centre's choices
+
+# The pool
+MOST_POOL = 300
+VALUE_WEIGHT = 0.16  # a point counts as farther by this power of its rise above the centre
+WORTH_GROWING = 0.17  # the surrogate's `far_gain_` above which the pool grows
+GROWTH_RATE = 0.2
+MOST_GROWTH = 0.8
+
+# The region
+NARROWING = 0.2  # a pool that has grown reaches farther than the region should
+MOST_STRIDE = 2
+HOLE = 0.55  # of the radius, on the steps that keep their distance
+
+# The end
+PATIENCE = 15  # evaluations with no real gain, for each dimension
+REAL_GAIN = 1e-3  # of the pool's median rise
+CATCH_UP = 0.2  # the share of its lag behind the best that a search must be making up
+RESOLUTION = 1e-12  # values that differ by less than this share of themselves are tied
+CLOSE = 0.05  # of the radius: a tie this near shows convergence, and one farther off a plateau
+MOST_TIES = 2
+
+
+@dataclass
+class LocalSearch(State):
+    """One run of the trust region, from its start until it stalls."""
+
+    acquisition: ClassVar[type[Acquisition]] = Acquisition
+
+    centre: int
+    free: list[int]  # the coordinates that it moves
+    born: int  # the first row that it asked for
+    members: list[int] = field(default_factory=list)  # the rows that the pool is chosen from
+    designed: bool = False
+    metric: list[list[float]] | None = None  # in which the region has radius 1
+    growth: float = 0.0  # the log of the pool's size over the usual
+    level: float | None = None  # the prediction at the centre, where readings are noisy
+    height: float = 0.0  # the pool's median rise above the centre
+    trail: list[float] = field(default_factory=list)  # the centre's latest values
+    idle: int = 0
+    ties: int = 0
+    beaten: int | None = None  # the last centre, if the newest results replaced it
+    models: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def dim(self) -> int:
+        return len(self.free)
+
+    def columns(self, step: Step[Any]) -> Indices | slice:
+        return slice(None) if self.dim == step.space.dim else np.array(self.free)
+
+    def comparable(self, step: Step[Any], rows: Indices) -> Indices:
+        """Those of the rows that have the centre's choices, and were not stopped early."""
+        observations = step.observations
+        if observations.curves:
+            rows = rows[observations.failed[rows] | ~np.isnan(observations.values[rows])]
+        if self.dim == step.space.dim:
+            return rows
+        differences = observations.genomes[rows] != observations.genomes[self.centre]
+        return rows[~np.delete(differences, self.free, axis=1).any(axis=1)]
+
+    def design(self, step: Step[Any]) -> list[Suggestion]:
+        """Enough points around the centre to show a slope, if it has too few."""
+        missing = 0 if self.designed else self.dim + 1 - len(self.members)
+        self.designed = True
+        if missing <= 0:
+            return []
+        centre = step.observations.genomes[self.centre]
+        points = np.tile(centre, (missing, 1))
+        points[:, self.free] = latin_hypercube(step, missing, centre, DESIGN_WIDTH)[:, self.free]
+        points = step.space.snap(points)
+        return [Suggestion(point, "local") for point in points[step.space.allows(points)]]
+
+    def absorb(self, step: Step[Any], rows: Indices) -> None:
+        values, level = step.observations.values, step.observations.values[self.centre]
+        count, rows = len(rows), self.comparable(step, rows)
+        tied = np.abs(values[rows] - level) <= RESOLUTION * abs(level)
+        self.ties += int((self.distances(step, rows[tied], self.metric) < CLOSE).sum())
+        self.members += rows.tolist()
+
+        centre = step.better(self.centre, rows)
+        self.beaten, self.centre = None if centre == self.centre else self.centre, centre
+        gained = abs(level - values[centre]) > REAL_GAIN * self.height
+        self.idle = 0 if gained else self.idle + count
+        self.trail += [float(values[centre])] * count
+        del self.trail[: -self.trail_length]
+
+    @property
+    def trail_length(self) -> int:
+        return 3 * self.dim + 4
+
+    def has_stalled(self, step: Step[Any], best: float, worthwhile: float = 0) -> bool:
+        """`worthwhile` is the least gain over its latest results for which it should go on."""
+        if self.ties >= MOST_TIES or self.idle > PATIENCE * self.dim + 10:
+            return True
+        lag = float(step.observations.values[self.centre]) - best
+        needed = max(CATCH_UP * lag, worthwhile)
+        return len(self.trail) == self.trail_length and abs(self.trail[0] - self.trail[-1]) < needed
+
+    def resume(self, step: Step[Any]) -> None:
+        """Go on after being put aside."""
+        self.trail, self.born = [], len(step.observations)
+
+    def pool(self, step: Step[Any], size: int | None, fits: int) -> Pool | None:
+        """None once the pool is flat, down to its last digits."""
+        size = size or min(int(usual_pool(self.dim) * np.exp(self.growth)), MOST_POOL)
+        rows, level = np.array(self.members), step.observations.values[self.centre]
+        rises = np.abs(step.observations.values[rows] - level)
+        failed = np.isnan(rises)
+        typical = median(rises[~failed])
+        weights = (np.where(failed, typical, rises) + 1e-3 * typical + 1e-300) ** VALUE_WEIGHT
+        order = (self.distances(step, rows, self.metric) * weights).argsort(kind="stable")
+        self.members = np.sort(rows[order[: 4 * size]]).tolist()
+
+        near = order[np.cumsum(~failed[order]) <= size][: 2 * size]  # with the failures among them
+        self.height = median(rises[near[~failed[near]]])
+        if self.height <= RESOLUTION * abs(level):
+            return None
+        return self.pool_of(step, np.sort(rows[near]), fits)
+
+    def pool_of(self, step: Step[Any], rows: Indices, fits: int) -> Pool:
+        return Pool(rows, self.models, "local", self.centre, fits, self.columns(step), "gp")
+
+    def learn(self, step: Step[Any], acquisition: Acquisition) -> None:
+        """Take the surrogate's word on the region's shape, and on the pool's size."""
+        self.shape_region(
+            step, acquisition, usual_reach(self.dim) / np.exp(NARROWING * self.growth)
+        )
+        far_gain = acquisition.model.far_gain
+        gain = 0 if far_gain is None else far_gain - WORTH_GROWING
+        if gain < 0 or len(self.members) > len(acquisition.rows):
+            self.growth = min(max(self.growth + GROWTH_RATE * gain, 0), MOST_GROWTH)
+
+    def search(self, step: Step[Any], acquisitions: list[Acquisition], inner: InnerSearch) -> Array:
+        return search_region(step, acquisitions, inner, self.region(step))
+
+    def region(self, step: Step[Any]) -> Ellipsoid:
+        """Steps that only chase the prediction bunch up: every other one keeps its distance."""
+        hole = HOLE if step.observations.trials % 2 and self.beaten is None else 0
+        centre = step.observations.genomes[self.centre]
+        return Ellipsoid(step.space, centre, self.columns(step), np.array(self.metric), hole)
+
+    def shape_region(self, step: Step[Any], acquisition: Acquisition, reach: float) -> None:
+        """`reach` is the radius, where the pool's median point lies at 1."""
+        metric = acquisition.model.metric
+        if metric is None and self.metric is not None:
+            metric = rounder_metric(self.region(step), acquisition.means)
+        metric = np.eye(self.dim) if metric is None else metric
+        distances = self.distances(step, acquisition.rows, metric)
+        radius = reach * (median(distances) or distances.max() or 1)
+        if self.beaten is not None:
+            # On a long slope the pool lags behind: a step that gained may be followed by a longer.
+            [stride] = self.distances(step, np.array([self.beaten]), metric)
+            radius = max(radius, min(0.4 * self.dim, MOST_STRIDE) * stride)
+        self.metric = (metric / radius).tolist()
+
+    def distances(self, step: Step[Any], rows: Indices, metric: Any) -> Array:
+        genomes = step.observations.genomes
+        offsets = (genomes[rows] - genomes[self.centre])[:, self.columns(step)]
+        z = offsets if metric is None else offsets @ np.transpose(metric)
+        return np.asarray(np.sqrt(np.vecdot(z, z)))
+
+
+def usual_pool(dim: int) -> float:
+    """Nearly twice as many results as a quadratic has coefficients."""
+    return max((0.65 * dim + 4.5) * dim, 7)
+
+
+def usual_reach(dim: int) -> float:
+    """In few dimensions the pool is small, and its median point may lie far out."""
+    return min(0.42 * float(dim**0.3), 1)
+
+
+def median(numbers: Array) -> float:
+    """A tenth of the cost of np.median on arrays this short."""
+    ordered = np.sort(numbers)
+    return float(ordered[len(ordered) // 2] / 2 + ordered[(len(ordered) - 1) // 2] / 2)
