@@ -8,28 +8,32 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sagrs.arrays import Array, Indices
+    from sagrs.engine.model import Model
     from sagrs.errors import EvaluationError, InputError, PluginError, SagrsError, StudyError
     from sagrs.evaluation.program import Program
     from sagrs.evolution.generations import Evolved, Scheme, evolve
-    from sagrs.evolution.population import Individual, Population
+    from sagrs.evolution.population import Individual, Population, Scores
     from sagrs.evolution.toolbox import default_toolbox
+    from sagrs.integration.optuna_sampler import OptunaSampler
     from sagrs.integration.scipy_minimize import scipy_method
     from sagrs.integration.search import SurrogateSearchCV
+    from sagrs.loop.least_squares import least_squares
     from sagrs.loop.minimize import minimize
     from sagrs.loop.optimizer import Optimizer, load_study
     from sagrs.loop.result import Result
     from sagrs.loop.stopping import Progress
     from sagrs.plugins.protocols import Context, Mate, Objective, Policy, Surrogate
     from sagrs.plugins.registry import load_objective, load_plugin
-    from sagrs.space import Choice, Fixed, Integer, Mixture, Real, Rows, Space
+    from sagrs.space import Choice, Fixed, Integer, Mixture, Permutation, Real, Rows, Space, Subset
     from sagrs.trial import Outcome, Trial
 
 _HOMES = {
     "arrays": ["Array", "Indices"],
+    "engine.model": ["Model"],
     "errors": ["EvaluationError", "InputError", "PluginError", "SagrsError", "StudyError"],
     "evaluation.program": ["Program"],
     "evolution.generations": ["Evolved", "Scheme", "evolve"],
-    "evolution.population": ["Individual", "Population"],
+    "evolution.population": ["Individual", "Population", "Scores"],
     "evolution.toolbox": ["default_toolbox"],
     "integration.optuna_sampler": ["OptunaSampler"],
     "integration.scipy_minimize": ["scipy_method"],
@@ -69,9 +73,12 @@ __all__ = [
     "Integer",
     "Mate",
     "Mixture",
+    "Model",
     "Objective",
     "Optimizer",
+    "OptunaSampler",
     "Outcome",
+    "Permutation",
     "PluginError",
     "Policy",
     "Population",
@@ -82,13 +89,16 @@ __all__ = [
     "Rows",
     "SagrsError",
     "Scheme",
+    "Scores",
     "Space",
     "StudyError",
+    "Subset",
     "Surrogate",
     "SurrogateSearchCV",
     "Trial",
     "default_toolbox",
     "evolve",
+    "least_squares",
     "load_objective",
     "load_plugin",
     "load_study",

@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from sagrs.errors import SagrsError, unknown
+from sagrs.cli.repeats import refuse_repeats
+from sagrs.errors import SagrsError, Terminated, unknown
 
 # Each is the click command of that name in the module of that name.
 COMMANDS = {
@@ -16,6 +17,7 @@ COMMANDS = {
     "ask": "Get settings to try by hand.",
     "tell": "Record, amend or retract results.",
     "show": "Show or export a study.",
+    "predict": "Predict a study's outputs at other settings.",
     "report": "Write a page of pictures about a study.",
     "plugins": "List the surrogates, objectives, policies and crossovers.",
     "check": "Check a plugin against its contract.",
@@ -27,12 +29,8 @@ COMMANDS = {
 }
 
 
-class _Terminated(KeyboardInterrupt):
-    """SIGTERM unwinds as Ctrl-C does, so that workers stop and the best so far is shown."""
-
-
 def _terminate(*_: object) -> None:
-    raise _Terminated
+    raise Terminated
 
 
 class LazyGroup(click.Group):
@@ -44,6 +42,14 @@ class LazyGroup(click.Group):
             ctx.fail(str(unknown("command", cmd_name, COMMANDS)))
         command: click.Command = getattr(import_module(f"sagrs.cli.{cmd_name}"), cmd_name)
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command:
+            refuse_repeats(command, rest, ctx)
+        return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
@@ -62,7 +68,7 @@ class LazyGroup(click.Group):
         except KeyboardInterrupt as interrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(
-                128 + (signal.SIGTERM if isinstance(interrupt, _Terminated) else signal.SIGINT)
+                128 + (signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT)
             )
         finally:
             signal.signal(signal.SIGTERM, previous)
