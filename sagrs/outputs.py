@@ -230,11 +230,7 @@ def _spelt_out(text: str) -> str:
 
 
 def _rule(text: str) -> Rule:
-    quoted = r"""x\[(["'])(.*?)\1\]"""
-    bare = re.findall(r"(?<![\w.])[^\W\d][\w.]*(?![\w.]*\s*\()", re.sub(quoted, "", text))
-    names = {*bare, *(name for _, name in re.findall(quoted, text))} - {"pi", "true", "false"}
-    rule = Rule(re.sub(r"""(?<!["'])\b(yield|lambda)\b""", r'x["\1"]', text), names)
-    rule.text = text
+    rule = Rule(text)
     rule.check((), continuous=True)
     if not rule.columns:
         raise InputError(f"the constraint {text!r} names no output")

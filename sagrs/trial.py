@@ -1,6 +1,5 @@
 """One evaluation: what was asked, and what came of it."""
 
-import copy
 import math
 import reprlib
 import time
@@ -69,7 +68,7 @@ class Trial:
         if isinstance(self.setting, np.ndarray):
             return self.setting.copy()
         return {
-            name: copy.copy(value) if type(value) in (Parts, list) else value
+            name: value.copy() if isinstance(value, Parts | Items) else value
             for name, value in self.setting.items()
         }
 
@@ -153,6 +152,10 @@ class Parts(dict[str, Any]):
 
     def copy(self) -> "Parts":
         return Parts(self)
+
+
+class Items(list[Any]):
+    """The value of a permutation or a subset. Its copy is a plain list."""
 
 
 def listing(outputs: Measured) -> str:

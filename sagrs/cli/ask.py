@@ -28,10 +28,10 @@ def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any
     sagrs ask lab.db                                  the next trial
     sagrs ask lab.db -n 8 --sheet week2.csv           eight, to fill in
     """
-    from sagrs.study.sheets import check_writable
+    from sagrs.study.sheets import check_table_name
 
     if sheet:
-        check_writable(sheet)
+        check_table_name(sheet)
     optimizer = by_hand.open_study(study, **given)
     trials = optimizer.ask(count)
     if not trials:

@@ -40,7 +40,7 @@ class Result(OptimizeResult):
 
     def to_dataframe(self) -> "pd.DataFrame":
         """One row for each trial."""
-        return as_dataframe(self.space, self.history)
+        return as_dataframe(self.space, self.outputs, self.history)
 
     def facts(self) -> list[tuple[str, str]]:
         """The result in a few labelled lines."""

@@ -1,16 +1,35 @@
 """Telling a run that is still alive from one that died.
 
 A run locks an empty file beside the study, and the operating system unlocks it however the run
-ends. Unlike a process id, this holds across containers and reboots. SQLite does the locking, as
-it does for the study itself.
+ends. Unlike a process id, this holds across containers and reboots. The lock belongs to one open
+file: a POSIX record lock would end as soon as the process copied the study's folder.
 """
 
 import os
 import secrets
-import sqlite3
+import sys
 import weakref
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
+from typing import BinaryIO
+
+_locked: "weakref.WeakSet[BinaryIO]" = weakref.WeakSet()
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _try_lock(file: BinaryIO) -> None:
+        file.seek(2**30)  # a byte that no copying will read
+        msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+
+else:
+    import fcntl
+
+    def _try_lock(file: BinaryIO) -> None:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    # A forked child that outlives its parent must not keep the parent's claims alive.
+    os.register_at_fork(after_in_child=lambda: [file.close() for file in _locked])
 
 
 class Claim:
@@ -19,17 +38,22 @@ class Claim:
     def __init__(self, study: Path):
         self.token = secrets.token_hex(6)
         path = _path(study, self.token)
-        self.close = weakref.finalize(self, _unlock, _lock(path), path, os.getpid())
+        file = path.open("wb")
+        self.close = weakref.finalize(self, _unlock, file, path, os.getpid())
+        _try_lock(file)
+        _locked.add(file)
 
 
 def is_held(study: Path, token: str) -> bool:
-    path = _path(study, token)
-    if not token.isalnum() or not path.exists():
+    if not token.isalnum():
         return False
     try:
-        with closing(_lock(path)):
-            pass
-    except sqlite3.OperationalError:
+        path = _path(study, token)
+        with path.open("r+b" if os.access(path, os.W_OK) else "rb") as file:  # NFS locks need "+"
+            _try_lock(file)
+    except FileNotFoundError:
+        return False
+    except OSError:
         return True
     return False
 
@@ -47,17 +71,7 @@ def _path(study: Path, token: str) -> Path:
     return study.parent / f".{study.name}.run-{token}"
 
 
-def _lock(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, timeout=0, check_same_thread=False)
-    try:
-        connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-    except sqlite3.Error:
-        connection.close()
-        raise
-    return connection
-
-
-def _unlock(connection: sqlite3.Connection, path: Path, owner: int) -> None:
+def _unlock(file: BinaryIO, path: Path, owner: int) -> None:
+    file.close()
     if os.getpid() == owner:  # a forked child must not end its parent's claim
-        connection.close()
         path.unlink(missing_ok=True)

@@ -106,7 +106,7 @@ class FileStore(Store):
                 logger.warning("Waiting for another process that is using %s.", self.name)
                 announced = True
 
-    def _explain(self, error: sqlite3.Error) -> str:
+    def _explain(self, error: Exception) -> str:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
             return f"{self.name} is not a sagrs study; it was left as it is"
         if self.defined and not self.path.exists():
@@ -211,8 +211,11 @@ class FileStore(Store):
 
     def claim(self) -> str:
         if self._claim is None:
-            claims.sweep(self.path)
-            self._claim = claims.Claim(self.path)
+            try:
+                claims.sweep(self.path)
+                self._claim = claims.Claim(self.path)
+            except OSError as error:
+                raise StorageError(self._explain(error)) from error
         return self._claim.token
 
     def abandoned(self, trial: Trial) -> bool:

@@ -1,156 +1,218 @@
 """The changes to a study that a table of results calls for. Nothing is changed here."""
 
+import math
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from sagrs.errors import InputError
 from sagrs.space.text import nested
 from sagrs.study.entries import Entries, Entry
 from sagrs.study.record import Record
-from sagrs.trial import Outcome, Setting, Trial
+from sagrs.study.telling import amended, is_blank
+from sagrs.trial import Outcome, Setting, State, Trial, as_outcome
 
-HOW_TO_AMEND = "to change that, amend it (--amend on the command line)"
+HOW_TO_AMEND = (
+    "to change that, amend it (--amend on the command line); a second reading goes in a new row, "
+    "with no trial number"
+)
 
 
 @dataclass
 class Intake:
-    """What became of a table's rows."""
+    """What became of a table's rows and columns."""
 
     told: list[Trial] = field(default_factory=list)  # were pending
     added: list[Trial] = field(default_factory=list)  # were not asked for
     amended: list[Trial] = field(default_factory=list)
+    updated: list[Trial] = field(default_factory=list)  # gained a note, or some of their outputs
     known: int = 0  # rows whose result the study had already
     empty: int = 0  # rows with no result
+    skipped: Counter[str] = field(default_factory=Counter)  # rows that do not count, by state
+    recorded: list[str] = field(default_factory=list)  # new outputs, which have no role
+    left_out: list[str] = field(default_factory=list)  # another tool's own columns
 
     @property
     def trials(self) -> list[Trial]:
-        return [*self.told, *self.amended, *self.added]
+        return [*self.told, *self.amended, *self.updated, *self.added]
 
 
-def take_in(entries: Entries, record: Record, amend: bool = False) -> Intake:
-    intake, seen = Intake(), set()
-    unnumbered = []
-    for entry in entries:
-        if entry.outcome is None:
-            intake.empty += 1
-        elif entry.number is None:
-            unnumbered.append((entry, entry.outcome))
-        else:
-            with entries.blaming(entry, entries.trial_column):
-                if entry.number not in record.trials:
-                    raise InputError(f"the study has no trial {entry.number}")
-                if entry.number in seen:
-                    raise InputError(
-                        f"trial {entry.number} has a result further up; "
-                        "leave the number out for a repeated measurement"
-                    )
-            seen.add(entry.number)
-            _take_numbered(intake, entries, entry, entry.outcome, record, amend)
-    if unnumbered:
-        _take_unnumbered(intake, entries, unnumbered, record)
-    return intake
+class Reconciler:
+    """Sets a table's rows against a study's trials."""
 
+    def __init__(self, entries: Entries, record: Record, amend: bool):
+        self._entries, self._record, self._amend = entries, record, amend
+        self._intake = Intake(left_out=entries.headings.left_out)
+        self._seen: set[int] = set()
 
-def _take_numbered(
-    intake: Intake, entries: Entries, entry: Entry, outcome: Outcome, record: Record, amend: bool
-) -> None:
-    space, trial = record.space, record.trials[entry.number or 0]
-    earlier = record.superseded.get(trial.number, [])
+    def intake(self) -> Intake:
+        entries, intake = self._entries, self._intake
+        if not entries.numbered:
+            entries.headings.require_roles(every=True)
+        rows = list(entries)
+        for entry in rows:
+            if entry.number is not None:
+                self._take_numbered(entry, entry.number)
+        self._take_unnumbered([entry for entry in rows if entry.number is None])
+        given = {name for trial in intake.trials for name in trial.outputs}
+        intake.recorded = [name for name in entries.headings.recorded if name in given]
+        return intake
 
-    def changes(version: Trial) -> dict[str, Any]:
-        kept = space.flatten(version.setting)
+    def _take_numbered(self, entry: Entry, number: int) -> None:
+        trial = self._record.trials.get(number)
+        if trial is None or not trial.finished:
+            self._entries.headings.require_roles(every=False)
+        state = self._state(entry, trial)
+        if state == "pending" and not (entry.outputs or entry.note):
+            self._intake.empty += 1
+            return
+        with self._entries.blaming(entry, "trial"):
+            if trial is None:
+                raise InputError(f"the study has no trial {number}")
+            if number in self._seen:
+                raise InputError(
+                    f"trial {number} has a result further up; "
+                    "leave the number out for a repeated measurement"
+                )
+        self._reconcile(entry, state, trial)
+
+    def _state(self, entry: Entry, trial: Trial | None) -> State:
+        """What the row says of its trial. Results outrank a state that an export left there."""
+        scored = [name in entry.outputs for name in self._record.outputs.scored]
+        stale = trial is not None and entry.state == trial.state and all(scored)
+        if entry.state in ("failed", "stopped", "retracted") and not stale:
+            return entry.state
+        return "failed" if entry.says_failed else "complete" if any(scored) else "pending"
+
+    def _reconcile(self, entry: Entry, state: State, trial: Trial) -> None:
+        intake, earlier = self._intake, self._record.superseded.get(trial.number, [])
+        self._seen.add(trial.number)
+        # A sheet may be read again after one of its results was corrected elsewhere.
+        outdated = [] if self._amend or trial.state == "pending" else earlier
+        if any(self._says_nothing_new(entry, state, version) for version in [trial, *outdated]):
+            intake.known += state != "pending"
+            intake.empty += state == "pending"
+            return
+        if any(entry.note == version.note for version in outdated):
+            entry = replace(entry, note="")
+        conflict = self._conflict(entry, state, trial)
+        if any(not self._conflict(entry, state, version) for version in outdated) and conflict:
+            recorded = {n: v for n, v in entry.outputs.items() if not self._record.counts(n)}
+            entry, state, conflict = replace(entry, cells={}, outputs=recorded), "pending", None
+        if conflict and not self._amend:
+            with self._entries.blaming(entry, conflict[0]):
+                raise InputError(f"trial {trial.number} {conflict[1]}; {HOW_TO_AMEND}")
+        after = self._applied(entry, state, trial)
+        answered = after.state != "pending" and after.state != trial.reported_state
+        (intake.amended if conflict else intake.told if answered else intake.updated).append(after)
+
+    def _changed_cells(self, entry: Entry, trial: Trial) -> dict[str, Any]:
+        kept = self._record.space.flatten(trial.setting)
         return {c: cell for c, cell in entry.cells.items() if not _same(kept[c], cell)}
 
-    # A sheet may be read again after one of its results was corrected elsewhere.
-    versions = [trial] if amend and trial.finished else [*earlier, trial]
-    if any(_agrees(version, outcome) and not changes(version) for version in versions):
-        intake.known += 1
-        return
-    if (trial.finished or earlier) and not amend:
-        column, problem = entries.value_column, trial.status
-        if _agrees(trial, outcome):
-            column, problem = next(iter(changes(trial))), "was told with another setting"
-        with entries.blaming(entry, column):
-            raise InputError(f"trial {trial.number} {problem}; {HOW_TO_AMEND}")
-    setting = trial.setting
-    for name, change in nested(space, changes(trial)).items():
-        with entries.blaming(entry, name):
-            setting = space.revise(setting, {name: change})
-    if not outcome.constraints and trial.finished and outcome.error is None:
-        outcome = Outcome(outcome.value, trial.constraints)
-    told = trial.with_result(
-        outcome,
-        record.outputs.named(outcome.value, outcome.constraints),
-        None if setting is trial.setting else setting,
-        entry.note,
-    )
-    (intake.amended if trial.finished or earlier else intake.told).append(told)
+    def _changed_outputs(self, entry: Entry, trial: Trial) -> dict[str, Any]:
+        return {n: v for n, v in entry.outputs.items() if not _same(trial.outputs.get(n), v)}
+
+    def _says_nothing_new(self, entry: Entry, state: State, trial: Trial) -> bool:
+        return (
+            state in ("pending", trial.state, trial.reported_state)
+            or (state == "complete" and trial.state == "pending" and bool(trial.outputs))
+        ) and not (
+            self._changed_outputs(entry, trial)
+            or self._changed_cells(entry, trial)
+            or entry.note not in ("", trial.note)
+        )
+
+    def _conflict(self, entry: Entry, state: State, trial: Trial) -> tuple[str, str] | None:
+        """The name in which the row contradicts what counts in a trial, and the trial's side."""
+        has_had_result = trial.finished or (
+            trial.state == "retracted" and trial.number in self._record.superseded
+        )
+        if has_had_result and state not in ("pending", trial.state, trial.reported_state):
+            return "state" if state == entry.state else self._record.outputs.scored[0], trial.status
+        for name in filter(self._record.counts, self._changed_outputs(entry, trial)):
+            if not is_blank(trial.outputs.get(name, math.nan)):
+                return name, trial.status
+        if trial.finished and (changed := self._changed_cells(entry, trial)):
+            return next(iter(changed)), "was told with another setting"
+        return None
+
+    def _applied(self, entry: Entry, state: State, trial: Trial) -> Trial:
+        if state == "retracted" or (state == "pending" and trial.state == "retracted"):
+            return trial.without_result("retracted", entry.note or trial.note)
+        space, setting = self._record.space, None
+        if changes := nested(space, self._changed_cells(entry, trial)):
+            with self._entries.blaming_variable(entry):
+                setting = space.revise(trial.setting, changes)
+        error = (entry.error or "failed") if state == "failed" else None
+        outputs = self._changed_outputs(entry, trial) if trial.state != "failed" else entry.outputs
+        outcome = Outcome(outputs, (), error, None, entry.curve, state == "stopped")
+        with self._entries.blaming(entry, self._record.outputs.scored[0]):
+            if state == "stopped" and not entry.curve:
+                raise InputError("a stopped trial needs its curve; write failed or retracted")
+            return amended(self._record, trial, as_outcome(outcome), setting, entry.note, "wait")
+
+    def _take_unnumbered(self, rows: list[Entry]) -> None:
+        """Rows are counted off against the study's: replicates stay, and a re-import adds none."""
+        record, intake = self._record, self._intake
+        alike: dict[tuple[object, ...], list[Trial]] = {}
+        for trial in record.trials.values() if rows else ():
+            for version in [trial, *record.superseded.get(trial.number, [])]:
+                if version.state != "retracted":
+                    for key in self._keys(version.setting, version.outputs, version.state):
+                        alike.setdefault(key, []).append(version)
+        for entry in rows:
+            state = self._state(entry, None)
+            if state == "pending":
+                intake.empty += 1
+            elif state == "retracted" or (state == "stopped" and not entry.curve):
+                intake.skipped[state] += 1
+            elif twin := self._twin(entry, state, setting := self._entries.setting(entry), alike):
+                self._reconcile(replace(entry, cells={}), state, record.trials[twin.number])
+            else:
+                # One that lacks an objective is complete: nobody may ever measure it.
+                number = record.last + len(intake.added) + 1
+                new = Trial(number, setting, "complete", origin="imported")
+                intake.added.append(self._applied(replace(entry, cells={}), state, new))
+
+    def _keys(self, setting: Setting, outputs: Any, state: State) -> Iterator[tuple[object, ...]]:
+        """What a row shares with a trial that has its result, or is waiting for it."""
+        place = _rounded(self._record.space.flatten(setting).values())
+        if state != "complete":
+            yield place, state
+        for name in self._record.outputs.scored if state in ("complete", "failed") else ():
+            if name in outputs:
+                yield place, name, _rounded(np.ravel(outputs[name])[:3].tolist())
+
+    def _twin(
+        self, entry: Entry, state: State, setting: Setting, alike: dict[Any, list[Trial]]
+    ) -> Trial | None:
+        scored, best = self._record.outputs.scored, None
+        keys = [*self._keys(setting, entry.outputs, state), *self._keys(setting, {}, "pending")]
+        for key in keys:
+            for trial in alike.get(key, ()):
+                if trial.number in self._seen:
+                    continue
+                differing = self._changed_outputs(entry, trial).keys() & trial.outputs.keys()
+                if not differing and (trial.finished or not best):
+                    return trial
+                if differing.isdisjoint(scored):
+                    best = best or trial
+        return best
 
 
-def _take_unnumbered(
-    intake: Intake, entries: Entries, rows: list[tuple[Entry, Outcome]], record: Record
-) -> None:
-    """Rows are counted off against the study's: replicates stay, and a second import adds none."""
-
-    def rounded(setting: Setting, *results: Any) -> tuple[object, ...]:
-        cells = [*record.space.flatten(setting).values(), *results]
-        return tuple(f"{c:.12g}" if type(c) in (int, float) else c for c in cells)
-
-    results = [trial for trial in record.trials.values() if trial.finished]
-    results += [trial for versions in record.superseded.values() for trial in versions]
-    known = Counter(rounded(trial.setting, trial.value) for trial in results)
-    answered = {trial.number for trial in intake.told}
-    waiting = {rounded(t.setting): t for t in record.waiting() if t.number not in answered}
-    for entry, outcome in rows:
-        setting = _whole_setting(entries, entry, record)
-        if known[key := rounded(setting, outcome.value)]:
-            known[key] -= 1
-            intake.known += 1
-        elif trial := waiting.pop(rounded(setting), None):
-            intake.told.append(
-                trial.with_result(
-                    outcome,
-                    record.outputs.named(outcome.value, outcome.constraints),
-                    note=entry.note,
-                )
-            )
-        else:
-            trial = Trial(record.last + len(intake.added) + 1, setting, origin="imported")
-            intake.added.append(
-                trial.with_result(
-                    outcome,
-                    record.outputs.named(outcome.value, outcome.constraints),
-                    note=entry.note,
-                )
-            )
-
-
-def _whole_setting(entries: Entries, entry: Entry, record: Record) -> Setting:
-    space, given = record.space, nested(record.space, entry.cells)
-    values = []
-    for name, variable in space.variables.items():
-        try:
-            values.append(variable.clean(given[name]) if name in given else variable.only_value())
-        except InputError as error:
-            if not variable.part_names:
-                entries.table.require(name)
-            raise entries.table.error(entry.index, name, str(error)) from None
-    return space.assemble(values)
-
-
-def _agrees(trial: Trial, outcome: Outcome) -> bool:
-    limits = outcome.constraints or trial.constraints  # a sheet may leave them out
-    return (
-        trial.finished
-        and _same(trial.value, outcome.value)
-        and len(limits) >= len(trial.constraints)
-        and all(map(_same, [*trial.constraints, *[float("nan")] * len(limits)], limits))
-    )
+def _rounded(cells: Iterable[Any]) -> tuple[object, ...]:
+    return tuple(f"{c:.12g}" if type(c) in (int, float) else c for c in cells)
 
 
 def _same(kept: Any, cell: Any) -> bool:
     """Whether a cell holds what the study keeps, allowing for a spreadsheet's rounding."""
+    if isinstance(kept, np.ndarray) or isinstance(cell, np.ndarray):
+        kept, cell = np.ravel(kept).tolist(), np.ravel(cell).tolist()
+        return len(kept) <= len(cell) and all(map(_same, kept + [math.nan] * len(cell), cell))
     if not (isinstance(kept, float) and isinstance(cell, float)):
         return bool(kept == cell)
     if kept == cell or (kept != kept and cell != cell):

@@ -7,7 +7,7 @@ from typing import Any
 
 from sagrs.errors import InputError, StudyError
 from sagrs.outputs import VALUE, Outputs
-from sagrs.space import Choice, Real, Space, Variable
+from sagrs.space import Space
 from sagrs.space.files import describe
 from sagrs.study.record import Record
 
@@ -189,17 +189,12 @@ def trial_numbers(numbers: Sequence[int], most: int = 8) -> str:
 
 
 def _other_variables(stored: Space, space: Space) -> str | None:
-    old, new = ({n: _family(v) for n, v in each.variables.items()} for each in (stored, space))
+    old, new = stored.variables, space.variables
     if old.keys() != new.keys():
         return f"its variables are {', '.join(old)}, not {', '.join(new)}"
     if space.named != stored.named:
         return f"its settings are {'arrays' if space.named else 'dicts'}"
-    changed = (f"its {n!r} is {old[n]}, not {new[n]}" for n in old if old[n] != new[n])
-    return next(changed, None)
-
-
-def _family(variable: Variable) -> str:
-    """What a variable must remain for earlier results to make sense."""
-    if isinstance(variable, Real | Choice):
-        return "a range" if isinstance(variable, Real) else "a choice"
-    return f"{type(variable).__name__}({', '.join(sorted(variable.part_names))})"
+    for name in old:
+        if not new[name].succeeds(old[name]):
+            return f"its {name!r} is {old[name].family}, not {new[name].family}"
+    return None

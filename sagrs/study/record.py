@@ -23,17 +23,16 @@ class Record:
     """
 
     def __init__(self, space: Space, outputs: Outputs):
-        self.space, self.outputs = space, outputs
         self.trials: dict[int, Trial] = {}
         self.pending: dict[int, Trial] = {}
         self.superseded: dict[int, list[Trial]] = {}  # results that were amended or retracted
         self.nfev = 0  # results that were asked for, not imported
         self.last = 0  # the highest number; a file that was tampered with may lack lower ones
         self._told: dict[int, None] = {}  # numbers, in the order of telling
-        self._rebuild()
+        self.redefine(space, outputs)
 
     def redefine(self, space: Space, outputs: Outputs) -> None:
-        self.space, self.outputs = space, outputs
+        self._own_space, self.outputs = space, outputs
         self._rebuild()
 
     def put(self, trials: Iterable[Trial]) -> None:
@@ -53,11 +52,15 @@ class Record:
                 self._told.pop(key, None)
             self.last, fresh[key] = max(self.last, key), trial
         results = [trial for trial in fresh.values() if trial.finished]
-        if corrected or self._survey(results):
+        if corrected or self.is_widened_by(results) or self._survey(results):
             self._rebuild()
         else:
             self._keep(fresh.values())
             self._unplaced += self._told_last(len(results))
+
+    def is_widened_by(self, results: Sequence[Trial]) -> bool:
+        """Whether these lie further from a fixed variable's value than the model reaches."""
+        return bool(results) and self.space.covering([t.setting for t in results]) is not self.space
 
     def _told_last(self, count: int) -> list[int]:
         numbers = reversed(self._told)
@@ -66,7 +69,9 @@ class Record:
     def _rebuild(self) -> None:
         self.names: dict[str, None] = {}  # of every output that a result has, as they first came
         self.numbered_constraints, self.residual_count = 0, None
-        self._survey([self.trials[key] for key in self._told])
+        results = [self.trials[key] for key in self._told]
+        self._survey(results)
+        self.space = self._own_space.covering([trial.setting for trial in results])
         self._keep(list(self.trials.values()))
         self._clear_rows()
 
@@ -138,6 +143,10 @@ class Record:
             return trial.outputs
         return {**self.space.flatten(trial.setting), **trial.outputs}
 
+    def counts(self, name: str) -> bool:
+        """Whether an output has a role."""
+        return name in self.outputs.scored + self.outputs.limited or bool(constraint_number(name))
+
     def lacking(self, measured: Measured) -> list[str]:
         """The outputs that have a role, and are not among these."""
         limited = [name for name in self.outputs.limited if name not in self.space.columns]
@@ -145,7 +154,7 @@ class Record:
             name for name in dict.fromkeys(self.outputs.scored + limited) if name not in measured
         ]
 
-    def _place(self, trials: Sequence[Trial]) -> tuple[Sequence[Trial], NDArray[Any]]:
+    def place(self, trials: Sequence[Trial]) -> tuple[Sequence[Trial], NDArray[Any]]:
         """The trials that have a place in today's space, with their genomes."""
         trials = [trial for trial in trials if self.space.has_fixed_values(trial.setting)]
         genomes = self.space.encode_all([trial.setting for trial in trials])
@@ -157,7 +166,7 @@ class Record:
     def _add_rows(self) -> None:
         """A result that never measured an objective is no failure, so it gets no row."""
         results = [self.trials[key] for key in self._unplaced]
-        trials, genomes = self._place([t for t in results if not any(map(math.isnan, t.values))])
+        trials, genomes = self.place([t for t in results if not any(map(math.isnan, t.values))])
         signs, name = self.outputs.signs, self.outputs.residuals
         for row, trial in enumerate(trials, len(self._rows)):
             if trial.curve and trial.error is None:
@@ -178,7 +187,7 @@ class Record:
             genomes,
             self._objectives.rows,
             self._constraints.rows,
-            self._place(pending)[1] if pending else genomes[:0],
+            self.place(pending)[1] if pending else genomes[:0],
             self._residuals.rows if self.outputs.residuals else None,
             self._curves,
         )

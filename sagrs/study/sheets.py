@@ -5,60 +5,90 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from sagrs.errors import InputError
+from sagrs.files import WAY_OUT, Own, check_writable, nothing
+from sagrs.outputs import VALUE, Outputs
 from sagrs.space import Space
-from sagrs.tables.cells import name_key
+from sagrs.study.headings import DETAILS, heading
+from sagrs.study.telling import is_blank
 from sagrs.trial import Trial
 
 if TYPE_CHECKING:
     import pandas as pd
 
-DETAILS = ("state", "predicted", "origin", "seconds", "error", "note")
 
-
-def heading(space: Space, name: str) -> str:
-    """The heading of one of our own columns. It gives way to a variable of the same name."""
-    taken = set(map(name_key, space.columns))
-    while name_key(name) in taken:
-        name = f"sagrs {name}"
-    return name
+def output_widths(space: Space, roles: Outputs, trials: Sequence[Trial]) -> dict[str, int]:
+    """The outputs that have a role or were ever measured, with a vector's length, or else 0."""
+    widths = dict.fromkeys(
+        [*roles.scored, *(n for n in roles.limited if n not in space.columns)], 0
+    )
+    for trial in trials:
+        for name, output in trial.outputs.items():
+            if not is_blank(output):
+                length = len(output) if isinstance(output, np.ndarray) else 0
+                widths[name] = max(widths.get(name, 0), length)
+    return widths
 
 
 def tabulate(
-    space: Space, trials: Sequence[Trial], details: Sequence[str] = DETAILS, constraints: int = 0
+    space: Space, widths: dict[str, int], trials: Sequence[Trial], details: Sequence[str]
 ) -> tuple[list[str], list[list[Any]]]:
-    """Column headings, and a row for each trial, with room for at least so many constraints."""
-    width = max([constraints, *(len(trial.constraints) for trial in trials)])
-    results = ["value", *(f"constraint {i + 1}" for i in range(width)), *details]
+    """Column headings, and a row for each trial. A vector has a column for each element."""
+    outputs = []
+    for name, width in widths.items():
+        outputs += [f"{name}[{i}]" for i in range(width)] or [heading(name, space.columns)]
+    taken = [*space.columns, *outputs]
     rows = [
         [
             trial.number,
             *space.flatten(trial.setting).values(),
-            trial.value,
-            *trial.constraints,
-            *[None] * (width - len(trial.constraints)),
-            *(getattr(trial, name) for name in details),
+            *(cell for name, width in widths.items() for cell in _cells(trial, name, width)),
+            *(_detail(trial, name) for name in details),
         ]
         for trial in trials
     ]
-    columns = [heading(space, "trial"), *space.columns, *(heading(space, r) for r in results)]
-    return columns, rows
+    return [heading("trial", taken), *taken, *(heading(name, taken) for name in details)], rows
 
 
-def as_dataframe(space: Space, trials: Sequence[Trial]) -> "pd.DataFrame":
+def _cells(trial: Trial, name: str, width: int) -> list[Any]:
+    output = trial.outputs.get(name)
+    cells = output.tolist() if isinstance(output, np.ndarray) else [output]
+    return [*cells, *[None] * (width - len(cells))]
+
+
+def _detail(trial: Trial, name: str) -> Any:
+    if name == "curve":
+        return str(list(trial.curve)) if trial.curve else None
+    return getattr(trial, name)
+
+
+def export(
+    space: Space, roles: Outputs, trials: Sequence[Trial]
+) -> tuple[list[str], list[list[Any]]]:
+    """All that is known of the trials. Least squares also has its objective, as `value`."""
+    details = [*DETAILS, *["curve"] * any(trial.curve for trial in trials)]
+    derived = [VALUE] if roles.residuals else []
+    return tabulate(space, output_widths(space, roles, trials), trials, derived + details)
+
+
+def as_dataframe(space: Space, roles: Outputs, trials: Sequence[Trial]) -> "pd.DataFrame":
     import pandas as pd
 
-    columns, rows = tabulate(space, trials)
+    columns, rows = export(space, roles, trials)
     return pd.DataFrame(rows, columns=columns)
 
 
-def check_writable(path: str | PathLike[str], overwrite: bool | None = None) -> None:
-    """A file that exists may hold results that nothing else does. None: there is no overwriting."""
-    file = Path(path)
-    if file.suffix.lower() in (".xlsx", ".xls", ".ods", ".json", ".parquet"):
-        raise InputError(f"tables are written as CSV, so name it {file.with_suffix('.csv')}")
-    if file.exists() and not overwrite:
-        way_out = "" if overwrite is None else ", or pass --overwrite (overwrite=True in Python)"
-        raise InputError(f"{path} exists already; choose another name{way_out}")
-    if not file.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {file.parent}")
+def check_table_name(path: str | PathLike[str], own: Own = nothing, way_out: str = WAY_OUT) -> None:
+    """Refuse, before any work, a name that a table cannot be written under."""
+    if (file := Path(path)).suffix.lower() in (
+        ".xls",
+        ".xlsm",
+        ".xlsb",
+        ".ods",
+        ".json",
+        ".parquet",
+    ):
+        raise InputError(f"tables are written as .csv or .xlsx: name it {file.with_suffix('.csv')}")
+    check_writable(path, own, way_out)

@@ -1,7 +1,9 @@
 """Recording results and looking them up: the half of an Optimizer that needs no engine."""
 
+import logging
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,13 +11,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sagrs.errors import InputError, StudyError
-from sagrs.outputs import Outputs
+from sagrs.files import anything, nothing
+from sagrs.outputs import Outputs, constraint_number
 from sagrs.space import Space
 from sagrs.study.entries import Entries
 from sagrs.study.file import StorageError
-from sagrs.study.intake import Intake, take_in
+from sagrs.study.intake import Intake, Reconciler
+from sagrs.study.problem import trial_numbers
 from sagrs.study.record import Record
-from sagrs.study.sheets import as_dataframe, check_writable, tabulate
+from sagrs.study.sheets import as_dataframe, check_table_name, export, output_widths, tabulate
 from sagrs.study.store import RELEASED, Store
 from sagrs.study.telling import Missing, amended, told
 from sagrs.tables import write_table
@@ -23,6 +27,8 @@ from sagrs.trial import Setting, Trial, as_outcome
 
 if TYPE_CHECKING:
     import pandas as pd
+
+logger = logging.getLogger(__name__)
 
 
 class Study:
@@ -56,7 +62,7 @@ class Study:
                 after = told(record, before, outcome, self._used(before, x), note, missing)
                 if after == before and after.note == before.note:
                     return before
-                self._save_corrections([after])
+                self._save([after])
         except StorageError as error:
             number = getattr(trial, "number", trial)
             result = outcome.value if outcome.error is None else "a failure"
@@ -69,8 +75,19 @@ class Study:
         with self._store.writing():
             record = self._store.record
             trial = Trial(record.last + 1, record.space.clean(x), origin="imported")
-            self._store.save([trial := told(record, trial, outcome, None, note, missing)])
+            self._save([trial := told(record, trial, outcome, None, note, missing)])
         return self._saved(trial)
+
+    def replicate(
+        self, trial: Trial | int, value: Any, note: str = "", *, missing: Missing = "refuse"
+    ) -> Trial:
+        """Record another reading at a trial's setting, as a new trial."""
+        outcome = as_outcome(value)
+        with self._store.writing():
+            record = self._store.record
+            again = Trial(record.last + 1, self._current(trial).setting, origin="replicate")
+            self._save([again := told(record, again, outcome, None, note, missing)])
+        return self._saved(again)
 
     def amend(
         self, trial: Trial | int, value: Any = ..., x: Setting = None, note: str = ""
@@ -85,14 +102,14 @@ class Study:
                 raise StudyError(f"trial {before.number} {before.status}; give a value")
             outcome = as_outcome({} if value is ... else value)
             after = amended(self._store.record, before, outcome, self._used(before, x), note)
-            self._save_corrections([after])
+            self._save([after])
         return self._saved(after)
 
     def retract(self, trial: Trial | int, note: str = "") -> Trial:
         """Leave a result out of the search, or cancel a pending trial. The history keeps it."""
         with self._store.writing():
             after = self._current(trial).without_result("retracted", note)
-            self._save_corrections([after])
+            self._save([after])
         return after
 
     def retry(self, trials: Iterable[Trial | int] | None = None) -> list[Trial]:
@@ -110,18 +127,41 @@ class Study:
                 if trial.state != "failed":
                     raise StudyError(f"trial {trial.number} has not failed; it {trial.status}")
             again = [trial.without_result("pending", trial.note, RELEASED) for trial in failed]
-            self._save_corrections(again)
+            self._save(again)
         return again
 
     def _saved(self, trial: Trial) -> Trial:
         """A trial that was just saved, with all that follows from the roles."""
         return self._store.record.trials[trial.number]
 
-    def _save_corrections(self, trials: Sequence[Trial]) -> None:
-        known = self._store.record.trials
-        if any(trial.number in known and known[trial.number].finished for trial in trials):
+    def _save(self, trials: Sequence[Trial]) -> None:
+        record = self._store.record
+        self._check_late_constraints(trials)
+        earlier = [record.trials.get(trial.number) for trial in trials]
+        pairs = [
+            (old, new) for old, new in zip(earlier, trials, strict=True) if old and old.finished
+        ]
+        corrected = any(_counted(record, old) != _counted(record, new) for old, new in pairs)
+        if corrected or record.is_widened_by(trials):
             self._store.restart_search()
         self._store.save(trials)
+
+    def _check_late_constraints(self, trials: Sequence[Trial]) -> None:
+        record = self._store.record
+        names = {n for t in trials if t.finished for n in t.outputs if n not in record.names}
+        if (count := max(map(constraint_number, names), default=0)) <= record.numbered_constraints:
+            return
+        name, changed = f"constraint {count}", {trial.number for trial in trials}
+        results = [t.number for t in record.in_order() if t.feasible and t.number not in changed]
+        if results:
+            self.warn(
+                f"With {name} told here, {trial_numbers(results)} can no longer be the best, "
+                f"until it is told for {'them' if results[1:] else 'that'} too."
+            )
+
+    def warn(self, consequence: str) -> None:
+        """Is called before a result is saved that has a surprising effect. It may raise."""
+        logger.warning("%s", consequence)
 
     def _current(self, trial: Trial | int) -> Trial:
         record, name = self._store.record, self._store.name
@@ -149,11 +189,12 @@ class Study:
     # Tables
 
     def write_sheet(self, path: str | PathLike[str], trials: Sequence[Trial] | None = None) -> None:
-        """Write trials, by default all pending ones, to a new CSV file with a column to fill in."""
-        check_writable(path)
+        """Write trials, by default all pending ones, to a new .csv or .xlsx file to fill in."""
+        check_table_name(path)
         record = self._record
+        widths = output_widths(record.space, record.outputs, record.in_order())
         trials = record.waiting() if trials is None else trials
-        write_table(path, *tabulate(record.space, trials, ["note"], record.numbered_constraints))
+        write_table(path, *tabulate(record.space, widths, trials, ["note"]))
 
     def read_sheet(
         self, path: str | PathLike[str], *, amend: bool = False, value_column: str | None = None
@@ -163,33 +204,37 @@ class Study:
         A row with no trial number is a result that was not asked for. One that contradicts the
         study is refused, unless `amend` is set.
         """
-        return self._take_in(Entries(path, self.space, True, value_column), amend)
+        return self._take_in(Entries(path, self._record, True, value_column), amend)
 
-    def import_csv(self, path: str | PathLike[str], *, value_column: str | None = None) -> Intake:
-        """Add earlier results, from a table with a column for each variable and one for the value.
+    def import_csv(
+        self, path: str | PathLike[str], *, amend: bool = False, value_column: str | None = None
+    ) -> Intake:
+        """Add earlier results, from a table with a column for each variable and each output.
 
         It adds all rows or none, and leaves out those that the study has already.
         """
-        return self._take_in(Entries(path, self.space, False, value_column), False)
+        return self._take_in(Entries(path, self._record, False, value_column), amend)
 
     def _take_in(self, entries: Entries, amend: bool) -> Intake:
         with self._store.writing():
-            intake = take_in(entries, self._store.record, amend)
-            self._save_corrections(intake.trials)
-        for trials in (intake.told, intake.added, intake.amended):
+            intake = Reconciler(entries, self._store.record, amend).intake()
+            self._save(intake.trials)
+        for trials in (intake.told, intake.added, intake.amended, intake.updated):
             trials[:] = map(self._saved, trials)
         return intake
 
     def export_csv(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write every trial to a CSV file."""
+        """Write every trial to a .csv or .xlsx file."""
         if Path(path).resolve() == self.path:
             raise InputError(f"{path} is the study itself")
-        check_writable(path, overwrite)
-        write_table(path, *tabulate(self.space, self.trials))
+        own = anything if overwrite else nothing
+        way_out = "choose another name, or pass --overwrite (overwrite=True in Python)"
+        check_table_name(path, anything)
+        write_table(path, *export(self.space, self.outputs, self.trials), own, way_out)
 
     def to_dataframe(self) -> "pd.DataFrame":
         """One row for each trial."""
-        return as_dataframe(self.space, self.trials)
+        return as_dataframe(self.space, self.outputs, self.trials)
 
     # Looking
 
@@ -223,7 +268,8 @@ class Study:
 
     @property
     def space(self) -> Space:
-        return self._record.space
+        with self._store.reading():
+            return self._store.problem.space
 
     @property
     def nfev(self) -> int:
@@ -265,3 +311,8 @@ class Study:
         """The results that a trial had before, oldest first, and then the trial as it stands."""
         with self._store.reading():
             return self._store.record.versions(self._current(trial).number)
+
+
+def _counted(record: Record, trial: Trial) -> Trial:
+    """A trial without the outputs that are only recorded."""
+    return replace(trial, outputs={n: v for n, v in trial.outputs.items() if record.counts(n)})

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from sagrs.errors import StudyError
-from sagrs.outputs import Measured, number
+from sagrs.outputs import Measured
 from sagrs.study.record import Record
 from sagrs.trial import NotANumber, Outcome, Setting, Trial
 
@@ -16,7 +16,7 @@ Missing: TypeAlias = Literal["refuse", "wait", "fail"]
 
 HOW_TO_AMEND = (
     "to change that, amend it (--amend on the command line), or to keep both readings, add this "
-    "one as a replicate (--replicate)"
+    "one as a replicate (--replicate, or Optimizer.replicate)"
 )
 
 
@@ -33,7 +33,7 @@ def told(
         raise StudyError(f"trial {before.number} was retracted; to bring it back, amend it")
     after = amended(record, before, outcome, setting, note, missing)
     if before.finished or before.outputs:
-        kept = {name: output for name, output in before.outputs.items() if not _blank(output)}
+        kept = {name: output for name, output in before.outputs.items() if not is_blank(output)}
         unchanged = replace(before, outputs={**after.outputs, **kept})
         if before.state == "pending":
             unchanged = replace(after, outputs=unchanged.outputs)
@@ -70,7 +70,7 @@ def amended(
     if any(name not in outputs for name in roles.scored) and before.reported_state != "complete":
         if before.finished:  # a failed or stopped trial that only gains a recorded output
             return replace(after, state=before.state, failure=before.failure)
-        return replace(after, state="pending")
+        return replace(after, state="pending", claim=before.claim)
     return after
 
 
@@ -88,5 +88,5 @@ def _wrong_kind(record: Record, given: Measured) -> str | None:
     return None
 
 
-def _blank(output: Any) -> bool:
-    return isinstance(output, float) and math.isnan(number(output))
+def is_blank(output: Any) -> bool:
+    return isinstance(output, float) and math.isnan(output)

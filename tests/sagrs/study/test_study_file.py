@@ -185,7 +185,7 @@ def test_a_study_can_be_read_without_its_plugin(path):
 
 def test_a_study_of_format_1_opens(path):
     """The dump stands for the studies that users have. Never make it anew."""
-    execute(path, Path(__file__).with_name("format_1.sql").read_text(encoding="utf-8"))
+    execute(path, (Path(__file__).parent / "format_1/every_kind.sql").read_text(encoding="utf-8"))
     optimizer = load_study(path)
     assert (optimizer.problem, optimizer.maximize, optimizer.seed) == ("yield", True, 7)
     states = [trial.state for trial in optimizer.trials]

@@ -1,0 +1,219 @@
+"""Which column of a table holds what. Each is understood, kept as an output, or refused by name."""
+
+import difflib
+import re
+from collections.abc import Collection, Iterable
+
+from sagrs.errors import InputError
+from sagrs.outputs import VALUE, constraint_number
+from sagrs.study.record import Record
+from sagrs.tables import Table
+from sagrs.tables.cells import name_key
+
+DETAILS = ("state", "predicted", "origin", "seconds", "error", "note")  # of a trial, in an export
+
+_UNIT = re.compile(r"\s*(\([^()]*\)|\[[^][]*\]|%)$")
+_ELEMENT = re.compile(r"(.+)\[(\d+)\]")
+_NUMBERED = re.compile(r"(?:sagrs|userattrs|systemattrs)?constraints?(\d{0,3})")
+_OPTUNA_OWN = re.compile(r"number|datetime_(start|complete)|duration|system_attrs_.*|Unnamed: 0")
+_OPTUNA_CONSTRAINT = "system_attrs_constraints:"
+
+
+def heading(name: str, taken: Iterable[str]) -> str:
+    """The heading for a name, which gives way to those that are taken."""
+    keys = set(map(name_key, taken))
+    while name_key(name) in keys:
+        name = f"sagrs {name}"
+    return name
+
+
+def misspelt(name: str, wanted: Iterable[str]) -> str | None:
+    """The one of the wanted names that this is nearly, if any."""
+    keys = {name_key(each): each for each in wanted}
+    near = difflib.get_close_matches(name_key(name), keys, n=1, cutoff=0.75)
+    return keys[near[0]] if near else None
+
+
+class Headings:
+    """A table's columns, as the file spells them, by what they stand for."""
+
+    def __init__(self, table: Table, record: Record, numbered: bool, value_column: str | None):
+        self._table, self._record = table, record
+        self._free = dict.fromkeys(table.columns)
+        self._optuna = any(c.startswith("params_") for c in table.columns)
+        self.variables: dict[str, str] = {}
+        self.outputs: dict[str, str] = {}
+        self._meanings: dict[str, tuple[dict[str, str], str]] = {}  # of a heading without its unit
+        self.vectors: dict[str, list[str]] = {}
+        self.constraint_list: str | None = None  # whose cells hold several, as Optuna's do
+        self.left_out: list[str] = []
+
+        roles = record.outputs
+        self.measured = [n for n in record.lacking({}) if n != roles.residuals]  # with a role
+        if value_column is not None:
+            if len(roles.objectives) > 1 or roles.residuals:
+                raise InputError(f"a value column is for one objective; this study is to {roles}")
+            self.outputs[roles.scored[0]] = self._take(table.require(value_column)) or ""
+        self._variables()
+        self._known_outputs()
+        self.own = self._own_columns()
+        if numbered and "trial" not in self.own:
+            raise InputError(
+                f"{table.name} has no column {self._own_heading('trial')!r}, so it is not a sheet "
+                "from this study; import it instead"
+            )
+        self._vectors()
+        self._with_units()
+        self._objectives()
+        self._constraints()
+        self.recorded = self._recorded()
+
+    def _take(self, *names: str) -> str | None:
+        for name in names:
+            if (column := self._table.find(name)) in self._free:
+                del self._free[column]
+                return column
+        return None
+
+    def _refuse(self, column: str, problem: str) -> InputError:
+        return InputError(f"{self._table.name}: the column {column!r} {problem}")
+
+    def _variables(self) -> None:
+        columns = self._record.space.columns
+        for column, (_, part) in columns.items():
+            sharing = sum((p or name) == part for name, p in columns.values()) if part else 0
+            short = [part] if part and sharing == 1 else []  # "water" for "blend.water"
+            self._meanings |= {name_key(n): (self.variables, column) for n in [column, *short]}
+            if spelt := self._take(f"params_{column}", column, *short):
+                self.variables[column] = spelt
+
+    def _known_outputs(self) -> None:
+        variables = self._record.space.columns
+        for name in dict.fromkeys([*self.measured, *self._record.names]):
+            spelt = heading(name, variables)
+            if name in self.measured or constraint_number(name):
+                self._meanings[name_key(spelt)] = self.outputs, name
+            if name not in self.outputs and (column := self._take(spelt, f"user_attrs_{name}")):
+                self.outputs[name] = column
+
+    def _own_heading(self, name: str) -> str:
+        return heading(name, [*self._record.space.columns, *self.measured, *self._record.names])
+
+    def _own_columns(self) -> dict[str, str]:
+        """Beside a `sagrs note`, a `note` is an output. So are an export's details elsewhere."""
+
+        def spellings(name: str) -> list[str]:
+            return [f"sagrs {self._own_heading(name)}", self._own_heading(name)]
+
+        names = ["trial", "state", "note"]
+        if all(self._table.find(*spellings(name)) for name in DETAILS):
+            names += [*DETAILS, "curve", *[VALUE] * bool(self._record.outputs.residuals)]
+        own = {name: column for name in names if (column := self._take(*spellings(name)))}
+        if "state" not in own and (column := self._take("status")):
+            own["state"] = column
+        return own
+
+    def _vectors(self) -> None:
+        residuals, elements = self._record.outputs.residuals, {}
+        stem = re.escape(name_key(residuals or "").removesuffix("s"))
+        for column in self._free:
+            if match := _ELEMENT.fullmatch(column):
+                elements[column] = match[1], int(match[2])
+            elif residuals and (match := re.fullmatch(rf"{stem}s?(\d*)", name_key(column))):
+                elements[column] = residuals, int(match[1] or 0)
+        for column in sorted(elements, key=lambda column: elements[column][1]):
+            self.vectors.setdefault(elements[column][0], []).append(column)
+            del self._free[column]
+
+    def _with_units(self) -> None:
+        """Reads "heat (C)" as heat."""
+        for column in list(self._free):
+            if (meaning := self._meanings.get(name_key(_UNIT.sub("", column)))) is None:
+                continue
+            group, name = meaning
+            if group.setdefault(name, column) != column:
+                problem = f"and {group[name]!r} could both be {name!r}; rename or remove one"
+                raise self._refuse(column, problem)
+            del self._free[column]
+
+    def _objectives(self) -> None:
+        """Other tools' names for the objectives. Optuna numbers them, or adds a metric's name."""
+        roles = self._record.outputs
+        for place, name in enumerate([] if roles.residuals else roles.objectives):
+            others = [f"values_{name}", f"values_{place}"] if self._optuna else []
+            if len(roles.objectives) == 1:
+                others = [heading(n, self._record.space.columns) for n in (VALUE, "result")]
+                others += [c for c in self._free if self._optuna and c.startswith("value_")]
+                others += [c for c in self._free if name_key(_UNIT.sub("", c)) in others]
+            if name not in self.outputs and (column := self._take(*others)):
+                self.outputs[name] = column
+
+    def _constraints(self) -> None:
+        numbers = {
+            column: int(match[1] or 1)
+            for column in self._free
+            if (match := _NUMBERED.fullmatch(name_key(column)))
+            or ((match := _NUMBERED.fullmatch(name_key(_UNIT.sub("", column)))) and match[1])
+        }
+        for column in list(numbers):
+            if any(text.startswith(("(", "[")) for text in self._table.codes(column)[1]):
+                self.constraint_list = self._take(column)
+                del numbers[column]
+        for column, number in numbers.items():
+            name = f"constraint {number + (0 in numbers.values())}"
+            if self.outputs.setdefault(name, column) != column:
+                problem = f"and {self.outputs[name]!r} could both be {name!r}; rename one"
+                raise self._refuse(column, problem)
+            del self._free[column]
+        for name in self.measured:
+            spellings = (
+                f"{_OPTUNA_CONSTRAINT}{name}",
+                f"constraint ({name})",
+                f"constraint {name}",
+            )
+            if name not in self.outputs and (found := self._take(*spellings)):
+                self.outputs[name] = found
+
+    def _recorded(self) -> list[str]:
+        """Every other column is kept, unless it looks as if it were meant to count."""
+        absent = [c for c in self._record.space.columns if c not in self.variables]
+        absent += [name for name in self.measured if name not in self.outputs and name != VALUE]
+        recorded = []
+        for column in self._free:
+            self._refuse_if_meant_to_count(column, absent)
+            if self._optuna and _OPTUNA_OWN.fullmatch(column):
+                self.left_out.append(column)
+                continue
+            name = column.removeprefix("user_attrs_").removeprefix("sagrs ")
+            while name in self.outputs or name in self.measured:
+                name = f"other {name}"
+            self.outputs[name] = column
+            recorded.append(name)
+        return recorded
+
+    def _refuse_if_meant_to_count(self, column: str, absent: Collection[str]) -> None:
+        if re.search(r"constraint|^(is|in)?feasible$", name_key(column)):
+            name = re.sub(r"(?i).*?constraints?\W*|\W*$", "", column, count=2).strip("_") or "sag"
+            raise self._refuse(
+                column,
+                "has no role in this study. If it is met at 0 or below, call it 'constraint "
+                f"{self._record.numbered_constraints + 1}'; or give the study a limit on it, "
+                f'such as --constraint "{name} <= 0"; or rename it, to have it only recorded',
+            )
+        if near := misspelt(_UNIT.sub("", column), absent):
+            raise self._refuse(column, f"may be meant for {near!r}; call it that, or add that one")
+
+    def require_roles(self, every: bool) -> None:
+        """Refuse a table that has no column for any output with a role, or for `every` one."""
+        wanted = self._record.lacking({})
+        lacking = [n for n in wanted if n not in self.outputs and n not in self.vectors]
+        if lacking and (every or lacking == wanted):
+            name, columns = lacking[0], ", ".join(map(repr, self._table.columns))
+            remedy = "Add it, even if it is empty."
+            if name == self._record.outputs.residuals:
+                name = f"{name} 1"
+            elif [name] == self._record.outputs.scored:
+                remedy = "Name the one with the results: --value-column, or value_column in Python."
+            raise InputError(
+                f"{self._table.name} has no column {name!r}; its columns are {columns}. {remedy}"
+            )
