@@ -2,7 +2,8 @@
 
 import inspect
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,16 @@ from scipy.optimize import (
 from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.loop.minimize import minimize
+from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.result import Result
 from sagrs.loop.stopping import Progress
 from sagrs.space import Space
+from sagrs.strategies.presets import SETTINGS
+
+EQUALITY_TOLERANCE = 1e-6  # as SLSQP's
+_BUDGETS = ("budget", "maxfev", "maxfun", "maxiter")
+_TARGETS = ("f_target", "target")
+_TOLERANCES = ("catol", "feasibility_tol")
 
 
 def scipy_method(
@@ -33,53 +41,87 @@ def scipy_method(
 ) -> Result:
     """Pass as `scipy.optimize.minimize(fun, x0, bounds=..., method=sagrs.scipy_method)`.
 
-    `options` are those of `sagrs.minimize`; `maxfev` and `maxiter` both stand for `budget`.
-    Constraints must be inequalities, and cheap: they are checked on many candidates.
+    `options` are those of `sagrs.minimize`. `maxfev`, `maxfun` and `maxiter` stand for `budget`,
+    and `catol` is how far an equality may be off. Any other gets a warning, as from scipy's own
+    methods. Constraints must be cheap: they are checked on many candidates.
     """
-    for name in ("jac", "hess", "hessp", "tol", "disp"):
-        if options.pop(name, None):
-            warnings.warn(f"sagrs does not use {name}", OptimizeWarning, stacklevel=3)
-    limits = [options.pop(name, None) for name in ("budget", "maxfev", "maxiter")]
-    if bounds is None:
-        raise InputError("sagrs needs finite bounds for every variable")
-    if isinstance(bounds, Bounds):
-        bounds = np.column_stack(np.broadcast_arrays(bounds.lb, bounds.ub, x0)[:2])
+    limits = [limit for limit in _taken(options, _BUDGETS) if limit < np.inf]
+    target = next(iter(_taken(options, _TARGETS)), None)
+    tolerance = min(_taken(options, _TOLERANCES), default=EQUALITY_TOLERANCE)
+    display = options.pop("disp", False)
+    unused = {name: options.pop(name) for name in sorted(options.keys() - _our_options())}
+    if names := [name for name, value in unused.items() if value is not None]:
+        warnings.warn(f"sagrs does not use {', '.join(names)}", OptimizeWarning, stacklevel=3)
     if not isinstance(constraints, list | tuple):
         constraints = [constraints] if constraints else []
-    space = Space(bounds, [_rule(constraint) for constraint in constraints])
+    box = Space(_pairs(bounds, len(x0)))
+    space = Space(box, [_Constraint(constraint, tolerance) for constraint in constraints])
     # scipy demands an x0, so it may be only a placeholder. It is tried if it is allowed.
-    allowed = space.contains(space.encode(space.clean(x0))[None])[0]
     result = minimize(
         lambda x: fun(x, *args),
         space,
-        budget=min((limit for limit in limits if limit is not None), default=None),
-        x0=x0 if allowed else None,
+        budget=int(min(limits)) if limits else None,
+        target=target,
+        x0=x0 if space.holds([space.clean(x0)])[0] else None,
         callback=_adapted(callback) if callback else None,
         **options,
     )
     result.update(nit=result.nfev, status=0 if result.success else 1)
+    if constraints:  # scipy's results hold none of the caller's functions, and so can be pickled
+        result.space = Space(box, [rule.text for rule in result.space.written])
+    if display:
+        print(result)
     return result
 
 
-def _rule(constraint: Any) -> Callable[[Array], bool]:
-    match constraint:
-        case {"type": kind, "fun": function}:
-            extra = constraint.get("args", ())
-            upper = np.inf if kind.lower() == "ineq" else 0
-            constraint = NonlinearConstraint(lambda x: function(x, *extra), 0, upper)
-        case LinearConstraint():
-            matrix: Any = constraint.A
-            constraint = NonlinearConstraint(matrix.dot, constraint.lb, constraint.ub)
-    if not isinstance(constraint, NonlinearConstraint):
-        raise InputError(f"this is none of scipy's kinds of constraint: {constraint!r}")
-    if np.equal(constraint.lb, constraint.ub).any():
-        raise InputError("sagrs takes no equality constraints; solve each for one variable")
+def _our_options() -> set[str]:
+    keywords = (inspect.getfullargspec(each).kwonlyargs for each in (minimize, Optimizer))
+    return set(SETTINGS).union(*keywords)
 
-    def holds(x: Array) -> bool:
-        values = np.asarray(constraint.fun(x))
-        return bool(np.all((constraint.lb <= values) & (values <= constraint.ub)))
 
-    return holds
+def _taken(options: dict[str, Any], names: Sequence[str]) -> list[Any]:
+    return [value for name in names if (value := options.pop(name, None)) is not None]
+
+
+def _pairs(bounds: Any, count: int) -> list[Any]:
+    if bounds is None:
+        raise InputError("sagrs needs finite bounds for every variable")
+    if isinstance(bounds, Bounds):
+        bounds = np.column_stack(np.broadcast_arrays(bounds.lb, bounds.ub))
+    pairs = list(bounds)
+    if len(pairs) == 2 and all(isinstance(end, Real) for end in pairs):
+        pairs = [pairs]
+    if len(pairs) not in (1, count):
+        raise InputError(f"x0 has {count} values, but there are {len(pairs)} pairs of bounds")
+    return pairs * (count // len(pairs))
+
+
+class _Constraint:
+    """One of scipy's constraints, as a rule with margins that a search can follow."""
+
+    __name__ = "constraint"
+
+    def __init__(self, given: Any, tolerance: float):
+        match given:
+            case {"type": str(kind), "fun": function} if kind.lower() in ("eq", "ineq"):
+                extra, upper = given.get("args", ()), np.inf if kind.lower() == "ineq" else 0
+                given = NonlinearConstraint(lambda x: function(x, *extra), 0, upper)
+            case LinearConstraint():
+                matrix: Any = given.A
+                given = NonlinearConstraint(matrix.dot, given.lb, given.ub)
+        if not isinstance(given, NonlinearConstraint):
+            raise InputError(f"this is none of scipy's kinds of constraint: {given!r}")
+        low, high = np.broadcast_arrays(np.ravel(given.lb), np.ravel(given.ub))
+        self._function, self.has_tolerance = given.fun, bool(np.isfinite(high - low).any())
+        self._bounds = np.array([low, high]) + np.outer([-tolerance, tolerance], low == high)
+        self._finite = np.isfinite(self._bounds)
+
+    def margins(self, x: Array) -> Array:
+        gaps = (np.ravel(self._function(x.copy())) - self._bounds) * [[-1], [1]]
+        return np.asarray(gaps[np.broadcast_to(self._finite, gaps.shape)], dtype=float)
+
+    def __call__(self, x: Array) -> bool:
+        return bool((self.margins(x) <= 0).all())
 
 
 def _adapted(callback: Callable[..., Any]) -> Callable[[Progress], None]:

@@ -1,10 +1,9 @@
 """A scikit-learn search that learns from each candidate's score where to look next."""
 
-import copy
 import re
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from numbers import Integral, Number
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,10 +12,9 @@ from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
 
-from sagrs.errors import InputError
+from sagrs.integration.parameters import Parameters
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.stopping import GIVE_UP
-from sagrs.space import Choice, Integer, Real, Variable
 from sagrs.trial import Outcome
 
 
@@ -24,8 +22,8 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
     """Used like `RandomizedSearchCV`, with the same parameters, attributes and methods.
 
     Args:
-        param_distributions: for each parameter a sagrs variable, a list of options, or scipy's
-            `uniform`, `loguniform` or `randint`.
+        param_distributions: for each parameter a sagrs variable, a list of options, or a
+            distribution; or a list of such dicts.
         n_iter: how many candidates to try. None is tried twice.
         batch_size: how many candidates to fit at once. `n_jobs` runs their folds in parallel.
         surrogate, policy, rules: as in `sagrs.minimize`.
@@ -36,7 +34,7 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         **BaseSearchCV._parameter_constraints,
-        "param_distributions": [Mapping],
+        "param_distributions": [Mapping, list],
         "n_iter": [Interval(Integral, 1, None, closed="left")],
         "batch_size": [Interval(Integral, 1, None, closed="left")],
         "random_state": ["random_state"],
@@ -45,7 +43,7 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
     def __init__(
         self,
         estimator: Any,
-        param_distributions: Mapping[str, Any],
+        param_distributions: Mapping[str, Any] | Sequence[Mapping[str, Any]],
         *,
         n_iter: int = 30,
         batch_size: int = 1,
@@ -82,11 +80,13 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
         self.random_state = random_state
 
     def _run_search(self, evaluate_candidates: Callable[..., dict[str, Any]]) -> None:
+        rng = check_random_state(self.random_state)
+        parameters = Parameters(self.param_distributions, rng)
         optimizer = Optimizer(
-            {name: _variable(name, given) for name, given in self.param_distributions.items()},
+            parameters.variables,
             budget=self.n_iter,
             maximize=True,
-            seed=check_random_state(self.random_state).randint(2**31 - 1),
+            seed=rng.randint(2**31 - 1),
             rules=self.rules,
             surrogate=self.surrogate,
             policy=self.policy,
@@ -96,7 +96,7 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
         unfitted: dict[int, ValueError] = {}
         while trials := optimizer.ask(self.batch_size):
             try:
-                results = evaluate_candidates([trial.x for trial in trials], folds)
+                results = evaluate_candidates([parameters.candidate(t.x) for t in trials], folds)
                 scores = results[self._guiding_score(results)][-len(trials) :]
             except ValueError as error:
                 # scikit-learn gives up when all the fits of one call fail; later ones may not.
@@ -111,7 +111,8 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
         if not results:
             raise unfitted[1]
         if unfitted:
-            results.update(self._with_unfitted(optimizer.trials, unfitted))
+            candidates = [parameters.candidate(trial.x) for trial in optimizer.trials]
+            results.update(self._with_unfitted(candidates, unfitted))
         del self._fits
         self.result_ = optimizer.result()
 
@@ -124,7 +125,7 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
         self._fits, self.n_splits_ = fits, n_splits
         return super()._format_results(candidates, n_splits, fits, *more)
 
-    def _with_unfitted(self, trials: Any, unfitted: dict[int, ValueError]) -> Any:
+    def _with_unfitted(self, candidates: Sequence[Any], unfitted: dict[int, ValueError]) -> Any:
         """`cv_results_` with a row of `error_score` for each candidate that could not be fitted."""
         first = str(next(iter(unfitted.values()))).strip().splitlines()[-1]
         message = f"{len(unfitted)} candidates could not be fitted. The first error: {first}"
@@ -138,11 +139,11 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
         failure = dict.fromkeys(self._fits[0], 0.0) | {"test_scores": score, "train_scores": score}
         done = iter(self._fits)
         fits = [
-            {key: failure[key] for key in self._fits[0]} if trial.number in unfitted else next(done)
-            for trial in trials
+            {key: failure[key] for key in self._fits[0]} if number in unfitted else next(done)
+            for number in range(1, len(candidates) + 1)
             for _ in range(self.n_splits_)
         ]
-        return super()._format_results([trial.x for trial in trials], self.n_splits_, fits)
+        return super()._format_results(candidates, self.n_splits_, fits)
 
 
 class _SameFolds:
@@ -155,21 +156,3 @@ class _SameFolds:
     def split(self, *data: Any, **params: Any) -> Iterator[Any]:
         self._folds = self._folds or list(self._splitter.split(*data, **params))
         return iter(self._folds)
-
-
-def _variable(name: str, given: Any) -> Any:
-    if isinstance(given, Variable):
-        return copy.copy(given)  # a Space prepares it in place, and fit must not change parameters
-    if hasattr(given, "rvs"):
-        kind = getattr(getattr(given, "dist", None), "name", None)
-        if kind not in ("uniform", "loguniform", "reciprocal", "randint"):
-            raise InputError(f"{name}: give a range, such as sagrs.Real or scipy's loguniform")
-        low, high = given.support()
-        if kind == "randint":
-            return Integer(low, high)
-        return Real(low, high, log=kind != "uniform")
-    if isinstance(given, tuple) and len(given) == 2 and all(isinstance(v, Number) for v in given):
-        raise InputError(
-            f"{name}: write {given} as sagrs.Real{given}, sagrs.Integer{given} or {list(given)}"
-        )
-    return Choice(given)

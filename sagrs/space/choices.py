@@ -7,25 +7,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
-from sagrs.space.options import Options, as_operand, label_of
+from sagrs.errors import InputError
+from sagrs.space.options import MOST_OPTIONS, MOST_ORDERED, Options, as_operand, label_of
 from sagrs.space.variable import Variable, finite
 
 
 class Choice(Variable):
-    """One of `options`, which have no order. The objective gets the very object given here."""
+    """One of `options`. The objective gets the very object given here.
+
+    They have no order, unless `ordered` says that neighbours in the list are alike.
+    """
 
     family = "a choice"
 
-    def __init__(self, options: Iterable[Any], *, when: str | None = None):
+    def __init__(self, options: Iterable[Any], *, ordered: bool = False, when: str | None = None):
         self.options: Any = options
-        self.when = when
+        self.ordered, self.when = ordered, when
 
     def prepare(self) -> None:
-        self._options = Options(self.options)
+        if self.ordered not in (True, False):
+            raise InputError(f"ordered must be true or false, not {self.ordered!r}")
+        self._options = Options(self.options, most=MOST_ORDERED if self.ordered else MOST_OPTIONS)
         self.options = self._options.values
         count = self.size = len(self.options)
-        self.dim = count if count > 2 else count - 1
-        self.steps = self.widths = np.ones(self.dim)
+        self.dim = count if count > 2 and not self.ordered else min(count - 1, 1)
+        self.widths = np.full(self.dim, 1.0 if self.dim > 1 else count - 1.0)
+        self.steps = 1 / self.widths
         self.is_number = all(type(label) in (int, float) for label in self._options.labels)
         self._operands = as_operand(self._options.labels)
 
@@ -33,17 +40,21 @@ class Choice(Variable):
         return np.zeros(self.dim, dtype=int)
 
     def categorical(self) -> Mask:
-        return np.ones(self.dim, dtype=bool)
+        return np.full(self.dim, not self.ordered)
 
     def nowhere(self) -> Array:
         return np.full(self.dim, 0.0 if self.dim > 1 else 0.5)
 
     def at(self, indices: Indices) -> Array:
-        ones = np.arange(len(self.options))[len(self.options) - self.dim :]
-        return np.asarray(indices[:, None] == ones, dtype=float)
+        if self.dim > 1:
+            return np.asarray(indices[:, None] == np.arange(self.dim), dtype=float)
+        return np.asarray(indices[:, None] / self.widths)
 
     def _nearest(self, units: Array) -> Indices:
-        return np.asarray(units.argmax(axis=1) if self.dim > 1 else (units > 0.5).sum(axis=1))
+        if self.dim > 1:
+            return np.asarray(units.argmax(axis=1))
+        places = np.fmin(np.fmax(units, 0), 1) @ self.widths  # NaN counts as 0
+        return np.asarray(np.rint(places), dtype=int)
 
     def clean(self, value: Any) -> Any:
         return self.options[self._options.require(value)]
@@ -81,7 +92,8 @@ class Choice(Variable):
         return self._options.restore(plain)
 
     def describe(self) -> dict[str, Any]:
-        return {"options": self._options.labels if hasattr(self, "_options") else self.options}
+        options = self._options.labels if hasattr(self, "_options") else self.options
+        return {"options": options, "ordered": True} if self.ordered else {"options": options}
 
 
 class Fixed(Choice):

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
-from sagrs.errors import InputError
 from sagrs.space.ranges import Real, between
 from sagrs.space.variable import clamp
 from sagrs.space.variables import Variables
 from sagrs.trial import Setting
 
-MOST_COORDINATES = 10_000
 PINNED = 0.5  # the coordinate of a fixed number, once there are results at other numbers
 
 
@@ -30,11 +28,6 @@ class Encoding(Variables):
     def __init__(self, variables: Any):
         super().__init__(variables)
         edges = list(itertools.accumulate((v.dim for v in self.variables.values()), initial=0))
-        if edges[-1] > MOST_COORDINATES:
-            raise InputError(
-                f"the space has {edges[-1]:,} coordinates, counting one for each option of a "
-                f"choice; the most is {MOST_COORDINATES:,}"
-            )
         self.slices = dict(zip(self.names, map(slice, edges, edges[1:]), strict=True))
         self._varied = [(v, self.slices[name]) for name, v in self.variables.items() if v.dim]
         self._pinned = slice(edges[-1], None)

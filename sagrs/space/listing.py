@@ -16,7 +16,7 @@ from sagrs.space.ranges import Real
 from sagrs.space.region import Region
 
 BRANCHES = 32
-BATCH = 2**18  # coordinates handled at once
+BATCH = 2**15  # coordinates handled at once
 
 
 class TooMany(Exception):
@@ -47,6 +47,11 @@ def _boxes(
 ) -> Iterator[tuple[Indices, Indices]]:
     """Boxes in which each of `names` has one value, depth first."""
     if not all(region.variables[name].listable for name in names):
+        raise TooMany
+    if (
+        not (prune or region.conditions)
+        and math.prod(region.variables[n].size or 1 for n in names) > effort
+    ):
         raise TooMany
     conditional = region.conditions.rules
     order = [name for name in region.names if name not in conditional] + list(conditional)

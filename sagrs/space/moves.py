@@ -9,10 +9,12 @@ from sagrs.space.encoding import Encoding
 from sagrs.space.mixture import Mixture
 from sagrs.space.ranges import Real
 from sagrs.space.region import Region
+from sagrs.space.variable import clamp
 
-NEWTON_STEPS = 20
+NEWTON_STEPS = 30
 NUDGE = 1e-6  # for finite differences
 OVERSHOOT = 0.1  # a step aims up to this share of its length past the boundary, so as to end inside
+TO_BOUND = 0.75  # the most of its way to a bound that a coordinate goes in one step
 BATCH = 2**21  # coordinates handled at once
 
 
@@ -66,16 +68,17 @@ def project(region: Region, points: Array, held: Mask, rng: np.random.Generator)
 def _newton(region: Region, points: Array, margins: Array, free: Mask) -> Array:
     """The shortest move that zeroes the broken margins' linear models.
 
-    Near a bound a coordinate moves less (Dikin's scaling), or points would pile up on the bounds.
+    A coordinate moves by its room in that direction, or points would pile up on the bounds.
     """
     nudges = np.maximum(region.steps, NUDGE) * np.where(points > 0.5, -1, 1)
     nudged = points[:, None] + nudges[:, None] * np.eye(region.dim)
     after = region.margins(nudged.reshape(-1, region.dim)).reshape(len(points), region.dim, -1)
     slopes = np.nan_to_num((after - margins[:, None]) / nudges[:, :, None], posinf=0, neginf=0)
-    scales = free * np.sqrt(np.maximum(points * (1 - points), NUDGE))
-    jacobians = (slopes * scales[:, :, None] * (margins > 0)[:, None]).transpose(0, 2, 1)
+    slopes *= (margins > 0)[:, None]
+    scales = free * np.sqrt(np.where(slopes.sum(axis=2) > 0, points, 1 - points).clip(NUDGE))
+    jacobians = (slopes * scales[:, :, None]).transpose(0, 2, 1)
     norms = np.linalg.norm(jacobians, axis=2)  # so that the rules' units do not matter
     norms[norms == 0] = np.inf
     inverses = np.linalg.pinv(jacobians / norms[:, :, None], rcond=1e-6)
     moves = -scales * np.einsum("ndm,nm->nd", inverses, np.maximum(margins, 0) / norms)
-    return np.asarray(moves / np.maximum(2 * np.abs(moves).max(axis=1, keepdims=True), 1))
+    return clamp(moves, -TO_BOUND * points, TO_BOUND * (1 - points))

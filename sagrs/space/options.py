@@ -15,19 +15,20 @@ from sagrs.errors import InputError, unknown
 from sagrs.space.variable import objects
 
 MOST_OPTIONS = 1000
+MOST_ORDERED = 100_000
 
 
 class Options:
     """The distinct `values`, each with a label for studies and rules, and a cell for sheets."""
 
-    def __init__(self, given: Any, what: str = "option"):
+    def __init__(self, given: Any, what: str = "option", most: int = MOST_OPTIONS):
         unordered = isinstance(given, Set | Mapping) and not isinstance(given, KeysView)
         if unordered or isinstance(given, str) or not np.iterable(given):
             raise InputError(f"the {what}s must be a list, not {reprlib.repr(given)}")
-        listed = list(islice(given, 100 * MOST_OPTIONS))
+        listed = list(islice(given, MOST_ORDERED + 1))
         self.values = distinct(listed)
-        if not 1 <= len(self.values) <= MOST_OPTIONS:
-            raise InputError(f"there must be 1 to {MOST_OPTIONS:,} {what}s")
+        if not 1 <= len(self.values) <= most or len(listed) > MOST_ORDERED:
+            raise InputError(f"there must be 1 to {most:,} {what}s")
         self.has_repeats, self._what = len(listed) > len(self.values), what
         self.labels = _labels(self.values)
         self.cells = _cells(self.labels)

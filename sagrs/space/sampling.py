@@ -35,7 +35,7 @@ class Sampler:
         self._has_equations = any(rule.has_tolerance for rule in region.written) or any(
             getattr(function, "has_tolerance", False) for function in region.functions
         )
-        self._known = np.empty((0, region.dim))
+        self._known, self._knows_all = np.empty((0, region.dim)), False
         if region.rules:
             self._count({column for rule in region.written for column in rule.counted}, rng)
             self._known = self._search(rng)
@@ -44,9 +44,13 @@ class Sampler:
         region = self._region
         if not region.rules:
             return region.draw(count, rng)
+        if self._knows_all:
+            return rng.choice(self._known, count, replace=count > len(self._known))
         points = self._known[:0]
         for size in (count + count // 2 + 10, 4 * count if self._has_equations else 20 * count):
             points = np.vstack([points, self._attempt(size, rng)])
+            if self.counted.any():  # the emptiest points come up again and again
+                points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
             if len(points) >= count:
                 return points[:count]
         starts = rng.choice(np.vstack([points, self._known]), max(count, 20))
@@ -88,12 +92,12 @@ class Sampler:
         sizes = sizes if counting else sizes[(sizes < 12) | (sizes % 10 == 0) | (sizes == most)]
         violations = region.violation(self._sparse(sizes.repeat(PROBES), rng), counting)
         passed = (violations == 0).reshape(-1, PROBES).mean(axis=1)
-        if passed[-1] > 0.5 or not (counting or passed.any()):
+        if passed[-1] > 0.5 or not (counting or passed[1:].any()):
             self.counted[:] = False
             return
         # Each choice of the non-zero columns is then about as likely as any other.
         ways = np.array([-math.lgamma(size + 1) - math.lgamma(most - size + 1) for size in sizes])
-        chances = np.exp(ways - ways.max()) * passed if passed.any() else np.ones(len(sizes))
+        chances = np.exp(ways - ways.max()) * (passed > 0) if passed.any() else np.ones(len(sizes))
         self._sizes, self._chances = sizes, chances / chances.sum()
 
     def _search(self, rng: np.random.Generator) -> Array:
@@ -106,9 +110,14 @@ class Sampler:
                 return found
         verdict = "no setting obeys"
         try:
-            found = np.vstack([found, *allowed_points(region, EFFORT)])
+            effort = EFFORT * min(20 / max(region.dim, 1), 1)
+            found, self._knows_all = np.vstack([found, *allowed_points(region, effort)]), True
         except TooMany:
             verdict, points = "a long search found no setting that obeys", self._draw(WALKERS, rng)
+            if region.functions:  # which give a walk no slope, but often allow a corner
+                corners = _corners(region)
+                if len(corners := corners[region.allows(corners)]):
+                    points = rng.choice(corners, WALKERS)
             for _ in range(ROUNDS):
                 points = self.walk(points, STEPS, rng)
                 if len(found := points[region.allows(points)]) > WALKERS / 2:
@@ -127,8 +136,7 @@ def check_conditions(space: Encoding) -> None:
         operands = space.operands_at(points, space.conditions.columns)
         return space.conditions.distances(operands, len(points))
 
-    corners = space.snap(np.repeat([[0.0], [1.0]], space.dim, axis=1))
-    points = np.vstack([corners, space.draw(WALKERS, rng)])
+    points = np.vstack([_corners(space), space.draw(WALKERS, rng)])
     for name in [name for name, distance in distances(points).items() if distance.all()]:
 
         def distance(points: Array, name: str = name) -> Array:
@@ -141,6 +149,10 @@ def check_conditions(space: Encoding) -> None:
         else:
             when = space.variables[name].when
             raise InputError(f"variable {name!r} never applies: no setting has {when}")
+
+
+def _corners(space: Encoding) -> Array:
+    return space.snap(np.repeat([[0.0], [1.0]], space.dim, axis=1))
 
 
 def _zeros(space: Encoding) -> tuple[Array, list[str | None]]:

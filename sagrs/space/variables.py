@@ -14,6 +14,8 @@ from sagrs.space.ranges import Real
 from sagrs.space.variable import Variable, naming
 from sagrs.trial import Parts, Setting
 
+MOST_COORDINATES = 10_000
+
 
 class Variables:
     named: bool  # settings are dicts; otherwise arrays, whose variables are x0, x1, ...
@@ -169,7 +171,7 @@ def _prepared(given: Any) -> dict[str, Variable]:
         given = np.column_stack(np.broadcast_arrays(given.lb, given.ub))
     if isinstance(given, str) or not np.iterable(given):
         raise InputError(f"a space is a list of (low, high) pairs or a dict, not {given!r}")
-    variables = {}
+    variables, coordinates = {}, 0
     items = given if isinstance(given, Mapping) else {f"x{i}": v for i, v in enumerate(given)}
     for name, item in items.items():
         if not isinstance(name, str) or not name.strip():
@@ -183,6 +185,11 @@ def _prepared(given: Any) -> dict[str, Variable]:
                 raise InputError(
                     "an array cannot leave it out, so give the space as a dict of names"
                 )
+        if (coordinates := coordinates + variable.dim) > MOST_COORDINATES:
+            raise InputError(
+                f"the space is too large: it may have {MOST_COORDINATES:,} coordinates, counting "
+                f"one for each range and each option of a choice, and passes that at {name!r}"
+            )
     if not variables:
         raise InputError("the space has no variables")
     return variables

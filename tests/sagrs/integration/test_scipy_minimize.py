@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy import optimize
@@ -5,13 +7,13 @@ from scipy import optimize
 import sagrs
 
 
-def solve(budget=30, x0=(0, 0), **arguments):
+def solve(budget=30, x0=(0, 0), options=(), **arguments):
     return optimize.minimize(
         lambda x, centre: float(np.sum((x - centre) ** 2)),
         x0,
         args=(1,),
         method=sagrs.scipy_method,
-        options={"maxfev": budget, "seed": 1},
+        options={"maxfev": budget, "seed": 1, **dict(options)},
         **{"bounds": optimize.Bounds(-2, 2), **arguments},
     )
 
@@ -38,6 +40,27 @@ def test_every_point_obeys_a_constraint_even_if_x0_does_not(constraint):
     assert result.fun == pytest.approx(0.5, abs=0.2)  # at (0.5, 0.5)
 
 
+@pytest.mark.parametrize(
+    ("constraint", "best"),
+    [
+        ({"type": "eq", "fun": lambda x: x @ x - 1}, [0.5**0.5] * 2),
+        (optimize.LinearConstraint([[1, 2], [1, 0]], [1, -np.inf], [1, 0.4]), [0.4, 0.3]),
+    ],
+)
+def test_an_equality_is_followed_to_its_optimum_and_the_result_pickles(constraint, best):
+    result = pickle.loads(pickle.dumps(solve(25, constraints=constraint)))
+    assert result.x == pytest.approx(best, abs=0.01)
+    if isinstance(constraint, dict):
+        assert max(abs(constraint["fun"](trial.x)) for trial in result.history) <= 1e-6
+
+
+@pytest.mark.parametrize("bounds", [[(-2, 2)], (-2, 2), np.array([[-2, 2]])])
+@pytest.mark.parametrize("options", [{"maxiter": 3e0}, {"maxfun": 3, "maxiter": np.inf}])
+def test_scipys_spellings_of_bounds_and_budgets(bounds, options):
+    result = solve(bounds=bounds, options=options)
+    assert (result.nfev, result.x.shape) == (3, (2,))
+
+
 def test_both_kinds_of_callback():
     seen = []
     assert solve(5, callback=seen.append).x.tolist() == seen[-1].tolist()
@@ -54,7 +77,8 @@ def test_both_kinds_of_callback():
     [
         ({"bounds": None}, "bounds"),
         ({"bounds": [(0, 1), (0, None)]}, "x1"),
-        ({"constraints": {"type": "eq", "fun": sum}}, "equality"),
+        ({"bounds": [(0, 1)] * 3}, "3 pairs"),
+        ({"constraints": {"type": "less", "fun": sum}}, "none of scipy's"),
     ],
 )
 def test_refusals(arguments, cause):
@@ -63,5 +87,5 @@ def test_refusals(arguments, cause):
 
 
 def test_says_what_it_does_not_use():
-    with pytest.warns(optimize.OptimizeWarning, match="tol"):
-        solve(2, tol=1e-3)
+    with pytest.warns(optimize.OptimizeWarning, match="ftol, tol"):
+        assert solve(2, tol=1e-3, options={"ftol": 1e-9}).nfev == 2

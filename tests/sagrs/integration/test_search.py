@@ -7,13 +7,14 @@ from sklearn.base import clone, is_regressor
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ParameterGrid, cross_val_score
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import sagrs
 from sagrs import SurrogateSearchCV
+from sagrs.integration.parameters import Parameters
 
 X, y = load_diabetes(return_X_y=True)
 ALPHA = {"alpha": sagrs.Real(1e-4, 1e3, log=True)}
@@ -75,6 +76,70 @@ def test_around_a_pipeline_and_inside_one():
     assert cross_val_score(make_pipeline(StandardScaler(), inside), *flowers, cv=2).min() > 0.8
 
 
+def space_of(given):
+    parameters = Parameters(given, np.random.RandomState(0))
+    return sagrs.Space(parameters.variables), parameters
+
+
+def candidates(given):
+    space, parameters = space_of(given)
+    return [parameters.candidate(x) for x in space.decode_all(space.enumerate())]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"a": [1, 1.0, "sqrt", "1", True]},
+        {"a": range(2, 602), "b": (True, False)},
+        {"a": range(10, 0, -3), "b": (1, 100), "c": [[1, 2], (1, 2), {0: 1}]},
+        {"a": np.linspace(0, 1, 3000)},
+        {"a": [(n, n) for n in range(1500)]},
+        {"a": [None, 9, 3, 5, 7, 1, 2], "b": np.array(["p", "q"])},
+        [{"k": ["linear"], "C": [1, 2]}, {"k": ["rbf"], "C": [1, 2], "g": [3, 4]}, {"C": [5]}, {}],
+        {},
+    ],
+)
+def test_the_candidates_are_those_of_scikit_learns_grid(given):
+    assert sorted(repr(sorted(c.items())) for c in candidates(given)) == sorted(
+        repr(sorted(c.items())) for c in ParameterGrid(given)
+    )
+
+
+def test_a_list_of_numbers_is_one_ordered_variable_without_repeats():
+    given = {"a": [10, 0.1, 1000, 1, 10, 100]}
+    assert [c["a"] for c in candidates(given)] == [0.1, 1, 10, 100, 1000]
+    assert space_of(given)[0].enumerate().tolist() == [[0], [0.25], [0.5], [0.75], [1]]
+
+
+@pytest.mark.parametrize(
+    "given", [stats.expon(scale=100), stats.norm(3, 2), stats.uniform(0, 4), stats.lognorm(2)]
+)
+def test_a_distribution_is_searched_by_its_quantiles(given):
+    space, _ = space_of({"a": given})
+    values = [space.decode([u])["a"] for u in (0, 0.25, 0.5, 1)]
+    assert given.cdf(values) == pytest.approx([0, 0.25, 0.5, 1], abs=0.002)
+    assert values[0] > given.support()[0]
+
+
+def test_a_discrete_distribution_or_anything_with_rvs_gives_its_own_values():
+    class Layers:
+        def rvs(self, random_state):
+            return (8,) * random_state.randint(1, 3)
+
+    assert repr(candidates({"a": stats.binom(2, 0.5)})) == "[{'a': 0}, {'a': 1}, {'a': 2}]"
+    assert {c["a"] for c in candidates({"a": Layers()})} == {(8,), (8, 8)}
+
+
+def test_a_list_of_dicts_fits_only_what_belongs_together():
+    dicts = [{"kernel": ["linear"]}, {"kernel": ["poly"], "degree": [2, 3]}]
+    search = SurrogateSearchCV(SVC(), dicts, cv=2).fit(*load_iris(return_X_y=True))
+    assert sorted(map(repr, search.cv_results_["params"])) == [
+        "{'kernel': 'linear'}",
+        "{'kernel': 'poly', 'degree': 2}",
+        "{'kernel': 'poly', 'degree': 3}",
+    ]
+
+
 def test_every_candidate_gets_the_same_folds():
     search = SurrogateSearchCV(Ridge(), {"random_state": [1, 2, 3]}, cv=KFold(3, shuffle=True))
     assert np.ptp(search.fit(X, y).cv_results_["split0_test_score"]) == 0
@@ -93,8 +158,7 @@ def test_groups_reach_the_splitter():
         ({"alpha": sagrs.Real(-2, -1)}, {}, "fits failed"),
         ({"alpha": [-1.0, 1.0]}, {"error_score": "raise"}, "'alpha' parameter"),
         ({"alfa": [1.0]}, {}, "alfa"),
-        ({"alpha": (1, 100)}, {}, r"sagrs\.Real\(1, 100\)"),
-        ({"alpha": stats.norm()}, {}, "range"),
+        ({"alpha": 1.0}, {}, "'alpha': the options must be a list"),
         (ALPHA, {"n_iter": 0}, "n_iter"),
     ],
 )

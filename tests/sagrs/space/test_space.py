@@ -8,8 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import Bounds
+from scipy.spatial.distance import cdist
 
 from sagrs import Choice, Fixed, InputError, Integer, Mixture, Real, Rows, Space
+from sagrs.space.files import describe, rebuild
+from sagrs.space.text import cell_reader
 
 ALLOYS = [
     {"name": "A", "carbon": 0.1, "kind": "steel"},
@@ -100,6 +103,8 @@ def test_a_grid_reaches_a_bound_that_floats_miss():
         [None, "a"],
         ["a", "bbb", "cc"],
         [True, 1, 1.5],
+        [1, 1.0, "1"],
+        ["len", len],
         [(1,), (1, 2)],
         [lambda: 1, lambda: 2],
     ],
@@ -212,3 +217,80 @@ def test_margins_go_on_smoothly_outside_the_box():
     margins = space.margins(np.array([[0.5, 0.5], [1.1, -0.5]]))
     np.testing.assert_allclose(margins, [[-10, -0.5], [0.22 - 20, -1.7]])
     assert Space([(0, 1)]).margins(np.zeros((3, 1))).shape == (3, 0)
+
+
+def test_a_printed_setting_keeps_to_the_rules_and_bounds():
+    space = Space({"a": (0, 1), "b": (0, 2 / 3)}, "3 * a <= 2")
+    assert space.format({"a": 0.1234567, "b": 2 / 3}) == "a=0.123457, b=0.6666666666666666"
+    assert space.format({"a": 0.666666612, "b": 0}) == "a=0.66666661, b=0"
+    assert space.format({"a": 0.1234567, "b": 0}, exact=True) == "a=0.1234567, b=0"
+
+
+def test_options_that_look_alike_have_cells_that_do_not():
+    options = [1, "1", 1.0, True, "true", None, "", "a", "A"]
+    space = Space({"c": Choice(options * 2)})
+    cells = [space.flatten({"c": option})["c"] for option in options]
+    assert cells == [1, "1 (text)", "1.0 (float)", True, "true (text)", None, "(text)", "a", "A"]
+    read = [cell_reader(space, "c")("" if cell is None else str(cell)) for cell in cells]
+    assert repr([space.clean({"c": cell})["c"] for cell in read]) == repr(options)
+
+
+def test_an_ordered_choice_is_one_coordinate():
+    space, _ = rebuild(describe(Space({"c": Choice(["S", "M", "L"], ordered=True)})), None)
+    assert space.decode_all(np.array([[0.2], [0.3], [0.8]])) == [{"c": c} for c in "SML"]
+    assert not space.categorical.any()
+
+
+def test_a_huge_space_is_refused_before_it_is_built():
+    assert Space({"c": Choice(range(1000))}).size == 1000
+    with pytest.raises(InputError, match=r"too large.*'c10'"):
+        Space({f"c{i}": Choice(range(1000)) for i in range(200)})
+    with pytest.raises(InputError, match="'name' has 30,000 different texts"):
+        Space({"r": Rows({"name": [f"n{i}" for i in range(30_000)]}, features=["name"])})
+
+
+def test_snapping_finds_the_nearest_row():
+    rng = np.random.default_rng(0)
+    space = Space({"r": Rows(pd.DataFrame(rng.random((500, 20))))})
+    rows, points = space.enumerate(), rng.random((50, 20))
+    np.testing.assert_array_equal(space.snap(points), rows[cdist(points, rows).argmin(axis=1)])
+    np.testing.assert_array_equal(space.snap(rows), rows)
+
+
+@pytest.mark.parametrize("names", [["A", "B", "C"], [11, 12, 13]])
+def test_a_row_is_the_same_while_its_name_and_features_are(names):
+    table = {"name": names, "flow": [1, 2, 2], "stock": [5, 6, 7]}
+    old = Space({"r": Rows(table, features=["flow"])})
+    results = old.decode_all(old.enumerate())
+    edited = Space({"r": Rows(table | {"stock": [0, 0, 0], "note": "ppq"}, features=["flow"])})
+    np.testing.assert_array_equal(edited.encode_all(results), edited.enumerate())
+    assert edited.key(results[0]) == edited.key(edited.decode(edited.enumerate()[0]))
+    # The first has another flow now, and the second is gone, though its twin is still there.
+    other = Space({"r": Rows({"name": names[::2], "flow": [3, 2]}, features=["flow"])})
+    assert other.holds(results).tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize("load", [Fixed(5.0), Real(5, 5)])
+def test_results_at_other_values_of_a_fixed_number_get_a_coordinate(load):
+    space = Space({"x": Integer(0, 2), "load": load}, "x > 0")
+    results = [space.clean({"x": 1, "load": other}) for other in (1, 5, 10)]
+    assert space.covering(results[1:2]) is space
+    wider = space.covering(results)
+    assert wider.encode_all(results)[:, 1].tolist() == pytest.approx([0.1, 0.5, 1])
+    assert wider.holds(results).tolist() == [False, True, False]
+    assert wider.enumerate().tolist() == [[0.5, 0.5], [1, 0.5]]
+    assert wider.snap(np.ones((1, 2))).tolist() == [[1, 0.5]]
+    assert {x["load"] for x in settings(wider)} == {5}
+
+
+def test_a_subclass_is_stored_as_the_kind_that_it_extends():
+    class Celsius(Real):
+        def __init__(self):
+            super().__init__(20, 80)
+
+    own = Space({"heat": Celsius()})
+    description = describe(own)
+    assert rebuild(description, own)[0] is own
+    assert repr(rebuild(description, None)[0]) == repr(Space({"heat": (20, 80)}))
+    description["variables"]["heat"]["type"] = "celsius"  # as format 1 has it
+    assert rebuild(description, None)[0].decode([0.5]) == {"heat": 50}

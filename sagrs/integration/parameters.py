@@ -1,0 +1,103 @@
+"""scikit-learn's `param_distributions` as a space."""
+
+import copy
+import math
+from collections.abc import Mapping, Sequence
+from numbers import Real as Number
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from sagrs.space import Choice, Integer, Real, Variable
+from sagrs.space.options import MOST_OPTIONS, MOST_ORDERED, distinct
+from sagrs.space.variable import naming
+
+WHICH = "which dict"  # the variable that chooses among a list of dicts
+QUANTILES = 999
+MARGIN = 1e-6  # of a uniform range, whose ends are never drawn: uniform(0, 4) is a valid C
+FEWEST_ORDERED = 3
+
+
+class Parameters:
+    """A dict of distributions, or a list of such dicts, as `variables`.
+
+    A parameter that has other values in a later dict is another variable there: "C #2".
+    """
+
+    def __init__(self, given: Any, rng: np.random.RandomState):
+        dicts = [given] if isinstance(given, Mapping) else list(given)
+        if not dicts or not all(isinstance(each, Mapping) for each in dicts):
+            raise TypeError(f"param_distributions must be a dict or a list of dicts, not {given!r}")
+        self.variables: dict[str, Variable] = {}
+        if len(dicts) > 1 or not dicts[0]:
+            self.variables[WHICH] = Choice(range(len(dicts)))
+        self._parameters: dict[str, str] = {}  # by variable
+        for name in dict.fromkeys(name for each in dicts for name in each):
+            places: dict[int, list[int]] = {}  # the dicts that share each way to draw it
+            for place, each in enumerate(dicts):
+                if name in each:
+                    first = next((p for p in places if _same(dicts[p][name], each[name])), place)
+                    places.setdefault(first, []).append(place)
+            for count, (first, sharing) in enumerate(places.items(), 1):
+                with naming(name):
+                    variable = _variable(dicts[first][name], rng)
+                if len(sharing) < len(dicts):
+                    own = "" if variable.when is None else f" and ({variable.when})"
+                    variable.when = f"x[{WHICH!r}] in {sharing}{own}"
+                key = name if count == 1 else f"{name} #{count}"
+                self.variables[key], self._parameters[key] = variable, name
+
+    def candidate(self, x: Mapping[str, Any]) -> dict[str, Any]:
+        """A setting as the estimator's parameters."""
+        return {name: x[key] for key, name in self._parameters.items() if key in x}
+
+
+def _same(one: Any, other: Any) -> bool:
+    if all(isinstance(each, list | tuple | range | np.ndarray) for each in (one, other)):
+        return len(distinct([tuple(one), tuple(other)])) == 1
+    return one is other
+
+
+def _variable(given: Any, rng: np.random.RandomState) -> Variable:
+    if isinstance(given, Variable):
+        return copy.copy(given)  # a Space prepares it in place, and fit must not change parameters
+    if hasattr(given, "rvs"):
+        return _distribution(given, rng)
+    if isinstance(given, range) and len(given) > 1:
+        return Integer(min(given[0], given[-1]), max(given[0], given[-1]), step=abs(given.step))
+    if isinstance(given, Sequence | np.ndarray) and not isinstance(given, str):
+        return _options(distinct(list(given)))
+    return Choice(given)
+
+
+def _distribution(given: Any, rng: np.random.RandomState) -> Variable:
+    family = getattr(given, "dist", given)
+    kind = getattr(family, "name", None)
+    if kind == "randint":
+        return Integer(*given.support())
+    if kind in ("loguniform", "reciprocal") and not given.kwds.get("loc") and len(given.args) < 3:
+        return Real(*given.support(), log=True)
+    if kind == "uniform":
+        low, high = given.support()
+        return Real(low + MARGIN * (high - low), high - MARGIN * (high - low))
+    if not isinstance(family, stats.rv_continuous | stats.rv_discrete):
+        return _options(distinct([given.rvs(random_state=rng) for _ in range(QUANTILES)]))
+    quantiles = np.unique(given.ppf(np.arange(1, QUANTILES + 1) / (QUANTILES + 1)))
+    whole = isinstance(family, stats.rv_discrete) and (quantiles % 1 == 0).all()
+    return _options((quantiles.astype(int) if whole else quantiles).tolist())
+
+
+def _options(options: Sequence[Any]) -> Variable:
+    """Numbers are put in order. A few other options, such as None for no limit, follow them."""
+    numbers = sorted(filter(_is_number, options))
+    others = [option for option in options if not _is_number(option)]
+    if len(numbers) < FEWEST_ORDERED * (1 + len(others)) and len(options) <= MOST_OPTIONS:
+        return Choice(options)
+    if len(numbers) > MOST_ORDERED // 2:  # far finer than any search can tell apart
+        numbers = [*numbers[: -1 : 1 + 2 * len(numbers) // MOST_ORDERED], numbers[-1]]
+    return Choice([*numbers, *others], ordered=True)
+
+
+def _is_number(option: Any) -> bool:
+    return isinstance(option, Number) and not isinstance(option, bool) and not math.isnan(option)

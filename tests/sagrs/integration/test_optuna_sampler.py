@@ -1,0 +1,143 @@
+import pickle
+
+import numpy as np
+import pytest
+
+import sagrs
+
+optuna = pytest.importorskip("optuna")
+optuna.logging.set_verbosity(optuna.logging.ERROR)
+
+
+def new_study(sampler=None, **options):
+    return optuna.create_study(sampler=sampler or sagrs.OptunaSampler(seed=1), **options)
+
+
+def bowl(trial):
+    return (trial.suggest_float("x", -5, 5) - 1) ** 2 + (trial.suggest_float("y", -5, 5) + 2) ** 2
+
+
+def params(study):
+    return [tuple(trial.params.values()) for trial in study.trials]
+
+
+def grid(trial):
+    return trial.suggest_int("a", 0, 4, step=2) + len(trial.suggest_categorical("b", ["p", "qq"]))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_it_finds_the_optimum_in_either_direction(sign):
+    study = new_study(direction="minimize" if sign > 0 else "maximize")
+    study.optimize(lambda trial: sign * bowl(trial), n_trials=30)
+    assert study.best_params == pytest.approx({"x": 1, "y": -2}, abs=0.05)
+
+
+def test_a_seed_repeats_a_run():
+    studies = [new_study(), new_study()]
+    for study in studies:
+        study.optimize(bowl, n_trials=8)
+    assert params(studies[0]) == params(studies[1])
+
+
+def test_branches_are_learnt_so_that_no_setting_is_tried_twice():
+    def objective(trial):
+        if trial.suggest_categorical("kind", ["plain", "deep"]) == "plain":
+            return 1
+        return sum(trial.suggest_int(f"n{i}", 0, 1) for i in range(trial.suggest_int("n", 1, 2)))
+
+    study = new_study()
+    study.optimize(objective, n_trials=7)
+    assert len(set(params(study))) == 1 + 2 + 4
+    study.optimize(objective, n_trials=2)  # Optuna may ask for more than there are
+    assert len(study.trials) == 9
+
+
+def test_a_range_may_depend_on_another_parameter():
+    def objective(trial):
+        low = trial.suggest_float("low", 0, 1)
+        return (low - 0.3) ** 2 + (trial.suggest_float("high", low, 1) - 0.6) ** 2
+
+    study = new_study()
+    study.optimize(objective, n_trials=30)
+    assert all(low <= high for low, high in params(study))
+    assert study.best_value < 1e-3
+
+
+@pytest.mark.parametrize("by_function", [True, False])
+def test_constraints_steer_the_search(by_function):
+    if not by_function and not hasattr(optuna.Trial, "set_constraint"):
+        pytest.skip("it came with Optuna 5")
+
+    def objective(trial):
+        value = bowl(trial)
+        if not by_function:
+            trial.set_constraint("right", 2 - trial.params["x"])
+        return value
+
+    function = (lambda trial: [2 - trial.params["x"]]) if by_function else None
+    study = new_study(sagrs.OptunaSampler(seed=1, constraints_func=function))
+    study.optimize(objective, n_trials=30)
+    assert study.best_params == pytest.approx({"x": 2, "y": -2}, abs=0.1)
+
+
+def test_several_objectives_give_a_front():
+    def objective(trial):
+        x, y = trial.suggest_float("x", 0, 1), trial.suggest_float("y", -1, 1)
+        return x + y**2, x - y**2
+
+    study = new_study(directions=["minimize", "maximize"])
+    study.optimize(objective, n_trials=25)
+    front = np.array([list(trial.params.values()) for trial in study.best_trials])
+    assert np.ptp(front[:, 0]) > 0.7
+    assert np.median(np.abs(front[:, 1])) < 0.1  # the front is y = 0
+
+
+@pytest.mark.parametrize("pruner", ["MedianPruner", "HyperbandPruner"])
+def test_pruned_and_failed_trials_do_not_stop_the_search(pruner):
+    def objective(trial):
+        final = bowl(trial)
+        if trial.params["x"] < -3:
+            raise ArithmeticError
+        for step in range(1, 10):
+            trial.report(final + 1 / step, step)
+            if trial.should_prune():
+                raise optuna.TrialPruned
+        return final + 1 / 9
+
+    study = new_study(pruner=getattr(optuna.pruners, pruner)(), study_name="fixed brackets")
+    study.optimize(objective, n_trials=35, catch=ArithmeticError)
+    assert any(trial.state.name == "PRUNED" for trial in study.trials)
+    assert study.best_value < 0.3
+
+
+def test_enqueued_resumed_and_pickled_runs_know_what_was_tried(tmp_path):
+    storage = f"sqlite:///{tmp_path}/study.db"
+    study = new_study(storage=storage, study_name="s")
+    study.enqueue_trial({"a": 2, "b": "qq"})
+    study.optimize(grid, n_trials=3)
+    sampler = pickle.loads(pickle.dumps(study.sampler))
+    study = optuna.load_study(study_name="s", storage=storage, sampler=sampler)
+    study.optimize(grid, n_trials=3)
+    assert params(study)[0] == (2, "qq")
+    assert len(set(params(study))) == 6
+
+
+def test_two_samplers_with_one_seed_keep_off_each_others_running_trials():
+    storage = optuna.storages.InMemoryStorage()
+    studies = [new_study(storage=storage, study_name="s", load_if_exists=True) for _ in "ab"]
+    studies[0].optimize(grid, n_trials=1)
+    for turn in range(5):
+        grid(studies[turn % 2].ask())
+    assert len(set(params(studies[0]))) == 6
+
+
+def test_threads_get_different_settings():
+    study = new_study()
+    study.optimize(bowl, n_trials=20, n_jobs=3)
+    assert len(set(params(study))) == 20
+
+
+@pytest.mark.parametrize(("option", "cause"), [("nosy", "'noisy'"), ("maximize", "Optuna's study")])
+def test_a_bad_option_is_refused_at_once(option, cause):
+    with pytest.raises(sagrs.InputError, match=cause):
+        sagrs.OptunaSampler(**{option: True})
