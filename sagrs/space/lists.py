@@ -18,6 +18,7 @@ from sagrs.errors import InputError
 from sagrs.space.options import Options
 from sagrs.space.spelling import matcher
 from sagrs.space.variable import Variable, objects
+from sagrs.trial import Items
 
 
 class ItemList(Variable):
@@ -69,7 +70,7 @@ class ItemList(Variable):
         raise InputError(str(errors[0]))
 
     def _value(self, indices: Iterable[int]) -> list[Any]:
-        return [self.items[index] for index in indices]
+        return Items(self.items[index] for index in indices)
 
     def listed(self, part: str | None) -> list[Any]:
         return self._items.labels
@@ -78,7 +79,7 @@ class ItemList(Variable):
         return [self._items.label(item) for item in value]
 
     def restore(self, plain: Any) -> list[Any]:
-        return list(map(self._items.restore, plain))
+        return Items(map(self._items.restore, plain))
 
     def cell(self, plain: Any, part: str | None) -> str:
         # With the space, no spreadsheet takes 1,20 for a number.

@@ -20,6 +20,12 @@ def format_table(columns: Iterable[str], rows: Iterable[Sequence[object]]) -> st
     return text.getvalue()
 
 
+def csv_bytes(columns: Iterable[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """A CSV file's content. Excel needs a byte-order mark to read anything but ASCII as UTF-8."""
+    text = format_table(columns, rows)
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
 def write_table(
     path: str | os.PathLike[str],
     columns: Iterable[str],
@@ -35,9 +41,7 @@ def write_table(
         from sagrs.tables.workbooks import format_workbook
 
         return write_file(path, format_workbook(columns, rows), own, way_out)
-    text = format_table(columns, rows)
-    # Excel needs a byte-order mark to read anything but ASCII as UTF-8.
-    return write_file(path, text.encode("ascii" if text.isascii() else "utf-8-sig"), own, way_out)
+    return write_file(path, csv_bytes(columns, rows), own, way_out)
 
 
 def _cell(value: object) -> object:

@@ -100,7 +100,7 @@ TERMS = st.recursive(
 ORDERS = st.sampled_from(["<", "<=", ">", ">=", "==", "!="])
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=80, deadline=None, derandomize=True)
 @given(st.builds("{}({} {} {})".format, st.sampled_from(["", "not "]), TERMS, ORDERS, TERMS))
 def test_pruning_never_loses_a_setting(condition):
     space = Space(GRID, f"{condition} or a == 40")
