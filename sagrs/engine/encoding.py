@@ -1,5 +1,6 @@
 """How settings are written as genomes, and what a surrogate sees of them."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -7,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
+from sagrs.evolution.generations import Evolved, Scheme, evolve
+from sagrs.evolution.population import Score
 from sagrs.evolution.toolbox import default_toolbox
 from sagrs.space import Mixture, Real, Space
 
@@ -20,6 +23,9 @@ class Encoding:
 
     Subclasses encode what has no place in a box, such as an order or a tree.
     """
+
+    in_box = True  # arithmetic on genomes makes sense: between two lies a third that is like both
+    surrogate: str | None = None  # in place of a strategy's default
 
     def __init__(self, space: Space) -> None:
         self.space = space
@@ -45,6 +51,34 @@ class Encoding:
     def sample(self, count: int, rng: np.random.Generator) -> Genomes:
         """Genomes that obey the rules, spread evenly."""
         return self.space.sample(count, rng)
+
+    def first(self, count: int, rng: np.random.Generator) -> Genomes:
+        """The genomes to begin with."""
+        return self.sample(count, rng)
+
+    def unseen(self, seen: Genomes, count: int, rng: np.random.Generator) -> tuple[Genomes, bool]:
+        """Up to `count` genomes that are not `seen`, and whether it is proved that none is left."""
+        return self.space.unseen(seen, count, rng)
+
+    def evolve(
+        self,
+        toolbox: Any,
+        score: Score,
+        genomes: Genomes,
+        generations: int,
+        scheme: Scheme,
+        rng: np.random.Generator,
+    ) -> Evolved:
+        """The generation loop on these genomes, which are repaired to be scored or returned."""
+        last = evolve(
+            toolbox,
+            lambda genes: score(self.repair(genes)),
+            genomes.clip(0, 1),
+            generations=generations,
+            scheme=scheme,
+            seed=rng,
+        )
+        return replace(last, genes=self.repair(last.genes))
 
     def repair(self, genomes: Genomes) -> Genomes:
         """The nearest genomes that stand for a setting."""
