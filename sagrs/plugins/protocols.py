@@ -36,6 +36,7 @@ class Objective(Protocol):
     """A problem: a space, and a function of one point of it.
 
     Optional: `maximize`, `noisy` and `changing` (False if absent), and `optimum`, the best value.
+    One that returns several values names their directions, as `objectives = ["min", "min"]`.
     """
 
     @property
@@ -56,6 +57,9 @@ class Context:
     pending: Array  # suggested, with no result yet
     step: int  # trials so far
     rng: np.random.Generator
+    # With k objectives, predictions and `values` have k columns, and these stand in for `best`:
+    front: Array | None = None  # (f, k): what is to be beaten, with predictions for the pending
+    reference: Array | None = None  # (k,): only values below it in every objective count
 
 
 class Policy(Protocol):
@@ -65,6 +69,7 @@ class Policy(Protocol):
         pick(candidates, count, context): the indices of `count` of the candidates, which come
             best-scored first. Without it, the first ones are taken.
         evaluates(generation): whether that whole generation (1, 2, ...) is truly evaluated.
+        several_objectives: True if it can score candidates against `context.front`.
     """
 
     def score(self, candidates: Array, context: Context, /) -> Array:

@@ -32,10 +32,7 @@ class Benchmark:
             shift: moves the box by this share of its width, so that the optimum is off-centre.
             noise: the standard deviation of Gaussian noise on each value.
         """
-        fewest, most = self.dims
-        if not fewest <= dim <= most:
-            limit = f"at least {fewest}" if dim < fewest else f"at most {most}"
-            raise InputError(f"dim must be {limit}, not {dim}")
+        require_within("dim", dim, *self.dims)
         box = _pairs(self.box if bounds is None else bounds, dim)
         box = box + shift * np.diff(box)
         self.space = [(low, high) for low, high in box.tolist()]
@@ -56,6 +53,12 @@ class Benchmark:
         low, high = box.T
         holds_minimiser = np.all((low <= self.minimiser) & (high >= self.minimiser))
         return bool(holds_minimiser and self.domain[0] <= low.min() <= high.max() <= self.domain[1])
+
+
+def require_within(option: str, count: int, fewest: int, most: float = np.inf) -> None:
+    if not fewest <= count <= most:
+        limit = f"at least {fewest}" if count < fewest else f"at most {most}"
+        raise InputError(f"{option} must be {limit}, not {count}")
 
 
 def _pairs(bounds: Any, dim: int) -> Array:

@@ -1,0 +1,94 @@
+"""The acquisition for several objectives: a model of each, and the front that is to be beaten."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from moocore import is_nondominated
+from scipy.spatial.distance import cdist
+
+from sagrs.arrays import Array
+from sagrs.engine.acquisition import Acquisition
+from sagrs.engine.encoding import Genomes
+from sagrs.engine.scaling import Scaling
+from sagrs.engine.step import Pool, Step
+from sagrs.evolution.population import Scores
+from sagrs.plugins.protocols import Context
+
+OPTIMISM = 0.5  # deviations by which the evolution takes a candidate to beat its prediction
+MARGIN = 0.1  # of the front's extent, by which the reference point lies beyond it
+TRADE = 0.003  # a gain of less than this for each unit of loss does not extend the front
+REACH = 1.0
+
+
+@dataclass(frozen=True)
+class FrontPool(Pool):
+    limit: Array | float = np.inf  # on the reference point, in the objectives' own units
+    noisy: bool = False
+
+
+class FrontAcquisition(Acquisition):
+    """`prospects` are what the toolbox evolves on; the policy scores against the front."""
+
+    pool: FrontPool
+
+    def _scaling(self, points: Array, outputs: Array) -> Scaling:
+        values = outputs[self.rows]
+        scaling = Scaling.around(points[0], values.min(axis=0), points, values)
+        return replace(scaling, centre=0.0, width=1.0)
+
+    def _fit(self, surrogate: Any, name: str) -> Context:
+        context = super()._fit(surrogate, name)
+        values = context.predict(context.points) if self.pool.noisy else context.values
+        self._known = values[self.step.observations.violations(self.rows) == 0]
+        return context
+
+    def mind_pending(self, step: Step[Any]) -> None:
+        """Pending points join the front at their predictions, and lessen the doubt around them."""
+        super().mind_pending(step)
+        front, pending = self._known, self.context.pending
+        if len(pending):
+            front = np.vstack([front, self.model.predict(pending)])
+        self.context = replace(
+            self.context, predict_with_std=self._predict_with_std, front=_nondominated(front)
+        )
+        self.aim(step.observations.genomes[:0])
+
+    def aim(self, candidates: Genomes) -> None:
+        """Set the reference point just beyond the front, as these candidates may extend it."""
+        front = self.context.front
+        if len(candidates):
+            sound = self.feasibility.violations(candidates) <= 0
+            front = np.vstack([front, self.means(candidates)[sound]])
+        reference = reference_point(front, self.context.values)
+        limit = (self.pool.limit - self.scaling.level) / self.scaling.height
+        self.context = replace(self.context, reference=np.minimum(reference, limit))
+
+    def prospects(self, genomes: Genomes) -> Scores:
+        """Optimistic predictions of the objectives, and the violations."""
+        mean, std = self.context.predict_with_std(self.points(genomes))
+        return Scores(mean - OPTIMISM * std, self.feasibility.violations(genomes))
+
+    def _predict_with_std(self, points: Array) -> tuple[Array, Array]:
+        mean, std = self.model.predict_with_std(points)
+        if len(pending := self.context.pending):
+            to_pool, to_pending = (
+                cdist(points, x).min(axis=1) for x in (self.model.points, pending)
+            )
+            std = std * np.minimum(to_pending / (REACH * to_pool + 1e-12), 1)[:, None]
+        return mean, std
+
+
+def reference_point(front: Array, values: Array) -> Array:
+    """A little beyond the front's worst values; `values` give the scale where it has no extent."""
+    scale = np.ptp(values, axis=0)
+    front = _nondominated(front if len(front) else values)
+    shares = front / np.where((extent := np.ptp(front, axis=0)) > 0, extent, np.inf)
+    front = front[is_nondominated(shares + TRADE * shares.sum(axis=1, keepdims=True))]
+    extent = np.ptp(front, axis=0)
+    extent = np.where(extent > 1e-6 * scale, extent, np.where(scale > 0, scale, 1))
+    return np.asarray(front.max(axis=0) + MARGIN * extent)
+
+
+def _nondominated(values: Array) -> Array:
+    return values[is_nondominated(values)] if len(values) else values
