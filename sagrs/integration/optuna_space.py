@@ -38,7 +38,11 @@ class InferredSpace:
         self._middles = {key: v.decode(v.nowhere()[None]).item() for key, v in variables.items()}
 
     def _condition(self, name: str, rows: Sequence[Mapping[str, float]]) -> str | None:
-        kinds = [CategoricalDistribution, IntDistribution, FloatDistribution]  # likeliest first
+        kinds: list[type] = [
+            CategoricalDistribution,
+            IntDistribution,
+            FloatDistribution,
+        ]  # likeliest first
         for parent in sorted(
             self._explained, key=lambda p: kinds.index(type(self.distributions[p]))
         ):

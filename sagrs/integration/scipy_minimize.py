@@ -111,7 +111,7 @@ class _Constraint:
                 given = NonlinearConstraint(matrix.dot, given.lb, given.ub)
         if not isinstance(given, NonlinearConstraint):
             raise InputError(f"this is none of scipy's kinds of constraint: {given!r}")
-        low, high = np.broadcast_arrays(np.ravel(given.lb), np.ravel(given.ub))
+        low, high = np.broadcast_arrays(*(np.array(b, float).ravel() for b in (given.lb, given.ub)))
         self._function, self.has_tolerance = given.fun, bool(np.isfinite(high - low).any())
         self._bounds = np.array([low, high]) + np.outer([-tolerance, tolerance], low == high)
         self._finite = np.isfinite(self._bounds)

@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 
 from sagrs.errors import InputError, unknown
 from sagrs.space.choices import Choice, Fixed
-from sagrs.space.lists import Permutation, Subset
 from sagrs.space.mixture import Mixture
+from sagrs.space.permutation import Permutation
 from sagrs.space.ranges import Integer, Real
 from sagrs.space.rows import Rows
+from sagrs.space.subset import Subset
 from sagrs.space.variable import Variable, naming
 
 LARGEST_FILE = 10**7  # bytes

@@ -20,7 +20,9 @@ def describe(space: Space) -> dict[str, Any]:
 
 def _entry(variable: Variable) -> dict[str, Any]:
     """A user's own subclass is described as the kind that it extends."""
-    kind = next((kind for kind in type(variable).__mro__ if kind in KINDS.values()), type(variable))
+    kind: Any = next(
+        (kind for kind in type(variable).__mro__ if kind in KINDS.values()), type(variable)
+    )
     when = {} if variable.when is None else {"when": variable.when}
     return {"type": kind.__name__.lower(), **kind.describe(variable), **when}
 

@@ -118,7 +118,11 @@ class Real(Variable):
         return units
 
     def at(self, indices: Indices) -> Array:
-        return self.encode(self._grid(indices * 1.0)) if self.dim else np.empty((len(indices), 0))
+        return (
+            self.encode(self._grid(indices.astype(float)))
+            if self.dim
+            else np.empty((len(indices), 0))
+        )
 
     def describe(self) -> dict[str, Any]:
         return {"low": self.low, "high": self.high, "log": bool(self.log), "step": self.step}

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from sagrs.arrays import Array, Mask
+from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
 from sagrs.space.encoding import Encoding
 from sagrs.space.listing import TooMany, allowed_points
@@ -18,11 +18,12 @@ from sagrs.space.region import Region
 WALKERS = 200
 ROUNDS, STEPS = 40, 25  # of a search for a first allowed point
 PROBES = 24  # draws with each number of non-zero coordinates
+THIN = 0.1  # the share of draws below which a band between two limits is reached by projection
 EFFORT = 600_000  # boxes
 
 
 class Sampler:
-    """Samples a region by rejection, by projection if it has equations, and else by walks.
+    """Samples a region by rejection, by projection if it is a thin band, and else by walks.
 
     Under a rule such as `(a > 0) + (b > 0) + (c > 0) <= 2`, some of the `counted` coordinates of
     each draw are put at exactly zero. It is an error if no allowed point can be found.
@@ -32,12 +33,14 @@ class Sampler:
         self._region, rng = region, np.random.default_rng(0)
         self.zeros, self._columns = _zeros(region)
         self.counted = np.zeros(region.dim, dtype=bool)
-        self._has_equations = any(rule.has_tolerance for rule in region.written) or any(
-            getattr(function, "has_tolerance", False) for function in region.functions
-        )
+        self._is_thin = False
         self._known, self._knows_all = np.empty((0, region.dim)), False
         if region.rules:
             self._count({column for rule in region.written for column in rule.counted}, rng)
+            if any(
+                getattr(r, "has_tolerance", False) for r in [*region.written, *region.functions]
+            ):
+                self._is_thin = len(self._attempt(WALKERS, rng)) < THIN * WALKERS
             self._known = self._search(rng)
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
@@ -47,7 +50,7 @@ class Sampler:
         if self._knows_all:
             return rng.choice(self._known, count, replace=count > len(self._known))
         points = self._known[:0]
-        for size in (count + count // 2 + 10, 4 * count if self._has_equations else 20 * count):
+        for size in (count + count // 2 + 10, 4 * count if self._is_thin else 20 * count):
             points = np.vstack([points, self._attempt(size, rng)])
             if self.counted.any():  # the emptiest points come up again and again
                 points = points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
@@ -65,7 +68,7 @@ class Sampler:
 
     def _attempt(self, count: int, rng: np.random.Generator) -> Array:
         points = self._draw(count, rng)
-        points = self.repair(points, rng) if self._has_equations else points
+        points = self.repair(points, rng) if self._is_thin else points
         return points[self._region.allows(points)]
 
     def _draw(self, count: int, rng: np.random.Generator) -> Array:
@@ -73,7 +76,7 @@ class Sampler:
             return self._region.draw(count, rng)
         return self._sparse(rng.choice(self._sizes, count, p=self._chances), rng)
 
-    def _sparse(self, sizes: Array, rng: np.random.Generator) -> Array:
+    def _sparse(self, sizes: Indices, rng: np.random.Generator) -> Array:
         """Points in which this many of the counted coordinates are left as they were drawn."""
         points = self._region.draw(len(sizes), rng)
         ranks = np.where(self.counted, rng.random(points.shape), 2).argsort(axis=1).argsort(axis=1)
@@ -114,6 +117,7 @@ class Sampler:
             found, self._knows_all = np.vstack([found, *allowed_points(region, effort)]), True
         except TooMany:
             verdict, points = "a long search found no setting that obeys", self._draw(WALKERS, rng)
+            points = self.repair(points, rng)
             if region.functions:  # which give a walk no slope, but often allow a corner
                 corners = _corners(region)
                 if len(corners := corners[region.allows(corners)]):
@@ -165,4 +169,4 @@ def _zeros(space: Encoding) -> tuple[Array, list[str | None]]:
             inside: Mask = (units >= 0) & (units <= 1)
             zeros[space.slices[name]] = np.where(inside, units, np.nan)
             columns[space.slices[name]] = [f"{name}.{part}" for part in parts] or name
-    return zeros, np.where(np.isnan(zeros), None, columns).tolist()
+    return zeros, [None if np.isnan(z) else c for z, c in zip(zeros, columns, strict=True)]

@@ -141,7 +141,7 @@ class Variable(ABC):
         return plain if part is None else plain.get(part)
 
     def canonical(self, value: Any) -> Any:
-        """What all the values that stand for the same thing have in common."""
+        """The one plain value for all that stand for the same thing today."""
         return self.plain(value)
 
     def restore(self, plain: Any) -> Any:

@@ -98,7 +98,7 @@ class Variables:
             name, part = self.columns[column]
             variable, key = self.variables[name], name if self.named else self.names.index(name)
             values = [
-                variable.plain(x[key]) if not self.named or key in x else None for x in settings
+                variable.canonical(x[key]) if not self.named or key in x else None for x in settings
             ]
             operands[column] = as_operand([v.get(part) if v and part else v for v in values])
         return operands

@@ -126,7 +126,7 @@ def _cell(sheet: Any, value: object) -> Any:
         return bool(value)
     cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value)))
     most = 10**15 if isinstance(value, Integral) else math.inf  # Excel keeps 15 digits
-    if isinstance(value, Real) and abs(value) < most:
+    if isinstance(value, Real) and abs(float(value)) < most:
         cell.data_type = "n"  # given as text, since openpyxl would round it to 16 digits
     else:
         cell.data_type, cell.number_format = "s", "@"

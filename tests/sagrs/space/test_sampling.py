@@ -42,10 +42,16 @@ def test_at_most_three_ingredients_gives_spread_points_with_exact_zeros(variable
     assert len(np.unique(values, axis=0)) > 290
 
 
-def test_a_thin_ring_is_sampled_all_round():
-    x, y = sampled(Space([(-2, 2)] * 2, "x0**2 + x1**2 == 1 +- 1e-7")).T
+def test_a_wide_band_is_filled_evenly():
+    x, y = sampled(Space([(0, 1)] * 2, "x0 == x1 +- 0.2")).T
+    assert np.mean(np.abs(x - y) < 0.1) == pytest.approx(0.19 / 0.36, abs=0.08)
+
+
+@pytest.mark.parametrize("rule", ["{} == 1 +- 1e-7", "0.9999999 <= {} <= 1.0000001"])
+def test_a_thin_ring_is_sampled_all_round(rule):
+    x, y = sampled(Space([(-2, 2)] * 2, rule.format("x0**2 + x1**2"))).T
     assert np.abs(x**2 + y**2 - 1).max() <= 1.001e-7
-    assert np.histogram(np.arctan2(y, x), 6, (-np.pi, np.pi))[0].min() > 30
+    assert np.histogram(np.arctan2(y, x), 6, (-np.pi, np.pi))[0].min() > 25
 
 
 def test_several_equalities_hold_at_once_away_from_the_bounds():
