@@ -19,6 +19,7 @@ from sagrs.space import Space
 
 PRESETS = {
     "default": "adaptive:Adaptive",
+    "pareto": "pareto:Pareto",
     "paper": "paper:Paper",
     "random-recommender": "paper:RandomRecommender",
     "plain-ga": "paper:PlainGA",
@@ -49,6 +50,8 @@ def configure(
     """The engine for a problem with so many objectives. Any bad option is refused here."""
     encoding = encoding_for(space)
     kind = _strategy(preset)
+    if objectives > 1 and preset == "default":
+        kind = _strategy("pareto")
     if objectives > 1 and not kind.several_objectives:
         raise InputError(f"the preset {preset!r} takes one objective, not {objectives}")
     options = _options(preset, kind, given)
@@ -64,6 +67,11 @@ def configure(
         **{name: value for name, value in options.items() if name not in _PLUGINS},
     )
     policy = None if policy is None else load_plugin("policy", policy)
+    if objectives > 1 and policy is not None and not getattr(policy, "several_objectives", False):
+        raise InputError(
+            f"the policy {type(policy).__name__} scores one objective, not {objectives}: "
+            'leave it out, or give "hypervolume", or one that sets several_objectives = True'
+        )
     return Engine(Cycle(kind(encoding, settings), surrogates, policy))
 
 
