@@ -21,6 +21,7 @@ class Encoding(Variables):
     Attributes:
         slices: each variable's coordinates.
         steps, widths: each coordinate's grid spacing (0 if none), and its extent in own units.
+        dtype: float, or object for a user's own individuals, which are their own points.
         groups: coordinates with the same number are one variable to a model.
         categorical: whether each coordinate says yes or no to an option.
     """
@@ -30,6 +31,7 @@ class Encoding(Variables):
         edges = list(itertools.accumulate((v.dim for v in self.variables.values()), initial=0))
         self.slices = dict(zip(self.names, map(slice, edges, edges[1:]), strict=True))
         self._varied = [(v, self.slices[name]) for name, v in self.variables.items() if v.dim]
+        self.dtype = object if any(v.dtype is object for v in self.variables.values()) else float
         self._pinned = slice(edges[-1], None)
         self._lay_out({})
 
@@ -58,7 +60,7 @@ class Encoding(Variables):
         columns: Any = None if self.named else np.reshape(settings, (-1, len(self.names))).T
         if self._is_box and not self.named:
             return self._box_units(columns.T)
-        points = np.full((len(settings), self.dim), np.nan)
+        points: Array = np.full((len(settings), self.dim), np.nan, self.dtype)
         pinned = dict(zip(self._reaches, points[:, self._pinned].T, strict=True))
         for position, (name, variable) in enumerate(self.variables.items()):
             rows: Any = [name in x for x in settings] if self.named else slice(None)
@@ -72,13 +74,13 @@ class Encoding(Variables):
         return self._blank(points, self.absent_from(settings))
 
     def decode(self, point: Array) -> Setting:
-        return self.decode_all(np.asarray(point, dtype=float)[None])[0]
+        return self.decode_all(np.asarray(point, dtype=self.dtype)[None])[0]
 
     def decode_all(self, points: Array) -> list[Setting]:
         if self._is_box:
             numbers = self._box_values(points)
             return list(map(self.assemble, numbers.tolist())) if self.named else list(numbers)
-        points = clamp(points, 0, 1)
+        points = clamp(points, 0, 1) if self.dtype is float else points
         values = [
             v.decode(points[:, self.slices[name]]).tolist() for name, v in self.variables.items()
         ]
@@ -149,6 +151,8 @@ class Encoding(Variables):
         return applies
 
     def within_bounds(self, points: Array) -> Mask:
+        if self.dtype is object:
+            return np.ones(len(points), dtype=bool)
         inside = np.asarray((np.abs(points - 0.5) <= 0.5 + 1e-12).all(axis=1))
         if self._is_box:
             return inside

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from sagrs.errors import InputError, unknown
 from sagrs.space.choices import Choice, Fixed
@@ -18,7 +18,8 @@ from sagrs.space.variable import Variable, naming
 
 LARGEST_FILE = 10**7  # bytes
 
-KINDS: dict[str, type[Variable]] = {
+Kinds: TypeAlias = dict[str, type[Variable]]
+KINDS: Kinds = {
     kind.__name__.lower(): kind
     for kind in (Real, Integer, Choice, Fixed, Mixture, Rows, Permutation, Subset)
 }
@@ -49,15 +50,17 @@ def read_toml(path: str | PathLike[str], build: Callable[[dict[str, Variable], l
         raise InputError(f"{path}: {error}") from None
 
 
-def variables_of(entries: dict[str, Any], folder: Path | None) -> dict[str, Variable]:
+def variables_of(
+    entries: dict[str, Any], folder: Path | None, kinds: Kinds = KINDS
+) -> dict[str, Variable]:
     variables = {}
     for name, entry in entries.items():
         with naming(name):
-            variables[name] = _variable(entry, folder)
+            variables[name] = _variable(entry, folder, kinds)
     return variables
 
 
-def _variable(entry: Any, folder: Path | None) -> Variable:
+def _variable(entry: Any, folder: Path | None, kinds: Kinds) -> Variable:
     if not isinstance(entry, dict):
         raise InputError(
             "write a range as { low = 0, high = 1 }, a choice as { options = [1, 2] } "
@@ -78,9 +81,9 @@ def _variable(entry: Any, folder: Path | None) -> Variable:
     arguments = dict(entry)
     implied = next((kind for key, kind in _IMPLIED_KINDS.items() if key in entry), "real")
     kind = str(arguments.pop("type", implied)).lower()
-    if kind not in KINDS:
-        raise unknown("type", kind, KINDS)
-    parameters = inspect.signature(KINDS[kind]).parameters
+    if kind not in kinds:
+        raise unknown("type", kind, kinds)
+    parameters = inspect.signature(kinds[kind]).parameters
     for key in arguments:
         if key not in parameters:
             raise unknown(
@@ -93,4 +96,4 @@ def _variable(entry: Any, folder: Path | None) -> Variable:
             raise InputError(f"{key} is missing")
     if folder is not None and isinstance(arguments.get("table"), str):
         arguments["table"] = folder / arguments["table"]
-    return KINDS[kind](**arguments)
+    return kinds[kind](**arguments)

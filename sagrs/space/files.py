@@ -3,9 +3,12 @@
 from typing import Any
 
 from sagrs.space.entries import KINDS, variables_of
+from sagrs.space.individuals import Individuals
 from sagrs.space.options import label_of
 from sagrs.space.space import Space
 from sagrs.space.variable import Variable
+
+_STORED = KINDS | {"individuals": Individuals}  # which no space file can describe
 
 
 def describe(space: Space) -> dict[str, Any]:
@@ -21,7 +24,7 @@ def describe(space: Space) -> dict[str, Any]:
 def _entry(variable: Variable) -> dict[str, Any]:
     """A user's own subclass is described as the kind that it extends."""
     kind: Any = next(
-        (kind for kind in type(variable).__mro__ if kind in KINDS.values()), type(variable)
+        (kind for kind in type(variable).__mro__ if kind in _STORED.values()), type(variable)
     )
     when = {} if variable.when is None else {"when": variable.when}
     return {"type": kind.__name__.lower(), **kind.describe(variable), **when}
@@ -40,8 +43,8 @@ def rebuild(description: dict[str, Any], own: Space | None) -> tuple[Space, list
         if own and mine["variables"].get(name) == entry:
             variables[name] = own.variables[name]
         else:  # format 1 has a subclass's own name for its type; its keys imply the kind
-            known = {k: v for k, v in entry.items() if k != "type" or v in KINDS}
-            variables |= variables_of({name: known}, None)
+            known = {k: v for k, v in entry.items() if k != "type" or v in _STORED}
+            variables |= variables_of({name: known}, None, _STORED)
     functions = own.functions if own and mine["functions"] == description["functions"] else []
     given = variables if description["named"] else list(variables.values())
     missing = [] if functions else description["functions"]

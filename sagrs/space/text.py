@@ -10,7 +10,7 @@ from sagrs.space.lists import ItemList
 from sagrs.space.space import Space
 from sagrs.space.spelling import matcher, read_number
 
-__all__ = ["cell_reader", "matcher", "nested", "read_assignments", "read_number", "read_setting"]
+__all__ = ["cell_reader", "nested", "read_assignments", "read_number", "read_setting"]
 
 
 def cell_reader(

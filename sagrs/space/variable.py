@@ -33,6 +33,7 @@ class Variable(ABC):
     part_names: Sequence[str] = ()  # for a variable whose values are `Parts`
     when: str | None = None  # a rule on other variables; where it is false, this one is absent
     family = "a variable"  # for messages
+    dtype: type = float  # of its coordinates
     is_number = False  # whether every value is a plain number
 
     @abstractmethod

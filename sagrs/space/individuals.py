@@ -1,0 +1,95 @@
+"""The variable whose values are a DEAP user's own individuals, which have no place in a box."""
+
+import json
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sagrs.errors import InputError
+from sagrs.space.variable import Variable, objects
+
+FROM_ITS_SCRIPT = "only the script that calls eaSurrogate can make this study's individuals"
+
+
+class Genome:
+    """One individual as JSON data: its "genes", any "attributes", and any "text" to show for it.
+
+    `individual` is the object itself, once it has been made or rebuilt in this process.
+    """
+
+    def __init__(self, data: dict[str, Any], individual: Any = None) -> None:
+        self.data, self.individual = data, individual
+
+    @cached_property
+    def key(self) -> str:
+        """What individuals with the same genes have in common."""
+        return repr(self.data["genes"])
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Genome) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __repr__(self) -> str:
+        return _text(self.data)
+
+
+class Individuals(Variable):
+    """Whatever a user's operators make. It stands alone, and its one coordinate is a `Genome`.
+
+    Args:
+        kind: what the genomes are, in words. A study of another kind is refused.
+    """
+
+    dim, size, dtype = 1, None, object
+    steps = widths = np.ones(1)
+    breeder: Any = None  # the user's population and operators, which a study cannot hold
+
+    def __init__(self, kind: str) -> None:
+        self.family = str(kind)
+
+    def prepare(self) -> None:
+        """There is nothing to check."""
+
+    def clean(self, value: Any) -> Genome:
+        if not isinstance(value, Genome):
+            raise InputError(FROM_ITS_SCRIPT)
+        return value
+
+    def encode(self, values: Sequence[Any]) -> NDArray[Any]:
+        return objects(values)[:, None]
+
+    def decode(self, units: NDArray[Any]) -> NDArray[Any]:
+        return units[:, 0]
+
+    def snap(self, units: NDArray[Any]) -> NDArray[Any]:
+        return units
+
+    def sample(self, count: int, rng: np.random.Generator) -> NDArray[Any]:
+        raise InputError(FROM_ITS_SCRIPT)
+
+    def describe(self) -> dict[str, Any]:
+        return {"kind": self.family}
+
+    def listed(self, part: str | None) -> list[Any]:
+        return []
+
+    def plain(self, value: Any) -> Any:
+        return value.data
+
+    def restore(self, plain: Any) -> Genome:
+        return Genome(plain)
+
+    def canonical(self, value: Any) -> str:
+        return str(value.key)
+
+    def cell(self, plain: Any, part: str | None) -> str:
+        return _text(plain)
+
+
+def _text(data: dict[str, Any]) -> str:
+    return str(data.get("text") or json.dumps(data["genes"], ensure_ascii=False))
