@@ -61,7 +61,7 @@ class Outputs:
         }
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Outputs) and repr(self) == repr(other)  # order matters
+        return self is other or (isinstance(other, Outputs) and repr(self) == repr(other))
 
     def __hash__(self) -> int:
         return hash(repr(self))
@@ -85,6 +85,10 @@ class Outputs:
     def scored(self) -> list[str]:
         """The outputs that the objectives are computed from."""
         return [self.residuals] if self.residuals else list(self.objectives)
+
+    def read_by(self, constraint: str) -> list[str]:
+        """The names in a constraint's text."""
+        return [name for r in self._rules if r.text == constraint for name in sorted(r.columns)]
 
     def named(self, value: Any, constraints: Sequence[float] = ()) -> dict[str, Any]:
         """The value and constraints of a checked `Outcome`, as outputs by name."""

@@ -94,8 +94,10 @@ class Trial:
     def status(self) -> str:
         """The state in words that follow "trial 3"."""
         if self.state == "complete":
-            alone = VALUE in self.outputs and len(self.outputs) == 1 + len(self.constraints)
-            return f"has the value {self.value}" if alone else f"has {listing(self.outputs)}"
+            alone = list(self.outputs) == [VALUE]
+            return (
+                f"has the value {self.outputs[VALUE]}" if alone else f"has {listing(self.outputs)}"
+            )
         if self.state == "pending" and self.outputs:
             return f"has {listing(self.outputs)}, and waits for the rest"
         return {

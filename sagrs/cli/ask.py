@@ -1,20 +1,27 @@
 """`sagrs ask`: settings to try by hand."""
 
 import shlex
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from sagrs.cli import by_hand, options, output
-from sagrs.errors import StudyError
+from sagrs.errors import InputError, PluginError, StudyError
+
+if TYPE_CHECKING:
+    from sagrs import Optimizer, Trial
+    from sagrs.loop.prediction import Prediction
+
+FEWEST_RESULTS = 5  # before an expectation is worth showing
 
 
 @click.command(cls=by_hand.StudyCommand)
 @by_hand.study
 @click.option("-n", "--count", type=options.POSITIVE, default=1, metavar="N", help="How many.")
 @click.option(
-    "--sheet", type=by_hand.FILE, metavar="FILE.csv", help="Also write them to a sheet to fill in."
+    "--sheet", type=by_hand.FILE, metavar="FILE", help="Also write a .csv or .xlsx to fill in."
 )
 @by_hand.problem
 @options.seed
@@ -25,8 +32,9 @@ def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any
 
     \b
     sagrs ask lab.db --space space.toml --maximize    start a study
+    sagrs ask lab.db --space space.toml --max yield --min cost
     sagrs ask lab.db                                  the next trial
-    sagrs ask lab.db -n 8 --sheet week2.csv           eight, to fill in
+    sagrs ask lab.db -n 8 --sheet week2.xlsx          eight, to fill in
     """
     from sagrs.study.sheets import check_table_name
 
@@ -36,10 +44,21 @@ def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any
     trials = optimizer.ask(count)
     if not trials:
         raise StudyError(optimizer.exhausted or "tell the pending trials' results first")
+    expected = _expected(optimizer, trials)
     if as_json:
-        output.print_json([by_hand.trial_json(optimizer.space, trial) for trial in trials])
+        output.print_json(
+            [
+                by_hand.trial_json(optimizer.space, trial)
+                | {"expected": {p.output: {"mean": p.mean[i], "std": p.std[i]} for p in expected}}
+                for i, trial in enumerate(trials)
+            ]
+        )
     else:
-        by_hand.print_trials(optimizer.space, trials)
+        more = {
+            f"expected {p.output}": list(map(by_hand.plus_or_minus, p.mean, p.std))
+            for p in expected
+        }
+        by_hand.print_trials(optimizer.space, optimizer.outputs, trials, more=more)
     if len(trials) < count:
         output.note(f"No more than {len(trials)} can be offered now.")
     if earlier := len(optimizer.pending) - len(trials):
@@ -47,7 +66,24 @@ def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any
     if sheet:
         optimizer.write_sheet(sheet, trials)
         command = shlex.join(["sagrs", "tell", str(study), "--sheet", str(sheet)])
-        output.note(f"Fill in the values in {sheet}, then: {command}")
+        output.note(f"Fill in the results in {sheet}, then: {command}")
     elif not as_json:
-        command = shlex.join(["sagrs", "tell", str(study), str(trials[0].number), "VALUE"])
-        output.note(f"With a result: {command}")
+        words = [str(study), str(trials[0].number), *_blanks(optimizer)]
+        output.note(f"With a result: {shlex.join(['sagrs', 'tell', *words])}")
+
+
+def _expected(optimizer: "Optimizer", trials: list["Trial"]) -> list["Prediction"]:
+    """Predictions for each output that has a role, and enough results to say something."""
+    expected = []
+    if sum(trial.state == "complete" for trial in optimizer.trials) >= FEWEST_RESULTS:
+        for name in by_hand.with_a_role(optimizer):
+            with suppress(InputError, PluginError):  # the trials are made, and must be shown
+                expected.append(optimizer.predict(trials, name))
+    return expected
+
+
+def _blanks(optimizer: "Optimizer") -> list[str]:
+    if optimizer.outputs.residuals:
+        return ["RESIDUAL", "..."]
+    names = by_hand.with_a_role(optimizer)
+    return [f"{name}=NUMBER" if name != "value" else "VALUE" for name in names]

@@ -12,16 +12,19 @@ if TYPE_CHECKING:
     from sagrs import Optimizer
 
 SHOWN = 10  # trials of each kind
+SHOWN_OF_FRONT = 30
 
 
 @click.command(cls=by_hand.StudyCommand)
 @by_hand.study
 @click.argument("trial", type=int, required=False)
 @click.option("--all", "everything", is_flag=True, help="List every trial.")
-@click.option("--export", type=by_hand.FILE, metavar="FILE.csv", help="Write every trial.")
+@click.option(
+    "--export", type=by_hand.FILE, metavar="FILE", help="Write every trial to a .csv or .xlsx."
+)
 @click.option("--overwrite", is_flag=True, help="Let --export replace a file.")
 @click.option(
-    "--sheet", type=by_hand.FILE, metavar="FILE.csv", help="Write the pending trials, to fill in."
+    "--sheet", type=by_hand.FILE, metavar="FILE", help="Write the pending trials, to fill in."
 )
 @options.as_json
 def show(
@@ -33,7 +36,7 @@ def show(
     sheet: Path | None,
     as_json: bool,
 ) -> None:
-    """Show a study's best, pending and failed trials, or one TRIAL with its history."""
+    """Show a study's best or its front, what is pending or failed, or one TRIAL's history."""
     optimizer = by_hand.open_study(study)
     if export:
         optimizer.export_csv(export, overwrite=overwrite)
@@ -50,31 +53,35 @@ def show(
 
 
 def _json(optimizer: "Optimizer") -> None:
-    result, space = optimizer.result(), optimizer.space
-    best = by_hand.trial_json(space, result.best) if result.best else None
-    keys = ("fun", "fun_is", "nfev", "success", "message", "accuracy", "maximize", "seed")
-    trials = [by_hand.trial_json(space, trial) for trial in result.history]
-    summary = {"x": best and best["x"]} | {key: result[key] for key in keys}
-    output.print_json(summary | {"best": best, "trials": trials})
+    result = optimizer.result()
+    trials = [by_hand.trial_json(result.space, trial) for trial in result.history]
+    output.print_json(by_hand.result_json(result) | {"trials": trials})
 
 
 def _overview(optimizer: "Optimizer", everything: bool) -> None:
-    result = optimizer.result()
-    goal = f"{'maximise' if result.maximize else 'minimise'} {optimizer.problem or 'the value'}"
-    output.print_table(["", ""], [("goal", goal), *result.facts()])
+    result, roles = optimizer.result(), optimizer.outputs
+    about = [("problem", optimizer.problem)] if optimizer.problem else []
+    output.print_table(["", ""], [*about, ("goal", str(roles)), *result.facts()])
+    by_hand.print_front(result, None if everything else SHOWN_OF_FRONT)
     groups = {"Every trial": result.history}
     if not everything:
-        failed = [trial for trial in result.history if trial.state == "failed"]
-        groups = {"Best": optimizer.ranking(), "Pending": optimizer.pending, "Failed": failed}
+        groups = {
+            "Best": optimizer.ranking() if len(roles.objectives) == 1 else [],
+            "Pending": optimizer.pending,
+            "Failed": [trial for trial in result.history if trial.state == "failed"],
+        }
     for title, trials in groups.items():
-        shown = trials if everything else trials[:SHOWN]
-        if shown:
+        if shown := trials if everything else trials[:SHOWN]:
             click.echo()
             rest = f" ({len(shown)} of {len(trials)})" if len(shown) < len(trials) else ""
-            by_hand.print_trials(result.space, shown, title + rest)
+            exact = result.near_a_limit(shown) if title == "Best" else ()
+            by_hand.print_trials(result.space, roles, shown, title + rest, exact=exact)
 
 
 def _history(optimizer: "Optimizer", number: int, as_json: bool) -> None:
+    from sagrs.study.telling import shortcomings
+    from sagrs.trial import listing
+
     space, versions = optimizer.space, optimizer.versions(number)
     if as_json:
         output.print_json([by_hand.trial_json(space, v) | {"time": v.time} for v in versions])
@@ -82,9 +89,11 @@ def _history(optimizer: "Optimizer", number: int, as_json: bool) -> None:
     trial = versions[-1]
     click.echo(f"Trial {number} {trial.status}.")
     facts = {
-        "at": space.format(trial.setting),
+        "at": space.format(trial.setting, exact=bool(trial.constraints)),
         "asked for": None if trial.asked is None else space.format(trial.asked),
-        "constraints": ", ".join(map(output.cell, trial.constraints)),
+        "outputs": None if trial.state in ("complete", "pending") else listing(trial.outputs),
+        "but": "; ".join(shortcomings(optimizer.outputs, trial)),
+        "curve": ", ".join(map(output.cell, trial.curve)),
         "predicted": trial.predicted,
         "origin": trial.origin,
         "seconds": trial.seconds,
@@ -95,9 +104,10 @@ def _history(optimizer: "Optimizer", number: int, as_json: bool) -> None:
     if len(versions) > 1:
         click.echo()
         rows = [
-            [_date(v.time), v.state, v.value, space.format(v.setting), v.note] for v in versions
+            [_date(v.time), v.state, listing(v.outputs), space.format(v.setting), v.note]
+            for v in versions
         ]
-        output.print_table(["when", "state", "value", "at", "note"], rows, "History")
+        output.print_table(["when", "state", "outputs", "at", "note"], rows, "History")
 
 
 def _date(seconds: float) -> str:

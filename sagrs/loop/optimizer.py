@@ -3,20 +3,19 @@
 import time
 from collections.abc import Iterable
 from dataclasses import replace
-from numbers import Number
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from sagrs.arrays import Array, Seed
+from sagrs.arrays import Seed
 from sagrs.errors import InputError, PluginError, StudyError
-from sagrs.observations import Observations
+from sagrs.loop.settings import candidates, starting_points
+from sagrs.outputs import Outputs
 from sagrs.plugins.registry import TRAITS
 from sagrs.space import Space
 from sagrs.space.space import AnyRule
-from sagrs.space.text import read_setting
 from sagrs.study.file import FileStore, rescued
 from sagrs.study.problem import Statement
 from sagrs.study.search import Search, merged_options, names_code, plain_option, whole_seed
@@ -25,7 +24,8 @@ from sagrs.study.study import Study
 from sagrs.trial import Setting, Trial
 
 if TYPE_CHECKING:
-    from sagrs.engine import Engine
+    from sagrs.engine.engine import Engine
+    from sagrs.loop.prediction import Prediction, Predictors
     from sagrs.loop.result import Result
 
 
@@ -96,11 +96,12 @@ class Optimizer(Study):
         self._search = Search(self.seed, {name: plain_option(v) for name, v in merged.items()})
         self._awaited = [n for n in merged if options.get(n) is None and names_code(merged[n])]
         self._options = {name: v for name, v in merged.items() if name not in self._awaited}
-        self._starts = _starts(intended.space, x0)
-        self._engine: tuple[Space, Engine] | None = None
-        if space is not None:
-            self._engine_for(intended.space)  # so that a bad option is refused before any change
+        self._starts = starting_points(intended.space, x0)
+        self._engine: tuple[Space, Outputs, Engine] | None = None
+        self._predictors: Predictors | None = None
         if space is not None or intended != store.problem:
+            # So that a bad option is refused before any change.
+            self._engine_for(intended.space, intended.outputs)
             with store.writing():
                 if store.defined:
                     store.save_search(self._search.continuing(store.search()))
@@ -179,7 +180,7 @@ class Optimizer(Study):
             )
 
     def _suggest(self, count: int, among: Any, claim: str | None) -> list[Trial]:
-        from sagrs.engine import Exhausted
+        from sagrs.engine.step import Exhausted
 
         store, record = self._store, self._store.record
         space, first = record.space, record.last + 1
@@ -191,19 +192,19 @@ class Optimizer(Study):
         try:
             if not space.dim:
                 raise Exhausted("the space is used up")
-            suggestions = self._engine_for(space).suggest(
-                _evidence(record.observations([*record.waiting(), *trials])),
+            suggestions = self._engine_for(space, record.outputs).suggest(
+                record.observations([*record.waiting(), *trials]),
                 search.state,
                 count - len(trials),
                 np.random.default_rng([search.seed, first - 1]),
-                None if among is None else _candidates(space, among),
+                None if among is None else candidates(space, among),
             )
         except Exhausted as reason:
             self.exhausted = None if trials else str(reason)
             return trials
         store.save_search(search)
         for number, suggestion in enumerate(suggestions, first + len(trials)):
-            x, origin = space.decode(suggestion.point), suggestion.origin
+            x, origin = space.decode(suggestion.genome), suggestion.origin
             predictions = record.outputs.signed(suggestion.predicted)
             trials.append(Trial(number, x, predictions=predictions, origin=origin, claim=claim))
         return trials
@@ -216,22 +217,22 @@ class Optimizer(Study):
             self._starts = {key: x for key, x in self._starts.items() if key not in tried}
         return list(self._starts.values())
 
-    def _engine_for(self, space: Space) -> "Engine":
-        if self._engine is None or self._engine[0] is not space:
-            from sagrs.engine import Engine
+    def _engine_for(self, space: Space, outputs: Outputs) -> "Engine":
+        if self._engine is None or self._engine[:2] != (space, outputs):
+            from sagrs.strategies.presets import configure
 
-            self._engine = space, Engine(space, **self._options)
-        return self._engine[1]
+            self._engine = space, outputs, configure(space, len(outputs.signs), **self._options)
+        return self._engine[2]
 
-    def _reading_engine(self, space: Space) -> "Engine":
+    def _reading_engine(self, space: Space, outputs: Outputs) -> "Engine":
         """A study can be read where its plugins are not installed: the defaults stand in."""
-        from sagrs.engine import Engine
+        from sagrs.strategies.presets import configure
 
         try:
-            return self._engine_for(space)
+            return self._engine_for(space, outputs)
         except (InputError, PluginError):
             plugins = dict.fromkeys(["surrogate", "islands", "policy", "crossover"])
-            return Engine(space, **self._options | plugins)
+            return configure(space, len(outputs.signs), **self._options | plugins)
 
     def release(self, trials: Iterable[Trial | int]) -> None:
         """Give pending trials back, so that the next `ask` offers them first."""
@@ -257,7 +258,22 @@ class Optimizer(Study):
         space = Space(space, rules or ())
         with self._store.writing():
             self._store.revise(Statement(space, rules))
-        self._starts, self.exhausted = _starts(space, None), None
+        self._starts, self.exhausted = starting_points(space, None), None
+
+    def predict(self, x: Any, output: str | None = None, surrogate: Any = None) -> "Prediction":
+        """What a model of all the results expects: `.mean`, and `.std` of a new reading.
+
+        Args:
+            x: a setting or trial, which gives numbers; or a list or DataFrame, which gives arrays.
+            output: by default the first objective. "name[3]" is one element of a vector.
+            surrogate: the model, if not the default.
+        """
+        from sagrs.loop.prediction import Predictors
+
+        self._predictors = self._predictors or Predictors(bool(self._options.get("noisy")))
+        with self._store.reading():
+            record = self._store.record
+        return self._predictors.predict(record, x, output, surrogate)
 
     def result(self, message: str | None = None) -> "Result":
         """The best setting so far, with the history. `message` says why the run stopped."""
@@ -265,21 +281,10 @@ class Optimizer(Study):
 
         with self._store.reading():
             record, state = self._store.record, self._search.continuing(self._store.search()).state
-        best, evidence = record.best, _evidence(record.observations(record.waiting()))
-        engine, predicted = self._reading_engine(record.space), None
-        if best and record.space.dim and (choice := engine.recommend(evidence, state)):
-            best = record.trial_at(choice[0])
-            predicted = next(iter(record.outputs.signed(choice[1]).values()), None)
-        extras = {"seed": self.seed, "study": self.path, "problem": self.problem}
-        extras |= {"edited_after": self._store.problem.edited_after} | engine.summary(evidence)
-        return summarise(record, best, predicted, message or self.exhausted, extras)
-
-
-def _evidence(observations: Observations) -> Any:
-    from sagrs.engine import Evidence
-
-    o = observations
-    return Evidence(o.genomes, o.values, o.constraints, o.pending)
+        engine = self._reading_engine(record.space, record.outputs)
+        result = summarise(record, self._store.problem, engine, state, message or self.exhausted)
+        result.update(seed=self.seed, study=self.path)
+        return result
 
 
 def _listed(rules: Any) -> list[AnyRule] | None:
@@ -299,32 +304,3 @@ def require_count(**counts: Any) -> None:
 def load_study(path: str | PathLike[str], **options: Any) -> Optimizer:
     """Open a study with the space, seed and options that it was last run with."""
     return Optimizer(None, study=path, **options)
-
-
-def _starts(space: Space, x0: Any) -> dict[str, Setting]:
-    if x0 is None:
-        given = [] if space.dim else [space.decode(np.empty(0))]
-    elif isinstance(x0, str) or hasattr(x0, "keys") or not np.iterable(x0):
-        given = [x0]
-    else:
-        given = list(x0)
-        if given and all(isinstance(item, Number) for item in given):
-            given = [given]
-    try:
-        starts = [space.clean(read_setting(space, x) if isinstance(x, str) else x) for x in given]
-    except (InputError, TypeError) as error:
-        raise InputError(f"x0: {error}") from None
-    for x, inside in zip(starts, space.holds(starts), strict=True):
-        if not inside:
-            raise InputError(f"x0: {space.format(x)} lies outside the bounds or breaks a rule")
-    return {space.key(x): x for x in starts}
-
-
-def _candidates(space: Space, among: Any) -> Array:
-    # An array of numbers needs no check of each setting, which would be most of the work.
-    whole = isinstance(among, np.ndarray) and among.shape[1:] == (len(space.names),)
-    if whole and not space.named and space.dim == len(space.names):
-        points = space.encode_all(among)
-    else:
-        points = space.encode_all([space.clean(x) for x in among])
-    return points[space.contains(points)]

@@ -12,7 +12,9 @@ import numpy as np
 
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
-from sagrs.space.text import cell_reader, nested
+from sagrs.outputs import Outputs
+from sagrs.space import Space
+from sagrs.space.text import cell_reader, nested, read_number
 from sagrs.study.headings import Headings
 from sagrs.study.record import Record
 from sagrs.tables import Table, read_table
@@ -47,12 +49,18 @@ class Entry:
     note: str
 
 
-def read_settings(table: Table, record: Record, headings: Headings) -> list[dict[str, Any]]:
-    """Each row's cells for the variables, as `Space.flatten` has them."""
-    columns = {
-        c: _setting_cells(table, record, c, spelt) for c, spelt in headings.variables.items()
-    }
-    return _rows(columns, len(table))
+def read_settings(path: str | PathLike[str], space: Space) -> list[Setting]:
+    """The setting in each row of a table. Its other columns are not read."""
+    entries = Entries(path, Record(space, Outputs()), numbered=False, settings_only=True)
+    return [entries.setting(index, cells) for index, cells in enumerate(entries.cells())]
+
+
+def as_recorded(text: str) -> float | bool | str:
+    """A typed output that has no role: a number or a truth where that is plain, else the text."""
+    if is_number(text) and not is_missing(text) and not _CODE.fullmatch(text):
+        with suppress(InputError):
+            return read_number(text)
+    return _TRUTHS.get(text.casefold(), text)
 
 
 def _rows(columns: dict[str, list[Any]], count: int) -> list[dict[str, Any]]:
@@ -62,8 +70,7 @@ def _rows(columns: dict[str, list[Any]], count: int) -> list[dict[str, Any]]:
     ]
 
 
-def _setting_cells(table: Table, record: Record, column: str, spelt: str) -> list[Any]:
-    space = record.space
+def _setting_cells(table: Table, space: Space, column: str, spelt: str) -> list[Any]:
     if (read := cell_reader(space, column, table.decimal_marks)) is None:
         numbers, variable = table.numbers(spelt), space.variables[space.columns[column][0]]
         largest = getattr(variable, "total", None) or getattr(variable, "high", math.inf)
@@ -88,13 +95,22 @@ class Entries:
     """A table read for one study. With `numbered`, its trial numbers are those of this study."""
 
     def __init__(
-        self, path: str | PathLike[str], record: Record, numbered: bool, value_column: str | None
+        self,
+        path: str | PathLike[str],
+        record: Record,
+        numbered: bool,
+        value_column: str | None = None,
+        settings_only: bool = False,
     ):
         self._record, self.numbered = record, numbered
         variables = [*record.space.columns, *(f"params_{c}" for c in record.space.columns)]
         results = [value_column] if value_column else [*record.lacking({}), "result"]
         self.table = read_table(path, expect=["trial", *variables, *results])
-        self.headings = Headings(self.table, record, numbered, value_column)
+        self.headings = Headings(self.table, record)
+        if settings_only:
+            self.headings.find_variables()
+        else:
+            self.headings.find_all(numbered, value_column)
 
     def __iter__(self) -> Iterator[Entry]:
         table, scored = self.table, self._record.outputs.scored
@@ -107,7 +123,7 @@ class Entries:
             errors = table.text(self.headings.outputs["error"])
         rows = zip(
             self._numbers(),
-            read_settings(table, self._record, self.headings),
+            self.cells(),
             self._outputs(),
             self._states(),
             failed.tolist(),
@@ -117,6 +133,12 @@ class Entries:
             strict=True,
         )
         return (Entry(index, *row) for index, row in enumerate(rows))
+
+    def cells(self) -> list[dict[str, Any]]:
+        """Each row's cells for the variables, as `Space.flatten` has them."""
+        table, found = self.table, self.headings.variables.items()
+        columns = {c: _setting_cells(table, self._record.space, c, spelt) for c, spelt in found}
+        return _rows(columns, len(table))
 
     @contextmanager
     def blaming(self, entry: Entry, name: str) -> Iterator[None]:
@@ -129,7 +151,7 @@ class Entries:
             raise self.table.error(entry.index, column, str(error)) from None
 
     @contextmanager
-    def blaming_variable(self, entry: Entry) -> Iterator[None]:
+    def blaming_variable(self, index: int) -> Iterator[None]:
         """As `blaming`, for the variable that a complaint of the space names."""
         space = self._record.space
         try:
@@ -140,13 +162,13 @@ class Entries:
                 self.table.require(name)
             problem = str(error).removeprefix(f"variable {name!r}: ")
             raise self.table.error(
-                entry.index, self.headings.variables.get(name, name), problem
+                index, self.headings.variables.get(name, name), problem
             ) from None
 
-    def setting(self, entry: Entry) -> Setting:
+    def setting(self, index: int, cells: dict[str, Any]) -> Setting:
         """The setting of a row that spells it out whole."""
-        with self.blaming_variable(entry):
-            return self._record.space.clean(nested(self._record.space, entry.cells))
+        with self.blaming_variable(index):
+            return self._record.space.clean(nested(self._record.space, cells))
 
     def _columns(self, output: str) -> list[str]:
         single = self.headings.outputs.get(output)

@@ -37,7 +37,7 @@ def misspelt(name: str, wanted: Iterable[str]) -> str | None:
 class Headings:
     """A table's columns, as the file spells them, by what they stand for."""
 
-    def __init__(self, table: Table, record: Record, numbered: bool, value_column: str | None):
+    def __init__(self, table: Table, record: Record):
         self._table, self._record = table, record
         self._free = dict.fromkeys(table.columns)
         self._optuna = any(c.startswith("params_") for c in table.columns)
@@ -47,9 +47,16 @@ class Headings:
         self.vectors: dict[str, list[str]] = {}
         self.constraint_list: str | None = None  # whose cells hold several, as Optuna's do
         self.left_out: list[str] = []
+        self.own: dict[str, str] = {}  # the trial's number, and its details
+        self.recorded: list[str] = []  # the names of outputs that the study does not know yet
+        self.measured = [n for n in record.lacking({}) if n != record.outputs.residuals]
 
-        roles = record.outputs
-        self.measured = [n for n in record.lacking({}) if n != roles.residuals]  # with a role
+    def find_variables(self) -> None:
+        self._variables()
+        self._with_units()
+
+    def find_all(self, numbered: bool, value_column: str | None) -> None:
+        table, roles = self._table, self._record.outputs
         if value_column is not None:
             if len(roles.objectives) > 1 or roles.residuals:
                 raise InputError(f"a value column is for one objective; this study is to {roles}")

@@ -145,7 +145,7 @@ class Reconciler:
             return trial.without_result("retracted", entry.note or trial.note)
         space, setting = self._record.space, None
         if changes := nested(space, self._changed_cells(entry, trial)):
-            with self._entries.blaming_variable(entry):
+            with self._entries.blaming_variable(entry.index):
                 setting = space.revise(trial.setting, changes)
         error = (entry.error or "failed") if state == "failed" else None
         outputs = self._changed_outputs(entry, trial) if trial.state != "failed" else entry.outputs
@@ -170,7 +170,9 @@ class Reconciler:
                 intake.empty += 1
             elif state == "retracted" or (state == "stopped" and not entry.curve):
                 intake.skipped[state] += 1
-            elif twin := self._twin(entry, state, setting := self._entries.setting(entry), alike):
+            elif twin := self._twin(
+                entry, state, setting := self._entries.setting(entry.index, entry.cells), alike
+            ):
                 self._reconcile(replace(entry, cells={}), state, record.trials[twin.number])
             else:
                 # One that lacks an objective is complete: nobody may ever measure it.

@@ -28,6 +28,7 @@ class Record:
         self.superseded: dict[int, list[Trial]] = {}  # results that were amended or retracted
         self.nfev = 0  # results that were asked for, not imported
         self.last = 0  # the highest number; a file that was tampered with may lack lower ones
+        self.revision = 0  # grows whenever the results change
         self._told: dict[int, None] = {}  # numbers, in the order of telling
         self.redefine(space, outputs)
 
@@ -52,6 +53,7 @@ class Record:
                 self._told.pop(key, None)
             self.last, fresh[key] = max(self.last, key), trial
         results = [trial for trial in fresh.values() if trial.finished]
+        self.revision += bool(results)
         if corrected or self.is_widened_by(results) or self._survey(results):
             self._rebuild()
         else:
@@ -67,6 +69,7 @@ class Record:
         return [next(numbers) for _ in range(count)][::-1]
 
     def _rebuild(self) -> None:
+        self.revision += 1
         self.names: dict[str, None] = {}  # of every output that a result has, as they first came
         self.numbered_constraints, self.residual_count = 0, None
         results = [self.trials[key] for key in self._told]

@@ -2,7 +2,7 @@
 
 import logging
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -34,6 +34,8 @@ logger = logging.getLogger(__name__)
 class Study:
     def __init__(self, store: Store):
         self._store = store
+        # Is given the surprising effect of a result before that is saved, and may raise.
+        self.warn: Callable[[str], None] = logger.warning
 
     # One result at a time
 
@@ -79,18 +81,30 @@ class Study:
         return self._saved(trial)
 
     def replicate(
-        self, trial: Trial | int, value: Any, note: str = "", *, missing: Missing = "refuse"
+        self,
+        trial: Trial | int,
+        value: Any,
+        x: Setting = None,
+        note: str = "",
+        *,
+        missing: Missing = "refuse",
     ) -> Trial:
         """Record another reading at a trial's setting, as a new trial."""
         outcome = as_outcome(value)
         with self._store.writing():
             record = self._store.record
             again = Trial(record.last + 1, self._current(trial).setting, origin="replicate")
-            self._save([again := told(record, again, outcome, None, note, missing)])
+            self._save([again := told(record, again, outcome, self._used(again, x), note, missing)])
         return self._saved(again)
 
     def amend(
-        self, trial: Trial | int, value: Any = ..., x: Setting = None, note: str = ""
+        self,
+        trial: Trial | int,
+        value: Any = ...,
+        x: Setting = None,
+        note: str = "",
+        *,
+        missing: Missing = "refuse",
     ) -> Trial:
         """Correct a result, the setting used, or both. The history keeps the earlier version.
 
@@ -101,7 +115,9 @@ class Study:
             if value is ... and not before.finished:
                 raise StudyError(f"trial {before.number} {before.status}; give a value")
             outcome = as_outcome({} if value is ... else value)
-            after = amended(self._store.record, before, outcome, self._used(before, x), note)
+            after = amended(
+                self._store.record, before, outcome, self._used(before, x), note, missing
+            )
             self._save([after])
         return self._saved(after)
 
@@ -158,10 +174,6 @@ class Study:
                 f"With {name} told here, {trial_numbers(results)} can no longer be the best, "
                 f"until it is told for {'them' if results[1:] else 'that'} too."
             )
-
-    def warn(self, consequence: str) -> None:
-        """Is called before a result is saved that has a surprising effect. It may raise."""
-        logger.warning("%s", consequence)
 
     def _current(self, trial: Trial | int) -> Trial:
         record, name = self._store.record, self._store.name

@@ -1,5 +1,6 @@
 """A trial with a result told, added to or amended. Nothing is saved here."""
 
+import itertools
 import math
 import reprlib
 from dataclasses import replace
@@ -8,7 +9,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from sagrs.errors import StudyError
-from sagrs.outputs import Measured
+from sagrs.outputs import Measured, Outputs
 from sagrs.study.record import Record
 from sagrs.trial import NotANumber, Outcome, Setting, Trial
 
@@ -72,6 +73,25 @@ def amended(
             return replace(after, state=before.state, failure=before.failure)
         return replace(after, state="pending", claim=before.claim)
     return after
+
+
+def shortcomings(roles: Outputs, trial: Trial) -> list[str]:
+    """What keeps a complete trial from being the best, in words: "breaks sag <= 2"."""
+    if trial.state != "complete":
+        return []
+    lacking = [n for n, v in zip(roles.scored, trial.values, strict=True) if math.isnan(v)]
+    numbered = (f"constraint {i}" for i in itertools.count(1))
+    broken = []
+    for text, margin in zip(
+        itertools.chain(roles.margin_rules, numbered), trial.constraints, strict=False
+    ):
+        if margin > 0:
+            broken.append(f"breaks {text}")
+        elif math.isnan(margin):
+            lacking += [
+                n for n in roles.read_by(text) if is_blank(trial.outputs.get(n, math.nan))
+            ] or [text]
+    return list(dict.fromkeys([*broken, *(f"lacks {name}" for name in lacking)]))
 
 
 def _wrong_kind(record: Record, given: Measured) -> str | None:

@@ -71,7 +71,7 @@ def test_a_sheet_goes_out_and_comes_back():
     sagrs("show lab.db --sheet rest.csv --export all.csv")
     assert [line[0] for line in Path("rest.csv").read_text().splitlines()] == list("t1235")
     copied = json.loads(sagrs("tell copy.db --space space.toml --import all.csv --json"))
-    assert copied == {"told": [], "added": [1], "amended": [], "known": 0, "empty": 4}
+    assert (copied["told"], copied["added"], copied["empty"]) == ([], [1], 4)
 
 
 def test_bounds_change_but_not_along_with_a_refused_import():
@@ -124,6 +124,6 @@ def test_the_study_may_be_named_as_for_a_run():
 
 
 def test_a_table_is_not_written_under_another_formats_name():
-    assert "all.csv" in sagrs("show lab.db --export all.xlsx", 1)
-    assert "week.csv" in sagrs("ask lab.db --sheet week.xlsx", 1)
+    assert "all.csv" in sagrs("show lab.db --export all.ods", 1)
+    assert "week.csv" in sagrs("ask lab.db --sheet week.xls", 1)
     assert len(load_study("lab.db").trials) == 3

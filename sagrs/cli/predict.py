@@ -1,0 +1,112 @@
+"""`sagrs predict`: what a model of a study's results expects at other settings."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sagrs.cli import by_hand, options, output
+
+if TYPE_CHECKING:
+    from sagrs import Optimizer
+
+
+@click.command(cls=by_hand.StudyCommand)
+@by_hand.study
+@click.argument("words", nargs=-1, metavar="[NAME=VALUE... | TABLE]")
+@click.option("--set", "more", multiple=True, metavar="NAME=VALUE", help="A variable's value.")
+@click.option(
+    "--trial", type=int, metavar="N", help="Start from this trial's setting, and change the rest."
+)
+@click.option(
+    "--table", "--sheet", type=by_hand.FILE, metavar="FILE", help="A setting in each row."
+)
+@click.option(
+    "--output",
+    "outputs",
+    multiple=True,
+    metavar="NAME",
+    help="What to predict.  [default: the objectives, and what constraints limit]",
+)
+@click.option("--export", type=by_hand.FILE, metavar="FILE", help="Write a .csv or .xlsx.")
+@options.surrogate
+@options.as_json
+def predict(
+    study: Path,
+    words: tuple[str, ...],
+    more: tuple[str, ...],
+    trial: int | None,
+    table: Path | None,
+    outputs: tuple[str, ...],
+    export: Path | None,
+    surrogate: str | None,
+    as_json: bool,
+) -> None:
+    """Predict a study's outputs at other settings: the mean ± one deviation of a new reading.
+
+    \b
+    sagrs predict lab.db heat=80 hours=3 base=acetate
+    sagrs predict lab.db --trial 12 heat=85        trial 12, but hotter
+    sagrs predict lab.db ideas.csv --output cost   each row of a table
+    sagrs predict lab.db                           the best setting
+    """
+    from sagrs.study.sheets import check_table_name
+    from sagrs.tables import write_table
+
+    if len(words) == 1 and table is None and ("=" not in words[0] or Path(words[0]).is_file()):
+        table, words = Path(words[0]), ()
+    if table and (words or more or trial is not None):
+        raise click.UsageError("give a table or one setting, not both")
+    if export:
+        check_table_name(export)
+    optimizer = by_hand.open_study(study)
+    space = optimizer.space
+    settings = _from_table(optimizer, table) if table else [_one(optimizer, words + more, trial)]
+    names = outputs or by_hand.with_a_role(optimizer)
+    predictions = [optimizer.predict(settings, name, surrogate) for name in names]
+    outside = ~space.holds(settings)
+    if export:
+        headings = [f"{kind} {name}" for name in names for kind in ("expected", "deviation of")]
+        numbers = [column.tolist() for p in predictions for column in (p.mean, p.std)]
+        rows = [[*space.flatten(x).values(), *r] for x, *r in zip(settings, *numbers, strict=True)]
+        write_table(export, [*space.columns, *headings], rows)
+        output.note(f"Wrote the predictions to {export}.")
+    if as_json:
+        output.print_json(
+            [
+                {"x": space.plain(x) if space.named else x}
+                | {
+                    "expected": {
+                        p.output: {"mean": p.mean[i], "std": p.std[i]} for p in predictions
+                    }
+                }
+                for i, x in enumerate(settings)
+            ]
+        )
+    elif not export:
+        texts = [list(map(by_hand.plus_or_minus, p.mean, p.std)) for p in predictions]
+        lines = [[*space.readable(x).values(), *r] for x, *r in zip(settings, *texts, strict=True)]
+        output.print_table([*space.columns, *(f"expected {name}" for name in names)], lines)
+    if outside.any():
+        which = f"{outside.sum()} of the settings lie" if table else "The setting lies"
+        output.note(f"{which} outside the study's bounds or rules, where it has little to go on.")
+
+
+def _one(optimizer: "Optimizer", assignments: tuple[str, ...], trial: int | None) -> Any:
+    from sagrs.space.text import read_setting
+
+    space = optimizer.space
+    given = read_setting(space, ",".join(assignments)) if assignments else {}
+    if trial is not None:
+        return space.revise(optimizer.versions(trial)[-1].setting, given)
+    if given:
+        return space.clean(given)
+    if not (result := optimizer.result()).success:
+        raise click.UsageError(f"give a setting or a table: {result.message}")
+    return result.x
+
+
+def _from_table(optimizer: "Optimizer", path: Path) -> list[Any]:
+    from sagrs.study.entries import read_settings
+
+    return read_settings(path, optimizer.space)

@@ -1,0 +1,103 @@
+"""A result as a person types it after `sagrs tell STUDY TRIAL`."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sagrs.errors import InputError
+from sagrs.outputs import VALUE
+from sagrs.space.text import read_assignments, read_number
+from sagrs.study.entries import FAILURES, as_recorded
+from sagrs.study.headings import misspelt
+from sagrs.tables.cells import is_number, name_key
+from sagrs.trial import Outcome
+
+if TYPE_CHECKING:
+    from sagrs import Optimizer
+
+
+def take_numbers(constraints: list[str] | None) -> tuple[list[float], list[str] | None]:
+    """What was given as --constraint: the measured numbers, and the rules."""
+    numbers = [text for text in constraints or () if is_number(text)]
+    if not numbers:
+        return [], constraints
+    return list(map(read_number, numbers)), [
+        c for c in constraints or () if c not in numbers
+    ] or None
+
+
+def read_reading(
+    optimizer: "Optimizer",
+    number: int | None,
+    words: Sequence[str],
+    used: Sequence[str],
+    limits: Sequence[float],
+) -> tuple[Outcome, dict[str, Any] | None]:
+    """The outcome, and the variables that are given another value."""
+    roles, space = optimizer.outputs, optimizer.space
+    counted = [*roles.scored, *(name for name in roles.limited if name not in space.columns)]
+    known = {name_key(n): n for t in optimizer.trials for n in t.outputs}
+    known |= {name_key(name): name for name in counted}
+    bare, assignments, texts = [], list(used), {}
+    for word in words:
+        spelt, equals, text = map(str.strip, word.partition("="))
+        if not equals:
+            bare.append(word)
+        elif spelt in space.columns and spelt not in counted:
+            assignments.append(word)
+        elif not (spelt and text):
+            raise InputError(f"write an output as NAME=VALUE, not {word!r}")
+        elif (name := known.get(name_key(spelt), spelt)) in texts:
+            raise InputError(f"{name} is given twice")
+        else:
+            texts[name] = text
+
+    failed = any(
+        word.casefold() in FAILURES for word in [*bare, *(texts.get(n, "") for n in roles.scored)]
+    )
+    outputs = {} if failed else _unnamed(optimizer, bare)
+    for name, text in texts.items():
+        if name in outputs:
+            raise InputError(f"{name} is given twice")
+        if name not in counted and not name.startswith("constraint "):
+            outputs[name] = as_recorded(text)
+        elif text.casefold() not in FAILURES:
+            outputs[name] = _measurement(name, text)
+    has = optimizer.versions(number)[-1].outputs if number else {}
+    absent = [
+        name for name in counted if name not in texts and name not in outputs and name not in has
+    ]
+    for name in texts.keys() - known.values():
+        if near := misspelt(name, absent):
+            raise InputError(f"unknown output {name!r}; did you mean {near!r}?")
+    if absent[:1] == [VALUE] and not failed and any(isinstance(v, float) for v in outputs.values()):
+        raise InputError(roles.missing(VALUE, outputs))
+    outcome = Outcome(outputs, limits, "failed" if failed else None)
+    return outcome, read_assignments(space, assignments) or None
+
+
+def _unnamed(optimizer: "Optimizer", words: list[str]) -> dict[str, Any]:
+    """Bare numbers are the one objective, or the residuals. Several objectives need names."""
+    roles = optimizer.outputs
+    if not words:
+        return {}
+    numbers = [_measurement("the value", word) for word in words]
+    if roles.residuals:
+        return {roles.residuals: numbers}
+    if len(roles.scored) == 1 and words[1:]:
+        raise click.UsageError(f"give one value, not {' '.join(words)}; name others, as cost=3.4")
+    by_place = all(name.startswith(VALUE) for name in roles.scored)
+    if len(roles.scored) > 1 and not (by_place and len(words) == len(roles.scored)):
+        example = " ".join(f"{name}=NUMBER" for name in roles.scored)
+        raise InputError(f"the study has {len(roles.scored)} objectives, so name them: {example}")
+    return dict(zip(roles.scored, numbers, strict=True))
+
+
+def _measurement(name: str, text: str) -> float | bool:
+    if isinstance(truth := as_recorded(text), bool):
+        return truth
+    if not is_number(text) or math.isnan(value := read_number(text)):
+        raise InputError(f'{name} is a number or "failed", not {text!r}')
+    return value

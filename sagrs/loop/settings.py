@@ -1,0 +1,63 @@
+"""Settings as a caller gives them: to start from, to choose among or to predict at."""
+
+from numbers import Number
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Array
+from sagrs.errors import InputError
+from sagrs.space import Space
+from sagrs.space.text import nested, read_setting
+from sagrs.trial import Setting, Trial
+
+
+def is_one(given: Any) -> bool:
+    """Whether this is a single setting, and not a collection of them."""
+    if isinstance(given, str | Trial) or not np.iterable(given):
+        return True
+    if hasattr(given, "keys"):
+        return not hasattr(given, "columns")
+    return (
+        isinstance(given, list | tuple | np.ndarray)
+        and all(isinstance(item, Number) for item in given)
+        and len(given) > 0
+    )
+
+
+def cleaned(space: Space, given: Any) -> list[Setting]:
+    """One setting or many, each a dict, numbers, text or a trial; or a DataFrame's rows."""
+    if hasattr(given, "columns"):
+        rows = given[[column for column in space.columns if column in given]].to_dict("records")
+        given = [nested(space, {c: v for c, v in row.items() if v == v}) for row in rows]
+    return [
+        x.setting
+        if isinstance(x, Trial)
+        else space.clean(read_setting(space, x) if isinstance(x, str) else x)
+        for x in ([given] if is_one(given) else given)
+    ]
+
+
+def starting_points(space: Space, x0: Any) -> dict[str, Setting]:
+    """The settings to try first, by key."""
+    if x0 is None:
+        x0 = [] if space.dim else [space.decode(np.empty(0))]
+    try:
+        starts = cleaned(space, x0)
+    except (InputError, TypeError) as error:
+        raise InputError(f"x0: {error}") from None
+    for x, inside in zip(starts, space.holds(starts), strict=True):
+        if not inside:
+            raise InputError(f"x0: {space.format(x)} lies outside the bounds or breaks a rule")
+    return {space.key(x): x for x in starts}
+
+
+def candidates(space: Space, among: Any) -> Array:
+    """The genomes of those settings that lie in the space."""
+    # An array of numbers needs no check of each setting, which would be most of the work.
+    whole = isinstance(among, np.ndarray) and among.shape[1:] == (len(space.names),)
+    if whole and not space.named and space.dim == len(space.names):
+        points = space.encode_all(among)
+    else:
+        points = space.encode_all([space.clean(x) for x in among])
+    return points[space.contains(points)]
