@@ -35,6 +35,8 @@ def read_columns(path: str | PathLike[str], features: Sequence[str] | None) -> d
             raise InputError(
                 f"{error}. If the column holds names, list the others in `features`."
             ) from None
+        if infinite := [row for row, number in enumerate(numbers) if math.isinf(number)]:
+            raise table.error(infinite[0], name, "a number must be finite")
         whole = all(math.isnan(number) or number.is_integer() for number in numbers)
         columns[name] = [int(n) if whole and not math.isnan(n) else n for n in numbers]
     return columns

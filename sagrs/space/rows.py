@@ -45,6 +45,7 @@ class Rows(Variable):
         columns = as_columns(self.table)
         self.part_names = list(columns)
         rows = list(dict.fromkeys(zip(*columns.values(), strict=True)))
+        rows = [row for row in rows if any(cell is not None for cell in row)]
         if not rows:
             raise InputError("the table has no rows")
         self._rows = rows

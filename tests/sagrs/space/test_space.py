@@ -151,12 +151,14 @@ def test_a_row_is_named_by_any_cells_that_identify_it():
 
 def test_rows_from_a_file_keep_codes_and_refuse_a_stray_word(tmp_path):
     path = tmp_path / "rows.csv"
-    path.write_text("code;size;price\n007;1;1,5\n010;2;2,25\n011;3;3\n")
+    path.write_text("code;size;price\n;-;\n007;1;1,5\n010;2;2,25\n011;3;3\n")
+    assert Space({"r": Rows(path)}).size == 3
     row = Space({"r": Rows(path)}).clean({"r": {"code": "007"}})["r"]
     assert repr(row) == "{'code': '007', 'size': 1, 'price': 1.5}"
     for rows, place in [
         ("a,1.5\nb,about 2\nc,3", "row 3, column 'price'"),
         ("a,$1\nb,€2", "row 3, column 'price'"),
+        ("a,1\nb,inf", "row 3, column 'price'"),
         ("a,1\nb,2\nTotal,3", "row 4, column 'code'"),
     ]:
         path.write_text(f"code,price\n{rows}\n")
