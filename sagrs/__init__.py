@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sagrs.loop.least_squares import least_squares
     from sagrs.loop.minimize import minimize
     from sagrs.loop.optimizer import Optimizer, load_study
+    from sagrs.loop.prediction import Prediction
     from sagrs.loop.result import Result
     from sagrs.loop.stopping import Progress
     from sagrs.plugins.protocols import Context, Mate, Objective, Policy, Surrogate
@@ -41,6 +42,7 @@ _HOMES = {
     "loop.least_squares": ["least_squares"],
     "loop.minimize": ["minimize"],
     "loop.optimizer": ["Optimizer", "load_study"],
+    "loop.prediction": ["Prediction"],
     "loop.result": ["Result"],
     "loop.stopping": ["Progress"],
     "plugins.protocols": ["Context", "Mate", "Objective", "Policy", "Surrogate"],
@@ -82,6 +84,7 @@ __all__ = [
     "PluginError",
     "Policy",
     "Population",
+    "Prediction",
     "Program",
     "Progress",
     "Real",

@@ -57,11 +57,10 @@ class Cycle:
     ) -> list[Acquisition] | None:
         """One acquisition for each island, or None with a warning if a surrogate fails."""
         strategy, policy = self.strategy, self._policy or self._default_policy(pool)
+        default = pool.surrogate or step.encoding.surrogate or strategy.surrogate
+        for_limits = step.encoding.surrogate or strategy.constraint_surrogate
         try:
-            feasibility = Feasibility(
-                step, pool, lambda role: self._surrogate(role, strategy.constraint_surrogate)
-            )
-            default = pool.surrogate or strategy.surrogate
+            feasibility = Feasibility(step, pool, lambda role: self._surrogate(role, for_limits))
             return [
                 kind(step, pool, self._surrogate("objective", default, i), i, policy, feasibility)
                 for i in range(len(self._surrogates) or 1)

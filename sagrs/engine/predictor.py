@@ -24,7 +24,7 @@ class Predictor:
 
     Args:
         values: one for each genome; NaN where the output was not measured.
-        surrogate: any plugin; by default `kriging`.
+        surrogate: any plugin; by default the encoding's, or `kriging`.
         noisy: noise is declared. It is learned in any case, by a surrogate that can.
     """
 
@@ -43,7 +43,8 @@ class Predictor:
             encoding.features(genomes[measured]), values[measured].clip(-LARGEST, LARGEST)
         )
         self._scaling = Scaling.of_outputs(values)
-        plugin = load_plugin("surrogate", "kriging" if surrogate is None else surrogate)
+        default = encoding.surrogate or "kriging"
+        plugin = load_plugin("surrogate", default if surrogate is None else surrogate)
         try:
             with one_blas_thread():
                 self._model = Model(

@@ -22,10 +22,6 @@ class Suggestion:
     origin: str  # why this one, in a word: "design", "local", "global", "fallback", ...
     predicted: float | None = None  # the first objective
 
-    @property
-    def point(self) -> Genomes:  # until the optimizer reads `genome`
-        return self.genome
-
 
 @dataclass(frozen=True)
 class Step(Generic[StateT]):

@@ -79,7 +79,7 @@ class Bounded:
         return self.function(x)
 
     def __getattr__(self, name: str) -> Any:
-        if name in TRAITS:
+        if name in (*TRAITS, "objectives"):
             return getattr(self.function, name)
         raise AttributeError(name)
 
