@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sagrs.cli import options, output
-from sagrs.errors import EvaluationError, SagrsError
+from sagrs.cli import by_hand, options, output
+from sagrs.errors import EvaluationError, SagrsError, StudyError
 
 if TYPE_CHECKING:
     from sagrs.loop.result import Result
+    from sagrs.loop.stopping import Progress
+    from sagrs.trial import Trial
 
 SECONDS = click.FloatRange(min=0, min_open=True)
 EXAMPLES = """\b
@@ -16,6 +18,7 @@ Examples:
   sagrs run --surrogate rbf --objective ackley
   sagrs run --objective model.py:loss --bounds -5:5 --dim 3
   sagrs run --space space.toml --timeout 600 -- ./simulate --rate {rate}
+  sagrs run --space space.toml --min drag --constraint "lift >= 0.8" -- ./simulate {settings}
 """
 
 
@@ -28,6 +31,7 @@ Examples:
 @click.option("--space", metavar="FILE", help="Named variables, from a TOML file.")
 @options.x0
 @options.maximize
+@options.roles
 @options.noisy
 @options.changing
 @options.budget
@@ -40,7 +44,7 @@ Examples:
     "--give-up",
     type=options.POSITIVE,
     metavar="N",
-    help="Stop if the first N evaluations fail.  [default: 15]",
+    help="Stop after N failures in a row.  [default: 15]",
 )
 @click.option(
     "--trial-timeout",
@@ -51,17 +55,15 @@ Examples:
 )
 @click.option("--study", metavar="FILE", help="Keep every trial here, and resume if it exists.")
 @click.option(
-    "--same-problem", is_flag=True, help="Resume a study although the command has changed."
+    "--same-problem", is_flag=True, help="Resume a study although its objective has another name."
 )
+@click.option("--no-rules", is_flag=True, help="Drop the study's rules, which otherwise stay.")
+@click.option("--retry-failed", is_flag=True, help="Evaluate the study's failed trials again.")
 @options.workers
 @options.scheduler
 @click.option("--value", metavar="NAME", help="Read the number that the program prints after NAME.")
 @click.option(
-    "--constraint",
-    "constraints",
-    multiple=True,
-    metavar="NAME",
-    help="A number that the program prints, and that must be at most 0.",
+    "--progress", is_flag=True, help="The program prints its value after each step; stop bad ones."
 )
 @click.option(
     "--retries", type=click.IntRange(min=0), metavar="N", help="Run a failed program N more times."
@@ -78,18 +80,18 @@ def run(
     bounds: Any,
     space: str | None,
     scheduler: str | None,
-    same_problem: bool,
+    no_rules: bool,
     as_json: bool,
     **given: Any,
 ) -> None:
     """Optimise a benchmark, a Python function or an outside program."""
-    reading = {name: given.pop(name) for name in ("value", "constraints", "retries", "in_place")}
+    reading = {name: given.pop(name) for name in ("value", "progress", "retries", "in_place")}
     if objective and command:
         raise click.UsageError(f"--objective takes no program, but {command[0]!r} is given too")
     if not objective and not command:
         raise click.UsageError("give --objective, or a program after --")
     if objective and any(reading.values()):
-        raise click.UsageError("--value, --constraint, --retries and --in-place are for a program")
+        raise click.UsageError("--value, --progress, --retries and --in-place are for a program")
     if space and (bounds or given["dim"]):
         raise click.UsageError("--space takes the place of --bounds and --dim")
     if command and not (space or bounds or given["study"]):
@@ -100,19 +102,16 @@ def run(
     from sagrs import Program, Space
 
     settings = options.given(**given, executor=scheduler)
-    if same_problem:
-        settings["problem"] = None
+    if no_rules:
+        settings["rules"] = []
     fun = objective or Program(command, **options.given(**reading))
     try:
         result = _minimize_with_progress(fun, Space.from_toml(space) if space else bounds, settings)
     except (KeyboardInterrupt, SagrsError) as error:
-        so_far = getattr(error, "result", None)
-        if so_far and so_far.success:
-            _print(so_far, as_json)
-            if so_far.study:
-                output.note(f"To go on, run the same command with --study {so_far.study}")
+        _print_so_far(error, as_json)
         raise
     except SystemExit as stop:
+        _print_so_far(stop, as_json)
         raise EvaluationError(
             f"the objective called sys.exit({stop.code!r}); to fail one trial, raise an error"
         ) from None
@@ -120,7 +119,7 @@ def run(
 
 
 def _minimize_with_progress(fun: Any, space: Any, settings: dict[str, Any]) -> "Result":
-    from sagrs import Progress, minimize
+    from sagrs import minimize
 
     with (
         output.logging_as_notes(),
@@ -128,19 +127,55 @@ def _minimize_with_progress(fun: Any, space: Any, settings: dict[str, Any]) -> "
         output.progress("Evaluating", settings.get("budget")) as update,
     ):
 
-        def show(progress: Progress) -> None:
-            best = "" if progress.x is None else f"best {progress.fun:.6g}"
+        def show(progress: "Progress") -> None:
+            best = "" if progress.x is None else _status(progress)
             update(progress.nfev, best, progress.budget)
 
         return minimize(fun, space, callback=show, **settings)
 
 
-def _print(result: "Result", as_json: bool) -> None:
+def _status(progress: "Progress") -> str:
+    if isinstance(progress.fun, float):
+        return f"best {progress.fun:.6g}"
+    return f"{len(progress.front)} on the front"
+
+
+def _print_so_far(error: BaseException, as_json: bool) -> None:
+    so_far: Result | None = getattr(error, "result", None)
+    if so_far is None:
+        return
+    unsaved = isinstance(error, StudyError) and not so_far.study
+    if so_far.success or unsaved:
+        _print(so_far, as_json, everything=unsaved)
+    if so_far.study and so_far.nfev:
+        output.note(f"To go on, run the same command with --study {so_far.study}")
+
+
+def _print(result: "Result", as_json: bool, everything: bool = False) -> None:
+    """`everything` is for results that are kept nowhere else."""
+    several = len(result.outputs.objectives) > 1
+    listed = {"front": result.front} if several else {}
+    listed |= {"trials": [t for t in result.history if t.finished]} if everything else {}
     if as_json:
-        fields = {k: v for k, v in result.items() if k not in ("best", "history", "space")}
-        if result.best and result.space.named:
-            fields["x"] = result.space.plain(result.x)
-        output.print_json(fields | {"failed": sum(t.state == "failed" for t in result.history)})
+        tables = {name: [_row(result, t) for t in trials] for name, trials in listed.items()}
+        output.print_json(_summary(result) | tables)
         return
     for label, text in [*result.facts(), ("seed", result.seed)]:
         click.echo(f"{click.style(f'{label:>11}', bold=True)}  {text}")
+    for name, trials in listed.items():
+        if trials:
+            click.echo()
+            by_hand.print_trials(result.space, trials, f"The {name}")
+
+
+def _summary(result: "Result") -> dict[str, Any]:
+    fields = {k: v for k, v in result.items() if k not in ("best", "front", "history", "space")}
+    fields["outputs"] = result.best.outputs if result.best else None
+    if result.best and result.space.named:
+        fields["x"] = result.space.plain(result.x)
+    counts = {s: sum(t.state == s for t in result.history) for s in ("failed", "stopped")}
+    return fields | counts | {"roles": result.outputs.describe()}
+
+
+def _row(result: "Result", trial: "Trial") -> dict[str, Any]:
+    return by_hand.trial_json(result.space, trial)

@@ -3,29 +3,41 @@
 A guard runs this file as a script, so it imports nothing from sagrs.
 """
 
+import math
 import os
 import signal
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
 import psutil
 
+POLL_SECONDS = 0.01
 GRACE_SECONDS = 2  # between the request to stop and the kill: time to flush, or return a licence
 
 
-def run_contained(command: Sequence[str], time_limit: float | None, **streams: Any) -> int:
+def run_contained(
+    command: Sequence[str],
+    time_limit: float | None,
+    should_end: Callable[[], bool] | None = None,
+    **streams: Any,
+) -> int:
     """The command's exit status. Raises `subprocess.TimeoutExpired` at the time limit.
 
+    `should_end` is asked many times a second, and may stop the command.
     After a SIGTERM to every process, the status is that signal's, however the command ended.
     """
     process = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **streams)
-    guard = Guard(process.pid)
+    guard, deadline = Guard(process.pid), time.monotonic() + (time_limit or math.inf)
     try:
-        process.wait(time_limit)
+        while should_end and process.poll() is None and time.monotonic() < deadline:
+            if should_end():
+                return 0
+            time.sleep(POLL_SECONDS)
+        process.wait(time_limit and deadline - time.monotonic())
     finally:
         guard.stop()
         process.wait()
@@ -67,7 +79,7 @@ def stop_family(pid: int) -> None:
             member.terminate()
     deadline = time.monotonic() + GRACE_SECONDS
     while any(map(_is_running, family)) and time.monotonic() < deadline:
-        time.sleep(0.01)
+        time.sleep(POLL_SECONDS)
     for member in family and family | _family(pid):
         with suppress(psutil.Error):
             member.kill()

@@ -1,5 +1,7 @@
 """A command line with {placeholders}, made ready to run from another folder."""
 
+import hashlib
+import itertools
 import os
 import re
 import shlex
@@ -11,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from sagrs.errors import InputError, unknown
+from sagrs.evaluation.identity import digest
+from sagrs.evaluation.inputs import Inputs, is_code, path_in
 
 # Braces around anything but a name, as in JSON or ${HOME}, are left alone. {{name}} is {name}.
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\{)?([^\W\d][\w.\- ]*)(:[\d.]*[defg])?(?(1)\})\}")
@@ -19,7 +23,7 @@ _PLACEHOLDER = re.compile(r"(?<!\$)\{(\{)?([^\W\d][\w.\- ]*)(:[\d.]*[defg])?(?(1
 class Command:
     def __init__(self, words: str | Sequence[str | os.PathLike[str]]) -> None:
         try:
-            self.typed = shlex.split(words) if isinstance(words, str) else list(map(str, words))
+            self.typed = split(words) if isinstance(words, str) else list(map(str, words))
         except ValueError as error:
             raise InputError(f"cannot split the command into words: {error}") from None
         if not self.typed:
@@ -49,24 +53,45 @@ class Command:
             used.add(name)
         return used
 
-    def fill(self, values: Mapping[str, Any]) -> list[str]:
-        """Each word stays one argument, whatever the values hold."""
+    def fill(self, values: Mapping[str, Any], inputs: Inputs | None = None) -> list[str]:
+        """Each word stays one argument, whatever the values hold.
+
+        A variable that does not apply is left out, with its option: `--degree {degree}`.
+        """
 
         def substitute(match: re.Match[str]) -> str:
-            return match[0][1:-1] if match[1] else _text(values[match[2]])
+            return match[0][1:-1] if match[1] else _text(values.get(match[2], ""))
 
-        return [self._program, *(_PLACEHOLDER.sub(substitute, word) for word in self.typed[1:])]
+        words = [self._program]
+        for before, typed in itertools.pairwise(self.typed):
+            option, rest = path_in(typed)
+            alone = _PLACEHOLDER.fullmatch(rest)
+            if alone and not alone[1] and alone[2] not in values:
+                if not option and re.fullmatch(r"--?[^\W\d][\w.-]*", before):
+                    words.pop()
+                continue
+            word = _PLACEHOLDER.sub(substitute, typed)
+            words.append(inputs.provide(word, typed=not alone) if inputs else word)
+        return words
 
-    def anchored(self, word: str) -> str:
-        """A word that names a file at home, or a folder with a slash in it, gets its full path."""
-        option, equals, name = word.partition("=") if word.startswith("-") else ("", "", word)
-        path = self.home / name
-        if Path(name).is_absolute() or not re.search(r"[^\d.-]", name):
-            return word  # a number stays one, even beside a stray file called 1
-        with suppress(OSError):  # too long to be a name, as an inline script may be
-            if path.exists() if os.sep in name else path.is_file():
-                return f"{option}{equals}{self.home}{os.sep}{name}"
-        return word
+    def fingerprint(self) -> str:
+        """A digest of the scripts that the command names, and of a program of the user's own."""
+        own = self.typed if Path(self._program).is_relative_to(self.home) else self.typed[1:]
+        digests = []
+        for word in own:
+            with suppress(OSError, ValueError):
+                if (path := self.home / path_in(word)[1]).is_file() and is_code(path):
+                    with path.open("rb") as file:
+                        digests.append(hashlib.file_digest(file, "sha256").digest())
+        return digest(digests)
+
+
+def split(command: str, windows: bool = os.name == "nt") -> list[str]:
+    """A command's words, as a shell would part them. On Windows, a backslash escapes nothing."""
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    words.escape = "" if windows else "\\"
+    return list(words)
 
 
 def _text(value: Any) -> str:

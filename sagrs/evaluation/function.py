@@ -1,29 +1,80 @@
-"""A Python function as the objective."""
+"""A Python function or generator as the objective."""
 
+import inspect
 import time
 import traceback
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Generator
+from contextlib import closing
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sagrs.trial import Outcome, Setting, Trial, as_outcome
+from sagrs.evaluation.interruptions import Interrupted, was_told_to_stop
+from sagrs.evaluation.job import Goal, Job
+from sagrs.outputs import number
+from sagrs.trial import NotANumber, Outcome, Setting, as_outcome
 
 
-def call(function: Callable[[Setting], Any], trial: Trial) -> Outcome:
-    """An exception becomes a failed outcome. Other BaseExceptions, such as Ctrl-C, pass through."""
-    start = time.perf_counter()
-    try:
-        returned = function(trial.x)
-    except Exception as error:
-        returned = Outcome(error=_describe(error))
-    outcome = as_outcome(returned)
-    if outcome.seconds is None:
-        return replace(outcome, seconds=time.perf_counter() - start)
-    return outcome
+@dataclass(frozen=True)
+class FunctionRunner:
+    """Evaluates trials with a function. It is sent to the workers."""
+
+    function: Callable[[Setting], Any]
+    goal: Goal | None
+
+    def __call__(self, job: Job) -> Outcome:
+        """An exception becomes a failed outcome. Others, such as Ctrl-C, pass through."""
+        start, curve = time.perf_counter(), list[float]()
+        try:
+            returned = self.function(job.trial.x)
+            if inspect.isgenerator(returned):
+                with closing(returned):
+                    returned = self._follow(returned, job, curve)
+        except NotANumber:
+            raise
+        except Exception as error:
+            if was_told_to_stop(getattr(error, "returncode", None)):  # of the function's own child
+                raise Interrupted(_describe(error)) from error
+            returned = Outcome(error=_describe(error), curve=curve)
+        outcome = as_outcome(returned)
+        if outcome.seconds is None:
+            return replace(outcome, seconds=time.perf_counter() - start)
+        return outcome
+
+    def _follow(self, steps: Generator[Any, None, Any], job: Job, curve: list[float]) -> Outcome:
+        """The result is what the generator returns, or else the last that it yields."""
+        result = Outcome(error="it yielded nothing")
+        while True:
+            try:
+                step = as_outcome(next(steps))
+            except StopIteration as end:
+                if end.value is not None:
+                    result = _updated(result, as_outcome(end.value))
+                return replace(result, curve=curve)
+            result = _updated(result, step)
+            if self.goal is None:
+                if isinstance(step.value, float):
+                    raise NotANumber(
+                        "a generator must yield all its objectives or residuals at each step, not "
+                        "one number; to give them once, return a list"
+                    )
+            elif not isinstance(step.value, dict) or self.goal.name in step.value:
+                value = step.value[self.goal.name] if isinstance(step.value, dict) else step.value
+                curve.append(number(value))
+                if early := self.goal.early_end(curve, job.cutoffs):
+                    return early
+
+
+def _updated(earlier: Outcome, step: Outcome) -> Outcome:
+    """An output that a step leaves out keeps its last value."""
+    if isinstance(earlier.value, dict) and isinstance(step.value, dict):
+        return replace(step, value=earlier.value | step.value)
+    return step
 
 
 def _describe(error: Exception) -> str:
     """One line that says what went wrong, then the traceback from the objective down."""
     summary = f"{type(error).__name__}: {error}".strip().splitlines()[0].removesuffix(":")
-    below_call = error.__traceback__ and error.__traceback__.tb_next
-    return f"{summary}\n{''.join(traceback.format_exception(None, error, below_call))}".rstrip()
+    frames = error.__traceback__
+    while frames and frames.tb_next and frames.tb_frame.f_globals is globals():
+        frames = frames.tb_next
+    return f"{summary}\n{''.join(traceback.format_exception(None, error, frames))}".rstrip()

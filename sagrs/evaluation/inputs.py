@@ -59,15 +59,17 @@ class Inputs:
             return word
         if ".." in relative.parts:
             return in_full if is_file or is_folder else word
-        if is_folder:
-            return in_full if os.sep in name or "/" in name else word
-        if is_file and typed and (is_code(source) or not os.access(source, os.W_OK)):
+        is_folder = is_folder and ("/" in name or os.sep in name)  # a bare word may be just a word
+        if typed and (is_folder or (is_file and (is_code(source) or _read_only(source)))):
             return in_full
+        copy = self._folder / relative
+        if copy.exists():  # it is named twice, or as one of the trial's own files
+            return in_full if typed and is_file and copy not in self._copies else word
         if source.parent.is_dir():
-            (self._folder / relative).parent.mkdir(parents=True, exist_ok=True)
-        if is_file:
-            if (copy := self._folder / relative).exists() and copy not in self._copies:
-                return in_full  # the trial's folder has a file of that name for itself
+            copy.parent.mkdir(parents=True, exist_ok=True)
+        if is_folder:
+            copy.symlink_to(source, target_is_directory=True)
+        elif is_file:
             shutil.copy2(source, copy)
             self._copies[copy] = _version(copy)
         return word
@@ -78,6 +80,10 @@ class Inputs:
             with suppress(OSError):
                 if _version(copy) == version:
                     copy.unlink()
+
+
+def _read_only(path: Path) -> bool:
+    return not os.access(path, os.W_OK)
 
 
 def _version(path: Path) -> tuple[int, int]:

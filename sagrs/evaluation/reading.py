@@ -1,67 +1,160 @@
-"""Finds the value in what a program printed. Where that is in doubt, it says so."""
+"""Finds the outputs in what a program printed. Where they are in doubt, it says so."""
 
-import difflib
-import json
 import re
 from collections.abc import Sequence
-from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import Any
 
 import numpy as np
 
 from sagrs.errors import EvaluationError
-from sagrs.trial import NotANumber, Outcome
+from sagrs.evaluation.printed import (
+    NUMBER,
+    as_json,
+    as_number,
+    named_in,
+    numbers_in,
+    spaced_in,
+    without_colours,
+)
+from sagrs.outputs import VALUE
+from sagrs.trial import MOST_OUTPUTS, NotANumber, Outcome
 
-_NAMED_NUMBER = re.compile(r"""\b([^\W\d]\w*)["']?[ \t]*[=:][ \t]*[-+]?(?:\.?\d|nan|inf)""", re.I)
+RECORDED_LINES = 10_000  # before these last ones, only outputs with a role are looked for
 
-
-def read_outcome(output: str, value: str | None, constraints: Sequence[str] = ()) -> Outcome:
-    """The numbers printed after the given names. With no name, the last line gives the value."""
-    limits = [_after(name, output) for name in constraints]
-    if value is not None:
-        return Outcome(_after(value, output), limits)
-
-    last_line = output.rstrip().rpartition("\n")[2]
-    with suppress(ValueError):
-        return Outcome(_number(last_line), limits)
-    if last_line.startswith("{") and '"value"' in last_line:
-        try:
-            record = json.loads(last_line)
-            own = np.array(record.get("constraints", []), dtype=float).ravel().tolist()
-            return Outcome(float(record["value"]), [*own, *limits])
-        except (ValueError, TypeError, KeyError):
-            problem = f"its last line is not JSON with a value and constraints: {last_line[:80]}"
-            raise EvaluationError(problem) from None
-
-    names = [name for name in _NAMED_NUMBER.findall(output) if name not in constraints]
-    if len(names) == 1:
-        return Outcome(_after(names[0], output), limits)
-    if names:
-        latest = ", ".join(list(dict.fromkeys(reversed(names)))[:8])
-        # A program that ends on a named number has done its work, and needs only --value.
-        blame = NotANumber if _NAMED_NUMBER.search(last_line) else EvaluationError
-        raise blame(f"the program printed several numbers; name one with --value: {latest}")
-    if last_line:
-        raise EvaluationError(f"its last line is not a number: {last_line[:80]!r}")
-    raise EvaluationError("it printed nothing")
+_ANY_NUMBER = re.compile(rf"(?<![\w.]){NUMBER}(?![\w.]*[^\W\d])|(?<![\w.])\d")
+_COMPLAINT = re.compile(r"\b(error|fatal|fail|abort|diverg|exception)", re.IGNORECASE)
+_WRAPPED_VECTOR = re.compile(rf"\[(?:\s*(?>{NUMBER}),?)++\s*\]")
 
 
-def _after(name: str, output: str) -> float:
-    """The number after the last `name = `, `name: ` or `name `."""
-    label = rf"""(?<!\w){re.escape(name.rstrip(" =:"))}["']?"""
-    found = re.findall(
-        rf"{label}(?:[ \t]*[=:][ \t]*|[ \t]+(?=[-+.\d]|(?i:nan|inf)\b))(\S*)", output
+@dataclass(frozen=True, slots=True)
+class Reading(Outcome):
+    """An outcome that was read from a program's output."""
+
+    label: str | None = None  # the words before a value that the user gave no name for
+
+
+@dataclass(frozen=True)
+class Reader:
+    """What to look for in a program's output. Every other named number is recorded too."""
+
+    objectives: Sequence[str] = (VALUE,)  # or the residuals
+    limited: Sequence[str] = ()  # the outputs that constraints name
+    unnamed: bool = True  # whether the objectives may be bare numbers at the end
+    residuals: bool = False
+    variables: Sequence[str] = ()  # a program often repeats these, and they are not outputs
+    stored_as: dict[str, str] = field(default_factory=dict)  # where a study has other names
+
+    def read(self, output: str) -> Reading:
+        """Raises EvaluationError for a trial with no result, and NotANumber for a choice."""
+        lines = _lines(output)
+        if not lines:
+            raise EvaluationError("it printed nothing")
+        outputs, label = self._named(lines), None
+        record = as_json(lines[-1]) or {}
+        limits = outputs.pop("constraints") if "constraints" in record else ()
+        if self.unnamed and not record.keys() >= set(self.objectives):
+            label, values = self._unnamed(lines, outputs)
+            outputs |= dict(zip(self.objectives, values, strict=True))
+        for name in [*self.objectives, *self.limited]:
+            if _has_text(outputs.get(name)):
+                raise EvaluationError(f"{name} is not a number: {str(outputs[name])[:80]!r}")
+        if not outputs:
+            problem = f"it printed no number after {self.objectives[0]!r}"
+            raise EvaluationError(f"{problem}; its last line is {lines[-1][:80]!r}")
+        outputs = {self.stored_as.get(name, name): value for name, value in outputs.items()}
+        return Reading(outputs, limits, label=label)
+
+    def has_result(self, outcome: Outcome) -> bool:
+        """Whether a reading has every objective, and finite."""
+        found = [outcome.value.get(self.stored_as.get(name, name)) for name in self.objectives]
+        return all(np.isfinite(np.array(value, dtype=float)).all() for value in found)
+
+    def steps(self, output: str) -> list[float]:
+        """The first objective, each time that it is printed."""
+        values, name = [], self.objectives[0]
+        for line in _lines(output):
+            if self.unnamed and re.fullmatch(NUMBER, line):
+                values.append(as_number(line))
+            elif name in line:
+                values += [value for key, value in named_in(line, [name]) if key == name]
+        return [float(value) for value in values if type(value) in (int, float)]
+
+    def _named(self, lines: list[str]) -> dict[str, Any]:
+        """The last value printed for each name. Residuals may come a line each."""
+        wanted = {*self.objectives, *self.limited}
+        older = [line for line in lines[:-RECORDED_LINES] if any(n in line for n in wanted)]
+        pairs = [pair for line in older for pair in named_in(line, wanted) if pair[0] in wanted]
+        pairs += [pair for line in lines[-RECORDED_LINES:] for pair in named_in(line, wanted)]
+        outputs = dict(pairs)
+        if self.residuals and isinstance(outputs.get(vector := self.objectives[0]), float):
+            outputs[vector] = [value for name, value in pairs if name == vector]
+        others = [name for name in outputs if name not in wanted and name not in self.variables]
+        kept = wanted.union(others[len(wanted) - MOST_OUTPUTS :])
+        return {name: value for name, value in outputs.items() if name in kept}
+
+    def _unnamed(self, lines: list[str], outputs: dict[str, Any]) -> tuple[str, list[Any]]:
+        """The objectives of a program that was not said to name them, and the words before them."""
+        if self.limited:
+            lines = [line for line in lines if not self._only_limits(line)] or [""]
+        last = lines[-1]
+        if self.residuals:
+            return "", [outputs.get(self.objectives[0]) or _residuals(lines)]
+        numbers = numbers_in(last)
+        if numbers and len(numbers) == len(self.objectives):
+            return "", numbers
+        pairs = [pair for pair in named_in(last) or spaced_in(last) if pair[0] not in self.limited]
+        if dict(pairs).keys() == set(self.objectives):
+            return "", [outputs[name] for name in self.objectives]
+        count = len(_ANY_NUMBER.findall("\n".join(lines[-RECORDED_LINES:])))
+        alone = count == len(pairs) == len(self.objectives) == 1 and pairs[0][1] is not None
+        if alone and re.match(rf"\W*{re.escape(pairs[0][0])}\W*[\s=:]", last):
+            name, value = pairs[0]
+            if " " not in name or not _COMPLAINT.search(name):
+                outputs.pop(name, None)
+                return name, [value]
+        raise self._doubt(lines, count)
+
+    def _only_limits(self, line: str) -> bool:
+        names = {name for name, _ in named_in(line, self.limited)}
+        return bool(names) and names <= set(self.limited)
+
+    def _doubt(self, lines: list[str], count: int) -> Exception:
+        """A program that ends on a complaint has failed. Any other needs only a name."""
+        last = lines[-1]
+        if not count or (_COMPLAINT.search(last) and not named_in(last)):
+            return EvaluationError(f"its last line is not a number: {last[:80]!r}")
+        shown = [line[:80] for line in lines[-RECORDED_LINES:] if _ANY_NUMBER.search(line)][-8:]
+        wanted = "the value" if len(self.objectives) == 1 else f"{len(self.objectives)} values"
+        return NotANumber(
+            f"cannot tell {wanted} from what the program printed:\n    "
+            + "\n    ".join(shown)
+            + "\nGive the words before it with --min NAME or --max NAME (value=NAME in Python), "
+            "or print it last, on a line of its own"
+        )
+
+
+def _has_text(value: Any) -> bool:
+    items = value if isinstance(value, list) else [value]
+    return not all(isinstance(item, int | float | None) for item in items)
+
+
+def _lines(output: str) -> list[str]:
+    """The lines that are not blank. A vector that NumPy has wrapped is one line."""
+    text = _WRAPPED_VECTOR.sub(lambda match: " ".join(match[0].split()), without_colours(output))
+    return [line for line in map(str.strip, text.splitlines()) if line]
+
+
+def _residuals(lines: list[str]) -> list[float]:
+    """The numbers at the end: all on one line, or a line each."""
+    rows = [row for row in takewhile(bool, map(numbers_in, reversed(lines))) if row][::-1]
+    if len(rows) == 1 or (rows and all(len(row) == 1 for row in rows)):
+        return [number for row in rows for number in row]
+    if not rows and _COMPLAINT.search(lines[-1]):
+        raise EvaluationError(f"its last line is not numbers: {lines[-1][:80]!r}")
+    raise NotANumber(
+        f"cannot tell the residuals from what the program printed, which ends {lines[-1][:80]!r}. "
+        "Print them last, on one line or a line each, or as `residuals = 0.1 -0.3 0.2`; "
+        "or name them with --value"
     )
-    if not found:
-        missing = f"the program printed no number after {name!r}"
-        printed = {other.lower(): other for other in _NAMED_NUMBER.findall(output)}
-        for near in difflib.get_close_matches(name.lower(), printed, n=1, cutoff=0.75):
-            raise NotANumber(f"{missing}; did you mean {printed[near]!r}?")
-        raise EvaluationError(missing)
-    try:
-        return _number(found[-1].rstrip(",;.)}"))
-    except ValueError:
-        raise EvaluationError(f"{name} is not a number: {found[-1][:80]!r}") from None
-
-
-def _number(text: str) -> float:
-    return float(text.lower().replace("d", "e"))  # Fortran writes 1.5D-03

@@ -1,66 +1,80 @@
-"""From whatever a user gives as the objective, to a space and a way to evaluate one trial."""
+"""From whatever a user gives as the objective, to a space, options and a way to evaluate."""
 
-import logging
-import os
-import secrets
-import time
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from sagrs.errors import InputError
-from sagrs.evaluation.function import call
-from sagrs.evaluation.program import Program, ProgramRunner
+from sagrs.errors import InputError, StudyError
+from sagrs.evaluation.function import FunctionRunner
+from sagrs.evaluation.identity import fingerprint, function_name, same_function
+from sagrs.evaluation.job import Goal, Job
+from sagrs.evaluation.program import Program
 from sagrs.loop.optimizer import Optimizer, load_study
+from sagrs.loop.programs import ProgramSetup
 from sagrs.plugins.registry import TRAITS, Bounded, as_pairs, load_objective
 from sagrs.space import Space
-from sagrs.trial import Outcome, Trial
-
-logger = logging.getLogger(__name__)
+from sagrs.trial import Outcome
 
 
-def resolve(
-    fun: Any, space: Any, dim: int | None, options: dict[str, Any]
-) -> tuple[Any, Space, dict[str, Any]]:
-    """The objective, its space, and the optimiser's options with those that it implies."""
+@dataclass(frozen=True)
+class Objective:
+    target: Any  # a function, or a ProgramSetup
+    space: Space
+    options: dict[str, Any]  # the optimiser's, with those that the objective implies
+
+    def runner(
+        self, optimizer: Optimizer, time_limit: float | None, workers: int
+    ) -> Callable[[Job], Outcome]:
+        """What evaluates one trial. A program minds its own time limit."""
+        if isinstance(self.target, ProgramSetup):
+            return self.target.runner(optimizer, time_limit, parallel=workers > 1)
+        return FunctionRunner(self.target, Goal.of(optimizer.outputs))
+
+
+def resolve(fun: Any, space: Any, dim: int | None, options: dict[str, Any]) -> Objective:
     study = options.get("study")
     if isinstance(fun, Program):
         if space is None and study is None:
             raise InputError("a program needs a space, or a study that has one")
-        space = load_study(study).space if space is None and study else Space(as_pairs(space, dim))
+        stored = load_study(study) if space is None and study else _existing(study)
+        space = stored.space if stored and space is None else Space(as_pairs(space, dim))
         fun.check(space)
-        return fun, space, {"problem": fun.label, **options, "study": study or _fresh_name()}
+        setup = ProgramSetup(fun, options, stored)
+        return Objective(setup, space, setup.options)
 
     if space is not None and dim is None and not isinstance(fun, str | type):
         space = Space(space)  # so that a lone (low, high) is refused, not taken for two variables
     seed = options.get("seed")
     objective = load_objective(fun, dim, space, seed if isinstance(seed, int) else None)
-    traits = {
-        trait: True
-        for trait in TRAITS
-        if options.get(trait) is None and getattr(objective, trait, None) is True
-    }
-    label = {"problem": fun.removeprefix("./")} if isinstance(fun, str) else {}
     # Workers need only the function; the space may be large, or have rules that do not pickle.
     function = objective.function if isinstance(objective, Bounded) else objective
-    return function, Space(objective.space), label | options | traits
-
-
-def _fresh_name() -> str:
-    return f"sagrs-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.db"
-
-
-def evaluator(
-    objective: Any, optimizer: Optimizer, time_limit: float | None
-) -> Callable[[Trial], Outcome]:
-    """A program keeps its trials' folders beside the study, and minds its own time limit."""
-    if not isinstance(objective, Program):
-        return partial(call, objective)
-    study = optimizer.path
-    assert study, "resolve gives every program a study"
-    folder = study.with_name(f"{study.name.removesuffix('.db')}.trials")
-    logger.warning(
-        "Keeping this run in %s, with a folder for each trial in %s",
-        *map(os.path.relpath, (study, folder)),
+    identity = {"problem": fun.removeprefix("./")} if isinstance(fun, str) else {}
+    if study is not None:
+        name, stored = identity.get("problem") or function_name(function), _existing(study)
+        if stored and stored.problem and same_function(name, stored.problem):
+            name = stored.problem
+        identity = {"problem": name, "fingerprint": fingerprint(function)}
+    return Objective(
+        function, Space(objective.space), identity | options | _declared(function, options)
     )
-    return ProgramRunner(objective, optimizer.space, folder, time_limit)
+
+
+def _existing(study: Any) -> Optimizer | None:
+    """The study as it stands. What is wrong with it is said when it is opened for the run."""
+    with suppress(StudyError, TypeError):
+        if Path(study).expanduser().is_file():
+            return load_study(study)
+    return None
+
+
+def _declared(function: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """What an objective says of itself, where the caller has said nothing."""
+    declared: dict[str, Any] = {t: True for t in TRAITS if getattr(function, t, None) is True}
+    objectives = getattr(function, "objectives", None)
+    if isinstance(objectives, list | tuple | dict) and all(isinstance(o, str) for o in objectives):
+        declared["objectives"] = objectives or None
+    if options.get("objectives") is not None or options.get("residuals"):
+        declared = {key: v for key, v in declared.items() if key not in ("maximize", "objectives")}
+    return {name: value for name, value in declared.items() if options.get(name) is None}

@@ -1,25 +1,22 @@
 """When a run ends, and what it says on the way."""
 
 import inspect
-import logging
 import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from sagrs.errors import EvaluationError, InputError
+from sagrs.errors import InputError
 from sagrs.loop.optimizer import Optimizer, require_count
+from sagrs.outputs import Outputs
 from sagrs.trial import Setting, Trial
 
-logger = logging.getLogger(__name__)
-
-GIVE_UP = 15  # failures before any success; where half of a space works, 1 run in 30,000 has them
-WARNED_FAILURES = 3  # later ones are logged as information
+GIVE_UP = 15  # failures in a row; where half of a space works, 1 run in 30,000 has them
 
 
 @dataclass(frozen=True)
@@ -28,9 +25,10 @@ class Progress:
 
     trial: Trial  # the one that has just ended
     x: Setting  # the best so far, as measured; None until one is feasible
-    fun: float
+    fun: Any  # its value; for several objectives, those of the balanced choice
     nfev: int
     budget: int
+    front: list[Trial] = field(default_factory=list)  # the feasible that nothing dominates
 
 
 @dataclass(frozen=True)
@@ -50,6 +48,15 @@ class Limits:
         self._require("a number", -math.inf, "target")
         if self.callback is not None and not _takes_one_argument(self.callback):
             raise InputError(f"callback must be a function of one Progress, not {self.callback!r}")
+
+    def require_fit(self, outputs: Outputs) -> None:
+        if self.target is not None and len(outputs.objectives) > 1:
+            name, direction = next(iter(outputs.objectives.items()))
+            rule = f"{name} {'<=' if direction == 'min' else '>='} {self.target:g}"
+            raise InputError(
+                f"a target is for one objective, not {len(outputs.objectives)}. Stop with stall or "
+                f"a callback; or if it is a limit, give it as a constraint, such as {rule!r}"
+            )
 
     def _require(self, demand: str, above: float, *names: str) -> None:
         for name in names:
@@ -73,37 +80,37 @@ class Stopping:
     """Follows one run, and knows when to start no more trials."""
 
     def __init__(self, optimizer: Optimizer, limits: Limits) -> None:
-        self.optimizer, self.limits = optimizer, limits
+        self._optimizer, self._limits = optimizer, limits
+        limits.require_fit(optimizer.outputs)
         self._deadline = time.monotonic() + (limits.max_time or math.inf)
-        self._failures: list[Trial] = []
         self._reason: str | None = None
-        earlier = [trial for trial in optimizer.trials if trial.finished]
-        self.succeeded = False  # in this run: what worked before a resume may be broken now
-        best = self._best = optimizer.best
-        self._stalled = (
-            sum(t.number > best.number and t.origin != "imported" for t in earlier) if best else 0
+        self._best, self._front = optimizer.best, optimizer.front
+        latest = max((trial.number for trial in self._front), default=math.inf)
+        self._stalled = sum(
+            t.finished and t.number > latest and t.origin != "imported" for t in optimizer.trials
         )
+        self._failed = 0  # in a row. They stall the search only once they are known to be results.
 
     def see(self, trial: Trial) -> None:
-        if trial.error is None:
-            self.succeeded = True
+        before, self._front = self._front, self._optimizer.front
+        self._best = self._optimizer.best
+        if trial.state == "failed":
+            self._failed += 1
         else:
-            self._failures.append(trial)
-            level = logging.WARNING if len(self._failures) <= WARNED_FAILURES else logging.INFO
-            logger.log(level, "Trial %d failed: %s", trial.number, trial.error.partition("\n")[0])
-        before, self._best = self._best, self.optimizer.best
-        self._stalled = self._stalled + 1 if before and before is self._best else 0
+            gained = {t.values for t in self._front} - {t.values for t in before}
+            self._stalled = 0 if gained or not before else self._stalled + self._failed + 1
+            self._failed = 0
         if self._callback_stops(trial):
             self._reason = self._reason or "the callback stopped the run"
 
     def _callback_stops(self, trial: Trial) -> bool:
-        if self.limits.callback is None:
+        if self._limits.callback is None:
             return False
-        x, fun = (self._best.x, self._best_value) if self._best else (None, math.nan)
+        best, optimizer = self._best, self._optimizer
+        x, nfev, budget = best.x if best else None, optimizer.nfev, optimizer.budget or 0
+        fun = np.array(best.values) if best and len(best.values) > 1 else self._best_value
         try:
-            answer = self.limits.callback(
-                Progress(trial, x, fun, self.optimizer.nfev, self.optimizer.budget or 0)
-            )
+            answer = self._limits.callback(Progress(trial, x, fun, nfev, budget, self._front))
         except StopIteration:  # scipy's way
             return True
         return answer is True or answer is np.True_
@@ -114,14 +121,10 @@ class Stopping:
 
     def due(self) -> bool:
         self._reason = self._reason or self._limit_reached()
-        return self._hopeless or self._reason is not None
-
-    @property
-    def _hopeless(self) -> bool:
-        return not self.succeeded and len(self._failures) >= self.limits.give_up
+        return self._reason is not None
 
     def _limit_reached(self) -> str | None:
-        limits, sign = self.limits, -1 if self.optimizer.maximize else 1
+        limits, sign = self._limits, -1 if self._optimizer.maximize else 1
         if limits.target is not None and sign * self._best_value <= sign * limits.target:
             return f"the target of {limits.target:g} is reached"
         if limits.stall is not None and self._stalled >= limits.stall:
@@ -131,25 +134,7 @@ class Stopping:
         return None
 
     def message(self) -> str:
-        """Why the run ended. If nothing succeeded, that is an error."""
-        results = [trial for trial in self.optimizer.trials if trial.finished]
-        if results and all(trial.state == "failed" for trial in results):
-            raise self._nothing_succeeded(results)
-        if self._hopeless:
-            raise self._nothing_succeeded(self._failures)
-        if reason := self._reason or self.optimizer.exhausted:
+        """Why the run ended."""
+        if reason := self._reason or self._optimizer.exhausted:
             return reason
-        return f"waiting for another run or a person ({len(self.optimizer.pending)} pending)"
-
-    def _nothing_succeeded(self, failures: list[Trial]) -> EvaluationError:
-        first, study = failures[0], self.optimizer.path
-        advice = (
-            f"\n{study.name} keeps these as results, and does not try them again. "
-            "If they came from a mistake, retract them or name a new study."
-            if study
-            else ""
-        )
-        return EvaluationError(
-            f"none of {len(failures)} evaluations succeeded. The first, trial {first.number} "
-            f"at {self.optimizer.space.format(first.x)}: {first.error}{advice}"
-        )
+        return f"waiting for another run or a person ({len(self._optimizer.pending)} pending)"

@@ -25,6 +25,8 @@ def in_a_fresh_folder(tmp_path, monkeypatch):
         "def total(x):\n    print('chatter')\n    return sum(x)\n"
         "def named(x):\n    return x['a']\n"
         "def broken(x):\n    return x.missing\n"
+        "def both(x):\n    return {'cost': x[0], 'yield': min(x[0], 0.5)}\n"
+        "def waits(x):\n    import os\n    os.system('sleep 600 & echo $! > new; mv new pid; wait')\n"
         "def quits(x):\n    raise SystemExit(0)\n"
     )
 
@@ -38,6 +40,12 @@ def eventually(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def has_ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
 
 
 def test_help_lists_every_command_and_loads_no_numpy():
@@ -103,6 +111,44 @@ def test_a_start_is_read_as_the_space_spells_it():
     assert json.loads(done.stdout)["x"] == {"a": "2", "b": {"p": 0.3, "q": 0.7}}
 
 
+def test_a_front_is_printed():
+    line = "--objective mine.py:both --bounds 0:1 --dim 1 --min cost --max yield --budget 3"
+    line += " --x0 0.125 --x0 0.625 --x0 0.875"
+    front = json.loads(run(f"{line} --json").stdout)["front"]
+    assert [trial["x"] for trial in front] == [[0.125], [0.625]]
+    table = run(line).stdout.partition("The front")[2]
+    assert "0.125" in table and "0.625" in table and "0.875" not in table
+
+
+@posix
+def test_a_programs_outputs_take_their_roles():
+    roles = "--max lift --constraint 'drag <= 2' --x0 a=1 --x0 a=2 --x0 a=3 --budget 3"
+    done = run(f"--bounds a=0:9 {roles} --json -- echo lift=1{{a}} drag={{a}} mass=7")
+    assert json.loads(done.stdout)["outputs"] == {"lift": 12, "drag": 2, "mass": 7}
+
+
+@posix
+def test_least_squares_of_a_program():
+    done = run("--bounds a=0:9 --least-squares --x0 a=3 --budget 1 --json -- echo {a} -4")
+    assert json.loads(done.stdout)["outputs"] == {"residuals": [3, -4]}
+
+
+def test_results_that_can_be_saved_nowhere_are_printed(monkeypatch):
+    Path("gone.py").write_text(
+        "import os\ndef f(x):\n    if x[0] == 0.75: os.remove('s.db')\n    return x[0]"
+    )
+
+    def full(self, *arguments):
+        raise sagrs.study.file.StorageError("the disk is full")
+
+    line = "--objective gone.py:f --bounds 0:1 --dim 1 --x0 0.25 --x0 0.75 --study s.db"
+    run(f"{line} --budget 1")
+    monkeypatch.setattr("sagrs.study.file.FileStore.create", full)
+    done = run(f"{line} --budget 9")
+    assert "deleted" in done.stderr
+    assert "0.75" in done.stdout.partition("The trials")[2]
+
+
 def test_noise_is_labelled():
     done = run("--objective ackley,noise=1 --noisy --budget 25 --seed 1 --json")
     assert json.loads(done.stdout)["fun_is"] == "predicted"
@@ -125,6 +171,13 @@ def test_noise_is_labelled():
         ("--objective ackley --space none.toml", "none.toml"),
         ("--objective ackley --study mine.py", "not a sagrs study"),
         ("--objective mine.py:total", "bounds"),
+        ("--objective ackley --budget 3 --budget 4", "--budget is given 2 times"),
+        ("--objective ackley --reset --no-reset", "--reset / --no-reset"),
+        ("--bounds a=0:1 --value b --value c -- echo {a}", "--value is given 2 times"),
+        ("--bounds a=0:1 --value b --min c -- echo {a}", "not both"),
+        ("--bounds a=0:1 --min b --min c --progress -- echo {a}", "one objective"),
+        ("--objective mine.py:both --bounds 0:1", "--min NAME"),
+        ("--objective mine.py:both --bounds 0:1 --min cost --max yield --target 1", "target"),
         ("--objective mine.py:broken --bounds 0:1", "in broken"),
     ],
 )
@@ -173,7 +226,7 @@ def test_ctrl_c_while_workers_start_shows_no_traceback():
 )
 def test_a_signal_during_evaluation_five_loses_nothing_and_leaves_nothing(name, workers):
     Path("sim.sh").write_text(
-        "if [ $2 = 5 ] && [ ! -e pid ]; then sleep 600 & echo $! > new; mv new pid; wait; fi\n"
+        "if [ $2 = 5 ] && [ ! -e pid ]; then timeout 600 sleep 600 & echo $! > new; mv new pid; wait; fi\n"
         "echo $2 >> calls; echo $1"
     )
     line = "--bounds a=0:1 --budget 5 --study s.db --in-place -- sh sim.sh {a} {trial}"
@@ -187,14 +240,34 @@ def test_a_signal_during_evaluation_five_loses_nothing_and_leaves_nothing(name, 
     assert "Traceback" not in complaints
     assert name == "SIGKILL" or "To go on" in complaints
     assert process.returncode == {"SIGINT": 130, "SIGTERM": 143, "SIGKILL": -9}[name]
-
-    def has_ended(member):
-        with suppress(psutil.NoSuchProcess):
-            return member.status() == psutil.STATUS_ZOMBIE
-        return True
-
     eventually(lambda: all(map(has_ended, family)))
     [interrupted] = sagrs.load_study("s.db").pending
     assert "Resuming s.db: 4 of 5" in run(line).stderr
     assert sorted(Path("calls").read_text().split()) == list("12345")
     assert sagrs.load_study("s.db").trials[4].value == interrupted.x["a"]
+
+
+@posix
+def test_a_kill_ends_the_children_of_a_function_on_a_worker():
+    line = "run --objective mine.py:waits --bounds 0:1 --budget 1 --timeout 600"
+    with subprocess.Popen([*SAGRS, *line.split()]) as process:
+        eventually(Path("pid").exists)
+        family = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    assert int(Path("pid").read_text()) in [member.pid for member in family]
+    eventually(lambda: all(map(has_ended, family)))
+
+
+@posix
+def test_a_shutdown_that_reaches_the_program_first_records_nothing():
+    Path("sim.sh").write_text("trap 'echo 0; exit 0' TERM; sleep 600 & touch pid; wait")
+    line = "run --bounds a=0:1 --study s.db --in-place -- sh sim.sh {a}"
+    with subprocess.Popen([*SAGRS, *line.split()], stderr=subprocess.PIPE, text=True) as process:
+        ours = psutil.Process(process.pid)
+        eventually(lambda: Path("pid").exists() and len(ours.children()) == 2)
+        for child in reversed(ours.children()):
+            child.terminate()
+        assert any("offered again" in said for said in process.stderr)
+        process.terminate()
+        process.stderr.read()
+    assert [trial.state for trial in sagrs.load_study("s.db").trials] == ["pending"]

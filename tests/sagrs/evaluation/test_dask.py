@@ -2,6 +2,7 @@ import json
 import os
 import signal
 import socket
+import time
 
 import pytest
 from click.testing import CliRunner
@@ -13,16 +14,21 @@ from sagrs.evaluation import cluster as clusters
 distributed = pytest.importorskip("distributed")
 
 
-@pytest.fixture(scope="module")
-def cluster():
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
+def local_cluster(workers, threads, **options):
+    return distributed.LocalCluster(
+        n_workers=workers,
+        threads_per_worker=threads,
         host="127.0.0.1",
         scheduler_port=0,
         dashboard_address=None,
         scheduler_kwargs={"allowed_failures": 1, "dashboard_address": "127.0.0.1:0"},
-    ) as cluster:
+        **options,
+    )
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with local_cluster(1, 2) as cluster:
         yield cluster
 
 
@@ -32,7 +38,7 @@ def test_run_reaches_a_scheduler(cluster):
     assert json.loads(done.stdout)["nfev"] == 6
 
 
-def test_a_killed_workers_trial_moves_to_another(cluster, tmp_path):
+def test_a_killed_workers_trial_runs_again(cluster, tmp_path):
     killed = tmp_path / "killed"
 
     def fun(x):
@@ -48,13 +54,32 @@ def test_a_killed_workers_trial_moves_to_another(cluster, tmp_path):
     assert result.nfev == 6
 
 
-def test_a_trial_that_kills_every_worker_is_one_failure(cluster):
+def test_only_the_trial_that_kills_its_worker_fails(cluster):
     def fun(x):
+        time.sleep(0.1 if x[0] == 0 else 0.5)
         return os._exit(1) if x[0] == 0 else x[0]
 
     address = cluster.scheduler_address
-    result = sagrs.minimize(fun, [(0, 1)], x0=[[0], [1]], budget=2, executor=address, workers=1)
+    result = sagrs.minimize(fun, [(0, 1)], x0=[[0], [1]], budget=2, executor=address)
     assert [trial.state for trial in result.history] == ["failed", "complete"]
+
+
+@pytest.mark.parametrize(("loss", "cause"), [("workers", "every worker"), ("scheduler", "gone")])
+def test_a_cluster_that_is_lost_is_named_and_fails_no_trial(monkeypatch, loss, cause):
+    monkeypatch.setattr(clusters, "CHECK_SECONDS", 0.05)
+    monkeypatch.setattr(clusters, "RESTART_SECONDS", 0.1)
+    with (
+        local_cluster(1, 1, processes=False) as cluster,
+        distributed.Client(cluster, timeout=1, set_as_default=False) as client,
+    ):
+        part = cluster.scheduler if loss == "scheduler" else cluster.workers[0]
+
+        def close(progress):
+            cluster.sync(part.close)
+
+        with pytest.raises(sagrs.EvaluationError, match=cause) as caught:
+            sagrs.minimize("ackley", executor=client, callback=close)
+    assert [trial.state for trial in caught.value.result.history] == ["complete", "pending"]
 
 
 def test_an_address_with_no_scheduler_is_named(monkeypatch):

@@ -1,16 +1,19 @@
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
 import pytest
 
 import sagrs
-from sagrs.evaluation.command import Command
+from sagrs.evaluation.command import Command, split
+from sagrs.evaluation.inputs import Inputs
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the programs are shell scripts")
 RATE = {"rate": (0, 1)}
+BOTH_ENDS = [{"rate": 0}, {"rate": 1}]
 
 
 @pytest.fixture(autouse=True)
@@ -73,7 +76,7 @@ def test_retries_are_bounded_and_keep_every_attempt():
     program = sagrs.Program(script("echo 0.5; echo no licence >&2; exit 3"), retries=2)
     with pytest.raises(sagrs.EvaluationError, match=r"exit status 3 \(no licence\)"):
         sagrs.minimize(program, RATE, budget=1, study="s.db")
-    assert sorted(path.name for path in Path("s.trials").iterdir()) == ["0001", "0001.2", "0001.3"]
+    assert sorted(path.name for path in Path("s.trials").glob("0*")) == ["0001", "0001.2", "0001.3"]
 
 
 def test_a_retry_that_succeeds_is_one_trial():
@@ -95,17 +98,124 @@ def test_a_study_supplies_the_space_but_refuses_another_command():
 
 def test_output_that_needs_a_name_stops_the_run_at_once():
     program = sagrs.Program(script("echo drag = 1, lift = 2"), retries=2)
-    with pytest.raises(sagrs.InputError, match="--value: lift, drag") as caught:
+    with pytest.raises(sagrs.InputError, match=r"(?s)drag = 1, lift = 2.*--min NAME") as caught:
         sagrs.minimize(program, RATE, study="s.db")
     assert [trial.state for trial in caught.value.result.history] == ["pending"]
-    assert [path.name for path in Path("s.trials").iterdir()] == ["0001"]
+    assert [path.name for path in Path("s.trials").glob("0*")] == ["0001"]
 
 
-def test_a_study_refuses_another_value_of_the_same_command():
-    command = script("echo drag = 1, lift = 2")
-    sagrs.minimize(sagrs.Program(command, value="drag"), RATE, budget=1, study="s.db")
-    with pytest.raises(sagrs.StudyError, match=r"drag from .* not .lift from"):
-        sagrs.minimize(sagrs.Program(command, value="lift"), RATE, budget=2, study="s.db")
+@pytest.mark.parametrize(
+    ("first", "second", "best"),
+    [
+        ({"value": "up"}, {"value": "down"}, 1),
+        ({"value": "up", "constraints": "down"}, {"value": "up", "constraints": "up"}, 0),
+    ],
+)
+def test_a_study_refuses_other_outputs_until_it_is_the_same_problem(first, second, best):
+    command, options = script("echo up = $1, down = -$1"), {"budget": 2, "study": "s.db"}
+    sagrs.minimize(sagrs.Program(command, **first), RATE, x0=BOTH_ENDS, **options)
+    with pytest.raises(sagrs.StudyError, match=r"another problem.*same_problem=True"):
+        sagrs.minimize(sagrs.Program(command, **second), **options)
+    result = sagrs.minimize(sagrs.Program(command, **second), same_problem=True, **options)
+    assert result.x == {"rate": best}
+
+
+def test_a_value_keeps_its_direction_when_resumed():
+    program = sagrs.Program(script("echo up = $1"), value="up")
+    sagrs.minimize(program, RATE, x0=BOTH_ENDS, budget=2, study="s.db", maximize=True)
+    assert sagrs.minimize(program, budget=3, study="s.db").fun == 1
+
+
+def test_a_study_of_unnamed_results_goes_on_with_a_program_that_names_them():
+    with sagrs.Optimizer(RATE, study="s.db", problem="drag from ./simulate '{rate}'") as earlier:
+        earlier.add({"rate": 0.5}, sagrs.Outcome(0.5, [-0.5]))
+    command = script("echo drag = $1, sag = -$1, heat = 3")
+    for budget in (2, 3):
+        program = sagrs.Program(command, value="drag", constraints=["sag"])
+        result = sagrs.minimize(program, budget=budget, study="s.db")
+    for trial in result.history:
+        assert (trial.value, trial.constraints) == (trial.x["rate"], (-trial.x["rate"],))
+    assert result.history[-1].outputs["heat"] == 3
+
+
+def test_a_misspelt_name_stops_the_run_and_its_result_counts_later():
+    command, options = script("echo drag = $1, lift = 2"), {"budget": 2, "study": "s.db"}
+    with pytest.raises(sagrs.InputError, match="'drag'"):
+        sagrs.minimize(sagrs.Program(command, value="darg"), RATE, **options)
+    result = sagrs.minimize(sagrs.Program(command, value="drag"), **options)
+    assert [trial.state for trial in result.history] == ["complete"] * 2
+    assert len(list(Path("s.trials").glob("0*"))) == 2
+
+
+def test_an_only_number_under_another_name_is_not_the_value():
+    command = script("[ $1 = 1.0 ] && echo warnings: 0 || echo drag = 5")
+    result = sagrs.minimize(sagrs.Program(command), RATE, x0=BOTH_ENDS, budget=2)
+    assert [trial.value for trial in result.history] == [5, None]
+
+
+def test_an_edited_script_is_announced(caplog):
+    for budget, text in enumerate(["echo $1", "echo $1", "echo -$1"], 1):
+        assert "edited" not in caplog.text
+        sagrs.minimize(sagrs.Program(script(text)), RATE, budget=budget, study="s.db")
+    assert "trials 1 to 2" in caplog.text
+
+
+@pytest.mark.parametrize("word", ["out.txt", "./out.txt", "--to=results/out.txt", "to=out.txt"])
+def test_trials_never_share_an_output_that_is_already_there(word):
+    mine = Path(word.rpartition("=")[2])
+    mine.parent.mkdir(exist_ok=True)
+    mine.write_text("precious")
+    command = script('echo $1 > "${2#*=}"; sleep 0.05; cat "${2#*=}"')
+    with ThreadPoolExecutor(2) as executor:
+        program = sagrs.Program(f"{command} {word}")
+        result = sagrs.minimize(program, RATE, budget=4, executor=executor, study="s.db")
+    assert mine.read_text() == "precious"
+    for trial in result.history:
+        assert trial.value == trial.x["rate"]
+        assert float(Path(f"s.trials/{trial.number:04}", mine).read_text()) == trial.value
+
+
+@pytest.mark.parametrize("in_place", [False, True])
+def test_an_output_that_parallel_trials_must_share_is_refused_but_a_log_is_not(in_place):
+    Path("out.txt").write_text("0.123456789012345678901234567890")
+    word = "out.txt" if in_place else Path("out.txt").absolute()
+    with ThreadPoolExecutor(2) as executor:
+        options = {"budget": 4, "executor": executor}
+        program = sagrs.Program(f"{script('echo $1 >> $2; echo $1')} {word}", in_place=in_place)
+        assert sagrs.minimize(program, RATE, **options).nfev == 4
+        script("echo $1 > $2; cat $2")
+        with pytest.raises(sagrs.InputError, match=r"\{folder\}/out.txt") as caught:
+            sagrs.minimize(program, RATE, **options)
+    assert caught.value.result.nfev == 0
+
+
+def test_an_option_stays_its_own_text_and_can_still_be_opened():
+    Path("fine").write_text("7")
+    Path("fine").chmod(0o755)
+    script('printf %s "$1" > got; cat $1')
+    program = sagrs.Program("./simulate {mesh}")
+    result = sagrs.minimize(program, {"mesh": sagrs.Choice(["fine"])}, budget=1, study="s.db")
+    assert (result.fun, Path("s.trials/0001/got").read_text()) == (7, "fine")
+    assert not Path("s.trials/0001/fine").exists()  # a copy that was only read
+
+
+def test_a_new_study_does_not_take_over_an_old_ones_folders():
+    program = sagrs.Program(script("echo $1"))
+    old = sagrs.minimize(program, RATE, budget=2, study="s.db")
+    Path("s.db").unlink()
+    sagrs.minimize(program, RATE, budget=1, study="s.db")
+    new = sagrs.minimize(program, RATE, budget=2, study="s.db")
+    for result, root in ((old, "s.trials"), (new, "s.2.trials")):
+        printed = [float(log.read_text()) for log in sorted(Path(root).glob("*/stdout.log"))]
+        assert printed == [trial.value for trial in result.history]
+
+
+def test_a_study_knows_its_unmarked_folder_by_the_settings():
+    program = sagrs.Program(script("echo $1"))
+    sagrs.minimize(program, RATE, budget=1, study="s.db")
+    Path("s.trials/.study").unlink()
+    sagrs.minimize(program, budget=2, study="s.db")
+    assert Path("s.trials/0002").exists()
 
 
 @pytest.mark.parametrize(
@@ -138,12 +248,24 @@ def test_placeholders():
     assert filled[1:] == ["--a=-0.00001", '{"b": {"c": 30.3}}', "{a}", *words[4:6], "true"]
 
 
+def test_a_variable_that_does_not_apply_is_left_out_with_its_option():
+    command = Command("echo --degree {degree} --rate {rate} --order={degree} d{degree} -- {degree}")
+    assert command.fill({"rate": 1})[1:] == ["--rate", "1", "d", "--"]
+
+
+def test_a_windows_path_keeps_its_backslashes():
+    words = split(r'C:\sim\run.exe "C:\My Files\a.msh" {rate}', windows=True)
+    assert words == [r"C:\sim\run.exe", r"C:\My Files\a.msh", "{rate}"]
+
+
 def test_files_are_found_from_the_trials_folder():
-    for name in ("mesh.dat", "1"):
-        Path(name).touch()
+    for name in ("mesh.dat", "1", "model.py"):
+        Path(name).write_text(name)
     Path("build").mkdir()
-    anchored = Command("echo").anchored
-    assert anchored("--mesh=mesh.dat") == f"--mesh={Path.cwd()}/mesh.dat"
-    assert anchored("build/") == f"{Path.cwd()}/build/"
-    for word in ("1", "build", "out.dat", "--mesh", "/bin/sh", "x" * 5000):
-        assert anchored(word) == word
+    Path("trial").mkdir()
+    provide = Inputs(Path.cwd(), Path("trial")).provide
+    assert provide("model.py", typed=True) == f"{Path.cwd()}/model.py"
+    assert provide("--in=build/", typed=True) == f"--in={Path.cwd()}/build/"
+    for word in ("--mesh=mesh.dat", "1", "build", "out.dat", "--mesh", "/bin/sh", "x" * 5000):
+        assert provide(word, typed=True) == word
+    assert [path.read_text() for path in Path("trial").iterdir()] == ["mesh.dat"]

@@ -1,58 +1,150 @@
 import math
 
+import numpy as np
 import pytest
 
 from sagrs import EvaluationError, InputError
-from sagrs.evaluation.reading import read_outcome
+from sagrs.evaluation.reading import Reader
+
+
+def read(output, name=None, **options):
+    return Reader([name or "value"], unnamed=not name, **options).read(output)
 
 
 @pytest.mark.parametrize(
-    ("output", "name", "value"),
+    ("output", "value"),
     [
-        ("step 1\nresidual = 4\n  -1.5e-3 \n\n", None, -0.0015),
-        ("0.15D+01\n", None, 1.5),
-        ("starting\ndrag = 0.31 N\ndone\n", None, 0.31),
-        ('log\n{"value": 2, "steps": 9}\n', None, 2),
-        ("drag: 9\ndrag: 0.3, lift: 7\ntook 12 s\n", "drag", 0.3),
-        ("drag = 1\ndrag2 = 5\nwave_drag = 6\n", "drag", 1),
-        ("Total energy (eV)   -76.4\n", "Total energy (eV)", -76.4),
-        ('{"loss": 0.5, "epoch": 3}', "loss", 0.5),
-        ("the loss is low\nloss=.25.\n", "loss=", 0.25),
+        ("step 1\nresidual = 4\n  -1.5e-3 \n\n", -0.0015),
+        ("0.15D+01\n", 1.5),
+        ("starting\ndrag = 0.31 N\n", 0.31),
+        ("Result 0.31", 0.31),
+        ("error: 1e-3", 0.001),
+        ("\x1b[32m0.5\x1b[0m\r\n", 0.5),
+        ("[0.5]", 0.5),
+        ("value = 3\n0.5", 0.5),
+        ('log\n{"value": 2, "steps": 9}\n', 2),
     ],
 )
-def test_reads_the_value(output, name, value):
-    assert read_outcome(output, name).value == value
+def test_an_unnamed_value_is_on_the_last_line(output, value):
+    assert read(output).value["value"] == value
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "0.31\nElapsed time: 12 s",
+        "Using threads: 4\nResult 0.31",
+        "0.31\nDone in 3.2 s\n",
+        "drag = 0.31\ndone",
+        "drag = 0.31 after 12 steps",
+        "0.31 12",
+        "0,31",
+        "drag = 1,5",
+        "Finished at 12:30",
+        '{"drag": 1, "lift": 2}',
+        "value: 3\nResult 0.31",
+    ],
+)
+def test_a_choice_of_values_is_a_mistake_that_shows_them(output):
+    with pytest.raises(InputError, match="--min NAME") as caught:
+        read(output)
+    assert output.splitlines()[0] in str(caught.value)
 
 
 @pytest.mark.parametrize(
     ("output", "name", "cause"),
     [
         ("", None, "nothing"),
-        ("0.31\nDone in 3.2 s\n", None, "not a number"),
-        ("drag = 0.31\nseconds = 3.2\nbye\n", None, "--value: seconds, drag"),
-        ("drag = 1,5\n", None, "1,5"),
+        ("meshing", None, "not a number"),
+        ("warnings: 0\nERROR: solver diverged", None, "diverged"),
+        ("ERROR: solver diverged at step 12", None, "diverged"),
+        ("Failed with code 3", None, "Failed"),
+        ("drag = 1,5\n", "drag", "1,5"),
+        ("drag = 12ms\n", "drag", "12ms"),
         ("drag = 0.4\ndrag = ******\n", "drag", r"\*\*\*"),
-        ("lift = 3\n", "drag", "after 'drag'"),
-        ('{"value": 2, "constraints": "none"}', None, "constraints"),
+        ("meshing\n", "drag", "after 'drag'"),
     ],
 )
-def test_never_guesses(output, name, cause):
+def test_a_trial_with_no_value_fails(output, name, cause):
     with pytest.raises(EvaluationError, match=cause):
-        read_outcome(output, name)
+        read(output, name)
 
 
-@pytest.mark.parametrize("names", [("Drag",), ("drgg",), ("lift", ["darg"])])
-def test_a_misspelt_name_is_a_mistake_and_not_a_failed_trial(names):
-    with pytest.raises(InputError, match="did you mean 'drag'"):
-        read_outcome("drag = 1\nlift = 2\n", *names)
+@pytest.mark.parametrize(
+    ("output", "name"),
+    [
+        ("drag: 9\ndrag: 0.25, lift: 7\ntook 12 s\n", "drag"),
+        ("drag = 0.25\ndrag2 = 5\nwave_drag = 6\ninduced drag = 2\nwave.drag = 3", "drag"),
+        ("drag = 0.25\ninduced drag 2\ndrag coefficient = 3\ndrag <= 4", "drag"),
+        ("drag = 1\ninduced drag = 0.25", "induced drag"),
+        ("loss=0.25 val-loss=0.9 val/loss=1.1 val loss=3", "loss"),
+        ("loss=0.5 val-loss=0.9 val/loss=0.25", "val/loss"),
+        ("accuracy = 0.25\ntop 5 accuracy = 0.9", "accuracy"),
+        ("Total energy (eV)   0.25\n", "Total energy (eV)"),
+        ("Total energy ....... 0.25\n", "Total energy"),
+        ("stress (x, y) = 0.25", "stress (x, y)"),
+        ("2-norm = 0.25", "2-norm"),
+        ('{"loss": 0.25, "epoch": 3}', "loss"),
+        ("{'epoch': 3, 'loss': 0.25}", "loss"),
+        ('{"test": {"loss": 0.25}, "loss": 1}', "test.loss"),
+        ('{\n  "loss": 0.25,\n  "epoch": 3\n}', "loss"),
+        ("the loss is low\nloss=.25.\n", "loss"),
+        ("2027-01-02 10:30:00,123 - solver - INFO - drag = 0.25", "drag"),
+        ("2027-01-02 10:30:00 INFO drag = 0.25", "drag"),
+        ("[rank 0] Result: drag = 0.25 +- 0.01", "drag"),
+        ("Epoch 3/10 loss=0.25 acc=0.9", "loss"),
+        ("epoch 3 loss 0.25 acc 0.9", "loss"),
+        ("10/10 [====] - 1s 2ms/step - loss: 0.25 - val_loss: 0.9", "loss"),
+        ("lift = 3 kN drag = 0.25 kN", "drag"),
+        ("done (drag = 0.25)", "drag"),
+        ("drag = 0.25\n" + "iterating 1\n" * 11_000, "drag"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_a_whole_name_matches(output, name):
+    assert read(output, name).value[name] == 0.25
+
+
+def test_a_name_is_not_found_inside_another():
+    assert read("induced drag = 0.02", "drag").value == {"induced drag": 0.02}
 
 
 def test_a_last_nan_is_not_passed_over_for_an_earlier_number():
-    assert math.isnan(read_outcome("loss 0.4\nloss NaN\n", "loss").value)
+    assert math.isnan(read("loss 0.4\nloss NaN\n", "loss").value["loss"])
+
+
+def test_every_named_number_is_recorded_but_the_variables():
+    output = "rate = 3\nstep 1\nlift = 1, drag = 2\nstatus: fine\nprofile = [1, 2]"
+    outputs = read(output, "drag", variables=["rate"]).value
+    assert outputs == {"lift": 1, "drag": 2, "profile": [1, 2]}
 
 
 def test_reads_constraints():
-    outcome = read_outcome("mass = 3\nexcess = -0.5\n", None, ["excess"])
-    assert (outcome.value, outcome.constraints) == (3, [-0.5])
-    assert read_outcome('{"value": 1, "constraints": [2, -1]}', None).constraints == [2, -1]
-    assert read_outcome('{"value": 1, "constraints": 2}', None).constraints == [2]
+    outcome = read("mass = 3\nexcess = -0.5\n", limited=["excess"])
+    assert outcome.value == {"value": 3, "excess": -0.5}
+    assert read('{"value": 1, "constraints": [2, -1]}').constraints == [2, -1]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda r: " ".join(map(str, r)),
+        lambda r: ",".join(map(str, r)),
+        lambda r: "\n".join(map(str, r)),
+        lambda r: str(np.array(r)),
+        lambda r: f"residuals = {np.array(r)}\ntook 3 s",
+        lambda r: f"residuals: {', '.join(map(str, r))}",
+        lambda r: "\n".join(f"residuals = {each}" for each in r),
+        lambda r: f'{{"residuals": {r}, "steps": 3}}',
+    ],
+)
+def test_reads_residuals(form):
+    residuals = (np.arange(-20, 20) / 8).tolist()
+    reading = Reader(["residuals"], residuals=True).read(f"size = 40\n{form(residuals)}\n")
+    assert reading.value["residuals"] == residuals
+
+
+@pytest.mark.parametrize("output", ["1 0.5\n2 0.25", str(np.arange(2000.0)), "1 2\ntook 3 s"])
+def test_doubtful_residuals_are_refused(output):
+    with pytest.raises(InputError, match="residuals"):
+        Reader(["residuals"], residuals=True).read(output)

@@ -33,6 +33,28 @@ def test_a_worker_keeps_the_functions_state_between_trials():
     assert [trial.value for trial in result.history] == [1, 2, 3]
 
 
+def test_a_worker_may_grow():
+    cache = []
+
+    def caching(x):
+        cache.append(b"x" * 400_000_000 if len(cache) == 1 else None)
+        time.sleep(1.1 * (len(cache) == 2))  # a loky pool weighs its workers once a second
+        return len(cache)
+
+    result = sagrs.minimize(caching, LINE, budget=3, trial_timeout=60)
+    assert [trial.value for trial in result.history] == [1, 2, 3]
+
+
+def test_a_worker_that_is_told_to_stop_costs_nothing(tmp_path):
+    def fun(x):
+        if not (tmp_path / "told").exists():
+            (tmp_path / "told").touch()
+            os.kill(os.getpid(), signal.SIGTERM)
+        return 1
+
+    assert states(sagrs.minimize(fun, LINE, budget=1, trial_timeout=60)) == ["complete"]
+
+
 def test_an_objective_that_cannot_be_sent_says_why():
     lock = threading.Lock()
     with pytest.raises(sagrs.EvaluationError, match=r"cannot pickle .*lock"):

@@ -147,20 +147,6 @@ def test_gives_up_with_the_first_error_and_its_traceback():
     assert len(fun.calls) == caught.value.result.nfev == 15
 
 
-def test_a_resumed_run_in_which_nothing_works_leaves_the_budget_unspent(tmp_path):
-    options = {"study": tmp_path / "s.db", "give_up": 3}
-    sagrs.minimize(bowl, BOX, budget=2, **options)
-    assert sagrs.minimize(lambda x: None, BOX, budget=3, **options).success
-    with pytest.raises(sagrs.EvaluationError, match="none of 3"):
-        sagrs.minimize(lambda x: None, BOX, budget=100, **options)
-
-
-def test_a_resumed_study_of_nothing_but_failures_says_how_to_go_on(tmp_path):
-    for fun in (lambda x: None, bowl):
-        with pytest.raises(sagrs.EvaluationError, match=r"(?s)none of 2.*name a new study"):
-            sagrs.minimize(fun, BOX, budget=2, study=tmp_path / "s.db")
-
-
 def test_a_callback_that_raises_loses_no_result():
     with pytest.raises(ZeroDivisionError) as caught:
         sagrs.minimize(bowl, BOX, callback=lambda progress: 1 / (3 - progress.nfev))

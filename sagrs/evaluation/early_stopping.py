@@ -1,0 +1,83 @@
+"""When a trial is not worth continuing: asynchronous successive halving (Li et al., 2020).
+
+A trial is compared with the earlier ones at a few steps, the rungs, and goes on only if it is among
+the best. Two things protect a slow starter. Some trials skip rungs, or all of them; and the more
+that early ranks have disagreed with final ones, the larger the share that goes on.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sagrs.arrays import Array
+
+Curves = Sequence[Array]
+
+FIRST_RUNG = 1 / 16  # of the longest finished curve; each later rung is twice the one before
+LEAST_SHARE = 0.2  # that goes on at a rung, when early ranks have predicted final ones
+TRUST = 2  # pairs that are taken to have agreed, before any is seen
+AUDIT_EVERY = 4  # every 4th trial skips one rung, every 16th two, and so on
+FULL_RUNS = 3  # trials 1, 3, 9, 27, ... skip every rung
+RECENT = 200  # finished trials whose ranks are compared
+
+
+@dataclass(frozen=True)
+class Cutoffs:
+    """The rule for one trial, as plain data. With no rungs, it never stops."""
+
+    rungs: tuple[tuple[int, float], ...] = ()  # a step, and the worst value that goes on from it
+    length: int = 0  # from this step on, a trial may as well finish
+
+    def stop(self, curve: Sequence[float], sign: float = 1) -> bool:
+        """Whether a trial with this curve so far should end. `sign` is -1 if higher is better."""
+        reached = [(step, worst) for step, worst in self.rungs if step <= len(curve)]
+        if not reached or len(curve) >= self.length:
+            return False
+        step, worst = reached[-1]
+        return sign * curve[step - 1] > worst
+
+
+def cutoffs(finished: Curves, stopped: Curves, number: int) -> Cutoffs:
+    """The rule for the trial with this number, from the earlier curves. Lower is better."""
+    if not finished or number == FULL_RUNS ** _powers(number, FULL_RUNS):
+        return Cutoffs()
+    lengths = {len(curve) for curve in finished}
+    length = max(lengths)
+    first = max(round(length * FIRST_RUNG), 1)
+    steps = [first * 2**k for k in range(length.bit_length()) if first * 2**k <= length / 2]
+    # A trial that reaches a step at which another one ended may be ending too.
+    steps = [step for step in steps[_powers(number, AUDIT_EVERY) :] if step not in lengths]
+    return Cutoffs(tuple((step, _worst(finished, stopped, step)) for step in steps), length)
+
+
+def _worst(finished: Curves, stopped: Curves, step: int) -> float:
+    pairs = np.array([(curve[step - 1], curve[-1]) for curve in finished if len(curve) > step])
+    pairs = pairs[np.isfinite(pairs).all(axis=1)]
+    if not len(pairs):
+        return math.inf
+    share = LEAST_SHARE + (1 - LEAST_SHARE) * 2 * _disagreement(*pairs[-RECENT:].T)
+    if share >= 1:
+        return math.inf
+    values = np.array([curve[step - 1] for curve in [*finished, *stopped] if len(curve) >= step])
+    winner = pairs[pairs[:, 1].argmin(), 0]  # what the trial that ended best had at this step
+    return float(max(np.quantile(values[np.isfinite(values)], share), winner))
+
+
+def _disagreement(early: Array, final: Array) -> float:
+    """The share of pairs that changed places by the end, each weighted by its final gap.
+
+    It is 0 when early ranks are the final ones, and 1/2 when they say nothing.
+    """
+    gaps = np.subtract.outer(final, final).clip(0)
+    if not gaps.any():
+        return 0.0
+    behind = (1 - np.sign(np.subtract.outer(early, early))) / 2
+    count = np.count_nonzero(gaps)
+    return float((gaps * behind).sum() / gaps.sum() * count / (count + TRUST))
+
+
+def _powers(number: int, base: int) -> int:
+    """How many times the base divides the number."""
+    return 0 if number % base else 1 + _powers(number // base, base)

@@ -1,0 +1,136 @@
+"""Runs an outside program for one trial, in that trial's folder."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sagrs.errors import EvaluationError
+from sagrs.evaluation.children import run_contained
+from sagrs.evaluation.folders import SETTINGS, new_trial_folder
+from sagrs.evaluation.inputs import Inputs, unshared
+from sagrs.evaluation.interruptions import Interrupted, was_told_to_stop
+from sagrs.evaluation.job import Goal, Job
+from sagrs.evaluation.program import Program
+from sagrs.evaluation.reading import Reader
+from sagrs.space.space import Space
+from sagrs.trial import Outcome
+
+READ_BYTES = 10_000_000  # outputs are looked for in this much of the end of stdout
+
+
+@dataclass(frozen=True)
+class ProgramRunner:
+    """Evaluates trials with a program. It is sent to the workers."""
+
+    program: Program
+    space: Space
+    reader: Reader
+    goal: Goal | None  # if the program prints its progress
+    root: Path
+    time_limit: float | None
+    parallel: bool
+
+    def __call__(self, job: Job) -> Outcome:
+        start = time.perf_counter()
+        for _ in range(1 + self.program.retries):
+            folder = new_trial_folder(self.root, job.trial.number)
+            follower = _Follower(folder / "stdout.log", self, job)
+            try:
+                outcome = self._attempt(job, folder, follower)
+            except Interrupted as error:
+                raise Interrupted(_with_logs(str(error), folder)) from None
+            except EvaluationError as error:
+                outcome = Outcome(error=str(error))
+            outcome = replace(outcome, curve=follower.curve)
+            if outcome.error is not None:
+                outcome = replace(outcome, error=_with_logs(outcome.error, folder))
+            elif outcome.stopped or self.reader.has_result(outcome):
+                break
+        return replace(outcome, seconds=time.perf_counter() - start)
+
+    def _attempt(self, job: Job, folder: Path, follower: "_Follower") -> Outcome:
+        command, x = self.program.command, job.trial.x
+        (folder / SETTINGS).write_text(json.dumps(self.space.plain(x), indent=2) + "\n")
+        extras = {"trial": job.trial.number, "folder": folder, "settings": folder / SETTINGS}
+        inputs = None if self.program.in_place else Inputs(command.home, folder)
+        words = command.fill(extras | self.space.arguments(x), inputs)
+        (folder / "command.txt").write_text(shlex.join(words) + "\n", encoding="utf-8")
+        where = folder if inputs else command.home
+        with ExitStack() as stack:
+            if inputs:
+                stack.callback(inputs.tidy)
+            if self.parallel:
+                stack.enter_context(unshared(words[1:], where, self.root))
+            try:
+                status = run_contained(
+                    words,
+                    self.time_limit,
+                    follower.should_end if self.goal else None,
+                    cwd=where,
+                    env=os.environ | {"PYTHONUNBUFFERED": "1"},  # or a killed script's log is empty
+                    stdout=stack.enter_context((folder / "stdout.log").open("wb")),
+                    stderr=stack.enter_context((folder / "stderr.log").open("wb")),
+                )
+            except subprocess.TimeoutExpired:
+                raise EvaluationError(f"timeout: stopped after {self.time_limit:g} s") from None
+        if follower.early:
+            return follower.early
+        follower.read(to_the_end=True)
+        _require_success(status)
+        return self.reader.read(_end_of(folder / "stdout.log", READ_BYTES))
+
+
+class _Follower:
+    """Reads the curve from a log as it grows."""
+
+    def __init__(self, log: Path, runner: ProgramRunner, job: Job) -> None:
+        self._log, self._runner, self._job = log, runner, job
+        self._position = 0
+        self.curve: list[float] = []
+        self.early: Outcome | None = None
+
+    def read(self, to_the_end: bool = False) -> bool:
+        """Whether there are new steps. A line counts once it is whole."""
+        if not self._runner.goal:
+            return False
+        with self._log.open("rb") as file:
+            file.seek(self._position)
+            new = file.read()
+        if not to_the_end:
+            new = new[: max(new.rfind(b"\n"), new.rfind(b"\r")) + 1]
+        self._position += len(new)
+        steps = self._runner.reader.steps(new.decode(errors="replace"))
+        self.curve += steps
+        return bool(steps)
+
+    def should_end(self) -> bool:
+        if self._runner.goal and self.read():
+            self.early = self._runner.goal.early_end(self.curve, self._job.cutoffs)
+        return self.early is not None
+
+
+def _require_success(status: int) -> None:
+    blame = Interrupted if was_told_to_stop(status) else EvaluationError
+    if status < 0:
+        raise blame(f"killed by signal {-status} ({signal.strsignal(-status)})")
+    if status > 0:
+        raise blame(f"exit status {status}")
+
+
+def _with_logs(error: str, folder: Path) -> str:
+    """The first line, which is shown at once, ends with the program's own last complaint."""
+    complaints = _end_of(folder / "stderr.log", 2000).strip()
+    last = f" ({complaints.splitlines()[-1].strip()[:200]})" if complaints else ""
+    return f"{error}{last}\nLogs: {folder}\n{complaints}".strip()
+
+
+def _end_of(path: Path, size: int) -> str:
+    with path.open(encoding="utf-8", errors="replace") as file:
+        file.seek(max(path.stat().st_size - size, 0))
+        return file.read()

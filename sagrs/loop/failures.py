@@ -1,0 +1,114 @@
+"""Tells a setting that fails from a world that does.
+
+After a long run of failures, a setting that has worked is tried again, as a control. If it works,
+the failures are results. If it does not, there is an outage, and they go back in the queue.
+"""
+
+import logging
+import time
+
+from sagrs.errors import EvaluationError
+from sagrs.loop.optimizer import Optimizer
+from sagrs.trial import Trial
+
+logger = logging.getLogger(__name__)
+
+WARNED_FAILURES = 3  # later ones are logged as information
+SHUTDOWN_SECONDS = 2  # by which a SIGTERM may reach an objective before it reaches sagrs
+UNCHECKED = 5  # failures at a run's end that are worth a hint
+HOW_TO_RETRY = "pass --retry-failed (retry_failed=True in Python)"
+
+
+class Failures:
+    """Follows the failures of one run."""
+
+    def __init__(self, optimizer: Optimizer, give_up: int) -> None:
+        self._optimizer, self._give_up = optimizer, give_up
+        results = [t for t in optimizer.trials if t.finished and t.origin != "imported"]
+        successes = [trial for trial in results if trial.state == "complete"]
+        self._success = max(successes, key=lambda trial: trial.time, default=None)
+        # Until something works, failures may all have come from a mistake that is now mended.
+        self._unproven = [] if successes else [t for t in results if t.state == "failed"]
+        self._failed: list[Trial] = []
+        self._in_a_row = 0
+        self._failed_before: dict[int, int] = {}  # how many had, when each running trial began
+        self._cleared = 0  # failures that a trial which began later has outlived
+        self._control: Trial | None = None
+        if optimizer.budget is not None and optimizer.nfev >= optimizer.budget:
+            self._retry_unproven()
+
+    @property
+    def suspicious(self) -> bool:
+        """Whether to start nothing but a control."""
+        return self._in_a_row >= self._give_up
+
+    def control(self) -> Trial | None:
+        """The trial that settles a suspicion, once."""
+        if self._control or not self._success:
+            return None
+        self._control = self._optimizer.repeat(self._success, claim=True)
+        return self._control
+
+    def start(self, trial: Trial) -> None:
+        self._failed_before[trial.number] = len(self._failed)
+
+    def see(self, trial: Trial, why: str | None = None) -> None:
+        before = self._failed_before.pop(trial.number, 0)
+        is_control = self._control is not None and trial.number == self._control.number
+        if trial.state == "failed":
+            self._failed.append(trial)
+            self._in_a_row += 1
+            level = logging.WARNING if len(self._failed) <= WARNED_FAILURES else logging.INFO
+            reason = (why or trial.error or "").partition("\n")[0]
+            logger.log(level, "Trial %d failed: %s", trial.number, reason)
+        elif is_control or not self._control:
+            self._cleared, self._in_a_row, self._control = max(self._cleared, before), 0, None
+            self._success = trial if trial.state == "complete" else self._success
+            self._retry_unproven()
+
+    def _retry_unproven(self) -> None:
+        if self._unproven:
+            logger.warning("Trying again the %d that failed before.", len(self._unproven))
+            self._retry(self._unproven)
+            self._unproven = []
+
+    def _retry(self, trials: list[Trial]) -> None:
+        failed = {trial.number for trial in self._optimizer.trials if trial.state == "failed"}
+        self._optimizer.retry([trial for trial in trials if trial.number in failed])
+
+    def shut_down(self, workers: int) -> None:
+        """Take back the failures that a SIGTERM may have caused on its way here."""
+        since = time.time() - SHUTDOWN_SECONDS
+        self._retry([trial for trial in self._failed[-workers:] if trial.time > since])
+
+    def conclude(self) -> None:
+        """At the end of a run, raise an EvaluationError for an outage, or if nothing worked."""
+        results = [trial for trial in self._optimizer.trials if trial.finished]
+        if self._control and self._success:
+            raise self._stop_for_outage(self._control, self._success)
+        if results and all(trial.state == "failed" for trial in results):
+            raise self._nothing_succeeded(self._failed or results)
+        if self.suspicious and not self._success:
+            raise self._nothing_succeeded(self._failed)
+        if self._in_a_row >= UNCHECKED and self._optimizer.path:
+            ending = f"The last {self._in_a_row} evaluations failed."
+            logger.warning("%s If an outage caused that, %s.", ending, HOW_TO_RETRY)
+
+    def _stop_for_outage(self, control: Trial, success: Trial) -> EvaluationError:
+        suspects = [t for t in self._failed[self._cleared :] if t.number != control.number]
+        self._optimizer.retract(control, f"a repeat of trial {success.number} during an outage")
+        self._retry(suspects)
+        return EvaluationError(
+            f"{len(suspects)} evaluations failed, and then so did a setting that worked in trial "
+            f"{success.number}, so the fault is not in the settings. They are back in the queue. "
+            "If the objective often fails by chance, raise --give-up (give_up in Python). "
+            f"The last error: {self._failed[-1].error}"
+        )
+
+    def _nothing_succeeded(self, failures: list[Trial]) -> EvaluationError:
+        first, study = failures[0], self._optimizer.path
+        advice = f"\nOnce {study.name} is resumed and works, it tries these again." if study else ""
+        return EvaluationError(
+            f"none of {len(failures)} evaluations succeeded. The first, trial {first.number} "
+            f"at {self._optimizer.space.format(first.x)}: {first.error}{advice}"
+        )

@@ -1,0 +1,126 @@
+"""Fits a program to its study: its name, its outputs' roles and its trials' folders."""
+
+import logging
+import math
+import re
+import secrets
+import time
+from pathlib import Path
+from typing import Any
+
+from sagrs.errors import InputError, StudyError
+from sagrs.evaluation.folders import study_folder
+from sagrs.evaluation.job import Goal
+from sagrs.evaluation.program import Program
+from sagrs.evaluation.program_runner import ProgramRunner
+from sagrs.evaluation.reading import Reader
+from sagrs.loop.optimizer import Optimizer
+from sagrs.outputs import RESIDUALS, VALUE, Outputs
+from sagrs.study.problem import SAME_PROBLEM
+
+logger = logging.getLogger(__name__)
+
+
+class ProgramSetup:
+    """`options` are the optimiser's, with all that the program implies."""
+
+    def __init__(self, program: Program, options: dict[str, Any], stored: Optimizer | None):
+        self.program, self._stored = program, stored
+        self._measured = {
+            name
+            for trial in (stored.trials if stored else [])
+            for name, output in trial.outputs.items()
+            if not (isinstance(output, float) and math.isnan(output))
+        }
+        self._stored_as: dict[str, str] = {}  # where the study's results have unnamed outputs
+        self._named = bool(program.value) or hasattr(options.get("objectives"), "keys")
+        self.options = {**options, "study": options.get("study") or _fresh_name()}
+        self._set_objective()
+        self._set_constraints()
+        name = str(program.command)
+        if VALUE in self._stored_as.values():
+            name = f"{program.value} from {name}"
+        self.options = {
+            "problem": name,
+            "fingerprint": program.command.fingerprint(),
+        } | self.options
+        if program.progress:
+            roles = {role: self.options.get(role) for role in ("objectives", "residuals")}
+            if not Goal.of(Outputs(**roles)):
+                raise InputError("a program's progress can be followed for one objective only")
+
+    def _set_objective(self) -> None:
+        value, options = self.program.value, self.options
+        if not value or value == VALUE:
+            return
+        if options.get("objectives") is not None:
+            raise InputError(f"give the value {value!r} or objectives (--min, --max), not both")
+        stored = self._stored.outputs if self._stored else Outputs()
+        if options.get("residuals"):
+            options["residuals"] = value
+        elif VALUE in self._measured and value not in self._measured:
+            self._stored_as[value] = VALUE
+        elif value not in stored.scored:
+            self._require_kept(stored.scored, [value])
+            maximize = options.pop("maximize", None)
+            options["objectives"] = {value: "max" if maximize else "min"}
+
+    def _set_constraints(self) -> None:
+        others = self.options.get("constraints") or []
+        given = [*self.program.constraints, *([others] if isinstance(others, str) else others)]
+        limited = Outputs(constraints=given).limited
+        names = [text for text in given if not re.search("[<>=]", text)]
+        if names and "constraint 1" in self._measured and not self._measured.intersection(names):
+            count = sum(bool(re.fullmatch(r"constraint \d+", name)) for name in self._measured)
+            first = max(count - len(names), 0) + 1  # after those of a JSON line
+            self._stored_as |= {name: f"constraint {i}" for i, name in enumerate(names, first)}
+            given = [text for text in given if text not in names]
+        elif names and self._stored:
+            self._require_kept(self._stored.outputs.limited, limited)
+        if names or given:
+            self.options["constraints"] = given
+
+    def _require_kept(self, before: list[str], now: list[str]) -> None:
+        """An output that is merely named says what the problem is, so another is another's."""
+        dropped = [name for name in before if name in self._measured and name not in now]
+        same = self.options.get("same_problem") or self.options.get("problem", "") is None
+        if dropped and self._stored and not same:
+            raise StudyError(
+                f"{self.options['study']} holds another problem: it is to {self._stored.outputs}, "
+                f"and this run leaves out {dropped[0]!r}. Name a new study. To rank its results "
+                f"anew and go on, {SAME_PROBLEM}."
+            )
+
+    def runner(
+        self, optimizer: Optimizer, time_limit: float | None, parallel: bool
+    ) -> ProgramRunner:
+        study, space, outputs = optimizer.path, optimizer.space, optimizer.outputs
+        assert study, "every program has a study"
+        settings = {trial.number: space.plain(trial.setting) for trial in optimizer.trials}
+        folder = study_folder(study, optimizer.identity, settings)
+        logger.warning(
+            "Keeping this run in %s, with a folder for each trial in %s",
+            *map(_shortened, (study, folder)),
+        )
+        printed = {stored: name for name, stored in self._stored_as.items()}
+        limited = [name for name in outputs.limited if name not in space.columns]
+        default = all(re.fullmatch(rf"{VALUE}( \d)?|{RESIDUALS}", name) for name in outputs.scored)
+        reader = Reader(
+            [printed.get(name, name) for name in outputs.scored],
+            [*limited, *(name for stored, name in printed.items() if stored != VALUE)],
+            unnamed=default and not self._named,
+            residuals=bool(outputs.residuals),
+            variables=list(space.columns),
+            stored_as=self._stored_as,
+        )
+        goal = Goal.of(outputs) if self.program.progress else None
+        return ProgramRunner(self.program, space, reader, goal, folder, time_limit, parallel)
+
+
+def _fresh_name() -> str:
+    return f"sagrs-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.db"
+
+
+def _shortened(path: Path) -> Path:
+    here = Path.cwd().resolve()
+    return path.relative_to(here) if path.is_relative_to(here) else path

@@ -1,0 +1,106 @@
+import os
+import subprocess
+import sys
+from functools import partial
+
+import pytest
+
+import sagrs
+from sagrs.evaluation.identity import fingerprint, same_function
+
+LINE = [(0, 1)]
+SOURCE = """
+import functools, numpy as np
+SCALE, DATA, calls = 2, np.arange(3.0), 0
+
+def helper(x):
+    return x[0] + DATA.sum()
+
+def plain(x, shift=0):
+    global calls
+    calls += 1
+    return SCALE * helper(x) + shift + ("a" in {"a", "b", "c"})
+
+class Model:
+    def __init__(self, shift):
+        self.shift, self.calls, self.log, self.handle = shift, 0, [], object()
+    def __call__(self, x):
+        self.calls += 1
+        self.log.append(x)
+        return plain(x, self.shift)
+
+def closure(shift):
+    return lambda x: plain(x, shift)
+
+@functools.wraps(plain)
+def wrapped(x):
+    return plain(x)
+
+ALL = [plain, lambda x: plain(x), functools.partial(plain, shift=1), Model(1), Model(1).__call__,
+       closure(1), wrapped]
+"""
+
+
+def objectives(source):
+    exec(source, namespace := {"__name__": "model"})
+    return namespace["ALL"]
+
+
+def test_every_kind_of_function_is_the_same_in_a_new_process():
+    script = f"{SOURCE}\nfrom sagrs.evaluation.identity import *\n"
+    script += "print([(function_name(f), fingerprint(f)) for f in ALL])"
+    printed = {
+        subprocess.check_output(
+            [sys.executable, "-c", "\n" * seed + script],
+            env=os.environ | {"PYTHONHASHSEED": str(seed)},
+        )
+        for seed in (1, 2)
+    }
+    assert len(printed) == 1
+
+
+def test_calls_and_comments_change_no_fingerprint():
+    used = objectives(SOURCE)
+    for function in used:
+        function([0.5])
+    commented = SOURCE.replace("    return x[0]", '    """Said."""\n    # noted\n    return x[0]')
+    assert list(map(fingerprint, used)) == list(map(fingerprint, objectives(commented)))
+
+
+@pytest.mark.parametrize("edit", [("= 2,", "= 3,"), ("x[0] +", "x[0] -"), ("(3.0)", "(4.0)")])
+def test_an_edit_to_a_helper_or_constant_changes_every_fingerprint(edit):
+    pairs = zip(objectives(SOURCE), objectives(SOURCE.replace(*edit)), strict=True)
+    assert not any(fingerprint(old) == fingerprint(new) for old, new in pairs)
+
+
+def drag(x, power=1):
+    return x[0] ** power
+
+
+def price(x):
+    return -x[0]
+
+
+@pytest.mark.parametrize("pair", [(drag, price), (lambda x: drag(x), lambda x: price(x))])
+def test_another_function_is_refused_until_it_is_said_to_be_the_same(tmp_path, pair):
+    run = partial(sagrs.minimize, space=LINE, study=tmp_path / "s.db")
+    run(pair[0], budget=1)
+    with pytest.raises(sagrs.StudyError, match="same_problem=True"):
+        run(pair[1], budget=2)
+    assert run(pair[1], budget=2, same_problem=True).nfev == 2
+    assert run(pair[1], budget=3).nfev == 3
+
+
+def test_other_arguments_are_announced_with_the_trials_before_them(tmp_path, caplog):
+    for budget, power in enumerate([1, 1, 2], 1):
+        assert "edited" not in caplog.text
+        sagrs.minimize(partial(drag, power=power), LINE, budget=budget, study=tmp_path / "s.db")
+    assert "trials 1 to 2" in caplog.text
+
+
+def test_the_command_line_and_python_spell_one_function_differently():
+    assert all(
+        same_function("src/model.py:cost", n) for n in ("cost", "model:cost", "a.model:cost")
+    )
+    assert same_function("ackley", "classic:Ackley")
+    assert not any(same_function("model.py:cost", n) for n in ("price", "other:cost"))

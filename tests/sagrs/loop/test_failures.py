@@ -1,0 +1,126 @@
+"""A fault of the world is not a result."""
+
+import shutil
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import pytest
+
+import sagrs
+from sagrs.errors import Terminated
+from sagrs.loop import run as runs
+
+LINE = [(0, 1)]
+
+
+class Service:
+    """Fails on the calls that are `down`, and wherever `works` is false."""
+
+    def __init__(self, down=(), works=lambda x: True):
+        self.down, self.works, self.calls = down, works, []
+
+    def __call__(self, x):
+        self.calls.append(x[0])
+        if len(self.calls) in self.down or not self.works(x[0]):
+            raise ConnectionError("no route")
+        return x[0]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.setattr(runs, "PAUSE_SECONDS", 0)
+    return partial(sagrs.minimize, space=LINE, seed=1, give_up=4, study=tmp_path / "s.db")
+
+
+def states(result):
+    return [trial.state for trial in result.history]
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_an_outage_stops_the_run_however_often_it_is_resumed_and_leaves_no_failure(run, workers):
+    with ThreadPoolExecutor(workers) as executor:
+        for first in (4, 1, 1):
+            service = Service(down=range(first, 999))
+            with pytest.raises(sagrs.EvaluationError, match=r"(?s)queue.*no route") as caught:
+                run(service, budget=300, executor=executor)
+            assert caught.value.result.nfev == 3
+            assert len(service.calls) <= first + 3 * workers + 4
+    waiting = [t.x[0] for t in caught.value.result.history if t.state == "pending"]
+    result = run(service := Service(), budget=16)
+    assert service.calls[: len(waiting)] == waiting
+    assert (result.nfev, "failed" in states(result)) == (16, False)
+
+
+def test_a_failing_region_is_kept_within_the_budget(run):
+    service = Service(works=lambda x: x == 0.5)
+    result = run(service, x0=[0.5], budget=12)
+    assert len(service.calls) == result.nfev == 12
+    assert states(result) == ["complete" if x == 0.5 else "failed" for x in service.calls]
+    assert service.calls.count(0.5) == 3
+
+
+def test_failures_from_before_anything_worked_are_tried_again(run):
+    for budget, service in ((9, Service(down=range(99))), (4, Service(down=range(99)))):
+        with pytest.raises(sagrs.EvaluationError, match="none of 4"):
+            run(service, budget=budget)
+    assert states(run(Service(), budget=6)) == ["complete"] * 6
+
+
+def test_resuming_explores_further_where_nothing_has_worked_yet(run):
+    service = Service(works=lambda x: False)
+    for _ in range(3):
+        with pytest.raises(sagrs.EvaluationError):
+            run(service, budget=50)
+    assert len(set(service.calls)) == 12
+
+
+def test_a_short_outage_is_retried_on_request(run):
+    assert states(run(Service(down=[2, 3]), budget=5)).count("failed") == 2
+    result = run(service := Service(), budget=5, retry_failed=True)
+    assert (states(result), len(service.calls)) == (["complete"] * 5, 2)
+
+
+@pytest.mark.parametrize(("kills", "state"), [(1, "complete"), (9, "failed")])
+def test_an_evaluation_whose_child_is_told_to_stop_gets_one_more_attempt(run, kills, state):
+    calls = []
+
+    def fun(x):
+        calls.append(x[0])
+        if x[0] == 0 and len(calls) <= kills:
+            raise subprocess.CalledProcessError(-signal.SIGTERM, "solver")
+        return 1
+
+    assert states(run(fun, x0=[[0], [1]], budget=2)) == [state, "complete"]
+    assert calls == [0, 0, 1]
+
+
+def test_a_failure_just_before_a_sigterm_is_taken_back(run):
+    def terminate(progress):
+        if progress.trial.error:
+            raise Terminated
+
+    with pytest.raises(Terminated) as caught:
+        run(Service(down=[3]), callback=terminate)
+    assert states(caught.value.result) == ["complete", "complete", "pending"]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("loss", ["deleted", "replaced"])
+def test_results_outlive_their_study(run, tmp_path, loss, workers):
+    study, copy, service = tmp_path / "s.db", tmp_path / "copy", Service()
+
+    def lose(progress):
+        if progress.nfev == 2:
+            shutil.copy(study, copy)
+        if progress.nfev == 5:
+            study.unlink() if loss == "deleted" else copy.replace(study)
+
+    with ThreadPoolExecutor(workers) as executor, pytest.raises(sagrs.StudyError) as caught:
+        run(service, budget=20, callback=lose, executor=executor)
+    result = caught.value.result
+    assert str(result.study) in str(caught.value) and result.study != study
+    for trials in (result.history, sagrs.load_study(result.study).trials):
+        assert sorted(t.value for t in trials if t.finished) == sorted(service.calls)
+    assert len(service.calls) <= 4 + workers
