@@ -10,8 +10,8 @@ from sagrs.errors import EvaluationError, SagrsError, StudyError
 if TYPE_CHECKING:
     from sagrs.loop.result import Result
     from sagrs.loop.stopping import Progress
-    from sagrs.trial import Trial
 
+SHOWN_FRONT = 30  # trials, where the rest can be seen in the study
 SECONDS = click.FloatRange(min=0, min_open=True)
 EXAMPLES = """\b
 Examples:
@@ -153,29 +153,19 @@ def _print_so_far(error: BaseException, as_json: bool) -> None:
 
 def _print(result: "Result", as_json: bool, everything: bool = False) -> None:
     """`everything` is for results that are kept nowhere else."""
-    several = len(result.outputs.objectives) > 1
-    listed = {"front": result.front} if several else {}
-    listed |= {"trials": [t for t in result.history if t.finished]} if everything else {}
+    history = result.history
     if as_json:
-        tables = {name: [_row(result, t) for t in trials] for name, trials in listed.items()}
-        output.print_json(_summary(result) | tables)
+        extras: dict[str, Any] = {
+            state: sum(trial.state == state for trial in history) for state in ("failed", "stopped")
+        }
+        if everything:
+            extras["trials"] = [by_hand.trial_json(result.space, trial) for trial in history]
+        output.print_json(by_hand.result_json(result) | extras)
         return
     for label, text in [*result.facts(), ("seed", result.seed)]:
         click.echo(f"{click.style(f'{label:>11}', bold=True)}  {text}")
-    for name, trials in listed.items():
-        if trials:
-            click.echo()
-            by_hand.print_trials(result.space, trials, f"The {name}")
-
-
-def _summary(result: "Result") -> dict[str, Any]:
-    fields = {k: v for k, v in result.items() if k not in ("best", "front", "history", "space")}
-    fields["outputs"] = result.best.outputs if result.best else None
-    if result.best and result.space.named:
-        fields["x"] = result.space.plain(result.x)
-    counts = {s: sum(t.state == s for t in result.history) for s in ("failed", "stopped")}
-    return fields | counts | {"roles": result.outputs.describe()}
-
-
-def _row(result: "Result", trial: "Trial") -> dict[str, Any]:
-    return by_hand.trial_json(result.space, trial)
+    by_hand.print_front(result, SHOWN_FRONT if result.study else None)
+    if everything:
+        click.echo()
+        exact = [True] * len(history)
+        by_hand.print_trials(result.space, result.outputs, history, "Every trial", exact=exact)

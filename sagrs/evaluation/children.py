@@ -74,7 +74,8 @@ class Guard:
 def stop_family(pid: int) -> None:
     """SIGTERM, and then SIGKILL, for a process, the session that it leads and their descendants."""
     family = _family(pid)
-    for member in family:
+    # Parents first, or a script would go on to its next line when its child ends.
+    for member in sorted(family, key=lambda member: (member.create_time(), member.pid)):
         with suppress(psutil.Error):
             member.terminate()
     deadline = time.monotonic() + GRACE_SECONDS

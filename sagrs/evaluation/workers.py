@@ -59,6 +59,8 @@ def open_workers(
 
 
 def _borrow(executor: Any, count: int | None, stack: ExitStack) -> Workers:
+    if isinstance(executor, Workers):
+        return executor
     if isinstance(executor, str):
         executor = stack.enter_context(connect(executor))
     if hasattr(executor, "get_executor"):  # a Dask client

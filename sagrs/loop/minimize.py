@@ -36,6 +36,7 @@ def minimize(
     give_up: int = GIVE_UP,
     retry_failed: bool = False,
     callback: Callable[[Progress], Any] | None = None,
+    prepare: Callable[[Optimizer], object] | None = None,
     workers: int | None = None,
     executor: Any = None,
     **options: Any,
@@ -57,6 +58,7 @@ def minimize(
             has worked still does.
         retry_failed: first evaluate the study's failed trials again.
         callback: is given a `Progress` after each evaluation, and returns True to stop.
+        prepare: is given the `Optimizer` before the first evaluation, to add earlier results, say.
         workers: how many evaluations run at once. By default one, or all an executor has.
         executor: a `concurrent.futures.Executor`, a Dask client or a Dask scheduler's address.
         options: those of `Optimizer`: seed, maximize, objectives, constraints, x0, study, ...
@@ -81,6 +83,8 @@ def minimize(
         if optimizer.trials:
             done = f"{optimizer.nfev} of {max(budget, optimizer.nfev)} evaluations are done"
             logger.warning("Resuming %s: %s.", options["study"], done)
+        if prepare:
+            prepare(optimizer)
         evaluate = objective.runner(optimizer, trial_timeout, pool.count)
         result = Run(optimizer, evaluate, pool, limits).finish()
     if hasattr(objective.target, "offline_error"):  # a changing benchmark keeps its own score

@@ -26,7 +26,8 @@ def in_a_fresh_folder(tmp_path, monkeypatch):
         "def named(x):\n    return x['a']\n"
         "def broken(x):\n    return x.missing\n"
         "def both(x):\n    return {'cost': x[0], 'yield': min(x[0], 0.5)}\n"
-        "def waits(x):\n    import os\n    os.system('sleep 600 & echo $! > new; mv new pid; wait')\n"
+        "def waits(x):\n    import os\n"
+        "    os.system('sleep 600 & echo $! > new; mv new pid; wait')\n"
         "def quits(x):\n    raise SystemExit(0)\n"
     )
 
@@ -116,7 +117,7 @@ def test_a_front_is_printed():
     line += " --x0 0.125 --x0 0.625 --x0 0.875"
     front = json.loads(run(f"{line} --json").stdout)["front"]
     assert [trial["x"] for trial in front] == [[0.125], [0.625]]
-    table = run(line).stdout.partition("The front")[2]
+    table = run(line).stdout.partition("Front")[2]
     assert "0.125" in table and "0.625" in table and "0.875" not in table
 
 
@@ -124,13 +125,13 @@ def test_a_front_is_printed():
 def test_a_programs_outputs_take_their_roles():
     roles = "--max lift --constraint 'drag <= 2' --x0 a=1 --x0 a=2 --x0 a=3 --budget 3"
     done = run(f"--bounds a=0:9 {roles} --json -- echo lift=1{{a}} drag={{a}} mass=7")
-    assert json.loads(done.stdout)["outputs"] == {"lift": 12, "drag": 2, "mass": 7}
+    assert json.loads(done.stdout)["best"]["outputs"] == {"lift": 12, "drag": 2, "mass": 7}
 
 
 @posix
 def test_least_squares_of_a_program():
     done = run("--bounds a=0:9 --least-squares --x0 a=3 --budget 1 --json -- echo {a} -4")
-    assert json.loads(done.stdout)["outputs"] == {"residuals": [3, -4]}
+    assert json.loads(done.stdout)["best"]["outputs"] == {"residuals": [3, -4]}
 
 
 def test_results_that_can_be_saved_nowhere_are_printed(monkeypatch):
@@ -146,7 +147,7 @@ def test_results_that_can_be_saved_nowhere_are_printed(monkeypatch):
     monkeypatch.setattr("sagrs.study.file.FileStore.create", full)
     done = run(f"{line} --budget 9")
     assert "deleted" in done.stderr
-    assert "0.75" in done.stdout.partition("The trials")[2]
+    assert "0.75" in done.stdout.partition("Every trial")[2]
 
 
 def test_noise_is_labelled():
@@ -226,7 +227,8 @@ def test_ctrl_c_while_workers_start_shows_no_traceback():
 )
 def test_a_signal_during_evaluation_five_loses_nothing_and_leaves_nothing(name, workers):
     Path("sim.sh").write_text(
-        "if [ $2 = 5 ] && [ ! -e pid ]; then timeout 600 sleep 600 & echo $! > new; mv new pid; wait; fi\n"
+        "if [ $2 = 5 ] && [ ! -e pid ]; then\n"
+        "  timeout 600 sleep 600 & echo $! > new; mv new pid; wait\nfi\n"
         "echo $2 >> calls; echo $1"
     )
     line = "--bounds a=0:1 --budget 5 --study s.db --in-place -- sh sim.sh {a} {trial}"

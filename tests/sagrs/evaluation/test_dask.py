@@ -19,6 +19,7 @@ def local_cluster(workers, threads, **options):
         n_workers=workers,
         threads_per_worker=threads,
         host="127.0.0.1",
+        protocol="tcp",
         scheduler_port=0,
         dashboard_address=None,
         scheduler_kwargs={"allowed_failures": 1, "dashboard_address": "127.0.0.1:0"},

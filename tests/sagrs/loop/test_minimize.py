@@ -200,6 +200,11 @@ def test_a_study_of_another_objective_is_refused(tmp_path):
         sagrs.minimize("schwefel", BOX, budget=4, study=tmp_path / "s.db")
 
 
+def test_earlier_results_can_be_added_first():
+    result = sagrs.minimize(bowl, BOX, budget=2, prepare=lambda study: study.add([1, -2], 0))
+    assert (result.fun, result.nfev, len(result.history)) == (0, 2, 3)
+
+
 def test_a_plugin_says_whether_it_is_maximised():
     class Hill:
         space, maximize = BOX, True
