@@ -66,7 +66,11 @@ def _variable(given: Any, rng: np.random.RandomState) -> Variable:
         return _distribution(given, rng)
     if isinstance(given, range) and len(given) > 1:
         return Integer(min(given[0], given[-1]), max(given[0], given[-1]), step=abs(given.step))
-    if isinstance(given, Sequence | np.ndarray) and not isinstance(given, str):
+    if (
+        hasattr(given, "__getitem__")
+        and np.iterable(given)
+        and not isinstance(given, str | Mapping)
+    ):
         return _options(distinct(list(given)))
     return Choice(given)
 

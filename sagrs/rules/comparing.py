@@ -1,10 +1,12 @@
 """Comparisons of arrays that allow for rounding, and say how badly they fail."""
 
 import ast
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sagrs.errors import InputError
 
@@ -19,6 +21,13 @@ OPPOSITES: dict[type, type] = {
     ast.In: ast.NotIn,
 }
 OPPOSITES |= {second: first for first, second in OPPOSITES.items()}
+
+
+def as_operand(labels: Sequence[Any]) -> NDArray[Any]:
+    """Plain values as a rule computes with them. Among numbers, None is NaN."""
+    if all(isinstance(label, int | float | None) for label in labels):
+        return np.array(labels, dtype=float)
+    return np.fromiter(labels, dtype=object, count=len(labels))
 
 
 def is_numeric(value: Any) -> bool:

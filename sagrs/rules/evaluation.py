@@ -9,7 +9,16 @@ from typing import Any
 import numpy as np
 
 from sagrs.errors import InputError, unknown
-from sagrs.rules.comparing import BARELY, OPPOSITES, ORDERS, compare, is_numeric, lists_of, rising
+from sagrs.rules.comparing import (
+    BARELY,
+    OPPOSITES,
+    ORDERS,
+    as_operand,
+    compare,
+    is_numeric,
+    lists_of,
+    rising,
+)
 
 OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
@@ -134,7 +143,7 @@ class Evaluation:
                 return np.array([e.index(item) if item in e else np.nan for e in lists], float)
             case ast.Subscript(items, place) if np.ndim(index := self._number(place)) == 0:
                 at, lists = int(index), lists_of(self._value(items))
-                return np.array([e[at] if -len(e) <= at < len(e) else None for e in lists], object)
+                return as_operand([e[at] if -len(e) <= at < len(e) else None for e in lists])
         raise InputError(
             f"{ast.unparse(node)} is not allowed; use arithmetic, comparisons, and, or, not, "
             + ", ".join([*FUNCTIONS, *EXTREMES, "len"])

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
-from sagrs.space.options import MOST_OPTIONS, MOST_ORDERED, Options, as_operand, label_of
+from sagrs.rules import as_operand
+from sagrs.space.options import MOST_OPTIONS, MOST_ORDERED, Options, label_of
 from sagrs.space.variable import Variable, finite
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
+from sagrs.rules import as_operand
 from sagrs.rules.intervals import UNKNOWN, Boxes
-from sagrs.space.options import as_operand
 from sagrs.space.ranges import Real
 from sagrs.space.region import Region
 

@@ -9,7 +9,6 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sagrs.errors import InputError, unknown
 from sagrs.space.variable import objects
@@ -79,12 +78,6 @@ def label_of(option: Any) -> Any:
         return option
     # An address in memory would differ in the next process.
     return getattr(option, "__name__", None) or re.sub(r" at 0x\w+", "", repr(option))
-
-
-def as_operand(labels: Sequence[Any]) -> NDArray[Any]:
-    """Labels as a rule computes with them. Among numbers, None is NaN."""
-    numeric = all(isinstance(label, int | float | None) for label in labels)
-    return np.array(labels, dtype=float) if numeric else objects(labels)
 
 
 def distinct(values: Sequence[Any]) -> list[Any]:

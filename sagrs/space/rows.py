@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError, unknown
+from sagrs.rules import as_operand
 from sagrs.space.columns import as_columns, plain_cell, read_columns
 from sagrs.space.nearest import Nearest
-from sagrs.space.options import MOST_OPTIONS, as_operand
+from sagrs.space.options import MOST_OPTIONS
 from sagrs.space.variable import Variable, objects
 from sagrs.trial import Parts
 

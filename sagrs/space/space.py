@@ -15,6 +15,7 @@ from sagrs.errors import InputError
 from sagrs.space.entries import read_toml
 from sagrs.space.listing import TooMany, allowed_points, count_settings
 from sagrs.space.lists import ItemList
+from sagrs.space.printing import readable
 from sagrs.space.ranges import Real
 from sagrs.space.region import AnyRule, Region
 from sagrs.space.sampling import EFFORT, Sampler, check_conditions
@@ -25,7 +26,6 @@ __all__ = ["MOST_ENUMERATED", "AnyRule", "Space"]
 MOST_COUNTED = 200_000  # the rules are tried on every point of a finite space up to this size
 MOST_ENUMERATED = 5_000_000
 MOST_LISTED = 10**8  # coordinates in all
-EXACT = 17  # the digits that tell any two floats apart
 
 
 class Space(Region):
@@ -156,17 +156,8 @@ class Space(Region):
         return self.snap(points) if self.conditions else points
 
     def readable(self, x: Setting, exact: bool = False) -> dict[str, str]:
-        """The cells of `flatten` with as many digits as a person needs, or if `exact`, all.
-
-        A setting that obeys the rules gets enough digits to obey them as it is printed.
-        """
-        if not exact:
-            guarded = bool(self.rules) and self.holds([x])[0]
-            for more in range(0, EXACT, 2):
-                texts = self._texts(x, more)
-                if not guarded or self.holds([self._as_printed(x, texts)])[0]:
-                    return texts
-        return self._texts(x, EXACT)
+        """The cells of `flatten` with enough digits to obey the rules, or if `exact`, with all."""
+        return readable(self, x, exact)
 
     def format(self, x: Setting, exact: bool = False) -> str:
         """A setting in one line."""

@@ -8,11 +8,11 @@ import numpy as np
 
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError, unknown
+from sagrs.rules import as_operand
 from sagrs.space.conditions import Conditions
-from sagrs.space.options import as_operand
 from sagrs.space.ranges import Real
 from sagrs.space.variable import Variable, naming
-from sagrs.trial import Parts, Setting
+from sagrs.trial import Setting
 
 MOST_COORDINATES = 10_000
 
@@ -78,7 +78,7 @@ class Variables:
         values, conditional = dict(cleaned), self.conditions.rules
         for name in [*(name for name in self.names if name not in conditional), *conditional]:
             variable = self.variables[name]
-            if name in conditional and self.absent_from([values])[name][0]:
+            if name in conditional and not self._applies(name, values):
                 values.pop(name, None)
             elif name not in values:
                 with naming(name):
@@ -88,6 +88,11 @@ class Variables:
         if self.named:
             return {name: values[name] for name in self.names if name in values}
         return self.assemble([values[name] for name in self.names])
+
+    def _applies(self, name: str, values: Mapping[str, Any]) -> bool:
+        rule = self.conditions.rules[name]
+        absent = {column: self.columns[column][0] not in values for column in rule.columns}
+        return not np.any(rule.violation(self.operands_of([values], rule.columns), absent, 1.0))
 
     def operands_of(
         self, settings: Sequence[Setting] | Array, columns: Iterable[str]
@@ -139,23 +144,6 @@ class Variables:
             for column, (name, part) in self.columns.items()
             if name in plain
         }
-
-    def _texts(self, x: Setting, more_digits: int) -> dict[str, str]:
-        texts = {}
-        for column, cell in self.flatten(x).items():
-            name, _ = self.columns[column]
-            absent = self.named and name not in x
-            texts[column] = "" if absent else self.variables[name].format(cell, more_digits)
-        return texts
-
-    def _as_printed(self, x: Setting, texts: Mapping[str, str]) -> Setting:
-        """The setting that a person who copies these texts would use."""
-        values = dict(x) if self.named else self.plain(x)
-        for column, (name, part) in self.columns.items():
-            if name in values and self.listed(column) is None:
-                number = float(texts[column])
-                values[name] = number if part is None else Parts(values[name] | {part: number})
-        return values if self.named else self.assemble(list(values.values()))
 
     def key(self, x: Setting) -> str:
         """What equal settings have in common."""

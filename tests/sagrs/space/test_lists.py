@@ -73,6 +73,11 @@ def test_rules_can_speak_of_lists():
     assert space.holds([x, x | {"inputs": [1]}]).tolist() == [True, False]
 
 
+def test_a_condition_can_speak_of_lists():
+    space = Space({"a": Permutation(3), "b": Subset(2, when="a[0] < a[1] < a[2]")})
+    assert space.size == 5 + 4
+
+
 def test_lists_in_a_space_file(tmp_path):
     path = tmp_path / "space.toml"
     path.write_text(
