@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
+from sagrs.evolution.dry_run import check_toolbox
 from sagrs.evolution.generations import Evolved, Scheme, evolve
 from sagrs.evolution.population import Score
 from sagrs.evolution.toolbox import default_toolbox
@@ -59,6 +60,10 @@ class Encoding:
     def unseen(self, seen: Genomes, count: int, rng: np.random.Generator) -> tuple[Genomes, bool]:
         """Up to `count` genomes that are not `seen`, and whether it is proved that none is left."""
         return self.space.unseen(seen, count, rng)
+
+    def check(self, toolbox: Any, objectives: int) -> None:
+        """Try a user's operators, and refuse any that do not suit these genomes."""
+        check_toolbox(toolbox, self.space.dim, objectives)
 
     def evolve(
         self,

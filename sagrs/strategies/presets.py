@@ -12,14 +12,16 @@ from sagrs.engine.engine import Engine
 from sagrs.engine.model import has_prior
 from sagrs.engine.strategy import Settings, Strategy
 from sagrs.errors import InputError, unknown
-from sagrs.evolution.dry_run import check_toolbox
 from sagrs.evolution.toolbox import merged, with_crossover
+from sagrs.genomes.individuals import IndividualEncoding
+from sagrs.genomes.lists import ListEncoding
 from sagrs.plugins.registry import accepted, load_plugin
-from sagrs.space import Space
+from sagrs.space import Permutation, Space, Subset
 
 PRESETS = {
     "default": "adaptive:Adaptive",
     "pareto": "pareto:Pareto",
+    "genetic": "genetic:Genetic",
     "paper": "paper:Paper",
     "random-recommender": "paper:RandomRecommender",
     "plain-ga": "paper:PlainGA",
@@ -49,14 +51,14 @@ def configure(
 ) -> Engine:
     """The engine for a problem with so many objectives. Any bad option is refused here."""
     encoding = encoding_for(space)
-    kind = _strategy(preset)
-    if objectives > 1 and preset == "default":
-        kind = _strategy("pareto")
+    kind = _strategy(_suited(encoding, objectives) if preset == "default" else preset)
+    if space.dtype is object and preset not in ("default", "genetic", "pareto"):
+        raise InputError(f"the preset {preset!r} takes a space of variables, not your individuals")
     if objectives > 1 and not kind.several_objectives:
         raise InputError(f"the preset {preset!r} takes one objective, not {objectives}")
     options = _options(preset, kind, given)
-    if options.get("toolbox") is not None and type(encoding) is Encoding:
-        check_toolbox(options["toolbox"], space.dim, objectives)
+    if options.get("toolbox") is not None:
+        encoding.check(options["toolbox"], objectives)
     surrogates, policy = _surrogates(options, kind), options.get("policy")
     settings = Settings(
         _toolbox(options),
@@ -76,7 +78,17 @@ def configure(
 
 
 def encoding_for(space: Space) -> Encoding:
-    return Encoding(space)
+    if space.dtype is object:
+        return IndividualEncoding(space)
+    lists = any(isinstance(v, Permutation | Subset) for v in space.variables.values())
+    return ListEncoding(space) if lists else Encoding(space)
+
+
+def _suited(encoding: Encoding, objectives: int) -> str:
+    """The preset that the default stands for."""
+    if objectives > 1:
+        return "pareto"
+    return "default" if encoding.in_box else "genetic"
 
 
 def _strategy(name: str) -> type[Strategy[Any]]:

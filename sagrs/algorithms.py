@@ -1,0 +1,136 @@
+"""`eaSurrogate`, which stands where DEAP's `eaSimple` does."""
+
+import logging
+import math
+import random
+from pathlib import Path
+from typing import Any
+
+from sagrs.errors import InputError
+from sagrs.genomes.breeder import Breeder
+from sagrs.genomes.evaluation import VARIABLE, Evaluation, MappedWorkers
+from sagrs.genomes.journal import Journal
+from sagrs.loop.minimize import minimize
+from sagrs.loop.optimizer import Optimizer, require_count
+from sagrs.loop.stopping import Progress
+from sagrs.space.individuals import Individuals
+
+__all__ = ["eaSurrogate"]
+
+logger = logging.getLogger(__name__)
+
+FEWEST_RECORDS = 10  # in the logbook, when no number of generations is given
+
+
+def eaSurrogate(
+    population: list[Any],
+    toolbox: Any,
+    cxpb: float = 0.5,
+    mutpb: float = 0.2,
+    ngen: int | None = None,
+    stats: Any = None,
+    halloffame: Any = None,
+    verbose: bool = __debug__,
+    *,
+    budget: int | None = None,
+    mu: int | None = None,
+    lambda_: int | None = None,
+    **options: Any,
+) -> tuple[list[Any], Any]:
+    """Evolve a DEAP population, evaluating only the individuals that a surrogate finds promising.
+
+        evaluate a few of the population
+        until the budget is spent:
+            fit a surrogate to the features of the evaluated individuals
+            breed candidates with toolbox.mate and toolbox.mutate, and score them on it
+            evaluate the most promising
+
+    Returns the best individuals that were measured, which also replace those in `population`,
+    and a `deap.tools.Logbook`.
+
+    Args:
+        population, toolbox, cxpb, mutpb, stats, halloffame, verbose: as for `eaSimple`.
+        ngen: the logbook's last generation. With no budget, it sets the one that DEAP would spend.
+        budget: the number of evaluations, a resumed study's included.
+        mu, lambda_: as for `eaMuPlusLambda`: the individuals kept, and bred in a generation.
+        options: those of `sagrs.minimize`: study, workers, surrogate, policy, target, noisy, ...
+    """
+    breeder = Breeder(population, toolbox, cxpb, mutpb)
+    require_count(budget=budget, mu=mu, lambda_=lambda_, ngen=None if ngen == 0 else ngen)
+    if budget is None:
+        budget = _as_deap_would_spend(population, ngen, lambda_, cxpb, mutpb)
+    if ngen is None:
+        ngen = max(budget // (lambda_ or len(population)), FEWEST_RECORDS) - 1
+    evaluation = Evaluation(breeder, population[0].fitness.weights)
+    journal = Journal(evaluation, mu or len(population), budget, ngen, stats, halloffame, verbose)
+    users_callback = options.pop("callback", None)
+
+    def prepare(optimizer: Optimizer) -> None:
+        stored = {trial.setting[VARIABLE] for trial in optimizer.trials}
+        for genome, individual in dict(zip(breeder.first, population, strict=True)).items():
+            if individual.fitness.valid and genome not in stored:
+                optimizer.add({VARIABLE: genome}, evaluation.outputs(individual.fitness.values))
+        for trial in optimizer.trials:
+            journal.take(trial)
+
+    def callback(progress: Progress) -> Any:
+        journal.take(progress.trial)
+        return users_callback and users_callback(progress)
+
+    variable = Individuals(breeder.kind.name)
+    variable.breeder = breeder
+    settings = _implied(breeder, evaluation, options) | options
+    if (mapped := MappedWorkers.of(evaluation, options)) is not None:
+        settings["executor"] = mapped
+    try:
+        result = minimize(
+            evaluation,
+            {VARIABLE: variable},
+            budget=budget,
+            prepare=prepare,
+            callback=callback,
+            **settings,
+        )
+    finally:  # an interrupted script still has what was found
+        population[:] = journal.close() or population
+    if result.nfev < budget:
+        logger.warning(
+            "Stopped after %d of %d evaluations: %s.", result.nfev, budget, result.message
+        )
+    return population, journal.logbook
+
+
+def _as_deap_would_spend(
+    population: list[Any], ngen: int | None, lambda_: int | None, cxpb: float, mutpb: float
+) -> int:
+    if ngen is None:
+        raise InputError("say how many evaluations to spend, as in budget=300, or give ngen")
+    changed = min(cxpb + mutpb, 1) if lambda_ else cxpb + mutpb - cxpb * mutpb  # varOr, or varAnd
+    unevaluated = sum(not individual.fitness.valid for individual in population)
+    return max(unevaluated + math.floor(ngen * (lambda_ or len(population)) * changed), 1)
+
+
+def _implied(breeder: Breeder, evaluation: Evaluation, options: dict[str, Any]) -> dict[str, Any]:
+    """The options of `minimize` that follow from the script."""
+    for name in options.keys() & {
+        "maximize",
+        "objectives",
+        "x0",
+        "rules",
+        "crossover",
+        "residuals",
+    }:
+        raise InputError(
+            f"eaSurrogate takes no {name}: the population and the toolbox say all that"
+        )
+    study = options.get("study")
+    if study is not None and breeder.codec.strangers:
+        raise InputError(
+            f"a study cannot hold genes of type {', '.join(sorted(breeder.codec.strangers))}: "
+            "it stores numbers, text, lists, sets, dicts, arrays and trees, and never a pickle"
+        )
+    resumed = study is not None and Path(study).expanduser().exists()
+    return {
+        "objectives": evaluation.objectives,
+        "seed": None if resumed else random.getrandbits(32),
+    }

@@ -1,0 +1,1 @@
+"""Genomes that have no place in a box: how each is described, stored and bred."""

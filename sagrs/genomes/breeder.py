@@ -1,0 +1,183 @@
+"""A user's population and toolbox, tried before any evaluation, as a source of genomes."""
+
+import copy
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from deap import base, gp, tools
+
+from sagrs.arrays import Array
+from sagrs.errors import InputError
+from sagrs.evolution.dry_run import blaming, first_child
+from sagrs.evolution.population import Fitness, Population
+from sagrs.evolution.toolbox import private_random
+from sagrs.genomes.codec import Codec, genes_of, is_flat
+from sagrs.genomes.kinds import numbers, recognise
+from sagrs.space.individuals import Genome
+
+TRIALS = 100  # of each operator, in the dry run
+MOST_EXAMPLES = 100  # of the population
+
+_FEATURES = (
+    'toolbox.register("features", describe), where describe(individual) is a list of numbers'
+)
+
+
+class Breeder:
+    """Every individual that it gives was made by the user's own code.
+
+    Attributes:
+        operators: a toolbox of the user's `clone`, `mate` and `mutate`.
+        first: the population, as genomes.
+    """
+
+    def __init__(self, population: Sequence[Any], toolbox: Any, cxpb: float, mutpb: float) -> None:
+        _require_usable(population, toolbox, cxpb, mutpb)
+        self.toolbox, self.cxpb, self.mutpb = toolbox, cxpb, mutpb
+        self._class, self._fitness = type(population[0]), type(population[0].fitness)
+        plain_copy = getattr(toolbox.clone, "func", None) is copy.deepcopy
+        self._copies_quickly = plain_copy and self._class.__mro__[1:] == (list, object)
+        self._copies_quickly &= not {"__deepcopy__", "__slots__"} & vars(self._class).keys()
+        self.operators = base.Toolbox()
+        vars(self.operators).update(clone=self.clone, mate=self._mate, mutate=self._mutate)
+        self.codec = Codec(population[0])
+        for operator in vars(toolbox).values():
+            given = [*getattr(operator, "args", ()), *getattr(operator, "keywords", {}).values()]
+            for primitives in filter(lambda thing: isinstance(thing, gp.PrimitiveSetTyped), given):
+                self.codec.learn(primitives)
+        self.first = list(map(self.genome, population))
+        with private_random(np.random.default_rng(0), numpy=True):
+            examples = self.first[:MOST_EXAMPLES] + self._dry_run()
+            self.kind = recognise([genome.data["genes"] for genome in examples])
+            self._scaled = self._try_features(examples)
+
+    def clone(self, individual: Any) -> Any:
+        """The user's `clone`. Where that is `deepcopy`, a flat list is spared its slow walk."""
+        if not (self._copies_quickly and is_flat(individual)):
+            return self.toolbox.clone(individual)
+        twin = list.__new__(type(individual))
+        twin.extend(individual)
+        vars(twin).update({name: copy.deepcopy(part) for name, part in vars(individual).items()})
+        return twin
+
+    def genome(self, individual: Any) -> Genome:
+        """A copy with no fitness, and with all that a study needs to rebuild it."""
+        own = self.clone(individual)
+        own.fitness = self._fitness()
+        return Genome(self.codec.write(own), own)
+
+    def individual(self, genome: Genome) -> Any:
+        if genome.individual is None:
+            genome.individual = self.codec.read(genome.data)
+        return genome.individual
+
+    def features(self, genomes: Sequence[Genome]) -> list[Array]:
+        """The views that the user's `features` gives, if there is one."""
+        return self._scaled(self._described(genomes)) if self._scaled else []
+
+    def newcomer(self, parents: Sequence[Genome]) -> Genome:
+        """A fresh individual, or a descendant of the parents, at random."""
+        if self._makes_individuals and random.random() < 0.5:
+            return self.genome(self.toolbox.individual())
+        child = self.clone(self.individual(random.choice(parents)))
+        for _ in range(random.choice([1, 2, 4, 8])):
+            if random.random() < self.cxpb / (self.cxpb + self.mutpb):
+                [child] = self._mate(child, self.clone(self.individual(random.choice(parents))))
+            else:
+                [child] = self._mutate(child)
+        return self.genome(child)
+
+    def _mate(self, parent: Any, partner: Any) -> tuple[Any]:
+        """Either child, since some crossovers make two of different kinds."""
+        return (random.choice(self.toolbox.mate(parent, partner)),)
+
+    def _mutate(self, parent: Any) -> Any:
+        return self.toolbox.mutate(parent)
+
+    def _dry_run(self) -> list[Genome]:
+        """Try each slot, and return the children that were made."""
+        children, changed = [], False
+        for slot, parent_count, chance in ("mate", 2, self.cxpb), ("mutate", 1, self.mutpb):
+            with blaming(slot, "it was given copies of your population's individuals"):
+                for _ in range(TRIALS if chance else 0):
+                    parents = random.choices(self.first, k=parent_count)
+                    brood = getattr(self.toolbox, slot)(
+                        *(self.clone(p.individual) for p in parents)
+                    )
+                    first_child(brood, self._class)
+                    children.append(self.genome(random.choice(brood)))
+                    changed |= children[-1] not in parents
+        if not changed and not self._ever_mutates():
+            raise InputError(
+                "toolbox.mate and toolbox.mutate make nothing new: in a dry run, each child had "
+                "the genes of a parent. Check their rates, and cxpb and mutpb"
+            )
+        members = [self.clone(genome.individual) for genome in random.choices(self.first, k=20)]
+        if len(self._fitness.weights) == 1:
+            with blaming("select", "it was given twenty individuals, and asked for eight"):
+                select(self.toolbox.select, members, np.arange(20) // 2, 8)
+        try:  # some scripts have no `individual`, or one that takes arguments
+            self._makes_individuals = isinstance(self.toolbox.individual(), self._class)
+        except (AttributeError, TypeError):
+            self._makes_individuals = False
+        return children
+
+    def _ever_mutates(self) -> bool:
+        """A longer trial, for a mutation with a very low rate."""
+        parents = random.choices(self.first, k=30 * TRIALS if self.mutpb else 0)
+        return any(
+            genes_of(self._mutate(self.clone(parent.individual))[0]) != parent.data["genes"]
+            for parent in parents
+        )
+
+    def _try_features(self, examples: list[Genome]) -> Any:
+        if hasattr(self.toolbox, "features"):
+            with blaming("features", "it must give as many numbers for every individual"):
+                return numbers(self._described(examples))
+        if self.codec.strangers:
+            strangers = ", ".join(sorted(self.codec.strangers))
+            raise InputError(f"sagrs cannot describe genes of type {strangers}. Add {_FEATURES}")
+        return None
+
+    def _described(self, genomes: Sequence[Genome]) -> Array:
+        rows = [np.ravel(self.toolbox.features(self.individual(genome))) for genome in genomes]
+        if len(lengths := set(map(len, rows))) > 1 or 0 in lengths:
+            raise InputError(f"toolbox.features gave {min(lengths)} to {max(lengths)} numbers")
+        return np.array(rows, dtype=float)
+
+    def survival(self) -> Any:
+        """The user's `select` if it is one of DEAP's for Pareto fronts, or else None."""
+        chosen = getattr(self.toolbox, "select", None)
+        return chosen if getattr(chosen, "__module__", None) == tools.emo.__name__ else None
+
+
+def select(selector: Any, members: list[Any], scores: Any, count: int) -> list[int]:
+    """The places of the members that a DEAP selector chooses, where lower scores are better."""
+    places = {id(member): place for place, member in enumerate(members)}
+    for member in members:
+        member.fitness = Fitness()
+    chosen = selector(Population(members, lambda _: scores, None), count)
+    return [places[id(member)] for member in chosen]
+
+
+def _require_usable(population: Any, toolbox: Any, cxpb: Any, mutpb: Any) -> None:
+    if not isinstance(toolbox, base.Toolbox):
+        raise InputError(f"toolbox must be a deap.base.Toolbox, not {type(toolbox).__name__}")
+    if not isinstance(population, list) or not population:
+        raise InputError("population must be a list of individuals, as toolbox.population(n) gives")
+    if not all(isinstance(getattr(one, "fitness", None), base.Fitness) for one in population):
+        raise InputError("an individual has no fitness: make its class with deap.creator.create")
+    for name, chance in ("cxpb", cxpb), ("mutpb", mutpb):
+        if not (isinstance(chance, int | float | np.number) and 0 <= chance <= 1):
+            raise InputError(
+                f"{name} must lie between 0 and 1, not {chance!r}. The arguments are eaSimple's; "
+                "give eaMuPlusLambda's first two by name, as mu= and lambda_="
+            )
+    if not cxpb and not mutpb:
+        raise InputError("cxpb and mutpb are both 0, so nothing new can be made")
+    single = len(population[0].fitness.weights) == 1
+    for slot, needed in {"evaluate": True, "mate": cxpb, "mutate": mutpb, "select": single}.items():
+        if needed and not callable(getattr(toolbox, slot, None)):
+            raise InputError(f'the toolbox has no {slot}: add toolbox.register("{slot}", ...)')

@@ -1,0 +1,176 @@
+"""A user's individuals as JSON data, and back again. Nothing is pickled."""
+
+import array
+import copy
+import inspect
+from collections.abc import Callable, Mapping, Set
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from deap import gp
+
+from sagrs.errors import InputError
+
+SCALARS = frozenset({bool, int, float, str, type(None)})
+_ARRAYS = (np.ndarray, array.array)
+
+
+def genes_of(thing: Any) -> Any:
+    """What an individual holds, whatever its class: lists, scalars, and one-key dicts that tag
+    a "tree", "set", "dict", "name" (of a function, class or enum member) or other "object"."""
+    if type(thing) in SCALARS:
+        return thing
+    if isinstance(thing, gp.PrimitiveTree):
+        return {"tree": [[_label(node), node.arity] for node in thing]}
+    if isinstance(thing, (*_ARRAYS, np.generic)):
+        return genes_of(thing.tolist())
+    if isinstance(thing, list | tuple):
+        return list(thing) if is_flat(thing) else list(map(genes_of, thing))
+    if isinstance(thing, Set | Mapping):
+        return {"set" if isinstance(thing, Set) else "dict": list(map(genes_of, _parts(thing)))}
+    if _is_named(thing):
+        return {"name": _name(thing)}
+    state = dict(getattr(thing, "__dict__", {}))
+    state.pop("fitness", None)
+    return {"object": genes_of(state) if state else repr(thing)}
+
+
+def is_flat(items: Any) -> bool:
+    return SCALARS.issuperset(map(type, items))
+
+
+class Codec:
+    """Writes individuals with the names of their classes, and rebuilds them from examples.
+
+    Args:
+        template: an individual as it was first made. Its attributes, such as the `strategy` of an
+            evolution strategy, are the ones that are kept.
+    """
+
+    def __init__(self, template: Any) -> None:
+        self._attributes = [name for name in vars(template) if name != "fitness"]
+        self._examples: dict[str, Any] = {}
+        self.strangers: set[str] = set()  # the classes of genes that cannot be rebuilt
+
+    def learn(self, primitives: Any) -> None:
+        """Get to know the nodes of a `gp.PrimitiveSet`, which a population need not all use."""
+        for node in primitives.mapping.values():
+            self._examples.setdefault(_signature(node), node)
+
+    def write(self, individual: Any) -> dict[str, Any]:
+        data = {"genes": genes_of(individual), "classes": self._classes(individual, self.strangers)}
+        if isinstance(individual, gp.PrimitiveTree):
+            data["text"] = str(individual)
+        for name in self._attributes:
+            value, strangers = getattr(individual, name, None), set[str]()
+            classes = self._classes(value, strangers)
+            if not strangers:  # or else it is taken from the example
+                data.setdefault("attributes", {})[name] = [genes_of(value), classes]
+        return data
+
+    def read(self, data: dict[str, Any]) -> Any:
+        individual = self._build(data["genes"], data["classes"])
+        for name, (genes, classes) in data.get("attributes", {}).items():
+            setattr(individual, name, self._build(genes, classes))
+        return individual
+
+    def _classes(self, thing: Any, strangers: set[str]) -> Any:
+        """None for a scalar; the name of the class; or that with the classes of its parts."""
+        if type(thing) in SCALARS or isinstance(thing, np.generic):
+            return None
+        name = _name(thing) if _is_named(thing) else type(thing).__name__
+        if isinstance(thing, gp.PrimitiveTree):
+            parts = list(map(_signature, thing))
+            self._examples.update(zip(parts, thing, strict=True))
+        elif isinstance(thing, list | tuple | Set | Mapping):
+            parts = [] if is_flat(thing) and not isinstance(thing, Mapping) else _parts(thing)
+            parts = [self._classes(part, strangers) for part in parts]
+        elif _is_named(thing) or (isinstance(thing, _ARRAYS) and np.asarray(thing).dtype != object):
+            name += f" {thing.dtype}" if isinstance(thing, np.ndarray) else ""
+            parts = []
+        else:
+            strangers.add(name)
+            return name
+        if name not in self._examples:
+            self._examples[name] = copy.deepcopy(thing)
+        return [name, parts] if any(parts) else name
+
+    def _example(self, name: str) -> Any:
+        if name not in self._examples:
+            raise InputError(
+                f"the study's individuals hold a {name}, which your toolbox never makes"
+            )
+        return self._examples[name]
+
+    def _build(self, genes: Any, classes: Any) -> Any:
+        if classes is None:
+            return genes
+        name, parts = (classes, None) if isinstance(classes, str) else classes
+        example = self._example(name)
+        if _is_named(example):
+            return example
+        items = next(iter(genes.values())) if isinstance(genes, dict) else genes
+        if parts:
+            build: Callable[[Any, Any], Any] = self._node if "tree" in genes else self._build
+            items = list(map(build, items, parts))
+        return _refilled(example, items)
+
+    def _node(self, genes: list[Any], signature: str) -> Any:
+        node = self._example(signature)
+        kind: Any = node if isinstance(node, type) else type(node)
+        if isinstance(kind, gp.MetaEphemeral):  # a constant, which must not be drawn again
+            node = object.__new__(kind)
+            node.value = genes[0]
+        return node
+
+
+def _refilled(example: Any, items: list[Any]) -> Any:
+    """A container of the example's class, with its attributes, that holds these items."""
+    if isinstance(example, tuple | frozenset):
+        return getattr(example, "_make", type(example))(items)
+    fresh = copy.deepcopy(example)
+    if isinstance(fresh, np.ndarray):
+        filled = np.array(items, dtype=fresh.dtype).view(type(fresh))
+        getattr(filled, "__dict__", {}).update(getattr(fresh, "__dict__", {}))
+        return filled
+    if isinstance(fresh, list | array.array):
+        del fresh[:]
+        fresh.extend(items)
+    else:
+        fresh.clear()
+        fresh.update(dict(items) if isinstance(fresh, Mapping) else items)
+    return fresh
+
+
+def _parts(thing: Any) -> list[Any]:
+    """A container's items, in an order that does not depend on its history."""
+    if isinstance(thing, list | tuple):
+        return list(thing)
+    items = thing.items() if isinstance(thing, Mapping) else thing
+    return sorted(items, key=lambda item: repr(genes_of(item)))
+
+
+def _is_named(thing: Any) -> bool:
+    return isinstance(thing, type | Enum | np.ufunc) or inspect.isroutine(thing)
+
+
+def _name(thing: Any) -> str:
+    if isinstance(thing, Enum):
+        return str(thing)
+    name = str(thing.__name__)
+    return (
+        f"{name} {thing.__code__.co_code.hex()} {thing.__code__.co_consts}" if "<" in name else name
+    )
+
+
+def _label(node: Any) -> Any:
+    """A primitive's name, or a terminal's value."""
+    return genes_of(node.value) if isinstance(node, gp.Terminal) else node.name
+
+
+def _signature(node: Any) -> str:
+    """What tells a node from the others of its primitive set, which may be typed."""
+    kinds = [*getattr(node, "args", ()), node.ret]
+    typed = (getattr(kind, "__name__", str(kind)) for kind in kinds if kind is not object)
+    return " ".join([node.name, *typed])

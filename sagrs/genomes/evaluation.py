@@ -1,0 +1,110 @@
+"""A toolbox's `evaluate` as an objective, and its `map` as workers."""
+
+import numbers
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from sagrs.evaluation.function import describe_error
+from sagrs.evaluation.pool import Workers
+from sagrs.genomes.breeder import Breeder
+from sagrs.trial import NotANumber, Outcome, Setting, Trial, as_outcome
+
+VARIABLE = "individual"
+MOST_OBJECTIVES = 6  # more weights than this are cases, as for lexicase selection, and are summed
+BATCH = 4  # for a `map` that does not show how many workers it has
+
+
+class Evaluation:
+    """The objective of `eaSurrogate`. Workers are sent it without the rest of the toolbox."""
+
+    def __init__(self, breeder: Breeder, weights: Sequence[float]) -> None:
+        self.breeder, self._codec, self._weights = breeder, breeder.codec, tuple(weights)
+        self.__wrapped__ = breeder.toolbox.evaluate  # by which a study knows its problem
+        count = len(weights)
+        self._names = ["value"] if count == 1 else [f"value {i + 1}" for i in range(count)]
+        goals = dict(zip(self._names, weights, strict=True))
+        goals = goals if count <= MOST_OBJECTIVES else {"weighted sum": 1}
+        self.objectives = {name: "max" if w > 0 else "min" for name, w in goals.items() if w}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"breeder": None}
+
+    def __call__(self, x: Setting) -> Any:
+        return self.outputs(self.__wrapped__(self.individual(x)))
+
+    def individual(self, x: Setting) -> Any:
+        genome = x[VARIABLE]
+        if genome.individual is None:
+            genome.individual = self._codec.read(genome.data)
+        return genome.individual
+
+    def outputs(self, returned: Any) -> Any:
+        """What `evaluate` returned, by name. For one weight, a bare number will do."""
+        if isinstance(returned, Outcome) or returned is None:
+            return returned
+        values = list(returned) if np.iterable(returned) else [returned]
+        if len(values) != len(self._names) or not all(map(_is_number, values)):
+            raise NotANumber(
+                f"toolbox.evaluate must return a tuple of one number for each of the weights "
+                f"{self._weights}, not {returned!r:.80}"
+            )
+        named = {
+            name: np.ravel(v).astype(float)[0] for name, v in zip(self._names, values, strict=True)
+        }
+        if len(named) > MOST_OBJECTIVES:
+            named["weighted sum"] = np.dot(self._weights, list(named.values()))
+        return named
+
+    def measured(self, trial: Trial) -> Any:
+        """A copy of a complete trial's individual, with its fitness."""
+        individual = self.breeder.clone(self.individual(trial.setting))
+        individual.fitness.values = tuple(trial.outputs[name] for name in self._names)
+        return individual
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real | np.bool_) or getattr(value, "size", None) == 1
+
+
+class MappedWorkers(Workers):
+    """Sends a whole batch through the toolbox's `map` at once."""
+
+    def __init__(self, evaluation: Evaluation, count: int) -> None:
+        self.count, self.running, self._evaluation = count, {}, evaluation
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, options: dict[str, Any]) -> "MappedWorkers | None":
+        """None if the toolbox has Python's own `map`, or the caller names an executor."""
+        mapper = evaluation.breeder.toolbox.map
+        mapper = getattr(mapper, "func", mapper)
+        if mapper is map or options.get("executor") is not None:
+            return None
+        owner = getattr(mapper, "__self__", None)
+        size = getattr(owner, "_processes", None) or getattr(owner, "_max_workers", None)
+        return cls(evaluation, options.get("workers") or size or BATCH)
+
+    def start(self, function: Callable[[Any], Any], item: Any) -> None:
+        self.running[Future()] = item
+
+    def wait(self) -> None:
+        evaluation, toolbox = self._evaluation, self._evaluation.breeder.toolbox
+        waiting = {future: job for future, job in self.running.items() if not future.done()}
+        individuals = [evaluation.individual(job.trial.setting) for job in waiting.values()]
+        answers = toolbox.map(partial(_attempt, toolbox.evaluate), individuals)
+        for future, returned in zip(waiting, answers, strict=True):
+            try:
+                future.set_result(as_outcome(evaluation.outputs(returned)))
+            except NotANumber as error:
+                future.set_exception(error)
+
+
+def _attempt(evaluate: Callable[[Any], Any], individual: Any) -> Any:
+    """An exception would lose the rest of the batch."""
+    try:
+        return evaluate(individual)
+    except Exception as error:
+        return Outcome(error=describe_error(error))

@@ -1,0 +1,148 @@
+"""The encoding of a user's own individuals: genomes are objects, bred by the user's toolbox."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Array, Indices, Mask
+from sagrs.engine.encoding import Genomes
+from sagrs.errors import InputError
+from sagrs.evolution.generations import Evolved, Scheme, evolve
+from sagrs.evolution.population import Score
+from sagrs.evolution.toolbox import merged, private_random
+from sagrs.genomes import views
+from sagrs.genomes.breeder import Breeder, select
+from sagrs.genomes.codec import genes_of
+from sagrs.genomes.encoding import GeneticEncoding
+from sagrs.genomes.kinds import Kind, recognise
+from sagrs.space import Space
+from sagrs.space.individuals import FROM_ITS_SCRIPT, Genome
+from sagrs.space.variable import objects
+
+MOST_CACHED = 2_000  # genomes whose features are kept
+PATIENCE = 3_000  # attempts at a new individual, before none is taken to be left
+
+
+class IndividualEncoding(GeneticEncoding):
+    """With no breeder, as when a study is only read, it still gives features."""
+
+    def __init__(self, space: Space) -> None:
+        super().__init__(space)
+        [variable] = space.variables.values()
+        self._breeder: Breeder | None = getattr(variable, "breeder", None)
+        self._kind: Kind | None = self._breeder and self._breeder.kind
+        self._cache: dict[str, Array] = {}
+        self._groups: Indices = np.zeros(0, dtype=int)
+        if self._breeder:
+            self.cxpb, self.mutpb = self._breeder.cxpb, self._breeder.mutpb
+            self.population_size = len(self._breeder.first)
+
+    @property
+    def breeder(self) -> Breeder:
+        if self._breeder is None:
+            raise InputError(FROM_ITS_SCRIPT)
+        return self._breeder
+
+    @property
+    def groups(self) -> Indices:
+        """Known once `features` has been called."""
+        return self._groups
+
+    @property
+    def categorical(self) -> Mask:
+        return np.zeros(len(self._groups), dtype=bool)
+
+    def features(self, genomes: Genomes) -> Array:
+        if len(self._cache) > MOST_CACHED:
+            self._cache.clear()
+        if fresh := {g.key: g for g in genomes[:, 0] if g.key not in self._cache}:
+            genes = [genome.data["genes"] for genome in fresh.values()]
+            self._kind = self._kind or recognise(genes)
+            seen = self._kind.describe(genes)
+            seen += self._breeder.features(list(fresh.values())) if self._breeder else []
+            self._groups = views.groups_of(seen)
+            self._cache.update(zip(fresh, views.joined(seen), strict=True))
+        rows = [self._cache[genome.key] for genome in genomes[:, 0]]
+        if not rows and self._breeder and not len(self._groups):
+            return self.features(_column(self._breeder.first[:1]))[:0]
+        return np.array(rows).reshape(len(rows), len(self._groups))
+
+    def first(self, count: int, rng: np.random.Generator) -> Genomes:
+        """The user's population, in their order, and then others."""
+        given = list(dict.fromkeys(self.breeder.first))[:count]
+        return np.vstack([_column(given), self.sample(count - len(given), rng)])
+
+    def sample(self, count: int, rng: np.random.Generator) -> Genomes:
+        with private_random(rng, numpy=True):
+            return _column([self.breeder.newcomer(self.breeder.first) for _ in range(count)])
+
+    def unseen(self, seen: Genomes, count: int, rng: np.random.Generator) -> tuple[Genomes, bool]:
+        """Nothing is ever proved: operators can only be tried."""
+        known = set(seen[:, 0])
+        found = {genome: None for genome in self.breeder.first if genome not in known}
+        parents = [*seen[:, 0], *self.breeder.first]
+        with private_random(rng, numpy=True):
+            for attempt in range(PATIENCE):
+                if len(found) >= count or (found and attempt > 4 * count):
+                    break
+                if (genome := self.breeder.newcomer(parents)) not in known:
+                    found[genome] = None
+        return _column(list(found)[:count]), False
+
+    def evolve(
+        self,
+        toolbox: Any,
+        score: Score,
+        genomes: Genomes,
+        generations: int,
+        scheme: Scheme,
+        rng: np.random.Generator,
+    ) -> Evolved:
+        """`score` is given drafts, which hold only what it takes to compute their features."""
+        breeder = self.breeder
+        operators = merged(breeder.operators, toolbox)
+        if survival := breeder.survival():
+            operators.select = survival
+        last = evolve(
+            operators,
+            lambda members: score(_drafts(members)),
+            [breeder.individual(genome) for genome in genomes[:, 0]],
+            generations=generations,
+            scheme=self.permitted(scheme),
+            seed=rng,
+        )
+        return replace(last, genes=_column(list(map(breeder.genome, last.genes))))
+
+    def select(self, genomes: Genomes, count: int, rng: np.random.Generator) -> list[int]:
+        breeder = self.breeder
+        members = [breeder.clone(breeder.individual(genome)) for genome in genomes[:, 0]]
+        with private_random(rng, numpy=True):
+            return select(breeder.toolbox.select, members, np.arange(len(members)), count)
+
+    def repair(self, genomes: Genomes) -> Genomes:
+        """Whole genomes, in place of any drafts."""
+        whole = self.breeder.genome
+        return _column([g if "classes" in g.data else whole(g.individual) for g in genomes[:, 0]])
+
+    def new(self, genomes: Genomes, known: Genomes) -> Indices:
+        firsts = {genome.key: row for row, genome in reversed(list(enumerate(genomes[:, 0])))}
+        for genome in known[:, 0].tolist():
+            firsts.pop(genome.key, None)
+        return np.array(sorted(firsts.values()), dtype=int)
+
+    def plain(self, genome: Genomes) -> Any:
+        # An individual that cannot be rebuilt is never in a study, so it can stay as it is.
+        return genome[0] if self.breeder.codec.strangers else genome[0].data
+
+    def restore(self, plain: Any) -> Genomes:
+        return objects([plain if isinstance(plain, Genome) else Genome(plain)])
+
+
+def _column(genomes: Sequence[Genome]) -> Genomes:
+    return objects(genomes)[:, None]
+
+
+def _drafts(individuals: Sequence[Any]) -> Genomes:
+    return _column([Genome({"genes": genes_of(one)}, one) for one in individuals])

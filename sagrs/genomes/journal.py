@@ -1,0 +1,65 @@
+"""What a DEAP script sees of a run: its population, logbook and hall of fame."""
+
+from typing import Any
+
+from deap import tools
+
+from sagrs.genomes.evaluation import Evaluation
+from sagrs.trial import Trial
+
+
+class Journal:
+    """It splits the budget evenly into generations 0 to `ngen`, and holds only measured fitness."""
+
+    def __init__(
+        self,
+        evaluation: Evaluation,
+        size: int,
+        budget: int,
+        ngen: int,
+        stats: Any,
+        halloffame: Any,
+        verbose: bool,
+    ) -> None:
+        self._evaluation, self._size, self._budget = evaluation, size, budget
+        self._generations = min(ngen + 1, budget)
+        self._stats, self._halloffame, self._verbose = stats, halloffame, verbose
+        self._members: list[Any] = []
+        self._spent = self._recorded = 0
+        self.logbook = tools.Logbook()
+        self.logbook.header = ["gen", "nevals", *(stats.fields if stats else [])]
+
+    def take(self, trial: Trial) -> None:
+        if not trial.finished:
+            return
+        if trial.feasible:
+            self._members.append(individual := self._evaluation.measured(trial))
+            if self._halloffame is not None:
+                self._halloffame.update([individual])
+        self._spent += trial.origin != "imported"
+        if self._spent * self._generations >= (len(self.logbook) + 1) * self._budget:
+            self._record()
+
+    def close(self) -> list[Any]:
+        """Record any evaluations that are left over, and return the population, best first."""
+        if self._spent > self._recorded:
+            self._record()
+        return self._survivors()
+
+    def _survivors(self) -> list[Any]:
+        several = len(self._evaluation.objectives) > 1
+        if several:
+            self._members = tools.selNSGA2(self._members, self._size)
+        self._members.sort(key=lambda one: 0 if several else -sum(one.fitness.wvalues))
+        del self._members[self._size :]
+        return self._members
+
+    def _record(self) -> None:
+        if not self._members:  # statistics of nothing would raise
+            return
+        population = self._survivors()
+        figures = self._stats.compile(population) if self._stats else {}
+        self.logbook.record(gen=len(self.logbook), nevals=self._spent - self._recorded, **figures)
+        self._recorded = self._spent
+        if self._verbose:
+            print(self.logbook.stream)

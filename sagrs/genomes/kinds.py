@@ -1,0 +1,114 @@
+"""Recognising what kind of genome some examples are, and so which views describe it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Array
+from sagrs.genomes import views
+from sagrs.genomes.codec import is_flat
+
+MOST_OPTIONS = 64  # whole numbers with more values than this are not categories too
+MOST_APART = 8  # so few numbers each get a view, so that the model learns which of them matter
+
+Describe = Callable[[Sequence[Any]], list[Array]]
+
+
+@dataclass(frozen=True)
+class Kind:
+    name: str
+    describe: Describe  # from genes, as `genes_of` writes them, to views
+
+
+def recognise(examples: Sequence[Any]) -> Kind:
+    """Its views keep their widths, and take any genes, even ones that the examples are unlike."""
+    if all(isinstance(genes, dict) and "tree" in genes for genes in examples):
+        return Kind("trees", lambda rows: views.of_trees([genes["tree"] for genes in rows]))
+    if not all(isinstance(genes, list) for genes in examples):
+        return Kind("collections", views.of_anything)
+    rows = list(map(_flattened, examples))
+    fixed = len(set(map(len, rows))) == 1 and rows[0] and all(map(is_flat, rows))
+    describe = _for_table(rows) if fixed else None
+    if describe is None:
+        return Kind("lists", views.of_anything)
+    size, filler = len(rows[0]), rows[0]
+    return Kind(
+        "lists",
+        lambda genomes: describe(
+            [
+                row if len(row) == size else [*row, *filler][:size]
+                for row in map(_flattened, genomes)
+            ]
+        ),
+    )
+
+
+def _flattened(genes: list[Any]) -> list[Any]:
+    """A matrix row by row, with the names of any functions or classes in their place."""
+    if is_flat(genes):
+        return genes
+    parts = (_flattened(part) if isinstance(part, list) else [part] for part in genes)
+    return [g.get("name", g) if isinstance(g, dict) else g for part in parts for g in part]
+
+
+def _for_table(rows: list[list[Any]]) -> Describe | None:
+    values = {gene for row in rows for gene in row}
+    codes = {value: index for index, value in enumerate(sorted(values, key=_numbers_first))}
+
+    def coded(rows: Sequence[Any]) -> Any:
+        return np.array([[codes.get(gene, 0) for gene in row] for row in rows])
+
+    size = len(rows[0])
+    if size > 2 and len(values) == size and all(len(set(row)) == size for row in rows):
+        return lambda rows: views.of_orders(coded(rows))
+    numeric = all(isinstance(value, int | float) for value in values)
+    if numeric and len(values) <= 2:
+        return lambda rows: views.of_bits(np.array(rows, dtype=float))
+    few = len(values) <= MOST_OPTIONS and not any(isinstance(value, float) for value in values)
+    if not numeric:
+        return (lambda rows: views.of_categories(coded(rows), len(codes))) if few else _mixed(rows)
+    as_numbers = numbers(np.array(rows, dtype=float))
+    if few:
+        return lambda rows: as_numbers(rows) + views.of_categories(coded(rows), len(codes))
+    return as_numbers
+
+
+def _numbers_first(value: Any) -> tuple[bool, Any]:
+    return (False, value) if isinstance(value, int | float) else (True, repr(value))
+
+
+def numbers(examples: Array) -> Describe:
+    """Columns of numbers in units of their spread in the examples; logarithms if those suit."""
+    examples = views.finite(examples)
+    low, middle, high = np.percentile(examples, [0, 50, 100], axis=0)
+    logged = (low > 0) & (high > 100 * low) & (high > 8 * middle)
+
+    def scaled(rows: Any) -> Array:
+        table = views.finite(np.array(rows, dtype=float))
+        table[:, logged] = np.log(np.maximum(table[:, logged], low[logged] / 100))
+        return table
+
+    spreads = scaled(examples).std(axis=0)
+    spreads[spreads == 0] = 1
+    apart = examples.shape[1] if examples.shape[1] <= MOST_APART else 1
+    return lambda rows: np.hsplit(scaled(rows) / spreads, apart)
+
+
+def _mixed(examples: list[list[Any]]) -> Describe:
+    """Numbers beside words, as in a model's hyperparameters."""
+    columns = list(zip(*examples, strict=True))
+    numeric = [i for i, own in enumerate(columns) if all(isinstance(g, int | float) for g in own)]
+    worded = sorted(set(range(len(columns))) - set(numeric))
+
+    def numbers_of(rows: Sequence[Any]) -> list[list[float]]:
+        return [[row[i] if isinstance(row[i], int | float) else 0 for i in numeric] for row in rows]
+
+    as_numbers = numbers(np.array(numbers_of(examples), dtype=float)) if numeric else None
+
+    def describe(rows: Sequence[Any]) -> list[Array]:
+        _, placed, _, sizes = views.of_anything([[row[i] for i in worded] for row in rows])
+        return [placed, sizes, *(as_numbers(numbers_of(rows)) if as_numbers else [])]
+
+    return describe

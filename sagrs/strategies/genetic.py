@@ -1,0 +1,202 @@
+"""The genetic strategy: every candidate is bred, by the encoding's own operators.
+
+Most steps are a local search: a few generations from the best results, on the acquisition. The
+longer that has stalled, the more steps go to the plain genetic algorithm, on a population of
+measured results, among whose children the surrogate only preselects (Jin, 2011). While the
+surrogate forecasts no better than chance, both take one child at random.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from sagrs.arrays import Indices
+from sagrs.engine.acquisition import Acquisition
+from sagrs.engine.encoding import Encoding, Genomes
+from sagrs.engine.model import Model, own_copy
+from sagrs.engine.state import SearchState
+from sagrs.engine.step import Pool, Step, Suggestion
+from sagrs.engine.strategy import Settings, Strategy
+from sagrs.errors import InputError
+from sagrs.evolution.generations import Scheme
+from sagrs.evolution.population import Scores
+from sagrs.genomes.encoding import GeneticEncoding
+
+DESIGN = 5  # of the first population, before the first fit
+ARCHIVE = 0.4  # the share of the pool that goes to the best results; the newest fill the rest
+PARENTS = [0, 0, 0, 1, 2]  # of a local search, by rank
+MATING = 0.2  # in a local search
+PRESELECTION = 20  # children of the population, of which one is evaluated
+PATIENCE = 50  # results with no improvement, before the population gets a turn
+MOST_PLAIN = 0.75  # the share of the steps that it gets in the end
+SHORTLIST = 12  # candidates that a policy picks from
+TEST_FROM, TEST_EVERY = 24, 12  # results: when the surrogate's skill is tested
+CHANCE = 1.0  # deviations by which its rank correlation must exceed 0
+
+
+@dataclass
+class GeneticState(SearchState):
+    models: dict[str, Any] = field(default_factory=dict)
+    seen: int = 0  # rows that have been taken in
+    archive: list[int] = field(default_factory=list)  # the best rows; of equals, the newest first
+    improved: int = 0  # the row of the last strict improvement
+    population: list[int] = field(default_factory=list)  # the survivors, and children since
+    tested: int = 0  # how many rows there were at the last test
+    skilled: bool = True
+
+
+class Genetic(Strategy[GeneticState]):
+    """`population_size` children are bred in each of a local search's `generations`."""
+
+    state = GeneticState
+    defaults: ClassVar[dict[str, Any]] = {
+        **dict.fromkeys(["surrogate", "islands", "policy", "toolbox", "batch_size"]),
+        "generations": 3,
+        "population_size": 60,
+        "pool_size": 150,
+    }
+    surrogate = constraint_surrogate = GeneticEncoding.surrogate
+    policy = "expected-improvement,boldness=2.5"
+    picks_singly = True
+    encoding: GeneticEncoding
+
+    def __init__(self, encoding: Encoding, settings: Settings) -> None:
+        if not isinstance(encoding, GeneticEncoding):
+            raise InputError("the preset 'genetic' needs a Permutation or a Subset in the space")
+        super().__init__(encoding, settings)
+        self._pool_size = settings.pool_size or 0
+
+    def update(self, step: Step[GeneticState]) -> None:
+        state, observations = step.state, step.observations
+        fresh = observations.succeeded(observations.since(state.seen))
+        fresh = fresh[step.space.contains(observations.genomes[fresh])]
+        state.seen = len(observations)
+        if not len(fresh):
+            return
+        archive = np.array(state.archive, dtype=int)
+        state.improved = int(
+            observations.rank(np.append(state.improved if len(archive) else archive, fresh))[0]
+        )
+        rivals = observations.rank(np.r_[fresh[::-1], archive])
+        state.archive = rivals[: max(round(ARCHIVE * self._pool_size), 1)].tolist()
+        state.population += fresh.tolist()
+        if len(state.population) >= 1.5 * (size := max(self.encoding.population_size, 2)):
+            ranked = observations.rank(np.array(state.population[::-1]))
+            survivors = self.encoding.select(observations.genomes[ranked], size, step.rng)
+            state.population = ranked[survivors].tolist()
+
+    def design(self, step: Step[GeneticState]) -> list[Suggestion]:
+        if step.observations.trials >= DESIGN and len(step.state.archive) > 1:
+            return []
+        return [Suggestion(genome, "design") for genome in self._untried(step, 1)]
+
+    def _untried(self, step: Step[GeneticState], count: int) -> Genomes:
+        """The next of the first population."""
+        observations = step.observations
+        first = self.encoding.first(max(self.encoding.population_size, DESIGN), step.rng)
+        taken = np.vstack([observations.genomes, observations.pending])
+        return first[self.encoding.new(first, taken)[:count]]
+
+    def pool(self, step: Step[GeneticState]) -> Pool | None:
+        observations, archive = step.observations, step.state.archive
+        newest = observations.since(max(len(observations) - self._pool_size + len(archive), 0))
+        rows = np.union1d(newest, np.array(archive, dtype=int))
+        if not archive or len(observations.succeeded(rows)) < 2:
+            return None
+        return Pool(rows, step.state.models)
+
+    def learn(self, step: Step[GeneticState], acquisitions: list[Acquisition]) -> None:
+        state = step.state
+        if len(acquisitions[0].rows) >= TEST_FROM and state.seen >= state.tested + TEST_EVERY:
+            state.tested, state.skilled = state.seen, any(map(_has_skill, acquisitions))
+
+    def search(
+        self, step: Step[GeneticState], acquisitions: list[Acquisition], generations: int
+    ) -> Genomes:
+        state, observations = step.state, step.observations
+        stalled = (observations.trials - state.improved) / PATIENCE
+        plain = step.rng.random() < min(MOST_PLAIN, 1 - 1 / max(stalled, 1))
+        taken = observations.pending
+        if not self.settings.noisy:
+            taken = np.vstack([observations.genomes, taken])
+        for by_population in plain, not plain:
+            found = [
+                self._breed(step, acquisition, by_population, generations, taken)
+                for acquisition in acquisitions
+            ]
+            if len(candidates := np.vstack(found)):
+                break
+        return candidates
+
+    def _breed(
+        self,
+        step: Step[GeneticState],
+        acquisition: Acquisition,
+        plain: bool,
+        generations: int,
+        taken: Genomes,
+    ) -> Genomes:
+        """The best new candidates of one search."""
+        encoding, state, rng = self.encoding, step.state, step.rng
+        if plain:
+            beginning = state.seen < 3 * encoding.population_size and rng.random() < 0.5
+            if beginning and len(untried := self._untried(step, 1)):
+                return untried
+            rows: Indices = rng.choice(state.population, PRESELECTION // 2)
+            cxpb, mutpb = encoding.cxpb, encoding.mutpb
+            scheme = Scheme(1, cxpb / (cxpb + mutpb - cxpb * mutpb), mutpb, offspring=PRESELECTION)
+        else:
+            leaders = acquisition.rank() if self.settings.noisy else np.array(state.archive)
+            rows = leaders[np.minimum(PARENTS, len(leaders) - 1)]
+            scheme = Scheme(1, MATING, 0, offspring=self.settings.population_size)
+        if plain or not state.skilled:
+            generations = 1
+        known = step.observations.genomes[np.union1d(rows, acquisition.rows)]
+        bred = _Bred(acquisition, step.observations.pending if self.settings.noisy else known)
+        parents = step.observations.genomes[rows]
+        encoding.evolve(self.settings.toolbox, bred, parents, max(generations, 1), scheme, rng)
+        candidates = bred.ranked(by_score=state.skilled)
+        candidates = candidates[encoding.new(candidates, taken)]
+        return encoding.repair(candidates[: SHORTLIST if state.skilled else 1])
+
+
+class _Bred:
+    """An acquisition that keeps every candidate, and scores none twice, nor any that is known."""
+
+    def __init__(self, acquisition: Acquisition, known: Genomes) -> None:
+        self._acquisition, self._known, self._start = acquisition, known, len(known)
+        self._scores = np.empty((0, 2))
+
+    def __call__(self, genomes: Genomes) -> Scores:
+        scores = np.full((len(genomes), 2), np.inf)
+        if len(new := self._acquisition.step.encoding.new(genomes, self._known)):
+            scores[new] = np.transpose(self._acquisition(genomes[new]))
+            self._known = np.vstack([self._known, genomes[new]])
+            self._scores = np.vstack([self._scores, scores[new]])
+        return Scores(*scores.T)
+
+    def ranked(self, by_score: bool) -> Genomes:
+        """By violation, and then by score or else as they were bred."""
+        scores, violations = self._scores.T
+        return self._known[self._start :][
+            np.lexsort((scores if by_score else 0 * violations, violations))
+        ]
+
+
+def _has_skill(acquisition: Acquisition) -> bool:
+    """Whether a fit to two thirds of the pool ranks the other third better than chance would."""
+    model = acquisition.model
+    held = np.arange(len(model.values)) % 3 == len(model.values) // TEST_EVERY % 3
+    if np.ptp(model.values[held]) == 0:
+        return False
+    trial = Model(own_copy(model.surrogate), model.points[~held], model.values[~held])
+    forecasts, readings = _ranks(trial.predict(model.points[held])), _ranks(model.values[held])
+    spread = np.linalg.norm(forecasts) * np.linalg.norm(readings)
+    return bool(forecasts @ readings * np.sqrt(held.sum() - 1) > CHANCE * spread)
+
+
+def _ranks(values: Any) -> Any:
+    """Centred on 0, and shared by ties."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right") - len(values)) / 2
