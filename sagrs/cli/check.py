@@ -12,7 +12,7 @@ from sagrs.plugins.discovery import GROUPS, explain, installed
 if TYPE_CHECKING:
     from sagrs.testing import Verdict
 
-COLOURS = {"passed": "green", "warned": "yellow", "failed": "red", "skipped": None}
+COLOURS = {"passed": "green", "warned": "yellow", "failed": "red", "blocked": None, "skipped": None}
 
 
 @click.command(no_args_is_help=True)
@@ -31,15 +31,16 @@ def check(kind: str, name: str, bounds: Any, dim: int | None, as_json: bool) -> 
     if problem and kind != "objective":
         raise click.UsageError("--bounds and --dim are for an objective")
 
-    from sagrs.testing import checks
+    from sagrs.testing import suite
 
     with output.stdout_to_stderr(), output.progress("Checking") as update:
-        suite, verdicts = checks(kind, name, **problem), []
-        for done, each in enumerate(suite):
-            update(done, each.__name__, len(suite))
-            verdicts.append(each.verdict())
-        update(len(suite), "held-out errors")
-        errors = _errors_beside_built_ins(name) if kind == "surrogate" else {}
+        checks, verdicts = suite.checks(kind, name, **problem), []
+        for verdict in suite.verdicts(checks):
+            verdicts.append(verdict)
+            update(len(verdicts), verdict.check, len(checks))
+        update(len(checks), "held-out errors")
+        fits = kind == "surrogate" and verdicts[0].outcome != "failed"
+        errors = _errors_beside_built_ins(name, verdicts) if fits else {}
 
     passed = all(verdict.outcome != "failed" for verdict in verdicts)
     if as_json:
@@ -51,7 +52,7 @@ def check(kind: str, name: str, bounds: Any, dim: int | None, as_json: bool) -> 
     click.get_current_context().exit(0 if passed else 1)
 
 
-def _errors_beside_built_ins(name: str) -> dict[str, dict[str, float]]:
+def _errors_beside_built_ins(name: str, verdicts: list["Verdict"]) -> dict[str, dict[str, float]]:
     from sagrs.testing import held_out_errors
 
     built_ins = [e.name for e in installed("surrogate") if e.dist and e.dist.name == "sagrs"]
@@ -60,16 +61,18 @@ def _errors_beside_built_ins(name: str) -> dict[str, dict[str, float]]:
         try:
             errors[surrogate] = held_out_errors(surrogate)
         except Exception as error:
-            output.note(f"No held-out errors for {surrogate}: {explain(error)}")
+            if all(explain(error) != verdict.reason for verdict in verdicts):
+                output.note(f"No held-out errors for {surrogate}: {explain(error)}")
     return errors
 
 
 def _print_verdicts(verdicts: list["Verdict"]) -> None:
-    for verdict in verdicts:
+    for verdict in (verdict for verdict in verdicts if verdict.outcome != "blocked"):
         outcome = click.style(f"{verdict.outcome:>7}", fg=COLOURS[verdict.outcome])
         click.echo(f"{outcome}  {verdict.check}{verdict.reason and ': '}{verdict.reason}")
     counts = Counter[str](verdict.outcome for verdict in verdicts)
-    click.echo("\n" + ", ".join(f"{counts[word]} {word}" for word in COLOURS if counts[word]))
+    words = {word: word for word in COLOURS} | {"blocked": "blocked by the same fault"}
+    click.echo("\n" + ", ".join(f"{counts[w]} {words[w]}" for w in COLOURS if counts[w]))
 
 
 def _print_errors(errors: dict[str, dict[str, float]]) -> None:

@@ -17,6 +17,8 @@ GROUPS = {
     "policy": "sagrs.policies",
     "crossover": "sagrs.crossovers",
 }
+LIBRARIES = {"sagrs", "sagrs_plugins", "deap", "loky", "numpy", "pandas", "scipy", "sklearn"}
+LIBRARIES |= sys.stdlib_module_names
 
 
 @cache
@@ -69,8 +71,26 @@ def import_entry(kind: str, entry: EntryPoint) -> Any:
 
 
 def explain(error: BaseException) -> str:
-    """An error in one line. Our own messages need no class name in front."""
+    """An error in one line, with its place in a user's code."""
+    place = None if isinstance(error, SagrsError) else _place(error)
+    return f"{_message(error)} ({place})" if place else _message(error)
+
+
+def _message(error: BaseException) -> str:
+    """Our own messages need no class name in front."""
     return str(error) if isinstance(error, SagrsError) else f"{type(error).__name__}: {error}"
+
+
+def _place(error: BaseException) -> str | None:
+    """The innermost line that belongs neither to sagrs nor to a library that it builds on."""
+    if isinstance(error, SyntaxError):
+        return None  # its message has the place
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        file = Path(frame.f_code.co_filename)
+        if package not in LIBRARIES and file.suffix == ".py":
+            return f"{file.name}, line {line}"
+    return None
 
 
 def _from_users_code(name: str) -> Any:
@@ -80,9 +100,10 @@ def _from_users_code(name: str) -> Any:
     try:
         namespace = _run_file(Path(home).expanduser()) if home.endswith(".py") else _import(home)
     except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [f", line {frame.lineno}" for frame in frames if frame.name == "<module>"]
-        raise PluginError(f"cannot load {home}{''.join(lines[:1])}: {explain(error)}") from error
+        place = _place(error) or ""
+        within = place.startswith(f"{Path(home).name},")
+        reason = f"{place}: {_message(error)}" if within else f"{home}: {explain(error)}"
+        raise PluginError(f"cannot load {reason}") from error
     if attribute not in namespace:
         public = [key for key in namespace if not key.startswith("_")]
         raise InputError(f"{home}: {unknown('attribute', attribute, public)}")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array
-from sagrs.engine.fitting import fit, repeatable
+from sagrs.engine.model import Model, own_copy
 from sagrs.plugins.registry import load_objective, load_plugin
 from sagrs.testing.tools import unit_points
 
@@ -18,7 +18,7 @@ DRAWS = 3
 
 def held_out_errors(surrogate: Any) -> dict[str, float]:
     """For each of a few objectives, the median `relative_error` over fits to uniform points."""
-    unfitted = repeatable(load_plugin("surrogate", surrogate))
+    unfitted = own_copy(load_plugin("surrogate", surrogate))
     return {
         f"{name} {dim}-d": float(np.median([_error(unfitted, name, dim, s) for s in range(DRAWS)]))
         for name, dim in PROBLEMS
@@ -35,5 +35,5 @@ def _error(unfitted: Any, name: str, dim: int, seed: int) -> float:
     low, high = np.transpose(objective.space)
     X = unit_points(HELD_OUT + POINTS_PER_DIMENSION * dim, dim, seed)
     y = np.array([objective(x) for x in low + X * (high - low)])
-    model = fit(copy.deepcopy(unfitted), X[HELD_OUT:], y[HELD_OUT:])
+    model = Model(copy.deepcopy(unfitted), X[HELD_OUT:], y[HELD_OUT:])
     return relative_error(model.predict(X[:HELD_OUT]), y[:HELD_OUT])

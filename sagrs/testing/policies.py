@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array
-from sagrs.engine.fitting import fit
+from sagrs.engine.model import Model
 from sagrs.plugins.protocols import Context
 from sagrs.plugins.registry import load_plugin
 from sagrs.testing.tools import (
@@ -24,7 +24,7 @@ LONGEST_WAIT = 1000  # generations
 def _context(pending: int = 2, factor: float = 1.0) -> Context:
     points = unit_points(12, 2)
     values = factor * bowl(points)
-    model = fit(load_plugin("surrogate", "rbf"), points, values)
+    model = Model(load_plugin("surrogate", "rbf"), points, values)
     return Context(
         predict=model.predict,
         predict_with_std=model.predict_with_std,
@@ -50,6 +50,13 @@ def scores_one_number_a_candidate(make: Make) -> None:
         shape = np.shape(scores)
         require(shape == (count,), f"score gave the shape {shape} for {count} candidates")
         require(not np.isnan(scores).any(), "a score is NaN")
+
+
+def tells_candidates_apart(make: Make) -> None:
+    if hasattr(policy := make(), "pick"):
+        raise NotOffered("it picks for itself")
+    scores = policy.score(CANDIDATES.copy(), _context())
+    require(len(np.unique(scores)) > 1, "it gives every candidate the same score")
 
 
 def picks_as_many_as_asked(make: Make) -> None:
@@ -99,6 +106,7 @@ def guides_a_search(make: Make) -> None:
 
 CHECKS = [
     scores_one_number_a_candidate,
+    tells_candidates_apart,
     picks_as_many_as_asked,
     leaves_its_arguments_alone,
     is_repeatable,

@@ -1,16 +1,19 @@
 """The checks for one plugin, each ready to be called."""
 
 import copy
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sagrs.engine.fitting import repeatable
+from sagrs.engine.model import own_copy
 from sagrs.errors import unknown
 from sagrs.plugins.discovery import explain
 from sagrs.plugins.registry import load_objective, load_plugin
 from sagrs.testing import crossovers, objectives, policies, surrogates
 from sagrs.testing.tools import Caution, CheckFailed, Make, NotOffered
+
+PLACE = re.compile(r" \(\S+, line \d+\)$")  # which a warning about the same error may lack
 
 _PROPERTIES: dict[str, Sequence[Callable[[Make], None]]] = {
     "surrogate": surrogates.CHECKS,
@@ -23,7 +26,7 @@ _PROPERTIES: dict[str, Sequence[Callable[[Make], None]]] = {
 @dataclass(frozen=True)
 class Verdict:
     check: str
-    outcome: Literal["passed", "warned", "failed", "skipped"]
+    outcome: Literal["passed", "warned", "failed", "blocked", "skipped"]
     reason: str = ""
 
 
@@ -56,6 +59,19 @@ class Check:
         return f"<Check {self.__name__}>"
 
 
+def verdicts(suite: Iterable[Check]) -> Iterator[Verdict]:
+    """Each check's verdict. A fault fails the first check that meets it, and blocks the others."""
+    faults: dict[str, str] = {}
+    for check in suite:
+        verdict = check.verdict()
+        if verdict.outcome == "failed":
+            if first := next((faults[f] for f in faults if f in verdict.reason), None):
+                verdict = Verdict(verdict.check, "blocked", f"by the fault in {first}")
+            else:
+                faults[PLACE.sub("", verdict.reason)] = verdict.check
+        yield verdict
+
+
 def checks(kind: str, spec: Any, /, **options: Any) -> list[Check]:
     """The checks for a plugin, given as to `load_plugin` (an objective: `load_objective`)."""
     if kind not in _PROPERTIES:
@@ -65,7 +81,7 @@ def checks(kind: str, spec: Any, /, **options: Any) -> list[Check]:
         if kind == "objective":
             return load_objective(spec, **options)
         plugin = copy.deepcopy(load_plugin(kind, spec, **options))  # a ready one stays untouched
-        return repeatable(plugin) if kind == "surrogate" else plugin
+        return own_copy(plugin) if kind == "surrogate" else plugin
 
     make()  # a plugin that cannot be loaded is one error, not one for each check
     return [Check(test, make) for test in _PROPERTIES[kind]]

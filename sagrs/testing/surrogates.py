@@ -1,12 +1,14 @@
 """What the engine counts on in a surrogate."""
 
 import json
+import warnings
 from typing import Any
 
 import numpy as np
 
 from sagrs.arrays import Array
-from sagrs.engine.fitting import fit, gives_std
+from sagrs.engine.model import Model, own_copy
+from sagrs.plugins.discovery import explain
 from sagrs.testing.accuracy import relative_error
 from sagrs.testing.tools import (
     Caution,
@@ -21,10 +23,25 @@ from sagrs.testing.tools import (
 POINTS, UNSEEN = unit_points(40, 2), unit_points(50, 2, seed=1)
 VALUES = bowl(POINTS)
 WORST_ERROR = 0.7  # where predicting the mean scores 1
+NORMAL_MEDIAN = 0.6745  # of the size of a standard normal error
+DOUBTFUL_SCALE, WRONG_SCALE = 5, 25  # factors between a surrogate's deviations and its errors
+
+
+def fatal_fault(surrogate: Any, dim: int) -> str | None:
+    """What makes a surrogate useless with so many variables, in words that follow its name."""
+    X, unseen = unit_points(min(60 + 10 * dim, 200), dim), unit_points(20, dim, seed=1)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            predicted = Model(own_copy(surrogate), X, bowl(X)).predict(unseen)
+    except Exception as error:
+        return f"raises {explain(error)}"
+    if not np.isfinite(predicted).any():
+        return "predicts NaN or infinity"
+    return "predicts the same value everywhere" if np.ptp(predicted) == 0 else None
 
 
 def _fitted(make: Make, X: Array = POINTS, y: Array = VALUES) -> Any:
-    return fit(make(), X, y).surrogate
+    return Model(make(), X, y).surrogate
 
 
 def _predictions(surrogate: Any, X: Array = UNSEEN, case: str = "") -> Array:
@@ -55,7 +72,9 @@ def predicts_one_number_a_point(make: Make) -> None:
 
 
 def learns_a_smooth_function(make: Make) -> None:
-    error = relative_error(_predictions(_fitted(make)), bowl(UNSEEN))
+    predicted = _predictions(_fitted(make))
+    require(np.ptp(predicted) > 0, "it predicts the same value everywhere")
+    error = relative_error(predicted, bowl(UNSEEN))
     require(error < WORST_ERROR, f"its held-out error is {error:.2g} times the values' spread")
 
 
@@ -79,10 +98,10 @@ def is_repeatable(make: Make) -> None:
 def carries_nothing_over_but_memory(make: Make) -> None:
     """A resumed study has a new surrogate, and only the old one's `memory` as JSON."""
     memory: dict[str, Any] = {}
-    used = fit(make(), UNSEEN, -bowl(UNSEEN), memory).surrogate
+    used = Model(make(), UNSEEN, -bowl(UNSEEN), memory).surrogate
     stored = json.loads(json.dumps(memory))
-    unbroken = _predictions(fit(used, POINTS, VALUES, memory).surrogate)
-    resumed = _predictions(fit(make(), POINTS, VALUES, stored).surrogate)
+    unbroken = _predictions(Model(used, POINTS, VALUES, memory).surrogate)
+    resumed = _predictions(Model(make(), POINTS, VALUES, stored).surrogate)
     require(_agree(unbroken, resumed), "an earlier fit changes the next, other than by `memory`")
 
 
@@ -119,7 +138,7 @@ def copes_with_awkward_values(make: Make) -> None:
 
 def gives_a_sound_uncertainty(make: Make) -> None:
     surrogate = _fitted(make)
-    if not gives_std(surrogate.__class__):
+    if not Model(make(), POINTS, VALUES).gives_std:
         raise NotOffered("no return_std; sagrs will use distance")
     mean, std = surrogate.predict(np.vstack([POINTS, UNSEEN + 1]), return_std=True)
     count = len(POINTS) + len(UNSEEN)
@@ -128,7 +147,28 @@ def gives_a_sound_uncertainty(make: Make) -> None:
     plain = _predictions(surrogate, POINTS)
     require(_agree(mean[: len(POINTS)], plain), "return_std changes the mean")
     require(std.min() >= 0, "a deviation is negative")
-    require(far.mean() > near.mean(), "it is no less sure far from its points than at them")
+    require(far.mean() > 1.001 * near.mean(), "it is no less sure far from its points than at them")
+
+
+def gives_deviations_the_size_of_its_errors(make: Make) -> None:
+    if not Model(make(), POINTS, VALUES).gives_std:
+        raise NotOffered("no return_std")
+    ratios = []
+    for function, count, dim in (bowl, 10, 2), (_rippled, 20, 2), (_rippled, 40, 5):
+        X, unseen = unit_points(count, dim), unit_points(100, dim, seed=1)
+        mean, std = Model(make(), X, function(X)).predict_with_std(unseen)
+        errors = np.median(np.abs(mean - function(unseen))) / NORMAL_MEDIAN
+        ratios.append(errors / max(np.median(std), 1e-12))
+    # One hard function may surprise any model, so too small means on all three.
+    for factor, word in (min(ratios), "small"), (1 / np.median(ratios), "large"):
+        complaint = f"its deviations are about {factor:,.0f} times too {word} for its errors"
+        require(factor < WRONG_SCALE, complaint)
+        if factor > DOUBTFUL_SCALE:
+            raise Caution(complaint)
+
+
+def _rippled(X: Array) -> Array:
+    return np.asarray(bowl(X) + 0.3 * np.sin(9 * X).sum(axis=1))
 
 
 def gives_an_invertible_metric(make: Make) -> None:
@@ -155,6 +195,7 @@ CHECKS = [
     copes_with_awkward_points,
     copes_with_awkward_values,
     gives_a_sound_uncertainty,
+    gives_deviations_the_size_of_its_errors,
     gives_an_invertible_metric,
     guides_a_search,
 ]

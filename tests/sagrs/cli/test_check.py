@@ -29,15 +29,30 @@ def test_a_surrogate_is_shown_beside_the_built_ins(check, monkeypatch):
     assert "passed  learns_a_smooth_function" in done.stdout
     table = done.stdout.partition("griewank 10-d")[2]
     names = [row.split()[0] for row in table.strip().splitlines()]
-    assert names == ["rbf,centres=10", "ensemble", "gp", "polynomial", "rbf"]
+    assert names[0] == "rbf,centres=10" and {"ensemble", "gp", "polynomial", "rbf"} < set(names)
 
 
-def test_a_failure_gives_its_reason_and_status_1(check, monkeypatch):
-    monkeypatch.setattr("sagrs.cli.check.installed", lambda kind: [])  # spares the built-ins' fits
+def test_a_fault_is_shown_once_with_its_line_and_status_1(check):
     done = check("surrogate mine.py:Unfinished")
     assert done.exit_code == 1
-    assert "failed  is_repeatable: NotImplementedError: to do" in done.stdout
-    assert "No held-out errors for mine.py:Unfinished" in done.stderr
+    assert "NotImplementedError: to do (mine.py, line 2)" in done.stdout
+    assert done.output.count("to do") == 1 and "1 failed" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("kind", "code", "line"),
+    [
+        ("policy", "class P:\n  def score(self, X, context):\n    return contxt.predict(X)", 3),
+        ("crossover", "def P(a, b):\n  return contxt", 2),
+        ("objective", "class P:\n  space = [(0, 1)]\n  def __call__(self, x): contxt", 3),
+        ("surrogate", "class P:\n  def __init__(self):\n    contxt", 3),
+        ("surrogate", "\ncontxt", 2),
+    ],
+)
+def test_a_typo_in_any_plugin_is_shown_once_with_its_line(check, tmp_path, kind, code, line):
+    (tmp_path / "typo.py").write_text(code)
+    printed = check(f"{kind} typo.py:P").output
+    assert printed.count("'contxt'") == printed.count(f"typo.py, line {line}") == 1
 
 
 def test_an_objective_takes_bounds_and_spends_few_evaluations(check):

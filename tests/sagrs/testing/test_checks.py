@@ -13,6 +13,7 @@ from sagrs import InputError
 from sagrs.plugins.discovery import GROUPS, installed
 from sagrs.testing import CheckFailed, checks, held_out_errors
 from sagrs_plugins.policies.best import Best
+from sagrs_plugins.surrogates.gp import GaussianProcess
 from sagrs_plugins.surrogates.rbf import RBFNetwork
 
 SOUND = [
@@ -66,6 +67,16 @@ def overconfident(self, X, return_std=False):
     return (mean, np.zeros(len(X))) if return_std else mean
 
 
+def rescaled(factor):
+    """A Gaussian process whose deviations are `factor` times what they should be."""
+
+    def predict(self, X, return_std=False):
+        mean, std = GaussianProcess.predict(self, X, return_std=True)
+        return (mean, factor * std) if return_std else mean
+
+    return type("Faulty", (GaussianProcess,), {"predict": predict})
+
+
 def objective(function, **attributes):
     members = {"space": [(0, 1)] * 2, "__call__": lambda self, x: function(x)}
     return type("Faulty", (), members | attributes)
@@ -98,6 +109,7 @@ FAULTY = {
         "copes_with_awkward_points": pre(lambda self, X, y: (X, y + np.linalg.inv(X.T @ X)[0, 0])),
         "copes_with_awkward_values": pre(lambda self, X, y: (X, y if y.std() else y * np.nan)),
         "gives_a_sound_uncertainty": network(predict=overconfident),
+        "gives_deviations_the_size_of_its_errors": rescaled(1e-3),
         "gives_an_invertible_metric": network(metric_=np.ones((2, 2))),
         "guides_a_search": pre(lambda self, X, y: (X, y * np.nan)),
     },
@@ -110,6 +122,7 @@ FAULTY = {
     },
     "policy": {
         "scores_one_number_a_candidate": policy(score=lambda X, context: X),
+        "tells_candidates_apart": policy(score=lambda X, context: np.zeros(len(X))),
         "picks_as_many_as_asked": policy(pick=lambda X, count, context: [0] * count),
         "leaves_its_arguments_alone": policy(score=lambda X, context: spoil(X)),
         "is_repeatable": policy(score=lambda X, context: random.sample(range(len(X)), len(X))),
@@ -138,8 +151,15 @@ def test_a_fault_is_caught(kind, name):
     assert verdict.reason
 
 
+@pytest.mark.parametrize(("factor", "word"), [(1e-2, "small"), (1e3, "large")])
+def test_deviations_of_the_wrong_size_are_named(factor, word):
+    [check] = [c for c in checks("surrogate", rescaled(factor)) if "deviations" in c.__name__]
+    with pytest.raises(CheckFailed, match=f"times too {word}"):
+        check()
+
+
 def test_a_call_raises_with_the_reason():
-    with pytest.raises(CheckFailed, match="held-out error is 1"):
+    with pytest.raises(CheckFailed, match="the same value everywhere"):
         checks("surrogate", DummyRegressor)[1]()
 
 
