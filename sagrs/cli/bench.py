@@ -64,6 +64,7 @@ def _several(name: str, help: str, metavar: str = "NAME", **more: Any) -> Callab
 @_several("--objective", "As in `sagrs run`.  [default: bohachevsky, ackley and schwefel]")
 @options.bounds
 @options.maximize
+@options.roles
 @options.noisy
 @click.option("--suite", type=click.Choice(["bbob", "cec2022"]), help="A set of problems.")
 @_several("--function", "The suite's.  [default: all]", "LIST", callback=_whole_numbers)
@@ -96,17 +97,24 @@ def bench(folder: Path, as_json: bool, **given: Any) -> None:
     Repeat an option to compare its values. Every combination runs, beside a baseline with no
     surrogate.
     """
-    import sagrs.report  # noqa: F401 (without its extra, stop before the runs and not after)
     from sagrs import experiments
+    from sagrs.experiments.bench_page import TITLE
+    from sagrs.experiments.export import RUN_FILES
+    from sagrs.experiments.folder import Folder
+    from sagrs.experiments.meter import Meter
     from sagrs.experiments.peers import PEERS
 
     axes = {kind: given[kind] for kind in ("preset", "surrogate", "policy", "crossover")}
     axes |= {name: [*axes.get(name, ()), *values] for name, values in given["set"].items()}
-    peers = list(PEERS if "all" in given["peer"] else dict.fromkeys(given["peer"]))
     count = given["seeds"] or (1 if given["suite"] else 10)
+    problems, peers = _problems(given), list(dict.fromkeys(given["peer"]))
+    if "all" in peers:
+        several = any(Meter(problem, seed=0).measure == "hypervolume" for problem in problems)
+        peers = [name for name, peer in PEERS.items() if peer.finds_fronts or not several]
+    Folder(folder, TITLE).check(RUN_FILES)
     with running(folder, given["workers"], given["scheduler"]) as where:
         comparison = experiments.bench(
-            _problems(given),
+            problems,
             [*experiments.grid(**axes), *peers],
             range(given["seed"], given["seed"] + count),
             given["baseline"],
@@ -114,7 +122,8 @@ def bench(folder: Path, as_json: bool, **given: Any) -> None:
         )
     if not as_json:
         _print(comparison)
-    page = comparison.write(folder)
+    with output.logging_as_notes():
+        page = comparison.write(folder)
     if as_json:
         output.print_json(comparison.to_dict() | {"page": page})
     output.note(f"Wrote {page}, runs.csv and curves.csv.")
@@ -137,7 +146,8 @@ def _problems(given: dict[str, Any]) -> list["Problem"]:
         if bounds and not objectives:
             raise click.UsageError("a suite has its own bounds")
         problems += suite(name, given["dim"] or [2], given["function"], given["instance"], noise)
-    terms = options.given(maximize=given["maximize"], noisy=given["noisy"]) | given["budget"]
+    declared = ("maximize", "noisy", "objectives", "constraints", "residuals")
+    terms = options.given(**{name: given[name] for name in declared}) | given["budget"]
     return [replace(problem, **terms) for problem in problems]
 
 

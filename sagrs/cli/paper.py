@@ -35,7 +35,12 @@ def paper(
     tables. With no name, all are made.
     """
     from sagrs.experiments.journal import Runner
-    from sagrs.experiments.papers.exhibits import run_figures, run_tables, write_exhibits
+    from sagrs.experiments.papers.exhibits import (
+        choose_folder,
+        run_figures,
+        run_tables,
+        write_exhibits,
+    )
     from sagrs.experiments.papers.setups import QUICK, Size
     from sagrs.recommend.data import load
     from sagrs.report.page import Table
@@ -53,10 +58,15 @@ def paper(
             raise
         output.note(f"{error}\nThe tables are left out. For them, give MovieLens 100K as --data.")
 
+    wanted = [f"figure-{n}" for n in figures] + [f"table-{n}" for n in tables if dataset]
+    spare = [*sorted(set(names)), *["quick"] * quick, *[f"seeds-{seeds}"] * bool(seeds)]
+    target = choose_folder(folder, wanted, size, "_".join(spare) or "figures")
+    if target.path != folder:
+        output.note(f"{folder} shows more than this run will, so this one goes in {target.path}.")
     with running(folder, workers, scheduler) as where:
         exhibits = run_tables(tables, dataset, size, Runner(**where)) if dataset else {}
-        exhibits |= run_figures(figures, size, Runner(**where))
-    page = write_exhibits(exhibits, size, folder)
+        pictures, runs = run_figures(figures, size, Runner(**where))
+        page = write_exhibits(exhibits := exhibits | pictures, runs, size, target)
     shown = {n: b for n in sorted(exhibits) for b in exhibits[n] if isinstance(b, Table)}
     if as_json:
         output.print_json({"page": page} | {name: vars(table) for name, table in shown.items()})

@@ -13,19 +13,24 @@ from sagrs.cli import by_hand, options, output
     "--output", "-o", "page", type=by_hand.FILE, help="The page.  [default: beside the study]"
 )
 @options.surrogate
+@click.option(
+    "--details", is_flag=True, help="Show the whole command and errors' text, which may be private."
+)
 @options.as_json
-def report(study: Path, page: Path | None, surrogate: str | None, as_json: bool) -> None:
+def report(
+    study: Path, page: Path | None, surrogate: str | None, details: bool, as_json: bool
+) -> None:
     """Write one self-contained page about a study.
 
-    It shows progress, the best trials, which variables matter, slices of a surrogate through the
-    best setting, predicted against measured values, and failures.
+    It shows the best trials or the front, progress, every output, which variables matter, slices
+    of a surrogate, and failures. It replaces no file but an earlier report that is unedited.
     """
     result = by_hand.open_study(study).result()
 
     from sagrs.report import write_report
 
     page = page or study.with_suffix(".html")
-    write_report(result, page, **options.given(surrogate=surrogate))
+    write_report(result, page, surrogate, details=details)
     if as_json:
         output.print_json({"page": page})
     else:

@@ -29,6 +29,9 @@ class Problem:
     maximize: bool = False  # these two are for a function that cannot say so itself
     noisy: bool = False
     name: str = ""  # problems of one name and dimension are shown together
+    objectives: Any = None  # the roles of its outputs, as in `minimize`
+    constraints: Any = None
+    residuals: bool | str | None = None
 
     def load(self, seed: int) -> Objective:
         return load_objective(self.objective, self.dim, self.bounds, seed)

@@ -1,17 +1,18 @@
 """Runs as tidy tables."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sagrs.experiments.runs import Run
-from sagrs.tables import write_table
+from sagrs.tables import csv_bytes
 
 if TYPE_CHECKING:
     import pandas as pd
 
 IDENTITY = ["problem", "objective", "dim", "method", "seed", "measure"]
 COLUMNS = [*IDENTITY, "score", "budget", "evaluations", "cpu_seconds", "failures", "fallbacks"]
+CURVE_COLUMNS = [*IDENTITY, "evaluation", "score"]
+RUN_FILES = ("runs.csv", "curves.csv")
 
 
 def as_dataframe(runs: Sequence[Run]) -> "pd.DataFrame":
@@ -20,11 +21,10 @@ def as_dataframe(runs: Sequence[Run]) -> "pd.DataFrame":
     return pd.DataFrame(map(_row, runs), columns=COLUMNS)
 
 
-def write_csv(runs: Sequence[Run], folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    write_table(folder / "runs.csv", COLUMNS, map(_row, runs))
+def run_files(runs: Sequence[Run]) -> dict[str, bytes]:
     steps = ([*_row(run, IDENTITY), *change] for run in runs for change in run.changes)
-    write_table(folder / "curves.csv", [*IDENTITY, "evaluation", "score"], steps)
+    tables = csv_bytes(COLUMNS, map(_row, runs)), csv_bytes(CURVE_COLUMNS, steps)
+    return dict(zip(RUN_FILES, tables, strict=True))
 
 
 def _row(run: Run, columns: Sequence[str] = COLUMNS) -> list[Any]:

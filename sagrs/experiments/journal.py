@@ -20,6 +20,7 @@ Job = TypeVar("Job")
 Plain = dict[str, Any]
 
 FORMAT = 1
+BEGINNING = b'{"format": '
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,10 @@ class Runner:
     def _read(self) -> dict[str, Plain]:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         self._path.touch()
-        kept = {}
-        for line in self._path.read_bytes().splitlines():
+        kept, content = {}, self._path.read_bytes()
+        if not BEGINNING.startswith(content.lstrip()[: len(BEGINNING)]):
+            raise InputError(f"{self._path} is not a record of runs; name another folder")
+        for line in content.splitlines():
             with contextlib.suppress(json.JSONDecodeError):  # cut off by a crash: that job repeats
                 entry = json.loads(line)
                 if not isinstance(entry, dict) or entry.get("format") != FORMAT:

@@ -15,11 +15,13 @@ from sagrs.experiments.peers import find_peer
 from sagrs.plugins.discovery import find
 from sagrs.plugins.options import parse
 
+ENGINE = ("sagrs.engine", "sagrs.strategies", "sagrs.genomes")
+
 
 class Keys:
     """Reads each source file once. So make a new one for each benchmark."""
 
-    def __init__(self, packages: Iterable[str] = ("sagrs.engine",)) -> None:
+    def __init__(self, packages: Iterable[str] = ENGINE) -> None:
         ours = [*packages, "sagrs.evolution", "sagrs_plugins"]
         self._our_code = _digest(file for package in ours for file in _sources(package))
         self._plugin_code = cache(_plugin_code)
@@ -36,7 +38,8 @@ class Keys:
             return None
         objective = self._plugin_code("objective", problem.objective)
         if method.options is None:
-            return _key(terms, objective, find_peer(method.name).version)
+            ours = _digest([Path(inspect.getfile(find_peer))])  # how we set the peer up
+            return _key(terms, objective, find_peer(method.name).version, ours)
         plugins = [self._plugin_code(*named) for named in _plugins(method.options)]
         return self.of_terms([terms, objective, plugins])
 

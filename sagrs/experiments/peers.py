@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib import import_module, metadata
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 
@@ -25,11 +26,12 @@ MARGIN = 1.0  # starting points keep this far from the walls, as in COCO's examp
 
 @dataclass(frozen=True)
 class Task:
-    evaluate: Callable[[Array], float]
+    evaluate: Callable[[Array], Any]  # a loss, or a list of them
     dim: int
     budget: int
     noisy: bool
     rng: np.random.Generator
+    objectives: int = 1
 
     @property
     def bounds(self) -> list[tuple[float, float]]:
@@ -48,9 +50,9 @@ def _random(task: Task) -> None:
 
 
 def _ga(task: Task) -> None:
-    """Our generation loop and default toolbox on true values: the search with no surrogate."""
+    """Our generation loop and default toolbox on true values. With several, it is NSGA-II."""
 
-    def score(genes: Array) -> list[float]:
+    def score(genes: Array) -> list[Any]:
         return [task.evaluate(LOW + (HIGH - LOW) * row) for row in genes]
 
     first = task.rng.random((max(math.isqrt(task.budget), 4), task.dim))
@@ -83,6 +85,8 @@ def _pybads(task: Task) -> Array:
             "uncertainty_handling": task.noisy,
             "random_seed": task.seed(),
         }
+        if not task.noisy:  # at its usual tolerances it restarts far short of the last target
+            options |= {"tol_fun": 1e-8, "tol_mesh": 1e-9}
         result = BADS(task.evaluate, task.start(), *walls, options=options).optimize()
         if task.noisy:
             return np.ravel(result["x"])
@@ -92,7 +96,8 @@ def _tpe(task: Task) -> None:
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=task.seed()))
+    sampler = optuna.samplers.TPESampler(seed=task.seed())
+    study = optuna.create_study(sampler=sampler, directions=["minimize"] * task.objectives)
     while True:
         trial = study.ask()
         point = [trial.suggest_float(f"x{axis}", LOW, HIGH) for axis in range(task.dim)]
@@ -113,6 +118,7 @@ class Peer:
     description: str
     module: str
     solve: Callable[[Task], Array | None]
+    finds_fronts: bool = False
 
     @property
     def package(self) -> str:
@@ -131,10 +137,10 @@ PEERS = {
     "cobyqa": Peer("restarted COBYQA", "scipy.optimize", _cobyqa),
     "lq-cma-es": Peer("CMA-ES with a quadratic surrogate", "cma", _lq_cma_es),
     "pybads": Peer("Bayesian adaptive direct search", "pybads", _pybads),
-    "tpe": Peer("the tree-structured Parzen estimator", "optuna", _tpe),
+    "tpe": Peer("the tree-structured Parzen estimator", "optuna", _tpe, finds_fronts=True),
     "dycors": Peer("coordinate search on an RBF", "soogo", _dycors),
-    "random": Peer("uniform random search", "numpy", _random),
-    "ga": Peer("a genetic algorithm with no surrogate", "deap", _ga),
+    "random": Peer("uniform random search", "numpy", _random, finds_fronts=True),
+    "ga": Peer("a genetic algorithm with no surrogate", "deap", _ga, finds_fronts=True),
 }
 
 

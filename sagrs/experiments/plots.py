@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from sagrs.arrays import Array
 from sagrs.experiments.cases import PRECISION
 from sagrs.experiments.runs import Run, by_method
 from sagrs.experiments.scores import STEPS, targets_reached
-from sagrs.report.style import COLOURS, GREY, boxes, dress, label, logarithmic
+from sagrs.report.labels import labels
+from sagrs.report.style import COLOURS, GREY, boxes, dress, legend, logarithmic, name_rows
 
 Looks = Mapping[str, dict[str, Any]]
 
@@ -27,10 +27,6 @@ def looks(methods: Sequence[str], baseline: str) -> Looks:
     return {n: {"color": GREY, "ls": "--"} if n == baseline else next(styles) for n in methods}
 
 
-def handles(style: Looks) -> dict[str, Line2D]:
-    return {name: Line2D([], [], lw=2, **look) for name, look in style.items()}
-
-
 def plot_convergence(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
     """The median score so far, in a band from the lower quartile to the upper."""
     evaluations = np.unique(np.linspace(1, max(run.budget for run in runs), CURVE_POINTS).round())
@@ -42,7 +38,7 @@ def plot_convergence(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
         ax.plot(evaluations, median, lw=1.8, **style[name])
         if len(groups) <= MOST_BANDS:
             ax.fill_between(evaluations, low, high, color=style[name]["color"], alpha=0.13, lw=0)
-    if runs[0].measure != "value":
+    if runs[0].is_error:
         logarithmic(ax.yaxis)
     ax.margins(x=0)
     dress(ax, "evaluations", f"{runs[0].measure} so far")
@@ -54,7 +50,7 @@ def plot_final_scores(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
         for name, own in by_method(runs).items()
     }
     _boxes_by_method(samples, style, ax, f"final {runs[0].measure}")
-    if runs[0].measure != "value":
+    if runs[0].is_error:
         logarithmic(ax.xaxis)
 
 
@@ -70,15 +66,16 @@ def _boxes_by_method(samples: Mapping[str, Any], style: Looks, ax: Axes, measure
     for place, (name, look) in enumerate(style.items()):
         layout = {"positions": [place], "widths": 0.6, "orientation": "horizontal"}
         boxes(ax, [samples[name]], look["color"], **layout)
-    ax.set_yticks(range(len(style)), [label(name, 28) for name in style])
-    ax.set_ylim(len(style) - 0.4, -0.6)
-    dress(ax, measure).grid(False, axis="y")
+    name_rows(dress(ax, measure), list(style))
 
 
 def plot_targets(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
     evaluations = np.arange(1, STEPS + 1) * np.mean([run.budget for run in runs]) / STEPS
-    for name, own in by_method(runs).items():
-        ax.plot(evaluations, targets_reached(own), lw=1.8, **style[name])
+    groups = by_method(runs)
+    for name, shown in zip(style, labels(style, 44), strict=True):
+        named = f" {shown}"  # matplotlib hides a label that begins with an underscore
+        ax.plot(evaluations, targets_reached(groups[name]), lw=1.8, label=named, **style[name])
+    legend(ax)
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.set_xlim(0, evaluations[-1])
     dress(ax, "evaluations", "targets reached", f"{runs[0].dim} dimensions")
@@ -86,4 +83,4 @@ def plot_targets(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
 
 def _drawable(scores: Any, like: Run) -> Array:
     """Errors past the last target are drawn at it."""
-    return np.asarray(np.maximum(scores, -np.inf if like.measure == "value" else PRECISION))
+    return np.asarray(np.maximum(scores, PRECISION if like.is_error else -np.inf))

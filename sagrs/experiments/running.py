@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from sagrs.errors import InputError, unknown
+from sagrs.errors import InputError, PluginError, unknown
+from sagrs.experiments import fronts
 from sagrs.experiments.cases import Case, Method, Problem
 from sagrs.experiments.comparison import Comparison
 from sagrs.experiments.journal import Runner
@@ -14,6 +15,8 @@ from sagrs.experiments.meter import Meter
 from sagrs.experiments.peers import PEERS
 from sagrs.experiments.runs import Run
 from sagrs.experiments.solving import prepare, run_case
+from sagrs.plugins.registry import load_plugin
+from sagrs.testing.surrogates import fatal_fault
 
 MOST_RUNS = 1_000_000
 
@@ -48,8 +51,27 @@ def bench(
     if not 0 < (count := len(posed) * len(entrants) * len(seeds)) <= MOST_RUNS:
         raise InputError(f"that makes {count:,} runs; there can be 1 to {MOST_RUNS:,}")
     seeds = list(dict.fromkeys(seeds))  # a seed given twice is no second sample
+    faults = _faults(entrants, Meter(posed[0], seed=0).space.dim)
+    entrants = [each for each in entrants if each.name not in faults or each.name == baseline]
+    if faults and len(entrants) == 1:
+        raise PluginError("; ".join(f"{name} is broken: {fault}" for name, fault in faults.items()))
     cases = [Case(p, method, seed) for p in posed for method in entrants for seed in seeds]
-    return Comparison(run_cases(cases, Runner(**where)), baseline)
+    runs, each = run_cases(cases, Runner(**where)), len(entrants) * len(seeds)
+    by_problem = (runs[start : start + each] for start in range(0, len(runs), each))
+    return Comparison([run for own in by_problem for run in fronts.scored(own)], baseline, faults)
+
+
+def _faults(methods: Sequence[Method], dim: int) -> dict[str, str]:
+    """The engine gets by without a broken surrogate, so its runs could even look good."""
+    faults = {}
+    for method in methods:
+        options = method.options or {}
+        islands = options.get("islands") or []
+        islands = islands.split("+") if isinstance(islands, str) else islands
+        for spec in [options.get("surrogate"), *islands]:
+            if spec is not None and (fault := fatal_fault(load_plugin("surrogate", spec), dim)):
+                faults[method.name] = f"its surrogate {fault}"
+    return faults
 
 
 def _told_apart(problems: list[Problem]) -> list[Problem]:
@@ -67,7 +89,8 @@ def run_cases(cases: Sequence[Case], runner: Runner) -> list[Run]:
     """The run of each case. Mistakes are found before any evaluation is spent."""
     problems = {id(case.problem): case.problem for case in cases}
     meters = {key: Meter(problem, seed=0) for key, problem in problems.items()}
-    for case in {id(case.method): case for case in cases}.values():
+    kinds = {(id(case.method), meters[id(case.problem)].measure): case for case in cases}
+    for case in kinds.values():
         prepare(case.method, meters[id(case.problem)])
 
     def cost(case: Case) -> int:

@@ -23,7 +23,7 @@ class Run:
     is_peer: bool
     seed: int
     budget: int
-    measure: str  # "error", "true error", "offline error"; or with no known optimum, "value"
+    measure: str  # "error", "true error", "offline error"; else "value" or "hypervolume"
     maximize: bool  # whether a higher score is better
     score: float | None  # None if nothing was feasible
     changes: list[tuple[int, float]]  # the score so far, at each evaluation that changed it
@@ -31,7 +31,13 @@ class Run:
     cpu_seconds: float  # the method's own, without the objective's
     failures: int = 0
     fallbacks: int = 0  # points that were chosen without the surrogate, because it failed
+    archive: list[list[float]] = field(default_factory=list)  # see `Meter.archive`
     accepted_shares: list[float] = field(default_factory=list)  # of the paper's presets
+
+    @property
+    def is_error(self) -> bool:
+        """Whether the score is a distance from a known optimum, and so goes on a log scale."""
+        return self.measure.endswith("error")
 
     @property
     def loss(self) -> float:

@@ -43,7 +43,7 @@ def losses(runs: Sequence[Run]) -> Array:
     """Lower is better. An error counts by its logarithm; past the last target, the sooner wins."""
 
     def loss(run: Run) -> float:
-        if run.measure == "value":
+        if not run.is_error:
             return run.loss
         return math.log10(max(run.loss, PRECISION) * (run.solved_at or run.budget) / run.budget)
 

@@ -12,20 +12,24 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from sagrs.arrays import Array
-from sagrs.errors import EvaluationError
+from sagrs.errors import EvaluationError, InputError
 from sagrs.experiments.cases import Case, Method
-from sagrs.experiments.meter import Meter, is_usable
-from sagrs.experiments.peers import HIGH, LOW, Task, find_peer
+from sagrs.experiments.meter import Meter
+from sagrs.experiments.peers import HIGH, LOW, PEERS, Task, find_peer
 from sagrs.experiments.runs import Run
 from sagrs.loop.minimize import minimize
 from sagrs.loop.optimizer import Optimizer
-from sagrs.trial import Setting, as_outcome
+from sagrs.trial import Setting
 
 
 def prepare(method: Method, meter: Meter) -> None:
     """Refuse a method that cannot run, and import what it needs, so that this is not timed."""
     if method.is_peer:
-        import_module(find_peer(method.name).module)
+        peer = find_peer(method.name)
+        if meter.measure == "hypervolume" and not peer.finds_fronts:
+            able = ", ".join(name for name, other in PEERS.items() if other.finds_fronts)
+            raise InputError(f"{method.name} takes one objective; for several there are {able}")
+        import_module(peer.module)
     else:
         Optimizer(meter.space, **_options(method, meter)).result()
 
@@ -46,18 +50,19 @@ def run_case(case: Case) -> Run:
         seed=case.seed,
         budget=meter.budget,
         measure=meter.measure,
-        maximize=meter.measure == "value" and meter.sign < 0,
+        maximize=meter.measure == "hypervolume" or (meter.measure == "value" and meter.sign < 0),
         score=meter.final_score(recommended),
         changes=meter.changes,
         evaluations=meter.evaluations,
         cpu_seconds=seconds,
         failures=meter.evaluations - meter.successes,
+        archive=meter.archive,
         **extras,
     )
 
 
 def _options(method: Method, meter: Meter) -> dict[str, Any]:
-    declared = {"maximize": meter.sign < 0, "noisy": meter.noisy, "changing": meter.changing}
+    declared = {**meter.roles.describe(), "noisy": meter.noisy, "changing": meter.changing}
     return {**declared, **(method.options or {}), "budget": meter.budget}
 
 
@@ -88,26 +93,33 @@ class _Finished(BaseException):
 
 
 def _by_peer(method: Method, meter: Meter, seed: int) -> tuple[Setting, dict[str, Any]]:
-    space, losses, errors = meter.space, list[float](), list[Exception]()
+    space, losses, errors = meter.space, list[Array](), list[Exception]()
 
     def unit(point: Array) -> Array:
         return (np.reshape(point, (1, -1)) - LOW) / (HIGH - LOW)
 
-    def evaluate(point: Array) -> float:
+    def evaluate(point: Array) -> Any:
         """Peers know nothing of failures and rules: such a point gets the worst value so far."""
         if meter.finished:
             raise _Finished
+        meter.last = None
         try:
             if space.rules and not space.allows(space.snap(unit(point)))[0]:
                 meter.evaluations += 1
-            elif is_usable(outcome := as_outcome(meter(space.decode_all(unit(point))[0]))):
-                losses.append(meter.sign * outcome.value)
-                return losses[-1]
+            else:
+                x = space.decode_all(unit(point))[0]
+                returned = meter(x)
+                if meter.last is None:
+                    meter.read(x, returned)  # raises if it is no result at all
+                else:
+                    losses.append(meter.last)
         except Exception as error:
             errors.append(error)
-        return max(losses, default=1e30)
+        told = np.max(losses or [np.full(count, 1e30)], 0) if meter.last is None else meter.last
+        return told.tolist() if count > 1 else float(told[0])
 
-    task = Task(evaluate, space.dim, meter.budget, meter.noisy, np.random.default_rng(seed))
+    count, rng = len(meter.roles.objectives), np.random.default_rng(seed)
+    task = Task(evaluate, space.dim, meter.budget, meter.noisy, rng, count)
     recommended = None
     with warnings.catch_warnings(action="ignore"), contextlib.suppress(_Finished):  # noqa: SIM117
         with threadpool_limits(1):  # as in our engine: idle threads would count as CPU time

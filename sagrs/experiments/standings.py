@@ -39,10 +39,11 @@ def standings_in(dim: int, runs: Sequence[Run]) -> list[Standing]:
     peers = [name for name in shares if groups[name][0].is_peer]
     best_peer = max(peers, key=lambda name: shares[name][-1], default=None)
     standings = []
-    for name in sorted(ranks, key=ranks.__getitem__):
-        own, rival = groups[name], None if name in peers else best_peer
-        errors = [max(run.loss, PRECISION) for run in own if run.measure != "value"]
+    for name, own in groups.items():
+        rival = None if name in peers else best_peer
+        errors = [max(run.loss, PRECISION) for run in own if run.is_error]
         ratio = speedup(shares[name], shares[rival]) if rival else None
+        ratio = ratio and min(ratio, max(run.budget for run in own))  # one evaluation at least
         standings.append(
             Standing(
                 dim,
@@ -50,8 +51,7 @@ def standings_in(dim: int, runs: Sequence[Run]) -> list[Standing]:
                 ranks[name],
                 error=geometric_mean(errors) if errors else None,
                 targets=float(shares[name][-1]) if shares else None,
-                speedup=ratio
-                and min(ratio, max(run.budget for run in own)),  # one evaluation at least
+                speedup=ratio,
                 best_peer=rival,
                 cpu_ms=1e3 * sum(r.cpu_seconds for r in own) / sum(r.evaluations for r in own),
             )

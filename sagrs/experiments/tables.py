@@ -3,7 +3,7 @@
 from statistics import median
 from typing import Any
 
-from sagrs.experiments.comparison import Comparison
+from sagrs.experiments.findings import Findings
 from sagrs.experiments.runs import Run, by_method
 from sagrs.experiments.scores import Duel, spread
 from sagrs.experiments.standings import Standing
@@ -15,28 +15,28 @@ def rounded(number: float | None, digits: int = 3) -> float | None:
     return None if number is None else float(f"{number:.{digits}g}")
 
 
-def standings_table(comparison: Comparison) -> Cells:
-    return _without_empty_columns([_standing_row(standing) for standing in comparison.standings])
+def standings_table(findings: Findings) -> Cells:
+    return _without_empty_columns([_standing_row(standing) for standing in findings.standings])
 
 
-def problem_table(comparison: Comparison, problem: str) -> Cells:
-    runs = comparison.problems[problem]
-    duels, groups = comparison.against_baseline(runs), by_method(runs)
+def problem_table(findings: Findings, problem: str) -> Cells:
+    runs = findings.problems[problem]
+    duels, groups = findings.against_baseline(runs), by_method(runs)
     return _without_empty_columns(
         [
-            _scores_row(groups[name]) | _duel_row(duels.get(name), comparison.baseline)
-            for name in comparison.methods
+            _scores_row(groups[name]) | _duel_row(duels.get(name), findings.baseline)
+            for name in findings.methods
         ]
     )
 
 
-def speedup_lines(comparison: Comparison) -> list[str]:
+def speedup_lines(findings: Findings) -> list[str]:
     """With several dimensions, each method's speed-up over them all."""
-    if len({standing.dim for standing in comparison.standings}) == 1:
+    if len({standing.dim for standing in findings.standings}) == 1:
         return []
     return [
         f"Speed-up of {name} over the best peer, geometric mean of the dimensions: {ratio:.2f}"
-        for name, ratio in comparison.speedups.items()
+        for name, ratio in findings.speedups.items()
     ]
 
 
@@ -54,7 +54,7 @@ def _standing_row(standing: Standing) -> dict[str, Any]:
 
 
 def _scores_row(runs: list[Run]) -> dict[str, Any]:
-    digits = 6 if runs[0].measure == "value" else 3
+    digits = 3 if runs[0].is_error else 6
     scores = {name: rounded(score, digits) for name, score in spread(runs).items()}
     solved = [run.solved_at for run in runs if run.solved_at]
     return {

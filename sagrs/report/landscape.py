@@ -1,166 +1,174 @@
-"""One surrogate over the whole space, fitted to a run's results, and what it shows."""
+"""What the model of one output shows over the whole space: shares of the variation, and slices."""
 
-import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from threadpoolctl import threadpool_limits
 
-from sagrs.arrays import Array, Indices
-from sagrs.engine.fitting import Model, fit
-from sagrs.errors import InputError, PluginError, unknown
+from sagrs.arrays import Array, Indices, Mask
+from sagrs.engine.predictor import Predictor
+from sagrs.errors import InputError, unknown
 from sagrs.loop.result import Result
-from sagrs.plugins.discovery import explain
-from sagrs.plugins.registry import load_plugin
-from sagrs.space import Mixture, Real
+from sagrs.report import moves
+from sagrs.report.hazards import Hazards
+from sagrs.report.readings import Readings, as_readings
+from sagrs.report.values import LARGEST, penalties
+from sagrs.space import Mixture, Permutation, Real, Subset
+from sagrs.strategies.presets import encoding_for
 
 FEWEST_RESULTS = 5
-MOST_RESULTS = 400  # that the surrogate sees
-CLOSEST = 0.01  # in unit coordinates: nearer results add nothing at the scale of a picture
-SAMPLES = 1024  # for the total effects
+SAMPLES, ALL_SAMPLES = 1024, 100_000  # for the total effect of one column, and of all together
+FEWEST_SAMPLES = 64
 FOLDS = 5
-GAP = 300
-SLICE_POINTS = 80
-MOST_OPTIONS = 10  # in a slice through a choice or a table's rows
+CELL = 0.02  # in unit coordinates: results that share a cell this wide are held out together
+MOST_OPTIONS = 10  # in a slice through a choice, a table's rows or a list
 
 
 @dataclass(frozen=True)
 class Slice:
-    """Predictions along one column, with everything else as in the best setting."""
+    """Predictions along one column, with everything else as in one trial's setting."""
 
     column: str
     settings: list[Any]
     mean: Array
-    std: Array
-    best: Any  # the best setting's own
+    std: Array  # of a new reading
+    best: Any  # that trial's own
     ordered: bool  # numbers, as against options
     log: bool = False
+    avoided: dict[str, Mask] = field(default_factory=dict)  # by the reason: "infeasible", ...
+    trial: int = 0  # the best in which the variable applies
+    measured: float = np.nan  # in that trial
+    left_out: int = 0  # options that are predicted to be worse than all these
 
 
 class Landscape:
-    def __init__(self, result: Result, surrogate: Any = "gp") -> None:
-        self.space, self._surrogate = result.space, load_plugin("surrogate", surrogate)
-        self._noisy = result.fun_is == "predicted"
-        self._sign = -1 if result.maximize else 1
-        trials = [trial for trial in result.history if trial.state == "complete"]
-        points = self.space.encode_all([trial.setting for trial in trials])
-        values = self._sign * np.array([trial.value for trial in trials], dtype=float)
-        placed = np.isfinite(points).all(axis=1)  # not those with an option that is withdrawn
-        points, values = points[placed], values[placed]
-        if result.best is None or len(values) < FEWEST_RESULTS or not np.ptp(values):
-            raise InputError(
-                f"a surrogate needs {FEWEST_RESULTS} results that differ, one of them feasible"
-            )
-        self._best = result.best.setting
-        self._centre = self.space.encode(self._best)
-        rows = _spread(points, self._centre)
-        self.points, self.values = points[rows], _without_outliers(values[rows])
-        self._model = self._fit(np.arange(len(rows)))
-        self._unit = np.ptp(self.values) or 1.0  # of what is squared, which could else overflow
+    """The model behind `predict`, fitted to every reading of an output but the plain penalties."""
 
-    def _fit(self, rows: Indices) -> Model:
-        surrogate = copy.deepcopy(self._surrogate)
-        if self._noisy and hasattr(surrogate, "noisy"):
-            surrogate.noisy = True
-        try:
-            with threadpool_limits(1):
-                model = fit(surrogate, self.points[rows], self.values[rows])
-                model.predict_with_std(self.points[:2])  # so that a fault there is named too
-                return model
-        except Exception as error:
-            raise PluginError(f"the surrogate cannot be fitted: {explain(error)}") from error
+    def __init__(
+        self, result: Result | Readings, surrogate: Any = None, output: str | None = None
+    ) -> None:
+        self.readings = readings = as_readings(result)
+        self.space, self.output = readings.space, readings.named(output)
+        self._surrogate, self._maximize = surrogate, readings.maximises(self.output)
+        if not readings.has_coordinates:
+            raise InputError("a study of whole individuals has no variables to vary one by one")
+        values = readings.values(self.output)
+        self.penalised = penalties(values, self._maximize)  # for each of the readings' rows
+        self._rows = np.flatnonzero(readings.placed & np.isfinite(values) & ~self.penalised)
+        self.points, self.values = readings.genomes[self._rows], values[self._rows]
+        self.values = self.values.clip(-LARGEST, LARGEST)
+        if len(self.values) < FEWEST_RESULTS:
+            raise InputError(
+                f"it is too early to say: a surrogate needs {FEWEST_RESULTS} results, and there "
+                f"{'is' if len(self.values) == 1 else 'are'} {len(self.values)}"
+            )
+        self._unit = np.ptp(self.values)  # the model's, in which nothing overflows
+        if not self._unit:
+            raise InputError(f"all {len(self.values)} results are {self.values[0]:.15g}")
+        self._columns = moves.movable(self.space)
+        self.settings = len(np.unique(self.points, axis=0))  # how many differ
+        if not self._columns or self.settings == 1:
+            raise InputError("all the results are of one setting")
+        self._model = self._fit(np.arange(len(self.values)))
+
+    def _fit(self, rows: Indices) -> Predictor:
+        results = self.points[rows], self.values[rows] / self._unit
+        return Predictor(encoding_for(self.space), *results, self._surrogate, self.readings.noisy)
+
+    @cached_property
+    def hazards(self) -> Hazards:
+        return Hazards(self.readings, self._surrogate, self.penalised)
+
+    @property
+    def noise(self) -> float:
+        """The deviation of one reading."""
+        return float(self._unit * self._model.noise)
 
     @cached_property
     def explained(self) -> float:
-        """The share of the variance that the surrogate predicts in results it is not shown."""
-        folds, errors = np.arange(len(self.values)) % FOLDS, self.values.copy()
+        """The share of the variance that the surrogate predicts in results it is not shown.
+
+        A cell counts once, or a search's crowd of results near the optimum would decide it.
+        """
+        cells = np.unique(np.round(self.points / CELL), axis=0, return_inverse=True)[1].ravel()
+        folds, errors = cells % FOLDS, self.values - self.values.mean()
         for held_out in (folds == fold for fold in np.unique(folds)):
-            errors[held_out] -= self._fit(np.flatnonzero(~held_out)).predict(self.points[held_out])
-        variance = (self.values / self._unit).var() or np.nan
-        return float(np.fmax(1 - np.mean((errors / self._unit) ** 2) / variance, 0))
+            if np.count_nonzero(~held_out) > 1:
+                predicted = self._fit(np.flatnonzero(~held_out)).predict(self.points[held_out])
+                errors[held_out] = self.values[held_out] - self._unit * predicted
+        weights = 1 / np.bincount(cells)[cells]
+        spread = self.values - np.average(self.values, weights=weights)
+        missed, total = (weights @ (each / self._unit) ** 2 for each in (errors, spread))
+        return float(np.fmax(1 - missed / total, 0))
+
+    @cached_property
+    def sample(self) -> Array:
+        """Points spread evenly over the space."""
+        count = np.clip(ALL_SAMPLES // len(self._columns), FEWEST_SAMPLES, SAMPLES)
+        return self.space.sample(int(count), np.random.default_rng(0))
 
     @cached_property
     def importance(self) -> dict[str, float]:
-        """Each variable's total effect (Jansen, 1999), scaled to a sum of 1. Largest first."""
-        rng = np.random.default_rng(0)
-        base = self.space.sample(SAMPLES, rng)
-        other, before = rng.permutation(base), self._model.predict(base)
-        effects = {}
-        for name, coordinates in self.space.slices.items():
-            if self.space.variables[name].dim:
-                changed = base.copy()
-                changed[:, coordinates] = other[:, coordinates]
-                changes = (self._model.predict(changed) - before) / self._unit
-                effects[name] = float(np.mean(changes**2))
+        """Each column's total effect (Jansen, 1999), scaled to a sum of 1. Largest first."""
+        rng, before, effects = np.random.default_rng(1), self._model.predict(self.sample), {}
+        for column, (name, part) in self._columns.items():
+            changed = moves.redrawn(self.space, name, part, self.sample, rng)
+            changes = self._model.predict(changed) - before
+            allowed = self.space.allows(changed)  # unless a rule ties it to the other columns
+            counted = changes[allowed] if allowed.sum() >= FEWEST_SAMPLES else changes
+            effects[column] = float(np.mean(counted**2))
         total = sum(effects.values()) or 1.0
         return {name: effects[name] / total for name in sorted(effects, key=lambda n: -effects[n])}
 
     def columns(self, name: str) -> list[str]:
         """What can be sliced of a variable: itself, or each part of a mixture."""
-        variable = self.space.variables[name]
-        return [f"{name}.{p}" for p in variable.part_names] if type(variable) is Mixture else [name]
+        return [column for column, (owner, _) in self._columns.items() if owner == name]
+
+    def can_slice(self, column: str) -> bool:
+        return self.readings.best_with(self._columns[column][0]) is not None
 
     def slice(self, column: str) -> Slice:
         """Predictions are NaN where a rule is broken."""
-        space = self.space
-        owners = {c: n for n, v in space.variables.items() if v.dim for c in self.columns(n)}
-        if column not in owners:
-            raise unknown("variable", column, owners)
-        name = owners[column]
-        variable = space.variables[name]
-        if type(variable) is Mixture:
-            points = self._through_mixture(name, self.columns(name).index(column))
+        if column not in self._columns:
+            raise unknown("variable", column, self._columns)
+        (name, part), space = self._columns[column], self.space
+        variable, row = space.variables[name], self.readings.best_with(name)
+        if row is None:
+            raise InputError(f"{column} applies in no result yet")
+        trial, centre = self.readings.trials[row], self.readings.genomes[row]
+        names = None
+        if isinstance(variable, Permutation | Subset):
+            names, points = moves.neighbours(space, name, centre)
         else:
-            points = space.sweep(name, self._centre, SLICE_POINTS)
-        mean, std = self._model.predict_with_std(points)
+            points = moves.swept(space, name, part, centre)
+        mean, std = self._unit * np.array(self._model.predict_with_std(points))
         mean = np.where(space.allows(points), mean, np.nan)
-        ordered = isinstance(variable, Real | Mixture)
-        rows = np.arange(len(points)) if ordered else mean.argsort()[:MOST_OPTIONS]
-        # A table's row goes by its first cell.
-        shown = column if column in space.columns else f"{name}.{variable.part_names[0]}"
-        *settings, best = (
-            space.flatten(x)[shown] for x in [*space.decode_all(points[rows]), self._best]
+        ordered = isinstance(variable, Real | Mixture) or getattr(variable, "ordered", False)
+        rows = np.arange(len(points))
+        if not ordered:
+            losses = -mean if self._maximize else mean
+            own = (points == centre).all(axis=1)
+            rows = np.lexsort((losses, ~own))[: min(MOST_OPTIONS, np.isfinite(mean).sum())]
+            rows = rows[losses[rows].argsort(kind="stable")]
+        if names:
+            settings, best = [names[row] for row in rows], names[0]
+        else:  # a table's row goes by its first cell
+            shown = column if column in space.columns else f"{name}.{variable.part_names[0]}"
+            chosen = [*space.decode_all(points[rows]), trial.setting]
+            *settings, best = (space.flatten(x)[shown] for x in chosen)
+        ordered = ordered and all(isinstance(cell, int | float) for cell in settings)
+        spans_decades = ordered and 0 < min(settings) < max(settings) / 100
+        return Slice(
+            column,
+            settings,
+            mean[rows],
+            std[rows],
+            best,
+            ordered,
+            log=getattr(variable, "log", spans_decades and not isinstance(variable, Mixture)),
+            avoided=self.hazards.at(points[rows]),
+            trial=trial.number,
+            measured=np.nan if self.penalised[row] else self.readings.values(self.output)[row],
+            left_out=max(np.isfinite(mean).sum() - len(rows), 0),
         )
-        log = getattr(variable, "log", False)
-        return Slice(column, settings, self._sign * mean[rows], std[rows], best, ordered, log)
-
-    def _through_mixture(self, name: str, part: int) -> Array:
-        """From none of this part to the most of it, while the others keep their proportions."""
-        coordinates = self.space.slices[name]
-        widths = self.space.widths[coordinates]
-        amounts = self._centre[coordinates] * widths
-        own = np.linspace(0, widths[part], SLICE_POINTS)
-        others = np.where(np.arange(len(widths)) == part, 0, amounts + 1e-9 * widths)
-        shares = np.outer(amounts.sum() - own, others / others.sum())
-        shares[:, part] = own
-        points = np.tile(self._centre, (SLICE_POINTS, 1))
-        points[:, coordinates] = shares / widths
-        return self.space.snap(points)
-
-
-def _spread(points: Array, centre: Array) -> Indices:
-    """The point at the centre, and then always the farthest from those taken.
-
-    A search crowds its points together near the optimum, and a fit to all would suit only there.
-    """
-    taken = [int(cdist(points, centre[None]).argmin())]
-    distances = np.full(len(points), np.inf)
-    while len(taken) < min(MOST_RESULTS, len(points)):
-        distances = np.minimum(distances, cdist(points, points[taken[-1:]])[:, 0])
-        distances[taken[-1]] = -1
-        if distances.max() < CLOSEST and len(taken) >= FEWEST_RESULTS:
-            break
-        taken.append(int(distances.argmax()))
-    return np.array(taken)
-
-
-def _without_outliers(values: Array) -> Array:
-    """Values past a huge gap, like a penalty of 1e38, would decide the fit: cap them."""
-    ordered = np.unique(values)
-    rises = ordered - ordered[0]
-    gaps = np.flatnonzero(rises[1:] / GAP > rises[:-1])
-    gaps = gaps[gaps >= max(len(ordered) // 4, 2)]  # among the best, gaps are the search's doing
-    return np.minimum(values, ordered[gaps[0]]) if len(gaps) else values

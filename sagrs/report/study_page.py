@@ -1,145 +1,114 @@
-"""The page about one run."""
+"""The page about one run: the answer first, and then how it was reached."""
 
+from collections import Counter
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from sagrs.errors import InputError
+import numpy as np
+
+from sagrs.evaluation.public import public_name
+from sagrs.files import check_writable, write_file
 from sagrs.loop.optimizer import load_study
 from sagrs.loop.result import Result
 from sagrs.plugins.registry import load_plugin
-from sagrs.report import plots
-from sagrs.report.landscape import Landscape
-from sagrs.report.page import Block, Digits, Facts, Heading, Picture, Table, write_page
-from sagrs.report.style import panels
-from sagrs.report.values import View, contenders, measured
-from sagrs.trial import Trial
+from sagrs.report import model_sections, run_sections, tables
+from sagrs.report.ownership import is_sealed, sealed, unsealed_title
+from sagrs.report.page import Block, Facts, Heading, render
+from sagrs.report.readings import FEASIBLE, Readings
 
-BEST_TRIALS = 10
-MOST_SLICES = 12
-MOST_ERRORS = 10
-LONGEST_ERROR = 300
-TRUSTED = 0.5  # the share of the variance below which the surrogate's pictures get a warning
+MOST_LISTED = 20  # columns of the best setting, one on each line
+OTHER_PAGES = ("Benchmark", "The papers&#39; experiments")  # titles that were never a report's
 
 
 def write_report(
-    source: Result | str | PathLike[str], path: str | PathLike[str], surrogate: Any = "gp"
+    source: Result | str | PathLike[str],
+    path: str | PathLike[str],
+    surrogate: Any = None,
+    *,
+    details: bool = False,
 ) -> Path:
-    """Write one self-contained page about a result, or about the study in a file."""
-    surrogate = load_plugin("surrogate", surrogate)
+    """Write one self-contained page about a result, or about the study in a file.
+
+    With `details` it shows the problem's whole command and each error's own text, which may
+    hold paths and passwords.
+    """
+    surrogate = None if surrogate is None else load_plugin("surrogate", surrogate)
     result = source if isinstance(source, Result) else load_study(source).result()
-    if result.study and Path(path).exists() and Path(path).samefile(result.study):
-        raise InputError(f"{path} is the study itself; name another file for the page")
-    blocks = [*_summary(result)]
+    check_writable(path, _is_report)
+    readings = Readings(result)
+    blocks = [*_summary(readings, details)]
     if any(trial.finished for trial in result.history):
-        blocks += [*_progress(result), *_best_trials(result), *_variables(result, surrogate)]
-        blocks += [*_predictions(result), *_failures(result)]
-    return write_page(path, Path(result.study).name if result.study else "Report", blocks)
+        blocks += run_sections.front(readings)
+        blocks += run_sections.progress(readings)
+        blocks += run_sections.best_trials(readings)
+        blocks += _outputs(readings)
+        blocks += run_sections.residuals(readings)
+        blocks += model_sections.variables(readings, surrogate)
+        blocks += model_sections.predictions(readings)
+        blocks += run_sections.failures(result, details)
+    title = Path(result.study).name if result.study else "Report"
+    write_file(path, sealed(render(title, blocks)), _is_report)
+    return Path(path)
 
 
-def _summary(result: Result) -> Iterator[Block]:
-    goal = f"{'Maximising' if result.maximize else 'Minimising'} {result.problem or 'the value'}"
-    yield f"{goal}; {result.message}." if result.message else f"{goal}."
-    states = [trial.state for trial in result.history]
-    facts: dict[str, Any] = {}
-    if result.best:
-        value = f"{result.fun:.{_digits(result)}g}"
-        facts = {f"best value, {result.fun_is}": value, "found in trial": result.best.number}
-    facts["results"] = states.count("complete")
-    facts |= {s: states.count(s) for s in ("failed", "pending", "retracted") if s in states}
-    yield Facts(facts)
-    if result.best:
-        yield f"The best setting is {result.space.format(result.best.setting)}."
+def _is_report(path: Path) -> bool:
+    return is_sealed(path) or unsealed_title(path) not in (None, *OTHER_PAGES)
 
 
-def _progress(result: Result) -> Iterator[Block]:
-    yield Heading("Progress")
-    ax = plots.plot_progress(result, panels(1, height=3.8)[0])
-    yield Picture(ax, "Each trial's value, and the best so far")
-
-
-def _best_trials(result: Result) -> Iterator[Block]:
-    ranked = sorted(contenders(result), key=lambda t: t.value or 0, reverse=result.maximize)
-    if not ranked:
-        return
-    yield Heading("The best trials")
-    if result.fun_is == "predicted":
-        yield "These are readings, so under noise the first are partly the luckiest."
-    elif ranked[0].value != result.fun:
-        yield "The objective changes, so the earlier of these readings may no longer hold."
-    space, digits = result.space, _digits(result)
-    rows = [
-        [trial.number, Digits(f"{trial.value:.{digits}g}"), *space.flatten(trial.setting).values()]
-        for trial in ranked[:BEST_TRIALS]
-    ]
-    yield Table(["trial", "measured", *space.columns], rows)
-
-
-def _digits(result: Result) -> int:
-    return View.of(measured(result), result.maximize).digits
-
-
-def _variables(result: Result, surrogate: Any) -> Iterator[Block]:
-    yield Heading("Which variables matter")
-    try:
-        landscape = Landscape(result, surrogate)
-    except InputError as error:
-        yield f"It is too early to say: {error}."
-        return
-    caution = "" if landscape.explained >= TRUSTED else " That is little, so take these as hints."
-    yield (
-        f"A surrogate was fitted to {len(landscape.values)} results, spread over the space. "
-        f"On results that it was not shown, it explains {landscape.explained:.0%} of the "
-        f"variance.{caution} A variable's share includes what it does together with others."
-    )
-    height = 0.8 + 0.28 * min(len(landscape.importance), plots.MOST_BARS)
-    ax = plots.plot_importance(landscape, panels(1, height=height)[0])
-    yield Picture(ax, "Each variable's share of the variation")
-
-    yield Heading("Slices through the best setting")
-    columns = [column for name in landscape.importance for column in landscape.columns(name)]
-    yield (
-        "What the surrogate predicts when one variable moves and the others stay. The dashed line "
-        "marks the best setting, and the band is two standard deviations to each side."
-    ) + (f" The first {MOST_SLICES} are shown." if len(columns) > MOST_SLICES else "")
-    axes = panels(len(columns[:MOST_SLICES]), 2 if len(columns) == 4 else 3, sharey=True)
-    for ax, column in zip(axes, columns, strict=False):
-        plots.plot_slice(landscape, column, ax)
-        ax.yaxis.label.set_visible(ax.get_subplotspec().is_first_col())  # type: ignore[union-attr]
-    yield Picture(axes[0], "The surrogate's predictions along each variable")
-
-
-def _predictions(result: Result) -> Iterator[Block]:
-    if result.accuracy:
-        yield Heading("Predicted against measured")
+def _summary(readings: Readings, details: bool) -> Iterator[Block]:
+    result, goal = readings.result, str(readings.roles)
+    name = result.problem if details else public_name(result.problem)
+    status = f"; {result.message}" if result.message else ""
+    yield f"{name}: {goal}{status}." if name else f"{goal[0].upper()}{goal[1:]}{status}."
+    yield Facts(_answer(readings) | _counts(readings))
+    if noise := result.noise:
         yield (
-            "Each prediction was made during the search, before its trial ran. On the line, it "
-            f"was exact. Overall: {dict(result.facts())['surrogate']}."
-        )
-        ax = plots.plot_predictions(result, panels(1, height=4.6)[0])
-        ax.set_box_aspect(1)
-        yield Picture(ax, "Predicted against measured values")
+            "The best reading is partly luck: readings vary by about {deviation:.2g}, and the true "
+            "value there may be {estimate:.4g}."
+        ).format(**noise)
+    if edited := result.edited_after:
+        yield f"The objective was edited after trial {edited}, so earlier results may differ."
+    if result.best:
+        several = len(readings.roles.objectives) > 1
+        caption = "The balanced choice" if several else "The best setting"
+        if len(result.space.columns) <= MOST_LISTED:
+            yield tables.setting(readings, result.best, caption)
+        else:
+            cells = readings.setting(result.best).items()
+            yield f"{caption} is {'; '.join(f'{name} = {text}' for name, text in cells if text)}."
 
 
-def _failures(result: Result) -> Iterator[Block]:
-    kinds: dict[str, list[Trial]] = {}
-    for trial in result.history:
-        if trial.state == "failed":
-            kinds.setdefault((trial.error or "").partition("\n")[0], []).append(trial)
-    yield Heading("Failures")
-    if not kinds:
-        yield "No trial failed."
+def _answer(readings: Readings) -> dict[str, Any]:
+    result, names = readings.result, list(readings.roles.objectives)
+    if not (best := result.best):
+        return {}
+    if len(names) > 1:
+        values = {f"{name}, measured": tables.output(readings, best, name) for name in names}
+        return {"on the front": len(readings.front), "balanced choice, trial": best.number} | values
+    [name], title = names, readings.title(names[0])
+    facts = {f"best {title}, {result.fun_is}": tables.figure(readings, name, result.fun)}
+    if result.fun_is == "predicted":
+        facts["its reading"] = tables.output(readings, best, name)
+    return facts | {"found in trial": best.number}
+
+
+def _counts(readings: Readings) -> dict[str, int]:
+    states = Counter[str](trial.state for trial in readings.result.history)
+    standings = Counter(readings.standing[readings.standing != FEASIBLE].tolist())
+    others = {"stopped early": states["stopped"]}
+    others |= {state: states[state] for state in ("failed", "pending", "retracted")}
+    counts = {f"of them, {name}": count for name, count in standings.items()} | others
+    return {"results": len(readings.trials)} | {name: n for name, n in counts.items() if n}
+
+
+def _outputs(readings: Readings) -> Iterator[Block]:
+    if len(readings.names) == 1 and not readings.constraints.size:
         return
-    columns = plots.failure_columns(result)[:3]
-    yield "Where trials failed, along the variables that best tell them from the rest."
-    axes = panels(len(columns))
-    for ax, column in zip(axes, columns, strict=True):
-        plots.plot_failures(result, column, ax)
-    yield Picture(axes[0], "Failed and successful trials along each variable")
-    commonest = sorted(kinds.items(), key=lambda kind: -len(kind[1]))[:MOST_ERRORS]
-    yield Table(
-        ["trials", "the first", "error"],
-        [[len(trials), trials[0].number, error[:LONGEST_ERROR]] for error, trials in commonest],
-        f"{MOST_ERRORS} of {len(kinds)} different errors" if len(kinds) > MOST_ERRORS else "",
-    )
+    yield Heading("Outputs")
+    yield tables.outputs(readings)
+    if readings.constraints.size:
+        broken = np.count_nonzero((readings.constraints > 0).any(axis=1))
+        yield f"{broken} of {len(readings.trials)} results break a constraint."
+        yield tables.constraints(readings)

@@ -1,40 +1,37 @@
 """The look that all our pictures share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
+from sagrs.report.labels import labels
+
 # Okabe and Ito's colours, which stay apart under colour blindness, and three of Tol's.
 COLOURS = "#0072b2 #d55e00 #009e73 #cc79a7 #e69f00 #56b4e9 #332288 #999933 #882255".split()  # noqa: SIM905
-BLUE, RED = COLOURS[:2]
+BLUE, RED, AMBER = *COLOURS[:2], COLOURS[4]
 GREY, INK, GRID = "#858c96", "#23272e", "#e7e9ed"
 MANY_POINTS = 500  # more dots than this are drawn as an image, which keeps a page small
 
 
-def label(text: object, longest: int = 40) -> str:
-    """A user's text, shortened, and safe from being read as a formula."""
-    shown = "".join(letter if letter.isprintable() else " " for letter in str(text))
-    return (shown if len(shown) <= longest else shown[: longest - 1] + "…").replace("$", r"\$")
+def new_axes(ax: Axes | None, **options: Any) -> Axes:
+    """`ax`, or else those of a new pyplot figure."""
+    if ax is None:
+        from matplotlib import pyplot  # picks a backend, so only when a new window is wanted
+
+        ax = pyplot.figure(layout="constrained").add_subplot(**options)
+    return ax
 
 
-def panels(count: int, columns: int = 3, height: float = 2.9, **shared: Any) -> list[Axes]:
-    """Axes in rows, on a new figure as wide as a page. It is unknown to pyplot."""
-    columns = min(columns, count)
-    rows = -(-count // columns)
-    figure = Figure(
-        figsize=(10, rows * height), layout=ConstrainedLayoutEngine(hspace=0.07, wspace=0.04)
-    )
-    grid = figure.subplots(rows, columns, squeeze=False, **shared).ravel().tolist()
-    for spare in grid[count:]:
-        spare.remove()
-    return list(grid[:count])
+def inches(ax: Axes) -> float:
+    """The width of the panel that these axes fill."""
+    figure, place = ax.get_figure(root=True), ax.get_subplotspec()
+    assert figure
+    return figure.get_figwidth() / (place.get_gridspec().ncols if place else 1)
 
 
 def dress(ax: Axes, x: str = "", y: str = "", title: str = "") -> Axes:
@@ -47,6 +44,10 @@ def dress(ax: Axes, x: str = "", y: str = "", title: str = "") -> Axes:
     ax.grid(color=GRID)
     ax.set_axisbelow(True)
     return ax
+
+
+def whole_numbers(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
 def logarithmic(axis: Axis) -> None:
@@ -81,10 +82,10 @@ def dots(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = BLUE, **style: Any)
     ax.plot(x, y, ls="", color=colour, rasterized=many, **style)
 
 
-def boxes(ax: Axes, samples: Sequence[ArrayLike], colour: str, **layout: Any) -> Any:
-    """Quartiles and the median, with whiskers to the extremes. Returns a legend's handle."""
+def boxes(ax: Axes, samples: Sequence[ArrayLike], colour: str, **layout: Any) -> None:
+    """Quartiles and the median, with whiskers to the extremes."""
     line = {"color": colour, "linewidth": 1}
-    drawn = ax.boxplot(
+    ax.boxplot(
         samples,
         whis=(0, 100),
         patch_artist=True,
@@ -96,16 +97,37 @@ def boxes(ax: Axes, samples: Sequence[ArrayLike], colour: str, **layout: Any) ->
         medianprops=line | {"linewidth": 2, "solid_capstyle": "butt"},
         **layout,
     )
-    return drawn["boxes"][0]
 
 
-def legend_below(ax: Axes, handles: dict[str, Any]) -> None:
-    """One legend for the whole figure."""
-    ax.figure.legend(
-        list(handles.values()),
-        [" " + label(name, 60) for name in handles],  # matplotlib hides a leading underscore
-        loc="outside lower center",
-        ncols=4,
-        frameon=False,
-        fontsize=9.5,
-    )
+def name_rows(ax: Axes, names: Sequence[object]) -> None:
+    """Label the rows of a chart of bars or boxes, from the top."""
+    ax.set_yticks(range(len(names)), labels(names, 44, 22 if inches(ax) < 6 else 0))
+    ax.set_ylim(len(names) - 0.4, -0.6)
+    ax.grid(False, axis="y")
+
+
+def row_inches(names: Iterable[object]) -> float:
+    """The height that `name_rows` needs on a phone."""
+    lines = [name.count("\n") + 1 for name in labels(names, 44, 22)]
+    return len(lines) * (0.12 + 0.15 * max(lines))
+
+
+def name_options(ax: Axes, options: Sequence[object]) -> None:
+    """Label the places 0, 1, ... along the bottom."""
+    names = labels(options, 22)
+    crowded = len(names) * (1 + max(map(len, names), default=0)) > 10 * inches(ax)
+    slanted: Any = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    ax.set_xticks(range(len(names)), names, **slanted)
+    ax.margins(x=0.15 if len(names) < 5 else 0.05)
+    ax.grid(False, axis="x")
+
+
+def legend(ax: Axes) -> None:
+    """Above the axes. On a page, the panels' legends become one."""
+    if names := ax.get_legend_handles_labels()[1]:
+        across = legend_columns(names, inches(ax) - 0.5)
+        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=across, frameon=False, fontsize=9)
+
+
+def legend_columns(names: Iterable[str], width: float) -> int:
+    return max(int(width / (0.55 + 0.075 * max(map(len, names)))), 1)

@@ -1,31 +1,34 @@
-"""Which of a run's values count, and the range and digits in which they are best shown."""
+"""Which values are plainly penalties, and the range and digits in which the rest are best shown."""
 
 import math
 from dataclasses import dataclass
-from itertools import compress
 from typing import Self
 
 import numpy as np
 
-from sagrs.arrays import Array
-from sagrs.loop.result import Result
-from sagrs.trial import Trial
+from sagrs.arrays import Array, Mask
 
-PENALTY = 1e6  # the worst value is left out if it is this many times any other
-REACH = 20  # on a linear scale, so is one this many times their usual spread from the others
+HUGE = 1e6  # a penalty is at least this large, and this many times any honest value
+ROUND = 1e3  # or, if it is one round number such as 9999, nearly this
+REACH = 20  # a linear scale leaves out what is this many times the usual spread from the rest
 LARGEST = 1e250  # an axis needs room beyond its values
 DIGITS = 6
 
 
-def contenders(result: Result) -> list[Trial]:
-    """The trials that could be the best: in the space, with every constraint known to hold."""
-    count = max((len(trial.constraints) for trial in result.history), default=0)
-    feasible = [t for t in result.history if t.feasible and len(t.constraints) == count]
-    return list(compress(feasible, result.space.holds([trial.setting for trial in feasible])))
+def penalties(values: Array, maximize: bool) -> Mask:
+    """The values that stand for "do not go here", and measure nothing."""
+    losses = -values if maximize else values
+    levels = np.unique(losses[np.isfinite(losses)])
+    sizes = np.maximum(np.maximum.accumulate(np.abs(levels)), 1)[:-1]  # of all that lies below
+    jumps = levels[1:] / HUGE >= sizes
+    jumps[: len(levels) // 4 - (len(levels) >= 4)] = False  # gaps among the best are progress
+    if len(levels) > 3 and _is_round(worst := levels[-1]):
+        jumps[-1] |= worst / (ROUND - 1) >= sizes[-1]
+    return losses >= levels[1:][jumps][0] if jumps.any() else np.zeros(len(values), dtype=bool)
 
 
-def measured(result: Result) -> Array:
-    return np.array([trial.value for trial in result.history if trial.state == "complete"])
+def _is_round(value: float) -> bool:
+    return any(float(f"{near:.0e}") == near for near in (value, value + 1))
 
 
 @dataclass(frozen=True)
@@ -38,10 +41,10 @@ class View:
 
     @classmethod
     def of(cls, values: Array, maximize: bool) -> Self:
-        sign = -1 if maximize else 1
-        losses = np.unique(sign * values.clip(-LARGEST, LARGEST))  # a penalty counts once
-        if len(losses) > 1 and losses[-1] / PENALTY > np.abs(losses[:-1]).max() > 0:
-            losses = losses[:-1]
+        sign, honest = -1 if maximize else 1, np.isfinite(values) & ~penalties(values, maximize)
+        losses = np.unique(sign * values[honest].clip(-LARGEST, LARGEST))
+        if not len(losses):
+            return cls(0, 0)
         if not maximize and 0 < losses[0] < losses[-1] / 100:
             return cls(losses[0], losses[-1], log=True)
         low, high = np.percentile(losses, [10, 90]).tolist()
@@ -56,6 +59,9 @@ class View:
             return self.low / factor, self.high * factor
         margin = (self.high - self.low or abs(self.high) or 1) / 12
         return self.low - margin, self.high + margin
+
+    def holds(self, values: Array) -> Mask:
+        return (self.low <= values) & (values <= self.high)
 
     @property
     def digits(self) -> int:

@@ -1,31 +1,35 @@
 """The figures and tables that are asked for: run, and then written as files and as one page."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from sagrs.errors import InputError
-from sagrs.experiments.export import write_csv
+from sagrs.experiments.export import RUN_FILES, run_files
+from sagrs.experiments.folder import PAGE, Folder
 from sagrs.experiments.journal import Runner
 from sagrs.experiments.papers import figures, preferences
 from sagrs.experiments.papers.setups import Size, run_setups
+from sagrs.experiments.runs import Run
 from sagrs.recommend.data import Dataset
-from sagrs.report.page import Block, Heading, Picture, Table, write_page
-from sagrs.tables import write_table
+from sagrs.report.page import Block, Heading, Table, render
+from sagrs.report.picture import Picture
+from sagrs.tables import csv_bytes
 
 Exhibits = dict[str, list[Block]]  # by name: "figure-3", "table-1"
 
+TITLE = "The papers' experiments"
 
-def run_figures(numbers: Sequence[int], size: Size, runner: Runner) -> Exhibits:
+
+def run_figures(numbers: Sequence[int], size: Size, runner: Runner) -> tuple[Exhibits, list[Run]]:
     results = run_setups((s for n in numbers for s in size.setups(n)), size.seeds, runner)
-    if results and runner.folder:
-        write_csv([run for runs in results.values() for run in runs], Path(runner.folder))
-    return {
+    exhibits: Exhibits = {
         f"figure-{number}": [
             Heading(f"Figure {number}. {figures.TITLES[number]}"),
             *figures.figure(number, {setup: results[setup] for setup in size.setups(number)}),
         ]
         for number in numbers
     }
+    return exhibits, [run for runs in results.values() for run in runs]
 
 
 def run_tables(numbers: Sequence[int], dataset: Dataset, size: Size, runner: Runner) -> Exhibits:
@@ -36,36 +40,71 @@ def run_tables(numbers: Sequence[int], dataset: Dataset, size: Size, runner: Run
     return {
         f"table-{number}": [
             Heading(f"Table {number}. {preferences.TITLES[number]}"),
+            preferences.KEYS[number],
             Table(*preferences.table(number, outcomes)),
         ]
         for number in numbers
     }
 
 
-def write_exhibits(exhibits: Exhibits, size: Size, folder: Path) -> Path:
+def choose_folder(path: Path, names: Sequence[str], size: Size, spare: str) -> Folder:
+    """The folder itself; or if it shows more than these exhibits will, its subfolder `spare`."""
+    folder = Folder(path, TITLE)
+    complete = len(names) == len(figures.TITLES) + len(preferences.TITLES) and size == Size()
+    if folder.shows_more_than(_shown(names, size)) and not complete:
+        folder = Folder(path / spare, TITLE)
+    folder.check([*RUN_FILES, *(f"{name}.{kind}" for name in names for kind in ("png", "csv"))])
+    return folder
+
+
+def write_exhibits(exhibits: Exhibits, runs: Sequence[Run], size: Size, folder: Folder) -> Path:
     """A PNG file for each picture, a CSV file for each table, and index.html with them all."""
-    folder.mkdir(parents=True, exist_ok=True)
+    files = run_files(runs) if runs else {}
     for name, blocks in exhibits.items():
         for block in blocks:
             if isinstance(block, Picture):
-                block.save(folder / f"{name}.png", "png")
+                files[f"{name}.png"] = block.encoded("png")
             elif isinstance(block, Table):
-                write_table(folder / f"{name}.csv", block.columns, block.rows)
-    return write_page(folder / "index.html", "The papers' experiments", _page(exhibits, size))
+                files[f"{name}.csv"] = csv_bytes(block.columns, block.rows)
+    files[PAGE] = render(TITLE, _page(exhibits, size))
+    return folder.write(files, _shown(exhibits, size))
+
+
+def _shown(names: Iterable[str], size: Size) -> set[str]:
+    """What a page shows, so that a fuller one's is a superset."""
+    return {
+        f"{name}, {depth}, seed {seed + 1}"
+        for name in names
+        for depth in (["quick"] if size.is_quick else ["quick", "full"])
+        for seed in range(size.seeds if name.startswith("figure") else size.table_seeds)
+    }
 
 
 def _page(exhibits: Exhibits, size: Size) -> Iterator[Block]:
-    yield (
-        "The figures repeat Gabor and Altmann, “Benchmarking Surrogate-Assisted Genetic "
-        "Recommender Systems”. The tables repeat Valero, Argente and Botti, “Capturing User’s "
-        "Preferences Using a Genetic Algorithm”."
-    )
-    yield (
-        f"Figures: {size.seeds} seeds, and {size.cycles} cycles unless shown. LSM is the "
-        "polynomial, and “random” the random recommender. A box holds the quartiles and the "
-        f"median; its whiskers reach the extremes. Tables: the median of {size.table_seeds} "
-        "seeds, on held-out ratings scaled from 0 to 1, beside the exact optimum of the same "
-        "model and a constant rating."
-    )
+    if size.is_quick:
+        yield (
+            "This is a quick run, with fewer seeds, cycles and settings than the papers have, so "
+            "its results are rough. Leave out --quick for the full experiments."
+        )
+    if any(name.startswith("figure") for name in exhibits):
+        yield (
+            "The figures repeat Gabor and Altmann, “Benchmarking Surrogate-Assisted Genetic "
+            f"Recommender Systems”, with {_seeds(size.seeds)}, and {size.cycles} cycles unless "
+            "shown. LSM is the polynomial surrogate, RBF the network, and “random” the random "
+            "recommender. The rate is the number of generations on the surrogate in a cycle, and "
+            "with reset each cycle draws a new population. A box holds the quartiles and the "
+            "median; its whiskers reach the extremes."
+        )
+    if any(name.startswith("table") for name in exhibits):
+        yield (
+            "The tables repeat Valero, Argente and Botti, “Capturing User’s Preferences Using a "
+            f"Genetic Algorithm”. They give the median of {_seeds(size.table_seeds)}, on held-out "
+            "ratings scaled from 0 to 1, beside the exact optimum of the same model and a constant "
+            "rating. A prediction is right if it lies on the same side of 0.5 as the rating."
+        )
     for name in sorted(exhibits):
         yield from exhibits[name]
+
+
+def _seeds(count: int) -> str:
+    return "one seed" if count == 1 else f"{count} seeds"

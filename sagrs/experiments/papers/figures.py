@@ -1,6 +1,7 @@
 """Figures 2 to 8 of Gabor and Altmann's paper, with a panel for each objective."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,8 +12,9 @@ from sagrs.experiments.runs import Run
 from sagrs.experiments.scores import spread
 from sagrs.experiments.tables import rounded
 from sagrs.plugins.registry import load_objective
-from sagrs.report.page import Block, Picture, Table
-from sagrs.report.style import BLUE, GREY, RED, boxes, dress, legend_below, logarithmic, panels
+from sagrs.report.page import Block, Table
+from sagrs.report.picture import Picture
+from sagrs.report.style import BLUE, GREY, RED, boxes, dress, legend, logarithmic, name_rows
 
 MODEL_COLOURS = {"LSM": BLUE, "RBF": RED, None: GREY}
 RESET_COLOURS = {"LSM": "#56b4e9", "RBF": "#e69f00", None: GREY}
@@ -32,24 +34,25 @@ def figure(number: int, results: Results) -> list[Block]:
     """The picture comes first."""
     title = TITLES[number]
     if number == 2:
-        return [Picture(_objectives(), title)]
-    if number == 5:
-        return [Picture(_cycles(results), title), _convergence(results)]
+        return [Picture(title, [partial(_objective, name) for name in BOXES], height=2.7)]
     if number in COMPARISONS:
-        return [Picture(_comparison(results), title), _quartiles(results)]
+        return [Picture(title, [partial(_comparison, results)], height=2.7), _quartiles(results)]
+    each = [{s: runs for s, runs in results.items() if s.objective == name} for name in BOXES]
+    if number == 5:
+        panels = [partial(draw, own) for draw in (_progress, _accepted) for own in each]
+        return [Picture(title, panels, height=2.6), _convergence(results)]
     axis, series = ("rate", _by_reset) if number == 3 else ("suggestions", _by_settings)
-    return [Picture(_sweep(results, axis, series), title), _medians(results, axis, series)]
+    panels = [partial(_sweep, own, axis, series) for own in each]
+    return [Picture(title, panels, columns=1, height=2.5), _medians(results, axis, series)]
 
 
-def _objectives() -> Axes:
-    axes = panels(len(BOXES), height=2.6)
-    for ax, (name, box) in zip(axes, BOXES.items(), strict=True):
-        objective, ticks = load_objective(name, 2, box), np.linspace(*box, GRID_POINTS)
-        values = [[objective(np.array([x, y])) for x in ticks] for y in ticks]
-        image = ax.imshow(values, extent=(*box, *box), origin="lower", aspect="auto", vmin=0)
-        ax.figure.colorbar(image).ax.tick_params(labelsize=9)
-        dress(ax, title=name.title()).grid(False)
-    return axes[0]
+def _objective(name: str, ax: Axes) -> None:
+    box = BOXES[name]
+    objective, ticks = load_objective(name, 2, box), np.linspace(*box, GRID_POINTS)
+    values = [[objective(np.array([x, y])) for x in ticks] for y in ticks]
+    image = ax.imshow(values, extent=(*box, *box), origin="lower", aspect="auto", vmin=0)
+    ax.figure.colorbar(image, label="value").ax.tick_params(labelsize=9)
+    dress(ax, "x0", "x1", name.title()).grid(False)
 
 
 def _by_reset(setup: Setup) -> tuple[str, str]:
@@ -62,25 +65,23 @@ def _by_settings(setup: Setup) -> tuple[str, str]:
     return str(setup.model), MODEL_COLOURS[setup.model]
 
 
-def _sweep(results: Results, axis: str, series: Callable[[Setup], tuple[str, str]]) -> Axes:
+def _sweep(
+    results: Results, axis: str, series: Callable[[Setup], tuple[str, str]], ax: Axes
+) -> None:
     """Box plots of the best value, side by side at each value of one setting."""
     ticks = sorted({getattr(setup, axis) for setup in results})
     names = list(dict.fromkeys(series(setup)[0] for setup in results))
-    axes, handles = dict(zip(BOXES, panels(len(BOXES), 1, 2.3), strict=True)), {}
     width = 0.72 / len(names)
     for setup, runs in results.items():
-        name, colour = series(setup)
+        (name, colour), place = series(setup), ticks.index(getattr(setup, axis))
         offset = (names.index(name) - (len(names) - 1) / 2) * width
-        layout = {"positions": [ticks.index(getattr(setup, axis)) + offset], "widths": 0.8 * width}
-        handles[name] = boxes(axes[setup.objective], [_best(runs)], colour, **layout)
-    for objective, ax in axes.items():
-        logarithmic(ax.yaxis)
-        ax.set_xticks(range(len(ticks)), map(str, ticks))
-        ax.set_xlim(-0.5, len(ticks) - 0.5)
-        dress(ax, y="best value", title=objective.title()).grid(False, axis="x")
-    ax.set_xlabel(axis)
-    legend_below(ax, handles)
-    return ax
+        layout = {"positions": [place + offset], "widths": 0.8 * width}
+        boxes(ax, [_best(runs)], colour, label=None if place else name, **layout)
+    logarithmic(ax.yaxis)
+    ax.set_xticks(range(len(ticks)), map(str, ticks))
+    ax.set_xlim(-0.5, len(ticks) - 0.5)
+    dress(ax, axis, "best value", setup.objective.title()).grid(False, axis="x")
+    legend(ax)
 
 
 def _medians(results: Results, axis: str, series: Callable[[Setup], tuple[str, str]]) -> Table:
@@ -93,24 +94,25 @@ def _medians(results: Results, axis: str, series: Callable[[Setup], tuple[str, s
     return Table(["objective", "model", *ticks], cells, f"Median best value, by {axis}")
 
 
-def _cycles(results: Results) -> Axes:
-    axes, handles = panels(2 * len(BOXES), len(BOXES), 2.6, sharex=True), {}
+def _progress(results: Results, ax: Axes) -> None:
     for setup, runs in results.items():
-        progress, accepted = axes[list(BOXES).index(setup.objective) :: len(BOXES)]
         cycles, colour = np.arange(setup.cycles + 1), MODEL_COLOURS[setup.model]
         curves = [run.curve(POOL + setup.suggestions * cycles) for run in runs]
         low, median, high = np.percentile(np.maximum(curves, FLOOR), [25, 50, 75], axis=0)
-        [handles[str(setup.model)]] = progress.plot(cycles, median, color=colour, lw=1.8)
-        progress.fill_between(cycles, low, high, color=colour, alpha=0.15, lw=0)
+        ax.plot(cycles, median, color=colour, lw=1.8, label=setup.model)
+        ax.fill_between(cycles, low, high, color=colour, alpha=0.15, lw=0)
+    logarithmic(ax.yaxis)
+    ax.set_xlim(0, setup.cycles)
+    legend(dress(ax, "cycle", "best value", setup.objective.title()))
+
+
+def _accepted(results: Results, ax: Axes) -> None:
+    for setup, runs in results.items():
         shares = np.mean([run.accepted_shares for run in runs], axis=0)
-        accepted.plot(cycles[1:], shares, color=colour, lw=1.2)
-        logarithmic(progress.yaxis)
-        accepted.set(ylim=(-0.03, 1.03), xlim=(0, setup.cycles))
-        accepted.yaxis.set_major_formatter(PercentFormatter(1))
-        dress(progress, y="best value", title=setup.objective.title())
-        dress(accepted, "cycle", "accepted")
-    legend_below(axes[0], handles)
-    return axes[0]
+        ax.plot(np.arange(setup.cycles) + 1, shares, color=MODEL_COLOURS[setup.model], lw=1.2)
+    ax.set(ylim=(-0.03, 1.03), xlim=(0, setup.cycles))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    dress(ax, "cycle", "accepted", setup.objective.title())
 
 
 def _convergence(results: Results) -> Table:
@@ -127,16 +129,12 @@ def _convergence(results: Results) -> Table:
     return Table(["objective", "system", *best, *accepted], rows)
 
 
-def _comparison(results: Results) -> Axes:
-    [ax] = panels(1, height=2.4)
+def _comparison(results: Results, ax: Axes) -> None:
     for place, (setup, runs) in enumerate(results.items()):
         colour = (MODEL_COLOURS if setup.rate else RESET_COLOURS)[setup.model]
         boxes(ax, [_best(runs)], colour, positions=[place], widths=0.6, orientation="horizontal")
     logarithmic(ax.xaxis)
-    ax.set_yticks(range(len(results)), [setup.name for setup in results])
-    ax.set_ylim(len(results) - 0.4, -0.6)
-    dress(ax, "best value", title=setup.objective.title()).grid(False, axis="y")
-    return ax
+    name_rows(dress(ax, "best value", title=setup.objective.title()), [s.name for s in results])
 
 
 def _quartiles(results: Results) -> Table:

@@ -76,6 +76,10 @@ class Size:
     rates: tuple[int, ...] = (1, 2, 4, 8, 16, 32, 64)
     suggestions: tuple[int, ...] = (1, 2, 3, 4, 5, 6, 7, 8)
 
+    @property
+    def is_quick(self) -> bool:
+        return self.cycles < Size.cycles
+
     def setups(self, figure: int) -> list[Setup]:
         chosen = [replace(s, cycles=s.cycles * self.cycles // 100) for s in CHOSEN]
         if figure == 3:

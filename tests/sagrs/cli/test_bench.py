@@ -40,6 +40,45 @@ def test_a_grid_gives_tidy_files_a_page_and_resumes(tmp_path):
     assert "6 of 6 are done" in again.stderr and again.stdout == first.stdout
 
 
+QUICK = ["--objective", "sphere", "--peer", "random", "--budget", "3"]
+
+
+@pytest.mark.parametrize("name", ["index.html", "runs.csv", "runs.jsonl", ".written.json"])
+def test_a_users_file_in_the_folder_stops_it_before_any_run(tmp_path, name):
+    (file := tmp_path / name).write_text("mine")
+    result = bench(*QUICK, "--output", ".")
+    assert result.exit_code == 1 and name in result.stderr
+    assert file.read_text() == "mine" and not (tmp_path / "curves.csv").exists()
+
+
+def test_earlier_results_are_replaced_only_by_more_and_only_unedited(tmp_path, monkeypatch):
+    monkeypatch.setattr("sagrs.report.picture.Picture.address", lambda *_, **__: "")
+    folder = tmp_path / "sagrs-bench"
+    bench(*QUICK, "--seeds", "2")
+    bench(*QUICK, "--seeds", "3")
+    fuller = (folder / "runs.csv").read_bytes()
+    assert "earlier-1" in bench(*QUICK, "--seeds", "1").stderr
+    assert (folder / "earlier-1/runs.csv").read_bytes() == fuller
+    assert len(pd.read_csv(folder / "runs.csv")) == 3
+    (folder / "runs.csv").write_bytes(fuller + b"a note")
+    assert "runs.csv exists already" in bench(*QUICK).stderr
+
+
+def test_the_page_names_no_folder(tmp_path):
+    bench(
+        "--objective",
+        f"{tmp_path}/own.py:total",
+        "--bounds",
+        "0:1",
+        "--budget",
+        "3",
+        "--seeds",
+        "1",
+    )
+    page = (tmp_path / "sagrs-bench/index.html").read_text("utf-8")
+    assert "own.py:total" in page and tmp_path.name not in page
+
+
 def test_a_setting_adds_to_the_option_of_its_name():
     bench("--objective", "sphere", "--surrogate", "gp", "--set", "surrogate=rbf", *SMALL)
     assert set(pd.read_csv("sagrs-bench/runs.csv").method) == {"gp", "rbf", "ga"}

@@ -1,5 +1,6 @@
 import json
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -50,6 +51,18 @@ def test_with_no_data_every_figure_is_made_and_the_tables_are_explained(monkeypa
     assert {file.stem for file in folder.glob("*.png")} == {f"figure-{n}" for n in range(2, 9)}
     assert (folder / "index.html").read_text("utf-8").count("<img") == 7
     assert len(json.loads(result.stdout)["figure-3"]["rows"]) == 12
+
+
+def test_a_partial_run_leaves_a_fuller_one_as_it_is(tmp_path, monkeypatch):
+    monkeypatch.setattr("sagrs.report.picture.Picture.encoded", lambda *_: b"picture")
+    paper("figure-2", "figure-6")
+    folder = tmp_path / "sagrs-paper"
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    page = Path(json.loads(paper("figure-6", "--json").stdout)["page"])
+    assert {file: file.read_bytes() for file in before} == before
+    assert "This is a quick run" in page.read_text("utf-8") and page.parent.name == "figure-6_quick"
+    paper("figure-2", "figure-6", "figure-7")
+    assert "Figure 7" in (folder / "index.html").read_text("utf-8")
 
 
 def test_other_ratings_are_refused():

@@ -1,5 +1,6 @@
 import itertools
 import random
+import re
 from importlib.util import find_spec
 
 import numpy as np
@@ -185,3 +186,61 @@ def test_suites():
     assert len(suite("cec2022", [2, 10])) == 9 + 12
     [run] = bench(suite("bbob", [3], [2], [4]), ["random"], 1, baseline="random").runs
     assert (run.problem, run.budget) == ("bbob f2", 150)
+
+
+@pytest.mark.parametrize(
+    ("predict", "fault"),
+    [
+        (lambda X: np.full(len(X), np.nan), "predicts NaN"),
+        (lambda X: np.zeros(len(X)), "predicts the same value"),
+        (lambda X: X.misspelt, r"raises AttributeError.*test_running\.py, line"),
+    ],
+)
+def test_a_broken_surrogate_is_named_and_never_ranked(predict, fault):
+    model = type("Model", (), {"fit": lambda *_: None, "predict": staticmethod(predict)})
+    broken = Method("mine", {"surrogate": model})
+    comparison = bench([SPHERE], [broken, *RBF], 1)
+    assert re.match(f"mine is broken: its surrogate {fault}", comparison.verdict)
+    assert set(comparison.methods) == {"rbf", "ga"}
+    with pytest.raises(sagrs.PluginError, match=fault):
+        bench([SPHERE], [broken], 1)
+
+
+class Conflicting:
+    space, objectives = ((0, 1), (0, 1)), ("min", "max")
+
+    def __init__(self):
+        self.values = []
+
+    def __call__(self, x):
+        self.values.append((x[0], 1e6 * (x[0] ** 0.5 - x[1])))
+        return self.values[-1]
+
+
+@pytest.mark.parametrize("name", ["random", "ga"])
+def test_several_objectives_are_scored_by_hypervolume(name):
+    problem = Conflicting()
+    [run] = bench([Problem(problem, budget=40)], [name], 1, baseline=name).runs
+    front = [
+        a
+        for a in problem.values
+        if not any(b[0] <= a[0] and b[1] >= a[1] and b != a for b in problem.values)
+    ]
+    x, y = np.array(sorted(set(front))).T
+    x, y = (x - x[0]) / np.ptp(x) / 1.1, (y.max() - y) / np.ptp(y) / 1.1
+    assert (run.measure, run.evaluations) == ("hypervolume", 40)
+    assert run.score == pytest.approx(np.diff([*x, 1]) @ (1 - y))
+    assert (np.diff(run.curve(range(1, 41))) >= 0).all()
+
+
+def test_a_peer_for_one_objective_is_refused_before_any_run():
+    problem = Conflicting()
+    with pytest.raises(sagrs.InputError, match="slsqp takes one objective"):
+        bench([Problem(problem)], ["slsqp"])
+    assert not problem.values
+
+
+def test_named_outputs_are_scored_by_their_roles():
+    roles = {"objectives": {"gain": "max"}, "constraints": ["load <= 0.5"]}
+    problem = Problem(lambda x: {"load": x[0], "gain": x[0]}, 1, (0, 1), budget=15, **roles)
+    assert all(0.3 < run.score <= 0.5 for run in bench([problem], RBF, 1, "random").runs)

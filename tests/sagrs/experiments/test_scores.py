@@ -51,6 +51,30 @@ def test_runs_that_found_nothing_lose_and_tie_with_each_other():
     assert (duel.wins, duel.ties, duel.losses) == (1, 1, 1)
 
 
+def test_the_headline_agrees_with_the_table_when_narrow_wins_meet_wide_losses():
+    runs = ending("often", [0.99] * 55 + [1e3] * 45) + ending("widely", [1.0] * 100)
+    comparison = Comparison(runs, "often")
+    assert comparison.head_to_head["widely", "often"].verdict == "better"
+    assert [standing.method for standing in comparison.standings] == ["widely", "often"]
+    assert comparison.verdict == (
+        "widely ranks first. widely is clearly better than often. "
+        "often wins more of its runs against widely (55–0–45), but by less."
+    )
+
+
+def test_methods_that_beat_each_other_in_a_circle_have_no_first():
+    errors = np.tile([1.0, 10, 100, 1000], 500)  # each has three narrow wins over the next
+    runs = [r for shift, name in enumerate("abcd") for r in ending(name, np.roll(errors, shift))]
+    assert Comparison(runs, "a").verdict.startswith("No method is best")
+
+
+def test_a_method_that_mostly_ran_without_its_surrogate_is_not_ranked():
+    runs = ending("lame", [1e-5] * 6, fallbacks=80) + ending("ga", [1.0] * 6)
+    comparison = Comparison(runs, "ga")
+    assert comparison.verdict == "lame is broken: its surrogate failed for 80% of its points."
+    assert list(comparison.methods) == ["ga"] and len(comparison.to_dataframe()) == 12
+
+
 def test_errors_past_the_last_target_tie():
     comparison = Comparison(ending("a", [1e-12] * 9) + ending("b", [1e-9] * 9), "b")
     assert comparison.head_to_head["a", "b"].tally == "0–9–0"

@@ -1,0 +1,68 @@
+"""The folder in which a benchmark, or the papers' experiments, leave their page and files."""
+
+import itertools
+import json
+import logging
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+
+from sagrs.errors import InputError
+from sagrs.files import anything, check_writable, digest, unchanged, write_file
+from sagrs.report.ownership import unsealed_title
+
+logger = logging.getLogger(__name__)
+
+PAGE = "index.html"
+MANIFEST = ".written.json"  # the page's title, what it shows, and each file's digests
+WAY_OUT = "name another folder, or move that file away"
+
+
+class Folder:
+    """Knows the files that were written with a page of this title, and what that page shows."""
+
+    def __init__(self, path: str | PathLike[str], title: str) -> None:
+        self.path, self._title = Path(path), title
+        self._digests: dict[str, list[str]] = {}
+        self._shown: set[str] = set()
+        self._unlisted = unsealed_title(self.path / PAGE) == title
+        if (manifest := self.path / MANIFEST).exists():
+            try:
+                kept = json.loads(manifest.read_bytes())
+                other, self._shown, self._digests = kept["title"], {*kept["shown"]}, kept["files"]
+            except (ValueError, KeyError, TypeError):
+                raise InputError(f"{manifest} is not a list of sagrs's files; {WAY_OUT}") from None
+            if other != title:
+                raise InputError(f"{path} holds another command's results; name another folder")
+
+    def check(self, names: Iterable[str]) -> None:
+        """Refuse, before any run, if one of these files could not be written afterwards."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        for name in (PAGE, *names):
+            own = anything if self._unlisted else unchanged(self._digests.get(name, ()))
+            check_writable(self.path / name, own, WAY_OUT)
+
+    def shows_more_than(self, shown: set[str]) -> bool:
+        return (self.path / PAGE).exists() and (self._unlisted or not self._shown <= shown)
+
+    def write(self, files: Mapping[str, bytes], shown: set[str]) -> Path:
+        """Returns the page's path. Earlier files that show something else move to a subfolder."""
+        self.check(files)
+        if self.shows_more_than(shown):
+            self._set_aside({*files, *self._digests})
+        # Listed first, old and new, so that a crash between two files disowns neither.
+        listed = {n: [*self._digests.get(n, ()), digest(c)][-2:] for n, c in files.items()}
+        manifest = {"title": self._title, "shown": sorted(shown), "files": listed}
+        write_file(self.path / MANIFEST, json.dumps(manifest).encode(), anything)
+        for name, content in files.items():
+            write_file(self.path / name, content, unchanged(self._digests.get(name, ())), WAY_OUT)
+        return self.path / PAGE
+
+    def _set_aside(self, names: set[str]) -> None:
+        places = (self.path / f"earlier-{number}" for number in itertools.count(1))
+        aside = next(place for place in places if not place.exists())
+        aside.mkdir()
+        for file in list(self.path.iterdir()):
+            if file.name in names:
+                file.rename(aside / file.name)
+        logger.warning("The earlier page showed other runs, so it is kept in %s.", aside)

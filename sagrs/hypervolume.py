@@ -1,0 +1,36 @@
+"""The hypervolume of a growing set of results: how a search for a front gets on."""
+
+import numpy as np
+
+from sagrs.arrays import Array, Indices
+
+REFERENCE = 1.1  # in each objective, where 0 is the ideal and 1 the nadir (Ishibuchi et al., 2018)
+MOST_EXACT = 4  # objectives; with more, the exact volume takes too long
+DIRECTIONS = 10_000  # of the estimate beyond that
+MOST_STEPS = 100
+
+
+def hypervolumes(losses: Array, ideal: Array, nadir: Array) -> tuple[Indices, Array]:
+    """Some rows, among them the last, and the volume that the rows up to each dominate.
+
+    Lower losses are better. The ideal point alone would have a volume of 1.
+    """
+    import moocore
+
+    span = nadir / 2 - ideal / 2  # halved, against overflow
+    with np.errstate(over="ignore"):
+        shares = (losses / 2 - ideal / 2) / np.where(span > 0, span, 1) / REFERENCE
+    count, reference = len(losses), np.ones(losses.shape[1])
+    rows = np.unique(np.linspace(0, count - 1, min(count, MOST_STEPS)).round()).astype(int)
+    front, volumes = shares[:0], []
+    for new in np.split(shares, rows[:-1] + 1)[:count]:
+        front = np.vstack([front, new[(new < 1).all(axis=1)]])
+        if not len(front):
+            volumes.append(0.0)
+            continue
+        front = moocore.filter_dominated(front)
+        if len(reference) <= MOST_EXACT:
+            volumes.append(moocore.hypervolume(front, ref=reference))
+        else:
+            volumes.append(moocore.hv_approx(front, ref=reference, nsamples=DIRECTIONS))
+    return rows, np.array(volumes)

@@ -1,0 +1,68 @@
+"""Users' names as labels in a picture: short enough to fit, and still different."""
+
+import re
+import textwrap
+from collections import Counter
+from collections.abc import Iterable
+from itertools import zip_longest
+
+LONGEST = 40
+
+
+def label(name: object, longest: int = LONGEST) -> str:
+    """One name, safe from being read as a formula. A long one loses its middle."""
+    return labels([name], longest)[0]
+
+
+def labels(names: Iterable[object], longest: int = LONGEST, width: int = 0) -> list[str]:
+    """Names that stand together, in lines of `width`. Each keeps what tells it from the others."""
+    texts = ["".join(c if c.isprintable() else " " for c in str(name)) for name in names]
+    if max(map(len, texts), default=0) > longest:
+        texts = _without_shared_words(texts)
+    short = [_without_middle(text, longest) for text in texts]
+    counts = Counter(short)
+    for place, text in enumerate(texts):
+        if counts[short[place]] > 1 and len(text) > longest:
+            shared = (_shared_letters(text, other) for other in texts if other != text)
+            short[place] = _around(text, max(shared, default=0), longest)
+    counts, seen = Counter(short), Counter[str]()
+    for place, text in enumerate(short):
+        if counts[text] > 1:
+            seen[text] += 1
+            short[place] = f"{text} ({seen[text]})"
+    return [wrapped(text, width).replace("$", r"\$") for text in short]
+
+
+def wrapped(text: str, width: int) -> str:
+    """In lines of at most `width`, broken after a separator where there is one."""
+    if not width or len(text) <= width:
+        return text
+    lines = [""]
+    for word in re.findall(r"[^ ,/_-]*[ ,/_-]?", text):
+        for piece in textwrap.wrap(word, width, drop_whitespace=False):
+            if len(lines[-1] + piece.rstrip()) > width:
+                lines.append("")
+            lines[-1] += piece
+    return "\n".join(line.strip() for line in lines)
+
+
+def _without_shared_words(texts: list[str]) -> list[str]:
+    first, last = min(texts), max(texts)
+    shared = re.match(r".*[ ,/_=-]", first[: _shared_letters(first, last)] if first != last else "")
+    return [f"…{text[shared.end() :]}" for text in texts] if shared else texts
+
+
+def _shared_letters(text: str, other: str) -> int:
+    pairs = enumerate(zip_longest(text, other))
+    return next(place for place, (ours, theirs) in pairs if ours != theirs)
+
+
+def _without_middle(text: str, longest: int) -> str:
+    head = longest // 3
+    return text if len(text) <= longest else f"{text[:head]}…{text[head + 1 - longest :]}"
+
+
+def _around(text: str, place: int, longest: int) -> str:
+    start = min(max(place - longest // 3, 0), len(text) - longest + 2)
+    end = start + longest - 2
+    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))

@@ -1,0 +1,94 @@
+"""Pictures of a landscape. Each draws on `ax`, or on a new figure, and returns the axes."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from sagrs.loop.result import Result
+from sagrs.report.hazards import FAILING, PENALISED
+from sagrs.report.labels import label
+from sagrs.report.landscape import Landscape, Slice
+from sagrs.report.readings import INFEASIBLE
+from sagrs.report.style import (
+    AMBER,
+    BLUE,
+    GREY,
+    INK,
+    RED,
+    dress,
+    legend,
+    logarithmic,
+    name_options,
+    name_rows,
+    new_axes,
+    whole_numbers,
+)
+
+MOST_BARS = 20
+SHADES = {
+    INFEASIBLE: (GREY, "predicted infeasible"),
+    PENALISED: (AMBER, "penalty expected"),
+    FAILING: (RED, "failure expected"),
+}
+
+
+def plot_importance(source: Result | Landscape, ax: Axes | None = None) -> Axes:
+    """Each variable's share of the variation that the surrogate sees over the whole space."""
+    landscape = _landscape(source)
+    shares = dict(list(landscape.importance.items())[:MOST_BARS])
+    several = len(landscape.readings.roles.objectives) > 1
+    ax = dress(new_axes(ax), "share of the variation", title=label(landscape.output) * several)
+    bars = ax.barh(range(len(shares)), list(shares.values()), height=0.65, color=BLUE)
+    ax.bar_label(bars, fmt="{:.0%}", padding=4, color=INK, fontsize=9)
+    ax.set_xlim(0, 1.25 * max(shares.values()) or 1)
+    ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(ax.get_xlim()[1], 1.001)])
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    name_rows(ax, list(shares))
+    return ax
+
+
+def plot_slice(source: Result | Landscape, variable: str, ax: Axes | None = None) -> Axes:
+    """The surrogate along one variable through the best setting, give or take two deviations."""
+    landscape = _landscape(source)
+    return draw_slice(landscape, landscape.slice(variable), new_axes(ax))
+
+
+def draw_slice(landscape: Landscape, cut: Slice, ax: Axes) -> Axes:
+    readings = landscape.readings
+    remarks = [f"the best {len(cut.mean)} of {len(cut.mean) + cut.left_out}"] * bool(cut.left_out)
+    if cut.trial != readings.numbers[readings.best_with()]:
+        remarks.append(f"in trial {cut.trial}")
+    name = label(cut.column) + (f" ({', '.join(remarks)})" if remarks else "")
+    dress(ax, name, f"predicted {label(readings.title(landscape.output), 24)}")
+    places = np.array(cut.settings, float) if cut.ordered else np.arange(len(cut.mean), dtype=float)
+    if cut.ordered:
+        ax.plot(cut.settings, cut.mean, color=BLUE, lw=1.8, marker="o" * (len(cut.mean) < 20), ms=4)
+        band = cut.mean - 2 * cut.std, cut.mean + 2 * cut.std
+        ax.fill_between(places, *band, color=BLUE, alpha=0.15, lw=0)
+        if cut.log:
+            logarithmic(ax.xaxis)
+        elif isinstance(cut.best, int):
+            whole_numbers(ax.xaxis)
+    else:
+        ax.errorbar(places, cut.mean, 2 * cut.std, fmt="o", color=BLUE, ms=5)
+        name_options(ax, cut.settings)
+    if cut.ordered or cut.best in cut.settings:
+        place = cut.best if cut.ordered else cut.settings.index(cut.best)
+        ax.axvline(place, color=INK, lw=1, ls="--", zorder=1)
+        ax.plot(place, cut.measured, "D", color=INK, mfc="none", ms=6, label="measured")
+    ends = places[[0, -1]] + (0 if cut.ordered else np.array([-0.5, 0.5]))
+    edges = np.r_[ends[0], places[1:] / 2 + places[:-1] / 2, ends[1]]
+    for reason, avoided in cut.avoided.items():
+        colour, name = SHADES[reason]
+        look: Any = {"color": colour, "alpha": 0.25, "lw": 0, "zorder": 0.6}
+        runs = np.flatnonzero(np.diff(np.r_[False, avoided, False])).reshape(-1, 2)
+        for count, (start, end) in enumerate(runs):
+            ax.axvspan(edges[start], edges[end], label=None if count else name, **look)
+    legend(ax)
+    return ax
+
+
+def _landscape(source: Result | Landscape) -> Landscape:
+    return source if isinstance(source, Landscape) else Landscape(source)

@@ -1,0 +1,85 @@
+"""Changes to one column of a setting, with everything else kept: for slices and for shares."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Array
+from sagrs.space import Mixture, Permutation, Space, Subset
+
+SLICE_POINTS = 80
+MOST_ITEMS = 40  # of a permutation, for which every move of one item is tried
+
+
+def movable(space: Space) -> dict[str, tuple[str, int | None]]:
+    """Each varied variable, or each part of a mixture, with its variable and the part's place."""
+    columns: dict[str, tuple[str, int | None]] = {}
+    for name, variable in space.variables.items():
+        if isinstance(variable, Mixture) and variable.dim:
+            columns |= {f"{name}.{p}": (name, i) for i, p in enumerate(variable.part_names)}
+        elif variable.dim and variable.size != 1:
+            columns[name] = name, None
+    return columns
+
+
+def redrawn(
+    space: Space, name: str, part: int | None, points: Array, rng: np.random.Generator
+) -> Array:
+    """The points, each with a fresh value in one column."""
+    variable = space.variables[name]
+    fresh = rng.permutation(variable.snap(variable.sample(len(points), rng)))
+    if part is not None:
+        return _with_share(space, name, part, points, fresh[:, part])
+    return _replaced(space, name, points, fresh)
+
+
+def swept(space: Space, name: str, part: int | None, point: Array) -> Array:
+    """One point, with one column taken through its values in order."""
+    if part is None:
+        return space.sweep(name, point, SLICE_POINTS)
+    points = np.tile(point, (SLICE_POINTS, 1))
+    return _with_share(space, name, part, points, np.linspace(0, 1, SLICE_POINTS))
+
+
+def neighbours(space: Space, name: str, point: Array) -> tuple[list[str], Array]:
+    """A list has too many values to sweep: so the list itself, and each small change to it."""
+    variable: Any = space.variables[name]
+    own, items = point[space.slices[name]], variable.listed(None)
+    changes = {"as it is": own}
+    if isinstance(variable, Subset):
+        for item, flipped in enumerate(np.abs(np.eye(len(own)) - own)):
+            if variable.fewest <= flipped.sum() <= variable.most:
+                changes[f"{'+' if flipped[item] else '−'} {items[item]}"] = flipped
+    for first, second in _swaps(variable, own):
+        changes[f"{items[first]} ↔ {items[second]}"] = swapped = own.copy()
+        swapped[[first, second]] = own[[second, first]]
+    points = np.tile(point, (len(changes), 1))
+    return list(changes), _replaced(space, name, points, np.array(list(changes.values())))
+
+
+def _swaps(variable: Any, own: Array) -> list[tuple[int, int]]:
+    """Two items' places: any two if the list is short, and else some that stand side by side."""
+    order = own.argsort().tolist()
+    if isinstance(variable, Subset) and variable.fewest < variable.most:
+        return []
+    if isinstance(variable, Permutation) and len(own) > MOST_ITEMS:
+        return list(pairwise(order))
+    order = order[: MOST_ITEMS // 2] + order[MOST_ITEMS // 2 :][-MOST_ITEMS // 2 :]
+    return [(a, b) for a in order for b in order if own[a] < own[b]]
+
+
+def _with_share(space: Space, name: str, part: int, points: Array, units: Array) -> Array:
+    """The other parts make up the difference, in their own proportions (Cox, 1971)."""
+    widths = space.widths[space.slices[name]]
+    amounts, own = points[:, space.slices[name]] * widths, units * widths[part]
+    others = np.where(np.arange(len(widths)) == part, 0, amounts + 1e-9 * widths)
+    shares = others * ((amounts.sum(axis=1) - own) / others.sum(axis=1))[:, None]
+    shares[:, part] = own
+    return _replaced(space, name, points, shares / np.where(widths > 0, widths, 1))
+
+
+def _replaced(space: Space, name: str, points: Array, own: Array) -> Array:
+    changed = points.copy()
+    changed[:, space.slices[name]] = own
+    return space.snap(changed)

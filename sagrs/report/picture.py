@@ -1,0 +1,68 @@
+"""A picture of one or more panels, drawn once for a wide screen and once for a phone."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+from sagrs.report.style import legend_columns
+
+WIDE, NARROW = 10.0, 3.9  # inches; on a page, an inch is about 96 px
+SAME_BYTES: Any = {"svg.fonttype": "none", "svg.hashsalt": "sagrs"}  # letters stay text
+
+
+@dataclass(frozen=True)
+class Picture:
+    description: str
+    panels: Sequence[Callable[[Axes], object]]  # each draws on the axes that it is given
+    columns: int = 3  # on a wide screen; a phone has one
+    height: float = 2.9  # of a panel, in inches
+    sharey: bool = False
+    projection: str | None = None
+
+    def figure(self, width: float = WIDE) -> Figure:
+        """The panels in rows, under one legend. The figure is unknown to pyplot."""
+        columns = min(self.columns, len(self.panels)) if width > NARROW else 1
+        rows = -(-len(self.panels) // columns)
+        layout = ConstrainedLayoutEngine(h_pad=0.08, hspace=0, wspace=0.04)
+        figure = Figure(figsize=(width, rows * self.height), layout=layout)
+        axes: list[Axes] = []
+        handles = {}
+        for place, draw in enumerate(self.panels):
+            shared = {"sharey": axes[0]} if self.sharey and axes else {}
+            ax = figure.add_subplot(rows, columns, place + 1, projection=self.projection, **shared)
+            draw(ax)
+            if self.sharey and place % columns:
+                ax.set_ylabel("")
+                ax.tick_params(labelleft=False)
+            if legend := ax.get_legend():
+                names = (text.get_text() for text in legend.get_texts())
+                handles |= dict(zip(names, ax.get_legend_handles_labels()[0], strict=True))
+                legend.remove()
+            axes.append(ax)
+        if handles:
+            across = legend_columns(handles, width)
+            look: Any = {"loc": "outside upper center", "frameon": False, "fontsize": 9.5}
+            figure.legend(handles.values(), handles, ncols=across, columnspacing=1.2, **look)
+            figure.set_figheight(figure.get_figheight() + 0.22 * -(-len(handles) // across))
+        return figure
+
+    def encoded(self, kind: str, width: float = WIDE) -> bytes:
+        """As "svg" or "png"."""
+        # In an SVG the browser draws the letters, so it does not matter which our font lacks.
+        with matplotlib.rc_context(SAME_BYTES), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            image = io.BytesIO()
+            self.figure(width).savefig(image, format=kind, dpi=150, metadata={"Date": None})
+        return image.getvalue()
+
+    def address(self, narrow: bool = False) -> str:
+        svg = self.encoded("svg", NARROW if narrow else WIDE)
+        return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()

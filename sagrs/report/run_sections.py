@@ -1,0 +1,117 @@
+"""The sections of a report that show what was measured. Each is empty if it does not apply."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from sagrs.loop.result import Result
+from sagrs.report import tables
+from sagrs.report.failures import failure_columns, plot_failures
+from sagrs.report.front import plot_along_front, plot_front, plot_hypervolume
+from sagrs.report.page import Block, Heading
+from sagrs.report.picture import Picture
+from sagrs.report.progress import plot_curves, plot_progress, plot_residuals
+from sagrs.report.readings import Readings
+
+BEST_TRIALS = 10
+FRONT_TRIALS = 12
+MOST_PANELS = 12
+MOST_FAILURE_PANELS = 3
+
+
+def front(readings: Readings) -> Iterator[Block]:
+    count, rows, space = len(readings.roles.objectives), readings.front, readings.space
+    if count == 1 or not len(rows):
+        return
+    yield Heading("The front")
+    if len(np.unique(readings.objectives[rows], axis=0)) == 1:
+        yield "One result is best in every objective, so these trials show no trade-off."
+    else:
+        yield (
+            f"No feasible trial beats any of these {len(rows)} in one objective without losing in "
+            "another. The balanced choice lies nearest to the best of each."
+        ) + " These are readings, so some are partly luck." * readings.noisy
+    draw = [partial(plot_front, readings)]
+    if count == 3:
+        yield Picture("The front in space", draw, height=4.2, projection="3d")
+    height = 3.8 if count == 2 else 0.9 + 0.55 * count
+    yield Picture("The front" + " as parallel coordinates" * (count > 2), draw, height=height)
+    spaced = rows[np.linspace(0, len(rows) - 1, FRONT_TRIALS - 1).round().astype(int)]
+    shown = [readings.trials[row] for row in rows if row in spaced or row == readings.ranking[0]]
+    caption = f"{len(shown)} of the {len(rows)}, spread along it" * (len(shown) < len(rows))
+    yield tables.trials(readings, shown, caption)
+    varied = [column for column, (name, _) in space.columns.items() if space.variables[name].dim]
+    if len(rows) > 1 and varied and readings.has_coordinates:
+        yield Heading("Settings along the front")
+        yield (
+            "A variable that changes along the front makes the trade-off. One that stays has a "
+            "value that suits every objective."
+        ) + f" The first {MOST_PANELS} are shown." * (len(varied) > MOST_PANELS)
+        panels = [partial(plot_along_front, readings, column) for column in varied[:MOST_PANELS]]
+        yield Picture("Each variable along the front", panels, height=2.2)
+
+
+def progress(readings: Readings) -> Iterator[Block]:
+    yield Heading("Progress")
+    names, result = list(readings.roles.objectives), readings.result
+    panels = [partial(plot_progress, readings, output=name) for name in names]
+    if len(names) > 1 and len(readings.front):
+        yield (
+            "The hypervolume measures the region that the trials so far dominate, out to a tenth "
+            "beyond the front's worst values. While it still climbs, more trials should pay."
+        )
+        panels.insert(0, partial(plot_hypervolume, readings))
+    height = 3.4 if len(panels) == 1 else 2.7
+    yield Picture("Each trial's value, and the best so far", panels, height=height)
+    if any(trial.curve for trial in result.history if trial.state in ("complete", "stopped")):
+        if stopped := sum(trial.state == "stopped" for trial in result.history):
+            yield (
+                f"{stopped} stopped early, as not worth continuing. Such a trial has a curve but "
+                "no final value, and is no failure."
+            )
+        yield Picture("The objective after each step", [partial(plot_curves, result)], height=3.4)
+
+
+def best_trials(readings: Readings) -> Iterator[Block]:
+    result, feasible = readings.result, len(readings.contenders)
+    if feasible and len(readings.roles.objectives) > 1:
+        return
+    ranked = [readings.trials[row] for row in readings.ranking[: feasible or None][:BEST_TRIALS]]
+    if not ranked:
+        return
+    yield Heading("The best trials" if feasible else "The nearest to feasible")
+    if readings.noisy:
+        yield "These are readings, so under noise the first are partly the luckiest."
+    elif feasible and ranked[0].value != result.fun:
+        yield "The objective changes, so the earlier of these readings may no longer hold."
+    yield tables.trials(readings, ranked)
+
+
+def residuals(readings: Readings) -> Iterator[Block]:
+    result = readings.result
+    if not readings.roles.residuals or not result.best:
+        return
+    yield Heading("Residuals")
+    yield (
+        "The cost is half the sum of their squares. At a good fit they scatter evenly about 0; a "
+        "pattern is something that the fitted model misses."
+    )
+    yield Picture("The residuals of the best trial", [partial(plot_residuals, result)])
+
+
+def failures(result: Result, details: bool) -> Iterator[Block]:
+    failed = [trial for trial in result.history if trial.state == "failed"]
+    yield Heading("Failures")
+    if not failed:
+        yield "No trial failed."
+        return
+    if columns := failure_columns(result)[:MOST_FAILURE_PANELS]:
+        yield "Where trials failed, along the variables that tell them from the rest."
+        panels = [partial(plot_failures, result, column) for column in columns]
+        yield Picture("Failed and other trials along each variable", panels)
+    elif len(failed) < sum(trial.finished for trial in result.history):
+        yield "No one variable tells the failed trials from the rest, beyond what chance would."
+    yield tables.errors(failed, details)
+    if not details:
+        yield "An error's own text may be private, so it is shown only with --details."

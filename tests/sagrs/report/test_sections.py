@@ -1,0 +1,150 @@
+"""What a page says, and what it keeps to itself."""
+
+import re
+import sys
+
+import numpy as np
+import pytest
+
+import sagrs
+from sagrs import report
+from sagrs.report.failures import failure_columns
+from sagrs.report.labels import labels
+
+HEAD_OF_VERSION_0_1 = """<!doctype html>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; \
+img-src data:; style-src 'unsafe-inline'">
+<title>%s</title>
+<style>
+body { max-width: 62rem; margin: 0 auto; padding: 2rem 1rem 4rem; color: #23272e; background: #fff;
+"""
+
+
+def test_only_an_unedited_report_is_replaced(sampled, tmp_path):
+    result, page = sampled(sum, [(0, 1)], 0), tmp_path / "page.html"
+    page.write_text(HEAD_OF_VERSION_0_1 % "lab.db")
+    ours = report.write_report(result, page).read_bytes()
+    report.write_report(sampled(sum, [(0, 1)], 0, maximize=True), page)
+    edited = ours.replace(b"<main>", b"<main>See me"), ours + b"See me"
+    for theirs in *edited, b"<!doctype html>mine", (HEAD_OF_VERSION_0_1 % "Benchmark").encode():
+        page.write_bytes(theirs)
+        with pytest.raises(sagrs.InputError, match="exists already"):
+            report.write_report(result, page)
+        assert page.read_bytes() == theirs
+
+
+def test_a_commands_arguments_and_paths_are_shown_only_when_asked(words, tmp_path):
+    script = tmp_path / "s.py"
+    script.write_text(
+        "import sys\nprint(1) if float(sys.argv[3]) < 0.5 else sys.exit(str(sys.argv))"
+    )
+    program = sagrs.Program([sys.executable, str(script), "--token", "SECRET", "{rate}"])
+    starts = [{"rate": 0.1}, {"rate": 0.9}]
+    result = sagrs.minimize(program, {"rate": (0, 1)}, budget=2, x0=starts, study=tmp_path / "a.db")
+    text = words(result)
+    assert "exit status 1" in text and "SECRET" not in text and tmp_path.name not in text
+    assert "SECRET" in words(result, details=True)
+
+
+def test_errors_are_grouped_whatever_their_numbers_and_keep_their_notes(words):
+    optimizer = sagrs.Optimizer([(0, 1)])
+    for step in 7, 1200, 3.5e-7:
+        optimizer.add([0.5], sagrs.Outcome(error=f"OSError: hunter2 refused at step {step}"))
+    optimizer.add([0.6], sagrs.Outcome(error="failed"), note="the flask cracked")
+    plain, detailed = (words(optimizer.result(), details=asked) for asked in (False, True))
+    assert "OSError | 3 |" in plain and "hunter2" not in plain and "4: the flask cracked" in plain
+    assert "OSError: hunter2 refused at step 7 | 3 |" in detailed
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_failures_are_not_blamed_on_where_the_search_crowds(seed):
+    rng, optimizer = np.random.default_rng(seed), sagrs.Optimizer([(0, 1)] * 5)
+    for x in np.r_[rng.random((25, 5)), rng.normal(0.4, 0.02, (60, 5))]:
+        optimizer.add(x, None if x[3] > 0.7 else 1.0)
+    assert failure_columns(optimizer.result()) == ["x3"]
+
+
+def test_failures_with_two_causes_or_none(sampled):
+    space = {"a": (0, 1), "b": (0, 1), "kind": sagrs.Choice(list("xyz"))}
+    both = sampled(lambda x: None if x["b"] > 0.8 or x["kind"] == "y" else 1, space)
+    assert failure_columns(both) == ["kind", "b"]
+    rng = np.random.default_rng(0)
+    assert failure_columns(sampled(lambda x: None if rng.random() < 0.2 else 1, space)) == []
+
+
+def test_a_result_outside_the_bounds_is_not_called_infeasible(words, new_axes):
+    optimizer = sagrs.Optimizer([(0, 1)])
+    optimizer.add([0.5], 2.0)
+    optimizer.add([3.0], 1.0)
+    names = report.plot_progress(optimizer.result(), new_axes()).get_legend_handles_labels()[1]
+    assert names == ["measured", "outside the bounds or rules", "best so far"]
+    assert "infeasible" not in words(optimizer.result())
+
+
+def test_settings_keep_the_digits_that_matter(sampled, words):
+    narrow = sampled(sum, [(2_400_000, 2_400_001)], 3)
+    shown = float(re.search(r"x0 \| (2400\S+)", words(narrow))[1])
+    assert shown == pytest.approx(narrow.x[0], abs=1e-5, rel=0)
+    optimizer = sagrs.Optimizer([(0, 1)])
+    for x in 0.9, 1 / 3 + 1e-9:
+        optimizer.add([x], sagrs.Outcome(x, [1 / 3 - x]))
+    assert float(re.search(r"x0 \| (0\S+)", words(optimizer.result()))[1]) >= 1 / 3
+
+
+@pytest.mark.parametrize("longest", [16, 22, 44])
+@pytest.mark.parametrize(
+    "pattern",
+    ["sentence-transformers/all-MiniLM-{}-v2", "{}" + "x" * 60, "x" * 60 + "{}" + "y" * 60],
+)
+def test_long_names_keep_what_tells_them_apart(pattern, longest):
+    short = labels([*(pattern.format(part) for part in ("L6", "L8")), "other"], longest)
+    assert "6" in short[0] and "8" in short[1] and max(map(len, short)) <= longest
+
+
+def test_every_output_is_shown_with_its_role(words):
+    optimizer = sagrs.Optimizer([(0, 1)], objectives={"yield": "max"}, constraints=["heat <= 5"])
+    optimizer.add([0.1], {"yield": 70, "heat": 4, "cost": 2, "log": "/home/ann/run.log"})
+    optimizer.add([0.2], {"yield": 90, "heat": 6, "cost": 3})
+    text = words(optimizer.result())
+    assert "yield | maximised | 70 | 70 | 90 | heat | constrained | 4 | 4 | 6 |" in text
+    assert "cost | recorded | 2 | 2 | 3 |" in text and "/home" not in text
+
+
+def test_the_residuals_are_the_best_trials(sampled, new_axes):
+    result = sampled(lambda x: x[0] - np.arange(9), [(0, 8)], 8, residuals=True)
+    drawn = report.plot_residuals(result, new_axes()).lines[-1].get_ydata()
+    assert drawn == pytest.approx(result.x[0] - np.arange(9))
+
+
+def test_a_stopped_trial_is_neither_a_failure_nor_a_value(words, new_axes):
+    optimizer = sagrs.Optimizer([(0, 1)])
+    optimizer.add([0.1], sagrs.Outcome(2.0, curve=[4, 3, 2]))
+    optimizer.add([0.2], sagrs.Outcome(curve=[1.2345], stopped=True))
+    result = optimizer.result()
+    text = words(result)
+    assert "stopped early | 1" in text and "No trial failed" in text and "1.2345" not in text
+    assert report.plot_progress(result, new_axes()).lines[0].get_ydata().tolist() == [2]
+    stopped = report.plot_curves(result, new_axes()).collections[0]
+    assert stopped.get_segments()[0].tolist() == [[1, 1.2345]]
+
+
+def test_the_front_and_its_hypervolume(new_axes):
+    optimizer = sagrs.Optimizer([(0, 9)], objectives={"gain": "max", "cost": "min"})
+    for x, (gain, cost) in enumerate([(0, 0), (10, 10), (4, 7), (5, 4)]):
+        optimizer.add([x], {"gain": gain, "cost": cost})
+    result = optimizer.result()
+    lines = {line.get_label(): line for line in report.plot_front(result, new_axes()).lines}
+    assert lines["the front"].get_xydata().tolist() == [[10, 10], [5, 4], [0, 0]]
+    assert lines["balanced choice"].get_xydata().tolist() == [list(result.best.values)]
+    shares = report.plot_hypervolume(result, new_axes()).lines[0].get_ydata()
+    assert 51 * shares == pytest.approx([11, 21, 33, 51, 51])  # areas up to a gain of -1, cost 11
+    assert list(report.plot_along_front(result, "x0", new_axes()).lines[0].get_ydata()) == [1, 3, 0]
+
+
+@pytest.mark.parametrize("count", [3, 5])
+def test_a_front_of_more_objectives(sampled, new_axes, count):
+    result = sampled(lambda x: tuple(x), [(0, 1)] * count, 20, objectives=["min"] * count)
+    ax = report.plot_front(result, new_axes(projection="3d" if count == 3 else None))
+    ax.figure.draw_without_rendering()
+    drawn = ax.lines[1].get_data_3d()[0] if count == 3 else ax.collections[0].get_segments()
+    assert len(drawn) == len(result.front)
