@@ -55,10 +55,10 @@ def blaming(slot: str, way_out: str) -> Iterator[None]:
         raise InputError(f"toolbox.{slot} failed in a dry run ({cause}): {way_out}") from error
 
 
-def first_child(returned: Any, kind: type = object) -> Any:
+def first_child(returned: Any, kind: Any = list | np.ndarray) -> Any:
     """The first of the individuals that an operator returned."""
     first = returned[0] if isinstance(returned, tuple | list) and returned else None
-    if not (isinstance(first, kind) and hasattr(first, "__len__")):
+    if not isinstance(first, kind):
         raise InputError("it must return a tuple of individuals, as in `return individual,`")
     return first
 

@@ -102,7 +102,7 @@ class IndividualEncoding(GeneticEncoding):
     ) -> Evolved:
         """`score` is given drafts, which hold only what it takes to compute their features."""
         breeder = self.breeder
-        operators = merged(breeder.operators, toolbox)
+        operators = merged(toolbox, breeder.operators)
         if survival := breeder.survival():
             operators.select = survival
         last = evolve(
