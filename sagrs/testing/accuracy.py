@@ -1,6 +1,5 @@
 """How well a surrogate predicts points that it has not seen."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,12 @@ PROBLEMS = [("rosenbrock", 2), ("ackley", 2), ("schwefel", 2), ("rosenbrock", 5)
 POINTS_PER_DIMENSION = 20
 HELD_OUT = 200
 DRAWS = 3
+WORST_ERROR = 0.7  # that counts as learning, where predicting the mean scores 1
 
 
 def held_out_errors(surrogate: Any) -> dict[str, float]:
     """For each of a few objectives, the median `relative_error` over fits to uniform points."""
-    unfitted = own_copy(load_plugin("surrogate", surrogate))
+    unfitted = load_plugin("surrogate", surrogate)
     return {
         f"{name} {dim}-d": float(np.median([_error(unfitted, name, dim, s) for s in range(DRAWS)]))
         for name, dim in PROBLEMS
@@ -35,5 +35,5 @@ def _error(unfitted: Any, name: str, dim: int, seed: int) -> float:
     low, high = np.transpose(objective.space)
     X = unit_points(HELD_OUT + POINTS_PER_DIMENSION * dim, dim, seed)
     y = np.array([objective(x) for x in low + X * (high - low)])
-    model = Model(copy.deepcopy(unfitted), X[HELD_OUT:], y[HELD_OUT:])
+    model = Model(own_copy(unfitted), X[HELD_OUT:], y[HELD_OUT:])
     return relative_error(model.predict(X[:HELD_OUT]), y[:HELD_OUT])

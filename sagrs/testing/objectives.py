@@ -5,25 +5,44 @@ from typing import Any
 import numpy as np
 from loky.backend.reduction import dumps, loads
 
+from sagrs.arrays import Array
+from sagrs.outputs import Outputs
 from sagrs.space.space import Space
 from sagrs.testing.tools import Make, NotOffered, require
-from sagrs.trial import Outcome, as_outcome
+from sagrs.trial import as_outcome
 
 SAMPLE = 4
 
 
-def _outcomes(objective: Any, count: int) -> list[Outcome]:
-    """Its outcomes at the same `count` random points, each time."""
-    space = Space(objective.space)
-    points = space.sample(count, np.random.default_rng(0))
-    return [as_outcome(objective(space.decode(point))) for point in points]
+def _results(objective: Any, count: int) -> list[tuple[float, ...] | str]:
+    """Its objectives' values, or its error, at the same `count` random points each time."""
+    space, roles = Space(objective.space), _roles(objective)
+    results: list[tuple[float, ...] | str] = []
+    for point in space.sample(count, np.random.default_rng(0)):
+        outcome = as_outcome(objective(space.decode(point)))
+        require(not (misfit := roles.misfit(outcome.value)), str(misfit))
+        measured = roles.named(outcome.value)
+        lacking = [roles.missing(name, measured) for name in roles.scored if name not in measured]
+        error = outcome.error or roles.fault(measured, None) or "; ".join(lacking)
+        results.append(error or roles.values(measured))
+    return results
 
 
-def _values(objective: Any) -> list[float]:
-    outcomes = _outcomes(objective, SAMPLE)
-    values = [outcome.value for outcome in outcomes if outcome.error is None]
-    require(values, f"all {len(outcomes)} evaluations failed: {outcomes[0].error}")
-    return values
+def _roles(objective: Any) -> Outputs:
+    maximize = getattr(objective, "maximize", False)
+    return Outputs(getattr(objective, "objectives", None) or ["max" if maximize else "min"])
+
+
+def _values(objective: Any) -> Array:
+    """A row for each evaluation that succeeded."""
+    results = _results(objective, SAMPLE)
+    values = [result for result in results if not isinstance(result, str)]
+    require(values, f"all {len(results)} evaluations failed: {results[0]}")
+    return np.array(values)
+
+
+def _shown(result: Any) -> str:
+    return ", ".join(map(str, np.ravel(result).tolist()))
 
 
 def has_a_valid_space(make: Make) -> None:
@@ -32,17 +51,20 @@ def has_a_valid_space(make: Make) -> None:
 
 def returns_numbers_that_vary(make: Make) -> None:
     values = _values(make())
-    require(len(values) == 1 or len(set(values)) > 1, f"it gave {values[0]} at every point tried")
+    require(
+        len(values) == 1 or np.ptp(values, axis=0).any(),
+        f"it gave {_shown(values[0])} at every point tried",
+    )
 
 
 def is_repeatable(make: Make) -> None:
     objective = make()
     if getattr(objective, "noisy", False) or getattr(objective, "changing", False):
         raise NotOffered("declared noisy or changing")
-    (first,), (second,) = _outcomes(objective, 1), _outcomes(objective, 1)
+    (first,), (second,) = _results(objective, 1), _results(objective, 1)
     require(
-        first.value == second.value,
-        f"one point gave {first.value}, then {second.value}; seed it, or set noisy = True",
+        first == second,
+        f"one point gave {_shown(first)}, then {_shown(second)}; seed it, or set noisy = True",
     )
 
 
@@ -52,7 +74,7 @@ def never_beats_its_optimum(make: Make) -> None:
     if optimum is None or getattr(objective, "noisy", False):
         raise NotOffered("no optimum, or noisy")
     best = max if getattr(objective, "maximize", False) else min
-    found = best(_values(objective))
+    found = best(_values(objective)[:, 0])
     require(best(found, optimum) == optimum, f"it gave {found}, but its optimum is {optimum}")
 
 
@@ -60,7 +82,7 @@ def can_be_sent_to_a_worker(make: Make) -> None:
     objective = make()
     if getattr(objective, "changing", False):
         raise NotOffered("declared changing")
-    _outcomes(loads(dumps(objective)), 1)
+    _results(loads(dumps(objective)), 1)
 
 
 CHECKS = [

@@ -1,5 +1,6 @@
 """What the engine counts on in a policy."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -100,6 +101,42 @@ def evaluates_some_generation(make: Make) -> None:
     require(evaluated, f"it evaluates none of the first {LONGEST_WAIT} generations")
 
 
+def values_what_extends_a_front(make: Make) -> None:
+    """Here a candidate is its own prediction, give or take a little."""
+    policy = _for_fronts(make)
+    for count in 2, 3, 6:
+        front = 0.9 - 0.5 * np.eye(count)
+        candidates = np.outer([0.95, 0.3, 1.5], np.ones(count))  # only the second gains
+        context = replace(
+            _context(pending=0),
+            predict=np.copy,
+            predict_with_std=lambda X: (X.copy(), np.full_like(X, 0.01)),
+            points=front,
+            values=front,
+            pending=front[:0],
+            front=front,
+            reference=np.ones(count),
+        )
+        scores = policy.score(candidates, context)
+        require(
+            np.shape(scores) == (3,), f"score gave the shape {np.shape(scores)} for 3 candidates"
+        )
+        require(not np.isnan(scores).any(), f"a score is NaN with {count} objectives")
+        complaint = f"with {count} objectives, it prefers a candidate that the front dominates"
+        require(np.argmin(scores) == 1, complaint)
+
+
+def guides_a_search_for_a_front(make: Make) -> None:
+    options = {"policy": _for_fronts(make), "objectives": ["min", "min"]}
+    require_a_guided_search(lambda x: (bowl(x), bowl(1 - x)), **options)
+
+
+def _for_fronts(make: Make) -> Any:
+    if not getattr(policy := make(), "several_objectives", False):
+        raise NotOffered("no several_objectives")
+    return policy
+
+
 def guides_a_search(make: Make) -> None:
     require_a_guided_search(surrogate="rbf", policy=make())
 
@@ -113,4 +150,6 @@ CHECKS = [
     works_in_any_units,
     evaluates_some_generation,
     guides_a_search,
+    values_what_extends_a_front,
+    guides_a_search_for_a_front,
 ]

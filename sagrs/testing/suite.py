@@ -80,8 +80,8 @@ def checks(kind: str, spec: Any, /, **options: Any) -> list[Check]:
     def make() -> Any:
         if kind == "objective":
             return load_objective(spec, **options)
-        plugin = copy.deepcopy(load_plugin(kind, spec, **options))  # a ready one stays untouched
-        return own_copy(plugin) if kind == "surrogate" else plugin
+        plugin = load_plugin(kind, spec, **options)  # a ready one stays untouched
+        return own_copy(plugin) if kind == "surrogate" else copy.deepcopy(plugin)
 
     make()  # a plugin that cannot be loaded is one error, not one for each check
     return [Check(test, make) for test in _PROPERTIES[kind]]

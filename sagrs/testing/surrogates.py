@@ -9,22 +9,21 @@ import numpy as np
 from sagrs.arrays import Array
 from sagrs.engine.model import Model, own_copy
 from sagrs.plugins.discovery import explain
-from sagrs.testing.accuracy import relative_error
+from sagrs.testing import hints
+from sagrs.testing.accuracy import WORST_ERROR, relative_error
 from sagrs.testing.tools import (
+    POINTS,
+    UNSEEN,
+    VALUES,
     Caution,
     Make,
-    NotOffered,
+    agree,
     bowl,
+    column,
     require,
     require_a_guided_search,
     unit_points,
 )
-
-POINTS, UNSEEN = unit_points(40, 2), unit_points(50, 2, seed=1)
-VALUES = bowl(POINTS)
-WORST_ERROR = 0.7  # where predicting the mean scores 1
-NORMAL_MEDIAN = 0.6745  # of the size of a standard normal error
-DOUBTFUL_SCALE, WRONG_SCALE = 5, 25  # factors between a surrogate's deviations and its errors
 
 
 def fatal_fault(surrogate: Any, dim: int) -> str | None:
@@ -45,22 +44,7 @@ def _fitted(make: Make, X: Array = POINTS, y: Array = VALUES) -> Any:
 
 
 def _predictions(surrogate: Any, X: Array = UNSEEN, case: str = "") -> Array:
-    return _column(surrogate.predict(X.copy()), len(X), f"predict {case}".strip())
-
-
-def _column(returned: Any, count: int, what: str) -> Array:
-    """`returned` as `count` finite numbers."""
-    column = np.asarray(returned, dtype=float)
-    require(
-        column.shape in [(count,), (count, 1)],
-        f"{what} gave the shape {column.shape} for {count} points",
-    )
-    require(np.isfinite(column).all(), f"{what} gave NaN or infinity")
-    return column.ravel()
-
-
-def _agree(first: Array, second: Array) -> bool:
-    return np.allclose(first, second, rtol=0, atol=1e-6 * np.ptp(VALUES))
+    return column(surrogate.predict(X.copy()), len(X), f"predict {case}".strip())
 
 
 def predicts_one_number_a_point(make: Make) -> None:
@@ -87,22 +71,22 @@ def leaves_the_candidates_alone(make: Make) -> None:
 def predicts_alike_in_any_batch(make: Make) -> None:
     surrogate = _fitted(make)
     together, apart = _predictions(surrogate)[:3], _predictions(surrogate, UNSEEN[:3])
-    require(_agree(together, apart), "a point's prediction depends on the others in the call")
+    require(agree(together, apart), "a point's prediction depends on the others in the call")
 
 
 def is_repeatable(make: Make) -> None:
     first, second = _predictions(_fitted(make)), _predictions(_fitted(make))
-    require(_agree(first, second), "two fits to the same data differ; seed its randomness")
+    require(agree(first, second), "two fits to the same data differ; seed its randomness")
 
 
 def carries_nothing_over_but_memory(make: Make) -> None:
     """A resumed study has a new surrogate, and only the old one's `memory` as JSON."""
     memory: dict[str, Any] = {}
     used = Model(make(), UNSEEN, -bowl(UNSEEN), memory).surrogate
-    stored = json.loads(json.dumps(memory))
+    stored = json.loads(json.dumps(memory, default=str))
     unbroken = _predictions(Model(used, POINTS, VALUES, memory).surrogate)
     resumed = _predictions(Model(make(), POINTS, VALUES, stored).surrogate)
-    require(_agree(unbroken, resumed), "an earlier fit changes the next, other than by `memory`")
+    require(agree(unbroken, resumed), "an earlier fit changes the next, other than by `memory`")
 
 
 def works_in_any_units(make: Make) -> None:
@@ -136,50 +120,6 @@ def copes_with_awkward_values(make: Make) -> None:
         _predictions(_fitted(make, y=y), case=case)
 
 
-def gives_a_sound_uncertainty(make: Make) -> None:
-    surrogate = _fitted(make)
-    if not Model(make(), POINTS, VALUES).gives_std:
-        raise NotOffered("no return_std; sagrs will use distance")
-    mean, std = surrogate.predict(np.vstack([POINTS, UNSEEN + 1]), return_std=True)
-    count = len(POINTS) + len(UNSEEN)
-    mean, std = _column(mean, count, "the mean"), _column(std, count, "the deviation")
-    near, far = np.split(std, [len(POINTS)])
-    plain = _predictions(surrogate, POINTS)
-    require(_agree(mean[: len(POINTS)], plain), "return_std changes the mean")
-    require(std.min() >= 0, "a deviation is negative")
-    require(far.mean() > 1.001 * near.mean(), "it is no less sure far from its points than at them")
-
-
-def gives_deviations_the_size_of_its_errors(make: Make) -> None:
-    if not Model(make(), POINTS, VALUES).gives_std:
-        raise NotOffered("no return_std")
-    ratios = []
-    for function, count, dim in (bowl, 10, 2), (_rippled, 20, 2), (_rippled, 40, 5):
-        X, unseen = unit_points(count, dim), unit_points(100, dim, seed=1)
-        mean, std = Model(make(), X, function(X)).predict_with_std(unseen)
-        errors = np.median(np.abs(mean - function(unseen))) / NORMAL_MEDIAN
-        ratios.append(errors / max(np.median(std), 1e-12))
-    # One hard function may surprise any model, so too small means on all three.
-    for factor, word in (min(ratios), "small"), (1 / np.median(ratios), "large"):
-        complaint = f"its deviations are about {factor:,.0f} times too {word} for its errors"
-        require(factor < WRONG_SCALE, complaint)
-        if factor > DOUBTFUL_SCALE:
-            raise Caution(complaint)
-
-
-def _rippled(X: Array) -> Array:
-    return np.asarray(bowl(X) + 0.3 * np.sin(9 * X).sum(axis=1))
-
-
-def gives_an_invertible_metric(make: Make) -> None:
-    metric = getattr(_fitted(make), "metric_", None)
-    if metric is None:
-        raise NotOffered("no metric_")
-    require(np.shape(metric) == (2, 2), f"metric_ has the shape {np.shape(metric)} in 2-d")
-    require(np.isfinite(metric).all(), "metric_ holds NaN or infinity")
-    require(np.linalg.matrix_rank(metric) == 2, "metric_ is singular")
-
-
 def guides_a_search(make: Make) -> None:
     require_a_guided_search(surrogate=make())
 
@@ -194,8 +134,6 @@ CHECKS = [
     works_in_any_units,
     copes_with_awkward_points,
     copes_with_awkward_values,
-    gives_a_sound_uncertainty,
-    gives_deviations_the_size_of_its_errors,
-    gives_an_invertible_metric,
+    *hints.CHECKS,
     guides_a_search,
 ]

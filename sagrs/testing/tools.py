@@ -29,10 +29,10 @@ def require(condition: Any, complaint: str) -> None:
         raise CheckFailed(complaint)
 
 
-def require_a_guided_search(**plugins: Any) -> None:
+def require_a_guided_search(function: Any = None, **options: Any) -> None:
     """The engine survives a failed fit with a warning, so look for trials that it predicted."""
     with warnings.catch_warnings(record=True, action="always") as warned:
-        result = minimize(bowl, [(0, 1)] * 2, budget=15, seed=0, **plugins)
+        result = minimize(function or bowl, [(0, 1)] * 2, budget=15, seed=0, **options)
     reason = warned[-1].message if warned else "its predictions were not finite"
     guided = any(trial.predicted is not None for trial in result.history)
     require(guided, f"none of 15 trials came from it: {reason}")
@@ -46,3 +46,22 @@ def bowl(X: Array) -> Array:
 
 def unit_points(count: int, dim: int, seed: int = 0) -> Array:
     return np.random.default_rng(seed).random((count, dim))
+
+
+POINTS, UNSEEN = unit_points(40, 2), unit_points(50, 2, seed=1)
+VALUES = bowl(POINTS)
+
+
+def column(returned: Any, count: int, what: str) -> Array:
+    """`returned` as `count` finite numbers."""
+    numbers = np.asarray(returned, dtype=float)
+    require(
+        numbers.shape in [(count,), (count, 1)],
+        f"{what} gave the shape {numbers.shape} for {count} points",
+    )
+    require(np.isfinite(numbers).all(), f"{what} gave NaN or infinity")
+    return numbers.ravel()
+
+
+def agree(first: Array, second: Array) -> bool:
+    return np.allclose(first, second, rtol=0, atol=1e-6 * np.ptp(VALUES))

@@ -2,12 +2,14 @@
 
 import random
 import threading
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from deap import tools
 from sklearn.dummy import DummyRegressor
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.neighbors import KNeighborsRegressor
 
 from sagrs import InputError
 from sagrs.plugins.discovery import GROUPS, installed
@@ -86,6 +88,30 @@ def policy(**methods):
     return type("Faulty", (Best,), {name: staticmethod(f) for name, f in methods.items()})
 
 
+class FirstOutputOnly:
+    multi_output = True
+
+    def fit(self, X, y): ...
+
+    def predict(self, X):
+        return X[:, 0]
+
+
+class Hoarder(FirstOutputOnly):
+    def __init__(self):
+        self.memory = {}
+
+    def fit(self, X, y):
+        self.memory["points"] = X
+
+
+class Contrary(Best):
+    several_objectives = True
+
+    def score(self, X, context):
+        return -context.predict(X).sum(axis=1)
+
+
 class Shuffles:
     def mate_factory(self, population):
         population.reverse()
@@ -111,6 +137,14 @@ FAULTY = {
         "gives_a_sound_uncertainty": network(predict=overconfident),
         "gives_deviations_the_size_of_its_errors": rescaled(1e-3),
         "gives_an_invertible_metric": network(metric_=np.ones((2, 2))),
+        "keeps_plain_data_in_memory": Hoarder,
+        "smooths_when_told_of_noise": type("Faulty", (KNeighborsRegressor,), {"noisy": False})(1),
+        "estimates_the_noise": network(noise_=0.15**2),
+        "gives_a_finite_far_gain": network(far_gain_=np.nan),
+        "warps_without_reordering": network(warped_=SimpleNamespace(values=np.arange(40))),
+        "learns_with_groups_and_options": type("Faulty", (DummyRegressor,), {"groups": None}),
+        "fits_several_outputs_at_once": FirstOutputOnly,
+        "advises_before_any_result": type("Faulty", (KNeighborsRegressor,), {"has_prior": True}),
         "guides_a_search": pre(lambda self, X, y: (X, y * np.nan)),
     },
     "objective": {
@@ -129,6 +163,8 @@ FAULTY = {
         "works_in_any_units": policy(score=lambda X, context: context.predict(X).round(6)),
         "evaluates_some_generation": policy(evaluates=lambda generation: False),
         "guides_a_search": policy(score=lambda X, context: 1 / 0),
+        "values_what_extends_a_front": Contrary,
+        "guides_a_search_for_a_front": type("Faulty", (Contrary,), {"score": lambda *_: 1 / 0}),
     },
     "crossover": {
         "gives_children_in_any_dimension": tools.cxOnePoint,
