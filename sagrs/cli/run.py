@@ -148,7 +148,7 @@ def _print_so_far(error: BaseException, as_json: bool) -> None:
     if so_far.success or unsaved:
         _print(so_far, as_json, everything=unsaved)
     if so_far.study and so_far.nfev:
-        output.note(f"To go on, run the same command with --study {so_far.study}")
+        output.note(f"To go on, run it again with --study {so_far.study}")
 
 
 def _print(result: "Result", as_json: bool, everything: bool = False) -> None:

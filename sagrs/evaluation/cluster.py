@@ -2,8 +2,9 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, wait
+from contextlib import contextmanager
 from typing import Any
 
 from sagrs.errors import EvaluationError, InputError
@@ -61,7 +62,8 @@ def killed_its_worker(error: BaseException) -> bool:
     return type(error).__name__ == "KilledWorker"  # by name, since Dask is optional
 
 
-def connect(address: str) -> Any:
+@contextmanager
+def connect(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
         from distributed.comm.addressing import resolve_address
@@ -69,6 +71,13 @@ def connect(address: str) -> Any:
         raise InputError("a scheduler needs Dask: install sagrs with its `dask` extra") from error
     try:
         resolve_address(address)  # a client that fails on this hangs at exit
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+    try:
+        yield client
+    finally:  # a client that has lost its scheduler would log a traceback
+        dask_log = logging.getLogger("distributed.client")
+        dask_log.addFilter(nothing := lambda record: False)
+        client.close()  # type: ignore[no-untyped-call]
+        dask_log.removeFilter(nothing)

@@ -33,8 +33,8 @@ class FunctionRunner:
             raise
         except Exception as error:
             if was_told_to_stop(getattr(error, "returncode", None)):  # of the function's own child
-                raise Interrupted(_describe(error)) from error
-            returned = Outcome(error=_describe(error), curve=curve)
+                raise Interrupted(describe_error(error)) from error
+            returned = Outcome(error=describe_error(error), curve=curve)
         outcome = as_outcome(returned)
         if outcome.seconds is None:
             return replace(outcome, seconds=time.perf_counter() - start)
@@ -71,7 +71,7 @@ def _updated(earlier: Outcome, step: Outcome) -> Outcome:
     return step
 
 
-def _describe(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
     """One line that says what went wrong, then the traceback from the objective down."""
     summary = f"{type(error).__name__}: {error}".strip().splitlines()[0].removesuffix(":")
     frames = error.__traceback__

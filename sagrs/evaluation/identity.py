@@ -6,6 +6,8 @@ Both are the same in every process, and after edits to comments or layout.
 import dis
 import hashlib
 import inspect
+import itertools
+import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import PurePath
@@ -14,9 +16,11 @@ from typing import Any
 
 import numpy as np
 
+MOST_ITEMS = 10_000  # that are looked at in an array, a list or a dict
+
 _PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic, PurePath)
-_STORES = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR")
-MOST_ITEMS = 10_000  # that are sampled from an array
+_STORES = {"STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR"}
+_CHANGES = {"STORE_SUBSCR", "append", "extend", "insert", "pop", "remove", "setdefault", "update"}
 
 
 def function_name(function: Any) -> str:
@@ -35,6 +39,8 @@ def function_name(function: Any) -> str:
 def same_function(one: str, other: str) -> bool:
     """Whether two names can be one function's: "cost", "model:cost" and "src/model.py:cost"."""
     (home, _, name), (other_home, _, other_name) = one.rpartition(":"), other.rpartition(":")
+    if home.endswith(".py") and other_home.endswith(".py"):
+        return one == other
     modules = {
         PurePath(where.removesuffix(".py")).name.rpartition(".")[2] for where in (home, other_home)
     }
@@ -42,7 +48,7 @@ def same_function(one: str, other: str) -> bool:
 
 
 def fingerprint(function: Any) -> str:
-    """A digest of the function's code and constants, and those of its module's that it uses."""
+    """A digest of the function's code and constants, and of the user's own code that it uses."""
     return digest(_parts(function, set()))
 
 
@@ -54,60 +60,90 @@ def digest(parts: Iterable[bytes]) -> str:
 
 
 def _parts(thing: Any, seen: set[int]) -> Iterator[bytes]:
-    if id(thing) in seen:
+    if id(thing) in seen or not callable(thing):
         return
     seen.add(id(thing))
     if isinstance(thing, partial):
         yield from _parts(thing.func, seen)
-        yield from _values([*thing.args, *dict(sorted(thing.keywords.items())).values()], seen)
+        codes = list(_nested(thing.func.__code__)) if hasattr(thing.func, "__code__") else []
+        names = itertools.chain(codes[0].co_varnames if codes else (), map(str, itertools.count()))
+        arguments = dict(zip(names, thing.args, strict=False)) | thing.keywords
+        yield from _constants(dict(sorted(arguments.items())), codes, seen)
     elif inspect.isfunction(thing):
         yield from _function(thing, seen)
     elif hasattr(thing, "__wrapped__"):
         yield from _parts(thing.__wrapped__, seen)
     elif inspect.ismethod(thing):
         yield from _instance(thing.__self__, seen)
-    elif callable(thing) and not inspect.isroutine(thing):
+    elif not inspect.isroutine(thing):
         yield from _instance(thing, seen)
 
 
 def _function(function: Any, seen: set[int]) -> Iterator[bytes]:
     codes = list(_nested(function.__code__))
     yield from map(_instructions, codes)
-    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    used = {name: function.__globals__.get(name) for code in codes for name in code.co_names}
-    used = {  # a library's code is no part of the problem
+    names = [name for code in codes for name in code.co_names]
+    used = {name: function.__globals__.get(name) for name in names}
+    for module in [value for value in used.values() if inspect.ismodule(value)]:
+        if _is_users(module.__name__):
+            used |= {name: vars(module)[name] for name in names if name in vars(module)}
+    used = {
         name: value
         for name, value in used.items()
-        if not callable(value) or getattr(value, "__module__", None) == function.__module__
+        if not callable(value) or _is_users(getattr(value, "__module__", None) or "builtins")
     }
+    cells = zip(codes[0].co_freevars, function.__closure__ or (), strict=True)
     used |= {name: cell.cell_contents for name, cell in cells if cell != type(cell)()}
-    used |= dict(enumerate(function.__defaults__ or ())) | (function.__kwdefaults__ or {})
-    state = _assigned(codes)
-    yield from _values([value for name, value in used.items() if name not in state], seen)
+    positional = codes[0].co_varnames[: codes[0].co_argcount]
+    used |= dict(zip(positional[::-1], (function.__defaults__ or ())[::-1], strict=False))
+    yield from _constants(used | (function.__kwdefaults__ or {}), codes, seen)
 
 
 def _instance(thing: Any, seen: set[int]) -> Iterator[bytes]:
     kind = thing if isinstance(thing, type) else type(thing)
-    methods = {name: item for name, item in vars(kind).items() if inspect.isfunction(item)}
-    for method in methods.values():
+    own = [base for base in kind.__mro__ if _is_users(base.__module__)]
+    methods = [item for base in own for item in vars(base).values() if inspect.isfunction(item)]
+    for method in methods:
         yield from _parts(method, seen)
-    later = (method for name, method in methods.items() if not name.endswith("init__"))
-    state = _assigned(code for method in later for code in _nested(method.__code__))
-    attributes = {} if thing is kind else getattr(thing, "__dict__", {})
-    yield from _values([value for name, value in attributes.items() if name not in state], seen)
+    if thing is not kind:
+        later = [method for method in methods if not method.__name__.endswith("init__")]
+        codes = [code for method in later for code in _nested(method.__code__)]
+        yield from _constants(getattr(thing, "__dict__", {}), codes, seen)
 
 
-def _values(values: list[Any], seen: set[int]) -> Iterator[bytes]:
-    """Lists, dicts and other objects are left out: a function often keeps its own notes in them."""
-    for value in values:
-        if isinstance(value, _PLAIN):
-            yield repr(value).encode()
-        elif isinstance(value, tuple):
-            yield from _values(list(value), seen)
-        elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            yield value.flat[:: value.size // MOST_ITEMS + 1].tobytes()
-        else:
-            yield from _parts(value, seen)
+def _is_users(module: str) -> bool:
+    """Whether a module is no library, whose code would be no part of the problem."""
+    package = module.partition(".")[0]
+    folders = PurePath(getattr(sys.modules.get(module), "__file__", None) or "").parts
+    installed = "site-packages" in folders or "dist-packages" in folders
+    return not (installed or package in sys.stdlib_module_names or package.startswith("sagrs"))
+
+
+def _constants(named: dict[str, Any], codes: list[CodeType], seen: set[int]) -> Iterator[bytes]:
+    """The values, but for those that the code changes, such as a count or a log of its calls."""
+    steps = [step for code in codes for step in dis.get_instructions(code)]
+    assigned = {step.argval for step in steps if step.opname in _STORES}
+    changed = set()
+    for _, line in itertools.groupby(steps, lambda step: step.positions and step.positions.lineno):
+        words = {word for step in line for word in (step.opname, *step.argrepr.split())}
+        changed |= {word.rstrip(",") for word in words} if words & _CHANGES else set()
+    for name, value in named.items():
+        if name not in assigned and not (name in changed and np.iterable(value)):
+            yield from _value(value, seen)
+
+
+def _value(value: Any, seen: set[int]) -> Iterator[bytes]:
+    if isinstance(value, _PLAIN):
+        yield repr(value).encode()
+    elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        yield value.flat[:: value.size // MOST_ITEMS + 1].tobytes()
+    elif isinstance(value, tuple | list | dict) and id(value) not in seen:
+        seen.add(id(value))
+        items = value.values() if isinstance(value, dict) else value
+        for item in itertools.islice(items, MOST_ITEMS):
+            yield from _value(item, seen)
+    else:
+        yield from _parts(value, seen)
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:
@@ -125,9 +161,3 @@ def _instructions(code: CodeType) -> bytes:
         if not isinstance(value := step.argval, CodeType) and step.opname != "NOP"
     ]
     return repr(steps).encode()
-
-
-def _assigned(codes: Iterable[CodeType]) -> set[str]:
-    """The names that the code itself changes, such as a count of calls."""
-    steps = (step for code in codes for step in dis.get_instructions(code))
-    return {step.argval for step in steps if step.opname in _STORES}

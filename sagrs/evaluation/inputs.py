@@ -23,6 +23,10 @@ WATCHED_FILES = 200  # of a folder
 WATCHED_BYTES = 4096  # of a file
 
 
+class SharedOutput(InputError):
+    """Trials that run at the same time write one file."""
+
+
 def path_in(word: str) -> tuple[str, str]:
     """A word as an option, such as "--mesh=", and the rest. A number is never a path."""
     option, name = re.fullmatch(r"([\w.-]+=|)(.*)", word, re.DOTALL).groups()  # type: ignore[union-attr]
@@ -102,7 +106,7 @@ def unshared(words: list[str], folder: Path, root: Path) -> Iterator[None]:
     for path, (version, start) in before.items():
         now, new_start = _contents(path)
         if start and now != version and (now[1] <= version[1] or not new_start.startswith(start)):
-            raise InputError(
+            raise SharedOutput(
                 f"trials that run at the same time all write {path}, so one could read another's "
                 f"result. Write {{folder}}/{path.name} in the command, or use one worker"
             )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from sagrs.evaluation.early_stopping import Cutoffs
 from sagrs.outputs import Outputs
-from sagrs.trial import Outcome, Trial
+from sagrs.trial import LONGEST_VECTOR, NotANumber, Outcome, Trial
 
 NAN_STEPS = 3  # in a row, after which a curve has diverged
 
@@ -33,6 +33,8 @@ class Goal:
 
     def early_end(self, curve: Sequence[float], cutoffs: Cutoffs) -> Outcome | None:
         """The outcome of a trial that should end at this point of its curve."""
+        if len(curve) > LONGEST_VECTOR:
+            raise NotANumber(f"a trial may have {LONGEST_VECTOR:,} steps; give fewer, longer ones")
         last = curve[-NAN_STEPS:]
         if not any(map(math.isfinite, last)) and any(map(math.isfinite, curve)):
             return Outcome(error=f"the value was {last[-1]} at step {len(curve)}", curve=curve)

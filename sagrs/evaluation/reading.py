@@ -60,8 +60,9 @@ class Reader:
         for name in [*self.objectives, *self.limited]:
             if _has_text(outputs.get(name)):
                 raise EvaluationError(f"{name} is not a number: {str(outputs[name])[:80]!r}")
-        if not outputs:
-            problem = f"it printed no number after {self.objectives[0]!r}"
+        missing = [name for name in self.stored_as if name not in outputs]
+        if missing or not outputs:
+            problem = f"it printed no number after {[*missing, *self.objectives][0]!r}"
             raise EvaluationError(f"{problem}; its last line is {lines[-1][:80]!r}")
         outputs = {self.stored_as.get(name, name): value for name, value in outputs.items()}
         return Reading(outputs, limits, label=label)
@@ -111,7 +112,7 @@ class Reader:
         alone = count == len(pairs) == len(self.objectives) == 1 and pairs[0][1] is not None
         if alone and re.match(rf"\W*{re.escape(pairs[0][0])}\W*[\s=:]", last):
             name, value = pairs[0]
-            if " " not in name or not _COMPLAINT.search(name):
+            if not _COMPLAINT.search(name) or "=" in last or name == "error":
                 outputs.pop(name, None)
                 return name, [value]
         raise self._doubt(lines, count)

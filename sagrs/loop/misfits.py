@@ -37,6 +37,8 @@ class Misfits:
             if hasattr(outcome.value, "keys"):
                 return self._incomplete(trial, outcome, error), str(error)
             return self._unreadable(trial, error)
+        if told.error is None and any(map(math.isnan, told.constraints)):
+            logger.info("Trial %d counts as infeasible: a constraint has no value.", told.number)
         self._fitted |= told.error is None
         return told, None
 

@@ -55,7 +55,8 @@ def resolve(fun: Any, space: Any, dim: int | None, options: dict[str, Any]) -> O
         name, stored = identity.get("problem") or function_name(function), _existing(study)
         if stored and stored.problem and same_function(name, stored.problem):
             name = stored.problem
-        identity = {"problem": name, "fingerprint": fingerprint(function)}
+        installed = isinstance(fun, str) and ":" not in fun  # its name and options say it all
+        identity = {"problem": name, "fingerprint": None if installed else fingerprint(function)}
     return Objective(
         function, Space(objective.space), identity | options | _declared(function, options)
     )

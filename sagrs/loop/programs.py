@@ -15,7 +15,7 @@ from sagrs.evaluation.program import Program
 from sagrs.evaluation.program_runner import ProgramRunner
 from sagrs.evaluation.reading import Reader
 from sagrs.loop.optimizer import Optimizer
-from sagrs.outputs import RESIDUALS, VALUE, Outputs
+from sagrs.outputs import RESIDUALS, VALUE, Outputs, constraint_number
 from sagrs.study.problem import SAME_PROBLEM
 
 logger = logging.getLogger(__name__)
@@ -37,13 +37,7 @@ class ProgramSetup:
         self.options = {**options, "study": options.get("study") or _fresh_name()}
         self._set_objective()
         self._set_constraints()
-        name = str(program.command)
-        if VALUE in self._stored_as.values():
-            name = f"{program.value} from {name}"
-        self.options = {
-            "problem": name,
-            "fingerprint": program.command.fingerprint(),
-        } | self.options
+        self._set_identity()
         if program.progress:
             roles = {role: self.options.get(role) for role in ("objectives", "residuals")}
             if not Goal.of(Outputs(**roles)):
@@ -51,34 +45,62 @@ class ProgramSetup:
 
     def _set_objective(self) -> None:
         value, options = self.program.value, self.options
+        objectives = options.get("objectives")
+        if value and objectives is not None:
+            raise InputError(f"give the value {value!r} or objectives (--min, --max), not both")
+        if isinstance(objectives, dict) and len(objectives) == 1:
+            [(name, direction)] = objectives.items()
+            if self._is_stored_as_value(name):
+                self._stored_as[name], options["objectives"] = VALUE, {VALUE: direction}
         if not value or value == VALUE:
             return
-        if options.get("objectives") is not None:
-            raise InputError(f"give the value {value!r} or objectives (--min, --max), not both")
         stored = self._stored.outputs if self._stored else Outputs()
         if options.get("residuals"):
             options["residuals"] = value
-        elif VALUE in self._measured and value not in self._measured:
+        elif self._is_stored_as_value(value):
             self._stored_as[value] = VALUE
         elif value not in stored.scored:
             self._require_kept(stored.scored, [value])
             maximize = options.pop("maximize", None)
             options["objectives"] = {value: "max" if maximize else "min"}
 
+    def _is_stored_as_value(self, name: str) -> bool:
+        return VALUE in self._measured and name not in self._measured
+
     def _set_constraints(self) -> None:
         others = self.options.get("constraints") or []
-        given = [*self.program.constraints, *([others] if isinstance(others, str) else others)]
+        given = [
+            *self.program.constraints,
+            *(others if isinstance(others, list | tuple) else [others]),
+        ]
+        if not given:
+            return
         limited = Outputs(constraints=given).limited
-        names = [text for text in given if not re.search("[<>=]", text)]
-        if names and "constraint 1" in self._measured and not self._measured.intersection(names):
-            count = sum(bool(re.fullmatch(r"constraint \d+", name)) for name in self._measured)
+        if "constraint 1" in self._measured:
+            bare = {text: re.sub(r"\s*<=\s*0$", "", text) for text in given}
+            names = [
+                name for name in bare.values() if name in limited and name not in self._measured
+            ]
+            count = sum(bool(constraint_number(name)) for name in self._measured)
             first = max(count - len(names), 0) + 1  # after those of a JSON line
             self._stored_as |= {name: f"constraint {i}" for i, name in enumerate(names, first)}
-            given = [text for text in given if text not in names]
-        elif names and self._stored:
+            given = [text for text in given if bare[text] not in names]
+        elif self._stored and not all(re.search("[<>=]", text) for text in given):
             self._require_kept(self._stored.outputs.limited, limited)
-        if names or given:
-            self.options["constraints"] = given
+        self.options["constraints"] = given
+
+    def _set_identity(self) -> None:
+        """The name is the command, after any printed names that the outputs do not keep."""
+        command, options = self.program.command, self.options
+        values = [name for name, stored in self._stored_as.items() if stored == VALUE]
+        name, without_constraints = (
+            f"{', '.join(names)} from {command}" if names else str(command)
+            for names in (self._stored_as, values)
+        )
+        if self._stored and self._stored.problem == without_constraints != name:
+            options["same_problem"] = True  # so that it learns them
+        options.setdefault("problem", name)
+        options.setdefault("fingerprint", command.fingerprint())
 
     def _require_kept(self, before: list[str], now: list[str]) -> None:
         """An output that is merely named says what the problem is, so another is another's."""

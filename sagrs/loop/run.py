@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from sagrs.errors import EvaluationError, InputError, StudyError, Terminated
 from sagrs.evaluation.cluster import killed_its_worker
+from sagrs.evaluation.inputs import SharedOutput
 from sagrs.evaluation.interruptions import Interrupted, WorkerLost
 from sagrs.evaluation.job import Job
 from sagrs.evaluation.pool import Workers
@@ -42,6 +43,7 @@ class Run:
         self._failures = Failures(optimizer, limits.give_up)
         self._misfits = Misfits(optimizer, limits.give_up)
         self._curves = Curves(optimizer)
+        self._first: list[Trial] = []  # that began together, before any had ended
         self._second_chances: set[int] = set()
         self._suspects: list[Trial] = []  # that were on a worker which crashed; each runs alone
         self._alone: Trial | None = None
@@ -64,6 +66,7 @@ class Run:
     def _cycle(self) -> "Result":
         while True:
             while self._pool.idle and (trial := self._next()):
+                self._first += [trial] if len(self._first) < self._pool.count else []
                 self._failures.start(trial)
                 self._pool.start(self._evaluate, self._curves.job(trial))
             if not self._pool.running:
@@ -137,6 +140,10 @@ class Run:
         for job, future in self._pool.finished():
             if not future.cancelled() and not future.exception() and future.result().error is None:
                 self._misfits.tell(job.trial, future.result())
+        if isinstance(error, SharedOutput):  # these may have made the file, and so not noticed
+            for trial in self._first:
+                if self._optimizer.versions(trial.number)[-1].finished:
+                    self._optimizer.retract(trial, "it shared a file with other trials")
         if isinstance(error, Terminated):
             self._failures.shut_down(self._pool.count)
         if isinstance(error, KeyboardInterrupt | SystemExit | Exception):

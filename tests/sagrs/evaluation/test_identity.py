@@ -12,9 +12,11 @@ LINE = [(0, 1)]
 SOURCE = """
 import functools, numpy as np
 SCALE, DATA, calls = 2, np.arange(3.0), 0
+LIMITS, asked = {'low': [7]}, {}
 
 def helper(x):
-    return x[0] + DATA.sum()
+    asked[len(asked)] = x
+    return x[0] + DATA.sum() + LIMITS['low'][0]
 
 def plain(x, shift=0):
     global calls
@@ -63,11 +65,13 @@ def test_calls_and_comments_change_no_fingerprint():
     used = objectives(SOURCE)
     for function in used:
         function([0.5])
-    commented = SOURCE.replace("    return x[0]", '    """Said."""\n    # noted\n    return x[0]')
+    commented = SOURCE.replace("def helper(x):", 'def helper(x):\n    """Said."""\n    # noted')
     assert list(map(fingerprint, used)) == list(map(fingerprint, objectives(commented)))
 
 
-@pytest.mark.parametrize("edit", [("= 2,", "= 3,"), ("x[0] +", "x[0] -"), ("(3.0)", "(4.0)")])
+@pytest.mark.parametrize(
+    "edit", [("= 2,", "= 3,"), ("x[0] +", "x[0] -"), ("(3.0)", "(4.0)"), ("[7]", "[8]")]
+)
 def test_an_edit_to_a_helper_or_constant_changes_every_fingerprint(edit):
     pairs = zip(objectives(SOURCE), objectives(SOURCE.replace(*edit)), strict=True)
     assert not any(fingerprint(old) == fingerprint(new) for old, new in pairs)
@@ -103,4 +107,6 @@ def test_the_command_line_and_python_spell_one_function_differently():
         same_function("src/model.py:cost", n) for n in ("cost", "model:cost", "a.model:cost")
     )
     assert same_function("ackley", "classic:Ackley")
-    assert not any(same_function("model.py:cost", n) for n in ("price", "other:cost"))
+    assert not any(
+        same_function("model.py:cost", n) for n in ("price", "other:cost", "a/model.py:cost")
+    )

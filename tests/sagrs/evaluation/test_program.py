@@ -136,6 +136,11 @@ def test_a_study_of_unnamed_results_goes_on_with_a_program_that_names_them():
     for trial in result.history:
         assert (trial.value, trial.constraints) == (trial.x["rate"], (-trial.x["rate"],))
     assert result.history[-1].outputs["heat"] == 3
+    roles = {"objectives": {"drag": "min"}, "constraints": ["sag <= 0"]}
+    assert sagrs.minimize(sagrs.Program(command), budget=4, study="s.db", **roles).nfev == 4
+    for others in (["heat"], []):
+        with pytest.raises(sagrs.StudyError, match="sag"):
+            sagrs.minimize(sagrs.Program(command, value="drag", constraints=others), study="s.db")
 
 
 def test_a_misspelt_name_stops_the_run_and_its_result_counts_later():
@@ -177,13 +182,14 @@ def test_trials_never_share_an_output_that_is_already_there(word):
 
 @pytest.mark.parametrize("in_place", [False, True])
 def test_an_output_that_parallel_trials_must_share_is_refused_but_a_log_is_not(in_place):
-    Path("out.txt").write_text("0.123456789012345678901234567890")
     word = "out.txt" if in_place else Path("out.txt").absolute()
     with ThreadPoolExecutor(2) as executor:
         options = {"budget": 4, "executor": executor}
         program = sagrs.Program(f"{script('echo $1 >> $2; echo $1')} {word}", in_place=in_place)
         assert sagrs.minimize(program, RATE, **options).nfev == 4
         script("echo $1 > $2; cat $2")
+        if in_place:
+            Path("out.txt").unlink()
         with pytest.raises(sagrs.InputError, match=r"\{folder\}/out.txt") as caught:
             sagrs.minimize(program, RATE, **options)
     assert caught.value.result.nfev == 0
