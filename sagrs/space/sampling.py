@@ -1,16 +1,17 @@
 """Drawing points that obey a space's rules, even when chance alone would never hit one."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
+from sagrs.rules import Rule
 from sagrs.space.encoding import Encoding
 from sagrs.space.listing import TooMany, allowed_points
 from sagrs.space.mixture import Mixture
-from sagrs.space.moves import project, walk
+from sagrs.space.moves import NUDGE, project, walk
 from sagrs.space.options import label_of
 from sagrs.space.ranges import Real
 from sagrs.space.region import Region
@@ -93,15 +94,22 @@ class Sampler:
         counting = [rule for rule in region.written if rule.counted] or None
         sizes = np.arange(most + 1)
         sizes = sizes if counting else sizes[(sizes < 12) | (sizes % 10 == 0) | (sizes == most)]
-        violations = region.violation(self._sparse(sizes.repeat(PROBES), rng), counting)
-        passed = (violations == 0).reshape(-1, PROBES).mean(axis=1)
-        if passed[-1] > 0.5 or not (counting or passed[1:].any()):
+        probes = self._sparse(sizes.repeat(PROBES), rng)
+        allowed = region.violation(probes, counting) == 0
+        passed = allowed.reshape(-1, PROBES).mean(axis=1)
+        needless = passed[-1] > 0.5 and not self._need_exact_zeros(probes[allowed], counting)
+        if needless or not (counting or passed[1:].any()):
             self.counted[:] = False
             return
         # Each choice of the non-zero columns is then about as likely as any other.
         ways = np.array([-math.lgamma(size + 1) - math.lgamma(most - size + 1) for size in sizes])
         chances = np.exp(ways - ways.max()) * (passed > 0) if passed.any() else np.ones(len(sizes))
         self._sizes, self._chances = sizes, chances / chances.sum()
+
+    def _need_exact_zeros(self, allowed: Array, rules: Sequence[Rule] | None) -> bool:
+        """Whether chance would miss some of these, as it would the 0 of `a == 0 or a >= 0.1`."""
+        nudged = allowed + (allowed == self.zeros) * np.where(allowed < 0.5, NUDGE, -NUDGE)
+        return bool(self._region.violation(self._region.snap(nudged), rules).any())
 
     def _search(self, rng: np.random.Generator) -> Array:
         region = self._region

@@ -42,6 +42,12 @@ def test_at_most_three_ingredients_gives_spread_points_with_exact_zeros(variable
     assert len(np.unique(values, axis=0)) > 290
 
 
+def test_a_zero_is_drawn_where_only_a_zero_will_do():
+    alone = sampled(Space([(0, 1)] * 2, "x0 == 0 or x0 >= 0.1"))[:, 0]
+    assert np.mean(alone == 0) == pytest.approx(0.5, abs=0.1)
+    assert sampled(Space([(0, 1)] * 2, "x0 > 0 or x1 > 0.5")).all()
+
+
 def test_a_wide_band_is_filled_evenly():
     x, y = sampled(Space([(0, 1)] * 2, "x0 == x1 +- 0.2")).T
     assert np.mean(np.abs(x - y) < 0.1) == pytest.approx(0.19 / 0.36, abs=0.08)
