@@ -23,6 +23,8 @@ MOST_CONSTRAINTS = 1000
 _DIRECTIONS = {
     word: word[:3] for word in ("min", "minimize", "minimise", "max", "maximize", "maximise")
 }
+_BOUND = re.compile(r"(\w+) *([<>]=) *(-?[\d.]+(?:e[-+]?\d+)?)")
+_AT_MOST = Rule("a <= b")
 _NUMBERED = re.compile(r"constraint ([1-9]\d{0,2})")
 
 
@@ -47,6 +49,11 @@ class Outputs:
         self.signs: Array = np.array([1.0 if d == "min" else -1 for d in self.objectives.values()])
         self.constraints = _constraints(constraints)
         self._rules = [_rule(text) for text in self.constraints]
+        self._bounds = {
+            text: (match[1], 1.0 if match[2] == "<=" else -1.0, float(match[3]))
+            for text in self.constraints
+            if (match := _BOUND.fullmatch(text))
+        }
         # What the constraints read. A name may also be one of the space's variables.
         self.limited = list(dict.fromkeys(n for rule in self._rules for n in sorted(rule.columns)))
         blank = dict.fromkeys(self.limited, np.zeros(1))
@@ -171,12 +178,23 @@ class Outputs:
             return np.empty((len(rows), 0))
         numbers = np.array([[number(row.get(name)) for row in rows] for name in self.limited])
         columns = dict(zip(self.limited, numbers, strict=True))
-        gaps = dict(zip(self.limited, np.isnan(numbers), strict=True))
+        bounded = iter(self._bound_margins(columns))
         margins = []
         for rule in self._rules:
-            unknown = np.any([gaps[name] for name in rule.columns], axis=0)
+            if rule.text in self._bounds:
+                margins.append(next(bounded))
+                continue
+            unknown = np.isnan([columns[name] for name in rule.columns]).any(axis=0)
             margins += [np.where(unknown, math.nan, each) for each in rule.margins(columns)]
         return np.transpose(margins)
+
+    def _bound_margins(self, columns: Mapping[str, Array]) -> Any:
+        """Those of all plain bounds in one pass, so that fifty cost little more than one."""
+        if not self._bounds:
+            return []
+        names, signs, limits = map(np.array, zip(*self._bounds.values(), strict=True))
+        sides = signs[:, None] * [columns[name] for name in names]
+        return _AT_MOST.margins({"a": sides, "b": (signs * limits)[:, None]})[0]
 
 
 def number(output: Any) -> float:

@@ -42,6 +42,8 @@ def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any
         check_table_name(sheet)
     optimizer = by_hand.open_study(study, **given)
     trials = optimizer.ask(count)
+    if 0 < len(trials) < count:  # those that were back in the queue came alone
+        trials += optimizer.ask(count - len(trials))
     if not trials:
         raise StudyError(optimizer.exhausted or "tell the pending trials' results first")
     expected = _expected(optimizer, trials)

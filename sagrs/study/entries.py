@@ -179,7 +179,8 @@ class Entries:
         return self.table.text(column) if column else [""] * len(self.table)
 
     def _says_failed(self, column: str) -> Mask:
-        return np.array([text.casefold() in FAILURES for text in self.table.text(column)], bool)
+        codes, texts = self.table.codes(column)
+        return np.array([text.casefold() in FAILURES for text in texts], bool)[codes]
 
     def _numbers(self) -> list[int | None]:
         if not self.numbered:
@@ -219,6 +220,8 @@ class Entries:
         return rows
 
     def _part(self, column: str, rows: Mask) -> Table:
+        if rows.all():
+            return self.table
         return replace(self.table, cells={column: self.table.cells[column]})[rows]
 
     def _numbers_unless_failed(self, column: str) -> Array:

@@ -114,7 +114,7 @@ class Headings:
 
         names = ["trial", "state", "note"]
         if all(self._table.find(*spellings(name)) for name in DETAILS):
-            names += [*DETAILS, "curve", *[VALUE] * bool(self._record.outputs.residuals)]
+            names = ["trial", *DETAILS, "curve", *[VALUE] * bool(self._record.outputs.residuals)]
         own = {name: column for name in names if (column := self._take(*spellings(name)))}
         if "state" not in own and (column := self._take("status")):
             own["state"] = column

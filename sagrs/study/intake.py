@@ -168,17 +168,26 @@ class Reconciler:
             state = self._state(entry, None)
             if state == "pending":
                 intake.empty += 1
-            elif state == "retracted" or (state == "stopped" and not entry.curve):
+            elif (setting := self._usable_setting(entry, state)) is None:
                 intake.skipped[state] += 1
-            elif twin := self._twin(
-                entry, state, setting := self._entries.setting(entry.index, entry.cells), alike
-            ):
+            elif twin := self._twin(entry, state, setting, alike):
                 self._reconcile(replace(entry, cells={}), state, record.trials[twin.number])
             else:
                 # One that lacks an objective is complete: nobody may ever measure it.
                 number = record.last + len(intake.added) + 1
                 new = Trial(number, setting, "complete", origin="imported")
                 intake.added.append(self._applied(replace(entry, cells={}), state, new))
+
+    def _usable_setting(self, entry: Entry, state: State) -> Setting:
+        """None for a row that teaches nothing. A run may fail before it has chosen every value."""
+        if state == "retracted" or (state == "stopped" and not entry.curve):
+            return None
+        try:
+            return self._entries.setting(entry.index, entry.cells)
+        except InputError:
+            if state == "failed" and len(entry.cells) < len(self._entries.headings.variables):
+                return None
+            raise
 
     def _keys(self, setting: Setting, outputs: Any, state: State) -> Iterator[tuple[object, ...]]:
         """What a row shares with a trial that has its result, or is waiting for it."""

@@ -154,10 +154,11 @@ def announce(stored: Problem, problem: Problem, record: Record, study: str) -> N
     before, after = stored.described_space(), problem.described_space()
     if before != after:
         dropped = [r for key in ("rules", "functions") for r in before[key] if r not in after[key]]
-        ended = f" No longer in force: {'; '.join(dropped)}." if dropped else ""
-        logger.warning("The space of %s has changed. Its results are kept.%s", study, ended)
+        logger.warning("The space of %s has changed. %s", study, _what_stays(dropped))
     if problem.outputs != stored.outputs:
-        logger.warning("The goal of %s is now to %s. Its results are kept.", study, problem.outputs)
+        dropped = [c for c in stored.outputs.constraints if c not in problem.outputs.constraints]
+        goal = problem.outputs
+        logger.warning("The goal of %s is now to %s. %s", study, goal, _what_stays(dropped))
         needed = {*problem.outputs.scored, *problem.outputs.limited} - record.space.columns.keys()
         results = [t for t in record.in_order() if t.state == "complete"]
         for name in sorted(needed):
@@ -173,6 +174,10 @@ def announce(stored: Problem, problem: Problem, record: Record, study: str) -> N
             "results, name a new study.",
             trial_numbers([t.number for t in record.in_order() if t.finished]),
         )
+
+
+def _what_stays(dropped: Sequence[str]) -> str:
+    return "Its results are kept." + f" No longer in force: {'; '.join(dropped)}." * bool(dropped)
 
 
 def trial_numbers(numbers: Sequence[int], most: int = 8) -> str:

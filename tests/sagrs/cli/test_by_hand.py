@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from sagrs import load_study
 from sagrs.cli.main import main
+from sagrs.tables import read_table
 
 SPACE = """
 heat = { low = 20, high = 40, step = 0.1 }
@@ -127,3 +128,57 @@ def test_a_table_is_not_written_under_another_formats_name():
     assert "all.csv" in sagrs("show lab.db --export all.ods", 1)
     assert "week.csv" in sagrs("ask lab.db --sheet week.xls", 1)
     assert len(load_study("lab.db").trials) == 3
+
+
+def test_a_late_constraint_is_explained_before_it_is_recorded():
+    sagrs("tell lab.db 1 5")
+    sagrs("tell lab.db 2 6")
+    assert "trials 1 to 2 can no longer be the best" in sagrs("tell lab.db 3 4 --constraint -1", 1)
+    assert load_study("lab.db").best.value == 6
+    assert "Best measured: 4" in sagrs("tell lab.db 3 4 --constraint -1 --yes")
+    assert "lacks constraint 1" in sagrs("show lab.db --all")
+    assert "Best measured: 5" in sagrs("tell lab.db 1 --constraint 0")
+
+
+def test_a_second_reading_is_offered_as_a_replicate(lab):
+    sagrs("tell lab.db 1 5")
+    assert "--replicate" in sagrs("tell lab.db 1 6", status=1)
+    again = json.loads(sagrs("tell lab.db 1 6 --replicate --json"))
+    assert (again["trial"], again["x"]) == (4, lab[0]["x"])
+    assert load_study("lab.db").trials[0].value == 5
+
+
+def test_one_command_retries_the_failures():
+    sagrs("tell lab.db 2 failed")
+    assert "offers trial 2 again" in sagrs("tell lab.db --retry-failed")
+    assert [trial["trial"] for trial in json.loads(sagrs("ask lab.db -n 2 --json"))] == [2, 4]
+
+
+def test_a_study_gains_a_second_objective_from_what_it_recorded():
+    for number, (value, cost) in enumerate([(9, 9), (8, 2), (1, 1)], 1):
+        sagrs(f"tell lab.db {number} {value} cost={cost} operator=AB")
+    assert "Front: 3" in sagrs("tell lab.db --max value --min cost")
+    shown = json.loads(sagrs("show lab.db --json"))
+    assert (shown["fun"], [trial["trial"] for trial in shown["front"]]) == ([8, 2], [1, 2, 3])
+    assert sagrs("show lab.db").splitlines()[-2].split()[::6] == ["2", "balanced"]
+    sagrs("ask lab.db")
+    assert "value=NUMBER cost=NUMBER" in sagrs("tell lab.db 4 5 3", status=1)
+    assert "did you mean 'cost'" in sagrs("tell lab.db 4 value=5 cots=3", status=1)
+    assert "waits for the rest" in sagrs("tell lab.db 4 value=5")
+    assert "Front: 1" in sagrs("tell lab.db 4 value=10 Cost=0 --amend")
+    assert "not both" in sagrs("ask lab.db --max value --maximize", status=1)
+
+
+def test_ask_and_predict_say_what_is_expected():
+    rows = [f"{h},{s},{h / 2},{h}" for h in range(20, 41, 4) for s in ("water", "[bold]oil")]
+    Path("old.csv").write_text("\n".join(["heat,solvent,value,cost", *rows]))
+    sagrs("tell lab.db --import old.csv")
+    [trial] = json.loads(sagrs("ask lab.db --json"))
+    assert trial["expected"]["value"]["mean"] == pytest.approx(trial["x"]["heat"] / 2, abs=0.3)
+    [one] = json.loads(sagrs("predict lab.db heat=30 solvent=water --output cost --json"))
+    assert one["expected"]["cost"]["mean"] == pytest.approx(30, abs=0.3)
+    assert "±" in sagrs("predict lab.db --trial 1 heat=22")
+    Path("ideas.csv").write_text("idea,Heat (C),solvent\nmild,22,water\nhot,38,water\n")
+    sagrs("predict lab.db ideas.csv --export out.xlsx")
+    assert read_table("out.xlsx").numbers("expected value") == pytest.approx([11, 19], abs=0.3)
+    assert "'solvent': a value is needed" in sagrs("predict lab.db heat=30", status=1)

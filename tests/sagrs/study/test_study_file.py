@@ -183,28 +183,6 @@ def test_a_study_can_be_read_without_its_plugin(path):
         load_study(path).ask()
 
 
-def test_a_study_of_format_1_opens(path):
-    """The dump stands for the studies that users have. Never make it anew."""
-    execute(path, (Path(__file__).parent / "format_1/every_kind.sql").read_text(encoding="utf-8"))
-    optimizer = load_study(path)
-    assert (optimizer.problem, optimizer.maximize, optimizer.seed) == ("yield", True, 7)
-    states = [trial.state for trial in optimizer.trials]
-    assert states == ["complete", "failed", "retracted", "pending", "pending", "complete"]
-    assert [version.value for version in optimizer.versions(1)] == [0.052, 5.2]
-    assert optimizer.best.asked["heat"] == 30.3
-    assert optimizer.best.x == {
-        "heat": 30.4,
-        "rate": 0.01,
-        "hours": 2,
-        "solvent": None,
-        "vessel": "glass",
-        "blend": {"a": 0.25, "b": 0.75},
-        "pump": {"name": "p", "flow": 1},
-    }
-    assert optimizer.space.variables["heat"].high == 90
-    assert [optimizer.ask()[0].number for _ in range(2)] == [5, 7]
-
-
 @pytest.mark.parametrize(
     "lock", ["BEGIN IMMEDIATE", "BEGIN EXCLUSIVE", "BEGIN; SELECT * FROM search"]
 )

@@ -1,0 +1,54 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from sagrs import Choice, InputError, Optimizer
+
+
+def truth(a, kind):
+    return np.sin(3 * a) + 2 * (kind == "q")
+
+
+@pytest.fixture(scope="module")
+def optimizer():
+    optimizer = Optimizer({"a": (0, 1), "kind": Choice(["p", "q"])}, objectives={"yield": "max"})
+    noise = np.random.default_rng(0)
+    for a in np.linspace(0, 1, 20):
+        for kind in "pq":
+            outputs = {"yield": truth(a, kind), "cost": a + noise.normal(0, 0.1), "who": "me"}
+            optimizer.add({"a": a, "kind": kind}, outputs | {"wave": [0, 5 * a]})
+    return optimizer
+
+
+def test_one_setting_gives_numbers_and_a_table_gives_arrays(optimizer):
+    one = optimizer.predict({"a": 0.5, "kind": "q"})
+    assert isinstance(one.mean, float)
+    assert one.mean == pytest.approx(truth(0.5, "q"), abs=0.02)
+    frame = pd.DataFrame({"kind": ["p", "q"], "a": [0.33, 0.5], "idea": ["x", "y"]})
+    for settings in (frame, ["a=0.33,kind=p", {"a": 0.5, "kind": "q"}]):
+        means = optimizer.predict(settings).mean
+        assert means == pytest.approx([truth(0.33, "p"), one.mean], abs=0.02)
+
+
+def test_any_output_is_predicted_with_the_deviation_of_a_new_reading(optimizer):
+    cost = optimizer.predict("a=0.5,kind=p", output="cost")
+    assert (cost.mean, cost.std) == pytest.approx((0.5, 0.1), abs=0.05)
+    assert optimizer.predict("a=0.5,kind=p", "wave[1]").mean == pytest.approx(2.5, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [("cots", "did you mean 'cost'"), ("who", "two numbers for who"), ("wave", r"wave\[0\]")],
+)
+def test_what_cannot_be_predicted_is_explained(optimizer, output, cause):
+    with pytest.raises(InputError, match=cause):
+        optimizer.predict("a=0.5,kind=p", output)
+
+
+def test_the_model_follows_a_correction():
+    optimizer = Optimizer([(0, 1)])
+    for a in np.linspace(0, 1, 6):
+        optimizer.add([a], 100 if a == 1 else a)
+    assert optimizer.predict([1.0]).mean > 10
+    optimizer.amend(6, 1)
+    assert optimizer.predict([1.0]).mean == pytest.approx(1, abs=0.1)
