@@ -23,6 +23,7 @@ from sagrs.tables.cells import decimal_marks, escape
 MAX_UNPACKED = 10**9  # bytes
 MAX_CELLS = 5 * 10**7
 MOST_ROWS, MOST_COLUMNS = 2**20, 2**14  # Excel's own limits
+_CONTROL = re.compile("_x(00[01][0-9A-F])_")  # how a workbook spells a control character
 
 
 def read_sheets(data: bytes, name: str) -> dict[str, str]:
@@ -74,7 +75,9 @@ def _shown(cell: Any) -> str | float:
     """A cell's text, or a fraction as itself, with all its digits."""
     value = cell.value
     if value is None or isinstance(value, str):
-        return escape((value or "").strip())
+        return escape(_CONTROL.sub(lambda code: chr(int(code[1], 16)), value or "").strip())
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        value = int(value)  # some programs save the id 3 as 3.0
     if isinstance(value, datetime) and value.time() == time():
         value = value.date()
     if isinstance(value, bool) or not isinstance(value, int | float):
@@ -124,7 +127,9 @@ def _cell(sheet: Any, value: object) -> Any:
         return None
     if isinstance(value, bool | np.bool_):
         return bool(value)
-    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value)))
+    cell = WriteOnlyCell(
+        sheet, ILLEGAL_CHARACTERS_RE.sub(lambda c: f"_x{ord(c[0]):04X}_", str(value))
+    )
     most = 10**15 if isinstance(value, Integral) else math.inf  # Excel keeps 15 digits
     if isinstance(value, Real) and abs(float(value)) < most:
         cell.data_type = "n"  # given as text, since openpyxl would round it to 16 digits

@@ -77,7 +77,7 @@ def test_a_file_that_is_no_workbook_is_refused(data, message):
 
 
 def test_a_written_workbook_keeps_text_as_text_and_every_digit(tmp_path):
-    texts = ["=1+1", "007", "#N/A", "'=a", "two\nlines", "Amélie"]
+    texts = ["=1+1", "007", "#N/A", "'=a", "two\nlines\x07", "Amélie"]
     numbers = [0.1 + 0.2, -1e-300, np.float64(1 / 3), np.inf, None, 2**53 - 1]
     write_table(tmp_path / "t.xlsx", ["=text", "number"], zip(texts, numbers, strict=True))
     table = read_table(tmp_path / "t.xlsx")
