@@ -3,74 +3,80 @@
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from sagrs import Array, Indices
+from sagrs import Array
+from sagrs_plugins.surrogates.kriging.kernel import TIE, Inputs, Kernel
 
-LEVEL = 1.0  # the variance of the constant term
 JITTER = 1e-10
 
 
 class Posterior:
-    """With r = √5·|a - b|, after each column is divided by its variable's length:
+    """`targets` has a column for each output, whose variance is set to its most likely value."""
 
-    k(a, b) = LEVEL + (1 + r + r²/3)·exp(-r) + noise·[a is b]
-
-    `learned` holds the logs of the lengths, then of the noise. `targets` has a column for each
-    output, and each output's variance is set to its most likely value.
-    """
-
-    def __init__(self, points: Array, targets: Array, groups: Indices, learned: Array) -> None:
-        self.points, self.targets, self.groups, self.learned = points, targets, groups, learned
-        self.noise = float(np.exp(learned[-1]))
-        self._stretch = np.sqrt(5) * np.exp(-learned[groups])
-        self._scaled = points * self._stretch
-        matrix, self._distances = self._covariance(points)
-        matrix.flat[:: len(points) + 1] = LEVEL + 1 + self.noise + JITTER
-        self.whiten: Array = dtrtri(dpotrf(matrix, lower=1)[0], lower=1, overwrite_c=1)[0]
-        self.errors: Array = self.whiten @ targets
-        self.weights: Array = self.whiten.T @ self.errors
-        self.variances: Array = np.maximum((self.errors**2).mean(axis=0), 1e-12)
+    def __init__(self, kernel: Kernel, inputs: Inputs, targets: Array) -> None:
+        self.kernel, self.inputs, self.targets = kernel, inputs, targets
+        self._known = kernel.scaled(inputs)
+        matrix, self._distances, self._decay = kernel.between(self._known, self._known)
+        np.fill_diagonal(matrix, kernel.variances(self._known) * (1 + JITTER) + kernel.noise)
+        root, failed = dpotrf(matrix, lower=1)
+        if failed:
+            raise np.linalg.LinAlgError("the covariance is not positive definite")
+        self._whiten: Array = dtrtri(root, lower=1, overwrite_c=1)[0]
+        self._errors: Array = self._whiten @ targets
+        self._weights: Array = self._whiten.T @ self._errors
+        self.variances: Array = np.maximum((self._errors**2).mean(axis=0), 1e-12)
         self.log_likelihood = float(
-            targets.shape[1] * np.log(self.whiten.diagonal()).sum()
-            - len(points) / 2 * np.log(self.variances).sum()
+            targets.shape[1] * np.log(self._whiten.diagonal()).sum()
+            - len(targets) / 2 * np.log(self.variances).sum()
         )
 
-    def predict(self, points: Array, with_std: bool) -> tuple[Array, Array | None]:
-        covariance = self._covariance(points)[0]
-        mean = covariance @ self.weights
+    def predict(self, inputs: Inputs, with_std: bool) -> tuple[Array, Array | None]:
+        scaled = self.kernel.scaled(inputs)
+        covariance = self.kernel.between(scaled, self._known)[0]
+        mean = covariance @ self._weights
         if not with_std:
             return mean, None
-        known = covariance @ self.whiten.T
-        left = np.maximum(LEVEL + 1 - np.vecdot(known, known), 1e-14)
+        known = covariance @ self._whiten.T
+        left = np.maximum(self.kernel.variances(scaled) - np.vecdot(known, known), 1e-14)
         return mean, np.sqrt(left[:, None] * self.variances)
 
     def gradient_and_information(self) -> tuple[Array, Array]:
-        """The log likelihood's gradient by `learned`, and its average information.
+        """The log likelihood's gradient by the hyperparameters, and its average information.
 
         The gradient is Rasmussen and Williams's eq. 5.9. The information is ½·VᵀK⁻¹V, where column
         j of V is ∂K/∂θⱼ times the weights (Gilmour, Thompson and Cullis, 1995).
         """
-        z, count = self._scaled, len(self.points)
-        member = np.eye(len(self.learned) - 1)[self.groups]
-        weights = self.weights / np.sqrt(self.variances)
-        by_matrix = (weights @ weights.T - weights.shape[1] * self.whiten.T @ self.whiten) / 2
-        # ∂k/∂log(length) is `slope` times the squared difference in that variable.
-        slope = (1 + self._distances) * np.exp(-self._distances) / 3
-        pull = by_matrix * slope
-        by_column = 2 * (pull.sum(axis=1) @ z**2 - np.vecdot(z, pull @ z, axis=0))
-        gradient = np.append(by_column @ member, self.noise * by_matrix.trace())
+        kernel, z, basis, r = self.kernel, self._known.positions, self._known.basis, self._distances
+        deviations, smooth = np.sqrt(self.variances), kernel.smooth
+        weights, errors = self._weights / deviations, self._errors / deviations
+        by_matrix = (weights @ weights.T - weights.shape[1] * self._whiten.T @ self._whiten) / 2
+        # The Matérn term's derivative by a log length is `slope` times (a - b)² in that variable.
+        slope = (1 - 2 * smooth / 3 + smooth / 3 * r) * self._decay
+        by_odds = smooth * (1 - smooth) / 3 * r * r * self._decay
 
+        pull = by_matrix * slope
+        gradient = self._assembled(
+            2 * (pull.sum(axis=1) @ z**2 - np.vecdot(z, pull @ z, axis=0))[None],
+            np.vecdot(basis, by_matrix @ basis, axis=0)[None],
+            np.vdot(by_matrix, by_odds),
+            kernel.noise * by_matrix.trace(),
+        )[0]
         information = np.zeros((len(gradient), len(gradient)))
-        for own, errors in zip(weights.T, (self.errors / np.sqrt(self.variances)).T, strict=True):
+        for own, error in zip(weights.T, errors.T, strict=True):
             pull = slope * own
-            moves = z**2 * pull.sum(axis=1)[:, None] - 2 * z * (pull @ z) + pull @ z**2
-            root = self.whiten @ np.column_stack([moves @ member, self.noise * own])
-            root -= errors[:, None] * (errors @ root / count)  # the variance is profiled
+            root = self._whiten @ self._assembled(
+                z**2 * pull.sum(axis=1)[:, None] - 2 * z * (pull @ z) + pull @ z**2,
+                basis * (own @ basis),
+                by_odds @ own,
+                kernel.noise * own,
+            )
+            root -= error[:, None] * (error @ root / len(error))  # the variance is profiled
             information += root.T @ root / 2
         return gradient, information
 
-    def _covariance(self, points: Array) -> tuple[Array, Array]:
-        """With the known points; and the distances r."""
-        a, b = points * self._stretch, self._scaled
-        squares = np.vecdot(a, a)[:, None] + np.vecdot(b, b) - 2 * a @ b.T
-        r = np.sqrt(np.maximum(squares, 0, out=squares))
-        return LEVEL + (1 + r + squares / 3) * np.exp(-r), r
+    def _assembled(self, by_column: Array, by_basis: Array, *by_scalars: Array) -> Array:
+        """Derivatives by each column's length and each basis function's variance, as ones by θ."""
+        columns = self.kernel.columns
+        member = np.eye(columns.count)
+        by_length = by_column @ member[columns.groups]
+        by_length -= 2 * TIE * by_basis @ member[columns.basis_groups]
+        return np.column_stack([by_length, by_basis.sum(axis=1), *by_scalars])

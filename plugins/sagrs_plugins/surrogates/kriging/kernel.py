@@ -1,0 +1,84 @@
+"""The covariance: a constant, a main effect of each variable, and a Matérn term in all of them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from sagrs import Array
+
+# Variances are relative to the Matérn term's.
+LEVEL = 0.5
+OPTION_GAP = 0.3  # two options are as far apart as numbers that differ by this share of a range
+OPTION_EFFECT = 3.5  # the variance of an option's effect, where a slope's is 1
+DEGREE = 4  # of a number's main effect
+DECAY = 0.7  # of a main effect's deviation, from each degree to the next
+TIE = 0.75  # a main effect's deviation falls with this power of its variable's length
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Points as the kernel needs them, before any hyperparameter is applied."""
+
+    positions: Array  # a change of option is a step of OPTION_GAP
+    basis: Array  # of the main effects
+
+
+class Columns:
+    """Which variable each column of the points belongs to, and which columns are options."""
+
+    def __init__(self, dim: int, groups: Any, categorical: Any) -> None:
+        self.groups = np.arange(dim) if groups is None else np.unique_inverse(groups)[1]
+        self.count = int(self.groups.max()) + 1
+        self._options = np.zeros(dim, bool) if categorical is None else np.asarray(categorical)
+        one_hot = self._options & (np.bincount(self.groups)[self.groups] > 1)
+        self._centre = np.where(one_hot, 0, 0.5)
+        self._scale = np.where(self._options, OPTION_GAP, 1) / np.where(one_hot, np.sqrt(2), 1)
+        numbers = self.groups[~self._options]
+        self.basis_groups = np.r_[self.groups[self._options], np.tile(numbers, DEGREE)]
+
+    def inputs(self, points: Array) -> Inputs:
+        positions = (points - self._centre) * self._scale
+        t = (2 * positions[:, ~self._options]).clip(-1, 1)
+        legendre: list[Any] = [1.0, t]
+        for k in range(1, DEGREE):  # Bonnet's recursion
+            legendre.append((2 * k + 1) / (k + 1) * t * legendre[k] - k / (k + 1) * legendre[k - 1])
+        effects = positions[:, self._options] * (np.sqrt(2 * OPTION_EFFECT) / OPTION_GAP)
+        return Inputs(
+            positions, np.hstack([effects, *(DECAY**k * p for k, p in enumerate(legendre[1:]))])
+        )
+
+
+class Kernel:
+    """With r = 2·|a - b|, after each column is divided by its variable's length:
+
+    k(a, b) = LEVEL + φ(a)·φ(b) + (1 + r + smooth·r²/3)·exp(-r)
+
+    φ holds the main effects: one for each option, and Legendre polynomials of each number. The last
+    term is Matérn's 3/2 where `smooth` is 0, and his 5/2 where it is 1. `learned` holds the logs of
+    the lengths, of the main effects' variance, of the odds of `smooth`, and of the noise.
+    """
+
+    def __init__(self, columns: Columns, learned: Array) -> None:
+        self.columns, self.learned = columns, learned
+        lengths, (effects, odds, noise) = learned[:-3], learned[-3:]
+        self.smooth, self.noise = float(expit(odds)), float(np.exp(noise))
+        self._stretch = 2 * np.exp(-lengths)[columns.groups]
+        size = np.log(columns.count) / 2
+        self._weights = np.exp(effects / 2 - TIE * (lengths - size) - size)[columns.basis_groups]
+
+    def scaled(self, inputs: Inputs) -> Inputs:
+        return Inputs(inputs.positions * self._stretch, inputs.basis * self._weights)
+
+    def between(self, a: Inputs, b: Inputs) -> tuple[Array, Array, Array]:
+        """The covariances of scaled inputs; and r and exp(-r), for their derivatives."""
+        squares = a.positions @ (-2 * b.positions.T)
+        squares += np.vecdot(a.positions, a.positions)[:, None]
+        squares += np.vecdot(b.positions, b.positions)
+        r = np.sqrt(np.maximum(squares, 0, out=squares))
+        decay = np.exp(-r)
+        return (1 + r + self.smooth / 3 * squares) * decay + a.basis @ b.basis.T + LEVEL, r, decay
+
+    def variances(self, a: Inputs) -> Array:
+        return np.asarray(np.vecdot(a.basis, a.basis) + (1 + LEVEL))

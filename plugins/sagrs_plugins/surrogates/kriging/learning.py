@@ -1,0 +1,66 @@
+"""The most probable hyperparameters, by Fisher scoring on the marginal likelihood and a prior."""
+
+import numpy as np
+
+from sagrs import Array
+from sagrs_plugins.surrogates.kriging.kernel import Kernel
+from sagrs_plugins.surrogates.kriging.posterior import Posterior
+
+# Normal priors on the entries of `Kernel.learned`: a mean and a deviation.
+LENGTH = -0.1, 0.5  # of all lengths together, over the root of their number (Hvarfner et al., 2024)
+EFFECTS = -2.7, 1.3
+SMOOTH = 0.0, 2.0
+NOISE, DECLARED_NOISE = (-4.6, 2.2), (-2.0, 1.5)
+# Each length's own deviation from the rest is Student's t, so that a few may be far shorter.
+OWN_LENGTH, FREEDOM = 0.5, 4
+
+DAMPING = 0.1
+LARGEST_STEP = 1.5
+SETTLED = 0.03  # a gain in log density that is not worth another step
+
+
+class Prior:
+    """What is believed of the hyperparameters before any data."""
+
+    def __init__(self, variables: int, noisy: bool) -> None:
+        scalars = np.array([EFFECTS, SMOOTH, DECLARED_NOISE if noisy else NOISE])
+        self.mean = np.r_[np.full(variables, LENGTH[0] + np.log(variables) / 2), scalars[:, 0]]
+        self._precisions, self._count = scalars[:, 1] ** -2, variables
+
+    def at(self, learned: Array) -> tuple[float, Array]:
+        """The log density, and the precision of the normal prior that has the same gradient."""
+        offsets, count = learned - self.mean, self._count
+        common = offsets[:count].mean()
+        squares = ((offsets[:count] - common) / OWN_LENGTH) ** 2
+        shared = 1 / (LENGTH[1] ** 2 + OWN_LENGTH**2 / count)
+        cost = (FREEDOM + 1) * np.log1p(squares / FREEDOM).sum() + shared * common**2
+        cost += self._precisions @ offsets[count:] ** 2
+
+        own = (FREEDOM + 1) / (FREEDOM + squares) / OWN_LENGTH**2
+        precision = np.diag(np.r_[own, self._precisions])
+        precision[:count, :count] += (shared + own.sum()) / count**2 - (own + own[:, None]) / count
+        return -float(cost) / 2, precision
+
+
+def improved(fit: Posterior, prior: Prior, steps: int) -> tuple[Posterior, float]:
+    """The posterior after at most so many steps, and how many hyperparameters the data has set."""
+    density, precision = prior.at(fit.kernel.learned)
+    for _ in range(steps):
+        learned, to_beat = fit.kernel.learned, fit.log_likelihood + density
+        gradient, information = fit.gradient_and_information()
+        gradient -= precision @ (learned - prior.mean)
+        covariance = np.linalg.inv(information + precision + DAMPING * np.eye(len(learned)))
+        step, determined = covariance @ gradient, float(np.vdot(covariance, information))
+        if step @ gradient < SETTLED:
+            break
+        step /= max(np.abs(step).max() / LARGEST_STEP, 1)
+        for share in 1, 0.3, 0.1:
+            kernel = Kernel(fit.kernel.columns, learned + share * step)
+            trial = Posterior(kernel, fit.inputs, fit.targets)
+            density, precision = prior.at(kernel.learned)
+            if trial.log_likelihood + density > to_beat:
+                fit = trial
+                break
+        else:
+            break
+    return fit, determined
