@@ -1,0 +1,155 @@
+"""A Gaussian process over the terms of a Taylor expansion, for many outputs at once."""
+
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from sagrs import Array
+
+POWERS = np.array([2, 3, 4])
+# The variances to start from: of one variable's powers, of all products of each degree, of |a-b|³.
+VARIANCES = np.array([1, 0.01, 0.001, 0.1, 0.003, 0.0003, 0.03])
+LEAST_VARIANCE = 1e-7  # of the largest, so that a term can come back
+LEAST_WEIGHT = 1e-3
+STEPS = (2, 6)  # of learning, from remembered hyperparameters and from none
+INERTIA = 0.03  # degrees of freedom that hold each variance where it is
+EVENING = 0.2  # the prior's precision on the log weights
+NUGGET = 1e-12
+
+
+@dataclass
+class Taylor:
+    """An interpolant for smooth outputs near the origin: a line, and terms up to degree four.
+
+    With each variable multiplied by the root of a learned weight, the covariance beyond the line is
+
+        k(a, b) = Σₚ uₚ Σᵢ (aᵢbᵢ)ᵖ + Σₚ vₚ (a·b)ᵖ + c·|a - b|³,    p = 2, 3, 4
+
+    All outputs share the weights and the variances u, v and c, and so one O(n³) factorisation.
+    A linear output is exact from d + 1 points. The high powers let far points inform a prediction
+    without bending it.
+    """
+
+    memory: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+    multi_output = True
+
+    def fit(self, X: Array, y: Array) -> Self:
+        self._shape, self._level = y.shape[1:], y[np.vecdot(X, X).argmin()]
+        rises = (y - self._level).reshape(len(y), -1)
+        self._sizes = np.abs(rises).max(axis=0) + 1e-300
+        remembered = len(self.memory.get("weights", ())) == X.shape[1]
+        variances = np.array(self.memory["variances"]) if remembered else VARIANCES
+        weights = np.array(self.memory["weights"]) if remembered else np.ones(X.shape[1])
+        fit = _Posterior(X, rises / self._sizes, variances, weights)
+        for _ in range(STEPS[not remembered] if fit.can_learn else 0):
+            fit = _Posterior(X, fit.values, *fit.improved())
+        self._posterior = fit
+        self.memory = {"variances": fit.variances.tolist(), "weights": fit.weights.tolist()}
+        return self
+
+    def predict(self, X: Array, return_std: bool = False) -> Array | tuple[Array, Array]:
+        shape = len(X), *self._shape
+        mean: Array = self._level + (self._posterior.mean(X) * self._sizes).reshape(shape)
+        if not return_std:
+            return mean
+        return mean, (self._posterior.std(X) * self._sizes).reshape(shape)
+
+
+class _Posterior:
+    """Universal kriging: the kernel is fitted to the contrasts Qᵀy, which a line leaves at 0."""
+
+    def __init__(self, X: Array, values: Array, variances: Array, weights: Array) -> None:
+        self.values, self.variances, self.weights = values, variances, weights
+        self._stretch = np.sqrt(weights)
+        self._points = points = X * self._stretch
+        self._powers = _powers(points)
+        self._products, self._distances = points @ points.T, cdist(points, points)
+        self._terms = variances[:, None, None] * np.concatenate(
+            [
+                self._powers @ self._powers.mT,
+                _powers(self._products),
+                [self._distances * self._distances**2],
+            ]
+        )
+        self._matrix = self._terms.sum(axis=0)
+
+        # Rows are scaled to a like size, since near and far points differ by many decades.
+        line = np.column_stack([np.ones(len(X)), points])
+        scales = (self._matrix.diagonal() + 0.01 * np.vecdot(line, line))[:, None] ** -0.5
+        left, sizes, right = np.linalg.svd(line * scales)
+        rank = int((sizes > 1e-9 * sizes[0]).sum())
+        contrasts = left[:, rank:] * scales
+        self._line_inverse = (right[:rank].T / sizes[:rank]) @ (left[:, :rank] * scales).T
+        spectrum, axes = np.linalg.eigh(contrasts.T @ self._matrix @ contrasts)
+        spectrum = spectrum.clip(0) + NUGGET * spectrum.max(initial=0) + 1e-100
+        self._whiten = (contrasts @ axes / np.sqrt(spectrum)).T
+
+        errors = self._whiten @ values
+        self._coefficients = self._whiten.T @ errors
+        self._line = self._line_inverse @ (values - self._matrix @ self._coefficients)
+        self._deviations = np.sqrt(np.vecdot(errors, errors, axis=0) / max(len(errors), 1))
+        departures = np.abs(contrasts.T @ values).max(axis=0, initial=0)
+        self._curved = departures > 1e-10 * np.abs(values * scales).max(axis=0) + 1e-100
+        self.can_learn = len(errors) > 1 and self._curved.any()
+
+    def mean(self, X: Array) -> Array:
+        points = X * self._stretch
+        line = self._line[0] + points @ self._line[1:]
+        return np.asarray(self._covariance(points) @ self._coefficients + line)
+
+    def std(self, X: Array) -> Array:
+        points = X * self._stretch
+        covariance = self._covariance(points)
+        shares = np.column_stack([np.ones(len(X)), points]) @ self._line_inverse
+        squares = np.vecdot(points, points)
+        own = self.variances[:3] @ (_powers(points) ** 2).sum(axis=2)
+        own += self.variances[3:6] @ _powers(squares)
+        rest = covariance - shares @ self._matrix
+        known = rest @ self._whiten.T
+        left = own - np.vecdot(covariance + rest, shares) - np.vecdot(known, known)
+        return np.outer(np.sqrt(left.clip(0)), self._deviations)
+
+    def improved(self) -> tuple[Array, Array]:
+        """The variances and weights after one fixed-point step on the marginal likelihood.
+
+        Each moves by the ratio of αᵀ(∂K)α to tr(K⁻¹∂K), as in MacKay (1992), over the outputs.
+        """
+        standard = self._coefficients[:, self._curved] / self._deviations[self._curved]
+        both = np.array([standard @ standard.T / standard.shape[1], self._whiten.T @ self._whiten])
+        used, allowed = np.abs(np.tensordot(both, self._terms, ([1, 2], [1, 2]))) + INERTIA
+        variances = self.variances * (used / allowed) ** 0.7
+
+        used, allowed = self._by_weights(both)
+        pull = used - allowed - EVENING * np.log(self.weights)
+        logs = np.log(self.weights) + np.clip(pull / (np.abs(used) + np.abs(allowed) + 1), -1, 1)
+        return (
+            np.maximum(variances / variances.max(), LEAST_VARIANCE),
+            np.maximum(np.exp(logs - logs.mean()), LEAST_WEIGHT),
+        )
+
+    def _by_weights(self, matrices: Array) -> Array:
+        """For each matrix M, Σ M·∂K by the log of each weight."""
+        z, products = self._points, self._products
+        singles = np.vecdot(matrices[:, None] @ self._powers, self._powers, axis=2)
+        a, b, c = POWERS * self.variances[3:6]
+        by_distance = matrices * (3 * self.variances[6] * self._distances)
+        by_product = matrices * (products * (a + products * (b + products * c))) - by_distance
+        return np.asarray(
+            (POWERS * self.variances[:3]) @ singles
+            + np.vecdot(by_product @ z, z, axis=1)
+            + by_distance.sum(axis=2) @ z**2
+        )
+
+    def _covariance(self, points: Array) -> Array:
+        a, b, c, cubic = self.variances[3:]
+        products, distances = points @ self._points.T, cdist(points, self._points)
+        singles = (self.variances[:3, None, None] * _powers(points)) @ self._powers.mT
+        joint = products**2 * (a + products * (b + products * c))
+        return np.asarray(singles.sum(axis=0) + joint + cubic * distances * distances**2)
+
+
+def _powers(numbers: Array) -> Array:
+    squares = numbers * numbers
+    return np.array([squares, squares * numbers, squares * squares])
