@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from moocore import is_nondominated
+from moocore import is_nondominated, pareto_rank
 from scipy.spatial.distance import cdist
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Indices
 from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.encoding import Genomes
 from sagrs.engine.scaling import Scaling
@@ -18,19 +18,24 @@ from sagrs.plugins.protocols import Context
 OPTIMISM = 0.5  # deviations by which the evolution takes a candidate to beat its prediction
 MARGIN = 0.1  # of the front's extent, by which the reference point lies beyond it
 TRADE = 0.003  # a gain of less than this for each unit of loss does not extend the front
+FEWEST_LEADERS = 4
+STYLES = [(1, 2)]
 REACH = 1.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FrontPool(Pool):
-    limit: Array | float = np.inf  # on the reference point, in the objectives' own units
-    noisy: bool = False
+    counted: Indices  # the rows that may be on the front: feasible, and in today's space
+    limit: Array  # on the reference point, in the objectives' own units
+    noisy: bool
 
 
 class FrontAcquisition(Acquisition):
     """`prospects` are what the toolbox evolves on; the policy scores against the front."""
 
     pool: FrontPool
+    leaders: Indices  # the rows to breed from
+    taken: Genomes  # what is not worth finding again
 
     def _scaling(self, points: Array, outputs: Array) -> Scaling:
         values = outputs[self.rows]
@@ -38,21 +43,30 @@ class FrontAcquisition(Acquisition):
         return replace(scaling, centre=0.0, width=1.0)
 
     def _fit(self, surrogate: Any, name: str) -> Context:
-        context = super()._fit(surrogate, name)
+        context, counted = super()._fit(surrogate, name), self.pool.counted
         values = context.predict(context.points) if self.pool.noisy else context.values
-        self._known = values[self.step.observations.violations(self.rows) == 0]
+        self._known = values[np.isin(self.rows, counted)]
+        if len(counted) >= FEWEST_LEADERS:
+            fronts = pareto_rank(self._known)
+            self.leaders = counted[fronts <= np.sort(fronts)[FEWEST_LEADERS - 1]]
+        else:
+            self.leaders = self.step.observations.rank(self.rows)[:FEWEST_LEADERS]
         return context
 
     def mind_pending(self, step: Step[Any]) -> None:
         """Pending points join the front at their predictions, and lessen the doubt around them."""
         super().mind_pending(step)
-        front, pending = self._known, self.context.pending
-        if len(pending):
+        observations, front = step.observations, self._known
+        self._style = STYLES[observations.trials % len(STYLES)]
+        self.taken = observations.pending
+        if not self.pool.noisy:
+            self.taken = np.vstack([observations.genomes, self.taken])
+        if len(pending := self.context.pending):
             front = np.vstack([front, self.model.predict(pending)])
         self.context = replace(
             self.context, predict_with_std=self._predict_with_std, front=_nondominated(front)
         )
-        self.aim(step.observations.genomes[:0])
+        self.aim(observations.genomes[:0])
 
     def aim(self, candidates: Genomes) -> None:
         """Set the reference point just beyond the front, as these candidates may extend it."""
@@ -60,7 +74,7 @@ class FrontAcquisition(Acquisition):
         if len(candidates):
             sound = self.feasibility.violations(candidates) <= 0
             front = np.vstack([front, self.means(candidates)[sound]])
-        reference = reference_point(front, self.context.values)
+        reference = reference_point(front, self.context.values, self._style[1])
         limit = (self.pool.limit - self.scaling.level) / self.scaling.height
         self.context = replace(self.context, reference=np.minimum(reference, limit))
 
@@ -73,13 +87,13 @@ class FrontAcquisition(Acquisition):
         mean, std = self.model.predict_with_std(points)
         if len(pending := self.context.pending):
             to_pool, to_pending = (
-                cdist(points, x).min(axis=1) for x in (self.model.points, pending)
+                cdist(points, known).min(axis=1) for known in (self.model.points, pending)
             )
             std = std * np.minimum(to_pending / (REACH * to_pool + 1e-12), 1)[:, None]
-        return mean, std
+        return mean, std * self._style[0]
 
 
-def reference_point(front: Array, values: Array) -> Array:
+def reference_point(front: Array, values: Array, wide: float) -> Array:
     """A little beyond the front's worst values; `values` give the scale where it has no extent."""
     scale = np.ptp(values, axis=0)
     front = _nondominated(front if len(front) else values)
@@ -87,7 +101,8 @@ def reference_point(front: Array, values: Array) -> Array:
     front = front[is_nondominated(shares + TRADE * shares.sum(axis=1, keepdims=True))]
     extent = np.ptp(front, axis=0)
     extent = np.where(extent > 1e-6 * scale, extent, np.where(scale > 0, scale, 1))
-    return np.asarray(front.max(axis=0) + MARGIN * extent)
+    spread = np.median(np.abs(values - np.median(values, axis=0)), axis=0)
+    return np.asarray(front.max(axis=0) + MARGIN * extent + wide * spread)
 
 
 def _nondominated(values: Array) -> Array:

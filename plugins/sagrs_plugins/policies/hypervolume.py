@@ -9,6 +9,7 @@ from scipy.special import ndtr
 from sagrs import Array, Context, Indices, InputError
 
 TINY = 1e-300
+FLOOR = 1
 
 
 @dataclass
@@ -21,7 +22,7 @@ class Hypervolume:
         boldness: a factor on the predictions' deviations; more of it explores more.
     """
 
-    boldness: float = 1.0
+    boldness: float = 0.5
     several_objectives = True
 
     def __post_init__(self) -> None:
@@ -42,11 +43,16 @@ class Hypervolume:
         else:
             front, reference = context.front, context.reference
         levels, lows, highs = _open_boxes(front.tobytes(), reference.tobytes())
+        values = context.values.reshape(-1, len(reference))
+        floor = values.min(axis=0)
+        ties = (values <= floor + 1e-9 * np.ptp(values, axis=0)).sum(axis=0)
+        trust = FLOOR * (1 - 0.1 ** np.minimum(ties - 1, 3)) * (ties < len(values))
+        levels = np.c_[levels, np.minimum(floor, levels[:, 0])]
         gains = levels[:, :, None] - mean.T[:, None]  # by objective, level and candidate
         spread = np.maximum(self.boldness * std.T[:, None], 1e-12 * np.abs(gains) + TINY)
         u = gains / spread
         shortfalls = gains * ndtr(u) + spread * np.exp(-u * u / 2) / np.sqrt(2 * np.pi)
-        shortfalls = np.concatenate([shortfalls, np.zeros_like(shortfalls[:, :1])], axis=1)
+        shortfalls[:, -1] *= trust[:, None]
         volumes = np.ones((len(lows), len(candidates)))
         for own, low, high in zip(shortfalls, lows.T, highs.T, strict=True):
             volumes *= own[high] - own[low]

@@ -1,0 +1,71 @@
+"""The search for candidates that would extend a front: sample, evolve, polish."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Array
+from sagrs.engine.encoding import Genomes
+from sagrs.engine.step import Step
+from sagrs.evolution.generations import Scheme
+from sagrs.evolution.population import Scores
+from sagrs.strategies.front_acquisition import FrontAcquisition
+from sagrs.strategies.polish import polish
+
+POPULATION = 14
+IN_BOX = Scheme(mating=0.8, mutation=0.4, offspring=20)
+BRED = Scheme(mating=0.3, mutation=0.2, offspring=50)  # where the operators have to do it all
+SAMPLE = 100  # of each kind
+SHORTLIST = 8
+STARTS = 1
+
+
+@dataclass(frozen=True)
+class FrontSearch:
+    toolbox: Any  # only the slots that the user filled; with no `select`, it is selNSGA2
+    population_size: int | None
+
+    def run(self, step: Step[Any], acquisition: FrontAcquisition, generations: int) -> Genomes:
+        """New candidates, the best by the policy's score of all that were bred."""
+        encoding, rng, size = step.encoding, step.rng, self.population_size or POPULATION
+        parents = step.observations.genomes[acquisition.leaders]
+        if encoding.in_box:
+            sample = encoding.repair(_around(parents.clip(0, 1), rng))
+            acquisition.aim(sample)
+            first = sample[np.lexsort(acquisition(sample))[:size]]
+        else:
+            first = parents[np.resize(rng.permutation(len(parents)), size)]
+        bred = []
+
+        def prospects(genomes: Genomes) -> Scores:
+            bred.append(genomes)
+            return acquisition.prospects(genomes)
+
+        scheme = IN_BOX if encoding.in_box else BRED
+        encoding.evolve(self.toolbox, prospects, first, generations, scheme, rng)
+        candidates = np.vstack(bred)
+        candidates = candidates[encoding.new(candidates, acquisition.taken)]
+        if not len(candidates):
+            return candidates
+        if not encoding.in_box:
+            acquisition.aim(candidates)
+        best = candidates[np.lexsort(acquisition(candidates))[:SHORTLIST]]
+        if encoding.in_box and encoding.ordered.any():
+            best = np.vstack(
+                [best, *(polish(acquisition, b, encoding.ordered) for b in best[:STARTS])]
+            )
+        return encoding.repair(best)
+
+
+def _around(parents: Array, rng: np.random.Generator) -> Array:
+    """Points along and near the parents, with a few of their coordinates redrawn, and anywhere."""
+    a, b, c, d, e = parents[rng.integers(len(parents), size=(5, SAMPLE))]
+    count, dim = a.shape
+    jitter = rng.standard_normal(a.shape) * 10 ** rng.uniform(-2, -0.3, (count, 1))
+    near = a + rng.uniform(0, 0.7, (count, 1)) * (b - c) + jitter * (rng.random(a.shape) < 0.4)
+    redrawn = rng.random(a.shape) < 0.7 / dim
+    redrawn[np.arange(count), rng.integers(dim, size=count)] = True
+    mixed = np.where(rng.random(a.shape) < 0.7, d, e)
+    far = np.where(redrawn, rng.uniform(-0.1, 1.1, a.shape), mixed)
+    return np.vstack([near, far, rng.random((count // 3, dim))]).clip(0, 1)
