@@ -12,6 +12,7 @@ import click
 from sagrs.cli import options
 from sagrs.cli.data import data_options
 from sagrs.cli.output import logging_as_notes, note, print_json
+from sagrs.cli.rating_lists import Listing, year_range
 from sagrs.errors import InputError
 
 if TYPE_CHECKING:
@@ -32,9 +33,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option("--no-browser", is_flag=True, help="Print the page's address without opening it.")
 @click.option("--thumbs", is_flag=True, help="Answer with yes or no, whatever the data's scale.")
-@click.option(
-    "--list", "only_list", is_flag=True, help="Print what to watch next, and ask nothing."
-)
+@click.option("--list", "only_list", is_flag=True, help="Print what to try next, and ask nothing.")
 @click.option(
     "--top",
     type=options.POSITIVE,
@@ -42,6 +41,8 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     metavar="N",
     help="The length of that list.  [default: 10]",
 )
+@click.option("--tag", "tags", multiple=True, metavar="NAME", help="List only items that have it.")
+@click.option("--years", metavar="RANGE", help="List only items of these years, such as 1990-1999.")
 @click.option(
     "--saved", type=FILE, help="Where your ratings are kept.  [default: in your settings folder]"
 )
@@ -49,7 +50,11 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     "--import",
     "brought",
     type=FILE,
-    help="Add your ratings from a table of id or title, and rating.",
+    multiple=True,
+    help="Add your export from Letterboxd, IMDb, MovieLens or Goodreads, or a table of your own.",
+)
+@click.option(
+    "--overwrite", is_flag=True, help="Import even what you have changed or undone since."
 )
 @click.option("--export", type=FILE, help="Write your ratings as CSV, and ask nothing.")
 @click.option(
@@ -68,8 +73,11 @@ def recommend(
     thumbs: bool,
     only_list: bool,
     top: int,
+    tags: tuple[str, ...],
+    years: str | None,
     saved: Path | None,
-    brought: Path | None,
+    brought: tuple[Path, ...],
+    overwrite: bool,
     export: Path | None,
     user: str | None,
     ratings: str | None,
@@ -85,44 +93,53 @@ def recommend(
 
     \b
       sagrs recommend example --web
-      sagrs recommend ml-latest-small --import my-ratings.csv --list
+      sagrs recommend ml-latest-small --import letterboxd.zip --list --tag comedy
     """
     if web and (only_list or as_json or export):
         raise click.UsageError("--web cannot go with --list, --json or --export")
     if not web and (port is not None or no_browser):
         raise click.UsageError("--port and --no-browser need --web")
+    if web and (tags or years):
+        raise click.UsageError("the page has its own filters; leave out --tag and --years")
+    span = year_range(years) if years else (None, None)
 
     from sagrs.cli.dialogue import Dialogue
     from sagrs.recommend import Recommender
-    from sagrs.recommend.own_ratings import read_own_ratings, write_own_ratings
+    from sagrs.recommend.own_ratings import write_own_ratings
     from sagrs.recommend.saved import SavedAnswers, usual_place
     from sagrs.recommend.sitting import Sitting
 
     with logging_as_notes():
         recommender = Recommender.from_path(source, surrogate, ratings=ratings, scale=scale)
     dataset = recommender.dataset
-    existing = {} if user is None else dataset.ratings_of(user)
-    if brought:
-        existing |= read_own_ratings(brought, dataset)
+    dataset.catalogue.select(tags)  # a misspelt tag is refused before anything is saved
+    existing = None if user is None else dataset.ratings_of(user)
+    files = [recommender.read_ratings(file) for file in brought]
     if saved is None and user is None:
         saved = usual_place(dataset)
     with closing(SavedAnswers(dataset, saved)) as answers:
         sitting = Sitting(recommender, answers, seed)
-        sitting.bring(existing)
+        listing = Listing(sitting, top, thumbs or sitting.scale.is_thumbs, tags, span)
+        if existing:
+            sitting.bring(existing, sitting.open_window())
+        for own in files:
+            _, changes = sitting.bring(own.ratings, sitting.open_window(), overwrite)
+            listing.note_import(own, changes)
         _introduce(sitting, answers)
-        dialogue = Dialogue(sitting, top, thumbs)
         if export:
-            write_own_ratings(export, dataset.catalogue, answers.answers())
+            ever = {(answer.item, answer.rating) for answer in answers.log()}
+            write_own_ratings(export, dataset.catalogue, sitting.ratings, ever)
         if web:
             _serve(sitting, port or 0, top, thumbs, no_browser)
         elif as_json:
-            watch, taste = map(asdict, sitting.watch_next(top)), map(asdict, sitting.taste())
-            print_json({"watch": [*watch], "taste": [*taste], "ratings": sitting.ratings})
+            watch, taste = sitting.watch_next(top, tags, span), sitting.taste()
+            shown = {"watch": [*map(asdict, watch)], "taste": [*map(asdict, taste)]}
+            print_json(shown | {"ratings": sitting.ratings, "imports": [*map(asdict, files)]})
         elif only_list:
-            dialogue.print_watch_list()
+            listing.print_next()
         elif not export:
-            dialogue.run()
-            dialogue.print_watch_list()
+            Dialogue(sitting, listing).run()
+            listing.print_next()
 
 
 def _introduce(sitting: "Sitting", answers: "SavedAnswers") -> None:

@@ -13,11 +13,16 @@ _SHORTLIST = 20  # candidates weighed for each pick
 class PersonSurrogate:
     """Predicts how promising each item is, from the ratings and skips told to the optimizer."""
 
+    has_prior = True
+
     def __init__(self, newcomer: Person) -> None:
         self._person, self._items = newcomer, len(newcomer.dataset.catalogue)
         scale = newcomer.dataset.ratings.scale
         self._unseen = scale.span - scale.low
         self.all_known = False  # whether the person can rate whatever is on offer
+
+    def __deepcopy__(self, memo: object) -> "PersonSurrogate":
+        return self  # it is one session's own already, and holds the whole dataset
 
     def value(self, rating: float | None) -> float:
         """What to tell the optimizer. Lower is better, and a skip lies beyond every rating."""
@@ -28,7 +33,7 @@ class PersonSurrogate:
         self._person = self._person.after(_rows(X, self._items), ratings)
 
     def predict(self, X: Array) -> Array:
-        promise = expit(self._person.scores) if self.all_known else self._person.hit_chances
+        promise = expit(self._person.merits) if self.all_known else self._person.hit_chances
         return -promise[_rows(X, self._items)]
 
 

@@ -1,76 +1,177 @@
 """One person's ratings as a table, to bring in and to take away."""
 
-from collections import defaultdict
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Set
 from contextlib import suppress
+from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 
+from sagrs.arrays import Array
 from sagrs.errors import InputError
+from sagrs.recommend.answers import Changes
 from sagrs.recommend.data import Catalogue, Dataset
 from sagrs.recommend.data.files import read_file
-from sagrs.recommend.data.items import ID, TITLE, one_line
-from sagrs.recommend.data.ratings import TIME, USER, rated_rows
+from sagrs.recommend.data.items import AUTHOR, ID, ORIGINAL_TITLE, TITLE, YEAR, lines, one_line
+from sagrs.recommend.data.links import read_links
+from sagrs.recommend.data.ratings import RATING, TIME, USER, rated_rows
+from sagrs.recommend.matching import SURE, Entry, match
+from sagrs.recommend.sites import Site, read_export, site_of
 from sagrs.tables import Table, write_table
 
+MOST_ROWS = 200_000
+
 _EXPORTED = ["id", "title", "rating"]
+_NOT_A_FILM = re.compile(r"episode|tv ?series|game", re.IGNORECASE)  # among IMDb's title types
 
 
-def read_own_ratings(path: Path, dataset: Dataset) -> dict[str, float]:
-    """Ratings by item id, oldest first. The table names each item by its id or its title."""
-    table = read_file(path)
-    if (user := table.find(*USER)) and len(set(table.text(user))) > 1:
-        raise InputError(f"{path} has several people's ratings; keep only your own rows")
-    scale = dataset.ratings.scale
-    table, values = rated_rows(table, (scale.low, scale.high))
-    items = _items(table, dataset.catalogue)
-    time = table.find(*TIME)
-    order = np.argsort(table.times(time), kind="stable") if time else range(len(table))
-    return {items[row]: float(values[row]) for row in order}
+@dataclass(frozen=True)
+class Row:
+    """A row of the file that the person should hear about."""
+
+    number: int
+    name: str
+    rating: float
+    items: list[str]  # the ids that it was taken for, or may be
+
+
+@dataclass(frozen=True)
+class OwnRatings:
+    """A file's ratings on the catalogue's scale, and what became of the rows that were unclear."""
+
+    ratings: dict[str, float]  # by item id, oldest first
+    site: str | None = None
+    unrated: int = 0  # rows without a rating
+    close: list[Row] = field(default_factory=list)  # taken, though title or year differs a little
+    doubtful: list[Row] = field(default_factory=list)  # not taken
+    unknown: list[Row] = field(default_factory=list)
+
+    def summary(self, changes: Changes) -> str:
+        """What an import of these did, in a sentence or two."""
+        taken = len(changes.new) + len(changes.changed)
+        text = f"Imported {taken:,} rating{'' if taken == 1 else 's'}"
+        text += f" from {self.site}" if self.site else ""
+        text += f", {len(changes.changed):,} in place of earlier ones." if changes.changed else "."
+        counts = {
+            "here already": len(changes.same),
+            "changed or undone since the last import": len(changes.overruled),
+            "doubtful": len(self.doubtful),
+            "not in the catalogue": len(self.unknown),
+            "without a rating": self.unrated,
+        }
+        left = ", ".join(f"{count:,} {why}" for why, count in counts.items() if count)
+        return f"{text} Left out: {left}." if left else text
+
+
+def read_own_ratings(
+    source: str | PathLike[str] | bytes, dataset: Dataset, name: str = "the file"
+) -> OwnRatings:
+    """Read a site's export, or any table of ids or titles and ratings; `name` is for bytes."""
+    if isinstance(source, bytes):
+        whole = read_export(source, name)
+    else:
+        whole = read_export(Path(source), str(source))
+    if len(whole) > MOST_ROWS:
+        raise InputError(f"{whole.name} has over the limit of {MOST_ROWS:,} rows for one person")
+    if (user := whole.find(*USER)) and len(set(whole.text(user))) > 1:
+        raise InputError(f"{whole.name} has several people's ratings; keep only your own rows")
+    site, catalogue = site_of(whole), dataset.catalogue
+    table, values = _rated(whole, site, dataset)
+    entries = _entries(table, site, catalogue)
+    matches = match(entries, catalogue)
+
+    own = OwnRatings({}, site.name if site else None, len(whole) - len(table))
+    for place in np.argsort(_times(table, site), kind="stable"):
+        found, rating = matches[place], float(values[place])
+        items = [catalogue.ids[row] for row in found.rows]
+        row = Row(int(table.rows[place]), _name(entries[place]), rating, items)
+        if found.taken:
+            own.ratings.pop(items[0], None)
+            own.ratings[items[0]] = rating
+        if not found.taken or found.doubt > SURE:
+            (own.close if found.taken else own.doubtful if items else own.unknown).append(row)
+    return own
 
 
 def write_own_ratings(
-    path: Path, catalogue: Catalogue, answers: Mapping[str, float | None]
+    path: Path,
+    catalogue: Catalogue,
+    ratings: Mapping[str, float],
+    ever: Set[tuple[str, float | None]] = frozenset(),
 ) -> None:
-    """Only an earlier export of the same items is replaced: another file may be the only copy."""
-    rows = [(item, catalogue.title(item), rating) for item, rating in answers.items()]
-    if path.is_file() and path.stat().st_size and not _is_export_of(path, {r[:2] for r in rows}):
-        raise InputError(
-            f"exporting would overwrite {path}, which holds more than an earlier export of these "
-            "ratings; name another file, or delete that one"
-        )
-    write_table(path, _EXPORTED, (row for row in rows if row[2] is not None))
+    """Only a table of ratings that were `ever` given here is replaced: another is not ours."""
+    ours = {(item, catalogue.title(item), rating) for item, rating in {*ever, *ratings.items()}}
+
+    def is_export(file: Path) -> bool:
+        with suppress(InputError):
+            if (table := read_file(file)).columns == _EXPORTED:
+                given = table.numbers("rating").tolist()
+                return ours >= set(zip(table.text("id"), table.text("title"), given, strict=True))
+        return False
+
+    rows = [(item, catalogue.title(item), rating) for item, rating in ratings.items()]
+    write_table(path, _EXPORTED, rows, own=is_export)
 
 
-def _is_export_of(path: Path, items: set[tuple[str, str]]) -> bool:
-    with suppress(InputError):
-        if (table := read_file(path)).columns == _EXPORTED:
-            return items.issuperset(zip(table.text("id"), table.text("title"), strict=True))
-    return False
+def _rated(table: Table, site: Site | None, dataset: Dataset) -> tuple[Table, Array]:
+    """The rows that have a rating, and those ratings on the data's scale."""
+    scale = dataset.ratings.scale
+    if site is None:
+        if not dataset.ratings.only_likes and not table.find(*RATING):
+            table.require("rating")
+        return rated_rows(table, (scale.low, scale.high))
+    if (column := table.find(*site.ratings)) is None:
+        raise InputError(f"{table.name} is from {site.name}, but is not its file of ratings")
+    table, values = rated_rows(
+        table[table.numbers(column) != 0], (site.scale.low, site.scale.high), column
+    )
+    return table, site.converted(values, scale)
 
 
-def _items(table: Table, catalogue: Catalogue) -> list[str]:
-    """Where a row has both, the id must go with the title: it may be another catalogue's."""
-    titled = defaultdict(list)
-    for item, title in zip(catalogue.ids, catalogue.titles, strict=True):
-        titled[title.casefold()].append(item)
+def _entries(table: Table, site: Site | None, catalogue: Catalogue) -> list[Entry]:
+    def cells(*names: str) -> tuple[str, ...]:
+        return lines(table, table.find(*names)) or ("",) * len(table)
+
+    links = read_links(table)
+    if site and site.book_id:
+        links = {"goodreads": list(cells(site.book_id))} | links
+    if not links and not table.find(*TITLE, *ID):
+        table.require("id", "title")
     id_column, title_column = table.find(*ID), table.find(*TITLE)
-    column = title_column or id_column or table.require("id", "title")
-    names, ids = table.text(column), table.text(id_column or column)
-    known = set() if title_column else set(catalogue.ids)
+    ids = table.text(id_column) if id_column else [""] * len(table)
+    titles = cells(*TITLE)
+    if not title_column and id_column == table.find("item"):  # such a column may hold either
+        known = set(catalogue.ids)
+        titles = tuple("" if item in known else one_line(item) for item in ids)
+    originals, authors, kinds = cells(*ORIGINAL_TITLE), cells(*AUTHOR), cells("title type")
+    years = [text.removesuffix(".0") for text in cells(*YEAR)]
+    return [
+        Entry(
+            titles=[title for title in dict.fromkeys([titles[row], originals[row]]) if title],
+            year=int(years[row]) if years[row].removeprefix("-").isdecimal() else None,
+            author=authors[row],
+            id=ids[row],
+            links={scheme: keys[row] for scheme, keys in links.items() if keys[row]},
+            official=site is not None,
+            is_film=not _NOT_A_FILM.search(kinds[row]),
+        )
+        for row in range(len(table))
+    ]
 
-    def find(row: int) -> str:
-        matches = [ids[row]] if ids[row] in known else titled[one_line(names[row]).casefold()]
-        if ids[row] in matches:
-            return ids[row]
-        if len(matches) == 1:
-            return matches[0]
-        if matches:
-            raise table.error(row, column, f"several items have the title {names[row]!r}; add ids")
-        problem = f"the catalogue has no item {names[row]!r}"
-        for nearest in catalogue.search(names[row], 1) if title_column else []:
-            problem += f"; did you mean {catalogue.title(nearest)!r}?"
-        raise table.error(row, column, problem)
 
-    return [find(row) for row in range(len(table))]
+def _times(table: Table, site: Site | None) -> Array:
+    """Dates only order the rows, so those that cannot be read stop nothing. Undated come first."""
+    times = np.full(len(table), np.nan)
+    for column in filter(None, map(table.find, site.dates if site else TIME)):
+        with suppress(InputError):
+            times = np.where(np.isnan(times), table.times(column), times)
+    return np.nan_to_num(times, nan=-np.inf)
+
+
+def _name(entry: Entry) -> str:
+    if not entry.titles:
+        return f"id {one_line(entry.id) or next(iter(entry.links.values()), '(none)')}"
+    year = "" if entry.year is None or str(entry.year) in entry.titles[0] else f" ({entry.year})"
+    return entry.titles[0] + year + (f", by {entry.author}" if entry.author else "")

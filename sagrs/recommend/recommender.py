@@ -10,6 +10,7 @@ from sagrs.arrays import Seed
 from sagrs.errors import InputError
 from sagrs.plugins.registry import load_plugin
 from sagrs.recommend.data import Dataset, load
+from sagrs.recommend.own_ratings import OwnRatings, read_own_ratings
 from sagrs.recommend.person import Person
 from sagrs.recommend.prior import cached_prior, learn_prior
 from sagrs.recommend.session import Session
@@ -55,6 +56,10 @@ class Recommender:
         """A new person. `ratings` are those they have already, oldest first; None is a skip."""
         return Session(self._newcomer, seed, {} if ratings is None else dict(ratings))
 
+    def read_ratings(self, path: str | PathLike[str]) -> OwnRatings:
+        """A person's export from Letterboxd, IMDb, MovieLens or Goodreads, or their own table."""
+        return read_own_ratings(path, self.dataset)
+
     def search(self, text: str, limit: int = 10) -> list[str]:
-        """The ids of the titles that match, best known first."""
+        """The ids that fit a title or an author as typed: an exact title, then the best known."""
         return self.catalogue.search(text, limit, fame=self.dataset.counts)

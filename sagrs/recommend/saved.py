@@ -2,23 +2,22 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import click
 import numpy as np
 
 from sagrs.errors import InputError
+from sagrs.recommend.answers import Answer, Changes, State, changes, last_imported, standing
 from sagrs.recommend.data import Dataset
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"SAGr")
-_SCHEMA = f"""
+_FORMAT_1 = f"""
     BEGIN IMMEDIATE;
     PRAGMA application_id = {_APPLICATION_ID};
-    PRAGMA user_version = {FORMAT_VERSION};
     CREATE TABLE IF NOT EXISTS answers (
         number INTEGER PRIMARY KEY AUTOINCREMENT,
         item TEXT NOT NULL, title TEXT NOT NULL, rating REAL, low REAL NOT NULL, high REAL NOT NULL,
@@ -26,12 +25,7 @@ _SCHEMA = f"""
     );
     COMMIT;
 """
-
-
-class Answer(NamedTuple):
-    number: int
-    item: str
-    rating: float | None  # None: has not seen it
+_ADDED_IN_2 = {"state": "TEXT", "window": "TEXT", "batch": "INTEGER", "undone": "INTEGER"}
 
 
 def usual_place(dataset: Dataset) -> Path:
@@ -41,9 +35,10 @@ def usual_place(dataset: Dataset) -> Path:
 
 
 class SavedAnswers:
-    """A log, so that a changed answer can be undone too. Without a path, nothing is kept.
+    """A log from which nothing is deleted. Without a path, nothing is kept.
 
     Each answer is stored with its title and its scale, since other data may use the same ids.
+    A file of format 1 is read as it is, and gains the newer columns with its next answer.
     """
 
     def __init__(self, dataset: Dataset, path: str | Path | None = None) -> None:
@@ -54,7 +49,9 @@ class SavedAnswers:
             if self.path and not self.path.exists():
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 self.path.touch(mode=0o600)
-            self._db = sqlite3.connect(self.path or ":memory:", check_same_thread=False)
+            self._db = sqlite3.connect(
+                self.path or ":memory:", check_same_thread=False, isolation_level=None
+            )
             try:
                 self._prepare()
             except BaseException:
@@ -62,57 +59,88 @@ class SavedAnswers:
                 raise
 
     def log(self) -> list[Answer]:
-        """Every answer about this catalogue's items, oldest first."""
-        return [
-            Answer(number, item, self._on_our_scale(rating, low, high))
-            for number, item, title, rating, low, high in self._rows()
-            if self._titles.get(item) == title
-        ]
+        """Every answer about this catalogue's items, oldest first, the undone among them."""
+        return [answer for title, answer in self._rows() if self._titles.get(answer.item) == title]
 
     def answers(self) -> dict[str, float | None]:
-        """The latest answer about each item, oldest first."""
-        latest: dict[str, float | None] = {}
-        for _, item, rating in self.log():
-            latest.pop(item, None)
-            latest[item] = rating
-        return latest
+        """The rating of each item, or None for one that is skipped or dismissed; oldest first."""
+        latest = standing(self.log()).values()
+        return {answer.item: answer.rating for answer in latest if answer.state != "removed"}
 
     def unused(self) -> int:
         """How many answers are about items that this catalogue lacks. They stay in the file."""
-        return len(self._rows()) - len(self.log())
+        rows = self._rows()
+        return sum(self._titles.get(row.item) != title and not row.undone for title, row in rows)
 
-    def add(self, answers: Mapping[str, float | None]) -> None:
-        """All of them or, if one is not valid, none."""
-        title, scale = self._catalogue.title, self._scale
-        rows = [
-            (
-                item,
-                title(item),
-                None if given is None else scale.rating(given),
-                scale.low,
-                scale.high,
-            )
-            for item, given in answers.items()
-        ]
-        insert = "INSERT INTO answers (item, title, rating, low, high) VALUES (?, ?, ?, ?, ?)"
+    @contextmanager
+    def writing(self) -> Iterator[list[Answer]]:
+        """The log, which nobody else can change until the block ends. An error saves nothing."""
         with self._explaining(), self._db:
-            self._db.executemany(insert, rows)
+            self._db.execute("BEGIN IMMEDIATE")
+            if self._version() < FORMAT_VERSION:
+                for column, kind in _ADDED_IN_2.items():
+                    self._db.execute(f'ALTER TABLE answers ADD COLUMN "{column}" {kind}')
+                self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            yield self.log()
 
-    def undo(self) -> str | None:
-        """Take back the latest answer, and return its item."""
-        if not (log := self.log()):
-            return None
-        with self._explaining(), self._db:
-            self._db.execute("DELETE FROM answers WHERE number = ?", [log[-1].number])
-        return log[-1].item
+    def append(
+        self,
+        item: str,
+        rating: float | None,
+        state: State,
+        window: str,
+        batch: int | None = None,
+        undone: bool = False,
+    ) -> None:
+        """Within `writing`."""
+        scale, title = self._scale, self._catalogue.title(item)
+        rating = None if rating is None else scale.rating(rating)
+        self._db.execute(
+            'INSERT INTO answers (item, title, rating, low, high, state, "window", batch, undone) '
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (item, title, rating, scale.low, scale.high, state, window, batch, undone),
+        )
+
+    def strike(self, numbers: Iterable[int]) -> None:
+        """Mark these answers as undone, within `writing`."""
+        self._db.executemany("UPDATE answers SET undone = 1 WHERE number = ?", zip(numbers))
+
+    def bring(
+        self, ratings: Mapping[str, float], window: str, overrule: bool = False
+    ) -> tuple[int, Changes]:
+        """Import all of these or, if one is not valid, none. Returns the batch's number too."""
+        with self.writing() as log:
+            (batch,) = self._db.execute("SELECT ifnull(max(number), 0) + 1 FROM answers").fetchone()
+            found, before = changes(log, ratings, overrule), last_imported(log)
+            for item, rating in ratings.items():
+                if item in found.new or item in found.changed:
+                    self.append(item, rating, "rated", window, batch)
+                elif (
+                    before.get(item) != rating
+                ):  # it changes nothing, but the next import must know
+                    self.append(item, rating, "rated", window, batch, undone=True)
+        return batch, found
+
+    def unbring(self, batch: int) -> None:
+        """Take back a whole import, as though it had never been made."""
+        with self.writing():
+            self._db.execute("UPDATE answers SET undone = 1, batch = NULL WHERE batch = ?", [batch])
 
     def close(self) -> None:
         self._db.close()
 
-    def _rows(self) -> list[Any]:
-        query = "SELECT number, item, title, rating, low, high FROM answers ORDER BY number"
+    def _rows(self) -> list[tuple[str, Answer]]:
+        """Each answer, after the title that its item had."""
         with self._explaining():
-            return self._db.execute(query).fetchall()
+            rows = self._db.execute("SELECT * FROM answers ORDER BY number").fetchall()
+        answers = []
+        for number, item, title, rating, low, high, _, *added in rows:
+            state, window, batch, undone = added or [None] * len(_ADDED_IN_2)
+            state = state or ("skipped" if rating is None else "rated")
+            rating = self._on_our_scale(rating, low, high)
+            answer = Answer(number, item, rating, state, window, batch, bool(undone))
+            answers.append((title, answer))
+        return answers
 
     def _on_our_scale(self, rating: float | None, low: float, high: float) -> float | None:
         if rating is None:
@@ -123,16 +151,21 @@ class SavedAnswers:
         ours = (self._scale.low, self._scale.high)
         return rating if (low, high) == ours else float(np.interp(rating, (low, high), ours))
 
+    def _version(self) -> int:
+        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
+
     def _prepare(self) -> None:
         pragmas = "SELECT * FROM pragma_page_count, pragma_application_id, pragma_user_version"
         pages, application, version = self._db.execute(pragmas).fetchone()
         if pages == 0:
-            self._db.executescript(_SCHEMA)
+            self._db.executescript(_FORMAT_1)
+            with self.writing():
+                pass  # a new file is brought up to date as an old one is
         elif application != _APPLICATION_ID:
             raise InputError(f"{self.path} is not a file of saved ratings")
-        elif version != FORMAT_VERSION:
+        elif version > FORMAT_VERSION:
             raise InputError(
-                f"{self.path} has format {version}, and this sagrs reads format {FORMAT_VERSION}"
+                f"{self.path} has format {version}, and this sagrs reads up to {FORMAT_VERSION}"
             )
 
     @contextmanager

@@ -63,15 +63,19 @@ class Session:
         rows = np.arange(len(self.catalogue)) if among is None else self.catalogue.rows(among)
         rows = np.setdiff1d(rows, self.catalogue.rows(self.ratings))
         rows = np.random.default_rng(self._optimizer.seed).permutation(rows)  # this breaks ties
-        return self._ids(rows[np.argsort(-self._person.scores[rows], kind="stable")[: _count(n)]])
+        return self._ids(rows[np.argsort(-self._person.merits[rows], kind="stable")[: _count(n)]])
 
     def predict(self, items: Iterable[Id]) -> Array:
         """Their predicted ratings, on the data's own scale."""
-        return self._newcomer.prior.scores.ratings(self._person.scores[self.catalogue.rows(items)])
+        return self._person.predicted(self.catalogue.rows(items))
 
     def explain(self, item: Id) -> str:
         """A line on why they should like the item, or why not."""
-        return explain(self._person, self.catalogue.row(item))
+        return self.explain_all([item])[0]
+
+    def explain_all(self, items: Iterable[Id]) -> list[str]:
+        """A line for each item of a list, with as few reasons said twice as can be."""
+        return explain(self._person, self.catalogue.rows(items))
 
     def profile(self) -> dict[str, float]:
         """How far each attribute lifts or lowers their ratings, strongest liking first."""

@@ -1,6 +1,5 @@
-"""A catalogue of items, and what people thought of them."""
+"""What people thought of a catalogue's items."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,65 +9,10 @@ from scipy.sparse import csr_array
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
+from sagrs.recommend.data.catalogue import Catalogue, Id
 from sagrs.recommend.data.scale import Scale
-from sagrs.recommend.data.titles import TitleIndex
 
-Id = str | int
-RELEASE_DATE = "release date"  # the name of that attribute
-
-
-@dataclass(frozen=True, eq=False)
-class Catalogue:
-    """Items. Everywhere else an item is its row here."""
-
-    ids: tuple[str, ...]
-    titles: tuple[str, ...]
-    attribute_names: tuple[str, ...]
-    attributes: Array  # (items, attributes) in [0, 1]: flags, and numbers scaled to their range
-    released: NDArray[np.datetime64]  # days; NaT where not known
-
-    def __len__(self) -> int:
-        return len(self.ids)
-
-    def __repr__(self) -> str:
-        return f"<Catalogue of {len(self):,} items with {len(self.attribute_names)} attributes>"
-
-    def row(self, item: Id) -> int:
-        try:
-            return self._rows[str(item)]
-        except KeyError:
-            raise InputError(f"the catalogue has no item with the id {str(item)!r}") from None
-
-    def rows(self, items: Iterable[Id]) -> Indices:
-        if isinstance(items, str | int | np.integer):
-            items = [items]
-        return np.array([self.row(item) for item in items], dtype=np.intp)
-
-    def title(self, item: Id) -> str:
-        return self.titles[self.row(item)]
-
-    def tags(self, item: Id) -> list[str]:
-        """The yes-or-no attributes that an item has, such as a film's genres."""
-        held = self.flags & (self.attributes[self.row(item)] == 1)
-        return [self.attribute_names[column] for column in np.flatnonzero(held)]
-
-    def search(self, text: str, limit: int = 10, fame: Indices | None = None) -> list[str]:
-        """The ids of the titles that have these words. `fame` orders those that match equally."""
-        fame = np.zeros(len(self), np.intp) if fame is None else fame
-        return [self.ids[row] for row in self._index.find(text, fame)[:limit]]
-
-    @cached_property
-    def flags(self) -> Mask:
-        """Which attributes are yes-or-no."""
-        return np.asarray(((self.attributes == 0) | (self.attributes == 1)).all(axis=0))
-
-    @cached_property
-    def _index(self) -> TitleIndex:
-        return TitleIndex(self.titles)
-
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        return {item: row for row, item in enumerate(self.ids)}
+_TELLING = 30  # so many ratings, and not one poor or middling, are no accident
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,6 +62,12 @@ class Ratings:
         """A value for each rating, in a row for each user who has rated anything."""
         starts = np.unique(self.starts).astype(np.int32)
         return csr_array((values, self.items, starts), (len(starts) - 1, items), copy=True)
+
+    @cached_property
+    def only_likes(self) -> bool:
+        """Whether these are purchases, plays or likes: who has what says more than the values."""
+        enough = len(self) >= (1 if self.scale.is_thumbs else _TELLING)
+        return enough and bool(self.values.min() >= self.scale.liked or np.ptp(self.values) == 0)
 
     @cached_property
     def starts(self) -> Indices:

@@ -60,13 +60,23 @@ def download(name: str) -> Path:
         _verify(path, name, checksums)
     except OSError as error:
         raise InputError(
-            f"cannot download {url} ({type(error).__name__}); fetch it some other way, and give "
-            "the path of the zip or its folder"
+            f"cannot download {url}: {_cause(error)}. Fetch {name}.zip some other way and give the "
+            "path of the zip or its folder, or set SAGRS_MOVIELENS_URL to a mirror that has it"
         ) from error
     except (ValueError, KeyError, zipfile.BadZipFile) as error:
         path.unlink(missing_ok=True)
         raise InputError(f"{url} is not the real {name}: its checksum differs") from error
     return path
+
+
+def _cause(error: OSError) -> str:
+    from requests import exceptions  # pooch's own client
+
+    if isinstance(error, exceptions.SSLError):
+        return "the server's certificate is not valid, so it cannot be trusted"
+    if isinstance(error, exceptions.ConnectionError | exceptions.Timeout):
+        return "the server cannot be reached"
+    return str(error)
 
 
 def _verify(path: Path, name: str, checksums: Checksums) -> None:

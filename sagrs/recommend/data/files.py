@@ -1,9 +1,13 @@
 """The tables in a folder or a zip: a MovieLens edition's, or anyone's own."""
 
 import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sagrs.errors import InputError
 from sagrs.recommend.data import items, ratings
@@ -14,6 +18,7 @@ Place = Path | zipfile.Path
 
 _HEADINGS = (*items.ID, *items.TITLE, *items.TAGS, *items.DATE, *ratings.USER, *ratings.RATING)
 _ITEM_FILES = ("items", "movies", "catalogue", "catalog")
+_LIKE_FILES = ("likes", "purchases", "orders", "plays", "interactions")
 USUAL_NAMES = (*_ITEM_FILES, "ratings")
 _RATING_COLUMNS = ["user", "item", "rating", "timestamp"]
 _GENRES_100K = (
@@ -22,15 +27,35 @@ _GENRES_100K = (
 )
 
 
-def read_file(file: Place, **layout: Any) -> Table:
+class Tables(NamedTuple):
+    """The items or the ratings may be missing, but not both."""
+
+    items: Table | None
+    ratings: Table | None
+    links: Table | None = None
+
+
+def read_file(file: Place | bytes, name: str | None = None, **layout: Any) -> Table:
     source: Path | bytes
-    if isinstance(file, Path):
+    if isinstance(file, Path | bytes):
         source = file
     elif not file.is_file() or file.root.getinfo(file.at).file_size > MAX_BYTES:
         raise InputError(f"{file} is missing, or over the limit of {MAX_BYTES / 1e9:g} GB")
     else:
         source = file.read_bytes()
-    return read_table(source, name=str(file), expect=_HEADINGS, numeric=["timestamp"], **layout)
+    name = name or str(file)
+    return read_table(source, name=name, expect=_HEADINGS, numeric=["timestamp"], **layout)
+
+
+@contextmanager
+def unpacked(source: Path | bytes, name: str) -> Iterator[Place]:
+    """A zip, as the folder that it holds."""
+    try:
+        with zipfile.ZipFile(source if isinstance(source, Path) else BytesIO(source)) as archive:
+            archive.filename = name
+            yield unwrap(zipfile.Path(archive))
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, OSError) as error:
+        raise InputError(f"cannot unpack {name}: {error}") from None
 
 
 def unwrap(folder: Place) -> Place:
@@ -39,26 +64,35 @@ def unwrap(folder: Place) -> Place:
     return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
 
 
-def read_folder(folder: Place) -> tuple[Table | None, Table | None]:
-    """The table of items and the table of ratings. One of them may be missing."""
+def read_folder(folder: Place) -> Tables:
     if (folder / "u.item").is_file():
-        return _read_100k(folder)
+        return Tables(*_read_100k(folder))
     if (folder / "movies.dat").is_file():
-        return _read_dat(folder)
+        return Tables(*_read_dat(folder))
     tables = {
         file.stem.casefold(): file
+        for suffix in (".xlsx", ".tsv", ".csv")
         for file in _listing(folder)
-        if file.suffix.casefold() in (".csv", ".tsv")
+        if file.suffix.casefold() == suffix
     }
+    links = [tables.pop("links")] if "links" in tables and len(tables) > 1 else []
     named = {stem: tables.pop(stem) for stem in list(tables) if "rating" in stem}
     rated = [named["ratings"]] if "ratings" in named else list(named.values())
-    listed = [tables[stem] for stem in _ITEM_FILES if stem in tables] or list(tables.values())
+    rated = rated or [tables.pop(stem) for stem in _LIKE_FILES if stem in tables]
+    listed = [tables[stem] for stem in _ITEM_FILES if stem in tables]
+    listed = listed or [tables[stem] for stem in ("books", "films", "products") if stem in tables]
+    rated, listed = _text_first(rated), _text_first(listed or list(tables.values()))
     if len(rated) > 1 or len(listed) > 1 or not (rated or listed):
         found = ", ".join(sorted(file.name for file in rated + listed)) or "no table"
         raise InputError(
             f"{folder} should hold items.csv and ratings.csv, or MovieLens; it has {found}"
         )
-    return read_file(*listed) if listed else None, read_file(*rated) if rated else None
+    return Tables(*(read_file(files[0]) if files else None for files in (listed, rated, links)))
+
+
+def _text_first(files: list[Place]) -> list[Place]:
+    """A workbook beside a text table is more often its source, or notes, than other data."""
+    return [file for file in files if file.suffix.casefold() != ".xlsx"] or files
 
 
 def _listing(folder: Place) -> list[Place]:

@@ -9,20 +9,25 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
-from sagrs.recommend.data.dataset import RELEASE_DATE, Catalogue
+from sagrs.recommend.data.catalogue import RELEASE_DATE, Catalogue
+from sagrs.recommend.data.links import Links, link_columns, read_links
+from sagrs.recommend.data.titles import Title
+from sagrs.recommend.data.wording import wording_for
 from sagrs.tables import Table
 from sagrs.tables.cells import is_missing, is_number
 from sagrs.tables.table import Coded
 
 ID = ("item id", "movie id", "film id", "book id", "product id", "id", "isbn", "sku", "item")
 TITLE = ("title", "name", "movie", "film", "book", "product")
-DATE = (RELEASE_DATE, "released", "release year", "year", "published", "date")
+ORIGINAL_TITLE = ("original title", "alternative title", "aka")
+YEAR = ("release year", "year", "original publication year", "publication year", "year published")
+DATE = (RELEASE_DATE, "released", *YEAR, "published", "date")
+AUTHOR = ("author", "authors", "book author", "artist", "artists")
 TAGS = ("genres", "genre", "tags", "categories", "category")
 YES_OR_NO = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
 MOST_ATTRIBUTES = 300
 
 _SOME_ID = re.compile(r"(?i:[\s_-]id)$|[a-z]I[dD]$")
-_YEAR_IN_TITLE = re.compile(r"\((\d{4})\)$")
 _DIGITS = re.compile(r"[\d.,]")
 _WITH_UNIT = re.compile(r"[$€£¥]?\s*(\d[\d.,]*)\s*\D{0,10}")
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")  # with the codes that a terminal would obey
@@ -34,7 +39,8 @@ def id_column(table: Table) -> str:
     return table.find(*ID, *others, *TITLE) or table.require("id", "title")
 
 
-def read_items(table: Table) -> Catalogue:
+def read_items(table: Table, links: Table | None = None) -> Catalogue:
+    """`links` is a table of the same ids beside those of other sites, as MovieLens has."""
     key, date = id_column(table), table.find(*DATE)
     title = table.find(*TITLE) or key
     ids = table.text(key)
@@ -46,8 +52,10 @@ def read_items(table: Table) -> Catalogue:
     tags: dict[str, list[int]] = {}
     if not np.isnat(released).all():
         numbers[RELEASE_DATE] = np.where(np.isnat(released), np.nan, released.astype(float))
+    original = table.find(*ORIGINAL_TITLE)
+    naming = {key, title, date, original, *link_columns(table).values()}
     for column in table.columns:
-        if column in (key, title, date) or _SOME_ID.search(column):
+        if column in naming or _SOME_ID.search(column):
             continue
         if (values := _numbers(table, column)) is None:
             tags |= _tags(table, column)
@@ -64,12 +72,36 @@ def read_items(table: Table) -> Catalogue:
             attributes[:, position] = _scaled(numbers[name])
         else:
             attributes[tags[name], position] = 1
-    return Catalogue(tuple(ids), tuple(titles), tuple(map(one_line, names)), attributes, released)
+    return Catalogue(
+        tuple(ids),
+        tuple(titles),
+        tuple(map(one_line, names)),
+        attributes,
+        released,
+        creators=lines(table, table.find(*AUTHOR, "director", "directors")),
+        original_titles=lines(table, original),
+        links=read_links(table) | ({} if links is None else _linked(ids, links)),
+        wording=wording_for(table),
+    )
+
+
+def lines(table: Table, column: str | None) -> tuple[str, ...]:
+    """A column's texts, fit to print; none if there is no such column."""
+    texts = table.text(column) if column else []
+    return tuple("" if is_missing(text) else one_line(text) for text in texts)
 
 
 def one_line(text: str) -> str:
     """A title or a name as the catalogue keeps it, which is safe to print."""
     return _BLANKS.sub(" ", text).strip()
+
+
+def _linked(ids: list[str], table: Table) -> Links:
+    places = {item: place for place, item in enumerate(table.text(id_column(table)))}
+    return {
+        scheme: [theirs[places[item]] if item in places else "" for item in ids]
+        for scheme, theirs in read_links(table).items()
+    }
 
 
 def _check_ids(table: Table, column: str, ids: list[str]) -> None:
@@ -92,8 +124,7 @@ def _dates(table: Table, column: str) -> NDArray[np.datetime64]:
 
 
 def _years_in(titles: list[str]) -> NDArray[np.datetime64]:
-    found = map(_YEAR_IN_TITLE.search, titles)
-    return _first_days(np.array([float(year[1]) if year else np.nan for year in found]))
+    return _first_days(np.array([Title.parse(title).year for title in titles], dtype=float))
 
 
 def _first_days(years: Array) -> NDArray[np.datetime64]:
@@ -128,7 +159,7 @@ def _tags(table: Table, column: str) -> dict[str, list[int]]:
     rows = defaultdict(list)
     for row, cell in enumerate(cells):
         for tag in map(str.strip, cell.split(separator)):
-            if not is_missing(tag) and tag != "(no genres listed)":
+            if not is_missing(tag) and tag != "(no genres listed)" and "://" not in tag:
                 rows[spellings.setdefault(tag.casefold(), tag)].append(row)
     prefix = "" if column == table.find(*TAGS) else f"{column}: "
     return {prefix + tag: held for tag, held in rows.items() if len(held) > 1}

@@ -1,16 +1,19 @@
 """A table of ratings: who, which item, how much and, if it says, when."""
 
+import re
 from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices
-from sagrs.recommend.data.dataset import Catalogue, Ratings
+from sagrs.errors import InputError
+from sagrs.recommend.data.catalogue import Catalogue
+from sagrs.recommend.data.dataset import Ratings
 from sagrs.recommend.data.items import ID, TITLE, YES_OR_NO, one_line
 from sagrs.recommend.data.scale import Scale
 from sagrs.tables import Table
-from sagrs.tables.cells import is_missing
+from sagrs.tables.cells import is_missing, name_key
 
 USER = ("user id", "user", "person", "customer id", "customer", "member", "reader", "username")
 ITEM = (*(name for name in ID if name != "id"), *TITLE, "id")  # "id" may number the rows
@@ -18,6 +21,7 @@ RATING = ("rating", "stars", "score", "thumb", "thumbs", "liked", "like", "vote"
 TIME = ("timestamp", "time", "date", "rated at", "rated")
 
 _THUMBS = YES_OR_NO | {"up": 1, "like": 1, "👍": 1, "down": 0, "dislike": 0, "👎": 0}
+_NO_RATING = re.compile(r"count|play|quantity|qty|amount|price|total|weight|times|listen|view|id$")
 
 
 def read_ratings(
@@ -34,9 +38,16 @@ def read_ratings(
     return Ratings(user_ids, users, rows, values, times, scale).where(_order(users, rows, times))
 
 
-def rated_rows(table: Table, ends: tuple[float, float] | None) -> tuple[Table, Array]:
-    """The rows that have a rating, and those ratings. Thumbs are the scale's ends, or 0 and 1."""
-    column = table.find(*RATING) or table.require("rating")
+def rated_rows(
+    table: Table, ends: tuple[float, float] | None, column: str | None = None
+) -> tuple[Table, Array]:
+    """The rows that have a rating, and those ratings. Thumbs are the scale's ends, or 0 and 1.
+
+    In a table without ratings, such as one of purchases, every row is a thumb up.
+    """
+    if (column := column or table.find(*RATING)) is None:
+        _check_unrated(table)
+        return table, np.full(len(table), float((ends or (0, 1))[1]))
     codes, texts = table.codes(column)
     if all(text.casefold() in _THUMBS or is_missing(text) for text in texts):
         thumbs = {word: (ends or (0, 1))[up] for word, up in _THUMBS.items()}
@@ -53,6 +64,24 @@ def rated_rows(table: Table, ends: tuple[float, float] | None) -> tuple[Table, A
             problem = f"is off the scale {low:g} to {high:g}"
         raise table.error(outside[0], column, f"{values[outside[0]]:g} {problem}")
     return table, values
+
+
+def _check_unrated(table: Table) -> None:
+    """Ratings under a name that is not known must not all pass for likes."""
+    known = {table.find(name) for name in (*USER, *ITEM, *TIME)}
+    for column in table.columns:
+        if column in known or _NO_RATING.search(name_key(column)):
+            continue
+        texts = [text.casefold() for text in table.codes(column)[1] if not is_missing(text)]
+        if table.is_numeric(column):
+            like_ratings = bool(texts) and np.nanmax(np.abs(table.numbers(column))) <= 100
+        else:
+            like_ratings = set(texts) <= set(_THUMBS)
+        if like_ratings:
+            raise InputError(
+                f"{table.name} has no column 'rating'. If {column!r} holds ratings, call it that; "
+                "if every row is a like, remove it"
+            )
 
 
 def _plausible(values: Array) -> tuple[float, float]:

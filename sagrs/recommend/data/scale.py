@@ -67,6 +67,17 @@ class Scale:
         """The rating that a thumb stands for."""
         return self.high if up else self.low
 
+    def offered(self, rating: float) -> float:
+        """The nearest rating that a person can give. Half a point goes on any scale but thumbs."""
+        level, half = round(float(self.rounded(np.asarray(rating))), 9), round(2 * rating) / 2
+        halves = not self.is_thumbs and self.low <= half <= self.high
+        return half if halves and abs(half - rating) < abs(level - rating) else level
+
+    def check_offered(self, given: float) -> None:
+        """Refuse what a person cannot have meant, such as 4.37 stars."""
+        if not np.isclose(rating := self.rating(given), nearest := self.offered(rating)):
+            raise InputError(f"{rating:g} is not on the scale; the nearest rating is {nearest:g}")
+
     def rating(self, given: float | bool) -> float:
         """A checked rating, from a number or a thumb."""
         if isinstance(given, bool | np.bool_):

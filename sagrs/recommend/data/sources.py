@@ -1,7 +1,5 @@
 """From what a user names to a dataset."""
 
-import zipfile
-import zlib
 from dataclasses import replace
 from os import PathLike
 from os.path import expanduser
@@ -12,8 +10,9 @@ import numpy as np
 from sagrs.errors import InputError
 from sagrs.recommend.data.dataset import Dataset, Ratings
 from sagrs.recommend.data.download import EDITIONS, download
-from sagrs.recommend.data.files import USUAL_NAMES, read_file, read_folder, unwrap
+from sagrs.recommend.data.files import USUAL_NAMES, Tables, read_file, read_folder, unpacked, unwrap
 from sagrs.recommend.data.items import TITLE, id_column, read_items
+from sagrs.recommend.data.links import link_columns
 from sagrs.recommend.data.ratings import ITEM, RATING, USER, read_ratings
 from sagrs.recommend.data.scale import Scale, check_ends
 from sagrs.tables import Table
@@ -37,16 +36,16 @@ def load(
     """
     if scale is not None:
         check_ends(scale)
-    name, listed, rated = _read(_locate(source))
+    name, (listed, rated, links) = _read(_locate(source))
     if ratings is not None:
         rated = read_file(_path(ratings))
     if rated is None:
         assert listed is not None
-        return Dataset(name, read_items(listed), Ratings.none(Scale.of(np.empty(0), scale)))
+        return Dataset(name, read_items(listed, links), Ratings.none(Scale.of(np.empty(0), scale)))
     own = [id_column(listed)] if listed is not None else []
     item = rated.find(*(name for name in own if name.casefold() != "id"), *ITEM)
     item = item or rated.require("item")
-    catalogue = read_items(_items_rated(rated, item) if listed is None else listed)
+    catalogue = read_items(_items_rated(rated, item) if listed is None else listed, links)
     return Dataset(name, catalogue, read_ratings(rated, catalogue, item, scale))
 
 
@@ -65,28 +64,34 @@ def _locate(source: str | PathLike[str]) -> Path:
     raise InputError(f"there is no file or folder {str(source)!r}; data known by name: {names}")
 
 
-def _read(path: Path) -> tuple[str, Table | None, Table | None]:
-    """The data's name, its items and its ratings."""
+def _read(path: Path) -> tuple[str, Tables]:
+    """The data's name and its tables."""
     if path.is_dir():
         folder = unwrap(path)
-        return Path(str(folder)).resolve().name, *read_folder(folder)
+        return Path(str(folder)).resolve().name, read_folder(folder)
     if path.suffix.casefold() == ".zip":
-        try:
-            with zipfile.ZipFile(path) as archive:
-                folder = unwrap(zipfile.Path(archive))
-                return folder.name.removesuffix(path.suffix), *read_folder(folder)
-        except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-            raise InputError(f"cannot unpack {path}: {error}") from None
+        with unpacked(path, str(path)) as folder:
+            return folder.name.removesuffix(path.suffix), read_folder(folder)
     table = read_file(path)
     # Saved answers go by the name, and one "items" must not share them with every other.
     name = path.resolve().parent.name if path.stem.casefold() in USUAL_NAMES else path.stem
-    is_ratings = table.find(*USER) and table.find(*RATING)
-    return (name, None, table) if is_ratings else (name, table, None)
+    if _is_ratings(table):
+        return name, Tables(None, table)
+    links = path.with_name("links.csv")
+    linked = path.stem.casefold() in USUAL_NAMES and links.is_file()
+    return name, Tables(table, None, read_file(links) if linked else None)
+
+
+def _is_ratings(table: Table) -> bool:
+    """Likes need no column of ratings. They name an item many times, which no catalogue does."""
+    item = table.find(*ITEM)
+    repeats = item is not None and len(table.codes(item)[1]) < len(table)
+    return bool(table.find(*USER) and (table.find(*RATING) or repeats))
 
 
 def _items_rated(rated: Table, item: str) -> Table:
     """A table of items, for ratings that came without one."""
     first = np.zeros(len(rated), dtype=bool)
     first[np.unique(rated.codes(item)[0], return_index=True)[1]] = True
-    columns = (item, rated.find(*TITLE) or item)
+    columns = (item, rated.find(*TITLE) or item, *link_columns(rated).values())
     return replace(rated, cells={name: rated.cells[name] for name in columns})[first]

@@ -1,35 +1,79 @@
-"""Finding a title from some of its words."""
+"""The parts of a title, and the forms in which two spellings of it are equal."""
 
 import re
-import unicodedata
-from collections.abc import Sequence
+from typing import NamedTuple
 
-import numpy as np
+from anyascii import anyascii
 
-from sagrs.arrays import Indices
+FILLERS = {"the", "a", "an", "and", "part", "pt", "vol", "volume", "episode", "chapter"}
 
-
-class TitleIndex:
-    """Letter case, accents, punctuation and the order of words make no difference."""
-
-    def __init__(self, titles: Sequence[str]) -> None:
-        self._texts = [f" {' '.join(_words(title))} " for title in titles]
-
-    def find(self, text: str, fame: Indices) -> list[int]:
-        """Rows with every word in them: whole words first, then beginnings, each by fame."""
-        words = _words(text)
-        rows = list(range(len(self._texts))) if words else []
-        for word in words:
-            rows = [row for row in rows if word in self._texts[row]]
-
-        def rank(row: int) -> tuple[int, np.intp]:
-            title = self._texts[row]
-            fit = sum((f" {word} " in title) + (f" {word}" in title) for word in words)
-            return -fit, -fame[row]
-
-        return sorted(rows, key=rank)
+_ARTICLES = "The|An?|L'|L[aeo]s?|Il|I|Gli|El|Une?|Un[ao]|Der|Die|Das|Eine?|De[nt]?|Het|En|Os?|As"
+_TRAILING_ARTICLE = re.compile(rf"(.+?), ({_ARTICLES})(:.*)?", re.IGNORECASE)
+_YEAR = re.compile(r"(.+?)\s*\((\d{4})(?:[-–]\d*)?\)")
+_ASIDE = re.compile(r"(.+?)\s*\((?:a\.?k\.?a\.? )?((?:[^()]|\([^()]*\))+)\)")
+_SUBTITLE = re.compile(r"[:;]\s|\s[-–—]\s|,? or,? (?=[A-Z(])")
+_CREDIT = re.compile(r"^(?!The )\S+ \S+['’]s? (?=[A-Z])")  # as in Monty Python's Life of Brian
+_WORD = re.compile(r"[a-z0-9]+[+#]*")  # C, C++ and C# are three titles
+_NUMERALS = {
+    word: str(step * place)
+    for step, numerals in (
+        (1, "one two three four five six seven eight nine ten eleven twelve thirteen"),
+        (1, "i ii iii iv v vi vii viii ix x xi xii xiii"),
+        (10, "ten twenty thirty forty fifty sixty seventy eighty ninety"),
+    )
+    for place, word in enumerate(numerals.split(), 1)
+}
 
 
-def _words(text: str) -> list[str]:
-    plain = re.sub(r"[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", text).casefold())
-    return re.findall(r"\w+", plain)
+class Title(NamedTuple):
+    """'Boot, Das (Boat, The) (1981)' is 'Das Boot', with the aside 'The Boat', of 1981."""
+
+    main: str
+    asides: list[str]  # in brackets: a film's other titles, or a book's series
+    year: int | None
+
+    @classmethod
+    def parse(cls, text: str) -> "Title":
+        year, asides = None, []
+        if text.endswith(")") and (found := _YEAR.fullmatch(text)):
+            text, year = found[1], int(found[2])
+        while text.endswith(")") and (found := _ASIDE.fullmatch(text)):
+            text = found[1]
+            asides.append(_article_first(found[2]))
+        return cls(_article_first(text), asides, year)
+
+
+def words(text: str) -> list[str]:
+    """In lower case and Latin letters, without accents or punctuation."""
+    plain = anyascii(text).lower().replace("'", "").replace("&", " and ")
+    return _WORD.findall(plain) or text.split()
+
+
+def numeral(word: str) -> str:
+    """'2' for 'two' and 'ii'; any other word as it is."""
+    return _NUMERALS.get(word, word)
+
+
+def spelling(name: str) -> str:
+    """What 'Spider-Man' and 'spiderman' have in common."""
+    return "".join(words(name))
+
+
+def gist(name: str) -> str:
+    """What 'The Godfather: Part II' and 'godfather 2' have in common."""
+    every = words(name)
+    kept = [word for word in every if word not in FILLERS] or every
+    return "".join(map(numeral, kept) if len(every) > 1 else kept)  # Nine is not 9
+
+
+def sections(name: str) -> list[str]:
+    """The gists of a title and its subtitles, or of what follows a credit; else none."""
+    parts = _SUBTITLE.split(name)
+    if len(parts) == 1:
+        parts = _CREDIT.split(name)
+    return [gist(part) for part in parts if part] if len(parts) > 1 else []
+
+
+def _article_first(name: str) -> str:
+    found = ", " in name and _TRAILING_ARTICLE.fullmatch(name)
+    return f"{found[2]} {found[1]}{found[3] or ''}" if found else name

@@ -13,6 +13,7 @@ import numpy as np
 from sagrs.recommend.data import Dataset, cache_folder
 from sagrs.recommend.prior.factors import Factors, attribute_loadings
 from sagrs.recommend.prior.learning import Prior, learn_prior
+from sagrs.recommend.prior.likes import Likes
 from sagrs.recommend.prior.scores import NormalScores
 
 FORMAT = 1
@@ -54,8 +55,9 @@ def _read(path: Path, dataset: Dataset) -> Prior:
             Factors(*(arrays[f"{name}.{part}"] for part in _PARTS))
             for name in ("familiarity", "taste")
         )
+        likes = Likes(arrays["counts"], arrays["loadings"]) if "counts" in arrays else None
     scores = NormalScores.learn(dataset.ratings)
-    return Prior(familiarity, taste, scores, attribute_loadings(dataset.catalogue))
+    return Prior(familiarity, taste, scores, attribute_loadings(dataset.catalogue), likes)
 
 
 def _write(path: Path, prior: Prior) -> None:
@@ -64,6 +66,8 @@ def _write(path: Path, prior: Prior) -> None:
         for name, factors in {"familiarity": prior.familiarity, "taste": prior.taste}.items()
         for part in _PARTS
     }
+    if prior.likes:
+        arrays |= {"counts": prior.likes.counts, "loadings": prior.likes.loadings}
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{uuid.uuid4().hex}.npz")
     try:

@@ -12,9 +12,14 @@ CHANGE_ODDS = 1000  # against a change of taste at any one rating
 _FEWEST = 4  # on either side of a change
 
 
+def fading(count: int) -> Array:
+    """A weight for each of so many ratings, oldest first, by its age alone."""
+    return np.asarray(0.5 ** (np.arange(count)[::-1] / HALF_LIFE))
+
+
 def relevance(taste: Factors, rows: Indices, scores: Array) -> Array:
     """A weight for each rating, oldest first. They fade slowly, and at once after a change."""
-    weights = 0.5 ** (np.arange(len(rows))[::-1] / HALF_LIFE)
+    weights = fading(len(rows))
     start = max(len(rows) - MEMORY, 0)
     while change := _change(taste, rows[start:], scores[start:]):
         start += change

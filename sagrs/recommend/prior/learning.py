@@ -9,6 +9,7 @@ from sagrs.arrays import Array
 from sagrs.recommend.data import Dataset
 from sagrs.recommend.prior.factors import Factors, attribute_loadings, directions
 from sagrs.recommend.prior.familiarity import learn_familiarity
+from sagrs.recommend.prior.likes import Likes, learn_likes
 from sagrs.recommend.prior.scores import NormalScores
 from sagrs.recommend.prior.taste import learn_taste
 
@@ -22,6 +23,7 @@ class Prior:
     taste: Factors  # of the normal score that they would give it
     scores: NormalScores
     attributes: Array  # centred
+    likes: Likes | None  # where the ratings are only likes, and so say nothing of taste
 
     @cached_property
     def directions(self) -> Array:
@@ -50,4 +52,5 @@ def learn_prior(dataset: Dataset) -> Prior:
     features = np.c_[(fame - fame.mean()) / 2, directions(familiarity.loadings)]
     scores = NormalScores.learn(ratings)
     taste = learn_taste(ratings, scores.of(ratings.values), attributes, features, trust)
-    return Prior(familiarity, taste, scores, centred)
+    likes = learn_likes(ratings, attributes) if ratings.only_likes else None
+    return Prior(familiarity, taste, scores, centred, likes)

@@ -1,8 +1,9 @@
-"""Serves one sitting to a browser on this machine."""
+"""Serves one sitting to the browser's tabs on this machine."""
 
 import logging
 import socket
 import threading
+from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
@@ -11,8 +12,10 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from sagrs.errors import InputError, SagrsError
-from sagrs.recommend.sitting import Sitting
-from sagrs.recommend.web.controls import controls
+from sagrs.recommend.own_ratings import read_own_ratings
+from sagrs.recommend.sites import MOST_BYTES
+from sagrs.recommend.sitting import Sitting, Stale
+from sagrs.recommend.web.state import Json, View, import_report, setup, state
 
 LOOPBACK = "127.0.0.1"
 _HEADERS = {
@@ -21,9 +24,7 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
-_HISTORY_SHOWN = 50
-
-Json = dict[str, Any]
+_MATCHES_SHOWN = 8
 
 
 def open_server(
@@ -42,59 +43,89 @@ def open_server(
 def create_app(sitting: Sitting, top: int = 10, thumbs: bool = False) -> Flask:
     app = Flask(__name__)
     # Naming the hosts defeats a site that points its own name at this machine.
-    app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=10_000)
+    app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=MOST_BYTES)
     app.before_request(_refuse_other_sites)
     app.after_request(_add_headers)
     app.register_error_handler(SagrsError, lambda error: ({"error": str(error)}, 400))
     app.register_error_handler(
         HTTPException, lambda error: ({"error": error.description}, error.code)
     )
-    turn = threading.Lock()
+    turn, fixed = threading.Lock(), setup(sitting, thumbs)
+    sitting.search("a", 1)  # builds the index, which the first keystroke should not wait for
 
-    def state() -> Json:
-        question = sitting.question()
-        return {
-            "name": sitting.name,
-            "controls": controls(sitting.scale, thumbs),
-            "question": question and asdict(question),
-            "watch": [asdict(card) for card in sitting.watch_next(top)],
-            "taste": [asdict(taste) for taste in sitting.taste(10)],
-            "history": [asdict(card) for card in sitting.history(_HISTORY_SHOWN)],
-            "rated": len(sitting.ratings),
-            "skipped": len(sitting.skipped),
-        }
+    def acting(action: Callable[[Sitting, View], Json]) -> Callable[[], Any]:
+        """A route that does something, and replies with all that the page then shows."""
+
+        def route() -> Any:
+            if request.args.get("data") != fixed["data"]:
+                return {"error": "The server now has other data.", "reload": True}, 409
+            with turn:
+                sitting.refresh()
+                view = View.of(request.args)
+                try:
+                    return action(sitting, view) | state(sitting, view, top)
+                except Stale as stale:
+                    return {"error": str(stale)} | state(sitting, view, top), 409
+
+        return route
+
+    app.add_url_rule("/api/state", "state", acting(lambda *_: {}))
+    for name, action in _ACTIONS.items():
+        app.add_url_rule(f"/api/{name}", name, acting(action), methods=["POST"])
 
     @app.get("/")
     def page() -> Response:
         return app.send_static_file("index.html")
 
-    @app.get("/api/state")
-    def show() -> Json:
+    @app.get("/api/open")
+    def open_window() -> Json:
         with turn:
             sitting.refresh()
-            return state()
+            return fixed | {"window": sitting.open_window()._asdict()}
 
     @app.get("/api/search")
     def search() -> Json:
         with turn:
-            return {"found": [asdict(card) for card in sitting.search(request.args["text"], 8)]}
-
-    @app.post("/api/answer")
-    def answer() -> Json:
-        match request.json:
-            case {"item": str(item), "rating": int() | float() | None as rating}:
-                with turn:
-                    sitting.answer(item, rating)
-                    return state()
-        raise InputError("an answer needs an item, and a rating or null")
-
-    @app.post("/api/undo")
-    def undo() -> Json:
-        with turn:
-            undone = sitting.undo()
-            return state() | {"undone": undone and asdict(undone)}
+            found = sitting.search(request.args["text"], _MATCHES_SHOWN)
+            return {"found": [asdict(card) for card in found]}
 
     return app
+
+
+def _answer(sitting: Sitting, view: View) -> Json:
+    match request.json:
+        case {
+            "item": str(item),
+            "said": int() | float() | "skipped" | "dismissed" | "removed" as said,
+            "seen": int(seen),
+        }:
+            sitting.answer(item, said, seen, view.window)
+            return {}
+    raise InputError("an answer needs an item, what is said of it, and what was seen")
+
+
+def _undo(sitting: Sitting, view: View) -> Json:
+    match request.json:
+        case {"item": str(item), "number": int(number)} if number:
+            return {"undone": asdict(sitting.undo(item, number))}
+    raise InputError("an undo needs the item and the number of its answer")
+
+
+def _import(sitting: Sitting, view: View) -> Json:
+    own = read_own_ratings(request.get_data(), sitting.dataset, request.args["name"])
+    batch, changes = sitting.bring(own.ratings, view.window, "overrule" in request.args)
+    return {"report": import_report(sitting, own, changes) | {"batch": batch}}
+
+
+def _undo_import(sitting: Sitting, view: View) -> Json:
+    match request.json:
+        case {"batch": int(batch)} if 0 < batch < 2**63:
+            sitting.unbring(batch)
+            return {}
+    raise InputError("undoing an import needs its number")
+
+
+_ACTIONS = {"answer": _answer, "undo": _undo, "import": _import, "undo-import": _undo_import}
 
 
 def _refuse_other_sites() -> None:
@@ -104,8 +135,9 @@ def _refuse_other_sites() -> None:
     ours = site in ("same-origin", "none") or following_a_link
     if not ours or request.headers.get("Origin", origin) != origin:
         abort(403, "Requests made by other sites are refused.")
-    # A form on another site cannot send this type, even from a browser that names no origin.
-    if request.method == "POST" and not request.is_json:
+    # A form on another site cannot send these types, even from a browser that names no origin.
+    types = ("application/json", "application/octet-stream")
+    if request.method == "POST" and request.mimetype not in types:
         abort(415, "Send JSON.")
 
 

@@ -37,8 +37,8 @@ def saved(data="example"):
 
 
 def test_ratings_typed_in_the_terminal_are_there_next_time():
-    shown = sagrs("recommend example --seed 1", "/odyssey\n4,5\n\n9\nwhat\nn\n3\nu\nt\nq\n")
-    assert shown.count("type 1 to 5") == 2
+    shown = sagrs("recommend example --seed 1", "/odyssey\n4.37\n4,5\n\n9\nwhat\nn\n3\nu\nt\nq\n")
+    assert shown.count("type 1 to 5") == 2 and "4.37 is not on the scale" in shown
     assert "Your taste" in shown and "Watch next" in shown
     assert list(saved().values()) == [4.5, 1] and saved()["1"] == 4.5
 
@@ -76,8 +76,10 @@ def test_the_page_keeps_a_rating_when_its_process_is_killed():
         try:
             address = server.stdout.readline().split()[2]
             assert address.startswith("http://127.0.0.1:")
-            answer, headers = b'{"item": "2", "rating": 5}', {"Content-Type": "application/json"}
-            urlopen(Request(address + "api/answer", answer, headers)).close()
+            with urlopen(address + "api/open") as reply:
+                target = f"{address}api/answer?window=a&data={json.load(reply)['data']}"
+            answer = b'{"item": "2", "said": 5, "seen": 0}'
+            urlopen(Request(target, answer, {"Content-Type": "application/json"})).close()
         finally:
             server.kill()
     assert saved() == {"2": 5}
@@ -115,7 +117,11 @@ def test_preferences_default_to_your_own_ratings():
         ("recommend nowhere", "no file or folder"),
         ("recommend ~no-such-account/films", "no file or folder"),
         ("recommend example --saved films/items.csv", "cannot keep ratings"),
-        ("recommend example --saved a.db --export a.db", "would overwrite"),
+        ("recommend example --saved a.db --export a.db", "database"),
+        ("recommend example --list --tag Horor", "did you mean 'Horror'"),
+        ("recommend example --list --years 90s", "years are given as"),
+        ("recommend example --import absent.csv", "cannot read absent.csv"),
+        ("recommend example --import absent.zip", "cannot unpack absent.zip"),
     ],
 )
 def test_a_mistake_is_explained(command, message):
@@ -125,7 +131,7 @@ def test_a_mistake_is_explained(command, message):
 def test_enter_keeps_a_rating_that_was_only_looked_at():
     assert "Enter to keep it" in sagrs("recommend example", "/odyssey\n5\n/odyssey\n\n")
     assert saved() == {"1": 5}
-    sagrs("recommend example", "/odyssey\ns\n")
+    sagrs("recommend example", "/odyssey\nx\n")
     assert saved() == {}
 
 
@@ -136,7 +142,7 @@ def test_an_export_replaces_only_an_earlier_export_of_the_same_ratings():
     assert "4.0" in Path("backup.csv").read_text()
     for file in ("backup.csv", "films/ratings.csv", "films/items.csv"):
         before = Path(file).read_bytes()
-        assert "would overwrite" in sagrs(f"recommend films --export {file}", code=1)
+        assert "exists already" in sagrs(f"recommend films --export {file}", code=1)
         assert Path(file).read_bytes() == before
 
 
@@ -144,3 +150,28 @@ def test_an_export_may_lie_beside_the_data():
     sagrs("recommend films --user 0 --export films/my-ratings.csv")
     sagrs("recommend films --import films/my-ratings.csv --list")
     assert len(saved("films")) == 36
+
+
+def test_an_undone_rating_stays_undone_in_a_new_import_and_a_new_export():
+    Path("mine.csv").write_text("title,year,rating\nAlien,1979,5\nAlien,2031,1\nGrease,1978,2\n")
+    command = ["recommend", "example", "--import", "mine.csv", "--export", "out.csv"]
+    told = CliRunner().invoke(main, command).stderr
+    assert "Not in the catalogue: Alien (2031) (row 3)" in told and "Imported 2 ratings" in told
+    assert "Undone: Grease (1978), rated 2" in sagrs("recommend example", "u\n")
+    assert "1 changed or undone since" in CliRunner().invoke(main, command).stderr
+    assert Path("out.csv").read_text().split()[1:] == ["6,Alien", "(1979),5.0"]
+    sagrs("recommend example --import mine.csv --overwrite --list")
+    assert list(saved().values()) == [5, 2]
+
+
+def test_the_list_is_filtered_and_an_item_is_dismissed():
+    def listed():
+        shown = sagrs("recommend example --tag horror --years 1980-1982 --json")
+        return {card["title"] for card in json.loads(shown)["watch"]}
+
+    shown = sagrs("recommend example", "/odyssey\n5\nw horror, sci-fi 1982\nr odissey\n")
+    assert shown.split("Watch next")[1].split("\n")[1].endswith("The Thing (1982)")
+    assert "Your ratings\n     5  2001: A Space Odyssey" in shown
+    assert listed() == {"The Shining (1980)", "The Thing (1982)"}
+    sagrs("recommend example", "/shining\nd\n")
+    assert listed() == {"The Thing (1982)"} and saved() == {"1": 5}

@@ -1,15 +1,36 @@
+"""Saved answers, and the windows that share them."""
+
 import sqlite3
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 
 import pytest
 
 from sagrs import InputError
 from sagrs.recommend import Recommender, load
-from sagrs.recommend.own_ratings import read_own_ratings, write_own_ratings
 from sagrs.recommend.saved import SavedAnswers
-from sagrs.recommend.sitting import Sitting
+from sagrs.recommend.sitting import Sitting, Stale
 
 ITEMS = "id,title,genres\n007,Dr. No,Spy\n7,=1+1,Maths\n8,Twin,Spy\n9,Twin,Maths\n"
+
+
+class Client:
+    """A window with a connection of its own, as a second process has."""
+
+    def __init__(self, dataset, saved):
+        self.sitting = Sitting(Recommender(dataset), saved)
+        self.window, self.saved = self.sitting.open_window(), saved
+
+    def say(self, item, said):
+        self.sitting.answer(item, said, self.sitting.card(item).seen, self.window)
+
+    def undo(self):
+        last = self.sitting.undoable(self.window)
+        return last and self.sitting.undo(last.item, last.number).id
+
+    def bring(self, ratings, overrule=False):
+        return self.sitting.bring(ratings, self.window, overrule)
 
 
 @pytest.fixture
@@ -19,60 +40,159 @@ def dataset(tmp_path):
 
 
 @pytest.fixture
-def open_saved(tmp_path):
-    opened = []
-
-    def open_saved(dataset):
-        opened.append(SavedAnswers(dataset, tmp_path / "deep" / "saved.db"))
-        return opened[-1]
-
-    yield open_saved
-    for saved in opened:
-        saved.close()
+def path(tmp_path):
+    return tmp_path / "deep" / "saved.db"
 
 
-def test_each_answer_is_on_disk_at_once_and_undo_restores_the_one_before(dataset, open_saved):
-    first = open_saved(dataset)
-    first.add({"007": 2, "7": None})
-    first.add({"007": 5})
-    second = open_saved(dataset)
-    assert list(second.answers().items()) == [("7", None), ("007", 5)]
-    assert second.undo() == "007"
-    assert first.answers() == {"007": 2, "7": None}
+@pytest.fixture
+def client(dataset, path):
+    with ExitStack() as stack:
+        yield lambda data=dataset: Client(
+            data, stack.enter_context(closing(SavedAnswers(data, path)))
+        )
+
+
+def test_each_answer_is_on_disk_at_once_and_undo_restores_the_one_before(client):
+    first = client()
+    first.say("007", 2), first.say("7", "skipped"), first.say("007", 5)
+    later = client()
+    assert list(later.saved.answers().items()) == [("7", None), ("007", 5)]
+    assert later.undo() == "007"
+    assert first.saved.answers() == {"007": 2, "7": None}
+
+
+@pytest.mark.parametrize("said", ["skipped", "dismissed", "removed", 1])
+def test_an_answer_to_a_stale_card_changes_nothing_and_says_why(client, said):
+    page, terminal = client(), client()
+    page.say("007", 5)
+    with pytest.raises(Stale, match=r"Dr\. No is now rated 5, in another window"):
+        terminal.say("007", said)
+    assert terminal.sitting.ratings == page.saved.answers() == {"007": 5}
+    terminal.say("007", 4)  # now that they have seen it
+    assert page.saved.answers() == {"007": 4}
+
+
+def test_undo_takes_back_only_what_its_window_said_or_found_there(client):
+    client().say("9", 1)
+    one, other = client(), client()
+    one.say("007", 5), other.say("7", 3), one.sitting.refresh()
+    assert [one.undo(), one.undo(), one.undo()] == ["007", "9", None]
+    assert one.saved.answers() == {"7": 3}
+
+
+def test_undo_is_refused_once_another_window_has_changed_that_answer(client):
+    (one := client()).say("007", 5)
+    client().say("007", 2)
+    with pytest.raises(Stale, match="is now rated 2"):
+        one.undo()
+    assert one.saved.answers() == {"007": 2}
+
+
+def test_of_many_answers_at_once_to_one_card_exactly_one_is_saved(client):
+    def say(each, rating):
+        with suppress(Stale):
+            each.say("007", rating)
+            return rating
+
+    clients = [client() for _ in range(5)]
+    with ThreadPoolExecutor(5) as pool:
+        (saved,) = filter(None, pool.map(say, clients, range(1, 6)))
+    assert [answer.rating for answer in clients[0].saved.log()] == [saved]
+
+
+def test_removing_and_dismissing_can_be_undone(client):
+    (one := client()).say("007", 5)
+    one.say("8", "dismissed")
+    assert {card.id for card in one.sitting.watch_next(2)} == {"7", "9"}
+    one.say("007", "removed")
+    assert one.sitting.ratings == {} and one.sitting.card("007").state is None
+    one.undo(), one.undo()
+    assert one.sitting.ratings == {"007": 5} and one.sitting.watch_next(1)[0].id == "8"
+
+
+@pytest.mark.parametrize(("scale", "rating"), [(None, 4.37), ((0.5, 5), 4.25), ((0, 1), 0.5)])
+def test_a_rating_between_the_steps_is_refused(client, tmp_path, scale, rating):
+    with pytest.raises(InputError, match="not on the scale"):
+        client(load(tmp_path / "items.csv", scale=scale)).say("7", rating)
 
 
 @pytest.mark.parametrize("bad", [{"7": 6}, {"7": 10**400}, {"7": float("nan")}, {"nope": 3}])
-def test_a_refused_batch_saves_nothing(dataset, open_saved, bad):
-    saved = open_saved(dataset)
+def test_a_refused_import_saves_nothing(client, bad):
     with pytest.raises(InputError):
-        saved.add({"007": 4} | bad)
-    assert saved.answers() == {}
+        client().bring({"007": 4} | bad)
+    assert client().saved.answers() == {}
 
 
-def test_other_data_with_the_same_ids_neither_uses_nor_undoes_an_answer(dataset, open_saved):
-    open_saved(dataset).add({"7": 4})
-    other = open_saved(load("example"))
-    assert (other.answers(), other.unused(), other.undo()) == ({}, 1, None)
-    assert open_saved(dataset).answers() == {"7": 4}
+def test_each_import_that_says_something_new_counts(client):
+    for rating in (5, 3, 5):
+        (one := client()).bring({"7": rating})
+        assert one.sitting.ratings == {"7": rating}
 
 
-def test_ratings_follow_a_change_of_scale(dataset, open_saved, tmp_path):
-    open_saved(dataset).add({"7": 4})
+@pytest.mark.parametrize("by_hand_first", [False, True])
+@pytest.mark.parametrize("change", [4, "removed", "skipped", "undo"])
+def test_importing_again_keeps_what_was_changed_since(client, change, by_hand_first):
+    one = client()
+    if by_hand_first:
+        one.say("7", 2)
+    one.bring({"7": 2})
+    one.undo() if change == "undo" else one.say("7", change)
+    _, changes = one.bring({"7": 2, "8": 3})
+    assert one.sitting.ratings == ({"7": 4, "8": 3} if change == 4 else {"8": 3})
+    assert (changes.overruled, changes.new) == ({"7": 2}, {"8": 3})
+    one.bring({"7": 2}, overrule=True)
+    assert one.sitting.ratings["7"] == 2
+
+
+def test_a_whole_import_can_be_taken_back_and_made_again(client):
+    (one := client()).say("7", 1)
+    batch, _ = one.bring({"7": 2, "8": 3, "9": 4})
+    one.say("9", 5)
+    one.sitting.unbring(batch)
+    assert one.sitting.ratings == {"7": 1, "9": 5}
+    one.bring({"8": 3})
+    assert one.sitting.ratings["8"] == 3
+
+
+def test_format_1_opens_whole_and_unchanged_and_goes_on(client, path):
+    path.parent.mkdir()
+    with closing(sqlite3.connect(path)) as db:
+        db.executescript(Path(__file__).with_name("format_1.sql").read_text())
+    before, one = path.read_bytes(), client(load("example"))
+    answers = [("4", 2), ("1", 4.37), ("6", 3), ("87", None)]
+    assert list(one.saved.answers().items()) == answers and path.read_bytes() == before
+    assert one.sitting.skipped == ["87"]
+
+    one.bring({"6": 5, "4": 2})  # the file that began it
+    assert list(client(load("example")).saved.answers().items()) == answers
+    assert [one.undo(), one.undo()] == ["87", "6"]
+    assert one.sitting.ratings == {"6": 5, "4": 2, "1": 4.37}
+
+
+def test_other_data_with_the_same_ids_neither_uses_nor_undoes_an_answer(client):
+    client().say("7", 4)
+    other = client(load("example"))
+    assert (other.saved.answers(), other.saved.unused(), other.undo()) == ({}, 1, None)
+    assert client().saved.answers() == {"7": 4}
+
+
+def test_ratings_follow_a_change_of_scale(client, tmp_path):
+    client().say("7", 4)
     for scale, rating in [((0, 100), 75), ((0.5, 5), 4), ((-5, 5), 2.5)]:
-        assert open_saved(load(tmp_path / "items.csv", scale=scale)).answers() == {"7": rating}
+        assert client(load(tmp_path / "items.csv", scale=scale)).saved.answers() == {"7": rating}
 
 
 @pytest.mark.parametrize(
     ("statement", "message"),
-    [("PRAGMA user_version = 2", "has format 2"), ("PRAGMA application_id = 0", "not a file of")],
+    [("PRAGMA user_version = 3", "has format 3"), ("PRAGMA application_id = 0", "not a file of")],
 )
-def test_a_file_of_another_kind_is_refused_untouched(dataset, open_saved, statement, message):
-    path = open_saved(dataset).path
+def test_a_file_of_another_kind_is_refused_untouched(client, path, statement, message):
+    client()
     with closing(sqlite3.connect(path)) as db:
         db.execute(statement)
     before = path.read_bytes()
     with pytest.raises(InputError, match=message):
-        open_saved(dataset)
+        client()
     assert path.read_bytes() == before
 
 
@@ -82,59 +202,11 @@ def test_a_table_is_not_mistaken_for_saved_ratings(dataset, tmp_path):
     assert (tmp_path / "items.csv").read_text() == ITEMS
 
 
-def test_bringing_ratings_again_keeps_a_later_change(dataset, open_saved):
-    sitting = Sitting(Recommender(dataset), open_saved(dataset))
-    sitting.bring({"7": 2})
-    sitting.answer("7", 5)
-    sitting.bring({"7": 2, "8": 3})
-    assert sitting.ratings == {"7": 5, "8": 3}
-
-
-def test_a_sitting_asks_about_each_item_once(dataset, open_saved):
-    sitting, asked = Sitting(Recommender(dataset), open_saved(dataset)), []
-    while card := sitting.question():
-        assert sitting.question() == card
+def test_a_sitting_asks_about_each_item_once(client, dataset):
+    one, asked = client(), []
+    while card := one.sitting.question():
+        assert one.sitting.question() == card
         asked.append(card.id)
-        sitting.answer(card.id, None if len(asked) == 1 else 4)
+        one.say(card.id, "skipped" if len(asked) == 1 else 4)
     assert sorted(asked) == sorted(dataset.catalogue.ids)
-    assert [card.id for card in sitting.watch_next(5)] == asked[:1]
-
-
-@pytest.mark.parametrize(
-    ("text", "ratings"),
-    [
-        ("movieId,rating\n007,4\n7,\n", {"007": 4}),
-        ("Title;Stars\ndr. no;4,5\n", {"007": 4.5}),
-        ("title,liked\nDr. No,yes\n", {"007": 5}),
-        ("id,thumb\n7,up\n8,n/a\n9,Down\n", {"7": 5, "9": 1}),
-        ("title,rating\nDr.\xa0 No,2\n", {"007": 2}),
-        ("id,rating,date\n8,1,2024-05-01\n9,2,2023-05-01\n", {"9": 2, "8": 1}),
-        ("id,title,rating\n8,Dr. No,3\n", {"007": 3}),
-    ],
-)
-def test_own_ratings_name_items_by_id_or_title(dataset, tmp_path, text, ratings):
-    (tmp_path / "mine.csv").write_text(text)
-    assert list(read_own_ratings(tmp_path / "mine.csv", dataset).items()) == list(ratings.items())
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("id,rating\n7,4\n07,4\n", "row 3, column 'id': the catalogue has no item '07'"),
-        ("title,rating\nDr No,4\n", "did you mean 'Dr. No'"),
-        ("title,rating\nTwin,4\n", "several items have the title"),
-        ("id,rating\n7,45\n", "row 2, column 'rating': 45 is off the scale"),
-        ("user,id,rating\na,7,4\nb,8,4\n", "several people"),
-    ],
-)
-def test_doubtful_own_ratings_are_refused(dataset, tmp_path, text, message):
-    (tmp_path / "mine.csv").write_text(text)
-    with pytest.raises(InputError, match=message):
-        read_own_ratings(tmp_path / "mine.csv", dataset)
-
-
-def test_exported_ratings_read_back_and_hold_no_formula(dataset, tmp_path):
-    ratings = {"9": 1.0, "7": 4.5, "007": 3.0}
-    write_own_ratings(tmp_path / "mine.csv", dataset.catalogue, ratings)
-    assert "7,'=1+1,4.5" in (tmp_path / "mine.csv").read_text()
-    assert read_own_ratings(tmp_path / "mine.csv", dataset) == ratings
+    assert [card.id for card in one.sitting.watch_next(5)] == asked[:1]

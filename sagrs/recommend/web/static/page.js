@@ -1,55 +1,98 @@
-// The page's behaviour: talking to the server, the keyboard and the search box.
+// The page's behaviour: answers, filters, imports, the keyboard and the search box.
 
-import { $, ratingText, show, showCard, showFound } from "./view.js";
+import { $ } from "./dom.js";
+import { showReport } from "./report.js";
+import { call, inTurn, open } from "./server.js";
+import { prepare, saidText, show, showCard, showFound, showTags } from "./view.js";
+
+const DOUBLE_CLICK = { milliseconds: 500, pixels: 24 };
+const HISTORY_PAGE = 50;
 
 let state; // as the server last sent it
 let picked = null; // an item that the person chose, shown in place of the question
 let busy = false;
+let tags = [];
+let shown = HISTORY_PAGE;
 let found = [];
 let highlighted = 0;
 let searching = Promise.resolve();
+let lastClick = null;
 
 const current = () => picked ?? state?.question;
 
-async function call(path, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" } };
-  let problem = "The server has stopped. Your earlier ratings are saved; start it again to go on.";
-  try {
-    const response = await fetch(`/api/${path}`, body && { ...post, body: JSON.stringify(body) });
-    const reply = await response.json();
-    $("problem").hidden = response.ok;
-    if (response.ok) return reply;
-    problem = reply.error;
-  } catch {
-    $("problem").hidden = false;
+const view = () => [
+  ...tags.map((tag) => ["tag", tag]),
+  ...["first", "last"].filter((end) => /^\d{4}$/.test($(end).value)).map((end) => [end, $(end).value]),
+  ["text", $("history-search").value],
+  ["state", $("history-state").value],
+  ["shown", shown],
+];
+
+function complain(problem) {
+  $("problem").hidden = !problem;
+  $("problem").textContent = problem ?? "";
+}
+
+function draw() {
+  show(state, { filtered: view().some(([name]) => ["tag", "first", "last"].includes(name)) });
+  showCard(current(), Boolean(picked) && picked.id !== state.question?.id);
+}
+
+async function request(path, query = [], body = undefined) {
+  const reply = await inTurn(() => call(path, [...view(), ...query], body));
+  if (reply.reload) {
+    sessionStorage.problem = `The server now has other data${body ? ", so nothing was saved" : ""}.`;
+    location.reload();
   }
-  $("problem").textContent = problem;
-  return null;
+  if (reply.counts) state = reply;
+  return reply;
 }
 
-// Keys pressed while waiting are dropped: they would answer for an item not yet shown.
-async function update(path, body, describe) {
-  if (busy) return;
+async function refresh() {
+  const reply = await request("state");
+  if (reply.error) complain(reply.error);
+  else draw();
+}
+
+// What is done while waiting is dropped: it would answer for an item not yet shown.
+async function change(path, body, describe, query = []) {
+  if (busy) return null;
   busy = true;
-  const reply = await call(path, body);
+  $("status").textContent = "";
+  const reply = await request(path, query, body);
   busy = false;
-  if (!reply) return;
-  state = reply;
-  if (body) picked = reply.undone ?? null;
-  if (describe) $("status").textContent = describe(reply);
-  show(state, { answer, pick });
-  showCard(current(), picked && picked.id !== state.question?.id);
+  complain(reply.error);
+  $("status").textContent = reply.error ? "Not saved" : describe(reply);
+  if (reply.counts) {
+    if (reply.undone || picked?.id === body.item || !body.item) picked = reply.undone ?? null;
+    draw();
+  }
+  return reply.error ? null : reply;
 }
 
-function answer(rating) {
-  const item = current();
-  if (!item) return;
-  const said = rating === null ? "not seen" : ratingText(rating);
-  update("answer", { item: item.id, rating }, () => `Saved as ${said}: ${item.title}`);
+function say(item, said) {
+  const body = item && { item: item.id, said, seen: item.seen };
+  return body && change("answer", body, () => `${saidText(said)}: ${item.title}`);
 }
 
 function undo() {
-  update("undo", {}, ({ undone }) => (undone ? `Undone: ${undone.title}` : "Nothing to undo"));
+  const { item, number, text } = state.undo;
+  change("undo", { item, number }, () => `Undone: ${text}`);
+}
+
+async function bring(file, overrule = false) {
+  if (!file) return;
+  const query = [["name", file.name], ...(overrule ? [["overrule", ""]] : [])];
+  document.body.classList.add("importing");
+  const reply = await change("import", file, () => `Read ${file.name}`, query);
+  document.body.classList.remove("importing");
+  if (!reply) return;
+  showReport(file.name, reply.report, {
+    pick,
+    accept: say,
+    overrule: () => bring(file, true),
+    undo: () => change("undo-import", { batch: reply.report.batch }, () => `Undone: ${file.name}`),
+  });
 }
 
 function pick(item) {
@@ -60,12 +103,18 @@ function pick(item) {
   $("card").scrollIntoView({ block: "nearest" });
 }
 
+function filterBy(chosen) {
+  showTags((tags = chosen), (tag) => filterBy(tags.filter((other) => other !== tag)));
+  refresh();
+}
+
 async function search() {
   const text = $("search").value;
-  const reply = text.trim() && (await call(`search?${new URLSearchParams({ text })}`));
+  const reply = text.trim() && (await call("search", [["text", text]]));
   if (text !== $("search").value) return; // a later search has begun
-  [found, highlighted] = [reply?.found ?? [], 0];
-  showFound(reply ? found : null, highlighted, pick);
+  if (reply.error) complain(reply.error);
+  [found, highlighted] = [reply.found ?? [], 0];
+  showFound(reply.found, highlighted);
 }
 
 function closeSearch() {
@@ -79,7 +128,7 @@ async function onSearchKey(event) {
   if (move && found.length) {
     event.preventDefault();
     highlighted = (highlighted + move + found.length) % found.length;
-    showFound(found, highlighted, pick);
+    showFound(found, highlighted);
   } else if (event.key === "Enter" && !event.isComposing) {
     await searching;
     if (found.length) pick(found[highlighted]);
@@ -90,10 +139,12 @@ async function onSearchKey(event) {
 
 function onKey(event) {
   if (event.target === $("search")) return onSearchKey(event);
+  if (event.target.matches("input, select")) return event.key === "Escape" && event.target.blur();
+  if (event.repeat && event.target.matches("button") && event.key === "Enter") event.preventDefault();
   if (event.repeat || event.altKey || event.ctrlKey || event.metaKey || !state) return;
   const shifted = event.shiftKey && /^Digit/.test(event.code) && !/\d/.test(event.key);
   const key = shifted ? `shift+${event.code.at(-1)}` : event.key.toLowerCase();
-  const button = [...document.querySelectorAll("button[aria-keyshortcuts]")].find(
+  const button = [...document.querySelectorAll("button[aria-keyshortcuts]:not([hidden])")].find(
     (button) => button.getAttribute("aria-keyshortcuts").toLowerCase() === key,
   );
   if (button || event.key === "/") event.preventDefault();
@@ -101,12 +152,57 @@ function onKey(event) {
   else button?.click();
 }
 
-$("skip").onclick = () => answer(null);
-$("undo").onclick = undo;
-$("back").onclick = () => pick(null);
-$("search").oninput = () => (searching = search());
-$("search").onblur = closeSearch;
-$("found").onmousedown = (event) => event.preventDefault(); // keeps the list open for the click
-document.onkeydown = onKey;
-document.onvisibilitychange = () => document.hidden || update("state"); // another tab may have rated
-update("state");
+// By its second half, a double click or tap finds another item under the pointer.
+function onClick(event) {
+  if (!event.detail) return; // made by a key
+  const last = lastClick;
+  lastClick = event;
+  const soon = last && event.timeStamp - last.timeStamp < DOUBLE_CLICK.milliseconds;
+  if (soon && Math.hypot(event.x - last.x, event.y - last.y) < DOUBLE_CLICK.pixels) {
+    event.stopPropagation();
+  }
+  if (event.target.closest("button")) {
+    $("card").focus({ preventScroll: true }); // or Space would press the button again
+    $("card").classList.add("answered"); // the stars under the pointer are not chosen yet
+  }
+}
+
+function listen() {
+  $("skip").onclick = () => say(current(), "skipped");
+  $("remove").onclick = () => say(current(), "removed");
+  $("undo").onclick = undo;
+  $("back").onclick = () => pick(null);
+  $("search").oninput = () => (searching = search());
+  $("search").onblur = closeSearch;
+  $("found").onmousedown = (event) => event.preventDefault(); // keeps the list open for the click
+  $("tag").onchange = ({ target }) => filterBy([...new Set([...tags, target.value])]);
+  $("first").oninput = $("last").oninput = refresh;
+  $("history-search").oninput = $("history-state").onchange = () => ((shown = HISTORY_PAGE), refresh());
+  $("more").onclick = () => ((shown *= 4), refresh());
+  $("import").onclick = () => $("file").click();
+  $("file").onchange = async ({ target }) => (await bring(target.files[0]), (target.value = ""));
+
+  const dragging = (on) => (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    document.body.classList.toggle("dragging", on);
+  };
+  document.ondragover = dragging(true);
+  document.ondragleave = dragging(false);
+  document.ondrop = (event) => (dragging(false)(event), bring(event.dataTransfer.files[0]));
+  document.addEventListener("keydown", onKey);
+  document.addEventListener("click", onClick, { capture: true });
+  document.onmousemove = ({ x, y }) => {
+    if (lastClick && Math.hypot(x - lastClick.x, y - lastClick.y) > 3) $("card").classList.remove("answered");
+  };
+  document.onvisibilitychange = () => document.hidden || refresh(); // another tab may have rated
+}
+
+const setup = await open();
+complain(setup.error ?? sessionStorage.problem);
+sessionStorage.removeItem("problem");
+if (!setup.error) {
+  prepare(setup, { answer: (rating) => say(current(), rating), say, pick });
+  listen();
+  refresh();
+}

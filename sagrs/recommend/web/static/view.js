@@ -1,44 +1,75 @@
-// Draws the server's state. The catalogue's text only ever becomes text nodes.
+// Draws the server's state.
 
-export const $ = (id) => document.getElementById(id);
+import { $, count, element, span } from "./dom.js";
 
+let setup; // what stays the same while the server runs
 let controls;
-
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
-
-const span = (className, ...children) => element("span", { className }, ...children);
+let actions;
 
 export function ratingText(rating) {
   const { kind, low, high } = controls;
   if (kind === "thumbs") return rating >= (low + high) / 2 ? "liked" : "disliked";
-  return kind === "stars" ? `${rating} ★` : `${rating}`;
+  const short = Number(rating.toFixed(2));
+  return kind === "stars" ? `${short} ★` : `${short}`;
 }
 
 function expectedText(rating) {
   const { kind, low, high } = controls;
-  if (kind === "thumbs") return `${Math.round((100 * (rating - low)) / (high - low))}%`;
+  if (kind === "thumbs" || setup.onlyLikes) return `${Math.round((100 * (rating - low)) / (high - low))}%`;
   return kind === "stars" ? `${rating.toFixed(1)} ★` : rating.toFixed(1);
 }
 
-export function show(state, { answer, pick }) {
-  if (!controls) showChoices((controls = state.controls), answer);
-  document.title = `${state.name} · sagrs`;
-  $("name").textContent = state.name;
-  $("undo").disabled = state.rated + state.skipped === 0;
-  $("counts").textContent = ["rated", "skipped"]
-    .filter((count) => state[count])
-    .map((count) => `${state[count]} ${count}`)
-    .join(", ");
-  $("watch").dataset.empty = state.rated
-    ? "You have rated everything here."
-    : "Your list starts with your first rating.";
-  showItems($("watch"), state.watch, pick, (item) => [item.why, expectedText(item.predicted)]);
-  showItems($("history"), state.history, pick, (item) => ["", ratingText(item.rating)]);
+export function saidText(said) {
+  const words = { skipped: `Saved as ${setup.wording.skipped}`, dismissed: "Dismissed", removed: "Removed" };
+  return words[said] ?? `Saved as ${ratingText(said)}`;
+}
+
+export function prepare(given, handlers) {
+  [setup, controls, actions] = [given, given.controls, handlers];
+  const { name, wording, tags, years } = setup;
+  document.title = `${name} · sagrs`;
+  $("name").textContent = name;
+  $("skip-text").textContent = wording.unknown;
+  $("next").textContent = wording.next;
+  $("predicted").textContent = setup.onlyLikes ? "how well it fits" : "your predicted rating";
+  $("tag").append(...tags.map((tag) => element("option", { value: tag }, tag)));
+  $("tag").hidden = !tags.length;
+  $("years").hidden = !years;
+  if (years) [$("first").placeholder, $("last").placeholder] = years;
+  showChoices(controls, actions.answer);
+}
+
+export function show(state, { filtered }) {
+  $("undo").disabled = !state.undo;
+  $("undo-text").textContent = $("undo").title = state.undo?.text ?? "";
+  for (const option of $("history-state").options) {
+    const name = option.value === "skipped" ? setup.wording.skipped : option.value;
+    option.textContent = `${count(state.counts[option.value])} ${name}`;
+  }
+  $("watch").dataset.empty = !state.informed
+    ? "Your list starts with your first rating."
+    : `Nothing is left${filtered ? " that fits these filters" : ""}.`;
+  showItems($("watch"), state.watch, "Dismiss", "dismissed", (item) => expectedText(item.predicted));
+  const none = $("history-search").value ? "None of these matches." : "Nothing yet.";
+  const fresh = Object.values(state.counts).every((number) => !number);
+  $("history").dataset.empty = fresh
+    ? "Each rating is saved on this computer as you give it. To bring those that you have, drop an export from Letterboxd, IMDb, MovieLens or Goodreads on this page."
+    : none;
+  $("history-filters").hidden = fresh;
+  showItems($("history"), state.history, "Remove", "removed", ownText);
+  $("more").hidden = !state.more;
   showTaste(state.taste);
+}
+
+const ownText = (item) => (item.rating === null ? "" : ratingText(item.rating));
+
+export function showTags(tags, remove) {
+  const chip = (tag) => {
+    const properties = { className: "chip", ariaLabel: `Stop filtering by ${tag}` };
+    return element("button", { ...properties, onclick: () => remove(tag) }, `${tag} ×`);
+  };
+  $("chosen").replaceChildren(...tags.map(chip));
+  $("tag").value = "";
 }
 
 function showChoices({ kind, values }, answer) {
@@ -76,9 +107,12 @@ export function showCard(item, picked) {
   const prompt = rated ? `Your rating: ${ratingText(item.rating)}. Change it?` : "How did you like it?";
   $("prompt").textContent = item ? prompt : "That is everything";
   $("title").textContent = item?.title ?? "Nothing left to ask";
+  $("byline").textContent = item?.byline ?? "";
   $("tags").replaceChildren(...(item?.tags ?? []).map((tag) => element("li", {}, tag)));
   $("why").textContent = item ? item.why : "You can still search for an item, or choose one below.";
   $("answers").hidden = !item;
+  $("skip").hidden = !item || rated;
+  $("remove").hidden = !rated;
   $("back").hidden = !picked;
   for (const button of $("choices").children) {
     button.classList.toggle("given", rated && Number(button.value) === item.rating);
@@ -93,12 +127,14 @@ function replay(target) {
   target.classList.add("arriving");
 }
 
-function showItems(list, items, pick, describe) {
+function showItems(list, items, verb, said, score) {
   const before = new Set([...list.children].map((row) => row.dataset.item));
   const rows = items.map((item) => {
-    const [why, score] = describe(item);
-    const parts = [span("title", item.title), span("score", score), span("why", why)];
-    const row = element("li", {}, element("button", { onclick: () => pick(item) }, ...parts));
+    const parts = [named(item), span("score", score(item)), span("why", item.why)];
+    const choose = element("button", { className: "item", onclick: () => actions.pick(item) }, ...parts);
+    const labels = { className: "drop", title: verb, ariaLabel: `${verb} ${item.title}` };
+    const drop = element("button", { ...labels, onclick: () => actions.say(item, said) }, "×");
+    const row = element("li", {}, choose, drop);
     row.dataset.item = item.id;
     row.classList.toggle("arriving", !before.has(item.id));
     return row;
@@ -106,7 +142,9 @@ function showItems(list, items, pick, describe) {
   list.replaceChildren(...rows);
 }
 
-// Rows are kept from one state to the next, so that bars grow and rows slide to their new places.
+const named = (item) => span("", span("title", item.title), " ", span("byline", item.byline));
+
+// Rows are kept from one state to the next, so that bars grow to their new lengths.
 function showTaste(tastes) {
   const sizes = tastes.map(({ effect }) => Math.abs(effect));
   const full = Math.max(...sizes, (controls.high - controls.low) / 10);
@@ -116,27 +154,24 @@ function showTaste(tastes) {
   void $("taste").offsetWidth; // so that the transitions start from the old values
   tastes.forEach(({ effect, sure }, place) => {
     const row = rows[place];
-    row.style.setProperty("--place", place);
     row.style.setProperty("--effect", effect / full);
     row.className = `${effect > 0 ? "like" : "dislike"} ${sure ? "" : "unsure"}`;
     row.lastChild.textContent = `${effect > 0 ? "+" : "−"}${Math.abs(effect).toFixed(2)}`;
   });
-  $("taste").style.setProperty("--rows", tastes.length);
   $("taste-note").textContent = tastes.some(({ sure }) => !sure) ? "pale: few ratings so far" : "";
 }
 
 function tasteRow(name) {
-  const row = element("li", { title: name }, span("name", name), span("track", span("bar")), span("effect"));
+  const row = element("li", {}, span("name", name), span("track", span("bar")), span("effect"));
   row.dataset.name = name;
   return row;
 }
 
-export function showFound(items, highlighted, pick) {
+export function showFound(items, highlighted) {
   const rows = (items ?? []).map((item, place) => {
-    const score = item.rating === null ? "" : ratingText(item.rating);
-    const parts = [span("title", item.title), span("score", score), span("why", item.tags.join(" · "))];
+    const parts = [named(item), span("score", ownText(item)), span("why", item.tags.join(" · "))];
     const option = { id: `found-${place}`, role: "option", ariaSelected: place === highlighted };
-    return element("li", { ...option, onclick: () => pick(item) }, ...parts);
+    return element("li", { ...option, onclick: () => actions.pick(item) }, ...parts);
   });
   $("found").replaceChildren(...rows);
   $("found").hidden = !items;

@@ -61,6 +61,13 @@ def test_a_failed_download_says_what_to_do(served):
         load("ml-1m")
 
 
+def test_a_server_that_cannot_be_trusted_names_the_ways_round(served, monkeypatch):
+    address = os.environ["SAGRS_MOVIELENS_URL"].replace("http", "https")  # it speaks no TLS
+    monkeypatch.setenv("SAGRS_MOVIELENS_URL", address)
+    with pytest.raises(InputError, match=r"certificate.*path of the zip.*SAGRS_MOVIELENS_URL"):
+        load("ml-1m")
+
+
 def test_a_folder_of_that_name_is_never_checked(served, two_camps_folder):
     shutil.copytree(two_camps_folder, "ml-100k")
     assert len(load("ml-100k").catalogue) == 120

@@ -86,7 +86,7 @@ def test_the_command_needs_ratings():
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
-        ("film_night.py", "you lean towards Horror"),
+        ("film_night.py", "You gave 3 Horror films 4.7 on average"),
         ("benchmarks/large_catalogue.py --items 1200 --ratings 3000 --people 50", "peak memory"),
     ],
 )

@@ -17,6 +17,7 @@ from sagrs.recommend.web.server import create_app, open_server
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
+expect.set_options(timeout=20_000)
 
 MARKUP = "<script>document.title='run'</script><img src=x> " + "Long" * 30
 PHONE = {"viewport": {"width": 320, "height": 640}, "is_mobile": True, "has_touch": True}
@@ -37,22 +38,32 @@ def stack():
 
 @pytest.fixture
 def sit(stack):
-    def sit(source="example", **options):
+    def sit(source="example", path=None, ratings=None, **options):
         recommender = Recommender.from_path(source, **options)
-        saved = stack.enter_context(closing(SavedAnswers(recommender.dataset)))
+        saved = stack.enter_context(closing(SavedAnswers(recommender.dataset, path)))
+        saved.bring(ratings or {}, "earlier")
         return Sitting(recommender, saved, seed=1)
 
     return sit
 
 
 @pytest.fixture
-def visit(browser, stack):
-    errors = []
-
-    def visit(sitting, thumbs=False, **device):
-        server = open_server(sitting, thumbs=thumbs)
+def serve(stack):
+    def serve(sitting, port=0, thumbs=False):
+        server = open_server(sitting, port, thumbs=thumbs)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         stack.callback(server.shutdown)
+        return server
+
+    return serve
+
+
+@pytest.fixture
+def visit(browser, stack, serve):
+    errors = []
+
+    def visit(target, thumbs=False, **device):
+        server = serve(target, thumbs=thumbs) if isinstance(target, Sitting) else target
         page = stack.enter_context(browser.new_context(**device)).new_page()
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(f"http://127.0.0.1:{server.port}/")
@@ -66,6 +77,11 @@ def visit(browser, stack):
 def press(page, key, status):
     page.keyboard.press(key)
     expect(page.locator("#status")).to_contain_text(status)
+
+
+def post(client, action, body, headers=None):
+    query = {"data": client.get("/api/open").json["data"], "window": "test"}
+    return client.post(f"/api/{action}", query_string=query, json=body, headers=headers)
 
 
 def test_rating_skipping_undoing_and_searching_by_keyboard(sit, visit):
@@ -82,7 +98,7 @@ def test_rating_skipping_undoing_and_searching_by_keyboard(sit, visit):
     expect(page.locator("#found")).to_be_visible()
     page.keyboard.press("Escape")
     page.keyboard.type("/alien")
-    expect(page.get_by_role("option")).to_have_count(2)
+    expect(page.locator("#found li")).to_have_count(2)
     page.keyboard.press("ArrowDown")
     page.keyboard.press("Enter")
     expect(page.locator("#title")).to_have_text("Aliens (1986)")
@@ -93,10 +109,10 @@ def test_rating_skipping_undoing_and_searching_by_keyboard(sit, visit):
 
 
 def test_changing_a_rating_by_mouse_turns_the_taste_around(sit, visit):
-    (sitting := sit()).answer("4", 5)
+    sitting = sit(ratings={"4": 5})
     page = visit(sitting)
     expect(page.locator("#taste .like").filter(has_text="Comedy")).to_be_visible()
-    page.locator("#history button").click()
+    page.locator("#history .item").click()
     expect(page.locator("#prompt")).to_contain_text("Your rating: 5 ★")
     page.get_by_role("button", name="1 star").click()
     expect(page.locator("#taste .dislike").filter(has_text="Comedy")).to_be_visible()
@@ -116,8 +132,7 @@ def test_each_kind_of_scale_has_keys_and_fits_a_phone(sit, visit, scale, thumbs,
 
 def test_markup_stays_text_on_a_phone_to_the_end_of_the_catalogue(sit, visit, tmp_path):
     (tmp_path / "items.csv").write_text(f"title,genres\n{MARKUP},<b>bold</b>\nOther,plain\n")
-    (sitting := sit(tmp_path / "items.csv")).answer("Other", 1)
-    page = visit(sitting, **PHONE)
+    page = visit(sit(tmp_path / "items.csv", ratings={"Other": 1}), **PHONE)
     expect(page.locator("#title")).to_have_text(MARKUP)
     assert page.evaluate("document.documentElement.scrollWidth") == 320
     page.get_by_role("button", name="5 stars").tap()
@@ -128,14 +143,100 @@ def test_markup_stays_text_on_a_phone_to_the_end_of_the_catalogue(sit, visit, tm
 
 def test_a_rating_that_was_not_saved_says_so(sit, visit):
     page = visit(sit())
-    page.route("**/api/answer", lambda route: route.abort())
+    press(page, "4", "Saved")
+    page.route("**/api/answer?*", lambda route: route.abort())
     page.keyboard.press("3")
     expect(page.get_by_role("alert")).to_contain_text("The server has stopped")
-    expect(page.locator("#status")).not_to_contain_text("Saved")
+    expect(page.locator("#status")).to_have_text("Not saved")
+
+
+@pytest.mark.parametrize("servers", [1, 2])
+def test_two_clients_on_one_file_never_cross(sit, serve, visit, tmp_path, servers):
+    sittings = [sit(path=tmp_path / "saved.db") for _ in range(servers)]
+    running, film = [serve(sitting) for sitting in sittings], sittings[0].question()
+    one, other = visit(running[0]), visit(running[-1])
+    press(one, "5", "Saved")
+    press(other, "s", "Not saved")
+    expect(other.get_by_role("alert")).to_contain_text(f"{film.title} is now rated 5")
+    expect(other.locator("#title")).not_to_have_text(film.title)
+    second = other.locator("#title").inner_text()
+    press(other, "2", f"2 ★: {second}")
+
+    expect(one.locator("#undo")).to_contain_text(film.title)
+    press(one, "u", f"Undone: {film.title}")
+    expect(one.locator("#history .title")).to_have_text([second])
+    expect(one.locator("#undo")).to_be_disabled()
+    assert list(sittings[0].saved.answers().values()) == [2]
+
+
+def test_a_tab_that_outlives_its_data_saves_nothing_and_reloads(sit, serve, visit, tmp_path):
+    rows = "".join(f"{item},Book {item}\n" for item in range(1, 131))
+    (tmp_path / "books.csv").write_text("id,title\n" + rows)
+    page = visit(server := serve(sit()))
+    server.app = create_app(books := sit(tmp_path / "books.csv"))
+    page.keyboard.press("5")
+    expect(page.get_by_role("alert")).to_contain_text("other data, so nothing was saved")
+    expect(page.locator("#title")).to_contain_text("Book")
+    expect(page.get_by_role("heading", name="Read next")).to_be_visible()
+    assert books.saved.log() == []
+
+
+def test_a_double_click_and_then_space_give_one_rating(sit, visit):
+    page = visit(sitting := sit())
+    # The second click comes once the next item is there, and is dated as a double click's is.
+    page.evaluate("Object.defineProperty(Event.prototype, 'timeStamp', { value: 0 })")
+    star = page.get_by_role("button", name="4 stars")
+    star.click()
+    expect(page.locator("#status")).to_contain_text("Saved")
+    star.click()
+    page.keyboard.press("Space")
+    expect(star.locator(".star")).not_to_have_css("background-color", "rgb(242, 177, 52)")
+    press(page, "s", "not seen")
+    assert list(sitting.saved.answers().values()) == [4, None]
+
+
+def test_a_dropped_export_is_imported_and_a_doubtful_row_settled(sit, visit):
+    page = visit(sitting := sit())
+    export = (
+        "Date,Name,Year,Letterboxd URI,Rating\n,Alien,1979,u,4.5\n,<b>New</b>,2030,u,1\n"
+        ",Psycho,1962,u,3\n"
+    )
+    dropped = page.evaluate_handle(
+        "text => { const data = new DataTransfer(); data.items.add(new File([text], 'r.csv'));"
+        " return data }",
+        export,
+    )
+    page.dispatch_event("body", "drop", {"dataTransfer": dropped})
+    expect(page.locator("#report")).to_contain_text("Imported 1 rating from Letterboxd")
+    expect(page.locator("#report")).to_contain_text("<b>New</b> (2030)")
+    page.get_by_role("button", name="It is Psycho (1960)").click()
+    expect(page.locator("#history .title")).to_have_text(["Psycho (1960)", "Alien (1979)"])
+    page.get_by_role("button", name="Undo this import").press("Enter")
+    expect(page.locator("#report")).to_be_hidden()
+    assert sitting.ratings == {"87": 3}
+
+
+def test_filtering_dismissing_and_going_through_all_ratings(sit, visit):
+    page = visit(sitting := sit(ratings={str(item): 4 for item in range(1, 81)}))
+    page.locator("#tag").select_option("Horror")
+    page.locator("#first").press_sequentially("1980")
+    page.locator("#last").press_sequentially("1982")
+    expect(page.locator("#watch .title")).to_have_count(2)
+    page.get_by_role("button", name="Dismiss The Shining").click()
+    expect(page.locator("#watch .title")).to_have_text(["The Thing (1982)"])
+
+    expect(page.locator("#history li")).to_have_count(50)
+    page.get_by_role("button", name="Show more").press("Enter")
+    expect(page.locator("#history li")).to_have_count(80)
+    page.locator("#history-search").press_sequentially("2001 odissey")
+    expect(page.locator("#history li")).to_have_count(1)
+    page.get_by_role("button", name="Remove 2001").press("Enter")
+    expect(page.locator("#status")).to_contain_text("Removed")
+    assert set(sitting.ratings) == {str(item) for item in range(2, 81)}
 
 
 def test_a_page_of_another_site_cannot_undo(sit, visit, browser, stack):
-    (sitting := sit()).answer("4", 5)
+    sitting = sit(ratings={"4": 5})
     ours, theirs = visit(sitting).url, stack.enter_context(browser.new_context()).new_page()
     other_site = visit(sit()).url
     theirs.route(
@@ -161,16 +262,18 @@ def test_a_page_of_another_site_cannot_undo(sit, visit, browser, stack):
 )
 def test_only_the_page_itself_may_read_or_rate(sit, headers, status):
     client = create_app(sitting := sit()).test_client()
-    assert client.get("/api/state", headers=headers).status_code == status
-    reply = client.post("/api/answer", json={"item": "4", "rating": 5}, headers=headers)
+    assert client.get("/api/open", headers=headers).status_code == status
+    reply = post(client, "answer", {"item": "4", "said": 5, "seen": 0}, headers)
     assert (reply.status_code, bool(sitting.ratings)) == (status, status == 200)
 
 
 @pytest.mark.parametrize(
-    "body", [{"item": "4", "rating": 9}, {"item": "x", "rating": 3}, {"item": "4"}, [], "4"]
+    "body",
+    [{"item": "4", "said": said, "seen": 0} for said in (9, 4.37, None, "rated")]
+    + [{"item": "x", "said": 3, "seen": 0}, {"item": "4", "said": 3}, [], "4"],
 )
 def test_a_bad_answer_is_explained_and_not_saved(sit, body):
-    reply = create_app(sitting := sit()).test_client().post("/api/answer", json=body)
+    reply = post(create_app(sitting := sit()).test_client(), "answer", body)
     assert (reply.status_code, list(reply.json), sitting.session.answers) == (400, ["error"], {})
 
 

@@ -1,0 +1,154 @@
+"""A catalogue: its items' ids, titles and attributes."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sagrs.arrays import Array, Indices, Mask
+from sagrs.errors import InputError, unknown
+from sagrs.recommend.data.links import Links
+from sagrs.recommend.data.title_index import TitleIndex
+from sagrs.recommend.data.titles import Title
+from sagrs.recommend.data.wording import BOOKS, OTHER, Wording
+
+Id = str | int
+RELEASE_DATE = "release date"  # the name of that attribute
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """Items. Everywhere else an item is its row here."""
+
+    ids: tuple[str, ...]
+    titles: tuple[str, ...]
+    attribute_names: tuple[str, ...]
+    attributes: Array  # (items, attributes) in [0, 1]: flags, and numbers scaled to their range
+    released: NDArray[np.datetime64]  # days; NaT where not known
+    creators: tuple[str, ...] = ()  # authors, artists or directors, if the table names them
+    original_titles: tuple[str, ...] = ()
+    links: Links = field(default_factory=dict)
+    wording: Wording = OTHER
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"<Catalogue of {len(self):,} items with {len(self.attribute_names)} attributes>"
+
+    def row(self, item: Id) -> int:
+        try:
+            return self._rows[str(item)]
+        except KeyError:
+            raise InputError(f"the catalogue has no item with the id {str(item)!r}") from None
+
+    def rows(self, items: Iterable[Id]) -> Indices:
+        if isinstance(items, str | int | np.integer):
+            items = [items]
+        return np.array([self.row(item) for item in items], dtype=np.intp)
+
+    def title(self, item: Id) -> str:
+        return self.titles[self.row(item)]
+
+    def label(self, item: Id) -> str:
+        """The title, with as much more as tells the item from others of that title."""
+        return self._labels[self.row(item)]
+
+    def creator(self, row: int) -> str:
+        return self.creators[row] if self.creators else ""
+
+    def year(self, row: int) -> str:
+        return "" if np.isnan(self.years[row]) else f"{self.years[row]:.0f}"
+
+    def tags(self, item: Id) -> list[str]:
+        """The yes-or-no attributes that an item has, such as a film's genres."""
+        held = self.flags & (self.attributes[self.row(item)] == 1)
+        return [self.attribute_names[column] for column in np.flatnonzero(held)]
+
+    def search(
+        self,
+        text: str,
+        limit: int = 10,
+        fame: Indices | None = None,
+        among: Iterable[Id] | None = None,
+    ) -> list[str]:
+        """The ids that fit the text, an exact title first. `fame` orders equally good ones."""
+        fame = np.zeros(len(self), np.intp) if fame is None else fame
+        allowed = np.full(len(self), among is None)
+        allowed[self.rows(among or [])] = True
+        return [self.ids[row] for row in self.index.search(text, fame, allowed, limit)]
+
+    def select(
+        self, tags: Iterable[str] = (), years: tuple[int | None, int | None] = (None, None)
+    ) -> list[str]:
+        """The ids of the items that have all these tags, from the first year to the last."""
+        keep = np.ones(len(self), bool)
+        for tag in [tags] if isinstance(tags, str) else tags:
+            keep &= self.attributes[:, self._column_of(tag)] == 1
+        first, last = years
+        if first is not None:
+            keep &= self.years >= first
+        if last is not None:
+            keep &= self.years <= last
+        return [self.ids[row] for row in np.flatnonzero(keep).tolist()]
+
+    @property
+    def tag_names(self) -> list[str]:
+        return [self.attribute_names[column] for column in np.flatnonzero(self.flags)]
+
+    @cached_property
+    def years(self) -> Array:
+        """NaN where not known."""
+        years = self.released.astype("datetime64[Y]").astype(float) + 1970
+        return np.where(np.isnat(self.released), np.nan, years)
+
+    @cached_property
+    def flags(self) -> Mask:
+        """Which attributes are yes-or-no."""
+        return np.asarray(((self.attributes == 0) | (self.attributes == 1)).all(axis=0))
+
+    @cached_property
+    def is_dated(self) -> bool:
+        """Whether most of the items have a date."""
+        return bool(np.isnat(self.released).mean() < 0.5)
+
+    @cached_property
+    def shares(self) -> Array:
+        """For each yes-or-no attribute, the share of the items that have it."""
+        return np.asarray(self.attributes.mean(axis=0))
+
+    @cached_property
+    def index(self) -> TitleIndex:
+        names, extras = [], []
+        for row, (main, asides, year) in enumerate(map(Title.parse, self.titles)):
+            others = [] if self.wording is BOOKS else asides  # a book's is its series
+            if self.original_titles and self.original_titles[row]:
+                others = [*others, Title.parse(self.original_titles[row]).main]
+            names.append([main, *others])
+            extras.append(" ".join([*asides, self.creator(row), self.year(row), str(year or "")]))
+        return TitleIndex(names, extras)
+
+    @cached_property
+    def _labels(self) -> list[str]:
+        labels = list(self.titles)
+        for detail in (self.creator, self.year, lambda row: f"id {self.ids[row]}"):
+            copies = Counter(map(str.casefold, labels))
+            for row, label in enumerate(labels):
+                if copies[label.casefold()] > 1 and f"({detail(row)})" not in f"(){label}":
+                    labels[row] = f"{label} ({detail(row)})"
+        return labels
+
+    def _column_of(self, tag: str) -> int:
+        """A tag such as 'author: Kipling' may go without its prefix."""
+        for prefixed in (True, False):
+            for name in self.tag_names:
+                if tag.casefold() == (name if prefixed else name.partition(": ")[2]).casefold():
+                    return self.attribute_names.index(name)
+        raise unknown("tag", tag, self.tag_names)
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {item: row for row, item in enumerate(self.ids)}

@@ -1,0 +1,30 @@
+// Talking to the server, one request at a time, so that replies are shown in order.
+
+const STOPPED = "The server has stopped. Your earlier ratings are saved; start it again to go on.";
+
+let identity = {}; // the data that this tab shows, and the tab's own name
+let queue = Promise.resolve();
+
+export async function open() {
+  const setup = await call("open");
+  identity = { data: setup.data, window: setup.window?.name, opened: setup.window?.opened };
+  return setup;
+}
+
+// The reply, with `error` if something is wrong. `body` is a file, or anything to send as JSON.
+export async function call(path, query = [], body = undefined) {
+  const isFile = body instanceof Blob;
+  const post = body && {
+    method: "POST",
+    headers: { "Content-Type": isFile ? "application/octet-stream" : "application/json" },
+    body: isFile ? body : JSON.stringify(body),
+  };
+  const address = `/api/${path}?${new URLSearchParams([...Object.entries(identity), ...query])}`;
+  try {
+    return await (await fetch(address, post)).json();
+  } catch {
+    return { error: STOPPED };
+  }
+}
+
+export const inTurn = (task) => (queue = queue.then(task, task));

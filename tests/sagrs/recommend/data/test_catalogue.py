@@ -1,0 +1,122 @@
+"""Searching, filtering and naming a catalogue's items."""
+
+import pytest
+
+from sagrs import InputError
+from sagrs.recommend import Recommender, load
+from sagrs.tables import write_table
+
+ITEMS = [
+    ("Pulp Fiction (1994)", "Quentin Tarantino", "Crime"),
+    ("Inception (2010)", "Christopher Nolan", "Crime|Sci-Fi"),
+    ("Amazing Spider-Man, The (2012)", "", "Sci-Fi"),
+    ("Spider-Man (2002)", "", "Sci-Fi"),
+    ("Fight Club (1999)", "", ""),
+    ("Godfather, The (1972)", "", "Crime"),
+    ("Godfather: Part II, The (1974)", "", "Crime"),
+    ("It's a Wonderful Life (1946)", "", ""),
+    ("It Follows (2014)", "", ""),
+    ("It (2017)", "", ""),
+    ("It (1990)", "", ""),
+    ("Snømannen", "Jo Nesbø", ""),
+    ("Twelve Monkeys (1995)", "", ""),
+    ("Seven (a.k.a. Se7en) (1995)", "", ""),
+    ("Blade Runner 2049 (2017)", "", ""),
+    ("Blade Runner (1982)", "", ""),
+    ("千と千尋の神隠し", "", ""),
+    ("Сталкер", "", ""),
+    ("Selected Poems", "Gabriel García Márquez", ""),
+    ("Selected Poems", "Gabriela Mistral", ""),
+    ("Poems", "Anon", ""),
+    ("Poems", "Anon", ""),
+]
+
+
+@pytest.fixture(scope="module")
+def catalogue(tmp_path_factory):
+    path = tmp_path_factory.mktemp("mixed") / "items.csv"
+    rows = [(number, *item) for number, item in enumerate(ITEMS)]
+    write_table(path, ["id", "title", "director", "genres"], rows)
+    return load(path).catalogue
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("pulp ficton", "Pulp Fiction (1994)"),
+        ("pulp ficto", "Pulp Fiction (1994)"),
+        ("fiction pulp", "Pulp Fiction (1994)"),
+        ("incepton", "Inception (2010)"),
+        ("nception", "Inception (2010)"),
+        ("spiderman", "Spider-Man (2002)"),
+        ("spiderman 2012", "Amazing Spider-Man, The (2012)"),
+        ("the fight club", "Fight Club (1999)"),
+        ("the godfather", "Godfather, The (1972)"),
+        ("godfather 2", "Godfather: Part II, The (1974)"),
+        ("it", "It (2017)"),
+        ("it 1990", "It (1990)"),
+        ("its a wond", "It's a Wonderful Life (1946)"),
+        ("snomannen", "Snømannen"),
+        ("jo nesbo", "Snømannen"),
+        ("tarentino", "Pulp Fiction (1994)"),
+        ("12 monkeys", "Twelve Monkeys (1995)"),
+        ("se7en", "Seven (a.k.a. Se7en) (1995)"),
+        ("blade runner", "Blade Runner (1982)"),
+        ("blade runner 2049", "Blade Runner 2049 (2017)"),
+        ("千尋", "千と千尋の神隠し"),
+        ("stalker", "Сталкер"),
+        ("poems mistral", "Selected Poems (Gabriela Mistral)"),
+    ],
+)
+def test_search_finds_what_people_type(catalogue, text, first):
+    assert catalogue.label(catalogue.search(text)[0]) == first
+
+
+@pytest.mark.parametrize("text", ["", " ", ".*", "zzzz", "(", "pulp monkeys", "x " * 500])
+def test_search_finds_nothing_where_there_is_nothing(catalogue, text):
+    assert catalogue.search(text) == []
+
+
+def test_search_can_keep_to_some_items(catalogue):
+    assert catalogue.search("godfather", among=["6", "0"]) == ["6"]
+    assert catalogue.search("godfather", among=[]) == []
+
+
+def test_no_two_items_have_one_label(catalogue):
+    labels = list(map(catalogue.label, catalogue.ids))
+    assert len(set(labels)) == len(labels) and labels[-1] == "Poems (Anon) (id 21)"
+
+
+def test_selecting_by_tag_and_year(catalogue):
+    assert catalogue.select(["crime", "Sci-Fi"]) == ["1"]
+    assert catalogue.select("Crime", (1974, 1994)) == ["0", "6"]
+    assert catalogue.select(years=(None, 1950)) == ["7"]
+    with pytest.raises(InputError, match="did you mean 'Crime'"):
+        catalogue.select("Crme")
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "heading"),
+    [
+        ("a.csv", "title,author", "Read next"),
+        ("books.xlsx", "title,shelf", "Read next"),
+        ("a.csv", "movieId,title", "Watch next"),
+        ("teas.csv", "name,origin", "Try next"),
+    ],
+)
+def test_the_wording_fits_the_items(tmp_path, name, header, heading):
+    write_table(tmp_path / name, header.split(","), [("a", "x"), ("b", "y")])
+    assert load(tmp_path / name).catalogue.wording.next == heading
+
+
+def test_a_folder_of_workbooks_reads_as_one_of_text(tmp_path):
+    write_table(tmp_path / "items.xlsx", ["id", "title"], [("007", "Dr. No"), (8, "Twin")])
+    write_table(tmp_path / "ratings.xlsx", ["user", "item", "rating"], [(1, "007", 4.5), (1, 8, 2)])
+    assert load(tmp_path).ratings_of(1) == {"007": 4.5, "8": 2}
+
+
+def test_the_best_known_comes_first_among_equals(real_data):
+    recommender = Recommender(real_data("SAGRS_ML_LATEST_SMALL"))
+    title = recommender.catalogue.title
+    assert title(recommender.search("star wars")[0]).startswith("Star Wars: Episode IV")
+    assert title(recommender.search("it")[0]).startswith("It (")

@@ -1,0 +1,60 @@
+"""Each claim of a reason is checked against the ratings that it is about."""
+
+import re
+
+import numpy as np
+import pytest
+
+from sagrs.recommend import Recommender
+from sagrs.recommend.cards import tastes_of
+
+
+@pytest.fixture(scope="module")
+def films():
+    return Recommender.from_path("example")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_claim_is_true_of_the_persons_ratings(films, seed):
+    rng, catalogue = np.random.default_rng(seed), films.catalogue
+    ratings = {item: rng.integers(1, 6) for item in rng.choice(catalogue.ids, 25, replace=False)}
+    session = films.session(seed, ratings)
+    listed, checked = session.recommend(200), 0
+    for item, line in zip(listed, session.explain_all(listed), strict=True):
+        for title, verb in re.findall(r"goes with (.+?), which you (\w+)", line):
+            rating = ratings[catalogue.ids[catalogue.titles.index(title)]]
+            assert rating > 3 if verb == "liked" else rating < 3
+        tally = r"ou gave (\d+) (?:(\S+) films|films of the (\d+)s) (\S+) on"
+        for count, tag, decade, mean in re.findall(tally, line):
+            kind = catalogue.select(
+                tag or (), (int(decade), int(decade) + 9) if decade else (0, 9999)
+            )
+            given = [ratings[other] for other in kind if other in ratings]
+            assert item in kind and (len(given), f"{np.mean(given):.1f}") == (int(count), mean)
+            checked += 1
+    assert checked > 20
+
+
+def test_nothing_is_claimed_of_a_genre_that_they_never_rated(films):
+    catalogue = films.catalogue
+    ratings = dict.fromkeys(catalogue.select(["Romance", "Comedy"])[:5], 5)
+    session, met = films.session(1, ratings), {t for item in ratings for t in catalogue.tags(item)}
+    said = " ".join(session.explain_all(catalogue.ids))
+    assert set(re.findall(r"\d (\S+) films", said)) <= met
+    tastes = tastes_of(session, None)
+    assert {"Romance", "Comedy"} <= {taste.name for taste in tastes} <= met
+    assert all(taste.effect > 0 for taste in tastes)
+
+
+def test_the_reasons_of_a_list_differ(films):
+    session = films.session(1, dict.fromkeys(films.catalogue.select("Sci-Fi")[:6], 5))
+    reasons = session.explain_all(session.recommend(8))
+    assert len({reason.split(";")[0] for reason in reasons}) >= 6
+
+
+def test_an_author_is_a_reason(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "title,author\nEmma,Jane Austen\nSanditon,Jane Austen\nKim,R K\n"
+    )
+    session = Recommender.from_path(tmp_path / "a.csv").session(1, {"Emma": 5})
+    assert session.explain("Sanditon").startswith("You liked Emma, also by Jane Austen")
