@@ -64,6 +64,8 @@ class Genetic(Strategy[GeneticState]):
     def __init__(self, encoding: Encoding, settings: Settings) -> None:
         if not isinstance(encoding, GeneticEncoding):
             raise InputError("the preset 'genetic' needs a Permutation or a Subset in the space")
+        if settings.changing:
+            raise InputError("changing=True is for numbers and choices, not for lists or trees")
         super().__init__(encoding, settings)
         self._pool_size = settings.pool_size or 0
 
@@ -87,7 +89,11 @@ class Genetic(Strategy[GeneticState]):
             state.population = ranked[survivors].tolist()
 
     def design(self, step: Step[GeneticState]) -> list[Suggestion]:
-        if step.observations.trials >= DESIGN and len(step.state.archive) > 1:
+        """A few of the first population; and more, while their results are all the same."""
+        observations, archive = step.observations, np.array(step.state.archive, dtype=int)
+        results = np.c_[observations.values[archive], observations.violations(archive)]
+        alike = (results == results[:1]).all()
+        if observations.trials >= max(DESIGN, self.encoding.population_size if alike else 0):
             return []
         return [Suggestion(genome, "design") for genome in self._untried(step, 1)]
 
