@@ -1,6 +1,6 @@
 """Stands in for a simulator: a made-up wing, and a solver that sometimes hangs or crashes.
 
-    sagrs run --space space.toml --timeout 2 --value drag --constraint lift_shortfall \
+    sagrs run --space space.toml --timeout 2 --min drag --constraint "lift >= 0.8" \
         --budget 60 --workers 2 -- python simulate.py --angle {angle} --camber {camber} --tip {tip}
 
 The least drag with enough lift is 0.0322, at an angle of 4.5, a camber of 0.035 and a winglet.
@@ -30,4 +30,5 @@ drag = 0.013 + induced + 4 * (wing.camber - 0.035) ** 2
 
 Path("forces.csv").write_text(f"lift,drag\n{lift},{drag}\n")
 print(f"drag = {drag:.6f}")
+print(f"lift = {lift:.6f}")
 print(f"lift_shortfall = {0.8 - lift:.6f}")

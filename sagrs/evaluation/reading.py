@@ -23,7 +23,7 @@ from sagrs.trial import MOST_OUTPUTS, NotANumber, Outcome
 
 RECORDED_LINES = 10_000  # before these last ones, only outputs with a role are looked for
 
-_ANY_NUMBER = re.compile(rf"(?<![\w.]){NUMBER}(?![\w.]*[^\W\d])|(?<![\w.])\d")
+_ANY_NUMBER = re.compile(rf"(?<![\w.])(?=[-+]?\.?\d|(?i:nan|inf)\b)(?>{NUMBER})")
 _COMPLAINT = re.compile(r"\b(error|fatal|fail|abort|diverg|exception)", re.IGNORECASE)
 _WRAPPED_VECTOR = re.compile(rf"\[(?:\s*(?>{NUMBER}),?)++\s*\]")
 
@@ -85,9 +85,14 @@ class Reader:
     def _named(self, lines: list[str]) -> dict[str, Any]:
         """The last value printed for each name. Residuals may come a line each."""
         wanted = {*self.objectives, *self.limited}
-        older = [line for line in lines[:-RECORDED_LINES] if any(n in line for n in wanted)]
-        pairs = [pair for line in older for pair in named_in(line, wanted) if pair[0] in wanted]
-        pairs += [pair for line in lines[-RECORDED_LINES:] for pair in named_in(line, wanted)]
+        pairs = [pair for line in lines[-RECORDED_LINES:] for pair in named_in(line, wanted)]
+        vectors = set(self.objectives if self.residuals else ())
+        older, sought = [], (wanted - {name for name, _ in pairs}) | vectors
+        for line in reversed(lines[:-RECORDED_LINES]):
+            if any(name in line for name in sought):
+                older += (found := [p for p in named_in(line, wanted) if p[0] in sought])[::-1]
+                sought -= {name for name, _ in found} - vectors
+        pairs = older[::-1] + pairs
         outputs = dict(pairs)
         if self.residuals and isinstance(outputs.get(vector := self.objectives[0]), float):
             outputs[vector] = [value for name, value in pairs if name == vector]
