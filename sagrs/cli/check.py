@@ -67,9 +67,12 @@ def _errors_beside_built_ins(name: str, verdicts: list["Verdict"]) -> dict[str, 
 
 
 def _print_verdicts(verdicts: list["Verdict"]) -> None:
-    for verdict in (verdict for verdict in verdicts if verdict.outcome != "blocked"):
-        outcome = click.style(f"{verdict.outcome:>7}", fg=COLOURS[verdict.outcome])
-        click.echo(f"{outcome}  {verdict.check}{verdict.reason and ': '}{verdict.reason}")
+    for verdict in verdicts:
+        if verdict.outcome not in ("blocked", "skipped"):
+            outcome = click.style(f"{verdict.outcome:>7}", fg=COLOURS[verdict.outcome])
+            click.echo(f"{outcome}  {verdict.check}{verdict.reason and ': '}{verdict.reason}")
+    if absent := dict.fromkeys(v.reason for v in verdicts if v.outcome == "skipped"):
+        click.echo(click.wrap_text("; ".join(absent), 100, "skipped  ", " " * 9))
     counts = Counter[str](verdict.outcome for verdict in verdicts)
     words = {word: word for word in COLOURS} | {"blocked": "blocked by the same fault"}
     click.echo("\n" + ", ".join(f"{counts[w]} {words[w]}" for w in COLOURS if counts[w]))

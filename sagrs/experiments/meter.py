@@ -13,6 +13,7 @@ from sagrs.errors import InputError
 from sagrs.experiments.cases import Problem
 from sagrs.outputs import Outputs
 from sagrs.space import Space
+from sagrs.testing.objectives import run_to_end
 from sagrs.trial import Setting, as_outcome
 
 FRESH_READINGS = 20  # their mean stands in for the true value of a noisy function
@@ -64,7 +65,7 @@ class Meter:
         start = time.process_time()
         self.evaluations, self.last = self.evaluations + 1, None
         try:
-            returned = self.objective(x.copy())
+            returned = run_to_end(self.objective(x.copy()), self.roles)
             with contextlib.suppress(InputError):  # it is no number, and the caller will say so
                 self._record(x, *self.read(x, returned))
             return returned
@@ -120,7 +121,7 @@ class Meter:
         readings = []
         for _ in range(FRESH_READINGS):
             with contextlib.suppress(Exception):  # here too, a failure ends nothing
-                readings.append(self.read(x, self.objective(x.copy()))[0])
+                readings.append(self.read(x, run_to_end(self.objective(x.copy()), self.roles))[0])
         return [float(values[0]) for values in readings if values is not None]
 
     def _score(self, value: float) -> float:

@@ -30,7 +30,7 @@ NOISE = 0.15  # about a third of the bowl's own deviation
 def gives_a_sound_uncertainty(make: Make) -> None:
     model = Model(make(), POINTS, VALUES)
     if not model.gives_std:
-        raise NotOffered("no return_std; sagrs will use distance")
+        raise NotOffered("no return_std")
     mean, std = model.surrogate.predict(np.vstack([POINTS, UNSEEN + 1]), return_std=True)
     count = len(POINTS) + len(UNSEEN)
     mean, std = column(mean, count, "the mean"), column(std, count, "the deviation")
@@ -139,7 +139,7 @@ def learns_with_groups_and_options(make: Make) -> None:
 
 def fits_several_outputs_at_once(make: Make) -> None:
     if not takes_many(surrogate := make()):
-        raise NotOffered("no multi_output; it is fitted once for each output")
+        raise NotOffered("no multi_output")
 
     def outputs(X: Array) -> Array:
         return np.c_[bowl(X), X[:, 1], -bowl(1 - X)]

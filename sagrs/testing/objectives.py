@@ -1,17 +1,27 @@
 """What a run counts on in an objective. Evaluations may be costly, so these spend few."""
 
+import inspect
 from typing import Any
 
 import numpy as np
 from loky.backend.reduction import dumps, loads
 
 from sagrs.arrays import Array
+from sagrs.evaluation.function import FunctionRunner
+from sagrs.evaluation.job import Goal, Job
 from sagrs.outputs import Outputs
 from sagrs.space.space import Space
 from sagrs.testing.tools import Make, NotOffered, require
-from sagrs.trial import as_outcome
+from sagrs.trial import Trial, as_outcome
 
 SAMPLE = 4
+
+
+def run_to_end(returned: Any, roles: Outputs) -> Any:
+    """What an objective returned; or if that is a generator, its outcome with no early stop."""
+    if not inspect.isgenerator(returned):
+        return returned
+    return FunctionRunner(lambda x: returned, Goal.of(roles))(Job(Trial(0, {})))
 
 
 def _results(objective: Any, count: int) -> list[tuple[float, ...] | str]:
@@ -19,7 +29,7 @@ def _results(objective: Any, count: int) -> list[tuple[float, ...] | str]:
     space, roles = Space(objective.space), _roles(objective)
     results: list[tuple[float, ...] | str] = []
     for point in space.sample(count, np.random.default_rng(0)):
-        outcome = as_outcome(objective(space.decode(point)))
+        outcome = as_outcome(run_to_end(objective(space.decode(point)), roles))
         require(not (misfit := roles.misfit(outcome.value)), str(misfit))
         measured = roles.named(outcome.value)
         lacking = [roles.missing(name, measured) for name in roles.scored if name not in measured]

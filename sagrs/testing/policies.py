@@ -62,7 +62,7 @@ def tells_candidates_apart(make: Make) -> None:
 
 def picks_as_many_as_asked(make: Make) -> None:
     if not hasattr(make(), "pick"):
-        raise NotOffered("no pick; the best-scored are taken")
+        raise NotOffered("no pick")
     for count, offered, pending in (1, 1, 0), (1, 30, 0), (4, 30, 2), (30, 30, 2):
         picked = np.asarray(make().pick(CANDIDATES[:offered].copy(), count, _context(pending)))
         case = f"asked for {count} of {offered}, pick gave {picked.tolist()}"
@@ -96,7 +96,7 @@ def works_in_any_units(make: Make) -> None:
 def evaluates_some_generation(make: Make) -> None:
     policy = make()
     if not hasattr(policy, "evaluates"):
-        raise NotOffered("no evaluates; it controls by individual")
+        raise NotOffered("no evaluates")
     evaluated = any(map(policy.evaluates, range(1, LONGEST_WAIT + 1)))
     require(evaluated, f"it evaluates none of the first {LONGEST_WAIT} generations")
 

@@ -244,3 +244,11 @@ def test_named_outputs_are_scored_by_their_roles():
     roles = {"objectives": {"gain": "max"}, "constraints": ["load <= 0.5"]}
     problem = Problem(lambda x: {"load": x[0], "gain": x[0]}, 1, (0, 1), budget=15, **roles)
     assert all(0.3 < run.score <= 0.5 for run in bench([problem], RBF, 1, "random").runs)
+
+
+def test_a_generator_is_run_to_its_end():
+    def train(x):
+        yield from (-1.0, 9.0, 2 + x[0])
+
+    runs = bench([Problem(train, 1, (0, 1), budget=6)], RBF, 1).runs
+    assert [2 <= run.score < 3 for run in runs] == [True, True]
