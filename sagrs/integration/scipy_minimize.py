@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable, Sequence
+from functools import wraps
 from numbers import Real
 from typing import Any
 
@@ -58,7 +59,7 @@ def scipy_method(
     space = Space(box, [_Constraint(constraint, tolerance) for constraint in constraints])
     # scipy demands an x0, so it may be only a placeholder. It is tried if it is allowed.
     result = minimize(
-        lambda x: fun(x, *args),
+        wraps(fun)(lambda x: fun(x, *args)) if args else fun,  # a study knows it by its name
         space,
         budget=int(min(limits)) if limits else None,
         target=target,
@@ -117,7 +118,10 @@ class _Constraint:
         self._finite = np.isfinite(self._bounds)
 
     def margins(self, x: Array) -> Array:
-        gaps = (np.ravel(self._function(x.copy())) - self._bounds) * [[-1], [1]]
+        gaps = (np.array(self._function(x.copy()), dtype=float).ravel() - self._bounds) * [
+            [-1],
+            [1],
+        ]
         return np.asarray(gaps[np.broadcast_to(self._finite, gaps.shape)], dtype=float)
 
     def __call__(self, x: Array) -> bool:

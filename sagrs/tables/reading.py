@@ -155,8 +155,8 @@ def _table(frame: "pd.DataFrame", layout: Layout, name: str) -> Table:
     rows = np.arange(len(frame)) + layout.skipped + 1
     cells: dict[str, Coded | Array] = {}
     kept = np.zeros(len(frame), dtype=bool)
-    for place in range(frame.shape[1]):
-        column = _column(frame.pop(str(place)))
+    for place, (_, series) in enumerate(frame.items()):
+        column = _column(series)
         if place >= len(layout.header):
             if (filled := _filled(column)).any():
                 raise _too_wide(name, rows[filled.argmax()], layout)

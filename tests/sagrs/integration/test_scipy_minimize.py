@@ -86,6 +86,20 @@ def test_refusals(arguments, cause):
         solve(**arguments)
 
 
+def test_a_study_tells_one_function_from_another(tmp_path):
+    def drag(x, scale):
+        return scale * x[0]
+
+    def price(x, scale):
+        return -scale * x[0]
+
+    options = {"maxfev": 2, "study": tmp_path / "a.db"}
+    shared = {"args": (2,), "bounds": [(0, 1)], "method": sagrs.scipy_method, "options": options}
+    optimize.minimize(drag, [0.5], **shared)
+    with pytest.raises(sagrs.StudyError, match="drag"):
+        optimize.minimize(price, [0.5], **shared)
+
+
 def test_says_what_it_does_not_use():
     with pytest.warns(optimize.OptimizeWarning, match="ftol, tol"):
         assert solve(2, tol=1e-3, options={"ftol": 1e-9}).nfev == 2
