@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sagrs.evolution.generations import Evolved, Scheme, evolve
     from sagrs.evolution.population import Individual, Population, Scores
     from sagrs.evolution.toolbox import default_toolbox
-    from sagrs.integration.optuna_sampler import OptunaSampler
+    from sagrs.integration.optuna_sampler import OptunaSampler as OptunaSampler
     from sagrs.integration.scipy_minimize import scipy_method
     from sagrs.integration.search import SurrogateSearchCV
     from sagrs.loop.least_squares import least_squares
@@ -62,6 +62,7 @@ _HOMES = {
 }
 _SUBPACKAGES = ["algorithms", "experiments", "recommend", "report", "testing"]
 
+# OptunaSampler is left out, so that `import *` works without the extra that it needs.
 __all__ = [
     "Array",
     "Choice",
@@ -78,7 +79,6 @@ __all__ = [
     "Model",
     "Objective",
     "Optimizer",
-    "OptunaSampler",
     "Outcome",
     "Permutation",
     "PluginError",

@@ -97,12 +97,16 @@ class Acquisition:
             raise PluginError(f"{name}.score returned {np.shape(scores)} for {len(genomes)} points")
         return np.asarray(scores, dtype=float)
 
+    def violations(self, genomes: Genomes) -> Array:
+        """0 where nothing speaks against evaluating a genome."""
+        return self.feasibility.violations(genomes)
+
     def __call__(self, genomes: Genomes) -> Scores:
-        return Scores(self.scores(genomes), self.feasibility.violations(genomes))
+        return Scores(self.scores(genomes), self.violations(genomes))
 
     def pick(self, candidates: Genomes, count: int | None) -> Genomes:
         """`count` of the candidates, or with no count all that have no violation."""
-        scores, violations = self.scores(candidates), self.feasibility.violations(candidates)
+        scores, violations = self.scores(candidates), self.violations(candidates)
         sound = int((violations <= 0).sum())
         ranked = candidates[np.lexsort((scores, violations))[: max(sound, count or 1)]]
         if count is None or not hasattr(self.policy, "pick"):

@@ -38,7 +38,11 @@ class Feasibility:
             self._learn(
                 surrogates, "failures", rows, np.where(failed, FAILURE, SUCCESS)[:, None], 0
             )
-        if known.sum() > 1 and (broken := (constraints[known] > 0).any(axis=0)).any():
+        if (
+            not pool.joint
+            and known.sum() > 1
+            and (broken := (constraints[known] > 0).any(axis=0)).any()
+        ):
             self._learn(
                 surrogates, "constraints", rows[known], constraints[known][:, broken], CAUTION
             )

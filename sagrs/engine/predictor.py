@@ -79,13 +79,14 @@ def _thinned(points: Array, values: Array) -> tuple[Array, Array, float]:
     points, which, counts = np.unique(points, axis=0, return_inverse=True, return_counts=True)
     means = np.bincount(which, values) / counts
     scatter = np.sqrt(np.sum((values - means[which]) ** 2) / max(len(values) - len(points), 1))
-    rows = _farthest_first(points, [int(means.argmin()), int(means.argmax())])
+    rows = farthest_first(points, [int(means.argmin()), int(means.argmax())], MOST_POINTS, CLOSEST)
     return points[rows], means[rows], float(scatter) * bool(np.ptp(values))
 
 
-def _farthest_first(points: Array, taken: list[int]) -> Indices:
+def farthest_first(points: Array, taken: list[int], most: int, closest: float) -> Indices:
+    """Those `taken`, and then always the farthest from them, while it is `closest` away."""
     gaps = cdist(points, points[taken]).min(axis=1)
-    while len(taken) < MOST_POINTS and gaps.max() > (CLOSEST if len(taken) > 10 else 0):
+    while len(taken) < most and gaps.max() > (closest if len(taken) > 10 else 0):
         taken.append(int(gaps.argmax()))
         gaps = np.minimum(gaps, cdist(points, points[taken[-1:]])[:, 0])
     return np.unique(taken)

@@ -67,6 +67,7 @@ class Pool:
     columns: Indices | slice = field(default_factory=lambda: slice(None))  # the features in use
     surrogate: str | None = None  # in place of the strategy's default; a user's choice wins
     policy: str | None = None  # likewise
+    joint: bool = False  # the acquisition models the constraints, in one fit with the objective
 
     def features(self, step: Step[Any], genomes: Genomes) -> Array:
         return step.encoding.features(genomes)[:, self.columns]

@@ -132,13 +132,13 @@ class _Posterior:
     def _by_weights(self, matrices: Array) -> Array:
         """For each matrix M, Σ M·∂K by the log of each weight."""
         z, products = self._points, self._products
-        singles = np.vecdot(matrices[:, None] @ self._powers, self._powers, axis=2)
+        singles = np.vecdot(matrices[:, None] @ self._powers, self._powers, axis=-2)
         a, b, c = POWERS * self.variances[3:6]
         by_distance = matrices * (3 * self.variances[6] * self._distances)
         by_product = matrices * (products * (a + products * (b + products * c))) - by_distance
         return np.asarray(
             (POWERS * self.variances[:3]) @ singles
-            + np.vecdot(by_product @ z, z, axis=1)
+            + np.vecdot(by_product @ z, z, axis=-2)
             + by_distance.sum(axis=2) @ z**2
         )
 

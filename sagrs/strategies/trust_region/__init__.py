@@ -6,12 +6,14 @@ import numpy as np
 
 from sagrs.arrays import Indices
 from sagrs.engine.step import Step
+from sagrs.engine.strategy import Settings
 from sagrs.strategies.trust_region.local_search import LocalSearch
+from sagrs.strategies.trust_region.multi_output import MultiOutputSearch
 from sagrs.strategies.trust_region.noisy import NoisyLocalSearch
 
 
 def start_local_search(
-    step: Step[Any], start: int, known: Indices, noisy: bool
+    step: Step[Any], start: int, known: Indices, noisy: bool, changing: bool = False
 ) -> LocalSearch | None:
     """The kind that suits the problem, or None if the start has no number to refine.
 
@@ -21,6 +23,20 @@ def start_local_search(
     if not free.any():
         return None
     kind = NoisyLocalSearch if noisy else LocalSearch
+    complete = np.isfinite(step.observations.constraints[start]).all()
+    interpolates = complete and not (noisy or changing)
+    if interpolates and _has_many_outputs(step) and not step.space.steps[free].all():
+        kind = MultiOutputSearch
     search = kind(start, np.flatnonzero(free).tolist(), len(step.observations))
     search.members = search.comparable(step, known).tolist()
     return search
+
+
+def starts_at_once(step: Step[Any], settings: Settings) -> bool:
+    """Whether a local search from the first result beats a design of the whole space."""
+    numbers = step.encoding.ordered.all() and not step.space.steps.all()
+    return bool(numbers) and _has_many_outputs(step) and not (settings.noisy or settings.changing)
+
+
+def _has_many_outputs(step: Step[Any]) -> bool:
+    return step.observations.residuals is not None or step.observations.constraints.shape[1] > 0

@@ -114,6 +114,10 @@ class LocalSearch(State):
         needed = max(CATCH_UP * lag, worthwhile)
         return len(self.trail) == self.trail_length and abs(self.trail[0] - self.trail[-1]) < needed
 
+    def successor(self, step: Step[Any]) -> "LocalSearch | None":
+        """The search that goes on now that this one has stalled or found nothing new, if any."""
+        return None
+
     def resume(self, step: Step[Any]) -> None:
         """Go on after being put aside."""
         self.trail, self.born = [], len(step.observations)

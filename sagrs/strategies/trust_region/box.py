@@ -1,0 +1,122 @@
+"""A trust region that is a box, and steps within it on a model of all the outputs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Array, Indices
+from sagrs.engine.step import Step
+from sagrs.space import Mixture
+from sagrs.strategies.trust_region.joint import JointAcquisition
+from sagrs.strategies.trust_region.solvers import (
+    Differences,
+    Solution,
+    gauss_newton,
+    retreat,
+    sqp,
+)
+
+BALL = 1.5  # the radius for residuals, whose steps are shortest in a round region
+CLEARANCE = 1.0  # deviations by which a step keeps inside each measured constraint
+
+
+@dataclass(frozen=True)
+class Box:
+    """The points centre + radius·z in the free coordinates, for z in [-1, 1] and in the space."""
+
+    step: Step[Any]
+    centre: Array
+    free: Indices
+    radius: float
+
+    @cached_property
+    def _limits(self) -> tuple[Array, Array]:
+        """Of z, at the space's bounds."""
+        return -self.centre[self.free] / self.radius, (1 - self.centre[self.free]) / self.radius
+
+    @cached_property
+    def _sides(self) -> tuple[Array, Array]:
+        """A grid's next step is always within reach."""
+        reach = np.maximum(self.step.space.steps[self.free] / self.radius, 1)
+        return np.maximum(self._limits[0], -reach), np.minimum(self._limits[1], reach)
+
+    @cached_property
+    def planes(self) -> Array:
+        """A row for each mixture, whose total a step must keep."""
+        space = self.step.space
+        mixtures = [n for n, variable in space.variables.items() if isinstance(variable, Mixture)]
+        planes = np.zeros((len(mixtures), space.dim))
+        for plane, name in zip(planes, mixtures, strict=True):
+            plane[space.slices[name]] = space.widths[space.slices[name]]
+        return planes[:, self.free][planes[:, self.free].any(axis=1)]
+
+    def points(self, z: Array) -> Array:
+        points = np.tile(self.centre, (len(z), 1))
+        points[:, self.free] += self.radius * z
+        return points
+
+    def coordinates(self, points: Array) -> Array:
+        return (points - self.centre)[..., self.free] / self.radius
+
+    def decode(self, genes: Array) -> Array:
+        low, high = self._sides
+        return self.step.space.snap(self.points(low + genes * (high - low)))
+
+    def genes(self, z: Array) -> Array:
+        low, high = self._sides
+        return np.asarray(((z - low) / np.maximum(high - low, 1e-300)).clip(0, 1))
+
+    def probes(self, z: Array) -> Array:
+        """The allowed points at z and at -z, the one that the bounds cut shorter last."""
+        space = self.step.space
+        reach = np.maximum(space.steps[self.free] / self.radius, 1)
+        points = space.snap(self.points(np.array([z, -z]) * reach))
+        points = space.repair(points) if space.rules else points
+        points = points[space.allows(points)]
+        lengths = np.linalg.norm(self.coordinates(points), axis=1).round(6)
+        return points[np.argsort(-lengths, kind="stable")]
+
+    def solve(
+        self, acquisition: JointAcquisition, start: Array, ranges: list[float]
+    ) -> tuple[Array, Solution | None]:
+        """The best point that a gradient solver finds from `start`, and its multipliers, if any.
+
+        Grids are first relaxed. They are then rounded and held, while the rest is solved again.
+        """
+        space, low, high = self.step.space, *self._sides
+        gridded = space.steps[self.free] > 0
+        z, solution = self._solve(
+            acquisition, self.coordinates(start).clip(low, high), ranges, None
+        )
+        if gridded.any():
+            z = self.coordinates(space.snap(self.points(z[None]))[0])
+            z, solution = self._solve(acquisition, z, ranges, gridded)
+        points = space.snap(self.points(z[None]))
+        return (points if space.allows(points)[0] else space.repair(points))[0], solution
+
+    def _solve(
+        self, acquisition: JointAcquisition, start: Array, ranges: list[float], held: Any
+    ) -> tuple[Array, Solution | None]:
+        def holding(limits: tuple[Array, Array]) -> list[Array]:
+            return [each if held is None else np.where(held, start, each) for each in limits]
+
+        def outputs(z: Array) -> Array:
+            points = self.points(z)
+            return np.column_stack([acquisition.scores(points), acquisition.margins(points)])
+
+        dim, limited = len(start), acquisition.margins(self.centre[None]).size + self.planes.size
+        if self.step.observations.residuals is not None and not limited:
+            residuals = Differences(lambda z: acquisition.residuals(self.points(z)), dim)
+            radius = max(BALL, float(np.linalg.norm(start)))
+            return gauss_newton(residuals, start, *holding(self._limits), radius), None
+        model, (low, high) = Differences(outputs, dim), holding(self._sides)
+        solution = sqp(model, start, low, high, self.planes)
+        if solution.feasible or (model(np.zeros(dim))[0][1:] <= 0).all():
+            clearances = CLEARANCE * acquisition.deviations(self.points(solution.z[None])[0])
+            return retreat(model, solution, clearances, *holding(self._limits)), solution
+        # Restoration: no step meets the constraints, so take the one that comes nearest.
+        scales = np.r_[ranges, solution.slopes[1 + len(ranges) :]]
+        margins = Differences(lambda z: outputs(z)[:, 1:] / scales, dim)
+        return gauss_newton(margins, start, low, high, np.inf, hinge=True), solution

@@ -1,0 +1,63 @@
+"""The merit function, which lets a search pass through infeasible points."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Array, Indices
+from sagrs.engine.state import State
+from sagrs.engine.step import Step
+from sagrs.strategies.trust_region.solvers import Solution
+
+SAFETY = 2.0  # times the multiplier: any factor above 1 makes the penalty exact
+DECAY = 0.5
+FLOOR = 0.3  # of the objective's slope over the constraint's
+
+
+@dataclass
+class Merit(State):
+    """f + Σ μⱼ·max(gⱼ, 0), with each μⱼ above its constraint's multiplier (Nocedal and Wright,
+    section 17.2). While no step can meet the constraints, it is the violation alone.
+    """
+
+    ranges: list[float] = field(default_factory=list)  # of f and each g, over the first results
+    penalties: list[float] = field(default_factory=list)
+    restoring: bool = False
+
+    def start(self, step: Step[Any], rows: Indices) -> None:
+        observations = step.observations
+        outputs = np.hstack([observations.objectives[rows], observations.constraints[rows]])
+        # One huge value must not set the scale, and a constant needs one too.
+        ranges = np.ptp(outputs, axis=0)
+        usual = np.median(np.abs(outputs - np.median(outputs, axis=0)), axis=0)
+        ranges = np.where(usual > 0, np.minimum(ranges, 1e3 * usual), ranges)
+        ranges = np.where(ranges > 0, ranges, np.abs(outputs[0]) + (outputs[0] == 0))
+        self.ranges, self.penalties = ranges.tolist(), (SAFETY * ranges[0] / ranges[1:]).tolist()
+
+    def update(
+        self, step: Step[Any], centre: int, solution: Solution, radius: float, unit: float
+    ) -> None:
+        """Follow a step's multipliers. `unit` is that of the score which the step minimised."""
+        count = len(self.penalties)
+        broken = (step.observations.constraints[centre] > 0).any()
+        self.restoring = bool(broken and not solution.feasible)
+        if not self.restoring:
+            slopes = np.maximum(
+                solution.slopes[1:][:count], 1e-3 * radius * np.array(self.ranges[1:])
+            )
+            needed = np.maximum(
+                SAFETY * solution.multipliers[:count], FLOOR * solution.slopes[0] / slopes
+            )
+            self.penalties = np.maximum(unit * needed, DECAY * np.array(self.penalties)).tolist()
+
+    def __call__(self, step: Step[Any], rows: Indices) -> Array:
+        """In the objective's units. It is infinite for a result that lacks an output."""
+        values, excess = step.observations.values[rows], step.observations.constraints[rows].clip(0)
+        if self.restoring:
+            merits = (
+                self.ranges[0] * np.linalg.norm(excess / self.ranges[1:], axis=1) + 1e-12 * values
+            )
+        else:
+            merits = values + excess @ self.penalties
+        return np.asarray(np.fmin(merits, np.inf))

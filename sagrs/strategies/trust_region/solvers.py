@@ -1,0 +1,152 @@
+"""Gradient solvers for a step on a model. Each works in a box around 0 of about unit size.
+
+A model is a function from (n, d) points to (n, k) outputs. Its derivatives are central
+differences, taken in one call, so any surrogate will do.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from sagrs.arrays import Array
+
+Outputs = Callable[[Array], Array]
+
+WIDTH = 3e-3  # of the differences: narrower ones would magnify a surrogate's rounding
+MOST_ITERATIONS = 20
+MET = 1e-3  # the violation, as a distance, under which a constraint counts as met
+GAUSS_NEWTON_STEPS = 6
+DAMPINGS = np.geomspace(1e-14, 1e3, 40)  # times the largest squared singular value
+MOST_RETREAT = 0.2  # of the step's length
+RETREATS = np.array([1, 0.3, 0.1, 0.01, 1e-3, 1e-4, 0])
+
+
+class Differences:
+    """A model's outputs and their Jacobian at one point, kept for the solver's next question."""
+
+    def __init__(self, outputs: Outputs, dim: int) -> None:
+        self.outputs, self._dim = outputs, dim
+        self._stencil = WIDTH * np.vstack([np.zeros(dim), np.eye(dim), -np.eye(dim)])
+        self._known: dict[bytes, tuple[Array, Array]] = {}
+
+    def __call__(self, z: Array) -> tuple[Array, Array]:
+        if (key := z.tobytes()) not in self._known:
+            values = np.nan_to_num(self.outputs(z + self._stencil), posinf=1e150, neginf=-1e150)
+            up, down = values[1 : self._dim + 1], values[self._dim + 1 :]
+            self._known[key] = values[0], (up - down).T / (2 * WIDTH)
+        return self._known[key]
+
+
+@dataclass(frozen=True)
+class Solution:
+    z: Array
+    multipliers: Array  # of the constraints, in the outputs' own units
+    slopes: Array  # how much each output changes across the box, at the start
+    feasible: bool
+
+
+def sqp(
+    model: Differences, start: Array, low: Array, high: Array, planes: Array | None = None
+) -> Solution:
+    """Minimise the first output, with the others at most 0 and planes @ z = 0, by SLSQP."""
+    from scipy.optimize import minimize
+
+    first, jacobian = model(start)
+    # An output that is flat here still needs a scale.
+    slopes = np.abs(jacobian).max(axis=1)
+    slopes = np.where(slopes > 1e-12 * np.abs(first), slopes, np.abs(first)) + 1e-300
+    conditions = [
+        {
+            "type": "ineq",
+            "fun": lambda z: -model(z)[0][1:] / slopes[1:],
+            "jac": lambda z: -model(z)[1][1:] / slopes[1:, None],
+        }
+    ][: len(first) - 1]
+    if planes is not None and len(planes):
+        conditions.append({"type": "eq", "fun": lambda z: planes @ z, "jac": lambda z: planes})
+    found = minimize(  # type: ignore[call-overload]
+        lambda z: (model(z)[0][0] - first[0]) / slopes[0],
+        start,
+        jac=lambda z: model(z)[1][0] / slopes[0],
+        bounds=np.column_stack([low, high]),
+        constraints=conditions,
+        method="SLSQP",
+        options={"maxiter": MOST_ITERATIONS, "ftol": 1e-8},
+    )
+    z = np.clip(np.nan_to_num(found.x), low, high)
+    values, jacobian = model(z)
+    margins, gradients = values[1:] / slopes[1:], jacobian / slopes[:, None]
+    # The multipliers are those that best balance the gradients along the open coordinates.
+    active, inside = margins > -MET, (z > low + 1e-9) & (z < high - 1e-9)
+    multipliers = np.zeros(len(margins))
+    if active.any() and inside.any():
+        multipliers[active] = _balance(gradients[1:][active][:, inside], gradients[0, inside])
+    return Solution(z, multipliers * slopes[0] / slopes[1:], slopes, bool((margins < MET).all()))
+
+
+def _balance(normals: Array, gradient: Array) -> Array:
+    from scipy.optimize import nnls
+
+    ridge = 1e-3 * np.eye(len(normals))  # two sides of a thin band would else balance each other
+    system, target = np.vstack([normals.T, ridge]), np.r_[-gradient, np.zeros(len(normals))]
+    return np.asarray(nnls(system, target, maxiter=100 * len(normals))[0])
+
+
+def retreat(
+    model: Differences, solution: Solution, clearances: Array, low: Array, high: Array
+) -> Array:
+    """The solution, drawn back from each active constraint by its clearance, so that it is met."""
+    z, slopes = solution.z, solution.slopes[1:]
+    values, jacobian = model(z)
+    shortfalls = (values[1:] + clearances) / slopes + 1e-9
+    active, inside = shortfalls > 0, (z > low + 1e-9) & (z < high - 1e-9)
+    if (binding := active & (solution.multipliers > 0)).any():
+        active = binding | (values[1:] > 0)
+    if not (active.any() and inside.any()):
+        return z
+    move = np.zeros(len(z))
+    normals = (jacobian[1:] / slopes[:, None])[active][:, inside]
+    move[inside] = np.linalg.lstsq(normals, -shortfalls[active], rcond=1e-6)[0]
+    move *= min(MOST_RETREAT * np.linalg.norm(z) / (np.linalg.norm(move) + 1e-300) + 1e-6, 1)
+    points = np.clip(z + RETREATS[:, None] * move, low, high)
+    return np.array(points[(model.outputs(points)[:, 1:].clip(0) / slopes).sum(axis=1).argmin()])
+
+
+def gauss_newton(
+    model: Differences, start: Array, low: Array, high: Array, radius: float, hinge: bool = False
+) -> Array:
+    """Minimise the sum of the squared outputs within `radius` of 0, by Levenberg-Marquardt steps.
+
+    With `hinge`, only the outputs above 0 count.
+    """
+
+    def costs(values: Array) -> Array:
+        values = (values.clip(0) if hinge else values) / size
+        return np.asarray(np.vecdot(values, values))
+
+    z, size = start, np.abs(model(start)[0]).max() + 1e-300
+    first = cost = costs(model(z)[0])
+    for _ in range(GAUSS_NEWTON_STEPS):
+        values, jacobian = (each / size for each in model(z))
+        if hinge:
+            values, jacobian = values[values > 0], jacobian[values > 0]
+        slope = values @ jacobian
+        free = ~(((z <= low) & (slope >= 0)) | ((z >= high) & (slope <= 0)))
+        if not (free.any() and cost):
+            break
+        left, sizes, right = np.linalg.svd(jacobian[:, free], full_matrices=False)
+        target = (jacobian[:, free] @ z[free] - values) @ left
+        points = np.tile(z, (len(DAMPINGS), 1))
+        dampings = DAMPINGS[:, None] * sizes[0] ** 2 + 1e-300
+        points[:, free] = (target * sizes / (sizes**2 + dampings)) @ right
+        points = points.clip(low, high)
+        points *= np.minimum(radius / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-300), 1)
+        points = np.vstack([points, (points[::4] + z) / 2])
+        reached = np.fmin(costs(model.outputs(points)), np.inf)
+        if reached.min() >= cost:
+            break
+        z, gain, cost = points[reached.argmin()], cost - reached.min(), reached.min()
+        if gain < 1e-3 * min(cost, first - cost):
+            break
+    return z
