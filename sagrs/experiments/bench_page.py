@@ -28,7 +28,7 @@ MOST_HEAD_TO_HEAD = 12  # methods in that table
 def write_findings(findings: Findings, folder: str | PathLike[str]) -> Path:
     files = run_files(findings.runs)
     shown = {repr((run.objective, run.dim, run.method, run.seed)) for run in findings.runs}
-    findings = _without_folders(findings)
+    findings = _fit_to_mail(findings)
     style = plots.looks(list(by_method(findings.ranked)), findings.baseline)
     style = {name: style[name] for name in findings.methods}
     sections = (_summary, _head_to_head, _targets, _problems)
@@ -36,8 +36,8 @@ def write_findings(findings: Findings, folder: str | PathLike[str]) -> Path:
     return Folder(folder, TITLE).write(files | {PAGE: page}, shown)
 
 
-def _without_folders(findings: Findings) -> Findings:
-    """A page may be mailed, so a user's file goes by its name alone."""
+def _fit_to_mail(findings: Findings) -> Findings:
+    """A user's file goes by its name alone, and an error by its class."""
     short: dict[str, str] = {}
     for name in [
         *(n for run in findings.runs for n in (run.method, run.problem)),
@@ -48,7 +48,7 @@ def _without_folders(findings: Findings) -> Findings:
             rivals = sum(other.rsplit(" #")[0] == plain for other in short.values())
             short[name] = f"{plain} #{rivals + 1}" if rivals else plain
     runs = [replace(r, method=short[r.method], problem=short[r.problem]) for r in findings.runs]
-    faults = {short[name]: fault for name, fault in findings.faults.items()}
+    faults = {short[name]: fault.partition(": ")[0] for name, fault in findings.faults.items()}
     return Findings(runs, short[findings.baseline], faults)
 
 
@@ -79,7 +79,7 @@ def _head_to_head(findings: Findings, style: plots.Looks) -> Iterator[Block]:
         return
     yield Heading("Head to head")
     yield (
-        "Each row against each column: runs won, tied and lost. A verdict needs p < 0.05 in "
+        "Each method against each other: runs won, tied and lost. A verdict needs p < 0.05 in "
         "Wilcoxon's signed-rank test, after Holm's correction. The test weighs each win by its "
         "margin, so a few wide wins can outweigh many narrow ones."
     )

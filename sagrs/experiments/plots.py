@@ -59,7 +59,9 @@ def plot_evaluations(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
     samples = {
         n: [run.solved_at for run in own if run.solved_at] for n, own in by_method(runs).items()
     }
-    _boxes_by_method(samples, style, ax, "evaluations, in the solved runs")
+    _boxes_by_method(samples, style, ax, "evaluations, if solved")
+    if (place := ax.get_subplotspec()) and not place.is_first_col():
+        ax.tick_params(labelleft=False)  # the panel beside it has the names
 
 
 def _boxes_by_method(samples: Mapping[str, Any], style: Looks, ax: Axes, measure: str) -> None:

@@ -35,9 +35,13 @@ class Picture:
         figure = Figure(figsize=(width, rows * self.height), layout=layout)
         axes: list[Axes] = []
         handles = {}
+        # Stacked panels get subfigures, so that one's long labels do not narrow the others.
+        stack = figure.subfigures(rows, squeeze=False).ravel() if width == NARROW else None
         for place, draw in enumerate(self.panels):
+            holder = figure if stack is None else stack[place]
+            cell = (rows, columns, place + 1) if stack is None else (1, 1, 1)
             shared = {"sharey": axes[0]} if self.sharey and axes else {}
-            ax = figure.add_subplot(rows, columns, place + 1, projection=self.projection, **shared)
+            ax = holder.add_subplot(*cell, projection=self.projection, **shared)
             draw(ax)
             if self.sharey and place % columns:
                 ax.set_ylabel("")
