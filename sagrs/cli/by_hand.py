@@ -90,6 +90,8 @@ def print_front(result: "Result", most: int | None = None) -> None:
         places = np.linspace(0, len(front) - 1, most).round()
         front = [t for i, t in enumerate(front) if i in places or t == result.best]
         title += f" ({len(front)} of {len(result.front)})"
+    if result.best and result.best not in front:  # under noise, the model chooses
+        front = [*front, result.best]
     click.echo()
     marks = {"choice": ["balanced" if trial == result.best else "" for trial in front]}
     print_trials(result.space, result.outputs, front, title, marks, result.near_a_limit(front))

@@ -61,7 +61,9 @@ def _json(optimizer: "Optimizer") -> None:
 def _overview(optimizer: "Optimizer", everything: bool) -> None:
     result, roles = optimizer.result(), optimizer.outputs
     about = [("problem", optimizer.problem)] if optimizer.problem else []
-    output.print_table(["", ""], [*about, ("goal", str(roles)), *result.facts()])
+    rules = "; ".join(rule for rule in result.space.rules if isinstance(rule, str))
+    about += [("goal", str(roles)), *([("rules", rules)] if rules else [])]
+    output.print_table(["", ""], [*about, *result.facts()])
     by_hand.print_front(result, None if everything else SHOWN_OF_FRONT)
     groups = {"Every trial": result.history}
     if not everything:

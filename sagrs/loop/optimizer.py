@@ -193,7 +193,7 @@ class Optimizer(Study):
             if not space.dim:
                 raise Exhausted("the space is used up")
             suggestions = self._engine_for(space, record.outputs).suggest(
-                record.observations([*record.waiting(), *trials]),
+                record.matrix.observations([*record.waiting(), *trials]),
                 search.state,
                 count - len(trials),
                 np.random.default_rng([search.seed, first - 1]),

@@ -11,6 +11,7 @@ from sagrs.errors import InputError, unknown
 from sagrs.loop.settings import cleaned, is_one
 from sagrs.outputs import number
 from sagrs.strategies.presets import encoding_for
+from sagrs.study.matrix import place
 from sagrs.study.record import Record
 from sagrs.trial import Trial
 
@@ -34,7 +35,9 @@ class Predictors:
     def predict(self, record: Record, x: Any, output: str | None, surrogate: Any) -> Prediction:
         output = next(iter(record.outputs.objectives)) if output is None else output
         space, settings = record.space, cleaned(record.space, x)
-        placed, genomes = record.place([Trial(i, setting) for i, setting in enumerate(settings)])
+        placed, genomes = place(
+            record.space, [Trial(i, setting) for i, setting in enumerate(settings)]
+        )
         if lost := set(range(len(settings))) - {trial.number for trial in placed}:
             raise InputError(
                 f"the model has no place for {space.format(settings[min(lost)])}: no result varies "
@@ -49,19 +52,21 @@ class Predictors:
         return Prediction(output, *((mean.item(), std.item()) if is_one(x) else (mean, std)))
 
     def _fit(self, record: Record, output: str, surrogate: Any) -> Predictor:
-        name, place = output, None
+        name, element = output, None
         if output not in record.names and (match := re.fullmatch(r"(.+)\[(\d+)\]", output)):
-            name, place = match[1], int(match[2])
+            name, element = match[1], int(match[2])
         known = [*record.outputs.objectives, *record.lacking({}), *record.names]
         if name not in known:
             raise unknown("output", str(name), set(known))
-        trials, genomes = record.place([t for t in record.in_order() if t.state == "complete"])
+        trials, genomes = place(
+            record.space, [t for t in record.in_order() if t.state == "complete"]
+        )
         derived = record.outputs.residuals and name in record.outputs.objectives
         readings = [trial.value if derived else trial.outputs.get(name) for trial in trials]
-        if place is None and any(isinstance(reading, np.ndarray) for reading in readings):
+        if element is None and any(isinstance(reading, np.ndarray) for reading in readings):
             raise InputError(f"{name} is a vector; name one of its elements, such as {name}[0]")
-        if place is not None:
-            readings = [r[place] if np.ndim(r) and place < len(r) else None for r in readings]
+        if element is not None:
+            readings = [r[element] if np.ndim(r) and element < len(r) else None for r in readings]
         values = np.array(list(map(number, readings)))
         if (count := np.isfinite(values).sum()) < 2:
             raise InputError(f"a prediction needs two numbers for {output}; the study has {count}")

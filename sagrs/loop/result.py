@@ -142,11 +142,11 @@ class Result(OptimizeResult):
 def summarise(
     record: Record, problem: Problem, engine: "Engine", state: dict[str, Any], message: str | None
 ) -> Result:
-    history, observations = record.in_order(), record.observations(record.waiting())
-    roles, best, predicted, noise = record.outputs, record.best, {}, None
+    history, observations = record.in_order(), record.matrix.observations(record.waiting())
+    roles, best, predicted, noise = record.outputs, record.matrix.best, {}, None
     if best and record.space.dim:
         if choice := engine.recommend(observations, state):
-            best, predicted = record.trial_at(choice[0]), roles.signed(choice[1])
+            best, predicted = record.matrix.trials[choice[0]], roles.signed(choice[1])
         elif hasattr(engine, "undeclared_noise") and (
             found := engine.undeclared_noise(observations, state)
         ):
@@ -161,7 +161,7 @@ def summarise(
         fun=values[0] if len(values) == 1 else np.array(values),
         fun_is="predicted" if predicted else "measured",
         best=best,
-        front=record.front if len(values) > 1 else [best] if best else [],
+        front=record.matrix.front if len(values) > 1 else [best] if best else [],
         success=best is not None,
         message="; ".join(filter(None, reasons)),
         nfev=record.nfev,

@@ -1,37 +1,32 @@
 """What each row of a filled-in sheet, or of a file of earlier results, says."""
 
 import math
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
 from sagrs.outputs import Outputs
 from sagrs.space import Space
-from sagrs.space.text import cell_reader, nested, read_number
+from sagrs.space.text import nested
+from sagrs.study import cells
 from sagrs.study.headings import Headings
 from sagrs.study.record import Record
-from sagrs.tables import Table, read_table
-from sagrs.tables.cells import is_missing, is_number, name_key
+from sagrs.tables import read_table
+from sagrs.tables.cells import is_missing, name_key
 from sagrs.trial import Setting, State
 
-FAILURES = ("failed", "fail", "failure", "error", "nan")
 _STATES: dict[State, tuple[str, ...]] = {
     "complete": ("complete", "completed", "done", "ok", "success", "finished"),
     "pending": ("pending", "running", "waiting"),
-    "failed": FAILURES,
+    "failed": cells.FAILURES,
     "stopped": ("stopped", "pruned", "earlystopped"),
     "retracted": ("retracted", "withdrawn", "cancelled", "canceled", "abandoned", "excluded"),
 }
-_TRUTHS = {"true": True, "false": False}
-_CODE = re.compile(r"0\d+|\d{16,}")  # such as 007, which a number would not keep
-_EMPTY = object()
 
 
 @dataclass(frozen=True)
@@ -52,43 +47,14 @@ class Entry:
 def read_settings(path: str | PathLike[str], space: Space) -> list[Setting]:
     """The setting in each row of a table. Its other columns are not read."""
     entries = Entries(path, Record(space, Outputs()), numbered=False, settings_only=True)
-    return [entries.setting(index, cells) for index, cells in enumerate(entries.cells())]
-
-
-def as_recorded(text: str) -> float | bool | str:
-    """A typed output that has no role: a number or a truth where that is plain, else the text."""
-    if is_number(text) and not is_missing(text) and not _CODE.fullmatch(text):
-        with suppress(InputError):
-            return read_number(text)
-    return _TRUTHS.get(text.casefold(), text)
+    return [entries.setting(index, row) for index, row in enumerate(entries.variable_cells())]
 
 
 def _rows(columns: dict[str, list[Any]], count: int) -> list[dict[str, Any]]:
     return [
-        {name: cells[index] for name, cells in columns.items() if cells[index] is not _EMPTY}
+        {name: each[index] for name, each in columns.items() if each[index] is not cells.EMPTY}
         for index in range(count)
     ]
-
-
-def _setting_cells(table: Table, space: Space, column: str, spelt: str) -> list[Any]:
-    if (read := cell_reader(space, column, table.decimal_marks)) is None:
-        numbers, variable = table.numbers(spelt), space.variables[space.columns[column][0]]
-        largest = getattr(variable, "total", None) or getattr(variable, "high", math.inf)
-        if table.unit(spelt) == "%" and largest <= 1:
-            raise InputError(
-                f"{table.name}: the column {spelt!r} is in per cent, but {column} goes up to "
-                f"{largest:g}; write it as plain numbers"
-            )
-        return [_EMPTY if math.isnan(cell) else cell for cell in numbers.tolist()]
-    (codes, texts), meanings = table.codes(spelt), []
-    for code, text in enumerate(texts):
-        try:
-            meanings.append(read(text))
-        except InputError as error:
-            if text:
-                raise table.error(int(np.argmax(codes == code)), spelt, str(error)) from None
-            meanings.append(_EMPTY)
-    return [meanings[code] for code in codes.tolist()]
 
 
 class Entries:
@@ -117,27 +83,27 @@ class Entries:
         failed = np.zeros(len(table), dtype=bool)
         for name in scored:
             for column in self._columns(name)[:1]:
-                failed |= self._says_failed(column)
+                failed |= cells.failures(table, column)
         errors = self._text("error")
         if "error" in self.headings.recorded:
             errors = table.text(self.headings.outputs["error"])
         rows = zip(
             self._numbers(),
-            self.cells(),
+            self.variable_cells(),
             self._outputs(),
             self._states(),
             failed.tolist(),
             errors,
-            self._lists(self.headings.own.get("curve")),
+            cells.lists(table, self.headings.own.get("curve")),
             self._text("note"),
             strict=True,
         )
         return (Entry(index, *row) for index, row in enumerate(rows))
 
-    def cells(self) -> list[dict[str, Any]]:
+    def variable_cells(self) -> list[dict[str, Any]]:
         """Each row's cells for the variables, as `Space.flatten` has them."""
         table, found = self.table, self.headings.variables.items()
-        columns = {c: _setting_cells(table, self._record.space, c, spelt) for c, spelt in found}
+        columns = {c: cells.of_variable(table, self._record.space, c, spelt) for c, spelt in found}
         return _rows(columns, len(table))
 
     @contextmanager
@@ -165,10 +131,10 @@ class Entries:
                 index, self.headings.variables.get(name, name), problem
             ) from None
 
-    def setting(self, index: int, cells: dict[str, Any]) -> Setting:
+    def setting(self, index: int, row: dict[str, Any]) -> Setting:
         """The setting of a row that spells it out whole."""
         with self.blaming_variable(index):
-            return self._record.space.clean(nested(self._record.space, cells))
+            return self._record.space.clean(nested(self._record.space, row))
 
     def _columns(self, output: str) -> list[str]:
         single = self.headings.outputs.get(output)
@@ -177,10 +143,6 @@ class Entries:
     def _text(self, name: str) -> list[str]:
         column = self.headings.own.get(name)
         return self.table.text(column) if column else [""] * len(self.table)
-
-    def _says_failed(self, column: str) -> Mask:
-        codes, texts = self.table.codes(column)
-        return np.array([text.casefold() in FAILURES for text in texts], bool)[codes]
 
     def _numbers(self) -> list[int | None]:
         if not self.numbered:
@@ -206,54 +168,16 @@ class Entries:
             yield meanings.get(word)
 
     def _outputs(self) -> list[dict[str, Any]]:
-        headings, counted = self.headings, self._record.counts
-        columns = {
-            name: self._measurements(column, name) if counted(name) else self._anything(column)
-            for name, column in headings.outputs.items()
-        }
+        table, headings, record, columns = self.table, self.headings, self._record, {}
+        for name, column in headings.outputs.items():
+            if record.counts(name):
+                columns[name] = cells.measured(table, column, name in record.outputs.scored)
+            else:
+                columns[name] = cells.recorded(table, column)
         for name, parts in headings.vectors.items():
-            cells = np.transpose([self._numbers_unless_failed(part) for part in parts])
-            columns[name] = [_EMPTY if np.isnan(row).all() else row for row in cells]
+            vectors = np.transpose([cells.numbers_unless_failed(table, part) for part in parts])
+            columns[name] = [cells.EMPTY if np.isnan(row).all() else row for row in vectors]
         rows = _rows(columns, len(self.table))
-        for row, limits in zip(rows, self._lists(headings.constraint_list), strict=True):
+        for row, limits in zip(rows, cells.lists(table, headings.constraint_list), strict=True):
             row |= {f"constraint {i}": limit for i, limit in enumerate(limits, 1)}
         return rows
-
-    def _part(self, column: str, rows: Mask) -> Table:
-        if rows.all():
-            return self.table
-        return replace(self.table, cells={column: self.table.cells[column]})[rows]
-
-    def _numbers_unless_failed(self, column: str) -> Array:
-        numbers, failed = np.full(len(self.table), math.nan), self._says_failed(column)
-        numbers[~failed] = self._part(column, ~failed).numbers(column)
-        return numbers
-
-    def _measurements(self, column: str, name: str) -> list[Any]:
-        """The cells of an output that has a role, all of which must be numbers."""
-        if {text.casefold() for text in self.table.codes(column)[1]} <= {"", *_TRUTHS}:
-            return self._anything(column)
-        scored = name in self._record.outputs.scored
-        numbers = self._numbers_unless_failed(column) if scored else self.table.numbers(column)
-        return [_EMPTY if math.isnan(number) else number for number in numbers.tolist()]
-
-    def _anything(self, column: str) -> list[Any]:
-        """The cells of an output that is only recorded: numbers where that is plain, else text."""
-        texts = self.table.text(column)
-        cells: list[Any] = [_TRUTHS.get(t.casefold(), t) if t else _EMPTY for t in texts]
-        numeric = np.array([is_number(text) and not is_missing(text) for text in texts], bool)
-        if numeric.any() and not any(map(_CODE.fullmatch, texts)):
-            with suppress(InputError):  # 1,234 stays as it was typed
-                numbers = self._part(column, numeric).numbers(column).tolist()
-                for index, number in zip(np.flatnonzero(numeric), numbers, strict=True):
-                    cells[index] = number
-        return cells
-
-    def _lists(self, column: str | None) -> Iterator[tuple[float, ...]]:
-        """Cells such as [0.5, 0.4], as a program writes them."""
-        for index, text in enumerate(self.table.text(column) if column else [""] * len(self.table)):
-            try:
-                yield tuple(map(float, re.findall(r"[^][()\s,]+", text)))
-            except ValueError:
-                problem = f"{text!r} is not a list of numbers"
-                raise self.table.error(index, column or "", problem) from None

@@ -148,7 +148,9 @@ class Reconciler:
             with self._entries.blaming_variable(entry.index):
                 setting = space.revise(trial.setting, changes)
         error = (entry.error or "failed") if state == "failed" else None
-        outputs = self._changed_outputs(entry, trial) if trial.state != "failed" else entry.outputs
+        # Where a cell is the study's own number rounded, that number stays.
+        outputs = {name: trial.outputs.get(name) for name in entry.outputs}
+        outputs |= self._changed_outputs(entry, trial)
         outcome = Outcome(outputs, (), error, None, entry.curve, state == "stopped")
         with self._entries.blaming(entry, self._record.outputs.scored[0]):
             if state == "stopped" and not entry.curve:

@@ -1,23 +1,20 @@
-"""The trials of a study in memory, and the observations that the engine reads."""
+"""The trials of a study in memory, under its present roles."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from itertools import islice
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sagrs.arrays import Indices
-from sagrs.observations import Observations
 from sagrs.outputs import Measured, Outputs, constraint_number, number
 from sagrs.space import Space
+from sagrs.study.matrix import Matrix
 from sagrs.trial import Trial
 
 
 class Record:
-    """Every trial as it now stands under the study's roles, and every result as a row of arrays.
+    """Every trial as it now stands, and every result as a row of `matrix`.
 
     A new result adds a row, whatever the size of the study. Only a correction rebuilds the rows.
     """
@@ -58,15 +55,12 @@ class Record:
             self._rebuild()
         else:
             self._keep(fresh.values())
-            self._unplaced += self._told_last(len(results))
+            newest = list(islice(reversed(self._told), len(results)))
+            self.matrix.waiting += [self.trials[key] for key in reversed(newest)]
 
     def is_widened_by(self, results: Sequence[Trial]) -> bool:
         """Whether these lie further from a fixed variable's value than the model reaches."""
         return bool(results) and self.space.covering([t.setting for t in results]) is not self.space
-
-    def _told_last(self, count: int) -> list[int]:
-        numbers = reversed(self._told)
-        return [next(numbers) for _ in range(count)][::-1]
 
     def _rebuild(self) -> None:
         self.revision += 1
@@ -76,19 +70,9 @@ class Record:
         self._survey(results)
         self.space = self._own_space.covering([trial.setting for trial in results])
         self._keep(list(self.trials.values()))
-        self._clear_rows()
-
-    def _clear_rows(self) -> None:
-        self._unplaced = list(self._told)  # to be encoded together when next needed
-        self._rows: list[int] = []  # the trial of each
-        self._curves: dict[int, Sequence[float]] = {}
         width = len(self.outputs.margin_rules) + self.numbered_constraints
-        self._genomes = _Growing(self.space.encode_all([]))
-        self._objectives = _Growing(np.empty((0, len(self.outputs.objectives))))
-        self._constraints = _Growing(np.empty((0, width)))
-        self._residuals = _Growing(np.empty((0, self.residual_count or 0)))
-        self._front: Indices = np.empty(0, dtype=int)
-        self._compared = 0  # rows that the front has seen
+        self.matrix = Matrix(self.space, self.outputs, width, self.residual_count or 0)
+        self.matrix.waiting = [self.trials[key] for key in self._told]
 
     def _survey(self, results: Sequence[Trial]) -> bool:
         """Note what these results measure, and say whether that widens the arrays."""
@@ -157,44 +141,6 @@ class Record:
             name for name in dict.fromkeys(self.outputs.scored + limited) if name not in measured
         ]
 
-    def place(self, trials: Sequence[Trial]) -> tuple[Sequence[Trial], NDArray[Any]]:
-        """The trials that have a place in today's space, with their genomes."""
-        trials = [trial for trial in trials if self.space.has_fixed_values(trial.setting)]
-        genomes = self.space.encode_all([trial.setting for trial in trials])
-        if genomes.dtype != object and math.isnan(genomes.sum()):
-            placed = ~np.isnan(genomes).any(axis=1)
-            return [trials[i] for i in np.flatnonzero(placed)], genomes[placed]
-        return trials, genomes
-
-    def _add_rows(self) -> None:
-        """A result that never measured an objective is no failure, so it gets no row."""
-        results = [self.trials[key] for key in self._unplaced]
-        trials, genomes = self.place([t for t in results if not any(map(math.isnan, t.values))])
-        signs, name = self.outputs.signs, self.outputs.residuals
-        for row, trial in enumerate(trials, len(self._rows)):
-            if trial.curve and trial.error is None:
-                self._curves[row] = (signs[0] * np.array(trial.curve)).tolist()
-        self._genomes.extend(genomes)
-        self._objectives.extend([signs * t.values if t.values else None for t in trials])
-        self._constraints.extend([t.constraints or None for t in trials])
-        self._residuals.extend([t.outputs[name] if name and t.values else None for t in trials])
-        self._rows += [trial.number for trial in trials]
-        self._unplaced = []
-
-    def observations(self, pending: Sequence[Trial] = ()) -> Observations:
-        """Every result that has a place in today's space, and these trials as the pending ones."""
-        if self._unplaced:
-            self._add_rows()
-        genomes = self._genomes.rows
-        return Observations(
-            genomes,
-            self._objectives.rows,
-            self._constraints.rows,
-            self.place(pending)[1] if pending else genomes[:0],
-            self._residuals.rows if self.outputs.residuals else None,
-            self._curves,
-        )
-
     def in_order(self) -> list[Trial]:
         return [self.trials[key] for key in sorted(self.trials)]
 
@@ -203,57 +149,3 @@ class Record:
 
     def contains(self, trial: Trial) -> bool:
         return bool(self.space.holds([trial.setting])[0])
-
-    def trial_at(self, row: int) -> Trial:
-        return self.trials[self._rows[row]]
-
-    def _eligible(self, observations: Observations, start: int) -> Indices:
-        """The rows from `start` on that are feasible, and lie within today's bounds and rules."""
-        rows = observations.feasible(observations.since(start))
-        if not len(rows):
-            return rows
-        return np.asarray(rows[self.space.holds([self.trial_at(row).setting for row in rows])])
-
-    def ranking(self) -> list[Trial]:
-        observations = self.observations()
-        return list(map(self.trial_at, observations.rank(self._eligible(observations, 0))))
-
-    def _update_front(self) -> None:
-        observations = self.observations()
-        if self._compared < len(observations):
-            rows = np.append(self._front, self._eligible(observations, self._compared))
-            self._front, self._compared = observations.front(np.sort(rows)), len(observations)
-            self._ranked = observations.rank(self._front)
-
-    @property
-    def front(self) -> list[Trial]:
-        self._update_front()
-        return list(map(self.trial_at, self._front))
-
-    @property
-    def best(self) -> Trial | None:
-        self._update_front()
-        return self.trial_at(self._ranked[0]) if len(self._front) else None
-
-
-class _Growing:
-    """A 2-d array to which rows are added in amortised constant time."""
-
-    def __init__(self, empty: NDArray[Any]):
-        self._table, self._count = empty, 0
-
-    def extend(self, rows: Sequence[Any] | NDArray[Any]) -> None:
-        """None is a row of NaN."""
-        start, end = self._count, self._count + len(rows)
-        if end > len(self._table):
-            room = np.empty((2 * end - start, self._table.shape[1]), self._table.dtype)
-            self._table = np.concatenate([self._table[:start], room])
-        for place, row in enumerate(rows if self._table.shape[1] else (), start):
-            self._table[place] = math.nan if row is None else row
-        self._count = end
-
-    @property
-    def rows(self) -> NDArray[Any]:
-        rows = self._table[: self._count]
-        rows.flags.writeable = False
-        return rows

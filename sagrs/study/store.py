@@ -1,5 +1,6 @@
 """Where a study is kept: its problem, its trials and the state of its search."""
 
+import logging
 import secrets
 import threading
 from collections.abc import Iterable
@@ -11,6 +12,8 @@ from sagrs.study.problem import Problem, Statement, announce
 from sagrs.study.record import Record
 from sagrs.study.search import Search
 from sagrs.trial import Trial
+
+logger = logging.getLogger(__name__)
 
 RELEASED = ""  # the claim on a trial that its run gave back
 
@@ -46,6 +49,10 @@ class Store:
         stored = self.problem
         problem = statement.resume(stored, self.record, self.name)
         announce(stored, problem, self.record, self.name)
+        stated = statement.space.rules if statement.space else problem.space.rules
+        if kept := [r for r in problem.space.rules if isinstance(r, str) and r not in stated]:
+            way_out = "To drop them, pass --no-rules."
+            logger.info("The study's rules stay in force: %s. %s", "; ".join(kept), way_out)
         same_space = problem.described_space() == stored.described_space()
         if not same_space or problem.outputs != stored.outputs:
             self.restart_search()

@@ -3,7 +3,6 @@
 import logging
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,16 +11,15 @@ import numpy as np
 
 from sagrs.errors import InputError, StudyError
 from sagrs.files import anything, nothing
-from sagrs.outputs import Outputs, constraint_number
+from sagrs.outputs import Outputs
 from sagrs.space import Space
 from sagrs.study.entries import Entries
 from sagrs.study.file import StorageError
 from sagrs.study.intake import Intake, Reconciler
-from sagrs.study.problem import trial_numbers
 from sagrs.study.record import Record
 from sagrs.study.sheets import as_dataframe, check_table_name, export, output_widths, tabulate
 from sagrs.study.store import RELEASED, Store
-from sagrs.study.telling import Missing, amended, told
+from sagrs.study.telling import Missing, amended, corrects, late_constraint, told
 from sagrs.tables import write_table
 from sagrs.trial import Setting, Trial, as_outcome
 
@@ -152,28 +150,11 @@ class Study:
 
     def _save(self, trials: Sequence[Trial]) -> None:
         record = self._store.record
-        self._check_late_constraints(trials)
-        earlier = [record.trials.get(trial.number) for trial in trials]
-        pairs = [
-            (old, new) for old, new in zip(earlier, trials, strict=True) if old and old.finished
-        ]
-        corrected = any(_counted(record, old) != _counted(record, new) for old, new in pairs)
-        if corrected or record.is_widened_by(trials):
+        if consequence := late_constraint(record, trials):
+            self.warn(consequence)
+        if any(corrects(record, trial) for trial in trials) or record.is_widened_by(trials):
             self._store.restart_search()
         self._store.save(trials)
-
-    def _check_late_constraints(self, trials: Sequence[Trial]) -> None:
-        record = self._store.record
-        names = {n for t in trials if t.finished for n in t.outputs if n not in record.names}
-        if (count := max(map(constraint_number, names), default=0)) <= record.numbered_constraints:
-            return
-        name, changed = f"constraint {count}", {trial.number for trial in trials}
-        results = [t.number for t in record.in_order() if t.feasible and t.number not in changed]
-        if results:
-            self.warn(
-                f"With {name} told here, {trial_numbers(results)} can no longer be the best, "
-                f"until it is told for {'them' if results[1:] else 'that'} too."
-            )
 
     def _current(self, trial: Trial | int) -> Trial:
         record, name = self._store.record, self._store.name
@@ -186,6 +167,7 @@ class Study:
         if (
             isinstance(trial, Trial)
             and trial.state == current.state == "pending"
+            and trial.setting is not current.setting
             and record.space.key(trial.setting) != record.space.key(current.setting)
             and current.asked is None
         ):
@@ -306,25 +288,20 @@ class Study:
         Of several objectives, it is the most balanced trial of the front.
         """
         with self._store.reading():
-            return self._store.record.best
+            return self._store.record.matrix.best
 
     @property
     def front(self) -> list[Trial]:
         """The trials that could be `best` and that no other dominates, by the first objective."""
         with self._store.reading():
-            return self._store.record.front
+            return self._store.record.matrix.front
 
     def ranking(self) -> list[Trial]:
         """Every trial that could be `best`, the best first."""
         with self._store.reading():
-            return self._store.record.ranking()
+            return self._store.record.matrix.ranking()
 
     def versions(self, trial: Trial | int) -> list[Trial]:
         """The results that a trial had before, oldest first, and then the trial as it stands."""
         with self._store.reading():
             return self._store.record.versions(self._current(trial).number)
-
-
-def _counted(record: Record, trial: Trial) -> Trial:
-    """A trial without the outputs that are only recorded."""
-    return replace(trial, outputs={n: v for n, v in trial.outputs.items() if record.counts(n)})

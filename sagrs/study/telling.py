@@ -3,13 +3,15 @@
 import itertools
 import math
 import reprlib
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from sagrs.errors import StudyError
-from sagrs.outputs import Measured, Outputs
+from sagrs.outputs import Measured, Outputs, constraint_number
+from sagrs.study.problem import trial_numbers
 from sagrs.study.record import Record
 from sagrs.trial import NotANumber, Outcome, Setting, Trial
 
@@ -55,7 +57,8 @@ def amended(
     roles = record.outputs
     given = roles.named(outcome.value, outcome.constraints)
     if outcome.error is not None or outcome.stopped:
-        kept = {n: output for n, output in before.outputs.items() if n not in roles.scored}
+        void = roles.scored if before.finished else []
+        kept = {name: output for name, output in before.outputs.items() if name not in void}
         return before.with_result(outcome, kept | given, setting, note)
     outputs = {**before.outputs, **given}
     lacking = record.lacking(outputs)
@@ -68,11 +71,38 @@ def amended(
     after = before.with_result(outcome, outputs, setting, note)
     if not outcome.curve:
         after = replace(after, curve=before.curve)
+    if before.finished and given.keys().isdisjoint(roles.scored):  # only its details change
+        return replace(after, state=before.reported_state, failure=before.failure)
     if any(name not in outputs for name in roles.scored) and before.reported_state != "complete":
-        if before.finished:  # a failed or stopped trial that only gains a recorded output
-            return replace(after, state=before.state, failure=before.failure)
         return replace(after, state="pending", claim=before.claim)
     return after
+
+
+def corrects(record: Record, trial: Trial) -> bool:
+    """Whether this version of a trial changes a result that the search has learned from."""
+
+    def counted(version: Trial) -> Trial:
+        outputs = {name: v for name, v in version.outputs.items() if record.counts(name)}
+        return replace(version, outputs=outputs)
+
+    before = record.trials.get(trial.number)
+    return bool(before and before.finished and counted(before) != counted(trial))
+
+
+def late_constraint(record: Record, trials: Sequence[Trial]) -> str | None:
+    """What these results do to earlier ones, if they have a numbered constraint that those lack."""
+    names = {name for t in trials if t.finished for name in t.outputs if name not in record.names}
+    if (count := max(map(constraint_number, names), default=0)) <= record.numbered_constraints:
+        return None
+    changed = {trial.number for trial in trials}
+    if not (
+        lost := [t.number for t in record.in_order() if t.feasible and t.number not in changed]
+    ):
+        return None
+    return (
+        f"With constraint {count} told here, {trial_numbers(lost)} can no longer be the best, "
+        f"until it is told for {'them' if lost[1:] else 'that'} too."
+    )
 
 
 def shortcomings(roles: Outputs, trial: Trial) -> list[str]:

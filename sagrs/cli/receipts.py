@@ -1,0 +1,66 @@
+"""What `sagrs tell` says that it did."""
+
+import click
+
+from sagrs.cli import by_hand, output
+from sagrs.loop.optimizer import Optimizer
+from sagrs.study.intake import Intake
+from sagrs.study.problem import trial_numbers
+from sagrs.study.telling import shortcomings
+from sagrs.trial import Trial
+
+
+def print_trial(optimizer: Optimizer, trial: Trial, as_json: bool) -> None:
+    if as_json:
+        output.print_json(by_hand.trial_json(optimizer.space, trial))
+        return
+    click.echo(f"Trial {trial.number} {trial.status}.")
+    if faults := shortcomings(optimizer.outputs, trial):
+        click.echo(f"It {' and '.join(faults)}, so it cannot be the best.")
+
+
+def print_retried(trials: list[Trial], as_json: bool) -> None:
+    numbers = [trial.number for trial in trials]
+    if as_json:
+        output.print_json({"retried": numbers})
+    else:
+        offered = f"The next ask or run offers {trial_numbers(numbers)} again."
+        click.echo(offered if numbers else "No trial has failed.")
+
+
+def print_intake(optimizer: Optimizer, intake: Intake, as_json: bool) -> None:
+    kinds = {kind: getattr(intake, kind) for kind in ("told", "added", "amended", "updated")}
+    if as_json:
+        numbers = {kind: [trial.number for trial in trials] for kind, trials in kinds.items()}
+        output.print_json(vars(intake) | numbers)
+        return
+    counts = {kind: len(trials) for kind, trials in kinds.items()}
+    counts |= {"in the study already": intake.known, "with no value": intake.empty}
+    counts |= {f"{state} and left out": count for state, count in intake.skipped.items()}
+    click.echo(f"Rows: {', '.join(f'{n} {what}' for what, n in counts.items() if n) or 'none'}.")
+    if intake.recorded:
+        click.echo(f"Only recorded, with no role: {', '.join(intake.recorded)}.")
+    if intake.left_out:
+        click.echo(f"Columns left out: {', '.join(intake.left_out)}.")
+    if changed := [str(trial.number) for trial in intake.told if trial.asked is not None]:
+        click.echo(f"Trials with another setting than was asked for: {', '.join(changed)}.")
+    for trial in intake.amended:
+        click.echo(f"Trial {trial.number} now {trial.status}.")
+    flawed: dict[str, list[int]] = {}
+    for trial in sorted(intake.trials, key=lambda trial: trial.number):
+        waits = trial.state == "pending" and trial.outputs.keys() & {*optimizer.outputs.scored}
+        for fault in ["waits for the rest"] if waits else shortcomings(optimizer.outputs, trial):
+            flawed.setdefault(fault, []).append(trial.number)
+    for fault, which in flawed.items():
+        click.echo(f"{fault[0].upper()}{fault[1:]}: {trial_numbers(which)}.")
+
+
+def print_best(optimizer: Optimizer) -> None:
+    if not (best := optimizer.best):
+        return
+    if len(best.values) == 1:
+        click.echo(f"Best measured: {output.cell(best.value)} (trial {best.number}).")
+        return
+    pairs = zip(optimizer.outputs.objectives, best.values, strict=True)
+    values = ", ".join(f"{name}={output.cell(value)}" for name, value in pairs)
+    click.echo(f"Front: {len(optimizer.front)}. Balanced choice: {values} (trial {best.number}).")

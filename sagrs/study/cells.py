@@ -1,0 +1,100 @@
+"""A table's column as settings or outputs: one cell for each row, or EMPTY."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Array, Mask
+from sagrs.errors import InputError
+from sagrs.space import Space
+from sagrs.space.text import cell_reader, read_number
+from sagrs.tables import Table
+from sagrs.tables.cells import is_missing, is_number
+
+FAILURES = ("failed", "fail", "failure", "error", "nan")
+EMPTY = object()  # None may be an option of a choice
+
+_TRUTHS = {"true": True, "false": False}
+_CODE = re.compile(r"0\d+|\d{16,}")  # such as 007, which a number would not keep
+
+
+def of_variable(table: Table, space: Space, column: str, spelt: str) -> list[Any]:
+    """The cells that `Space.flatten` has for a column, which the table calls `spelt`."""
+    if (read := cell_reader(space, column, table.decimal_marks)) is None:
+        numbers, variable = table.numbers(spelt), space.variables[space.columns[column][0]]
+        largest = getattr(variable, "total", None) or getattr(variable, "high", math.inf)
+        if table.unit(spelt) == "%" and largest <= 1:
+            raise InputError(
+                f"{table.name}: the column {spelt!r} is in per cent, but {column} goes up to "
+                f"{largest:g}; write it as plain numbers"
+            )
+        return [EMPTY if math.isnan(cell) else cell for cell in numbers.tolist()]
+    (codes, texts), meanings = table.codes(spelt), []
+    for code, text in enumerate(texts):
+        try:
+            meanings.append(read(text))
+        except InputError as error:
+            if text:
+                raise table.error(int(np.argmax(codes == code)), spelt, str(error)) from None
+            meanings.append(EMPTY)
+    return [meanings[code] for code in codes.tolist()]
+
+
+def failures(table: Table, column: str) -> Mask:
+    codes, texts = table.codes(column)
+    return np.array([text.casefold() in FAILURES for text in texts], bool)[codes]
+
+
+def numbers_unless_failed(table: Table, column: str) -> Array:
+    numbers, given = np.full(len(table), math.nan), ~failures(table, column)
+    numbers[given] = _numbers(table, column, given)
+    return numbers
+
+
+def measured(table: Table, column: str, may_fail: bool) -> list[Any]:
+    """An output that has a role, so that anything but numbers or truths is refused."""
+    if {text.casefold() for text in table.codes(column)[1]} <= {"", *_TRUTHS}:
+        return recorded(table, column)
+    numbers = numbers_unless_failed(table, column) if may_fail else table.numbers(column)
+    return [EMPTY if math.isnan(number) else number for number in numbers.tolist()]
+
+
+def recorded(table: Table, column: str) -> list[Any]:
+    """An output that has no role: numbers and truths where that is plain, and else text."""
+    texts = table.text(column)
+    cells: list[Any] = [_TRUTHS.get(text.casefold(), text) if text else EMPTY for text in texts]
+    numeric = np.array([is_number(text) and not is_missing(text) for text in texts], bool)
+    if numeric.any() and not any(map(_CODE.fullmatch, texts)):
+        with suppress(InputError):  # 1,234 stays as it was typed
+            numbers = _numbers(table, column, numeric).tolist()
+            for index, number in zip(np.flatnonzero(numeric), numbers, strict=True):
+                cells[index] = number
+    return cells
+
+
+def as_recorded(text: str) -> float | bool | str:
+    """As `recorded`, for one typed word."""
+    if is_number(text) and not is_missing(text) and not _CODE.fullmatch(text):
+        with suppress(InputError):
+            return read_number(text)
+    return _TRUTHS.get(text.casefold(), text)
+
+
+def lists(table: Table, column: str | None) -> Iterator[tuple[float, ...]]:
+    """Cells such as [0.5, 0.4], as a program writes them."""
+    for index, text in enumerate(table.text(column) if column else [""] * len(table)):
+        try:
+            yield tuple(map(float, re.findall(r"[^][()\s,]+", text)))
+        except ValueError:
+            raise table.error(index, column or "", f"{text!r} is not a list of numbers") from None
+
+
+def _numbers(table: Table, column: str, rows: Mask) -> Array:
+    if not rows.all():
+        table = replace(table, cells={column: table.cells[column]})[rows]
+    return table.numbers(column)
