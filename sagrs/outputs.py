@@ -157,7 +157,10 @@ class Outputs:
         return {name: float(sign * value) for name, sign, value in each if math.isfinite(value)}
 
     def fault(self, measured: Measured, residual_count: int | None) -> str | None:
-        """Why an objective that was measured is of no use, which makes its trial a failure."""
+        """Why an objective that was measured is of no use, which makes its trial a failure.
+
+        Text, such as "not yet", counts as never measured.
+        """
         if self.residuals in measured:
             name, given = self.residuals, measured[self.residuals]
             if residual_count not in (None, count := np.size(given)):
@@ -168,8 +171,8 @@ class Outputs:
                 return f"{name}[{bad[0]}] was {given[bad[0]]}"
             return f"{name} have no finite sum of squares"
         for name in self.scored:
-            if name in measured and not math.isfinite(number(measured[name])):
-                return f"{name} was {reprlib.repr(measured[name])}"
+            if isinstance(output := measured.get(name), float) and not math.isfinite(output):
+                return f"{name} was {output}"
         return None
 
     def margins(self, rows: Sequence[Measured]) -> Array:

@@ -1,4 +1,4 @@
-"""A study that is run by hand, a sheet a week. A made-up formula stands in for the laboratory.
+"""A study with two goals that is run by hand, a sheet a week. A made-up formula stands in for the laboratory.
 
     python examples/by-hand/weeks.py FOLDER
 
@@ -15,14 +15,18 @@ from pathlib import Path
 
 
 def measure(row):
-    """The yield in per cent. Hot acetone boils off, and the run is lost."""
+    """The yield in per cent, the cost and the impurity. Hot acetone boils off, and is a loss."""
     heat, hours, catalyst = (float(row[name]) for name in ("heat", "hours", "catalyst"))
     if heat > 100 and float(row["solvent.acetone"]) > 0.5:
-        return "failed"
+        return {"yield": "failed"}
     conversion = 1 - math.exp(-hours * math.sqrt(catalyst) * math.exp((heat - 90) / 25))
     purity = math.exp(-(((heat - 70) / 60) ** 2) - (float(row["solvent.water"]) - 0.3) ** 2)
     base = {"carbonate": 0.85, "acetate": 0.7, "phosphate": 1.0}[row["base"]]
-    return round(100 * conversion * purity * base - catalyst, 1)
+    return {
+        "yield": round(100 * conversion * purity * base, 1),
+        "cost": round(catalyst + heat * hours / 100, 2),
+        "impurity": round(0.01 * math.exp((heat - 40) / 30), 4),
+    }
 
 
 def fill_in(sheet):
@@ -31,7 +35,7 @@ def fill_in(sheet):
     with sheet.open("w", newline="") as file:
         writer = csv.DictWriter(file, rows[0])
         writer.writeheader()
-        writer.writerows(row | {"value": measure(row)} for row in rows)
+        writer.writerows(row | measure(row) for row in rows)
 
 
 def main(folder, weeks=4):
@@ -42,9 +46,8 @@ def main(folder, weeks=4):
     folder.mkdir(exist_ok=True)
     for name in ("space.toml", "earlier.csv"):
         shutil.copy(Path(__file__).with_name(name), folder)
-    sagrs(
-        "tell reaction.db --space space.toml --maximize --import earlier.csv --value-column yield"
-    )
+    goals = '--max yield --min cost --constraint "impurity <= 0.05"'
+    sagrs(f"tell reaction.db --space space.toml {goals} --import earlier.csv")
     for week in range(1, weeks + 1):
         sagrs(f"ask reaction.db -n 6 --sheet week{week}.csv --seed 1")
         fill_in(folder / f"week{week}.csv")

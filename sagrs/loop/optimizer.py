@@ -98,6 +98,7 @@ class Optimizer(Study):
         self._options = {name: v for name, v in merged.items() if name not in self._awaited}
         self._starts = starting_points(intended.space, x0)
         self._engine: tuple[Space, Outputs, Engine] | None = None
+        self._first_path = store.path
         self._predictors: Predictors | None = None
         if space is not None or intended != store.problem:
             # So that a bad option is refused before any change.
@@ -244,12 +245,16 @@ class Optimizer(Study):
         """Let other runs take over the trials that this one has claimed. It can still be used."""
         self._store.close()
 
-    def rescue(self) -> Path | None:
-        """Go on in a new file with all that is in memory, once the study's own is lost or full.
+    def rescue(self, in_memory: bool = False) -> Path | None:
+        """Go on with all that this process knows, once the study's file is lost or its disk full.
 
-        Returns the new file. If none can be written, it goes on in memory and returns None.
+        Returns the new file that it goes on in; or None, if it is to go on `in_memory` for now,
+        or no file can be written.
         """
-        self._store = rescued(self._store, Search(self.seed, self._search.options))
+        self.close()
+        self._store = self._store.in_memory(Search(self.seed, self._search.options))
+        if self._first_path and not in_memory:
+            self._store = rescued(self._store, self._first_path)
         return self.path
 
     def change_space(self, space: Any, rules: AnyRule | Iterable[AnyRule] | None = None) -> None:

@@ -229,20 +229,16 @@ class FileStore(Store):
             self._claim = None
 
 
-def rescued(store: Store, search: Search) -> Store:
-    """A store with all that a lost one has in memory: in a new file, if one can be written."""
-    memory = store.in_memory(search)
-    store.close()
-    if store.path is None:
-        return memory
-    for folder in (store.path.parent, tempfile.gettempdir()):
+def rescued(memory: Store, lost: Path) -> Store:
+    """A new file with all that is in memory, beside the lost one if possible; or else `memory`."""
+    for folder in (lost.parent, tempfile.gettempdir()):
         try:
-            handle, name = tempfile.mkstemp(".db", f"{store.path.stem}-rescued-", folder)
+            handle, name = tempfile.mkstemp(".db", f"{lost.stem}-rescued-", folder)
             os.close(handle)
         except OSError:
             continue
         try:
-            file = FileStore(name, store.problem.space)
+            file = FileStore(name, memory.problem.space)
             file.copy(memory)
             return file
         except StorageError:

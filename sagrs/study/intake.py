@@ -134,7 +134,9 @@ class Reconciler:
         if has_had_result and state not in ("pending", trial.state, trial.reported_state):
             return "state" if state == entry.state else self._record.outputs.scored[0], trial.status
         for name in filter(self._record.counts, self._changed_outputs(entry, trial)):
-            if not is_blank(trial.outputs.get(name, math.nan)):
+            if not is_blank(kept := trial.outputs.get(name, math.nan)) and not isinstance(
+                kept, str
+            ):
                 return name, trial.status
         if trial.finished and (changed := self._changed_cells(entry, trial)):
             return next(iter(changed)), "was told with another setting"

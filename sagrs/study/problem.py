@@ -10,6 +10,7 @@ from sagrs.outputs import VALUE, Outputs
 from sagrs.space import Space
 from sagrs.space.files import describe
 from sagrs.study.record import Record
+from sagrs.trial import Trial
 
 logger = logging.getLogger(__name__)
 
@@ -162,7 +163,7 @@ def announce(stored: Problem, problem: Problem, record: Record, study: str) -> N
         needed = {*problem.outputs.scored, *problem.outputs.limited} - record.space.columns.keys()
         results = [t for t in record.in_order() if t.state == "complete"]
         for name in sorted(needed):
-            if lacking := [trial.number for trial in results if name not in trial.outputs]:
+            if lacking := [trial.number for trial in results if not _has(trial, name)]:
                 logger.warning(
                     "Until %r is told for %s, none of them can be the best.",
                     name,
@@ -174,6 +175,10 @@ def announce(stored: Problem, problem: Problem, record: Record, study: str) -> N
             "results, name a new study.",
             trial_numbers([t.number for t in record.in_order() if t.finished]),
         )
+
+
+def _has(trial: Trial, name: str) -> bool:
+    return not isinstance(trial.outputs.get(name, ""), str)
 
 
 def _what_stays(dropped: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from sagrs.errors import InputError, StudyError
 from sagrs.files import anything, nothing
-from sagrs.outputs import Outputs
+from sagrs.outputs import VALUE, Outputs
 from sagrs.space import Space
 from sagrs.study.entries import Entries
 from sagrs.study.file import StorageError
@@ -21,7 +21,7 @@ from sagrs.study.sheets import as_dataframe, check_table_name, export, output_wi
 from sagrs.study.store import RELEASED, Store
 from sagrs.study.telling import Missing, amended, corrects, late_constraint, told
 from sagrs.tables import write_table
-from sagrs.trial import Setting, Trial, as_outcome
+from sagrs.trial import Setting, Trial, as_outcome, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,7 +65,9 @@ class Study:
                 self._save([after])
         except StorageError as error:
             number = getattr(trial, "number", trial)
-            result = outcome.value if outcome.error is None else "a failure"
+            outputs = self.outputs.named(outcome.value, outcome.constraints)
+            result = outputs[VALUE] if list(outputs) == [VALUE] else listing(outputs)
+            result = result if outcome.error is None else "a failure"
             raise StorageError(f"{error}. Not saved: trial {number} gave {result}") from error
         return self._saved(after)
 

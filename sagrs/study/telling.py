@@ -36,7 +36,11 @@ def told(
         raise StudyError(f"trial {before.number} was retracted; to bring it back, amend it")
     after = amended(record, before, outcome, setting, note, missing)
     if before.finished or before.outputs:
-        kept = {name: output for name, output in before.outputs.items() if not is_blank(output)}
+        kept = {
+            name: output
+            for name, output in before.outputs.items()
+            if not is_blank(output) and not (isinstance(output, str) and record.counts(name))
+        }
         unchanged = replace(before, outputs={**after.outputs, **kept})
         if before.state == "pending":
             unchanged = replace(after, outputs=unchanged.outputs)
@@ -64,6 +68,8 @@ def amended(
     lacking = record.lacking(outputs)
     if missing == "fail":
         outputs |= dict.fromkeys(lacking, math.nan)
+        if not roles.residuals and (wrong := _wrong_kind(record, given)):
+            outcome = replace(outcome, error=wrong)
     elif problem := roles.misfit(outcome.value) or _wrong_kind(record, given):
         raise NotANumber(problem)
     elif lacking and missing == "refuse" and not before.finished:

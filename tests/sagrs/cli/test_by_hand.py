@@ -1,8 +1,10 @@
 import json
+import re
 import runpy
 import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -10,6 +12,7 @@ from sagrs import load_study
 from sagrs.cli.main import main
 from sagrs.tables import read_table
 
+ROOT = Path(__file__).parents[3]
 SPACE = """
 heat = { low = 20, high = 40, step = 0.1 }
 solvent = { options = ["water", "[bold]oil"] }
@@ -112,10 +115,29 @@ def test_a_mistake_is_explained_and_changes_nothing(line, status, cause):
 
 
 def test_the_example_improves_on_the_earlier_results():
-    runpy.run_path(Path(__file__).parents[3] / "examples/by-hand/weeks.py")["main"](Path(), weeks=3)
+    runpy.run_path(ROOT / "examples/by-hand/weeks.py")["main"](Path(), weeks=2)
     optimizer = load_study("reaction.db")
-    assert optimizer.nfev == 18
+    assert optimizer.nfev == 12
     assert optimizer.best.origin != "imported"
+
+
+def test_the_manuals_four_weeks_end_with_a_front():
+    manual = (ROOT / "docs/by-hand.md").read_text("utf-8")
+    Path("space.toml").write_text(manual.split("```toml")[1].split("```")[0])
+    weeks = manual.split("## Four weeks")[1].split("\n## ")[0]
+    for line in re.findall("^sagrs (.*)", weeks, re.MULTILINE):
+        if line.startswith("tell") and line.endswith(".xlsx"):
+            sheet = pd.read_excel(name := line.split()[-1])
+            sheet["yield"] = 90 - (sheet.heat - 85) ** 2 / 50 - 30 / sheet.hours
+            sheet["cost"], sheet["impurity"] = sheet.hours, sheet.heat / 1600
+            sheet.to_excel(name, index=False)
+        sagrs(line)
+        if line == "show two.db":
+            front = load_study("two.db").front
+    assert len(read_table("all.xlsx")) == 32
+    assert len(front) >= 5
+    assert all(trial.x["heat"] <= 80 for trial in front)
+    assert load_study("two.db").best.x["hours"] <= 5
 
 
 def test_the_study_may_be_named_as_for_a_run():

@@ -105,8 +105,8 @@ def test_roles_change_among_the_outputs_that_were_recorded(path, caplog):
 
 
 def test_results_that_lack_a_new_objective_are_no_failures_and_can_be_completed(path, caplog):
-    answer(Optimizer(SPACE, study=path), 3)
-    study = load_study(path, objectives={"value": "min", "cost": "min"}, same_problem=True)
+    answer(Optimizer(SPACE, study=path), 3).tell(3, {"cost": "not yet"})
+    study = load_study(path, objectives={"value": "min", "cost": "min"})
     assert "Until 'cost' is told for trials 1 to 3" in caplog.text
     assert [trial.state for trial in study.trials] == ["complete"] * 3
     assert study.result().message == "no result has value and cost"
@@ -152,6 +152,12 @@ def test_with_no_room_anywhere_the_results_stay_in_memory(tmp_path, monkeypatch)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone too"))
     assert optimizer.rescue() is None
     assert answer(optimizer, 1).result().nfev == 3
+
+
+def test_results_that_were_gathered_in_memory_still_reach_a_file(path):
+    optimizer = answer(Optimizer(SPACE, study=path), 2)
+    assert optimizer.rescue(in_memory=True) is None
+    assert load_study(answer(optimizer, 1).rescue()).nfev == 3
 
 
 def test_a_file_with_a_gap_opens_and_goes_on(path):
@@ -209,7 +215,8 @@ def test_results_at_other_loads_teach_the_model_and_are_never_the_best(path, loa
     for x in [{"a": a / 5, "load": other} for a in range(6) for other in (1, 2, 10)]:
         optimizer.add(x, cost(x))
     assert optimizer.best is None
-    assert optimizer.predict({"a": 0.7}).mean == pytest.approx(-0.05, abs=0.02)
+    means = optimizer.predict([{"a": a / 10} for a in range(11)]).mean
+    assert means == pytest.approx([cost({"a": a / 10, "load": 5}) for a in range(11)], abs=0.04)
     study = answer(load_study(path), 2, cost)
     assert [trial.x["load"] for trial in study.trials[-2:]] == [5, 5]
     assert study.best.x["load"] == 5

@@ -113,7 +113,7 @@ def test_a_study_never_names_code_to_run(path):
     ("change", "cause"),
     [
         ({"space": {"a": (0, 1), "b": (0, 1)}}, "its variables are a, not a, b"),
-        ({"space": {"a": Choice([0, 1])}}, "'a' is a range, not a choice"),
+        ({"space": {"a": Choice(["low", "high"])}}, "'a' is a range, not a choice"),
         ({"maximize": True}, "it minimises"),
         ({"problem": "rastrigin"}, "about 'ackley', not 'rastrigin'"),
     ],
