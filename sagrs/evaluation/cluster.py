@@ -19,6 +19,8 @@ RESTART_SECONDS = 30.0  # for a cluster that has lost every worker to get one ba
 
 class Cluster(Workers):
     def __init__(self, client: Any, count: int | None) -> None:
+        if client.scheduler is None:
+            raise InputError("the Dask client is closed")
         self._client, self._name = client, f"the Dask scheduler at {client.scheduler.address}"
         threads = self._threads()
         if not (count or threads):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-OWNER = ".study"  # holds the identity of the folder's study
+OWNER = ".study"  # in each trial's folder: the identity of its study
 SETTINGS = "settings.json"
 
 
@@ -18,28 +18,25 @@ def study_folder(study: Path, identity: str, settings: Mapping[int, Any]) -> Pat
     """
     names = _numbered(study.name.removesuffix(".db"))
     folders = (study.with_name(f"{name}.trials") for name in names)
-    folder = next(folder for folder in folders if _may_use(folder, identity, settings))
-    folder.mkdir(exist_ok=True)
-    if not (folder / OWNER).exists():
-        (folder / OWNER).write_text(identity)
-    return folder
+    return next(folder for folder in folders if _may_use(folder, identity, settings))
 
 
 def _may_use(folder: Path, identity: str, settings: Mapping[int, Any]) -> bool:
     if not folder.is_dir():
         return not folder.exists()
-    with suppress(FileNotFoundError):
-        return (folder / OWNER).read_text() in (identity, "")  # empty while another run writes it
+    for mark in folder.glob(f"*/{OWNER}"):
+        return mark.read_text() in (identity, "")  # empty while another run writes it
     for number, setting in settings.items():
         with suppress(OSError, ValueError):
             return bool(json.loads((folder / f"{number:04}" / SETTINGS).read_text()) == setting)
     return not any(folder.iterdir())
 
 
-def new_trial_folder(root: Path, number: int) -> Path:
+def new_trial_folder(root: Path, number: int, identity: str) -> Path:
     """0007, then 0007.2: a second attempt neither sees nor overwrites the first one's files."""
     folder = next(root / name for name in _numbered(f"{number:04}") if not (root / name).exists())
     folder.mkdir(parents=True)
+    (folder / OWNER).write_text(identity)
     return folder
 
 

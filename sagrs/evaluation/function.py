@@ -40,7 +40,7 @@ class FunctionRunner:
             return replace(outcome, seconds=time.perf_counter() - start)
         return outcome
 
-    def _follow(self, steps: Generator[Any, None, Any], job: Job, curve: list[float]) -> Outcome:
+    def _follow(self, steps: Generator[Any, Any, Any], job: Job, curve: list[float]) -> Outcome:
         """The result is what the generator returns, or else the last that it yields."""
         result = Outcome(error="it yielded nothing")
         while True:

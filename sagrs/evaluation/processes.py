@@ -64,6 +64,7 @@ class _Worker:
     def __init__(self, time_limit: float | None) -> None:
         self._time_limit = time_limit or math.inf
         self._guard: Guard | None = None
+        self._sent: object = None
         self._lock = threading.RLock()
         self._retired = False
 
@@ -113,7 +114,7 @@ class _Worker:
             with theirs, _ctrl_c_blocked():
                 self._process.start()
             self._guard = Guard(self._process.pid)
-            self._sent: object = None
+            self._sent = None
 
     def retire(self) -> None:
         with self._lock:

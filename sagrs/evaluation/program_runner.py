@@ -33,13 +33,14 @@ class ProgramRunner:
     reader: Reader
     goal: Goal | None  # if the program prints its progress
     root: Path
+    identity: str  # of the study
     time_limit: float | None
     parallel: bool
 
     def __call__(self, job: Job) -> Outcome:
         start = time.perf_counter()
         for _ in range(1 + self.program.retries):
-            folder = new_trial_folder(self.root, job.trial.number)
+            folder = new_trial_folder(self.root, job.trial.number, self.identity)
             follower = _Follower(folder / "stdout.log", self, job)
             try:
                 outcome = self._attempt(job, folder, follower)

@@ -136,7 +136,7 @@ class Reader:
         return NotANumber(
             f"cannot tell {wanted} from what the program printed:\n    "
             + "\n    ".join(shown)
-            + "\nGive the words before it with --min NAME or --max NAME (value=NAME in Python), "
+            + "\nName it with --value, --min NAME or --max NAME (value=NAME in Python), "
             "or print it last, on a line of its own"
         )
 

@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 WARNED_FAILURES = 3  # later ones are logged as information
 SHUTDOWN_SECONDS = 2  # by which a SIGTERM may reach an objective before it reaches sagrs
-UNCHECKED = 5  # failures at a run's end that are worth a hint
+FEW = 5  # failures in a row that are suspicious at a run's end
 HOW_TO_RETRY = "pass --retry-failed (retry_failed=True in Python)"
 
 
@@ -39,8 +39,13 @@ class Failures:
 
     @property
     def suspicious(self) -> bool:
-        """Whether to start nothing but a control."""
-        return self._in_a_row >= self._give_up
+        """Whether to start nothing but a control. The budget's last trial may be one too."""
+        if self._control or self._in_a_row >= self._give_up:
+            return True
+        if self._success is None or self._in_a_row < max(FEW, self._give_up / 3):
+            return False
+        optimizer = self._optimizer
+        return optimizer.nfev + len(optimizer.pending) + 1 == optimizer.budget
 
     def control(self) -> Trial | None:
         """The trial that settles a suspicion, once."""
@@ -90,7 +95,7 @@ class Failures:
             raise self._nothing_succeeded(self._failed or results)
         if self.suspicious and not self._success:
             raise self._nothing_succeeded(self._failed)
-        if self._in_a_row >= UNCHECKED and self._optimizer.path:
+        if self._in_a_row >= FEW and self._optimizer.path:
             ending = f"The last {self._in_a_row} evaluations failed."
             logger.warning("%s If an outage caused that, %s.", ending, HOW_TO_RETRY)
 

@@ -50,7 +50,7 @@ def resolve(fun: Any, space: Any, dim: int | None, options: dict[str, Any]) -> O
     objective = load_objective(fun, dim, space, seed if isinstance(seed, int) else None)
     # Workers need only the function; the space may be large, or have rules that do not pickle.
     function = objective.function if isinstance(objective, Bounded) else objective
-    identity = {"problem": fun.removeprefix("./")} if isinstance(fun, str) else {}
+    identity: dict[str, Any] = {"problem": fun.removeprefix("./")} if isinstance(fun, str) else {}
     if study is not None:
         name, stored = identity.get("problem") or function_name(function), _existing(study)
         if stored and stored.problem and same_function(name, stored.problem):

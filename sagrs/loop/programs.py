@@ -136,7 +136,9 @@ class ProgramSetup:
             stored_as=self._stored_as,
         )
         goal = Goal.of(outputs) if self.program.progress else None
-        return ProgramRunner(self.program, space, reader, goal, folder, time_limit, parallel)
+        return ProgramRunner(
+            self.program, space, reader, goal, folder, optimizer.identity, time_limit, parallel
+        )
 
 
 def _fresh_name() -> str:

@@ -76,7 +76,7 @@ def test_retries_are_bounded_and_keep_every_attempt():
     program = sagrs.Program(script("echo 0.5; echo no licence >&2; exit 3"), retries=2)
     with pytest.raises(sagrs.EvaluationError, match=r"exit status 3 \(no licence\)"):
         sagrs.minimize(program, RATE, budget=1, study="s.db")
-    assert sorted(path.name for path in Path("s.trials").glob("0*")) == ["0001", "0001.2", "0001.3"]
+    assert sorted(path.name for path in Path("s.trials").iterdir()) == ["0001", "0001.2", "0001.3"]
 
 
 def test_a_retry_that_succeeds_is_one_trial():
@@ -101,7 +101,7 @@ def test_output_that_needs_a_name_stops_the_run_at_once():
     with pytest.raises(sagrs.InputError, match=r"(?s)drag = 1, lift = 2.*--min NAME") as caught:
         sagrs.minimize(program, RATE, study="s.db")
     assert [trial.state for trial in caught.value.result.history] == ["pending"]
-    assert [path.name for path in Path("s.trials").glob("0*")] == ["0001"]
+    assert [path.name for path in Path("s.trials").iterdir()] == ["0001"]
 
 
 @pytest.mark.parametrize(
@@ -149,7 +149,7 @@ def test_a_misspelt_name_stops_the_run_and_its_result_counts_later():
         sagrs.minimize(sagrs.Program(command, value="darg"), RATE, **options)
     result = sagrs.minimize(sagrs.Program(command, value="drag"), **options)
     assert [trial.state for trial in result.history] == ["complete"] * 2
-    assert len(list(Path("s.trials").glob("0*"))) == 2
+    assert len(list(Path("s.trials").iterdir())) == 2
 
 
 def test_an_only_number_under_another_name_is_not_the_value():
@@ -219,7 +219,7 @@ def test_a_new_study_does_not_take_over_an_old_ones_folders():
 def test_a_study_knows_its_unmarked_folder_by_the_settings():
     program = sagrs.Program(script("echo $1"))
     sagrs.minimize(program, RATE, budget=1, study="s.db")
-    Path("s.trials/.study").unlink()
+    Path("s.trials/0001/.study").unlink()
     sagrs.minimize(program, budget=2, study="s.db")
     assert Path("s.trials/0002").exists()
 

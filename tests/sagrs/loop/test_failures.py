@@ -53,6 +53,13 @@ def test_an_outage_stops_the_run_however_often_it_is_resumed_and_leaves_no_failu
     assert (result.nfev, "failed" in states(result)) == (16, False)
 
 
+def test_an_outage_is_noticed_within_a_small_budget(run):
+    with pytest.raises(sagrs.EvaluationError, match="queue") as caught:
+        run(service := Service(down=range(3, 99)), budget=10, give_up=15)
+    assert (caught.value.result.nfev, len(service.calls)) == (2, 10)
+    assert states(run(Service(), budget=10)).count("complete") == 10
+
+
 def test_a_failing_region_is_kept_within_the_budget(run):
     service = Service(works=lambda x: x == 0.5)
     result = run(service, x0=[0.5], budget=12)
