@@ -53,4 +53,6 @@ if __name__ == "__main__":
     for algorithm in eaSimple, eaSurrogate:
         best, evaluations = run(algorithm)
         [value] = best.fitness.values
-        print(f"{algorithm.__name__}, {evaluations} evaluations: {value:.4f} with {sum(best)} columns")
+        print(
+            f"{algorithm.__name__}, {evaluations} evaluations: {value:.4f} with {sum(best)} columns"
+        )

@@ -23,7 +23,7 @@ class Kind:
 
 
 def recognise(examples: Sequence[Any]) -> Kind:
-    """Its views keep their widths, and take any genes, even ones that the examples are unlike."""
+    """Its views keep their widths, even for genes of a length or value that no example has."""
     if all(isinstance(genes, dict) and "tree" in genes for genes in examples):
         return Kind("trees", lambda rows: views.of_trees([genes["tree"] for genes in rows]))
     if not all(isinstance(genes, list) for genes in examples):
@@ -65,11 +65,11 @@ def _for_table(rows: list[list[Any]]) -> Describe | None:
         return lambda rows: views.of_orders(coded(rows))
     numeric = all(isinstance(value, int | float) for value in values)
     if numeric and len(values) <= 2:
-        return lambda rows: views.of_bits(np.array(rows, dtype=float))
+        return lambda rows: views.of_bits(_as_table(rows))
     few = len(values) <= MOST_OPTIONS and not any(isinstance(value, float) for value in values)
     if not numeric:
         return (lambda rows: views.of_categories(coded(rows), len(codes))) if few else _mixed(rows)
-    as_numbers = numbers(np.array(rows, dtype=float))
+    as_numbers = numbers(rows)
     if few:
         return lambda rows: as_numbers(rows) + views.of_categories(coded(rows), len(codes))
     return as_numbers
@@ -79,14 +79,22 @@ def _numbers_first(value: Any) -> tuple[bool, Any]:
     return (False, value) if isinstance(value, int | float) else (True, repr(value))
 
 
-def numbers(examples: Array) -> Describe:
+def _as_table(rows: Any) -> Array:
+    """Numbers, with 0 for any word that a mutation brings in."""
+    try:
+        return views.finite(np.array(rows, dtype=float))
+    except (TypeError, ValueError):
+        return _as_table([[g if isinstance(g, int | float) else 0 for g in row] for row in rows])
+
+
+def numbers(examples: Any) -> Describe:
     """Columns of numbers in units of their spread in the examples; logarithms if those suit."""
-    examples = views.finite(examples)
+    examples = _as_table(examples)
     low, middle, high = np.percentile(examples, [0, 50, 100], axis=0)
     logged = (low > 0) & (high > 100 * low) & (high > 8 * middle)
 
     def scaled(rows: Any) -> Array:
-        table = views.finite(np.array(rows, dtype=float))
+        table = _as_table(rows)
         table[:, logged] = np.log(np.maximum(table[:, logged], low[logged] / 100))
         return table
 
@@ -103,9 +111,9 @@ def _mixed(examples: list[list[Any]]) -> Describe:
     worded = sorted(set(range(len(columns))) - set(numeric))
 
     def numbers_of(rows: Sequence[Any]) -> list[list[float]]:
-        return [[row[i] if isinstance(row[i], int | float) else 0 for i in numeric] for row in rows]
+        return [[row[i] for i in numeric] for row in rows]
 
-    as_numbers = numbers(np.array(numbers_of(examples), dtype=float)) if numeric else None
+    as_numbers = numbers(numbers_of(examples)) if numeric else None
 
     def describe(rows: Sequence[Any]) -> list[Array]:
         _, placed, _, sizes = views.of_anything([[row[i] for i in worded] for row in rows])

@@ -14,25 +14,25 @@ import numpy as np
 from sagrs.arrays import Indices
 from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.encoding import Encoding, Genomes
-from sagrs.engine.model import Model, own_copy
 from sagrs.engine.state import SearchState
 from sagrs.engine.step import Pool, Step, Suggestion
 from sagrs.engine.strategy import Settings, Strategy
 from sagrs.errors import InputError
 from sagrs.evolution.generations import Scheme
-from sagrs.evolution.population import Scores
 from sagrs.genomes.encoding import GeneticEncoding
+from sagrs.genomes.screening import Candidates, has_skill
 
 DESIGN = 5  # of the first population, before the first fit
 ARCHIVE = 0.4  # the share of the pool that goes to the best results; the newest fill the rest
 PARENTS = [0, 0, 0, 1, 2]  # of a local search, by rank
+ALONE = 12  # results after an improvement, in which the best is the only parent
 MATING = 0.2  # in a local search
 PRESELECTION = 20  # children of the population, of which one is evaluated
 PATIENCE = 50  # results with no improvement, before the population gets a turn
 MOST_PLAIN = 0.75  # the share of the steps that it gets in the end
 SHORTLIST = 12  # candidates that a policy picks from
 TEST_FROM, TEST_EVERY = 24, 12  # results: when the surrogate's skill is tested
-CHANCE = 1.0  # deviations by which its rank correlation must exceed 0
+LENIENCE = 0.3  # the share of the steps that may try what is predicted to be barely infeasible
 
 
 @dataclass
@@ -57,7 +57,7 @@ class Genetic(Strategy[GeneticState]):
         "pool_size": 150,
     }
     surrogate = constraint_surrogate = GeneticEncoding.surrogate
-    policy = "expected-improvement,boldness=2.5"
+    policy = "expected-improvement,boldness=3"
     picks_singly = True
     encoding: GeneticEncoding
 
@@ -115,7 +115,7 @@ class Genetic(Strategy[GeneticState]):
     def learn(self, step: Step[GeneticState], acquisitions: list[Acquisition]) -> None:
         state = step.state
         if len(acquisitions[0].rows) >= TEST_FROM and state.seen >= state.tested + TEST_EVERY:
-            state.tested, state.skilled = state.seen, any(map(_has_skill, acquisitions))
+            state.tested, state.skilled = state.seen, any(map(has_skill, acquisitions))
 
     def search(
         self, step: Step[GeneticState], acquisitions: list[Acquisition], generations: int
@@ -154,55 +154,18 @@ class Genetic(Strategy[GeneticState]):
             scheme = Scheme(1, cxpb / (cxpb + mutpb - cxpb * mutpb), mutpb, offspring=PRESELECTION)
         else:
             leaders = acquisition.rank() if self.settings.noisy else np.array(state.archive)
+            if encoding.mutpb and state.seen - state.improved < ALONE:
+                leaders = leaders[:1]
             rows = leaders[np.minimum(PARENTS, len(leaders) - 1)]
             scheme = Scheme(1, MATING, 0, offspring=self.settings.population_size)
         if plain or not state.skilled:
             generations = 1
         known = step.observations.genomes[np.union1d(rows, acquisition.rows)]
-        bred = _Bred(acquisition, step.observations.pending if self.settings.noisy else known)
+        bred = Candidates(acquisition, step.observations.pending if self.settings.noisy else known)
         parents = step.observations.genomes[rows]
         encoding.evolve(self.settings.toolbox, bred, parents, max(generations, 1), scheme, rng)
-        candidates = bred.ranked(by_score=state.skilled)
+        lenient = acquisition.feasibility.restricts and rng.random() < LENIENCE
+        candidates = bred.ranked(state.skilled, lenient)
         candidates = candidates[encoding.new(candidates, taken)]
-        return encoding.repair(candidates[: SHORTLIST if state.skilled else 1])
-
-
-class _Bred:
-    """An acquisition that keeps every candidate, and scores none twice, nor any that is known."""
-
-    def __init__(self, acquisition: Acquisition, known: Genomes) -> None:
-        self._acquisition, self._known, self._start = acquisition, known, len(known)
-        self._scores = np.empty((0, 2))
-
-    def __call__(self, genomes: Genomes) -> Scores:
-        scores = np.full((len(genomes), 2), np.inf)
-        if len(new := self._acquisition.step.encoding.new(genomes, self._known)):
-            scores[new] = np.transpose(self._acquisition(genomes[new]))
-            self._known = np.vstack([self._known, genomes[new]])
-            self._scores = np.vstack([self._scores, scores[new]])
-        return Scores(*scores.T)
-
-    def ranked(self, by_score: bool) -> Genomes:
-        """By violation, and then by score or else as they were bred."""
-        scores, violations = self._scores.T
-        return self._known[self._start :][
-            np.lexsort((scores if by_score else 0 * violations, violations))
-        ]
-
-
-def _has_skill(acquisition: Acquisition) -> bool:
-    """Whether a fit to two thirds of the pool ranks the other third better than chance would."""
-    model = acquisition.model
-    held = np.arange(len(model.values)) % 3 == len(model.values) // TEST_EVERY % 3
-    if np.ptp(model.values[held]) == 0:
-        return False
-    trial = Model(own_copy(model.surrogate), model.points[~held], model.values[~held])
-    forecasts, readings = _ranks(trial.predict(model.points[held])), _ranks(model.values[held])
-    spread = np.linalg.norm(forecasts) * np.linalg.norm(readings)
-    return bool(forecasts @ readings * np.sqrt(held.sum() - 1) > CHANCE * spread)
-
-
-def _ranks(values: Any) -> Any:
-    """Centred on 0, and shared by ties."""
-    ordered = np.sort(values)
-    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right") - len(values)) / 2
+        candidates = candidates[step.space.allows(candidates)]
+        return encoding.repair(candidates[: SHORTLIST if state.skilled and not lenient else 1])

@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 
 from sagrs import Array
 
-DECAY = 3.0  # an exponential kernel falls to exp(-DECAY) across the pool
+DECAY, JOINT_DECAY = 2.5, 8.0  # across the pool, the exponential kernels fall to exp(-decay)
 PRIOR_COUNT = 0.05  # the degrees of freedom that the prior lends to each weight
 NOISE, DECLARED_NOISE = 0.02, 2.0  # the prior weight of noise, where each kernel has 1
 LEVEL = 4.0  # the prior variance of the mean
@@ -114,10 +114,10 @@ class _Kernels:
         for index, (view, share) in enumerate(zip(self.views, self.shares, strict=True)):
             products, norms = view.products(X)
             stack[2 * index], own[2 * index] = 2 * products, 2 * norms
-            exponent = DECAY * (stack[2 * index] - norms[:, None] - view.norms)
-            stack[2 * index + 1] = np.exp(exponent)
-            stack[-1] += 2 * share * exponent
-        stack[-1] = np.exp(stack[-1])
+            distances = norms[:, None] + view.norms - stack[2 * index]  # squared
+            stack[2 * index + 1] = np.exp(-DECAY * distances)
+            stack[-1] += share * distances
+        stack[-1] = np.exp(-JOINT_DECAY * stack[-1])
         return stack, own
 
 

@@ -140,11 +140,17 @@ def run(toolbox, budget, size=10, seed=1, **options):
 
 
 def texts(individuals):
-    return [str(sorted(one.items() if isinstance(one, dict) else one)) if isinstance(one, set | dict) else str(one) for one in individuals]
+    return [
+        str(sorted(one.items() if isinstance(one, dict) else one))
+        if isinstance(one, set | dict)
+        else str(one)
+        for one in individuals
+    ]
 
 
 @pytest.mark.parametrize(
-    "make", [bits, partial(bits, kind=creator.Vector), orders, strategies, sets, dicts, routes, trees]
+    "make",
+    [bits, partial(bits, kind=creator.Vector), orders, strategies, sets, dicts, routes, trees],
 )
 def test_any_genome_improves_and_resumes_as_if_unbroken(make, tmp_path):
     whole, broken = make(), make()

@@ -1,0 +1,57 @@
+"""Screening bred candidates on a surrogate, and testing whether the surrogate is worth heeding."""
+
+import numpy as np
+
+from sagrs.arrays import Array
+from sagrs.engine.acquisition import Acquisition
+from sagrs.engine.encoding import Genomes
+from sagrs.engine.model import Model, own_copy
+from sagrs.evolution.population import Scores
+
+BARELY = 0.3  # the share of the predicted violations, the least, that lenience overlooks
+CHANCE = 1.0  # deviations by which a surrogate's rank correlation must exceed 0
+
+
+class Candidates:
+    """A score for `evolve` that keeps every candidate. It scores none twice, and none that is known."""
+
+    def __init__(self, acquisition: Acquisition, known: Genomes) -> None:
+        self._acquisition, self._known, self._start = acquisition, known, len(known)
+        self._scores = np.empty((0, 2))
+
+    def __call__(self, genomes: Genomes) -> Scores:
+        scores = np.full((len(genomes), 2), np.inf)
+        if len(new := self._acquisition.step.encoding.new(genomes, self._known)):
+            scores[new] = np.transpose(self._acquisition(genomes[new]))
+            self._known = np.vstack([self._known, genomes[new]])
+            self._scores = np.vstack([self._scores, scores[new]])
+        return Scores(*scores.T)
+
+    def ranked(self, by_score: bool, lenient: bool) -> Genomes:
+        """By violation, and then by score, or else as they were bred.
+
+        A discrete optimum often lies exactly on a constraint, where only lenience would try it.
+        """
+        scores, violations = self._scores.T
+        if lenient and violations.any():
+            violations = np.maximum(violations, np.quantile(violations[violations > 0], BARELY))
+        order = np.lexsort((scores if by_score else np.zeros(len(scores)), violations))
+        return self._known[self._start :][order]
+
+
+def has_skill(acquisition: Acquisition) -> bool:
+    """Whether a fit to two thirds of the pool ranks the other third better than chance would."""
+    model = acquisition.model
+    held = acquisition.step.rng.permutation(len(model.values)) % 3 == 0
+    if np.ptp(model.values[held]) == 0:
+        return False
+    trial = Model(own_copy(model.surrogate), model.points[~held], model.values[~held])
+    forecasts, readings = _ranks(trial.predict(model.points[held])), _ranks(model.values[held])
+    spread = np.linalg.norm(forecasts) * np.linalg.norm(readings)
+    return bool(forecasts @ readings * np.sqrt(held.sum() - 1) > CHANCE * spread)
+
+
+def _ranks(values: Array) -> Array:
+    """Centred on 0, and shared by ties."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right") - len(values)) / 2
