@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.evaluation.function import _describe as describe_error
+from sagrs.evaluation.function import describe_error
 from sagrs.evaluation.pool import Workers
 from sagrs.genomes.breeder import Breeder
 from sagrs.trial import NotANumber, Outcome, Setting, Trial, as_outcome
