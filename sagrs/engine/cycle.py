@@ -13,7 +13,7 @@ from sagrs.engine.sampling import fill_gaps
 from sagrs.engine.step import Pool, Step, Suggestion
 from sagrs.engine.strategy import Strategy
 from sagrs.errors import PluginError, SagrsError
-from sagrs.plugins.registry import load_plugin
+from sagrs.plugins.registry import accepted, load_plugin
 
 MOST_POOLS = 4  # tried in one cycle, before it settles for filling a gap
 LONGEST_WAIT = 10_000  # generations, for a policy to ask for a true evaluation
@@ -82,13 +82,17 @@ class Cycle:
         return np.vstack([known, observations.pending]) if len(observations.pending) else known
 
     def _surrogate(self, role: str, default: Any, island: int = 0) -> Any:
-        """Each role has a copy of its own, so that one fit does not undo another."""
+        """Each role has a copy of its own, so that one fit does not undo another.
+
+        A user's surrogate models the outputs. Where evaluations fail is none of them, and is a
+        step that a model of smooth outputs may not be able to follow.
+        """
         if (key := (role, default, island)) not in self._plugins:
-            surrogate = (
-                self._surrogates[island]
-                if self._surrogates
-                else load_plugin("surrogate", default, **self.strategy.surrogate_options)
-            )
+            if self._surrogates and role != "failures":
+                surrogate = self._surrogates[island]
+            else:
+                options = accepted("surrogate", default, self.strategy.surrogate_options)
+                surrogate = load_plugin("surrogate", default, **options)
             self._plugins[key] = own_copy(surrogate, self.settings.noisy)
         return self._plugins[key]
 

@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from sagrs.arrays import Array
 from sagrs.engine.cycle import Cycle
 from sagrs.engine.encoding import Genomes
+from sagrs.engine.noise import undeclared_noise
 from sagrs.engine.sampling import fill_gaps
 from sagrs.engine.state import dump, load
 from sagrs.engine.step import Exhausted, Step, Suggestion
@@ -51,8 +53,8 @@ class Engine:
 
     def recommend(
         self, observations: Observations, state: dict[str, Any]
-    ) -> tuple[int, float | None] | None:
-        """The best row, where the best reading may be lucky or stale; under noise, a prediction."""
+    ) -> tuple[int, Array | None] | None:
+        """The best row, where the best reading may be lucky or stale; under noise, predictions."""
         if not self._repeats:
             return None
         step = self._step(observations, copy.deepcopy(state), np.random.default_rng(0))
@@ -64,8 +66,23 @@ class Engine:
                 pool = self._strategy.final_pool(step, rows, best)
                 if acquisitions := self._cycle.fit(step, pool):
                     row = int(acquisitions[0].rank()[0])
-                    return row, float(acquisitions[0].predict(observations.genomes[[row]]).flat[0])
+                    return row, acquisitions[0].predict(observations.genomes[[row]]).ravel()
         return best, None
+
+    def undeclared_noise(
+        self, observations: Observations, state: object = None
+    ) -> tuple[float, float] | None:
+        """If readings prove noisy, the best one's estimated true value, and their deviation."""
+        step = self._step(observations, {}, np.random.default_rng(0))
+        if (
+            self._repeats
+            or observations.objectives.shape[1] > 1
+            or not self._encoding.ordered.any()
+        ):
+            return None
+        best = step.best(observations.since(0))
+        with one_blas_thread():
+            return None if best is None else undeclared_noise(step, best)
 
     def summary(self, observations: Observations) -> dict[str, Any]:
         return self._strategy.summary(observations)

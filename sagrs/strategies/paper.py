@@ -59,7 +59,7 @@ class Paper(Strategy[PaperState]):
         "generations": 64,
         "reset": False,
     }
-    surrogate = constraint_surrogate = "polynomial"
+    surrogate = "polynomial"
     surrogate_options: ClassVar[dict[str, Any]] = {"form": "paper"}
     policy = "best"
 

@@ -1,14 +1,13 @@
 """Several surrogates as one."""
 
 import copy
-import inspect
 from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
 
-from sagrs import Array, InputError, load_plugin
+from sagrs import Array, InputError, Model, load_plugin
 
 HELD_OUT = 0.1  # the share of the points, newest first, on which the members are tested
 FEWEST_TO_TEST = 4
@@ -34,12 +33,11 @@ class Ensemble:
             raise InputError("an ensemble needs at least one member")
         if not 0 < forgetting <= 1:
             raise InputError(f"forgetting must be above 0 and at most 1, not {forgetting}")
-        self.members = [load_plugin("surrogate", spec) for spec in specs]
+        self.members = [copy.deepcopy(load_plugin("surrogate", spec)) for spec in specs]
         self.forgetting = forgetting
         self.memory: dict[str, Any] = {}
-        self._gives_std = np.array(
-            ["return_std" in inspect.signature(each.predict).parameters for each in self.members]
-        )
+        self.groups: Any = None
+        self.categorical: Any = None
 
     def fit(self, X: Array, y: Array) -> Self:
         log_errors = self.memory.get("log_errors")
@@ -53,13 +51,12 @@ class Ensemble:
 
     def predict(self, X: Array, return_std: bool = False) -> Array | tuple[Array, Array]:
         """The deviation joins the members' disagreement with their own deviations, if any."""
-        asked = self._gives_std & return_std
         means, stds = np.zeros((2, len(self.members), len(X)))
-        for index, member in enumerate(self.members):
-            if asked[index]:
-                means[index], stds[index] = map(np.ravel, member.predict(X, return_std=True))
+        for index, model in enumerate(self._models):
+            if return_std and model.gives_std:
+                means[index], stds[index] = model.predict_with_std(X)
             else:
-                means[index] = np.ravel(member.predict(X))
+                means[index] = model.predict(X)
         mean = self.weights_ @ means
         if not return_std:
             return mean
@@ -72,7 +69,6 @@ class Ensemble:
 
     @noisy.setter
     def noisy(self, noisy: bool) -> None:
-        self.members = [copy.copy(member) for member in self.members]  # the originals may be shared
         for member in self.members:
             if hasattr(member, "noisy"):
                 member.noisy = noisy
@@ -80,16 +76,16 @@ class Ensemble:
     @property
     def metric_(self) -> Any:
         """That of the first member that learns one."""
-        for member in self.members:
-            if hasattr(member, "metric_"):
-                return member.metric_
+        for model in self._models:
+            if model.metric is not None:
+                return model.metric
         raise AttributeError("metric_")
 
     def _test(self, X: Array, y: Array) -> Array:
         """Each member's log squared error on the newest points, relative to the worst member's."""
         cut = len(X) - max(1, round(HELD_OUT * len(X)))
         self._fit_members(X[:cut], y[:cut])
-        misses = np.array([np.ravel(each.predict(X[cut:])) - y[cut:] for each in self.members])
+        misses = np.array([model.predict(X[cut:]) - y[cut:] for model in self._models])
         if not misses.any():
             return np.zeros(len(self.members))
         errors = np.sum((misses / np.abs(misses).max()) ** 2, axis=1)
@@ -99,8 +95,8 @@ class Ensemble:
     def _fit_members(self, X: Array, y: Array) -> list[dict[str, Any]]:
         """Fit each member from a copy of its stored memory, and return the new memories."""
         memories = copy.deepcopy(self.memory.get("members")) or [{} for _ in self.members]
-        for member, memory in zip(self.members, memories, strict=True):
-            if hasattr(member, "memory"):
-                member.memory = memory
-            member.fit(X.copy(), y.copy())
-        return [getattr(member, "memory", {}) for member in self.members]
+        self._models = [
+            Model(member, X, y, memory, groups=self.groups, categorical=self.categorical)
+            for member, memory in zip(self.members, memories, strict=True)
+        ]
+        return memories

@@ -8,7 +8,7 @@ import numpy as np
 
 from sagrs.arrays import Array, Indices
 from sagrs.engine.step import Step
-from sagrs.space import Mixture
+from sagrs.space import Mixture, Space
 from sagrs.strategies.trust_region.joint import JointAcquisition
 from sagrs.strategies.trust_region.solvers import (
     Differences,
@@ -44,13 +44,9 @@ class Box:
 
     @cached_property
     def planes(self) -> Array:
-        """A row for each mixture, whose total a step must keep."""
-        space = self.step.space
-        mixtures = [n for n, variable in space.variables.items() if isinstance(variable, Mixture)]
-        planes = np.zeros((len(mixtures), space.dim))
-        for plane, name in zip(planes, mixtures, strict=True):
-            plane[space.slices[name]] = space.widths[space.slices[name]]
-        return planes[:, self.free][planes[:, self.free].any(axis=1)]
+        """The directions in z that a step must not take."""
+        planes = mixture_planes(self.step.space)[:, self.free]
+        return planes[planes.any(axis=1)]
 
     def points(self, z: Array) -> Array:
         points = np.tile(self.centre, (len(z), 1))
@@ -120,3 +116,14 @@ class Box:
         scales = np.r_[ranges, solution.slopes[1 + len(ranges) :]]
         margins = Differences(lambda z: outputs(z)[:, 1:] / scales, dim)
         return gauss_newton(margins, start, low, high, np.inf, hinge=True), solution
+
+
+def mixture_planes(space: Space) -> Array:
+    """A row for each mixture: a step that keeps its total is at right angles to it."""
+    mixtures = [name for name, variable in space.variables.items() if isinstance(variable, Mixture)]
+    planes = np.zeros((len(mixtures), space.dim))
+    for plane, name in zip(planes, mixtures, strict=True):
+        plane[space.slices[name]] = (
+            space.widths[space.slices[name]] / space.widths[space.slices[name]].max()
+        )
+    return planes

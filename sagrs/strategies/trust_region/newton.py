@@ -11,9 +11,6 @@ Score = Callable[[Array], Array]
 
 MOST_MIXED = 24  # dimensions; past them the metric has to stand in for the mixed derivatives
 DAMPINGS = np.r_[0, np.geomspace(0.03, 100, 7)]  # times the slope, for ever shorter steps
-EDGE_ROUNDS = 3
-EDGE_WIDTH = 1e-4
-OVERSHOOT = 1.02
 
 
 def local_shape(score: Score, start: Array, width: float) -> tuple[Array, Array, Array]:
@@ -36,22 +33,6 @@ def newton_steps(score: Score, start: Array, width: float) -> Array:
     dampings = DAMPINGS[:, None] * width * np.linalg.norm(slope) + 1e-12
     steps = -width * (slope @ axes / (np.abs(curvatures) + dampings)) @ axes.T
     return np.asarray(start + np.vstack([steps, steps[0] / 2, steps[0] * 2]))
-
-
-def back_to_edge(violation: Score, points: Array) -> Array:
-    """Move each point with a violation down its slope, to just past where that reaches 0."""
-    points, dim = points.copy(), points.shape[1]
-    stencil = EDGE_WIDTH * np.eye(dim + 1, dim, k=-1)
-    for _ in range(EDGE_ROUNDS):
-        values = violation((points[:, None] + stencil).reshape(-1, dim)).reshape(-1, dim + 1)
-        slopes = (values[:, 1:] - values[:, :1]) / EDGE_WIDTH
-        steepness = np.vecdot(slopes, slopes)
-        movable = (values[:, 0] > 0) & (steepness > 0) & np.isfinite(steepness)
-        if not movable.any():
-            break
-        lengths = OVERSHOOT * values[movable, 0] / steepness[movable]
-        points[movable] -= lengths[:, None] * slopes[movable]
-    return points
 
 
 @functools.cache

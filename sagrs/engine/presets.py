@@ -1,3 +1,0 @@
-"""Until its caller uses `strategies.presets`."""
-
-from sagrs.strategies.presets import SETTINGS  # noqa: F401
