@@ -34,8 +34,8 @@ class Taste:
 
 def card_of(catalogue: Catalogue, item: str, answer: Answer | None) -> Card:
     row, title = catalogue.row(item), catalogue.label(item)
-    creator = catalogue.creator(row)
-    byline = " · ".join(part for part in (creator, catalogue.year(row)) if part not in title)
+    creator, details = catalogue.creator(row), (catalogue.credit(row), catalogue.year(row))
+    byline = " · ".join(part for part in details if part not in title)
     tags = [tag for tag in catalogue.tags(item) if (tag.partition(": ")[2] or "\n") not in creator]
     if answer is None:
         return Card(item, title, byline, tags, None, None, 0)

@@ -60,8 +60,14 @@ class Catalogue:
     def creator(self, row: int) -> str:
         return self.creators[row] if self.creators else ""
 
+    def credit(self, row: int) -> str:
+        """The creators as they are shown: an anthology may have thirty."""
+        first, *others = self.creator(row).split(", ")
+        return f"{first} and others" if len(others) > 1 else self.creator(row)
+
     def year(self, row: int) -> str:
-        return "" if np.isnan(self.years[row]) else f"{self.years[row]:.0f}"
+        year = self.years[row]
+        return "" if np.isnan(year) else f"{abs(year):.0f}{' BC' if year < 0 else ''}"
 
     def tags(self, item: Id) -> list[str]:
         """The yes-or-no attributes that an item has, such as a film's genres."""
@@ -134,7 +140,7 @@ class Catalogue:
     @cached_property
     def _labels(self) -> list[str]:
         labels = list(self.titles)
-        for detail in (self.creator, self.year, lambda row: f"id {self.ids[row]}"):
+        for detail in (self.credit, self.year, lambda row: f"id {self.ids[row]}"):
             copies = Counter(map(str.casefold, labels))
             for row, label in enumerate(labels):
                 if copies[label.casefold()] > 1 and f"({detail(row)})" not in f"(){label}":

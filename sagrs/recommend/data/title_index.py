@@ -43,9 +43,9 @@ class TitleIndex:
             every = words(text) + (words(text.replace("-", "")) if "-" in text else [])
             for word in {*every, *map(numeral, every)}:
                 by_word[word].append(row)
-        self._words, self._gists = sorted(by_word), list(self._by_gist)
+        self._words, self._gists = sorted(by_word), sorted(self._by_gist, key=len)
         self._word_rows = _Postings([by_word[word] for word in self._words])
-        self._gist_rows = _Postings(list(self._by_gist.values()))
+        self._gist_rows = _Postings([self._by_gist[key] for key in self._gists])
         self._all_gists = "\n" + "\n".join(self._gists)
         self._gist_starts = np.cumsum([1] + [len(key) + 1 for key in self._gists])
 
@@ -93,14 +93,18 @@ class TitleIndex:
             fit[self._word_rows.of(self._beginning(word))] = _WORD_BEGUN
             exact = {place, self._place(numeral(word))}
             fit[self._word_rows.of([found for found in exact if found is not None])] = _WORD
-        found = fits.all(axis=0)
-        if (spelt := (fits >= _WORD_BEGUN).all(axis=0) & among).any():
-            found = spelt
-        return np.asarray(fits.mean(axis=0) * found)
+        # Typos count only if nothing fits without; a slip in a short word, only if nothing else.
+        long = fits[[len(word) > 3 or word.isdigit() for word in needed]]
+        for enough in (fits >= _WORD_BEGUN, fits > 0, long > 0):
+            if len(enough) and (found := enough.all(axis=0) & among).any():
+                return np.asarray(fits.mean(axis=0) * found)
+        return np.zeros(len(self.names))
 
     def _fit_whole(self, key: str) -> Array:
         fit = np.zeros(len(self.names))
-        fit[self._gist_rows.of(_near(key, self._gists))] = _TITLE_MISSPELT
+        first, last = (bisect_left(self._gists, len(key) + more, key=len) for more in (-2, 3))
+        near = [first + place for place in _near(key, self._gists[first:last])]
+        fit[self._gist_rows.of(near)] = _TITLE_MISSPELT
         if len(key) > 3:
             offsets = [found.start() for found in re.finditer(re.escape(key), self._all_gists)]
             places = np.searchsorted(self._gist_starts, offsets, side="right") - 1

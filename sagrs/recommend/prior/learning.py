@@ -15,6 +15,7 @@ from sagrs.recommend.prior.taste import learn_taste
 
 _HALF_TRUSTED = 2000  # with this many ratings, attributes lose half of their extra weight
 _ATTRIBUTE_VARIANCE = 3.0  # the most for all of them together
+_LONGEST = 2.2  # an item's attributes, as a multiple of the usual length
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ def learn_prior(dataset: Dataset) -> Prior:
     ratings, centred = dataset.ratings, attribute_loadings(dataset.catalogue)
     # Hundreds of attributes should leave no more room for taste than a film's few genres do.
     attributes = centred / np.sqrt(max(1, (centred**2).sum(axis=1).mean() / _ATTRIBUTE_VARIANCE))
+    # Nor may an anthology with thirty authors add up the liking for each of them.
+    lengths = np.linalg.norm(attributes, axis=1, keepdims=True)
+    longest = _LONGEST * np.sqrt((lengths**2).mean()) + 1e-9
+    attributes = attributes / np.maximum(lengths / longest, 1)
     trust = len(ratings) / (len(ratings) + _HALF_TRUSTED)
     familiarity = learn_familiarity(ratings, attributes, trust)
     # How many know an item, and who, says something about how it is rated.

@@ -35,7 +35,7 @@ export function prepare(given, handlers) {
   $("tag").append(...tags.map((tag) => element("option", { value: tag }, tag)));
   $("tag").hidden = !tags.length;
   $("years").hidden = !years;
-  if (years) [$("first").placeholder, $("last").placeholder] = years;
+  if (years) [$("first").placeholder, $("last").placeholder] = years.map((year) => (year > 0 ? year : "any"));
   showChoices(controls, actions.answer);
 }
 

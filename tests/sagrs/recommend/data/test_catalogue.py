@@ -45,6 +45,8 @@ def catalogue(tmp_path_factory):
     [
         ("pulp ficton", "Pulp Fiction (1994)"),
         ("pulp ficto", "Pulp Fiction (1994)"),
+        ("its a wonderful lfe", "It's a Wonderful Life (1946)"),
+        ("teh godfather prt ii", "Godfather: Part II, The (1974)"),
         ("fiction pulp", "Pulp Fiction (1994)"),
         ("incepton", "Inception (2010)"),
         ("nception", "Inception (2010)"),
