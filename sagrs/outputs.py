@@ -161,7 +161,7 @@ class Outputs:
 
         Text, such as "not yet", counts as never measured.
         """
-        if self.residuals in measured:
+        if self.residuals and self.residuals in measured:
             name, given = self.residuals, measured[self.residuals]
             if residual_count not in (None, count := np.size(given)):
                 return f"there are {count} {name}, where earlier results have {residual_count}"
@@ -251,6 +251,8 @@ def _constraints(given: Any) -> tuple[str, ...]:
 def _spelt_out(text: str) -> str:
     if re.search("[<>=]", text):
         return text
+    if not re.search(r"[^\W\d]", re.sub(r"(?<=\d)[eE](?=[-+\d])", "", text)):
+        raise InputError(f'a constraint names an output, as in "impurity <= 0.05"; not {text!r}')
     return f"{text} <= 0" if text.isidentifier() else f"x[{text!r}] <= 0"
 
 

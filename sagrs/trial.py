@@ -132,7 +132,9 @@ class Trial:
 
     def __eq__(self, other: object) -> bool:
         """The same number, setting and result, whenever they were recorded."""
-        return isinstance(other, Trial) and self._facts() == other._facts()
+        if not isinstance(other, Trial) or self.reported_state != other.reported_state:
+            return False
+        return self._facts() == other._facts()
 
     def __hash__(self) -> int:
         return self.number
@@ -140,7 +142,7 @@ class Trial:
     def _facts(self) -> tuple[object, ...]:
         x = self.setting.tolist() if isinstance(self.setting, np.ndarray) else self.setting
         outputs = {name: repr(np.asarray(v).tolist()) for name, v in self.outputs.items()}
-        return self.number, self.reported_state, outputs, repr(self.curve), x
+        return self.number, outputs, repr(self.curve), x
 
     def __repr__(self) -> str:
         value = "" if self.value is None else f", value={self.value!r}"

@@ -1,4 +1,4 @@
-"""A study with two goals that is run by hand, a sheet a week. A made-up formula stands in for the laboratory.
+"""Two goals by hand, a sheet a week. A made-up formula stands in for the laboratory.
 
     python examples/by-hand/weeks.py FOLDER
 

@@ -109,7 +109,7 @@ def print_trials(
     from sagrs.study.sheets import output_widths
 
     names = [name for name, width in output_widths(space, roles, trials).items() if not width]
-    results = [
+    results: list[tuple[str, Sequence[Any]]] = [
         (name, [trial.outputs.get(name) for trial in trials]) for name in names[:MOST_OUTPUTS]
     ]
     if roles.residuals:

@@ -232,7 +232,7 @@ class Optimizer(Study):
         try:
             return self._engine_for(space, outputs)
         except (InputError, PluginError):
-            plugins = dict.fromkeys(["surrogate", "islands", "policy", "crossover"])
+            plugins: dict[str, Any] = dict.fromkeys(["surrogate", "islands", "policy", "crossover"])
             return configure(space, len(outputs.signs), **self._options | plugins)
 
     def release(self, trials: Iterable[Trial | int]) -> None:

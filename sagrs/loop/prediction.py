@@ -62,7 +62,9 @@ class Predictors:
             record.space, [t for t in record.in_order() if t.state == "complete"]
         )
         derived = record.outputs.residuals and name in record.outputs.objectives
-        readings = [trial.value if derived else trial.outputs.get(name) for trial in trials]
+        readings: list[Any] = [
+            trial.value if derived else trial.outputs.get(name) for trial in trials
+        ]
         if element is None and any(isinstance(reading, np.ndarray) for reading in readings):
             raise InputError(f"{name} is a vector; name one of its elements, such as {name}[0]")
         if element is not None:

@@ -47,7 +47,7 @@ def of_variable(table: Table, space: Space, column: str, spelt: str) -> list[Any
 
 def failures(table: Table, column: str) -> Mask:
     codes, texts = table.codes(column)
-    return np.array([text.casefold() in FAILURES for text in texts], bool)[codes]
+    return np.array([text.casefold() in FAILURES for text in texts], bool).take(codes)
 
 
 def numbers_unless_failed(table: Table, column: str) -> Array:

@@ -65,7 +65,8 @@ class Record:
     def _rebuild(self) -> None:
         self.revision += 1
         self.names: dict[str, None] = {}  # of every output that a result has, as they first came
-        self.numbered_constraints, self.residual_count = 0, None
+        self.numbered_constraints = 0
+        self.residual_count: int | None = None
         results = [self.trials[key] for key in self._told]
         self._survey(results)
         self.space = self._own_space.covering([trial.setting for trial in results])
@@ -83,10 +84,10 @@ class Record:
                     self.names[name] = None
                     count = max(self.numbered_constraints, constraint_number(name))
                     self.numbered_constraints = count
-            residuals = trial.outputs.get(self.outputs.residuals or "")
-            first = residuals is not None and self.residual_count is None
+            name = self.outputs.residuals or ""
+            first = name in trial.outputs and self.residual_count is None
             if first and trial.failure is None and not self.outputs.fault(trial.outputs, None):
-                self.residual_count = int(np.size(residuals))
+                self.residual_count = int(np.size(trial.outputs[name]))
         return before != (self.numbered_constraints, self.residual_count)
 
     def _keep(self, trials: Iterable[Trial]) -> None:

@@ -24,6 +24,7 @@ def output_widths(space: Space, roles: Outputs, trials: Sequence[Trial]) -> dict
     widths = dict.fromkeys(
         [*roles.scored, *(n for n in roles.limited if n not in space.columns)], 0
     )
+    widths |= {roles.residuals: 1} if roles.residuals else {}
     for trial in trials:
         for name, output in trial.outputs.items():
             if not is_blank(output):

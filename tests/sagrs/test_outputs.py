@@ -153,6 +153,7 @@ def test_a_best_setting_at_its_limit_is_printed_with_every_digit():
         ({"constraints": [lambda x: 1]}, "goes in `rules`"),
         ({"constraints": "flow == 3"}, "tolerance"),
         ({"constraints": "flow <="}, "cannot be read"),
+        ({"constraints": "-2e-3"}, "names an output"),
         ({"constraints": "1 <= 2"}, "names no output"),
     ],
 )
