@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from importlib import import_module
-from multiprocessing import resource_tracker
+from multiprocessing import active_children, resource_tracker
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -20,7 +20,7 @@ from loky.backend import get_context
 from loky.backend import resource_tracker as loky_tracker
 from loky.backend.reduction import dumps
 
-from sagrs.evaluation.children import Guard
+from sagrs.evaluation.children import GRACE_SECONDS, Guard
 from sagrs.evaluation.interruptions import Interrupted, WorkerLost, was_told_to_stop
 
 Value = TypeVar("Value")
@@ -66,7 +66,7 @@ class _Worker:
         self._guard: Guard | None = None
         self._sent: object = None
         self._lock = threading.RLock()
-        self._retired = False
+        self._retired = self._at_rest = False
 
     def call(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         try:
@@ -82,7 +82,7 @@ class _Worker:
 
     def _request(self, call: tuple[Any, ...], seconds: float) -> Any:
         message, deadline = dumps(call), time.monotonic() + seconds
-        answer = None
+        answer, self._at_rest = None, False
         with suppress(EOFError, OSError):
             self._pipe.send_bytes(message)
             while not self._pipe.poll(POLL_SECONDS) and self._process.is_alive():
@@ -97,6 +97,7 @@ class _Worker:
             self.start()
             loss = Interrupted if was_told_to_stop(status) else WorkerLost
             raise loss(f"its worker process died (exit status {status})")
+        self._at_rest = True
         value, error = pickle.loads(answer)
         if error is not None:
             raise error
@@ -119,6 +120,10 @@ class _Worker:
     def retire(self) -> None:
         with self._lock:
             self._retired = True
+            if self._guard and self._at_rest:  # let it close its files, and any pools of its own
+                with suppress(OSError):
+                    self._pipe.send_bytes(b"")
+                    self._process.join(GRACE_SECONDS)
             self._stop()
 
     def _stop(self) -> None:
@@ -156,8 +161,10 @@ def _serve(pipe: Connection) -> None:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     import_module("sagrs.evaluation.function")  # and so numpy, while the parent is still loading
     with suppress(EOFError, OSError):
-        while True:
-            pipe.send_bytes(_answer(pipe.recv_bytes()))
+        while message := pipe.recv_bytes():
+            pipe.send_bytes(_answer(message))
+    for child in active_children():  # such as joblib's idle workers, which an exit would wait for
+        child.terminate()
 
 
 def _answer(message: bytes) -> Any:
@@ -167,7 +174,7 @@ def _answer(message: bytes) -> Any:
     except BaseException as error:
         return dumps((None, error))
     finally:
-        sys.stdout.flush()  # a worker is never left to exit by itself
+        sys.stdout.flush()  # the worker may be killed in its next call
 
 
 def _keep(function: Callable[..., Any] | None) -> None:

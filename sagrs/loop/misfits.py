@@ -36,6 +36,9 @@ class Misfits:
         except NotANumber as error:
             if hasattr(outcome.value, "keys"):
                 return self._incomplete(trial, outcome, error), str(error)
+            if not self._fitted:  # unnamed numbers count once the objectives are as many
+                self.mistake = self.mistake or error
+                return self._optimizer.tell(trial, outcome, missing="fail"), None
             return self._unreadable(trial, error)
         if told.error is None and any(map(math.isnan, told.constraints)):
             logger.info("Trial %d counts as infeasible: a constraint has no value.", told.number)

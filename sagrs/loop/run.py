@@ -53,30 +53,36 @@ class Run:
     def finish(self) -> "Result":
         """Evaluations that are under way at a stop are waited for, even if the study is lost."""
         try:
-            try:
-                return self._cycle()
-            except StorageError as error:
-                self._rescue(error)
-            return self._cycle()
+            for in_memory in (False, True):  # on a full disk, the new file may be lost too
+                try:
+                    self._cycle()
+                    if not self._lost:
+                        return self._result()
+                    break
+                except StorageError as error:
+                    self._rescue(error, in_memory)
+            raise self._after_loss()
         except BaseException as error:
             with suppress(StudyError):  # which would hide the first error
                 self._keep_what_is_found(error)
             raise
 
-    def _cycle(self) -> "Result":
+    def _cycle(self) -> None:
         while True:
             while self._pool.idle and (trial := self._next()):
                 self._first += [trial] if len(self._first) < self._pool.count else []
                 self._failures.start(trial)
                 self._pool.start(self._evaluate, self._curves.job(trial))
             if not self._pool.running:
-                break
+                return
             self._pool.wait()
             for job, future in self._pool.finished():
                 if outcome := self._outcome(job.trial, future):
                     self._tell(job.trial, outcome)
-        if error := self._lost or self._misfits.mistake:
-            raise error
+
+    def _result(self) -> "Result":
+        if self._misfits.mistake:
+            raise self._misfits.mistake
         self._failures.conclude()
         return self._optimizer.result(self._stopping.message())
 
@@ -128,12 +134,18 @@ class Run:
             self._curves.see(told)
             self._stopping.see(told)
 
-    def _rescue(self, error: StorageError) -> None:
-        cause = error.__cause__ if isinstance(error.__cause__, StorageError) else error
-        path = self._optimizer.rescue()
+    def _rescue(self, error: StorageError, in_memory: bool) -> None:
+        if not self._lost:
+            self._lost = error.__cause__ if isinstance(error.__cause__, StorageError) else error
+            logger.warning("%s. No more evaluations will be started.", self._lost)
+        self._optimizer.rescue(in_memory)
+
+    def _after_loss(self) -> StorageError:
+        if not self._optimizer.path:
+            self._cycle()
+        path = self._optimizer.path or self._optimizer.rescue()
         kept = f"Every result is saved in {path}" if path else "No other file could be written"
-        self._lost = StorageError(f"{cause}. {kept}.")
-        logger.warning("%s No more evaluations will be started.", self._lost)
+        return StorageError(f"{self._lost}. {kept}.")
 
     def _keep_what_is_found(self, error: BaseException) -> None:
         """Tell the successes that wait. A failure may be the interruption's own doing."""

@@ -6,6 +6,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import numpy as np
 import pytest
 
 import sagrs
@@ -131,3 +132,20 @@ def test_results_outlive_their_study(run, tmp_path, loss, workers):
     for trials in (result.history, sagrs.load_study(result.study).trials):
         assert sorted(t.value for t in trials if t.finished) == sorted(service.calls)
     assert len(service.calls) <= 4 + workers
+
+
+def test_results_outlive_a_disk_on_which_no_file_can_grow(run):
+    resource, calls = pytest.importorskip("resource"), []
+
+    def bulky(x):
+        calls.append(x[0])
+        return {"value": x[0], "field": np.linspace(0, x[0], 100)}
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, limits[1]))
+    try:
+        with pytest.raises(sagrs.StudyError) as caught:
+            run(bulky, budget=300)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert [t.value for t in caught.value.result.history if t.finished] == calls

@@ -90,8 +90,9 @@ def test_what_suits_one_objective_is_refused_beside_several(tmp_path, options, c
     assert not list(tmp_path.iterdir())
 
 
-def test_the_wrong_number_of_values_says_what_to_write():
+def test_the_wrong_number_of_values_says_what_to_write(tmp_path):
     with pytest.raises(sagrs.InputError, match=r"objectives=\['min', 'min'\]"):
-        sagrs.minimize(lambda x: (1, 2), LINE)
+        sagrs.minimize(lambda x: (1, 2), LINE, study=tmp_path / "s.db")
+    assert sagrs.load_study(tmp_path / "s.db", objectives=["min", "min"]).best.values == (1, 2)
     with pytest.raises(sagrs.InputError, match="3 numbers"):
         sagrs.minimize(lambda x: (1, 2), LINE, objectives=["min"] * 3)
