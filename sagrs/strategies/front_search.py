@@ -10,6 +10,7 @@ from sagrs.engine.encoding import Genomes
 from sagrs.engine.step import Step
 from sagrs.evolution.generations import Scheme
 from sagrs.evolution.population import Scores
+from sagrs.space import Space
 from sagrs.strategies.front_acquisition import FrontAcquisition
 from sagrs.strategies.polish import polish
 
@@ -31,7 +32,7 @@ class FrontSearch:
         encoding, rng, size = step.encoding, step.rng, self.population_size or POPULATION
         parents = step.observations.genomes[acquisition.leaders]
         if encoding.in_box:
-            sample = encoding.repair(_around(parents.clip(0, 1), rng))
+            sample = encoding.repair(_around(parents.clip(0, 1), step.space, rng))
             acquisition.aim(sample)
             first = sample[np.lexsort(acquisition(sample))[:size]]
         else:
@@ -58,14 +59,15 @@ class FrontSearch:
         return encoding.repair(best)
 
 
-def _around(parents: Array, rng: np.random.Generator) -> Array:
-    """Points along and near the parents, with a few of their coordinates redrawn, and anywhere."""
+def _around(parents: Array, space: Space, rng: np.random.Generator) -> Array:
+    """Points along and near the parents; crosses of them with a few variables redrawn; and any."""
     a, b, c, d, e = parents[rng.integers(len(parents), size=(5, SAMPLE))]
-    count, dim = a.shape
-    jitter = rng.standard_normal(a.shape) * 10 ** rng.uniform(-2, -0.3, (count, 1))
-    near = a + rng.uniform(0, 0.7, (count, 1)) * (b - c) + jitter * (rng.random(a.shape) < 0.4)
-    redrawn = rng.random(a.shape) < 0.7 / dim
-    redrawn[np.arange(count), rng.integers(dim, size=count)] = True
-    mixed = np.where(rng.random(a.shape) < 0.7, d, e)
-    far = np.where(redrawn, rng.uniform(-0.1, 1.1, a.shape), mixed)
-    return np.vstack([near, far, rng.random((count // 3, dim))]).clip(0, 1)
+    jitter = rng.standard_normal(a.shape) * 10 ** rng.uniform(-2, -0.3, (SAMPLE, 1))
+    near = a + rng.uniform(0, 0.7, (SAMPLE, 1)) * (b - c) + jitter * (rng.random(a.shape) < 0.4)
+
+    widths = [width for own in space.slices.values() if (width := own.stop - own.start)]
+    lots, crossed = rng.random((2, SAMPLE, len(widths))).repeat(widths, axis=2)
+    redrawn = lots <= lots.min(axis=1, keepdims=True) + 0.7 / len(widths)
+    anywhere = rng.uniform(-0.1, 1.1, (2, *a.shape))  # so that some land on the bounds
+    far = np.where(redrawn, anywhere[0], np.where(crossed < 0.7, d, e))
+    return np.vstack([near, far, anywhere[1, : SAMPLE // 3]]).clip(0, 1)

@@ -19,6 +19,7 @@ from sagrs.strategies.front_search import FrontSearch
 SPARE, MOST_DESIGNED = 2, 20  # the design has a point for each variable, and so many more
 DESIGN_WIDTH = 0.9  # of each range
 BRED_DESIGN = 8  # where genomes are not points of a box
+MOST_FITS = 4  # on one pool, when several results arrive together
 MOST_IN_GP = 60  # variables
 # By the number of objectives: the points of the front that a candidate is compared with.
 # The hypervolume's cost grows as this number to the power of half the objectives.
@@ -28,6 +29,7 @@ MOST_RIVALS = {2: 80, 3: 80, 4: 60, 5: 40, 6: 30}
 @dataclass
 class ParetoState(SearchState):
     designed: bool = False
+    seen: int = 0  # how many results there were at the last fit
     models: dict[str, Any] = field(default_factory=dict)
 
 
@@ -78,10 +80,12 @@ class Pareto(Strategy[ParetoState]):
         rivals, limit = _stretch(observations.objectives, front, step.rng)
         if len(rows) > (size := self.settings.pool_size or 0):
             rows = _relevant(step, rivals, limit, size)
+        arrived, step.state.seen = len(observations) - step.state.seen, len(observations)
         return FrontPool(
             rows,
             step.state.models,
             "front",
+            fits=min(max(arrived, 1), MOST_FITS),
             counted=np.intersect1d(observations.feasible(inside), rows),
             limit=limit,
             noisy=self.settings.noisy,

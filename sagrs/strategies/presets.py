@@ -56,6 +56,8 @@ def configure(
         raise InputError(f"the preset {preset!r} takes a space of variables, not your individuals")
     if objectives > 1 and not kind.several_objectives:
         raise InputError(f"the preset {preset!r} takes one objective, not {objectives}")
+    if objectives == 1 and kind.several_objectives:
+        raise InputError(f"the preset {preset!r} needs two or more objectives")
     options = _options(preset, kind, given)
     if options.get("toolbox") is not None:
         encoding.check(options["toolbox"], objectives)
