@@ -71,8 +71,8 @@ def trial_json(space: "Space", trial: "Trial") -> dict[str, Any]:
 
 
 def result_json(result: "Result") -> dict[str, Any]:
-    """A result as plain data, without its history."""
-    plain = {key: value for key, value in result.items() if key not in ("history", "space")}
+    """A result as plain data, without its history or Jacobian."""
+    plain = {key: value for key, value in result.items() if key not in ("history", "space", "jac")}
     best = result.best and trial_json(result.space, result.best)
     front = [trial_json(result.space, trial) for trial in result.front]
     roles = result.outputs.describe()

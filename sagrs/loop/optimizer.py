@@ -287,7 +287,8 @@ class Optimizer(Study):
         with self._store.reading():
             record, state = self._store.record, self._search.continuing(self._store.search()).state
         engine = self._reading_engine(record.space, record.outputs)
-        result = summarise(record, self._store.problem, engine, state, message or self.exhausted)
+        noisy, message = bool(self._options.get("noisy")), message or self.exhausted
+        result = summarise(record, self._store.problem, engine, state, noisy, message)
         result.update(seed=self.seed, study=self.path)
         return result
 

@@ -2,7 +2,6 @@
 
 import html
 import math
-from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,12 +9,12 @@ import numpy as np
 from scipy.optimize import OptimizeResult
 
 from sagrs.arrays import Array
-from sagrs.outputs import VALUE, Outputs
+from sagrs.loop.facts import facts
+from sagrs.outputs import Outputs
 from sagrs.space import Space
-from sagrs.study.problem import Problem, trial_numbers
+from sagrs.study.problem import Problem
 from sagrs.study.record import Record
 from sagrs.study.sheets import as_dataframe
-from sagrs.study.telling import is_blank, shortcomings
 from sagrs.trial import Setting, Trial
 
 if TYPE_CHECKING:
@@ -23,9 +22,8 @@ if TYPE_CHECKING:
 
     from sagrs.engine.engine import Engine
 
-NARROW = (
-    1e-3  # of a constraint's widest margin; printing moves a setting by up to 1e-5 of its range
-)
+# A share of a constraint's widest margin. Printing moves a setting by up to 1e-5 of its range.
+NARROW = 1e-3
 
 
 class Result(OptimizeResult):
@@ -34,6 +32,7 @@ class Result(OptimizeResult):
     x: Setting  # None if no trial qualifies
     fun: Any  # a float, or for several objectives an array
     fun_is: str  # "measured", or "predicted" by the surrogate when noise is declared
+    predicted: dict[str, float]  # by objective, if `fun` is; otherwise empty
     best: Trial | None  # the trial at x; its value is always the measured one
     front: list[Trial]  # the feasible trials that nothing dominates; `best` is the most balanced
     success: bool
@@ -61,74 +60,7 @@ class Result(OptimizeResult):
 
     def facts(self) -> list[tuple[str, str]]:
         """The result in a few labelled lines."""
-        lines = self._best_facts(self.best) if self.best else self._nearest_facts()
-        counts = Counter(
-            "imported" if trial.finished and trial.origin == "imported" else trial.state
-            for trial in self.history
-        )
-        ended = ", ".join(f"{counts[k]} {k}" for k in ("failed", "stopped") if counts[k])
-        tally = f"{self.nfev} ({ended})" if ended else f"{self.nfev}"
-        others = [f"{counts[k]} {k}" for k in ("imported", "pending", "retracted") if counts[k]]
-        lines.append(("evaluations", "; also ".join(filter(None, [tally, ", ".join(others)]))))
-        if accuracy := self.accuracy:
-            quality = "rank correlation {rank_correlation:.2f}, median error {median_error:.3g}"
-            lines.append(("surrogate", f"{quality}, on {{count}} predictions".format(**accuracy)))
-        if (share := self.get("accepted_share")) is not None:
-            last = f", the last in cycle {self['convergence_cycle']}" if share else ""
-            lines.append(("accepted", f"{share:.0%} of suggestions{last}"))
-        if "offline_error" in self:
-            lines.append(("offline", f"error {self['offline_error']:.4g}"))
-        if before := [t.number for t in self.history if t.number <= self.edited_after]:
-            lines.append(("edited", f"the objective's code changed after {trial_numbers(before)}"))
-        return [*lines, ("status", self.message)] if self.message else lines
-
-    def _best_facts(self, best: Trial) -> list[tuple[str, str]]:
-        names = list(self.outputs.objectives)
-
-        def worded(values: Any) -> str:
-            if len(names) == 1 and (names == [VALUE] or self.outputs.residuals):
-                return f"{np.ravel(values)[0]:.6g}"
-            return _listing(dict(zip(names, np.ravel(values).tolist(), strict=False)))
-
-        value = f"{worded(best.values)} (trial {best.number})"
-        if self.fun_is == "predicted":
-            value = (
-                f"{worded(self.fun)} predicted; trial {best.number} measured {worded(best.values)}"
-            )
-        lines = [
-            ("best value" if len(names) == 1 else "balanced", value),
-            ("at", self.space.format(best.setting, exact=self.near_a_limit([best])[0])),
-        ]
-        rest = [name for name in [*self.outputs.limited, *best.outputs] if name not in names]
-        others = {n: v for n in rest if not is_blank(v := best.outputs.get(n, math.nan))}
-        if others := {n: v for n, v in others.items() if not isinstance(v, np.ndarray)}:
-            lines.append(("outputs", _listing(others)))
-        if len(names) > 1:
-            ends = zip(names, np.transpose([trial.values for trial in self.front]), strict=True)
-            spans = ", ".join(f"{name} {v.min():.4g} to {v.max():.4g}" for name, v in ends)
-            single = "1 trial, the best in every objective"
-            lines.append(
-                ("front", f"{len(self.front)} trials: {spans}" if self.front[1:] else single)
-            )
-        if noise := self.noise:
-            found = "about {deviation:.2g} a reading, so the true value there may be {estimate:.4g}"
-            lines.append(("noise", f"{found.format(**noise)}; declare it: --noisy, or noisy=True"))
-        return lines
-
-    def _nearest_facts(self) -> list[tuple[str, str]]:
-        """With nothing feasible, the trial that misses the fewest constraints by the least."""
-
-        def misses(trial: Trial) -> tuple[int, float]:
-            gaps = [c for c in trial.constraints if not c <= 0]
-            return len(gaps), sum(np.nan_to_num(gaps, nan=math.inf))
-
-        infeasible = [t for t in self.history if t.state == "complete" and not t.feasible]
-        if not infeasible:
-            return []
-        trial = min(infeasible, key=misses)
-        return [
-            ("nearest", f"trial {trial.number}: {'; '.join(shortcomings(self.outputs, trial))}")
-        ]
+        return list(facts(self))
 
     def __repr__(self) -> str:
         return "\n".join(f"{label:>11}: {text}" for label, text in self.facts())
@@ -140,19 +72,21 @@ class Result(OptimizeResult):
 
 
 def summarise(
-    record: Record, problem: Problem, engine: "Engine", state: dict[str, Any], message: str | None
+    record: Record,
+    problem: Problem,
+    engine: "Engine",
+    state: dict[str, Any],
+    noisy: bool,
+    message: str | None,
 ) -> Result:
     history, observations = record.in_order(), record.matrix.observations(record.waiting())
     roles, best, predicted, noise = record.outputs, record.matrix.best, {}, None
     if best and record.space.dim:
         if choice := engine.recommend(observations, state):
             best, predicted = record.matrix.trials[choice[0]], roles.signed(choice[1])
-        elif hasattr(engine, "undeclared_noise") and (
-            found := engine.undeclared_noise(observations, state)
-        ):
+            predicted = predicted if len(predicted) == len(roles.signs) else {}
+        elif found := engine.undeclared_noise(observations):
             noise = {"estimate": float(roles.signs[0] * found[0]), "deviation": float(found[1])}
-    if len(predicted) < len(roles.signs):
-        predicted = {}
     values = [*predicted.values()] or (best.values if best else [math.nan] * len(roles.signs))
     reasons = [message, None if best else _why_no_best(record, history)]
     result = Result()
@@ -160,6 +94,7 @@ def summarise(
         x=best.x if best else None,
         fun=values[0] if len(values) == 1 else np.array(values),
         fun_is="predicted" if predicted else "measured",
+        predicted=predicted,
         best=best,
         front=record.matrix.front if len(values) > 1 else [best] if best else [],
         success=best is not None,
@@ -175,12 +110,13 @@ def summarise(
         edited_after=problem.edited_after,
         **engine.summary(observations),
     )
+    if best and roles.residuals:
+        from sagrs.loop.standard_errors import estimates
+
+        row = [trial.number for trial in record.matrix.trials].index(best.number)
+        result.update(cost=best.value, residuals=best.outputs[roles.residuals])
+        result.update(estimates(record.space, observations, row, noisy))
     return result
-
-
-def _listing(outputs: dict[str, Any], most: int = 8) -> str:
-    texts = [f"{n}={v:.6g}" if isinstance(v, float) else f"{n}={v}" for n, v in outputs.items()]
-    return ", ".join(texts if len(texts) <= most else [*texts[:most], "..."])
 
 
 def _why_no_best(record: Record, history: Sequence[Trial]) -> str:

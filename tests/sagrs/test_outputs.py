@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import linregress
 
 from sagrs import InputError, Optimizer, Outcome, StudyError, load_study
 
@@ -161,3 +162,26 @@ def test_roles_that_cannot_work_are_refused_before_a_file_is_made(tmp_path, opti
     with pytest.raises(InputError, match=cause):
         Optimizer(BOX, study=tmp_path / "s.db", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_line_fitted_by_hand_has_the_textbooks_standard_errors():
+    t, y = np.arange(6.0), np.array([0.1, 0.9, 2.2, 2.8, 4.1, 5.0])
+    line = linregress(t, y)
+    optimizer = Optimizer({"slope": (0, 2), "intercept": (-1, 1)}, residuals=True)
+    for slope, intercept in [(0, 0), (2, 0), (1, 1), (1, -1), (line.slope, line.intercept)]:
+        optimizer.add([slope, intercept], slope * t + intercept - y)
+    result = optimizer.result()
+    assert result.cost == pytest.approx(result.residuals @ result.residuals / 2)
+    expected = f"slope={line.stderr:.2g}, intercept={line.intercept_stderr:.2g} (estimates"
+    assert dict(result.facts())["std. errors"].startswith(expected)
+
+
+def test_noise_that_was_not_declared_is_named_with_an_estimate():
+    noise, optimizer = np.random.default_rng(0), Optimizer(BOX, maximize=True)
+    for a in noise.random(60):
+        optimizer.add([a], 10 - (a - 0.5) ** 2 + noise.normal())
+    result = optimizer.result()
+    assert result.noise == pytest.approx({"deviation": 1, "estimate": 10}, abs=0.5)
+    assert result.fun > 11
+    assert "--noisy" in repr(result)
+    assert holding(np.linspace(0, 1, 30) ** 2).result().noise is None

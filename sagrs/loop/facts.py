@@ -1,0 +1,117 @@
+"""A result in a few labelled lines, for the terminal, notebooks and reports."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from sagrs.outputs import VALUE
+from sagrs.study.problem import trial_numbers
+from sagrs.study.telling import is_blank, shortcomings
+from sagrs.trial import Trial
+
+if TYPE_CHECKING:
+    from sagrs.loop.result import Result
+
+Facts: TypeAlias = Iterator[tuple[str, str]]
+
+MOST_LISTED = 8
+
+
+def facts(result: "Result") -> Facts:
+    yield from _best(result, result.best) if result.best else _nearest(result)
+    yield "evaluations", _tally(result)
+    if accuracy := result.accuracy:
+        quality = "rank correlation {rank_correlation:.2f}, median error {median_error:.3g}"
+        yield "surrogate", f"{quality}, on {{count}} predictions".format(**accuracy)
+    if (share := result.get("accepted_share")) is not None:
+        last = f", the last in cycle {result['convergence_cycle']}" if share else ""
+        yield "accepted", f"{share:.0%} of suggestions{last}"
+    if "offline_error" in result:
+        yield "offline", f"error {result['offline_error']:.4g}"
+    if before := [t.number for t in result.history if t.number <= result.edited_after]:
+        yield "edited", f"the objective's code changed after {trial_numbers(before)}"
+    if result.message:
+        yield "status", result.message
+
+
+def _best(result: "Result", best: Trial) -> Facts:
+    roles = result.outputs
+    measured = dict(zip(roles.objectives, best.values, strict=True))
+
+    def worded(values: Mapping[str, float]) -> str:
+        return f"{values[VALUE]:.6g}" if list(values) == [VALUE] else _listing(values)
+
+    value = f"{worded(measured)} (trial {best.number})"
+    if result.predicted:
+        value = (
+            f"{worded(result.predicted)} predicted; trial {best.number} measured {worded(measured)}"
+        )
+    yield "best value" if len(measured) == 1 else "balanced", value
+    yield "at", result.space.format(best.setting, exact=result.near_a_limit([best])[0])
+    if (errors := result.get("stderr")) is not None:
+        named = (
+            errors
+            if isinstance(errors, dict)
+            else dict(zip(result.space.names, errors, strict=True))
+        )
+        if fitted := {name: error for name, error in named.items() if not math.isnan(error)}:
+            yield "std. errors", f"{_listing(fitted, '.2g')} (estimates from the model's Jacobian)"
+    others = {name: best.outputs.get(name, math.nan) for name in [*roles.limited, *best.outputs]}
+    if others := {
+        name: output
+        for name, output in others.items()
+        if not (name in measured or is_blank(output) or isinstance(output, np.ndarray))
+    }:
+        yield "outputs", _listing(others)
+    if len(measured) > 1:
+        yield "front", _extent(result)
+    if noise := result.noise:
+        yield (
+            "noise",
+            (
+                f"about {noise['deviation']:.2g} a reading, unless the objective is just rugged; the "
+                f"true value there may be {noise['estimate']:.4g}. If one setting can give different "
+                "values, declare it: --noisy, or noisy=True"
+            ),
+        )
+
+
+def _extent(result: "Result") -> str:
+    if len(result.front) == 1:
+        return "1 trial, the best in every objective"
+    values = np.transpose([trial.values for trial in result.front])
+    ends = zip(result.outputs.objectives, values.min(axis=1), values.max(axis=1), strict=True)
+    spans = ", ".join(f"{name} {low:.4g} to {high:.4g}" for name, low, high in ends)
+    return f"{len(result.front)} trials{', as measured' * bool(result.predicted)}: {spans}"
+
+
+def _nearest(result: "Result") -> Facts:
+    """With nothing feasible, the trial that misses the fewest constraints, by the least."""
+
+    def misses(trial: Trial) -> tuple[int, float]:
+        gaps = [math.inf if math.isnan(c) else c for c in trial.constraints if not c <= 0]
+        return len(gaps), sum(gaps)
+
+    if infeasible := [t for t in result.history if t.state == "complete" and not t.feasible]:
+        trial = min(infeasible, key=misses)
+        yield "nearest", f"trial {trial.number}: {'; '.join(shortcomings(result.outputs, trial))}"
+
+
+def _tally(result: "Result") -> str:
+    counts = Counter(
+        "imported" if trial.finished and trial.origin == "imported" else trial.state
+        for trial in result.history
+    )
+    ended, others = (
+        ", ".join(f"{counts[kind]} {kind}" for kind in kinds if counts[kind])
+        for kinds in [("failed", "stopped"), ("imported", "pending", "retracted")]
+    )
+    return f"{result.nfev}{f' ({ended})' * bool(ended)}{f'; also {others}' * bool(others)}"
+
+
+def _listing(outputs: Mapping[str, Any], form: str = ".6g") -> str:
+    texts = [f"{n}={v:{form if isinstance(v, float) else ''}}" for n, v in outputs.items()]
+    return ", ".join(texts if len(texts) <= MOST_LISTED else [*texts[:MOST_LISTED], "..."])
