@@ -69,14 +69,11 @@ def _best(result: "Result", best: Trial) -> Facts:
     if len(measured) > 1:
         yield "front", _extent(result)
     if noise := result.noise:
-        yield (
-            "noise",
-            (
-                f"about {noise['deviation']:.2g} a reading, unless the objective is just rugged; the "
-                f"true value there may be {noise['estimate']:.4g}. If one setting can give different "
-                "values, declare it: --noisy, or noisy=True"
-            ),
+        found = (
+            f"about {noise['deviation']:.2g} a reading, unless the objective is just rugged; "
+            f"the true value there may be {noise['estimate']:.4g}"
         )
+        yield "noise", f"{found}. If a setting's value varies, declare it: --noisy, or noisy=True"
 
 
 def _extent(result: "Result") -> str:

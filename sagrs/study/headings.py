@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 
 from sagrs.errors import InputError
 from sagrs.outputs import VALUE, constraint_number
+from sagrs.study import cells
 from sagrs.study.record import Record
 from sagrs.tables import Table
 from sagrs.tables.cells import name_key
@@ -180,6 +181,12 @@ class Headings:
             )
             if name not in self.outputs and (found := self._take(*spellings)):
                 self.outputs[name] = found
+        # Optuna's named constraints are met at 0 or below, as our numbered ones are.
+        listed = cells.lists(self._table, self.constraint_list)
+        taken = max([0, *map(len, listed), *map(constraint_number, self.outputs)])
+        named = [column for column in self._free if column.startswith(_OPTUNA_CONSTRAINT)]
+        for number, column in enumerate(named, taken + 1):
+            self.outputs[f"constraint {number}"] = self._take(column) or ""
 
     def _recorded(self) -> list[str]:
         """Every other column is kept, unless it looks as if it were meant to count."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sagrs.errors import InputError
-from sagrs.files import WAY_OUT, Own, check_writable, nothing
+from sagrs.files import anything, check_writable
 from sagrs.outputs import VALUE, Outputs
 from sagrs.space import Space
 from sagrs.study.headings import DETAILS, heading
@@ -81,15 +81,15 @@ def as_dataframe(space: Space, roles: Outputs, trials: Sequence[Trial]) -> "pd.D
     return pd.DataFrame(rows, columns=columns)
 
 
-def check_table_name(path: str | PathLike[str], own: Own = nothing, way_out: str = WAY_OUT) -> None:
-    """Refuse, before any work, a name that a table cannot be written under."""
-    if (file := Path(path)).suffix.lower() in (
-        ".xls",
-        ".xlsm",
-        ".xlsb",
-        ".ods",
-        ".json",
-        ".parquet",
-    ):
+def check_table_name(path: str | PathLike[str], overwrite: bool | None = None) -> None:
+    """Refuse a name before any work. A file that exists may hold results that nothing else does.
+
+    `overwrite` is None where there is no such option.
+    """
+    file = Path(path)
+    if file.suffix.lower() in (".xls", ".xlsm", ".xlsb", ".ods", ".json", ".parquet"):
         raise InputError(f"tables are written as .csv or .xlsx: name it {file.with_suffix('.csv')}")
-    check_writable(path, own, way_out)
+    check_writable(path, anything)
+    if file.exists() and file.stat().st_size and not overwrite:
+        way_out = "" if overwrite is None else ", or pass --overwrite (overwrite=True in Python)"
+        raise InputError(f"{path} exists already; choose another name{way_out}")

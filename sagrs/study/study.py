@@ -223,10 +223,9 @@ class Study:
         """Write every trial to a .csv or .xlsx file."""
         if Path(path).resolve() == self.path:
             raise InputError(f"{path} is the study itself")
-        own = anything if overwrite else nothing
-        way_out = "choose another name, or pass --overwrite (overwrite=True in Python)"
-        check_table_name(path, anything)
-        write_table(path, *export(self.space, self.outputs, self.trials), own, way_out)
+        check_table_name(path, overwrite)
+        table = export(self.space, self.outputs, self.trials)
+        write_table(path, *table, own=anything if overwrite else nothing)
 
     def to_dataframe(self) -> "pd.DataFrame":
         """One row for each trial."""

@@ -155,6 +155,14 @@ def test_optunas_table_imports_with_its_conditions_states_and_constraints(file):
     assert intake.left_out == ["number", "datetime_start", "duration"]
 
 
+@pytest.mark.parametrize("constraints", [None, "sag"])
+def test_optunas_named_constraints_and_metric_count(file, constraints):
+    optimizer = Optimizer(SPACE, constraints=constraints)
+    header = "number,value_loss,params_heat,system_attrs_constraints:sag,state"
+    optimizer.import_csv(file(header, "0,1,10,0.5,COMPLETE", "1,2,20,-1,COMPLETE"))
+    assert (optimizer.best.value, optimizer.best.constraints) == (2, (-1,))
+
+
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
 @pytest.mark.parametrize(
     ("roles", "outcomes"),
