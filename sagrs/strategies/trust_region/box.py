@@ -20,6 +20,7 @@ from sagrs.strategies.trust_region.solvers import (
 
 BALL = 1.5  # the radius for residuals, whose steps are shortest in a round region
 CLEARANCE = 1.0  # deviations by which a step keeps inside each measured constraint
+ROUNDING = 1e-12  # and this share of its range besides
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,7 @@ class Box:
         solution = sqp(model, start, low, high, self.planes)
         if solution.feasible or (model(np.zeros(dim))[0][1:] <= 0).all():
             clearances = CLEARANCE * acquisition.deviations(self.points(solution.z[None])[0])
+            clearances[: len(ranges)] += ROUNDING * np.array(ranges)
             return retreat(model, solution, clearances, *holding(self._limits)), solution
         # Restoration: no step meets the constraints, so take the one that comes nearest.
         scales = np.r_[ranges, solution.slopes[1 + len(ranges) :]]

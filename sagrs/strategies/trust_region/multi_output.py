@@ -25,6 +25,7 @@ FIRST_RADIUS, FITTING_RADIUS = 0.25, 0.1  # a fit usually starts from a fair gue
 LARGEST_RADIUS, SMALLEST_RADIUS = 0.5, 1e-9
 GEOMETRY_EVERY = 2  # misses in a row
 KEEP, GROW, SHRINK, GEOMETRY_SHRINK = 0.5, 2.0, 0.5, 0.7
+LEAST_SHRINK = 0.1
 
 POOL = 4  # results for each dimension, and for one more
 PENALTY = 1e6  # a rise this many times the usual is no part of the objective's shape
@@ -40,8 +41,8 @@ MOST_RESTARTS = 4  # in a row that find nothing better
 class MultiOutputSearch(LocalSearch):
     """When a descent converges, the model of the whole box names the start of the next.
 
-    A descent that stalls instead, with no constraint in its way, has met an objective too rough
-    for this model. The usual local search takes over from there.
+    A descent that keeps missing, with no constraint in its way, has met an objective whose shape
+    needs a model of its own. The usual local search takes over from there.
     """
 
     acquisition: ClassVar[type[Acquisition]] = JointAcquisition
@@ -49,7 +50,8 @@ class MultiOutputSearch(LocalSearch):
     radius: float = 0.0
     merit: Merit = field(default_factory=Merit)
     steps: list[list[float]] = field(default_factory=list)  # pending, and meant to gain
-    misses: int = 0
+    misses: int = 0  # in a row
+    unbound_misses: int = 0  # since a constraint last bound a step
     converged: int = 0  # steps in a row from which the model expected nothing
     optima: list[int] = field(default_factory=list)  # of the earlier descents
     descending: bool = True  # or else, between two descents
@@ -126,6 +128,8 @@ class MultiOutputSearch(LocalSearch):
         point, solution = box.solve(acquisition, evolved[0], self.merit.ranges[1:])
         if solution:
             self.merit.update(step, self.centre, solution, self.radius, acquisition.height)
+            if self.merit.restoring or solution.multipliers[: len(self.merit.penalties)].any():
+                self.unbound_misses = 0
         length = float(np.abs(box.coordinates(point)).max())
         expected = abs(acquisition.predict(point[None])[0] - observations.values[self.centre])
         settled = expected < self._tolerance(step) and length < 0.9
@@ -174,7 +178,8 @@ class MultiOutputSearch(LocalSearch):
             factor = max(GROW * length, KEEP) if aimed else 1
         else:
             self.misses += 1
-            factor = max(SHRINK * min(2 * length, 1), 0.1) if aimed else GEOMETRY_SHRINK
+            self.unbound_misses += 1
+            factor = max(SHRINK * min(2 * length, 1), LEAST_SHRINK) if aimed else GEOMETRY_SHRINK
         self.radius = min(factor * self.radius, LARGEST_RADIUS)
 
     def _tolerance(self, step: Step[Any]) -> float:
@@ -189,7 +194,7 @@ class MultiOutputSearch(LocalSearch):
         return self.radius < SMALLEST_RADIUS or self.idle > 2 * self.dim + 6
 
     def _is_rough(self, step: Step[Any]) -> bool:
-        return False
+        return step.observations.residuals is None and self.unbound_misses > self.dim + 2
 
     def _has_ended(self, step: Step[Any]) -> bool:
         rows = np.array([*self.optima, self.centre])

@@ -69,7 +69,7 @@ def test_a_members_memory_and_metric_are_passed_on():
 
 def test_declared_noise_reaches_the_members_of_the_engines_copy_alone():
     original = Ensemble("rbf+polynomial")
-    engines = copy.copy(original)
+    engines = copy.deepcopy(original)
     engines.noisy = True
     assert (engines.members[0].noisy, original.members[0].noisy) == (True, False)
     assert (engines.noisy, original.noisy) == (True, False)
