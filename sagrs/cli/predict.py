@@ -89,7 +89,7 @@ def predict(
         output.print_table([*space.columns, *(f"expected {name}" for name in names)], lines)
     if outside.any():
         which = f"{outside.sum()} of the settings lie" if table else "The setting lies"
-        output.note(f"{which} outside the study's bounds or rules, where it has little to go on.")
+        output.note(f"{which} outside the study's bounds or rules.")
 
 
 def _one(optimizer: "Optimizer", assignments: tuple[str, ...], trial: int | None) -> Any:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
 from sagrs.space import Space
-from sagrs.space.text import cell_reader, read_number
+from sagrs.space.text import cell_reader, matcher, read_number
 from sagrs.tables import Table
 from sagrs.tables.cells import is_missing, is_number
 
@@ -21,6 +21,19 @@ EMPTY = object()  # None may be an option of a choice
 
 _TRUTHS = {"true": True, "false": False}
 _CODE = re.compile(r"0\d+|\d{16,}")  # such as 007, which a number would not keep
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A cell that spells nothing in today's space. It may still be what its trial was given."""
+
+    text: str
+    problem: str
+
+    def spells(self, cell: Any) -> bool:
+        with suppress(InputError):
+            return bool(matcher([cell])(self.text) == cell)
+        return False
 
 
 def of_variable(table: Table, space: Space, column: str, spelt: str) -> list[Any]:
@@ -35,13 +48,11 @@ def of_variable(table: Table, space: Space, column: str, spelt: str) -> list[Any
             )
         return [EMPTY if math.isnan(cell) else cell for cell in numbers.tolist()]
     (codes, texts), meanings = table.codes(spelt), []
-    for code, text in enumerate(texts):
+    for text in texts:
         try:
             meanings.append(read(text))
         except InputError as error:
-            if text:
-                raise table.error(int(np.argmax(codes == code)), spelt, str(error)) from None
-            meanings.append(EMPTY)
+            meanings.append(Unreadable(text, str(error)) if text else EMPTY)
     return [meanings[code] for code in codes.tolist()]
 
 

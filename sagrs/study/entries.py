@@ -133,8 +133,16 @@ class Entries:
 
     def setting(self, index: int, row: dict[str, Any]) -> Setting:
         """The setting of a row that spells it out whole."""
+        values = self.by_variable(index, row)
         with self.blaming_variable(index):
-            return self._record.space.clean(nested(self._record.space, row))
+            return self._record.space.clean(values)
+
+    def by_variable(self, index: int, row: dict[str, Any]) -> dict[str, Any]:
+        """The values that a row's cells give to the variables."""
+        for column, cell in row.items():
+            if isinstance(cell, cells.Unreadable):
+                raise self.table.error(index, self.headings.variables[column], cell.problem)
+        return nested(self._record.space, row)
 
     def _columns(self, output: str) -> list[str]:
         single = self.headings.outputs.get(output)

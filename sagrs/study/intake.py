@@ -2,14 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from sagrs.errors import InputError
-from sagrs.space.text import nested
+from sagrs.study.cells import Unreadable
 from sagrs.study.entries import Entries, Entry
 from sagrs.study.record import Record
 from sagrs.study.telling import amended, is_blank
@@ -146,7 +146,7 @@ class Reconciler:
         if state == "retracted" or (state == "pending" and trial.state == "retracted"):
             return trial.without_result("retracted", entry.note or trial.note)
         space, setting = self._record.space, None
-        if changes := nested(space, self._changed_cells(entry, trial)):
+        if changes := self._entries.by_variable(entry.index, self._changed_cells(entry, trial)):
             with self._entries.blaming_variable(entry.index):
                 setting = space.revise(trial.setting, changes)
         error = (entry.error or "failed") if state == "failed" else None
@@ -195,7 +195,9 @@ class Reconciler:
 
     def _keys(self, setting: Setting, outputs: Any, state: State) -> Iterator[tuple[object, ...]]:
         """What a row shares with a trial that has its result, or is waiting for it."""
-        place = _rounded(self._record.space.flatten(setting).values())
+        space = self._record.space
+        values = setting if space.named else space.plain(setting)
+        place = _rounded({n: space.variables[n].canonical(v) for n, v in values.items()})
         if state != "complete":
             yield place, state
         for name in self._record.outputs.scored if state in ("complete", "failed") else ():
@@ -219,12 +221,19 @@ class Reconciler:
         return best
 
 
-def _rounded(cells: Iterable[Any]) -> tuple[object, ...]:
-    return tuple(f"{c:.12g}" if type(c) in (int, float) else c for c in cells)
+def _rounded(plain: Any) -> object:
+    """Plain data as a key, whatever a spreadsheet did to its last digits."""
+    if isinstance(plain, dict):
+        return frozenset((name, _rounded(item)) for name, item in plain.items())
+    if isinstance(plain, list | tuple):
+        return tuple(map(_rounded, plain))
+    return f"{plain:.12g}" if type(plain) in (int, float) else plain
 
 
 def _same(kept: Any, cell: Any) -> bool:
     """Whether a cell holds what the study keeps, allowing for a spreadsheet's rounding."""
+    if isinstance(cell, Unreadable):
+        return cell.spells(kept)
     if isinstance(kept, np.ndarray) or isinstance(cell, np.ndarray):
         kept, cell = np.ravel(kept).tolist(), np.ravel(cell).tolist()
         return len(kept) <= len(cell) and all(map(_same, kept + [math.nan] * len(cell), cell))

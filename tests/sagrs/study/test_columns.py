@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from sagrs import Choice, InputError, Integer, Optimizer, Outcome, Permutation, Real, Subset
+from sagrs import Choice, InputError, Integer, Optimizer, Outcome, Permutation, Real, Rows, Subset
 from sagrs.tables import read_table
 
 SPACE = {"heat": Real(0, 100)}
@@ -209,6 +209,20 @@ def test_a_sheet_changes_an_order_and_what_applies(file, tmp_path):
             optimizer.read_sheet(file(header, row))
     optimizer.read_sheet(file(header, '1,poly,3,"c,a,b",1'))
     assert optimizer.best.x == {"kernel": "poly", "degree": 3, "order": ["c", "a", "b"]}
+
+
+def test_a_sheet_and_an_import_outlive_a_change_to_the_stock_and_the_options(file):
+    def space(stock, options):
+        pumps = {"name": ["p", "q"], "flow": [1, 2], "stock": stock}
+        return {"pump": Rows(pumps, features=["flow"]), "oil": Choice(options)}
+
+    optimizer = Optimizer(space([5, 6], [*"abc"]), x0={"pump": {"name": "p"}, "oil": "c"})
+    optimizer.ask()
+    optimizer.import_csv(file("name,oil,value", "q,a,1"))
+    optimizer.change_space(space([0, 9], [*"ab"]))
+    assert optimizer.import_csv(file("name,oil,value", "q,a,1")).known == 1
+    [told] = optimizer.read_sheet(file("trial,name,stock,oil,value", "1,p,5,c,2")).told
+    assert (told.value, told.x["oil"], told.asked) == (2, "c", None)
 
 
 def test_residuals_are_filled_in_a_column_each(file):
