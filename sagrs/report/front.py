@@ -65,7 +65,7 @@ def _in_the_plane(readings: Readings, rows: Indices, ax: Axes) -> None:
         dots(ax, *values[others].T, GREY, label="dominated")
     ax.plot(*values[rows].T, drawstyle="steps-post", color=BLUE, lw=1, alpha=0.5)
     dots(ax, *values[rows].T, ms=5.5, alpha=1, label="the front")
-    dots(ax, *values[readings.ranking[:1]].T, RED, **BALANCED)
+    dots(ax, *values[[readings.best_with()]].T, RED, **BALANCED)
     dress(ax, *_titles(readings))
 
 
@@ -76,7 +76,7 @@ def _in_space(readings: Readings, rows: Indices, ax: Any) -> None:
         stems = (np.c_[a, b, np.nan * a].ravel() for a, b in ((x, x), (y, y), (floor, z)))
         ax.plot(*stems, color=PALE, lw=0.6)
     ax.plot(x, y, z, "o", color=BLUE, ms=4.5, mew=0, label="the front")
-    ax.plot(*readings.objectives[readings.ranking[:1]].T, ls="", color=RED, **BALANCED)
+    ax.plot(*readings.objectives[[readings.best_with()]].T, ls="", color=RED, **BALANCED)
     for axis, title in zip((ax.xaxis, ax.yaxis, ax.zaxis), _titles(readings), strict=True):
         axis.set_label_text(title, color=INK, fontsize=9)
         axis.set_pane_color("white")
@@ -95,7 +95,7 @@ def _parallel(readings: Readings, rows: Indices, ax: Axes) -> None:
     lines = [np.c_[shares[row], levels] for row in rows[:: -(-len(rows) // MOST_LINES)]]
     faint = np.clip(12 / len(lines), 0.12, 0.6)
     ax.add_collection(LineCollection(lines, colors=BLUE, lw=1, alpha=faint, label="the front"))
-    ax.plot(shares[readings.ranking[0]], levels, "o-", color=RED, lw=2, label=BALANCED["label"])
+    ax.plot(shares[readings.best_with()], levels, "o-", color=RED, lw=2, label=BALANCED["label"])
     for level, ends in enumerate((signs * [best, worst]).T):
         for place, end, side, gap in zip((0, 1), ends, ("right", "left"), (-6, 6), strict=True):
             look: Any = {"ha": side, "va": "center", "fontsize": 8.5, "color": INK}
@@ -114,7 +114,7 @@ def plot_hypervolume(result: Result | Readings, ax: Axes | None = None) -> Axes:
     losses = readings.observations.objectives
     places, volumes = hypervolumes(losses[rows], losses[front].min(0), losses[front].max(0))
     numbers = np.r_[readings.numbers[rows[places]], readings.result.history[-1].number]
-    ax = dress(new_axes(ax), "trial", "share of the final hypervolume")
+    ax = dress(new_axes(ax), "trial", "hypervolume, of the final")
     shares = np.r_[volumes, volumes[-1]] / volumes[-1]
     ax.plot(numbers, shares, drawstyle="steps-post", color=INK, lw=1.6)
     ax.set(ylim=(0, 1.04), xlim=(0, None))
@@ -147,7 +147,7 @@ def plot_along_front(result: Result | Readings, variable: str, ax: Axes | None =
         else:
             ax.set(yticks=[], ylabel=f"{len(options)} different values")
         ax.margins(y=0.15)
-    first, chosen = readings.objectives[rows, 0], rows == readings.ranking[0]
+    first, chosen = readings.objectives[rows, 0], rows == readings.best_with()
     dots(ax, first, places, alpha=0.8)
     dots(ax, first[chosen], places[chosen], RED, **BALANCED)
     return ax

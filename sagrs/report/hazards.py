@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Mask
 from sagrs.engine.predictor import Predictor
@@ -11,35 +10,49 @@ from sagrs.report.readings import INFEASIBLE, Readings
 from sagrs.report.values import penalties
 from sagrs.strategies.presets import encoding_for
 
-PENALISED, FAILING = "penalised", "failing"
+PENALISED, FAILED, STOPPED = "penalised", "failed", "stopped"
 MOST_MODELS = 6  # of constraints; the less often broken ones share the last
+FEWEST_ALIKE = 3  # trials with one option that ended alike, before that is taken as its way
 
 
 class Hazards:
-    """Models of the constraints that some trial broke, of the penalties, and of failing."""
+    """Models of the constraints that some trial broke, and of the ways of getting no value."""
 
     def __init__(self, readings: Readings, surrogate: Any, penalised: Mask) -> None:
-        self._encoding, self._surrogate = encoding_for(readings.space), surrogate
-        self._models: list[tuple[str, Predictor]] = []
-        genomes = readings.genomes[readings.placed]
-        for margins in _broken(readings.constraints[readings.placed]):
-            self._add(INFEASIBLE, genomes, margins)
-        self._add(PENALISED, genomes, penalised[readings.placed] - 0.5)
-        failing = readings.failed_genomes
-        sides = np.repeat([-0.5, 0.5], [len(genomes), len(failing)])
-        self._add(FAILING, np.vstack([genomes, failing]), sides)
+        encoding, placed = encoding_for(readings.space), readings.placed
+        self._valued = readings.genomes[placed & ~penalised]
+        self._lost = {PENALISED: readings.genomes[placed & penalised]}
+        self._lost |= {state: readings.genomes_of(state) for state in (FAILED, STOPPED)}
+        margins = _broken(readings.constraints[placed])
+        data = [(INFEASIBLE, readings.genomes[placed], own) for own in margins]
+        for reason, lost in self._lost.items():
+            sides = np.repeat([-0.5, 0.5], [len(self._valued), len(lost)])
+            data.append((reason, np.vstack([self._valued, lost]), sides))
+        self._models = [
+            (reason, Predictor(encoding, genomes, values, surrogate))
+            for reason, genomes, values in data
+            if (values > 0).any() and np.isfinite(values).sum() > 1
+        ]
 
-    def _add(self, reason: str, genomes: NDArray[Any], margins: Array) -> None:
-        if (margins > 0).any() and np.isfinite(margins).sum() > 1:
-            model = Predictor(self._encoding, genomes, margins, self._surrogate)
-            self._models.append((reason, model))
+    def at(self, points: Array, varied: slice | None = None) -> dict[str, Mask]:
+        """For each reason, the points of which it is predicted.
 
-    def at(self, points: Array) -> dict[str, Mask]:
-        """For each reason, the points of which it is predicted."""
+        So is any value of the `varied` coordinates that has only ever ended in that way.
+        """
         found: dict[str, Mask] = {}
         for reason, model in self._models:
             found[reason] = found.get(reason, False) | (model.predict(points) > 0)
+            if varied and reason in self._lost:
+                lost, valued = (
+                    _repeats(points[:, varied], each[:, varied])
+                    for each in (self._lost[reason], self._valued)
+                )
+                found[reason] |= (lost >= FEWEST_ALIKE) & (valued == 0)
         return found
+
+
+def _repeats(rows: Array, among: Array) -> Array:
+    return np.array([np.count_nonzero((np.abs(among - row) < 1e-9).all(axis=1)) for row in rows])
 
 
 def _broken(constraints: Array) -> list[Array]:

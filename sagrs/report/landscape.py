@@ -1,5 +1,6 @@
 """What the model of one output shows over the whole space: shares of the variation, and slices."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -22,6 +23,7 @@ SAMPLES, ALL_SAMPLES = 1024, 100_000  # for the total effect of one column, and 
 FEWEST_SAMPLES = 64
 FOLDS = 5
 CELL = 0.02  # in unit coordinates: results that share a cell this wide are held out together
+MOST_TICKS = 150
 MOST_OPTIONS = 10  # in a slice through a choice, a table's rows or a list
 
 
@@ -39,6 +41,7 @@ class Slice:
     avoided: dict[str, Mask] = field(default_factory=dict)  # by the reason: "infeasible", ...
     trial: int = 0  # the best in which the variable applies
     measured: float = np.nan  # in that trial
+    tried: Sequence[float] = ()  # where results lie along an ordered column
     left_out: int = 0  # options that are predicted to be worse than all these
 
 
@@ -58,10 +61,10 @@ class Landscape:
         self._rows = np.flatnonzero(readings.placed & np.isfinite(values) & ~self.penalised)
         self.points, self.values = readings.genomes[self._rows], values[self._rows]
         self.values = self.values.clip(-LARGEST, LARGEST)
-        if len(self.values) < FEWEST_RESULTS:
+        if (count := len(self.values)) < FEWEST_RESULTS:
+            early = "it is too early to say: " * (len(values) < FEWEST_RESULTS)
             raise InputError(
-                f"it is too early to say: a surrogate needs {FEWEST_RESULTS} results, and there "
-                f"{'is' if len(self.values) == 1 else 'are'} {len(self.values)}"
+                f"{early}a surrogate needs {FEWEST_RESULTS} results to learn from, and has {count}"
             )
         self._unit = np.ptp(self.values)  # the model's, in which nothing overflows
         if not self._unit:
@@ -125,6 +128,12 @@ class Landscape:
         """What can be sliced of a variable: itself, or each part of a mixture."""
         return [column for column, (owner, _) in self._columns.items() if owner == name]
 
+    def _tried(self, column: str) -> list[float]:
+        rows = self._rows[self.readings.inside[self._rows]]
+        trials = (self.readings.trials[row] for row in rows[:: len(rows) // MOST_TICKS + 1])
+        cells = {self.space.flatten(trial.setting)[column] for trial in trials}
+        return sorted(cells - {None})
+
     def can_slice(self, column: str) -> bool:
         return self.readings.best_with(self._columns[column][0]) is not None
 
@@ -167,8 +176,9 @@ class Landscape:
             best,
             ordered,
             log=getattr(variable, "log", spans_decades and not isinstance(variable, Mixture)),
-            avoided=self.hazards.at(points[rows]),
+            avoided=self.hazards.at(points[rows], space.slices[name]),
             trial=trial.number,
             measured=np.nan if self.penalised[row] else self.readings.values(self.output)[row],
+            tried=self._tried(column) if ordered else (),
             left_out=max(np.isfinite(mean).sum() - len(rows), 0),
         )

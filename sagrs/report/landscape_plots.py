@@ -7,16 +7,18 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from sagrs.loop.result import Result
-from sagrs.report.hazards import FAILING, PENALISED
+from sagrs.report.hazards import FAILED, PENALISED, STOPPED
 from sagrs.report.labels import label
 from sagrs.report.landscape import Landscape, Slice
 from sagrs.report.readings import INFEASIBLE
 from sagrs.report.style import (
     AMBER,
     BLUE,
+    COLOURS,
     GREY,
     INK,
     RED,
+    dots,
     dress,
     legend,
     logarithmic,
@@ -30,7 +32,8 @@ MOST_BARS = 20
 SHADES = {
     INFEASIBLE: (GREY, "predicted infeasible"),
     PENALISED: (AMBER, "penalty expected"),
-    FAILING: (RED, "failure expected"),
+    FAILED: (RED, "failure expected"),
+    STOPPED: (COLOURS[3], "early stop expected"),
 }
 
 
@@ -67,6 +70,8 @@ def draw_slice(landscape: Landscape, cut: Slice, ax: Axes) -> Axes:
         ax.plot(cut.settings, cut.mean, color=BLUE, lw=1.8, marker="o" * (len(cut.mean) < 20), ms=4)
         band = cut.mean - 2 * cut.std, cut.mean + 2 * cut.std
         ax.fill_between(places, *band, color=BLUE, alpha=0.15, lw=0)
+        along_bottom = {"transform": ax.get_xaxis_transform(), "marker": "|", "ms": 5, "mew": 0.8}
+        dots(ax, cut.tried, np.full(len(cut.tried), 0.02), INK, **along_bottom)
         if cut.log:
             logarithmic(ax.xaxis)
         elif isinstance(cut.best, int):

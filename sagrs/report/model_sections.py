@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from sagrs.errors import InputError
 from sagrs.report.failures import telling_columns
 from sagrs.report.landscape import Landscape
@@ -19,11 +17,10 @@ from sagrs.space import Mixture, Permutation, Subset
 
 MOST_SLICES, MOST_SLICES_EACH = 12, 3  # for one objective, and for each of several
 TRUSTED = 0.5  # the share of the variance below which the surrogate's pictures get a warning
-NOTED_NOISE = 0.1  # of the values' deviation
 
 
 def variables(readings: Readings, surrogate: Any) -> Iterator[Block]:
-    if not readings.has_coordinates:
+    if not readings.has_coordinates or not readings.trials:
         return
     yield Heading("Which variables matter")
     names, landscapes = list(readings.roles.objectives), []
@@ -47,7 +44,7 @@ def _fit(landscape: Landscape) -> Iterator[str]:
     yield f"On settings that it was not shown, it explains {explained:.0%} of the variance."
     if explained < TRUSTED:
         yield "That is little, so take its pictures as hints."
-    if landscape.noise > NOTED_NOISE * np.ptp(np.percentile(landscape.values, [16, 84])) / 2:
+    if repeats or landscape.readings.noisy:
         yield f"Readings scatter about it by {landscape.noise:.2g}."
 
 
@@ -85,7 +82,8 @@ def _slices(landscapes: list[Landscape]) -> Iterator[Block]:
     yield Heading(f"Slices through {centre}")
     text = (
         "What the surrogate predicts when one variable moves and the others stay. The dashed line "
-        f"marks {centre}. A new reading should fall within the band, of two standard deviations."
+        f"marks {centre}, and the band is two standard deviations of a new reading. Ticks show "
+        "where results lie; away from them, the curve is a guess."
     )
     if _has(first, Mixture):
         text += " In a mixture, the other parts keep their proportions."

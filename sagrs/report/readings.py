@@ -12,7 +12,7 @@ from sagrs.errors import unknown
 from sagrs.loop.result import Result
 from sagrs.observations import Observations
 from sagrs.outputs import number
-from sagrs.report.values import View
+from sagrs.report.values import View, penalties
 from sagrs.space import Space
 from sagrs.trial import Setting, Trial
 
@@ -50,9 +50,8 @@ class Readings:
         """Which have a place in today's space: not those with an option that is withdrawn."""
         return _placed(self.space, [trial.setting for trial in self.trials], self.genomes)
 
-    @cached_property
-    def failed_genomes(self) -> NDArray[Any]:
-        settings = [trial.setting for trial in self.result.history if trial.state == "failed"]
+    def genomes_of(self, state: str) -> NDArray[Any]:
+        settings = [trial.setting for trial in self.result.history if trial.state == state]
         genomes = self.space.encode_all(settings)
         return genomes[_placed(self.space, settings, genomes)]
 
@@ -80,7 +79,11 @@ class Readings:
 
     @cached_property
     def front(self) -> Indices:
-        return self.observations.front(self.contenders)
+        """Without penalties, which are on it only because they gave up an objective."""
+        rows = self.observations.front(self.contenders)
+        marked = [penalties(self.values(n), self.maximises(n)) for n in self.roles.objectives]
+        honest = rows[~np.any(marked, axis=0)[rows]]
+        return honest if len(honest) else rows
 
     @cached_property
     def ranking(self) -> Indices:

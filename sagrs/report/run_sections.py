@@ -32,13 +32,15 @@ def front(readings: Readings) -> Iterator[Block]:
             f"No feasible trial beats any of these {len(rows)} in one objective without losing in "
             "another. The balanced choice lies nearest to the best of each."
         ) + " These are readings, so some are partly luck." * readings.noisy
+    if (penalised := len(readings.result.front) - len(rows)) > 0:
+        yield f"Left out, as they have a penalty in place of an objective: {penalised} more."
     draw = [partial(plot_front, readings)]
     if count == 3:
         yield Picture("The front in space", draw, height=4.2, projection="3d")
     height = 3.8 if count == 2 else 0.9 + 0.55 * count
     yield Picture("The front" + " as parallel coordinates" * (count > 2), draw, height=height)
     spaced = rows[np.linspace(0, len(rows) - 1, FRONT_TRIALS - 1).round().astype(int)]
-    shown = [readings.trials[row] for row in rows if row in spaced or row == readings.ranking[0]]
+    shown = [readings.trials[row] for row in rows if row in spaced or row == readings.best_with()]
     caption = f"{len(shown)} of the {len(rows)}, spread along it" * (len(shown) < len(rows))
     yield tables.trials(readings, shown, caption)
     varied = [column for column, (name, _) in space.columns.items() if space.variables[name].dim]
@@ -56,7 +58,7 @@ def progress(readings: Readings) -> Iterator[Block]:
     yield Heading("Progress")
     names, result = list(readings.roles.objectives), readings.result
     panels = [partial(plot_progress, readings, output=name) for name in names]
-    if len(names) > 1 and len(readings.front):
+    if len(names) > 1 and len(readings.front) > 1:
         yield (
             "The hypervolume measures the region that the trials so far dominate, out to a tenth "
             "beyond the front's worst values. While it still climbs, more trials should pay."
@@ -80,7 +82,10 @@ def best_trials(readings: Readings) -> Iterator[Block]:
     ranked = [readings.trials[row] for row in readings.ranking[: feasible or None][:BEST_TRIALS]]
     if not ranked:
         return
-    yield Heading("The best trials" if feasible else "The nearest to feasible")
+    if feasible or readings.inside.any():
+        yield Heading("The best trials" if feasible else "The nearest to feasible")
+    else:
+        yield Heading("The best trials, all outside the bounds or rules")
     if readings.noisy:
         yield "These are readings, so under noise the first are partly the luckiest."
     elif feasible and ranked[0].value != result.fun:

@@ -86,7 +86,7 @@ def _answer(readings: Readings) -> dict[str, Any]:
         return {}
     if len(names) > 1:
         values = {f"{name}, measured": tables.output(readings, best, name) for name in names}
-        return {"on the front": len(readings.front), "balanced choice, trial": best.number} | values
+        return {"on the front": len(result.front), "balanced choice, trial": best.number} | values
     [name], title = names, readings.title(names[0])
     facts = {f"best {title}, {result.fun_is}": tables.figure(readings, name, result.fun)}
     if result.fun_is == "predicted":

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from sagrs.report.labels import labels
@@ -41,6 +41,8 @@ def dress(ax: Axes, x: str = "", y: str = "", title: str = "") -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
     ax.tick_params(which="both", color=GREY, labelcolor=INK, labelsize=9)
+    if isinstance(locator := ax.yaxis.get_major_locator(), AutoLocator):
+        locator.set_params(nbins=6)  # or the layout would change the labels that it made room for
     ax.grid(color=GRID)
     ax.set_axisbelow(True)
     return ax

@@ -104,3 +104,12 @@ def test_a_slice_is_what_predict_gives():
     cut = report.Landscape(optimizer.result()).slice("x0")
     prediction = optimizer.predict([[x] for x in cut.settings])
     assert (cut.mean, cut.std) == (pytest.approx(prediction.mean), pytest.approx(prediction.std))
+
+
+@pytest.mark.parametrize(
+    ("reason", "lost"), [("failed", None), ("stopped", sagrs.Outcome(curve=[9], stopped=True))]
+)
+def test_an_option_that_never_gave_a_value_is_marked(sampled, reason, lost):
+    result = sampled(lambda x: lost if x["option"] == "b" else x["rate"], OPTIONS, 30)
+    cut = report.Landscape(result).slice("option")
+    assert np.array(cut.settings)[cut.avoided[reason]].tolist() == ["b"]

@@ -5,9 +5,11 @@ import sys
 
 import numpy as np
 import pytest
+from deap import base, tools
 
 import sagrs
 from sagrs import report
+from sagrs.algorithms import eaSurrogate
 from sagrs.report.failures import failure_columns
 from sagrs.report.labels import labels
 
@@ -148,3 +150,33 @@ def test_a_front_of_more_objectives(sampled, new_axes, count):
     ax.figure.draw_without_rendering()
     drawn = ax.lines[1].get_data_3d()[0] if count == 3 else ax.collections[0].get_segments()
     assert len(drawn) == len(result.front)
+
+
+def test_a_penalty_does_not_flatten_the_front(sampled, words, new_axes):
+    def pair(x):
+        return x[0], 1e30 if x[0] < 0.2 else 1 - x[0]
+
+    result = sampled(pair, [(0, 1)], 15, objectives=["min", "min"])
+    assert report.plot_front(result, new_axes()).get_ylim()[1] < 1
+    assert "a penalty in place of an objective: 1 more" in words(result)
+
+
+def test_a_study_of_a_users_own_individuals(words, tmp_path):
+    class Fitness(base.Fitness):
+        weights = (1.0,)
+
+    class Bits(list):
+        def __init__(self, bits):
+            super().__init__(bits)
+            self.fitness = Fitness()
+
+    toolbox = base.Toolbox()
+    toolbox.register("evaluate", lambda bits: (sum(bits) if any(bits[:2]) else np.nan,))
+    toolbox.register("mate", tools.cxTwoPoint)
+    toolbox.register("mutate", tools.mutFlipBit, indpb=0.05)
+    toolbox.register("select", tools.selTournament, tournsize=2)
+    population = list(map(Bits, np.random.default_rng(0).integers(0, 2, (12, 200)).tolist()))
+    study = tmp_path / "bits.db"
+    eaSurrogate(population, toolbox, cxpb=0.5, mutpb=0.5, budget=16, study=study, verbose=False)
+    best, text = sagrs.load_study(study).result().best, words(study)
+    assert f"{best.number} | {best.value:g} | [" in text and "Slices" not in text
