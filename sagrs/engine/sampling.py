@@ -7,8 +7,7 @@ from scipy.spatial.distance import cdist
 
 from sagrs.arrays import Array
 from sagrs.engine.encoding import Genomes
-from sagrs.engine.step import Step
-from sagrs.space.space import MOST_ENUMERATED
+from sagrs.engine.step import Exhausted, Step
 
 COARSE = 0.1
 CANDIDATES = 64
@@ -31,12 +30,13 @@ def latin_hypercube(step: Step[Any], count: int, centre: Array, width: float) ->
 
 def fill_gaps(step: Step[Any], count: int, taken: Genomes, among: Genomes | None = None) -> Genomes:
     """Up to `count` genomes that are not `taken`, each as far as can be from all before it."""
-    space, encoding, observations = step.space, step.encoding, step.observations
+    encoding, observations = step.encoding, step.observations
     candidates = encoding.sample(CANDIDATES + 2 * count, step.rng) if among is None else among
     candidates = candidates[encoding.new(candidates, taken)]
-    listable = among is None and 0 < (space.combinations or 0) <= MOST_ENUMERATED
-    if len(candidates) < count and listable:
-        candidates = space.enumerate()[encoding.new(space.enumerate(), taken)]
+    if len(candidates) < count and among is None:
+        candidates, complete = encoding.unseen(taken, CANDIDATES + 2 * count, step.rng)
+        if not len(candidates) and not complete:
+            raise Exhausted("no untried setting was found")
     candidates = step.rng.permutation(candidates)[: CANDIDATES + 2 * count]
     if not len(candidates):
         return candidates

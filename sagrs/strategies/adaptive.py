@@ -1,4 +1,4 @@
-"""The default strategy: a design, and then local and global searches in alternation."""
+"""The default strategy: a small design, and then global and local searches in alternation."""
 
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -8,7 +8,6 @@ import numpy as np
 from sagrs.arrays import Indices
 from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.encoding import Encoding, Genomes
-from sagrs.engine.sampling import latin_hypercube
 from sagrs.engine.state import SearchState
 from sagrs.engine.step import Pool, Step, Suggestion
 from sagrs.engine.strategy import Settings, Strategy
@@ -17,21 +16,26 @@ from sagrs.evolution.toolbox import merged
 from sagrs.strategies import whole_space
 from sagrs.strategies.archive import Archive, count_apart
 from sagrs.strategies.change import ChangeDetector, checks_among
+from sagrs.strategies.design import design_point, design_size
+from sagrs.strategies.handover import Handover
 from sagrs.strategies.inner_search import InnerSearch
 from sagrs.strategies.trust_region import start_local_search
 from sagrs.strategies.trust_region.local_search import LocalSearch
 from sagrs.strategies.trust_region.noisy import noisy_pool
+from sagrs.strategies.whole_acquisition import WholeAcquisition
 
 MOST_VARIABLES = 500
 MOST_FITS = 4  # on one pool, when several results arrive together
 POPULATION = 14  # and one more for every two variables
 RESTRICTED_EFFORT = 2  # times the individuals and generations, on grids and edges
 
-# The design. The rim of the box is farther, on average, from wherever the best lies.
-DESIGN_WIDTH, NOISY_DESIGN_WIDTH = 0.62, 0.8  # of each range
-MOST_SPARE, NOISY_SPARE = 13, 14  # points beyond one for each variable; under noise, as many more
+# The first global search, in results for each variable and results besides.
+OPENING, NOISY_OPENING = (1, 2), (2, 15)
+MOST_POOL, NEWEST, BEST = 200, 50, 30  # past the first, the archive and so many of each
+GLOBAL_EVERY = 4  # fits, while a local search holds some variables still
+ALONG_ONE = 0.5  # the share of the later global steps that change one variable alone
 
-# The global search. Under change, time is best spent climbing hills that are clearly other ones.
+# The later ones. Under change, time is best spent climbing hills that are clearly other ones.
 GLOBAL_STEPS, CHANGING_GLOBAL_STEPS = 4, 1  # for each variable, and for three more
 BASIN_WIDTH, CHANGING_BASIN_WIDTH = 0.05, 0.2  # a result this near a better one shares its basin
 
@@ -41,8 +45,13 @@ class AdaptiveState(SearchState):
     seen: int = 0  # rows that have been taken in
     arrived: int = 0  # how many of them at the last update
     best: int | None = None
+    favourite: int | None = None  # under noise, the best row as the whole-space model sees it
     designed: bool = False
-    global_steps: int = 0  # left before a local search may start
+    opened: bool = False  # the first global search is over
+    refined: bool = False  # a local search has run
+    fits: int = 0
+    is_local: bool = False  # whose pool the last one was
+    handover: Handover = field(default_factory=Handover)
     archive: Archive = field(default_factory=Archive)
     models: dict[str, Any] = field(default_factory=dict)  # of the whole space
     local: LocalSearch | None = None  # the one that is running
@@ -51,7 +60,7 @@ class AdaptiveState(SearchState):
 
 
 class Adaptive(Strategy[AdaptiveState]):
-    """A local search runs until it stalls. A global one then finds where to start anew.
+    """A global search runs while it gains, a local one until it stalls, and so on by turns.
 
     Under noise no local search is ever finished, so the leading one is put aside and resumed.
     Under noise and change together a second reading proves nothing: results just age out, in one
@@ -82,21 +91,24 @@ class Adaptive(Strategy[AdaptiveState]):
     def update(self, step: Step[AdaptiveState]) -> None:
         state, observations = step.state, step.observations
         rows = observations.since(state.seen)
-        if self._checks and state.best is not None:
-            rows = self._without_checks(step, rows, state.best)
-        state.arrived = len(rows)
-        if state.best is None:
-            self._begin(step, rows)
+        if not len(rows):
+            state.arrived = 0
             return
-        state.seen = len(observations)
+        if self._checks and state.opened and state.best is not None:
+            rows = self._without_checks(step, rows, state.best)
+        state.arrived, state.seen = len(rows), len(observations)
+        state.best = step.best(rows) if state.best is None else step.better(state.best, rows)
+        if local := state.local:
+            local.absorb(step, rows)
+            rows = np.setdiff1d(rows, local.comparable(step, rows))
         if len(rows):
-            state.best = step.better(state.best, rows)
-            self._absorb(step, rows)
+            state.archive.add(observations, rows)
+        if state.best is not None:
+            self._choose_search(step, state.best)
 
     def design(self, step: Step[AdaptiveState]) -> list[Suggestion]:
         state = step.state
-        if not state.designed:
-            state.designed = True
+        if not state.opened:
             return [Suggestion(genome, "design") for genome in self._first_design(step)]
         if (
             self._checks
@@ -108,45 +120,50 @@ class Adaptive(Strategy[AdaptiveState]):
 
     def pool(self, step: Step[AdaptiveState]) -> Pool | None:
         state = step.state
-        if state.best is None:
-            return None
-        fits = min(max(state.arrived, 1), MOST_FITS)
-        while local := state.local:
+        state.fits, fits = state.fits + 1, min(max(state.arrived, 1), MOST_FITS)
+        while (local := state.local) and state.best is not None:
+            if local.dim < step.space.dim and not state.fits % GLOBAL_EVERY:
+                break
             stalled = not self._drifts and self._has_stalled(step, local, state.best)
             if not stalled and (pool := local.pool(step, self.settings.pool_size, fits)):
+                state.is_local = True
                 return pool
             self.move_on(step)
-        return whole_space.pool(step, state.archive.rows, state.best, state.models, fits)
+        state.is_local = False
+        return whole_space.pool(step, self._whole(step), state.models, fits, self.settings.noisy)
 
     def acquisition(self, step: Step[AdaptiveState]) -> type[Acquisition]:
-        return step.state.local.acquisition if step.state.local else Acquisition
+        return local.acquisition if (local := _in_turn(step.state)) else WholeAcquisition
 
     def learn(self, step: Step[AdaptiveState], acquisitions: list[Acquisition]) -> None:
-        if local := step.state.local:
+        if local := _in_turn(step.state):
             shaped = (each for each in acquisitions if each.model.metric is not None)
             local.learn(step, next(shaped, acquisitions[0]))
+        elif self.settings.noisy and step.state.best is not None:
+            step.state.favourite = int(step.observations.succeeded(acquisitions[0].rank())[0])
 
     def search(
         self, step: Step[AdaptiveState], acquisitions: list[Acquisition], generations: int
     ) -> Genomes:
+        local = _in_turn(step.state)
         restricted = acquisitions[0].feasibility.restricts or step.space.steps.any()
-        effort = RESTRICTED_EFFORT if restricted else 1
+        effort = RESTRICTED_EFFORT if local and restricted else 1
         size = self.settings.population_size or effort * (POPULATION + self.variables // 2)
         inner = InnerSearch(self.toolbox, size, effort * generations)
-        if local := step.state.local:
+        if local:
             return local.search(step, acquisitions, inner)
-        best = step.observations.genomes[step.state.best]
-        return whole_space.search(step, acquisitions, inner, best)
+        along_one = step.state.refined and step.rng.random() < ALONG_ONE
+        return whole_space.search(step, acquisitions, inner, along_one)
 
     def move_on(self, step: Step[AdaptiveState]) -> bool:
         """End the local search, if one is running, and begin a global one."""
         state = step.state
         if (local := state.local) is None:
             return False
-        visited = np.r_[local.centre, step.observations.since(local.born)]
+        visited = np.r_[local.centre, local.comparable(step, step.observations.since(local.born))]
         state.archive.add(step.observations, visited, visited=True)
         steps = CHANGING_GLOBAL_STEPS if self._checks else GLOBAL_STEPS
-        state.global_steps = steps * (self.variables + 3)
+        state.handover.earliest = len(step.observations) + steps * (self.variables + 3)
         challenged = state.leader is not None
         state.local, state.leader = None, _leading(state) if self.settings.noisy else None
         if challenged:
@@ -154,7 +171,8 @@ class Adaptive(Strategy[AdaptiveState]):
         return True
 
     def final_pool(self, step: Step[AdaptiveState], rows: Indices, best: int) -> Pool:
-        if leader := _leading(step.state):
+        leader = _leading(step.state)
+        if leader and not _is_elsewhere(step, leader, step.state.favourite):
             leader.absorb(step, step.observations.since(step.state.seen))
             if pool := leader.pool(step, self.settings.pool_size, MOST_FITS):
                 return pool
@@ -166,48 +184,66 @@ class Adaptive(Strategy[AdaptiveState]):
             return max(len(step.observations) - lifetime, 0)
         return step.state.change.horizon
 
-    def _design_size(self, step: Step[AdaptiveState]) -> int:
-        """Starting points and imported results count towards it, unless they are bunched."""
-        observations, noisy = step.observations, self.settings.noisy
-        count = min(2 * self.variables + 1, self.variables + MOST_SPARE) + noisy * NOISY_SPARE
-        count -= len(observations.pending)
-        return count - count_apart(observations, observations.since(step.state.change.horizon))
-
     def _first_design(self, step: Step[AdaptiveState]) -> Genomes:
-        count = self._design_size(step)
-        if step.state.change.optima:
-            return step.state.change.design(step, count)
-        width = NOISY_DESIGN_WIDTH if self.settings.noisy else DESIGN_WIDTH
-        return latin_hypercube(step, count, np.full(step.space.dim, 0.5), width)
+        """One more point, until there are enough, and for as long as no model can be fitted.
 
-    def _begin(self, step: Step[AdaptiveState], rows: Indices) -> None:
-        """Start the first local search, once there are enough results to show a slope."""
+        Starting points and imported results count towards it, unless they are bunched.
+        """
         state, observations = step.state, step.observations
-        enough = len(observations.succeeded(rows)) >= self.variables + 2
-        enough = enough and (state.designed or self._design_size(step) <= 0)
-        if enough and (start := step.best(rows)) is not None:
-            state.best, state.seen = start, len(observations)
-            state.archive.add(observations, rows)
-            state.change.calibrate(step, rows, start)
-            self._start_local(step, start, rows)
+        size = design_size(self.variables)
+        if state.change.optima and not state.designed:
+            state.designed = True
+            return state.change.design(step, 2 * self.variables)
+        rows = self._whole(step)
+        if not state.designed:
+            state.designed = count_apart(observations, rows) + len(observations.pending) >= size
+        if state.designed and len(rows) - observations.failed[rows].sum() >= size - 1:
+            return observations.pending[:0]
+        return design_point(step, state.change.horizon, size)
 
-    def _absorb(self, step: Step[AdaptiveState], rows: Indices) -> None:
-        state = step.state
-        if state.local:
-            state.local.absorb(step, rows)
+    def _whole(self, step: Step[AdaptiveState]) -> Indices:
+        """What the global search learns from. A local search's crowd of points would mislead it."""
+        state, observations = step.state, step.observations
+        rows = observations.since(self.horizon(step))
+        if state.refined and not self.settings.noisy:
+            return np.union1d(state.archive.rows, step.observations.rank(rows)[:1])
+        if len(rows) <= MOST_POOL:
+            return rows
+        kept = np.r_[state.archive.rows, observations.rank(rows)[:BEST], rows[-NEWEST:]]
+        return np.unique(kept[kept >= rows[0]])
+
+    def _choose_search(self, step: Step[AdaptiveState], best: int) -> None:
+        """Start a local search if it is time, or move one to a better choice of options."""
+        state, observations = step.state, step.observations
+        favourite = best if state.favourite is None else state.favourite
+        if local := state.local:
+            is_news = state.leader is None if self.settings.noisy else favourite >= local.born
+            if is_news and _is_elsewhere(step, local, favourite):
+                self.move_on(step)
+                state.leader = None
+                self._start_local(step, favourite, observations.since(self.horizon(step)))
             return
-        state.archive.add(step.observations, rows)
-        state.global_steps -= len(rows)
-        if state.global_steps > 0:
-            return
-        if (start := state.archive.next_start(step, self._basin_width)) is not None:
-            self._start_local(step, start, state.archive.surroundings(step.observations, start))
-        elif state.leader:
-            _resume_leader(step)
+        state.handover.see(step, best, state.archive.rows)
+        if not state.opened:
+            rows = observations.since(state.change.horizon)
+            each, besides = NOISY_OPENING if self.settings.noisy else OPENING
+            enough = len(observations.succeeded(rows)) >= each * self.variables + besides
+            due = self.settings.changing or state.handover.is_due(step, favourite)
+            if enough and state.designed and due:
+                state.opened = True
+                state.change.calibrate(step, rows, best)
+                self._start_local(step, favourite, rows)
+        elif step.encoding.ordered.any() and len(observations) >= state.handover.earliest:
+            if (start := state.archive.next_start(step, self._basin_width)) is not None:
+                self._start_local(step, start, state.archive.surroundings(observations, start))
+            elif state.leader:
+                _resume_leader(step)
 
     def _start_local(self, step: Step[AdaptiveState], start: int, known: Indices) -> None:
-        step.state.archive.visited.append(start)
-        step.state.local = start_local_search(step, start, known, self.settings.noisy)
+        state = step.state
+        state.archive.visited.append(start)
+        state.local = start_local_search(step, start, known, self.settings.noisy)
+        state.refined = state.refined or state.local is not None
 
     def _has_stalled(self, step: Step[AdaptiveState], local: LocalSearch, best: int) -> bool:
         if self.settings.noisy:
@@ -226,6 +262,15 @@ class Adaptive(Strategy[AdaptiveState]):
         state.change.restart(step, int(observations.succeeded(checks)[-1]), [best, *optima])
         vars(state).update(vars(AdaptiveState(seen=state.change.horizon, change=state.change)))
         return observations.since(state.seen)
+
+
+def _in_turn(state: AdaptiveState) -> LocalSearch | None:
+    return state.local if state.is_local else None
+
+
+def _is_elsewhere(step: Step[Any], local: LocalSearch, row: int | None) -> bool:
+    """Whether a result differs from the local search in what that holds still."""
+    return row is not None and not len(local.comparable(step, np.array([row])))
 
 
 def _leading(state: AdaptiveState) -> LocalSearch | None:

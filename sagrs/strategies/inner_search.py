@@ -25,7 +25,7 @@ class Domain:
     decode: Callable[[Array], Array]
     coordinates: Callable[[Array], Array]  # in which gaps are measured
     occupied: Array
-    gap: float
+    gap: float | Array  # for all of them, or for each
 
     def score(self, acquisition: Acquisition, genes: Array) -> Scores:
         points = self.decode(genes)
@@ -40,8 +40,8 @@ class Domain:
     def _crowding(self, points: Array) -> Array:
         if not len(self.occupied):
             return np.zeros(len(points))
-        gaps: Array = cdist(self.coordinates(points), self.coordinates(self.occupied)).min(axis=1)
-        return (self.gap - gaps).clip(min=0)
+        gaps: Array = cdist(self.coordinates(points), self.coordinates(self.occupied))
+        return np.asarray((self.gap - gaps).max(axis=1, initial=0))
 
 
 @dataclass(frozen=True)

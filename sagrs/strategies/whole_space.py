@@ -1,4 +1,4 @@
-"""The global search: one model of the whole space."""
+"""The global search: one model of the whole space, and candidates from all over it."""
 
 from typing import Any
 
@@ -6,47 +6,109 @@ import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.engine.acquisition import Acquisition
-from sagrs.engine.step import Pool, Step
+from sagrs.engine.step import Step
+from sagrs.space import Rows, Space
 from sagrs.strategies.archive import RESOLUTION
 from sagrs.strategies.inner_search import Domain, InnerSearch
+from sagrs.strategies.whole_acquisition import WholePool
 
-ALONG_ONE = 0.5  # the share of the steps that change one variable alone
-NEARBY = 0.2  # the widest deviation of the samples around the best point
+POLICY = "expected-improvement,boldness=1.4,margin=0.25"
+MOST_LISTED = 5_000  # settings that are all scored; a table's rows always are
+CHUNK = 2_000
+
+# The first generation: the best of a sample, and of some rounds of their mutants.
+SAMPLES, MUTANTS, PARENTS, ROUNDS = 56, 72, 6, 3
+MUTATED = 0.35  # the share of a mutant's variables that change
+STRIDES = 0.08, 0.8  # the range of their deviations; the long ones reach the bounds
+PENDING_GAP = 0.06  # a root mean square over the variables
 
 
 def pool(
-    step: Step[Any], rows: Indices, best: int, memory: dict[str, Any], fits: int
-) -> Pool | None:
-    """These results and the best; None while all are alike."""
-    observations, rows = step.observations, np.union1d(rows, [best])
-    values = observations.values[observations.succeeded(rows)]
-    varied = np.ptp(values) or observations.violations(rows).any()
-    return Pool(rows, memory, "global", best, fits, surrogate="gp") if varied else None
+    step: Step[Any], rows: Indices, memory: dict[str, Any], fits: int, noisy: bool
+) -> WholePool | None:
+    """These results; None while all are alike."""
+    observations = step.observations
+    finished = observations.succeeded(rows)
+    stopped = len(rows) - len(finished) - observations.failed[rows].sum()
+    if not len(finished) or len(finished) + stopped < 2:
+        return None
+    if stopped or np.ptp(observations.values[finished]) or observations.violations(finished).any():
+        return WholePool(rows, memory, "global", fits=fits, policy=POLICY, noisy=noisy)
+    return None
 
 
 def search(
-    step: Step[Any], acquisitions: list[Acquisition], inner: InnerSearch, best: Array
+    step: Step[Any], acquisitions: list[Acquisition], inner: InnerSearch, along_one: bool
 ) -> Array:
-    """Start from the best of a wide sample, and evolve, away from the points in the pool."""
-    space, rng, free = step.space, step.rng, _free_axes(step)
-    known = np.vstack([step.observations.genomes[acquisitions[0].rows], step.observations.pending])
+    """The best of all settings if they can be listed, and else evolved ones, away from the known.
+
+    With `along_one`, they differ from the best point in a single variable.
+    """
+    space, observations, first = step.space, step.observations, acquisitions[0]
+    if _is_listed(space):
+        return np.vstack([_best_listed(step, each, inner.size) for each in acquisitions])
+    leaders = space.snap(observations.genomes[first.step.observations.rank(first.rows)[:4]])
+    free = _one_variable(step) if along_one else True
+    known, pending = observations.genomes[first.pool.rows], observations.pending
+    gaps = np.repeat([RESOLUTION, PENDING_GAP], [len(known), len(pending)])
     domain = Domain(
-        lambda genes: space.snap(np.where(free, genes, best)),
+        lambda genes: space.snap(np.where(free, genes, leaders[0])),
         np.asarray,
-        known,
-        RESOLUTION * np.sqrt(space.dim),
+        np.vstack([known, pending]),
+        gaps * np.sqrt(space.groups.max() + 1),
     )
-    shape = 3 * inner.size, space.dim
-    nearby = best + rng.uniform(RESOLUTION, NEARBY, (shape[0], 1)) * rng.standard_normal(shape)
-    genes = np.vstack([rng.random(shape), nearby.clip(0, 1)])
-    genes = genes[np.lexsort(domain.score(acquisitions[0], genes))[: inner.size]]
+    genes, parents = space.sample(SAMPLES, step.rng), leaders
+    for _ in range(ROUNDS):
+        genes = np.vstack([genes, _mutants(space, parents, step.rng)])
+        genes = genes[np.lexsort(domain.score(first, genes))[: inner.size]]
+        parents = genes[:PARENTS]
+    genes = np.resize(genes, (inner.size, space.dim))
     return domain.least_crowded(np.vstack(inner.evolve(step, acquisitions, domain, genes)))
 
 
-def _free_axes(step: Step[Any]) -> Mask:
-    """All of them, or by turns one variable's: a better point often differs in only one."""
-    if step.rng.random() >= ALONG_ONE:
-        return np.ones(step.space.dim, dtype=bool)
+def _is_listed(space: Space) -> bool:
+    varied = [variable for variable in space.variables.values() if variable.dim]
+    is_table = len(varied) == 1 and isinstance(varied[0], Rows)
+    return is_table or 0 < (space.combinations or 0) <= MOST_LISTED
+
+
+def _best_listed(step: Step[Any], acquisition: Acquisition, count: int) -> Array:
+    observations, points = step.observations, step.space.enumerate()
+    taken = [observations.pending]
+    if not getattr(acquisition.pool, "noisy", False):
+        taken.append(observations.genomes[acquisition.pool.rows[0] :])
+    rows = step.rng.permutation(step.encoding.new(points, np.vstack(taken)))  # for ties
+    if not len(rows):
+        return points[:0]
+    chunks = np.array_split(rows, len(rows) // CHUNK + 1)
+    scores = np.hstack([tuple(acquisition(points[chunk])) for chunk in chunks])
+    return points[rows[np.lexsort(scores)[:count]]]
+
+
+def _mutants(space: Space, parents: Array, rng: np.random.Generator) -> Array:
+    """Copies of random parents, in which some numbers are moved and some choices drawn anew."""
+    points, fresh = rng.choice(parents, MUTANTS), space.scatter(MUTANTS, rng)
+    variables = space.groups.max() + 1
+    changes = (rng.random((MUTANTS, variables)) < max(MUTATED, 1 / variables))[:, space.groups]
+    moved = points + rng.uniform(*STRIDES, (MUTANTS, 1)) * rng.standard_normal(points.shape)
+    mutants = np.where(changes, np.where(space.categorical, fresh, moved.clip(0, 1)), points)
+    if not space.counted.any():
+        return mutants
+    # Where a rule counts the non-zeros, zeros stay; but one may join the others, and one leave.
+    unused = space.counted & (points == space.zeros)
+    joins, leaves = _one_of(unused, rng), _one_of(space.counted & ~unused, rng)
+    return np.where(joins, fresh, np.where(unused | leaves, space.zeros, mutants))
+
+
+def _one_of(eligible: Mask, rng: np.random.Generator) -> Mask:
+    """In about half of the rows, one of the eligible places."""
+    draws = rng.random(eligible.shape) * eligible
+    chosen = eligible & (draws == draws.max(axis=1, keepdims=True))
+    return np.asarray(chosen & (rng.random((len(eligible), 1)) < 0.5))
+
+
+def _one_variable(step: Step[Any]) -> Mask:
+    """Each variable's coordinates by turns."""
     variables = [own for own in step.space.slices.values() if own.stop > own.start]
     free = np.zeros(step.space.dim, dtype=bool)
     free[variables[step.observations.trials % len(variables)]] = True

@@ -16,18 +16,24 @@ class ExpectedImprovement:
 
     Options:
         boldness: a factor on the predictions' deviations; more of it explores more.
+        margin: only a gain beyond this many deviations of the pool's values counts.
     """
 
     boldness: float = 1.7
+    margin: float = 0.0
 
     def __post_init__(self) -> None:
         if not self.boldness > 0:
             raise InputError(f"boldness must be positive, not {self.boldness}")
+        if not 0 <= self.margin < np.inf:
+            raise InputError(f"margin must be 0 or more, not {self.margin}")
 
     def score(self, candidates: Array, context: Context) -> Array:
         """Minus its logarithm, which still has a slope where the improvement itself underflows."""
         mean, std = context.predict_with_std(candidates)
         gain = context.best - mean
+        if self.margin and len(context.values):
+            gain -= self.margin * context.values.std()
         std = np.maximum(self.boldness * std, 1e-12 * np.abs(gain) + 1e-300)
         logs: Array = np.log(std) + _log_unit_improvement(gain / std)
         return -logs

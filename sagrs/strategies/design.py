@@ -1,0 +1,71 @@
+"""The first design: a Latin hypercube that is drawn one point at a time, and can be extended."""
+
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Array
+from sagrs.engine.sampling import COARSE, NEIGHBOURS
+from sagrs.engine.step import Step
+from sagrs.space import Real
+
+WIDTH = 0.7  # of each range: the rim of the box is farther, on average, from wherever the best lies
+DRAWS, DRAWS_FOR_AN_OPTION, MOST_DRAWS = 60, 10, 600
+
+
+def design_size(variables: int) -> int:
+    return round(2.2 + 0.75 * float(np.sqrt(variables)))
+
+
+def design_point(step: Step[Any], since: int, size: int) -> Array:
+    """An untried point whose options and strata have been used least; (0, dim) if none is found.
+
+    Args:
+        since: the first row that counts as tried.
+        size: how many points are planned. Past that, the strata get finer.
+    """
+    space, observations = step.space, step.observations
+    known = np.vstack([observations.genomes[since:], observations.pending])
+    drawn = _draw(step)
+    strata, known = max(size, len(known) + 1), known[-NEIGHBOURS:]
+    uses = _uses(step, drawn, known, strata)
+    mixed = drawn[uses.argmin(axis=0)[space.groups], np.arange(space.dim)]  # each variable's best
+    points = space.snap(np.vstack([mixed, drawn]))
+    points = points[space.allows(points)]
+    points = points if len(points) else space.sample(DRAWS, step.rng)
+    points = points[step.encoding.new(points, known)]
+
+    uses = _uses(step, points, known, strata)
+    choices = np.unique(space.groups[space.categorical])
+    return points[np.lexsort((uses.sum(axis=1), uses[:, choices].sum(axis=1)))[:1]]
+
+
+def _draw(step: Step[Any]) -> Array:
+    space = step.space
+    count = min(DRAWS + DRAWS_FOR_AN_OPTION * np.bincount(space.groups).max(), MOST_DRAWS)
+    if space.rules:  # which may leave nothing in the middle of the box
+        return space.sample(count, step.rng)
+    return 0.5 + _widths(step) * (space.scatter(count, step.rng) - 0.5)
+
+
+def _widths(step: Step[Any]) -> Array:
+    """The share of each coordinate's range that the design spans."""
+    space, widths = step.space, np.ones(step.space.dim)
+    for name, variable in space.variables.items():
+        if isinstance(variable, Real) and not space.rules and (variable.steps <= COARSE).all():
+            widths[space.slices[name]] = WIDTH
+    return widths
+
+
+def _uses(step: Step[Any], points: Array, known: Array, strata: int) -> Array:
+    """(points, variables): how many known points share the option or the stratum."""
+    space, widths = step.space, _widths(step)
+    columns, one_hot = np.arange(space.dim), np.bincount(space.groups)[space.groups] > 1
+
+    def cells(points: Array) -> Any:
+        return (((points - 0.5) / widths + 0.5) * strata).astype(int).clip(0, strata - 1)
+
+    counts = np.zeros((space.dim, strata))
+    np.add.at(counts, (columns, cells(known)), 1)
+    uses = counts[columns, cells(points)] * np.where(space.categorical & one_hot, points, 1)
+    return np.asarray(uses @ np.eye(space.groups.max() + 1)[space.groups])
