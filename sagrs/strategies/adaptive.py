@@ -19,7 +19,7 @@ from sagrs.strategies.change import ChangeDetector, checks_among
 from sagrs.strategies.design import design_point, design_size
 from sagrs.strategies.handover import Handover
 from sagrs.strategies.inner_search import InnerSearch
-from sagrs.strategies.trust_region import start_local_search
+from sagrs.strategies.trust_region import start_local_search, starts_at_once
 from sagrs.strategies.trust_region.local_search import LocalSearch
 from sagrs.strategies.trust_region.noisy import noisy_pool
 from sagrs.strategies.whole_acquisition import WholeAcquisition
@@ -30,7 +30,7 @@ POPULATION = 14  # and one more for every two variables
 RESTRICTED_EFFORT = 2  # times the individuals and generations, on grids and edges
 
 # The first global search, in results for each variable and results besides.
-OPENING, NOISY_OPENING = (1, 2), (2, 15)
+OPENING, NOISY_OPENING = (1, 3), (2, 15)
 MOST_POOL, NEWEST, BEST = 200, 50, 30  # past the first, the archive and so many of each
 GLOBAL_EVERY = 4  # fits, while a local search holds some variables still
 ALONG_ONE = 0.5  # the share of the later global steps that change one variable alone
@@ -54,6 +54,7 @@ class AdaptiveState(SearchState):
     handover: Handover = field(default_factory=Handover)
     archive: Archive = field(default_factory=Archive)
     models: dict[str, Any] = field(default_factory=dict)  # of the whole space
+    basin_models: dict[str, Any] = field(default_factory=dict)
     local: LocalSearch | None = None  # the one that is running
     leader: LocalSearch | None = None  # under noise, the best one, put aside for a challenger
     change: ChangeDetector = field(default_factory=ChangeDetector)
@@ -130,10 +131,15 @@ class Adaptive(Strategy[AdaptiveState]):
                 return pool
             self.move_on(step)
         state.is_local = False
-        return whole_space.pool(step, self._whole(step), state.models, fits, self.settings.noisy)
+        pool = whole_space.pool(step, self._whole(step), state.models, fits, self.settings.noisy)
+        if pool and self._seeks_basins(step):
+            return Pool(pool.rows, state.basin_models, "global", state.best, fits, surrogate="gp")
+        return pool
 
     def acquisition(self, step: Step[AdaptiveState]) -> type[Acquisition]:
-        return local.acquisition if (local := _in_turn(step.state)) else WholeAcquisition
+        if local := _in_turn(step.state):
+            return local.acquisition
+        return Acquisition if self._seeks_basins(step) else WholeAcquisition
 
     def learn(self, step: Step[AdaptiveState], acquisitions: list[Acquisition]) -> None:
         if local := _in_turn(step.state):
@@ -160,6 +166,14 @@ class Adaptive(Strategy[AdaptiveState]):
         state = step.state
         if (local := state.local) is None:
             return False
+        if successor := local.successor(step):
+            state.local = successor
+            return True
+        self._end_local(step, local)
+        return True
+
+    def _end_local(self, step: Step[AdaptiveState], local: LocalSearch) -> None:
+        state = step.state
         visited = np.r_[local.centre, local.comparable(step, step.observations.since(local.born))]
         state.archive.add(step.observations, visited, visited=True)
         steps = CHANGING_GLOBAL_STEPS if self._checks else GLOBAL_STEPS
@@ -168,7 +182,6 @@ class Adaptive(Strategy[AdaptiveState]):
         state.local, state.leader = None, _leading(state) if self.settings.noisy else None
         if challenged:
             _resume_leader(step)
-        return True
 
     def final_pool(self, step: Step[AdaptiveState], rows: Indices, best: int) -> Pool:
         leader = _leading(step.state)
@@ -201,6 +214,11 @@ class Adaptive(Strategy[AdaptiveState]):
             return observations.pending[:0]
         return design_point(step, state.change.horizon, size)
 
+    def _seeks_basins(self, step: Step[AdaptiveState]) -> bool:
+        """Between local searches in a plain box, the `gp`'s trend finds the next basin sooner."""
+        plain = step.encoding.ordered.all() and not step.observations.curves
+        return step.state.refined and bool(plain) and not (step.state.local or self.settings.noisy)
+
     def _whole(self, step: Step[AdaptiveState]) -> Indices:
         """What the global search learns from. A local search's crowd of points would mislead it."""
         state, observations = step.state, step.observations
@@ -219,7 +237,7 @@ class Adaptive(Strategy[AdaptiveState]):
         if local := state.local:
             is_news = state.leader is None if self.settings.noisy else favourite >= local.born
             if is_news and _is_elsewhere(step, local, favourite):
-                self.move_on(step)
+                self._end_local(step, local)
                 state.leader = None
                 self._start_local(step, favourite, observations.since(self.horizon(step)))
             return
@@ -229,7 +247,7 @@ class Adaptive(Strategy[AdaptiveState]):
             each, besides = NOISY_OPENING if self.settings.noisy else OPENING
             enough = len(observations.succeeded(rows)) >= each * self.variables + besides
             due = self.settings.changing or state.handover.is_due(step, favourite)
-            if enough and state.designed and due:
+            if (enough and state.designed and due) or starts_at_once(step, self.settings):
                 state.opened = True
                 state.change.calibrate(step, rows, best)
                 self._start_local(step, favourite, rows)
@@ -242,7 +260,9 @@ class Adaptive(Strategy[AdaptiveState]):
     def _start_local(self, step: Step[AdaptiveState], start: int, known: Indices) -> None:
         state = step.state
         state.archive.visited.append(start)
-        state.local = start_local_search(step, start, known, self.settings.noisy)
+        state.local = start_local_search(
+            step, start, known, self.settings.noisy, self.settings.changing
+        )
         state.refined = state.refined or state.local is not None
 
     def _has_stalled(self, step: Step[AdaptiveState], local: LocalSearch, best: int) -> bool:
@@ -257,7 +277,8 @@ class Adaptive(Strategy[AdaptiveState]):
         checks = checks_among(step, rows, best)
         if not state.change.finds_change(step, checks, best):
             return np.setdiff1d(rows, checks)
-        self.move_on(step)
+        if state.local:
+            self._end_local(step, state.local)
         optima = state.archive.basins(observations, self._basin_width).tolist()
         state.change.restart(step, int(observations.succeeded(checks)[-1]), [best, *optima])
         vars(state).update(vars(AdaptiveState(seen=state.change.horizon, change=state.change)))

@@ -10,7 +10,7 @@ from sagrs.engine.state import State
 from sagrs.engine.step import Step
 
 REAL_GAIN = 0.02  # of the median rise above the best
-PATIENCE = 2  # results with no real gain...
+PATIENCE = 0.8  # results with no real gain, for each doubling of the variables past two...
 PATIENCE_EACH = 4  # ...and more for each variable of the best point that refining cannot help
 
 
@@ -43,4 +43,5 @@ class Handover(State):
         point = observations.genomes[best]
         rigid = (space.steps > 0) | (np.abs(point - 0.5) > 0.5 - 1e-9)
         misses = len(observations.succeeded(observations.since(self.gained + 1)))
-        return misses >= PATIENCE + PATIENCE_EACH * len(np.unique(space.groups[rigid]))
+        patience = int(PATIENCE * np.log2((space.groups.max() + 1) / 2))
+        return misses >= patience + PATIENCE_EACH * len(np.unique(space.groups[rigid]))

@@ -29,7 +29,7 @@ class Domain:
 
     def score(self, acquisition: Acquisition, genes: Array) -> Scores:
         points = self.decode(genes)
-        violations = acquisition.feasibility.violations(points) + self._crowding(points)
+        violations = acquisition.violations(points) + self._crowding(points)
         return Scores(acquisition.scores(points), violations)
 
     def least_crowded(self, points: Array) -> Array:

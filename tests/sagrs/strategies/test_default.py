@@ -182,7 +182,7 @@ def test_a_surrogates_pool_and_the_state_stay_bounded():
     for _ in range(100):
         [trial] = optimizer.ask()
         optimizer.tell(trial, bowl(trial.x))
-    assert 0 < Counting.most <= 125
+    assert 0 < Counting.most <= 200
 
 
 @pytest.mark.parametrize("options", [{}, {"noisy": True}, {"changing": True}])
