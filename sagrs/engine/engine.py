@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Indices
 from sagrs.engine.cycle import Cycle
 from sagrs.engine.encoding import Genomes
 from sagrs.engine.noise import undeclared_noise
@@ -65,7 +65,7 @@ class Engine:
             with one_blas_thread():
                 pool = self._strategy.final_pool(step, rows, best)
                 if acquisitions := self._cycle.fit(step, pool):
-                    row = int(acquisitions[0].rank()[0])
+                    row = _choice(step, acquisitions[0].rank())
                     return row, acquisitions[0].predict(observations.genomes[[row]]).ravel()
         return best, None
 
@@ -122,6 +122,15 @@ class Engine:
         genomes = np.stack([suggestion.genome for suggestion in suggestions])
         taken = step.observations.pending if self._repeats else self._cycle.taken(step)
         return [suggestions[row] for row in self._encoding.new(genomes, taken)]
+
+
+def _choice(step: Step[Any], ranked: Indices) -> int:
+    """The model's first; of several objectives, its first on the front that a result lists."""
+    observations = step.observations
+    if observations.objectives.shape[1] > 1:
+        front = observations.front(ranked[step.space.contains(observations.genomes[ranked])])
+        ranked = ranked[np.argsort(~np.isin(ranked, front), kind="stable")]
+    return int(ranked[0])
 
 
 def one_blas_thread() -> Any:
