@@ -49,7 +49,7 @@ def test_every_point_obeys_a_constraint_even_if_x0_does_not(constraint):
 )
 def test_an_equality_is_followed_to_its_optimum_and_the_result_pickles(constraint, best):
     result = pickle.loads(pickle.dumps(solve(25, constraints=constraint)))
-    assert result.x == pytest.approx(best, abs=0.02)
+    assert result.x == pytest.approx(best, abs=1e-3)
     if isinstance(constraint, dict):
         assert max(abs(constraint["fun"](trial.x)) for trial in result.history) <= 1e-6
 
