@@ -65,4 +65,4 @@ class Folder:
         for file in list(self.path.iterdir()):
             if file.name in names:
                 file.rename(aside / file.name)
-        logger.warning("The earlier page showed other runs, so it is kept in %s.", aside)
+        logger.warning("The earlier page may show other runs, so it is kept in %s.", aside)

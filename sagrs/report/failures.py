@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 from scipy.special import xlogy
 
 from sagrs.arrays import Array, Mask
-from sagrs.errors import InputError, unknown
+from sagrs.errors import InputError
 from sagrs.loop.result import Result
+from sagrs.report.columns import is_logarithmic, places
 from sagrs.report.labels import label
 from sagrs.report.style import (
     RED,
@@ -21,42 +22,36 @@ from sagrs.report.style import (
     new_axes,
     whole_numbers,
 )
-from sagrs.space import Real, Space
+from sagrs.space import Space
 from sagrs.trial import Trial
 
 MOST_OPTIONS = 15
 MOST_EDGES = 200  # that an interval may have along one variable
 EDGE_COST = 2.5  # in log likelihood: what chance gains from a free edge, or from two more options
-ABSENT = "(does not apply)"
 
 
 def plot_failures(result: Result, variable: str | None = None, ax: Axes | None = None) -> Axes:
     """Failed and other trials along a variable; by default the one that best parts them."""
     space, (finished, failed) = result.space, _finished(result)
     variable = variable or next(iter(failure_columns(result) or space.columns))
-    if variable not in space.columns:
-        raise unknown("variable", variable, space.columns)
-    cells = [space.flatten(trial.setting)[variable] for trial in finished]
+    along, options = places(space, variable, [space.flatten(t.setting) for t in finished])
     ax = dress(new_axes(ax), label(variable), "trials")
-    owner = space.variables[space.columns[variable][0]]
-    if (places := _numbers(space, variable, cells)) is not None:
-        failed, places = failed[np.isfinite(places)], places[np.isfinite(places)]
-        log = getattr(owner, "log", False)
-        edges = np.histogram_bin_edges(np.log(places) if log else places, 20)
-        if log:
-            edges = np.exp(edges) * np.linspace(1 - 1e-9, 1 + 1e-9, len(edges))
+    if options is None:
+        failed, along = failed[np.isfinite(along)], along[np.isfinite(along)]
+        edges = np.histogram_bin_edges(along, 20)
+        if is_logarithmic(space, variable, along):
+            edges = np.geomspace(along.min() * (1 - 1e-9), along.max() * (1 + 1e-9), 21)
             logarithmic(ax.xaxis)
-        elif int in map(type, cells) and np.ptp(places) < 40:
-            edges = np.arange(places.min() - 0.5, places.max() + 1)
+        elif not (along % 1).any() and np.ptp(along) < 40:
+            edges = np.arange(along.min() - 0.5, along.max() + 1)
             whole_numbers(ax.xaxis)
     else:
-        texts = [ABSENT if c is None and owner.when else str(c) for c in cells]
-        options, places = np.unique(texts, return_inverse=True)
-        order = np.argsort(-np.bincount(places, failed), kind="stable")  # most failures first
-        places, edges = order.argsort()[places], np.arange(-0.5, min(len(order), MOST_OPTIONS))
-        name_options(ax, options[order[:MOST_OPTIONS]].tolist())
+        order = np.argsort(-np.bincount(along.astype(int), failed), kind="stable")  # most first
+        along = order.argsort()[along.astype(int)].astype(float)
+        edges = np.arange(min(len(order), MOST_OPTIONS) + 1) - 0.5
+        name_options(ax, [options[place] for place in order[:MOST_OPTIONS]])
     look: Any = {"color": [RED, "#b9d7ea"], "label": ["failed", "did not fail"], "rwidth": 0.9}
-    ax.hist([places[failed], places[~failed]], edges.tolist(), stacked=True, **look)
+    ax.hist([along[failed], along[~failed]], edges.tolist(), stacked=True, **look)
     whole_numbers(ax.yaxis)
     legend(ax)
     return ax
@@ -73,11 +68,13 @@ def telling_columns(space: Space, trials: Sequence[Trial], marked: Mask) -> list
     Hence a later column must tell apart the trials that the earlier ones leave unexplained.
     """
     table = [space.flatten(trial.setting) for trial in trials]
-    cells = {c: [row[c] for row in table] for c, (n, _) in space.columns.items()}
-    keys = {column: _keys(space, column, own) for column, own in cells.items()}
+    keys = {column: places(space, column, table) for column in space.columns}
     found, rows = [], np.arange(len(trials))
     while keys and 0 < marked[rows].sum() < len(rows):
-        splits = {c: split(key[rows], marked[rows]) for c, (split, key) in keys.items()}
+        splits = {
+            column: (_by_option if options else _by_interval)(along[rows], marked[rows])
+            for column, (along, options) in keys.items()
+        }
         gain, explained = splits[best := max(splits, key=lambda column: splits[column][0])]
         if gain <= 0:
             break
@@ -87,14 +84,9 @@ def telling_columns(space: Space, trials: Sequence[Trial], marked: Mask) -> list
     return found
 
 
-def _keys(space: Space, column: str, cells: list[Any]) -> tuple[Any, Array]:
-    if (numbers := _numbers(space, column, cells)) is not None:
-        return _by_interval, np.nan_to_num(numbers, nan=math.inf)
-    return _by_option, np.unique(list(map(str, cells)), return_inverse=True)[1].astype(float)
-
-
 def _by_interval(numbers: Array, marked: Mask) -> tuple[float, Mask]:
     """The gain from the best interval with a rate of its own, and the trials on its purer side."""
+    numbers = np.nan_to_num(numbers, nan=math.inf)
     edges = np.unique(numbers)
     edges = edges[:: -(-len(edges) // MOST_EDGES)]
     bins = edges.searchsorted(numbers, "right") - 1
@@ -108,10 +100,10 @@ def _by_interval(numbers: Array, marked: Mask) -> tuple[float, Mask]:
 
 
 def _by_option(options: Array, marked: Mask) -> tuple[float, Mask]:
-    places = np.unique(options, return_inverse=True)[1]
-    sizes, hits = np.bincount(places), np.bincount(places, marked)
+    which = np.unique(options, return_inverse=True)[1]
+    sizes, hits = np.bincount(which), np.bincount(which, marked)
     fit = _likelihood(hits, sizes).sum() - EDGE_COST * (len(sizes) + 1) / 2
-    risky = (hits / sizes > marked.mean())[places]
+    risky = (hits / sizes > marked.mean())[which]
     return fit - _likelihood(hits.sum(), sizes.sum()), _purer(risky, marked)
 
 
@@ -124,15 +116,6 @@ def _purer(side: Mask, marked: Mask) -> Mask:
     """That one of a split's two sides whose trials are more nearly all alike."""
     sides = [each for each in (side, ~side) if each.any()]
     return max(sides, key=lambda each: abs(marked[each].mean() - 0.5))
-
-
-def _numbers(space: Space, column: str, cells: list[Any]) -> Array | None:
-    """The cells of a column of numbers, with NaN where its variable does not apply."""
-    present = [cell for cell in cells if cell is not None]
-    ranged = isinstance(space.variables[space.columns[column][0]], Real)
-    if present and (ranged or all(type(cell) is float for cell in cells)):
-        return np.array(cells, dtype=float)
-    return None
 
 
 def _finished(result: Result) -> tuple[list[Trial], Mask]:

@@ -6,10 +6,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from sagrs.arrays import Array, Indices
-from sagrs.errors import InputError, unknown
+from sagrs.arrays import Indices
+from sagrs.errors import InputError
 from sagrs.hypervolume import hypervolumes
 from sagrs.loop.result import Result
+from sagrs.report.columns import is_logarithmic, places
 from sagrs.report.labels import label, labels
 from sagrs.report.readings import FEASIBLE, Readings, as_readings
 from sagrs.report.style import (
@@ -54,18 +55,18 @@ def plot_front(result: Result | Readings, ax: Axes | None = None) -> Axes:
 
 
 def _in_the_plane(readings: Readings, rows: Indices, ax: Axes) -> None:
-    values, shown = readings.objectives, np.isfinite(readings.objectives).all(axis=1)
-    for column, name in enumerate(readings.roles.objectives):
-        shown &= readings.view(name).holds(values[:, column])
+    (x, y), best = readings.objectives.T, readings.best_with()
+    across, up = map(readings.view, readings.roles.objectives)
+    shown = across.holds(x) & up.holds(y)
     shown[rows] = False
     feasible = readings.standing == FEASIBLE
     if (others := shown & ~feasible).any():
-        dots(ax, *values[others].T, PALE, marker="x", mew=1, label="not feasible")
+        dots(ax, x[others], y[others], PALE, marker="x", mew=1, label="not feasible")
     if (others := shown & feasible).any():
-        dots(ax, *values[others].T, GREY, label="dominated")
-    ax.plot(*values[rows].T, drawstyle="steps-post", color=BLUE, lw=1, alpha=0.5)
-    dots(ax, *values[rows].T, ms=5.5, alpha=1, label="the front")
-    dots(ax, *values[[readings.best_with()]].T, RED, **BALANCED)
+        dots(ax, x[others], y[others], GREY, label="dominated")
+    ax.plot(x[rows], y[rows], drawstyle="steps-post", color=BLUE, lw=1, alpha=0.5)
+    dots(ax, x[rows], y[rows], ms=5.5, alpha=1, label="the front")
+    dots(ax, x[best], y[best], RED, **BALANCED)
     dress(ax, *_titles(readings))
 
 
@@ -76,7 +77,7 @@ def _in_space(readings: Readings, rows: Indices, ax: Any) -> None:
         stems = (np.c_[a, b, np.nan * a].ravel() for a, b in ((x, x), (y, y), (floor, z)))
         ax.plot(*stems, color=PALE, lw=0.6)
     ax.plot(x, y, z, "o", color=BLUE, ms=4.5, mew=0, label="the front")
-    ax.plot(*readings.objectives[[readings.best_with()]].T, ls="", color=RED, **BALANCED)
+    ax.plot(*readings.objectives[readings.best_with()], ls="", color=RED, **BALANCED)
     for axis, title in zip((ax.xaxis, ax.yaxis, ax.zaxis), _titles(readings), strict=True):
         axis.set_label_text(title, color=INK, fontsize=9)
         axis.set_pane_color("white")
@@ -112,8 +113,8 @@ def plot_hypervolume(result: Result | Readings, ax: Axes | None = None) -> Axes:
     readings = as_readings(result)
     front, rows = _front(readings), readings.contenders
     losses = readings.observations.objectives
-    places, volumes = hypervolumes(losses[rows], losses[front].min(0), losses[front].max(0))
-    numbers = np.r_[readings.numbers[rows[places]], readings.result.history[-1].number]
+    steps, volumes = hypervolumes(losses[rows], losses[front].min(0), losses[front].max(0))
+    numbers = np.r_[readings.numbers[rows[steps]], readings.result.history[-1].number]
     ax = dress(new_axes(ax), "trial", "hypervolume, of the final")
     shares = np.r_[volumes, volumes[-1]] / volumes[-1]
     ax.plot(numbers, shares, drawstyle="steps-post", color=INK, lw=1.6)
@@ -126,30 +127,27 @@ def plot_hypervolume(result: Result | Readings, ax: Axes | None = None) -> Axes:
 def plot_along_front(result: Result | Readings, variable: str, ax: Axes | None = None) -> Axes:
     """A variable's value in each trial of the front, against the first objective."""
     readings, space = as_readings(result), result.space
-    if variable not in space.columns:
-        raise unknown("variable", variable, space.columns)
-    rows, owner = _front(readings), space.variables[space.columns[variable][0]]
-    cells = [space.flatten(readings.trials[row].setting)[variable] for row in rows]
+    rows = _front(readings)
+    along, options = places(
+        space, variable, [space.flatten(readings.trials[row].setting) for row in rows]
+    )
     ax = dress(new_axes(ax), _titles(readings)[0], title=label(variable))
-    places: Array
-    if isinstance(owner, Real) or all(type(cell) is float for cell in cells):
-        places = np.array(cells, dtype=float)
-        if getattr(owner, "log", False):
+    if options is None:
+        if log := is_logarithmic(space, variable, along):
             logarithmic(ax.yaxis)
-        elif int in map(type, cells):
+        elif not (along % 1).any():
             whole_numbers(ax.yaxis)
-        if isinstance(owner, Real):  # its whole range, so that a steady value looks steady
-            ax.set_ylim(View(owner.low, owner.high, owner.log).limits)
-    else:
-        options, places = np.unique(list(map(str, cells)), return_inverse=True)
-        if len(options) <= MOST_OPTIONS:
-            ax.set_yticks(range(len(options)), labels(options, 32, 16))
-        else:
-            ax.set(yticks=[], ylabel=f"{len(options)} different values")
+        # Its whole range, so that a steady value looks steady.
+        if isinstance(owner := space.variables[space.columns[variable][0]], Real):
+            ax.set_ylim(View(owner.low, owner.high, log).limits)
+    elif len(options) <= MOST_OPTIONS:
+        ax.set_yticks(range(len(options)), labels(options, 32, 16))
         ax.margins(y=0.15)
+    else:
+        ax.set(yticks=[], ylabel=f"{len(options)} different values")
     first, chosen = readings.objectives[rows, 0], rows == readings.best_with()
-    dots(ax, first, places, alpha=0.8)
-    dots(ax, first[chosen], places[chosen], RED, **BALANCED)
+    dots(ax, first, along, alpha=0.8)
+    dots(ax, first[chosen], along[chosen], RED, **BALANCED)
     return ax
 
 

@@ -12,6 +12,7 @@ from sagrs.engine.predictor import Predictor
 from sagrs.errors import InputError, unknown
 from sagrs.loop.result import Result
 from sagrs.report import moves
+from sagrs.report.columns import is_logarithmic
 from sagrs.report.hazards import Hazards
 from sagrs.report.readings import Readings, as_readings
 from sagrs.report.values import LARGEST, penalties
@@ -167,7 +168,6 @@ class Landscape:
             chosen = [*space.decode_all(points[rows]), trial.setting]
             *settings, best = (space.flatten(x)[shown] for x in chosen)
         ordered = ordered and all(isinstance(cell, int | float) for cell in settings)
-        spans_decades = ordered and 0 < min(settings) < max(settings) / 100
         return Slice(
             column,
             settings,
@@ -175,7 +175,7 @@ class Landscape:
             std[rows],
             best,
             ordered,
-            log=getattr(variable, "log", spans_decades and not isinstance(variable, Mixture)),
+            log=ordered and is_logarithmic(space, column, np.array(settings)),
             avoided=self.hazards.at(points[rows], space.slices[name]),
             trial=trial.number,
             measured=np.nan if self.penalised[row] else self.readings.values(self.output)[row],

@@ -1,5 +1,6 @@
 """How a page is known to be ours, and as we left it."""
 
+import html
 import re
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def is_sealed(path: Path) -> bool:
 def unsealed_title(path: Path) -> str | None:
     """The title of a page that version 0.1 wrote."""
     found = path.is_file() and UNSEALED.search(_head(path))
-    return found[1].decode(errors="replace") if found else None
+    return html.unescape(found[1].decode(errors="replace")) if found else None
 
 
 def _head(path: Path) -> bytes:

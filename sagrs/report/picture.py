@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -34,11 +35,11 @@ class Picture:
         layout = ConstrainedLayoutEngine(h_pad=0.08, hspace=0, wspace=0.04)
         figure = Figure(figsize=(width, rows * self.height), layout=layout)
         axes: list[Axes] = []
-        handles = {}
+        handles: dict[str, Artist] = {}
         # Stacked panels get subfigures, so that one's long labels do not narrow the others.
         stack = figure.subfigures(rows, squeeze=False).ravel() if width == NARROW else None
         for place, draw in enumerate(self.panels):
-            holder = figure if stack is None else stack[place]
+            holder: Any = figure if stack is None else stack[place]
             cell = (rows, columns, place + 1) if stack is None else (1, 1, 1)
             shared = {"sharey": axes[0]} if self.sharey and axes else {}
             ax = holder.add_subplot(*cell, projection=self.projection, **shared)

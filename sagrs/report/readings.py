@@ -90,7 +90,7 @@ class Readings:
         """The rows, best first. The infeasible follow, and then those outside the space."""
         rows = np.flatnonzero(np.isfinite(self.objectives).all(axis=1))
         inside = self.inside[rows]
-        return np.r_[self.observations.rank(rows[inside]), self.observations.rank(rows[~inside])]
+        return np.concatenate([self.observations.rank(rows[own]) for own in (inside, ~inside)])
 
     def best_with(self, name: str | None = None) -> int | None:
         """The row of the run's answer; or if a variable does not apply there, the next best."""

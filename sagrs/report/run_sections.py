@@ -88,7 +88,7 @@ def best_trials(readings: Readings) -> Iterator[Block]:
         yield Heading("The best trials, all outside the bounds or rules")
     if readings.noisy:
         yield "These are readings, so under noise the first are partly the luckiest."
-    elif feasible and ranked[0].value != result.fun:
+    elif feasible and ranked[0].value != result.get("cost", result.fun):
         yield "The objective changes, so the earlier of these readings may no longer hold."
     yield tables.trials(readings, ranked)
 
@@ -103,6 +103,9 @@ def residuals(readings: Readings) -> Iterator[Block]:
         "pattern is something that the fitted model misses."
     )
     yield Picture("The residuals of the best trial", [partial(plot_residuals, result)])
+    if result.get("stderr") is not None:
+        yield "The standard errors are estimates, from the slopes of the residuals' surrogate."
+        yield tables.standard_errors(readings, result.best)
 
 
 def failures(result: Result, details: bool) -> Iterator[Block]:

@@ -19,7 +19,7 @@ from sagrs.report.page import Block, Facts, Heading, render
 from sagrs.report.readings import FEASIBLE, Readings
 
 MOST_LISTED = 20  # columns of the best setting, one on each line
-OTHER_PAGES = ("Benchmark", "The papers&#39; experiments")  # titles that were never a report's
+OTHER_PAGES = ("Benchmark", "The papers' experiments")  # titles that were never a report's
 
 
 def write_report(
@@ -88,7 +88,8 @@ def _answer(readings: Readings) -> dict[str, Any]:
         values = {f"{name}, measured": tables.output(readings, best, name) for name in names}
         return {"on the front": len(result.front), "balanced choice, trial": best.number} | values
     [name], title = names, readings.title(names[0])
-    facts = {f"best {title}, {result.fun_is}": tables.figure(readings, name, result.fun)}
+    value = result.get("cost", result.fun)  # for least squares, `fun` may be the residuals
+    facts = {f"best {title}, {result.fun_is}": tables.figure(readings, name, value)}
     if result.fun_is == "predicted":
         facts["its reading"] = tables.output(readings, best, name)
     return facts | {"found in trial": best.number}

@@ -54,6 +54,19 @@ def setting(readings: Readings, trial: Trial, caption: str) -> Table:
     return Table(["variable", "value"], [pair for pair in cells.items() if pair[1]], caption)
 
 
+def standard_errors(readings: Readings, best: Trial) -> Table:
+    errors, rows = readings.result["stderr"], []
+    by_name = (
+        errors if isinstance(errors, dict) else dict(zip(readings.space.names, errors, strict=True))
+    )
+    for name, text in readings.setting(best).items():
+        if not np.isnan(error := by_name.get(name, np.nan)):
+            rows.append(
+                [name, Digits(text), Digits(f"{error:.2g}" if error < np.inf else "left open")]
+            )
+    return Table(["parameter", "value", "standard error"], rows)
+
+
 def _cells(readings: Readings, trial: Trial) -> list[str]:
     whole = readings.setting(trial).values()
     texts = (text if len(text) <= LONGEST_TEXT else f"{text[:LONGEST_TEXT]}…" for text in whole)
@@ -87,7 +100,7 @@ def _role(readings: Readings, name: str) -> str:
 
 def constraints(readings: Readings) -> Table:
     """The most often broken first."""
-    names, rows = np.array(readings.constraint_names), []
+    names, rows = np.array(readings.constraint_names), list[list[Any]]()
     for name in dict.fromkeys(readings.constraint_names):
         margins = readings.constraints[:, names == name].max(axis=1)
         counts = (np.count_nonzero(each) for each in (margins <= 0, margins > 0, np.isnan(margins)))

@@ -142,7 +142,7 @@ def fits_several_outputs_at_once(make: Make) -> None:
         raise NotOffered("no multi_output")
 
     def outputs(X: Array) -> Array:
-        return np.c_[bowl(X), X[:, 1], -bowl(1 - X)]
+        return np.column_stack([bowl(X), X[:, 1], -bowl(1 - X)])
 
     model, shape = Model(surrogate, POINTS, outputs(POINTS)), (len(UNSEEN), 3)
     answers = [surrogate.predict(UNSEEN.copy())]

@@ -27,8 +27,9 @@ def test_only_an_unedited_report_is_replaced(sampled, tmp_path):
     page.write_text(HEAD_OF_VERSION_0_1 % "lab.db")
     ours = report.write_report(result, page).read_bytes()
     report.write_report(sampled(sum, [(0, 1)], 0, maximize=True), page)
+    papers = (HEAD_OF_VERSION_0_1 % "The papers&#39; experiments").encode()
     edited = ours.replace(b"<main>", b"<main>See me"), ours + b"See me"
-    for theirs in *edited, b"<!doctype html>mine", (HEAD_OF_VERSION_0_1 % "Benchmark").encode():
+    for theirs in *edited, b"<!doctype html>mine", papers:
         page.write_bytes(theirs)
         with pytest.raises(sagrs.InputError, match="exists already"):
             report.write_report(result, page)
@@ -116,6 +117,14 @@ def test_the_residuals_are_the_best_trials(sampled, new_axes):
     result = sampled(lambda x: x[0] - np.arange(9), [(0, 8)], 8, residuals=True)
     drawn = report.plot_residuals(result, new_axes()).lines[-1].get_ydata()
     assert drawn == pytest.approx(result.x[0] - np.arange(9))
+
+
+def test_a_calibration_shows_its_cost_and_standard_errors(words):
+    readings = np.array([1.0, 2, 3, 6])
+    result = sagrs.least_squares(lambda x: x[0] - readings, [(0, 8)], budget=10, seed=1)
+    text = words(result)
+    assert "best cost, measured | 7 " in text
+    assert f"x0 | 3 | {readings.std(ddof=1) / 2:.2g} |" in text
 
 
 def test_a_stopped_trial_is_neither_a_failure_nor_a_value(words, new_axes):
