@@ -15,13 +15,14 @@ import re
 import sys
 import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import Pool
 from pathlib import Path
 
 import moocore
 import numpy as np
 from deap import base
 
+import sagrs
 from sagrs.algorithms import eaSurrogate
 
 SCRIPTS = [
@@ -83,20 +84,19 @@ def main():
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--only", nargs="+", default=SCRIPTS)
     args = parser.parse_args()
+    sagrs.minimize(lambda x: x["order"][0], {"order": sagrs.Permutation(4)}, budget=7)  # imports
     for name in args.only:
         path, seeds = args.folder.resolve() / f"{name}.py", range(1, args.seeds + 1)
-        with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:  # scripts change DEAP's globals
-            jobs = [pool.submit(run, path, ours, args.budget, s) for ours in (0, 1) for s in seeds]
-            weights, runs, times = zip(*(job.result() for job in jobs), strict=True)
+        jobs = [(path, ours, args.budget, seed) for ours in (False, True) for seed in seeds]
+        with Pool(1, maxtasksperchild=1) as pool:  # scripts change DEAP's globals
+            weights, runs, times = zip(*pool.starmap(run, jobs, chunksize=1), strict=True)
         goal = "lower" if weights[0].tolist() == [-1] else "higher"
         for share in 5, 1:
             count = args.budget // share
             plain, ours = np.reshape(figures(weights[0], [own[:count] for own in runs]), (2, -1))
-            print(
-                f"{name:16} {count:5} evaluations, {goal:6} is better: DEAP {np.median(plain):8.4g}"
-                f"  eaSurrogate {np.median(ours):8.4g}  ({np.mean(times[len(seeds) :]):.0f} ms each)",
-                flush=True,
-            )
+            medians = f"DEAP {np.median(plain):8.4g}  eaSurrogate {np.median(ours):8.4g}"
+            cost = f"{np.mean(times[len(seeds) :]):.0f} ms each"
+            print(f"{name:16} {count:5} evaluations  {medians}  ({goal} is better; {cost})")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from sagrs.arrays import Indices
 from sagrs.engine.encoding import Encoding, Genomes
 from sagrs.evolution.generations import Scheme
 
@@ -15,6 +16,11 @@ class GeneticEncoding(Encoding):
     surrogate = "multi-kernel"
     population_size = 20
     cxpb, mutpb = 0.5, 0.5  # as in DEAP's varAnd
+    brittle = False  # a small change often has a large effect, as in a program
+
+    def sizes(self, genomes: Genomes) -> Indices:
+        """Of equally good genomes, the smaller is preferred."""
+        return np.zeros(len(genomes), dtype=int)
 
     def select(self, genomes: Genomes, count: int, rng: np.random.Generator) -> list[int]:
         """The rows that survive, of genomes that come best first. By default, by tournaments."""

@@ -16,7 +16,7 @@ from sagrs.genomes import views
 from sagrs.genomes.breeder import Breeder, select
 from sagrs.genomes.codec import genes_of
 from sagrs.genomes.encoding import GeneticEncoding
-from sagrs.genomes.kinds import Kind, recognise
+from sagrs.genomes.kinds import TREES, Kind, recognise
 from sagrs.space import Space
 from sagrs.space.individuals import FROM_ITS_SCRIPT, Genome
 from sagrs.space.variable import objects
@@ -38,6 +38,7 @@ class IndividualEncoding(GeneticEncoding):
         if self._breeder:
             self.cxpb, self.mutpb = self._breeder.cxpb, self._breeder.mutpb
             self.population_size = len(self._breeder.first)
+            self.brittle = self._breeder.kind.name == TREES
 
     @property
     def breeder(self) -> Breeder:
@@ -68,6 +69,12 @@ class IndividualEncoding(GeneticEncoding):
         if not rows and self._breeder and not len(self._groups):
             return self.features(_column(self._breeder.first[:1]))[:0]
         return np.array(rows).reshape(len(rows), len(self._groups))
+
+    def sizes(self, genomes: Genomes) -> Indices:
+        """Trees that grow at no cost soon become too deep for Python to compile."""
+        if not self.brittle:
+            return super().sizes(genomes)
+        return np.array([len(genome.data["genes"]["tree"]) for genome in genomes[:, 0]])
 
     def first(self, count: int, rng: np.random.Generator) -> Genomes:
         """The user's population, in their order, and then others."""

@@ -10,6 +10,7 @@ from sagrs.arrays import Array
 from sagrs.genomes import views
 from sagrs.genomes.codec import is_flat
 
+TREES = "trees"
 MOST_OPTIONS = 64  # whole numbers with more values than this are not categories too
 MOST_APART = 8  # so few numbers each get a view, so that the model learns which of them matter
 
@@ -25,7 +26,7 @@ class Kind:
 def recognise(examples: Sequence[Any]) -> Kind:
     """Its views keep their widths, even for genes of a length or value that no example has."""
     if all(isinstance(genes, dict) and "tree" in genes for genes in examples):
-        return Kind("trees", lambda rows: views.of_trees([genes["tree"] for genes in rows]))
+        return Kind(TREES, lambda rows: views.of_trees([genes["tree"] for genes in rows]))
     if not all(isinstance(genes, list) for genes in examples):
         return Kind("collections", views.of_anything)
     rows = list(map(_flattened, examples))

@@ -13,7 +13,7 @@ CHANCE = 1.0  # deviations by which a surrogate's rank correlation must exceed 0
 
 
 class Candidates:
-    """A score for `evolve` that keeps every candidate. It scores none twice, and none that is known."""
+    """A score for `evolve` that keeps every candidate, and scores only the new ones."""
 
     def __init__(self, acquisition: Acquisition, known: Genomes) -> None:
         self._acquisition, self._known, self._start = acquisition, known, len(known)

@@ -65,7 +65,9 @@ def tallied(codes: NDArray[Any], width: int) -> Array:
 def of_trees(trees: Sequence[list[list[Any]]]) -> list[Array]:
     """For [label, arity] nodes in prefix order: the labels, each with its parent, each with its
     place near the root, and whole subtrees."""
-    return [_counted(rows) for rows in zip(*map(_tree_tokens, trees), strict=True)]
+    counts = map(_counted, zip(*map(_tree_tokens, trees), strict=True))
+    # Of unit length, or a large tree would seem to be the most worth exploring.
+    return [view / np.linalg.norm(view, axis=1, keepdims=True).clip(1) for view in counts]
 
 
 def _tree_tokens(nodes: list[list[Any]]) -> tuple[list[int], ...]:

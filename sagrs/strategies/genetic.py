@@ -27,7 +27,9 @@ ARCHIVE = 0.4  # the share of the pool that goes to the best results; the newest
 PARENTS = [0, 0, 0, 1, 2]  # of a local search, by rank
 ALONE = 12  # results after an improvement, in which the best is the only parent
 MATING = 0.2  # in a local search
-PRESELECTION = 20  # children of the population, of which one is evaluated
+BROOD = 60  # children in each of its generations
+PRESELECTION = 20  # children, of which one is evaluated, in a search of one generation
+BOLDNESS, BRITTLE_BOLDNESS = 3, 1.5  # factors on the deviations, which a greedy pool understates
 PATIENCE = 50  # results with no improvement, before the population gets a turn
 MOST_PLAIN = 0.75  # the share of the steps that it gets in the end
 SHORTLIST = 12  # candidates that a policy picks from
@@ -39,7 +41,7 @@ LENIENCE = 0.3  # the share of the steps that may try what is predicted to be ba
 class GeneticState(SearchState):
     models: dict[str, Any] = field(default_factory=dict)
     seen: int = 0  # rows that have been taken in
-    archive: list[int] = field(default_factory=list)  # the best rows; of equals, the newest first
+    archive: list[int] = field(default_factory=list)  # the best rows; of equals, the small and new
     improved: int = 0  # the row of the last strict improvement
     population: list[int] = field(default_factory=list)  # the survivors, and children since
     tested: int = 0  # how many rows there were at the last test
@@ -53,11 +55,10 @@ class Genetic(Strategy[GeneticState]):
     defaults: ClassVar[dict[str, Any]] = {
         **dict.fromkeys(["surrogate", "islands", "policy", "toolbox", "batch_size"]),
         "generations": 3,
-        "population_size": 60,
+        "population_size": None,
         "pool_size": 150,
     }
     surrogate = constraint_surrogate = GeneticEncoding.surrogate
-    policy = "expected-improvement,boldness=3"
     picks_singly = True
     encoding: GeneticEncoding
 
@@ -80,7 +81,9 @@ class Genetic(Strategy[GeneticState]):
         state.improved = int(
             observations.rank(np.append(state.improved if len(archive) else archive, fresh))[0]
         )
-        rivals = observations.rank(np.r_[fresh[::-1], archive])
+        rivals = np.r_[fresh[::-1], archive]
+        sizes = self.encoding.sizes(observations.genomes[rivals])
+        rivals = observations.rank(rivals[sizes.argsort(kind="stable")])
         state.archive = rivals[: max(round(ARCHIVE * self._pool_size), 1)].tolist()
         state.population += fresh.tolist()
         if len(state.population) >= 1.5 * (size := max(self.encoding.population_size, 2)):
@@ -110,7 +113,8 @@ class Genetic(Strategy[GeneticState]):
         rows = np.union1d(newest, np.array(archive, dtype=int))
         if not archive or len(observations.succeeded(rows)) < 2:
             return None
-        return Pool(rows, step.state.models)
+        boldness = BRITTLE_BOLDNESS if self.encoding.brittle else BOLDNESS
+        return Pool(rows, step.state.models, policy=f"expected-improvement,boldness={boldness}")
 
     def learn(self, step: Step[GeneticState], acquisitions: list[Acquisition]) -> None:
         state = step.state
@@ -157,8 +161,9 @@ class Genetic(Strategy[GeneticState]):
             if encoding.mutpb and state.seen - state.improved < ALONE:
                 leaders = leaders[:1]
             rows = leaders[np.minimum(PARENTS, len(leaders) - 1)]
-            scheme = Scheme(1, MATING, 0, offspring=self.settings.population_size)
-        if plain or not state.skilled:
+            brood = self.settings.population_size or (PRESELECTION if encoding.brittle else BROOD)
+            scheme = Scheme(1, MATING, 0, offspring=brood)
+        if plain or encoding.brittle or not state.skilled:
             generations = 1
         known = step.observations.genomes[np.union1d(rows, acquisition.rows)]
         bred = Candidates(acquisition, step.observations.pending if self.settings.noisy else known)

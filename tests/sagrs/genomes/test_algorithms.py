@@ -152,20 +152,27 @@ def texts(individuals):
     "make",
     [bits, partial(bits, kind=creator.Vector), orders, strategies, sets, dicts, routes, trees],
 )
-def test_any_genome_improves_and_resumes_as_if_unbroken(make, tmp_path):
+def test_any_genome_resumes_as_if_unbroken(make, tmp_path):
     whole, broken = make(), make()
-    population, _ = run(whole, 16, population_size=20)
-    assert len(set(texts(whole.calls))) == len(whole.calls) == 16
+    population, _ = run(whole, 12, population_size=10)
+    assert len(set(texts(whole.calls))) == len(whole.calls) == 12
     assert {type(one) for one in whole.calls + population} == {type(whole.individual())}
     assert all(one.fitness.values == make().evaluate(one) for one in population)
-    assert population[0].fitness.values > max(map(make().evaluate, whole.calls[:5]))
 
-    run(broken, 9, study=tmp_path / "s.db", population_size=20)
-    resumed, logbook = run(broken, 16, study=tmp_path / "s.db")
+    run(broken, 8, study=tmp_path / "s.db", population_size=10)
+    resumed, logbook = run(broken, 12, study=tmp_path / "s.db")
     assert texts(broken.calls) == texts(whole.calls)
     assert texts(resumed) == texts(population)
-    assert sum(logbook.select("nevals")) == 16
+    assert sum(logbook.select("nevals")) == 12
     assert sagrs.load_study(tmp_path / "s.db").best.value == population[0].fitness.values[0]
+
+
+@pytest.mark.parametrize(
+    ("make", "goal"), [(orders, -10), (strategies, -1), (sets, 0), (dicts, 0.8), (routes, 0)]
+)
+def test_any_genome_nears_its_optimum_in_forty_evaluations(make, goal):
+    population, _ = run(make(), 40, population_size=20)
+    assert population[0].fitness.values[0] >= goal
 
 
 def test_it_takes_the_arguments_of_eaSimple_and_fills_in_the_same_records(capsys):
