@@ -88,20 +88,15 @@ class Reconciler:
         return "failed" if entry.says_failed else "complete" if any(scored) else "pending"
 
     def _reconcile(self, entry: Entry, state: State, trial: Trial) -> None:
-        intake, earlier = self._intake, self._record.superseded.get(trial.number, [])
+        intake, has_result = self._intake, state != "pending"
         self._seen.add(trial.number)
-        # A sheet may be read again after one of its results was corrected elsewhere.
-        outdated = [] if self._amend or trial.state == "pending" else earlier
-        if any(self._says_nothing_new(entry, state, version) for version in [trial, *outdated]):
-            intake.known += state != "pending"
-            intake.empty += state == "pending"
+        if not (self._amend or trial.state == "pending"):
+            entry, state = self._without_outdated(entry, state, trial)
+        if self._says_nothing_new(entry, state, trial):
+            intake.known += has_result
+            intake.empty += not has_result
             return
-        if any(entry.note == version.note for version in outdated):
-            entry = replace(entry, note="")
         conflict = self._conflict(entry, state, trial)
-        if any(not self._conflict(entry, state, version) for version in outdated) and conflict:
-            recorded = {n: v for n, v in entry.outputs.items() if not self._record.counts(n)}
-            entry, state, conflict = replace(entry, cells={}, outputs=recorded), "pending", None
         if conflict and not self._amend:
             with self._entries.blaming(entry, conflict[0]):
                 raise InputError(f"trial {trial.number} {conflict[1]}; {HOW_TO_AMEND}")
@@ -116,14 +111,28 @@ class Reconciler:
     def _changed_outputs(self, entry: Entry, trial: Trial) -> dict[str, Any]:
         return {n: v for n, v in entry.outputs.items() if not _same(trial.outputs.get(n), v)}
 
+    def _without_outdated(self, entry: Entry, state: State, trial: Trial) -> tuple[Entry, State]:
+        """A sheet may be read again after its trial was corrected elsewhere, and undoes nothing."""
+        if not (earlier := self._record.superseded.get(trial.number)):
+            return entry, state
+        cells, outputs = entry.cells, entry.outputs
+        for version in earlier:
+            cells = self._changed_cells(replace(entry, cells=cells), version)
+            outputs = self._changed_outputs(replace(entry, outputs=outputs), version)
+        note = "" if any(entry.note == version.note for version in earlier) else entry.note
+        scored = not outputs.keys().isdisjoint(self._record.outputs.scored)
+        if not scored and any(state in (v.state, v.reported_state) for v in earlier):
+            state = "pending"
+        return replace(entry, cells=cells, outputs=outputs, note=note), state
+
     def _says_nothing_new(self, entry: Entry, state: State, trial: Trial) -> bool:
-        return (
-            state in ("pending", trial.state, trial.reported_state)
-            or (state == "complete" and trial.state == "pending" and bool(trial.outputs))
-        ) and not (
-            self._changed_outputs(entry, trial)
-            or self._changed_cells(entry, trial)
-            or entry.note not in ("", trial.note)
+        if entry.note not in ("", trial.note):
+            return False
+        if trial.state == "retracted" and state in ("pending", "retracted"):
+            return True
+        partial = state == "complete" and trial.state == "pending"
+        return (partial or state in ("pending", trial.state, trial.reported_state)) and not (
+            self._changed_outputs(entry, trial) or self._changed_cells(entry, trial)
         )
 
     def _conflict(self, entry: Entry, state: State, trial: Trial) -> tuple[str, str] | None:

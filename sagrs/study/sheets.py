@@ -56,7 +56,7 @@ def tabulate(
 def _cells(trial: Trial, name: str, width: int) -> list[Any]:
     output = trial.outputs.get(name)
     cells = output.tolist() if isinstance(output, np.ndarray) else [output]
-    return [*cells, *[None] * (width - len(cells))]
+    return [*cells, *[None] * (max(width, 1) - len(cells))]
 
 
 def _detail(trial: Trial, name: str) -> Any:

@@ -82,6 +82,23 @@ def test_an_old_sheet_can_bring_a_new_column_without_undoing_a_correction(file):
     assert (optimizer.best.outputs, optimizer.best.note) == ({"value": 5.2, "cost": 3}, "typo")
 
 
+def test_a_change_to_an_output_that_came_late_is_not_taken_for_an_old_sheet(file):
+    optimizer = asked(constraints="sag <= 1")
+    for sag in ("", "0.5"):
+        optimizer.read_sheet(file("trial,value,sag", f"1,5,{sag}"))
+    with pytest.raises(InputError, match="column 'sag'"):
+        optimizer.read_sheet(file("trial,value,sag", "1,5,2"))
+    optimizer.retract(1)
+    assert optimizer.read_sheet(file("trial,value,sag,who", "1,5,0.5,AB")).known == 1
+    with pytest.raises(InputError, match="was retracted"):
+        optimizer.read_sheet(file("trial,value,sag", "1,6,0.5"))
+
+
+def test_an_empty_vector_keeps_the_columns_in_line():
+    (optimizer := asked()).tell(1, {"value": 1, "warnings": [], "who": "AB"})
+    assert optimizer.to_dataframe().loc[0, ["who", "state"]].tolist() == ["AB", "complete"]
+
+
 def test_two_objectives_are_filled_in_on_different_days(file):
     optimizer = asked(objectives=GOALS)
     optimizer.read_sheet(file("trial,yield,cost", "1,70,", "2,failed,2", "3,60,1"))
