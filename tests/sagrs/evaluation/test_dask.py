@@ -11,7 +11,7 @@ import sagrs
 from sagrs.cli.main import main
 from sagrs.evaluation import cluster as clusters
 
-distributed = pytest.importorskip("distributed")
+dask, distributed = map(pytest.importorskip, ["dask", "distributed"])
 
 
 def local_cluster(workers, threads, **options):
@@ -29,7 +29,9 @@ def local_cluster(workers, threads, **options):
 
 @pytest.fixture(scope="module")
 def cluster():
-    with local_cluster(1, 2) as cluster:
+    # A local cluster drops a worker that happens to be restarting 15 s after an earlier death.
+    patience = dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"})
+    with patience, local_cluster(1, 2) as cluster:
         yield cluster
 
 
