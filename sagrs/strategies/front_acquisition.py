@@ -19,7 +19,7 @@ OPTIMISM = 0.5  # deviations by which the evolution takes a candidate to beat it
 MARGIN = 0.1  # of the front's extent, by which the reference point lies beyond it
 TRADE = 0.003  # a gain of less than this for each unit of loss does not extend the front
 FEWEST_LEADERS = 4
-STYLES = [(1, 2)]
+STYLES = [(1, 2.5)]
 REACH = 1.0
 
 

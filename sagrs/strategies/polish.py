@@ -6,7 +6,7 @@ from scipy.optimize import minimize
 from sagrs.arrays import Array, Mask
 from sagrs.engine.acquisition import Acquisition
 
-ITERATIONS = 8
+ITERATIONS = 6
 UNIT = 0.1  # of the box: about the length of the solver's first step
 DIFFERENCE = 1e-5
 CLEARANCE = 1e-5  # the solver ends on either side of a constraint
