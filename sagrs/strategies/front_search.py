@@ -12,14 +12,17 @@ from sagrs.evolution.generations import Scheme
 from sagrs.evolution.population import Scores
 from sagrs.space import Space
 from sagrs.strategies.front_acquisition import FrontAcquisition
-from sagrs.strategies.polish import polish
+from sagrs.strategies.trust_region.box import mixture_planes
+from sagrs.strategies.trust_region.solvers import Differences, retreat, sqp
 
 POPULATION = 14
 IN_BOX = Scheme(mating=0.8, mutation=0.4, offspring=20)
 BRED = Scheme(mating=0.3, mutation=0.2, offspring=50)  # where the operators have to do it all
 SAMPLE = 100  # of each kind
 SHORTLIST = 8
-STARTS = 1
+ITERATIONS = 5
+STRIDE = 0.1  # of the box: the length of the solver's first step
+MOST_POLISHED = 100  # variables
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class FrontSearch:
             first = sample[np.lexsort(acquisition(sample))[:size]]
         else:
             first = parents[np.resize(rng.permutation(len(parents)), size)]
+            generations = max(generations, 1)  # the parents themselves are not new
         bred = []
 
         def prospects(genomes: Genomes) -> Scores:
@@ -52,10 +56,8 @@ class FrontSearch:
         if not encoding.in_box:
             acquisition.aim(candidates)
         best = candidates[np.lexsort(acquisition(candidates))[:SHORTLIST]]
-        if encoding.in_box and encoding.ordered.any():
-            best = np.vstack(
-                [best, *(polish(acquisition, b, encoding.ordered) for b in best[:STARTS])]
-            )
+        if encoding.in_box:
+            best = np.vstack([best, _polished(step, acquisition, best[0])])
         return encoding.repair(best)
 
 
@@ -71,3 +73,31 @@ def _around(parents: Array, space: Space, rng: np.random.Generator) -> Array:
     anywhere = rng.uniform(-0.1, 1.1, (2, *a.shape))  # so that some land on the bounds
     far = np.where(redrawn, anywhere[0], np.where(crossed < 0.7, d, e))
     return np.vstack([near, far, anywhere[1, : SAMPLE // 3]]).clip(0, 1)
+
+
+def _polished(step: Step[Any], acquisition: FrontAcquisition, start: Array) -> Array:
+    """A few steps of SLSQP on the numbers, which can follow a constraint; and points on the way."""
+    free = step.encoding.ordered & step.space.applies(start[None])[0]
+    if not 0 < free.sum() <= MOST_POLISHED:
+        return start[None]
+
+    def moved(moves: Array) -> Array:
+        points = np.tile(start, (len(moves), 1))
+        points[:, free] += STRIDE * moves
+        return points
+
+    def outputs(moves: Array) -> Array:
+        points = moved(moves)
+        return np.column_stack(
+            [acquisition.scores(points), acquisition.feasibility.margins(points)]
+        )
+
+    model, low, high = (
+        Differences(outputs, free.sum()),
+        -start[free] / STRIDE,
+        (1 - start[free]) / STRIDE,
+    )
+    planes = mixture_planes(step.space)[:, free]
+    solution = sqp(model, np.zeros(len(low)), low, high, planes[planes.any(axis=1)], ITERATIONS)
+    move = retreat(model, solution, np.zeros(len(solution.multipliers)), low, high)
+    return moved(np.outer([1, 0.99, 0.8, 0.4], move)).round(12).clip(0, 1) + 0.0  # 0, not -1e-17

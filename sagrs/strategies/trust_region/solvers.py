@@ -47,7 +47,12 @@ class Solution:
 
 
 def sqp(
-    model: Differences, start: Array, low: Array, high: Array, planes: Array | None = None
+    model: Differences,
+    start: Array,
+    low: Array,
+    high: Array,
+    planes: Array | None = None,
+    iterations: int = MOST_ITERATIONS,
 ) -> Solution:
     """Minimise the first output, with the others at most 0 and planes @ z = 0, by SLSQP."""
     from scipy.optimize import minimize
@@ -72,7 +77,7 @@ def sqp(
         bounds=np.column_stack([low, high]),
         constraints=conditions,
         method="SLSQP",
-        options={"maxiter": MOST_ITERATIONS, "ftol": 1e-8},
+        options={"maxiter": iterations, "ftol": 1e-8},
     )
     z = np.clip(np.nan_to_num(found.x), low, high)
     values, jacobian = model(z)
