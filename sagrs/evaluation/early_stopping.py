@@ -1,8 +1,9 @@
 """When a trial is not worth continuing: asynchronous successive halving (Li et al., 2020).
 
 A trial is compared with the earlier ones at a few steps, the rungs, and goes on only if it is among
-the best. Two things protect a slow starter. Some trials skip rungs, or all of them; and the more
-that early ranks have disagreed with final ones, the larger the share that goes on.
+the best. Three things protect a slow starter. A curve goes on while it falls steadily enough to end
+best; some trials skip rungs, or all of them; and the more that early ranks have disagreed with
+final ones, the larger the share that goes on.
 """
 
 import math
@@ -16,10 +17,14 @@ from sagrs.arrays import Array
 Curves = Sequence[Array]
 
 FIRST_RUNG = 1 / 16  # of the longest finished curve; each later rung is twice the one before
-LEAST_SHARE = 0.2  # that goes on at a rung, when early ranks have predicted final ones
+SLOPES = (
+    3  # steps, which show whether a curve is slowing; no rung is earlier, unless curves are short
+)
+STEADY = 0.8  # a curve that keeps this share of its earlier pace is not slowing
+LEAST_SHARE = 0.1  # that goes on at a rung, when early ranks have predicted final ones
 TRUST = 2  # pairs that are taken to have agreed, before any is seen
 AUDIT_EVERY = 4  # every 4th trial skips one rung, every 16th two, and so on
-FULL_RUNS = 3  # trials 1, 3, 9, 27, ... skip every rung
+FULL_EVERY = 20  # these trials skip every rung
 RECENT = 200  # finished trials whose ranks are compared
 
 
@@ -29,6 +34,7 @@ class Cutoffs:
 
     rungs: tuple[tuple[int, float], ...] = ()  # a step, and the worst value that goes on from it
     length: int = 0  # from this step on, a trial may as well finish
+    best: float = -math.inf  # the best final value
 
     def stop(self, curve: Sequence[float], sign: float = 1) -> bool:
         """Whether a trial with this curve so far should end. `sign` is -1 if higher is better."""
@@ -36,20 +42,32 @@ class Cutoffs:
         if not reached or len(curve) >= self.length:
             return False
         step, worst = reached[-1]
-        return sign * curve[step - 1] > worst
+        return sign * curve[step - 1] > worst and not self._may_win([sign * v for v in curve])
+
+    def _may_win(self, curve: Sequence[float]) -> bool:
+        """Whether it has not slowed down, and would end best at its present pace."""
+        if len(curve) < SLOPES:
+            return False
+        last, middle = len(curve) - 1, len(curve) // 2
+        earlier = (curve[0] - curve[middle]) / middle
+        pace = (curve[middle] - curve[last]) / (last - middle)
+        return (
+            pace >= STEADY * earlier and curve[last] - pace * (self.length - len(curve)) < self.best
+        )
 
 
 def cutoffs(finished: Curves, stopped: Curves, number: int) -> Cutoffs:
     """The rule for the trial with this number, from the earlier curves. Lower is better."""
-    if not finished or number == FULL_RUNS ** _powers(number, FULL_RUNS):
+    if not finished or not number % FULL_EVERY:
         return Cutoffs()
     lengths = {len(curve) for curve in finished}
     length = max(lengths)
-    first = max(round(length * FIRST_RUNG), 1)
+    first = max(round(length * FIRST_RUNG), min(SLOPES, length // 5), 1)
     steps = [first * 2**k for k in range(length.bit_length()) if first * 2**k <= length / 2]
     # A trial that reaches a step at which another one ended may be ending too.
     steps = [step for step in steps[_powers(number, AUDIT_EVERY) :] if step not in lengths]
-    return Cutoffs(tuple((step, _worst(finished, stopped, step)) for step in steps), length)
+    rungs = tuple((step, _worst(finished, stopped, step)) for step in steps)
+    return Cutoffs(rungs, length, float(min(curve[-1] for curve in finished)))
 
 
 def _worst(finished: Curves, stopped: Curves, step: int) -> float:

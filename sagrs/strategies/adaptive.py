@@ -29,8 +29,7 @@ MOST_FITS = 4  # on one pool, when several results arrive together
 POPULATION = 14  # and one more for every two variables
 RESTRICTED_EFFORT = 2  # times the individuals and generations, on grids and edges
 
-# The first global search, in results for each variable and results besides.
-OPENING, NOISY_OPENING = (1, 3), (2, 15)
+# The global search
 MOST_POOL, NEWEST, BEST = 200, 50, 30  # past the first, the archive and so many of each
 GLOBAL_EVERY = 4  # fits, while a local search holds some variables still
 ALONG_ONE = 0.5  # the share of the later global steps that change one variable alone
@@ -49,6 +48,7 @@ class AdaptiveState(SearchState):
     designed: bool = False
     opened: bool = False  # the first global search is over
     refined: bool = False  # a local search has run
+    global_until: int = 0  # the number of rows at which the next local search may start
     fits: int = 0
     is_local: bool = False  # whose pool the last one was
     handover: Handover = field(default_factory=Handover)
@@ -145,7 +145,10 @@ class Adaptive(Strategy[AdaptiveState]):
         if local := _in_turn(step.state):
             shaped = (each for each in acquisitions if each.model.metric is not None)
             local.learn(step, next(shaped, acquisitions[0]))
-        elif self.settings.noisy and step.state.best is not None:
+            return
+        if not self._seeks_basins(step):
+            step.state.handover.learn(step, acquisitions[0])
+        if self.settings.noisy and step.state.best is not None:
             step.state.favourite = int(step.observations.succeeded(acquisitions[0].rank())[0])
 
     def search(
@@ -170,6 +173,7 @@ class Adaptive(Strategy[AdaptiveState]):
             state.local = successor
             return True
         self._end_local(step, local)
+        state.handover.few = None  # what is left to gain may lie in the other variables
         return True
 
     def _end_local(self, step: Step[AdaptiveState], local: LocalSearch) -> None:
@@ -177,7 +181,7 @@ class Adaptive(Strategy[AdaptiveState]):
         visited = np.r_[local.centre, local.comparable(step, step.observations.since(local.born))]
         state.archive.add(step.observations, visited, visited=True)
         steps = CHANGING_GLOBAL_STEPS if self._checks else GLOBAL_STEPS
-        state.handover.earliest = len(step.observations) + steps * (self.variables + 3)
+        state.global_until = len(step.observations) + steps * (self.variables + 3)
         challenged = state.leader is not None
         state.local, state.leader = None, _leading(state) if self.settings.noisy else None
         if challenged:
@@ -241,17 +245,15 @@ class Adaptive(Strategy[AdaptiveState]):
                 state.leader = None
                 self._start_local(step, favourite, observations.since(self.horizon(step)))
             return
-        state.handover.see(step, best, state.archive.rows)
         if not state.opened:
-            rows = observations.since(state.change.horizon)
-            each, besides = NOISY_OPENING if self.settings.noisy else OPENING
-            enough = len(observations.succeeded(rows)) >= each * self.variables + besides
-            due = self.settings.changing or state.handover.is_due(step, favourite)
-            if (enough and state.designed and due) or starts_at_once(step, self.settings):
+            rows, handover = observations.since(state.change.horizon), state.handover
+            due = handover.has_stalled(step, rows, favourite) or self.settings.changing
+            due = due and state.designed and handover.has_enough(step, rows, self.settings.noisy)
+            if due or starts_at_once(step, self.settings):
                 state.opened = True
                 state.change.calibrate(step, rows, best)
                 self._start_local(step, favourite, rows)
-        elif step.encoding.ordered.any() and len(observations) >= state.handover.earliest:
+        elif step.encoding.ordered.any() and len(observations) >= state.global_until:
             if (start := state.archive.next_start(step, self._basin_width)) is not None:
                 self._start_local(step, start, state.archive.surroundings(observations, start))
             elif state.leader:
@@ -261,7 +263,12 @@ class Adaptive(Strategy[AdaptiveState]):
         state = step.state
         state.archive.visited.append(start)
         state.local = start_local_search(
-            step, start, known, self.settings.noisy, self.settings.changing
+            step,
+            start,
+            known,
+            self.settings.noisy,
+            self.settings.changing,
+            state.handover.matter(step),
         )
         state.refined = state.refined or state.local is not None
 

@@ -1,17 +1,28 @@
-"""When the global search hands over to a local one."""
+"""When the first global search hands over to a local one, and on which variables."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Indices
+from sagrs.arrays import Indices, Mask
+from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.state import State
 from sagrs.engine.step import Step
 
+# The fewest results: so many for each variable, and so many besides.
+FEWEST, NOISY_FEWEST, SPARSE_FEWEST = (1, 3), (2, 15), (4, 15)
+
+# How many results in a row may bring no real gain.
 REAL_GAIN = 0.02  # of the median rise above the best
-PATIENCE = 0.8  # results with no real gain, for each doubling of the variables past two...
-PATIENCE_EACH = 4  # ...and more for each variable of the best point that refining cannot help
+PATIENCE = 0.8  # for each doubling of the variables past two
+PATIENCE_EACH = 4  # for each variable of the best point that refining cannot help
+MOST_PATIENCE = 28
+
+# A few variables among many
+MANY, FEW = 30, 1 / 8  # variables, and a share of them
+EXPLAINED = 0.98  # of the prediction's variation
+PROBES = 6
 
 
 @dataclass
@@ -22,26 +33,47 @@ class Handover(State):
     best value so far is a bound is evidence that the best point does not lie in one.
     """
 
-    earliest: int = 0  # the fewest rows at which to hand over
     gained: int | None = None  # the row of the last real gain
+    few: list[int] | None = None  # the variables that matter, if they are few among many
 
-    def see(self, step: Step[Any], best: int, known: Indices) -> None:
-        observations = step.observations
-        if self.gained is None:
-            self.gained = best
-        elif self.gained != best:
-            values = observations.values
-            height = np.nanmedian(np.abs(values[np.append(known, best)] - values[best]))
-            infeasible = observations.violations(np.array([self.gained]))[0] > 0
-            if infeasible or values[self.gained] - values[best] > REAL_GAIN * height:
-                self.gained = best
+    def matter(self, step: Step[Any]) -> Mask:
+        groups = step.space.groups
+        return np.isin(groups, groups if self.few is None else self.few)
 
-    def is_due(self, step: Step[Any], best: int) -> bool:
+    def learn(self, step: Step[Any], acquisition: Acquisition) -> None:
+        """Screen the variables by their elementary effects on the model (Morris, 1991)."""
+        space, count = step.space, step.space.groups.max() + 1
+        if count < MANY or step.observations.trials % 3:
+            return
+        starts = step.observations.genomes[step.rng.choice(acquisition.rows, PROBES)]
+        own, effects = np.arange(count)[:, None] == space.groups, np.zeros(count)
+        for start, other in zip(starts, space.scatter(PROBES, step.rng), strict=True):
+            means = acquisition.means(np.vstack([start, np.where(own, other, start)]))
+            effects += (means[1:] - means[0]) ** 2
+        order = np.argsort(-effects)
+        needed = 1 + effects[order].cumsum().searchsorted(EXPLAINED * effects.sum())
+        self.few = order[:needed].tolist() if effects.any() and needed <= FEW * count else None
+
+    def has_enough(self, step: Step[Any], rows: Indices, noisy: bool) -> bool:
+        """Whether these results can give a local search a start."""
+        count, (each, besides) = step.space.groups.max() + 1, NOISY_FEWEST if noisy else FEWEST
+        if self.few:
+            count, (each, besides) = len(self.few), SPARSE_FEWEST
+        return bool(len(step.observations.succeeded(rows)) >= each * count + besides)
+
+    def has_stalled(self, step: Step[Any], rows: Indices, best: int) -> bool:
         observations, space = step.observations, step.space
-        if self.gained is None or len(observations) < self.earliest:
-            return False
-        point = observations.genomes[best]
-        rigid = (space.steps > 0) | (np.abs(point - 0.5) > 0.5 - 1e-9)
+        values, last = observations.values, best if self.gained is None else self.gained
+        height = np.nanmedian(np.abs(values[rows] - values[best]))
+        infeasible = observations.violations(np.array([last]))[0] > 0
+        self.gained = (
+            best if infeasible or values[last] - values[best] > REAL_GAIN * height else last
+        )
+
+        on_bound = np.abs(observations.genomes[best] - 0.5) > 0.5 - 1e-9
+        rigid = np.unique(space.groups[((space.steps > 0) | on_bound) & self.matter(step)])
+        patience = int(PATIENCE * np.log2((space.groups.max() + 1) / 2)) + PATIENCE_EACH * len(
+            rigid
+        )
         misses = len(observations.succeeded(observations.since(self.gained + 1)))
-        patience = int(PATIENCE * np.log2((space.groups.max() + 1) / 2))
-        return misses >= patience + PATIENCE_EACH * len(np.unique(space.groups[rigid]))
+        return misses >= min(patience, MOST_PATIENCE)

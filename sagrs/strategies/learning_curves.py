@@ -11,7 +11,7 @@ from sagrs.observations import Observations
 def with_forecasts(observations: Observations, rows: Indices) -> Observations:
     """The observations, with a value for each of these rows that was stopped. For models alone.
 
-    From its last step on, a curve is taken to change as those that went further did on average,
+    From its last step on, a curve is taken to change as those that went further typically did,
     as in the chain-ladder method.
     """
     rows = np.array([row for row in rows.tolist() if len(observations.curves.get(row, ()))], int)
@@ -32,6 +32,7 @@ def with_forecasts(observations: Observations, rows: Indices) -> Observations:
 
     places = steps.searchsorted(lasts[stopped])
     objectives = observations.objectives.copy()
-    forecasts = table[stopped, places] + to_come[places]
+    best = np.fmin.reduce(table[:, -1])  # what was stopped did not promise to beat it
+    forecasts = np.maximum(table[stopped, places] + to_come[places], best)
     objectives[rows[stopped], 0] = np.where(np.isfinite(forecasts), forecasts, np.nan)
     return replace(observations, objectives=objectives)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Indices
+from sagrs.arrays import Indices, Mask
 from sagrs.engine.step import Step
 from sagrs.engine.strategy import Settings
 from sagrs.strategies.trust_region.local_search import LocalSearch
@@ -13,13 +13,21 @@ from sagrs.strategies.trust_region.noisy import NoisyLocalSearch
 
 
 def start_local_search(
-    step: Step[Any], start: int, known: Indices, noisy: bool, changing: bool = False
+    step: Step[Any],
+    start: int,
+    known: Indices,
+    noisy: bool,
+    changing: bool = False,
+    matter: Mask | bool = True,
 ) -> LocalSearch | None:
     """The kind that suits the problem, or None if the start has no number to refine.
 
-    It moves the numbers that apply at the start, and keeps its choices.
+    It moves the numbers that apply at the start and `matter`. It keeps the start's choices, and
+    the zeros that a rule counts.
     """
     free = step.encoding.ordered & step.space.applies(step.observations.genomes[[start]])[0]
+    unused = step.space.counted & (step.observations.genomes[start] == step.space.zeros)
+    free &= matter & ~unused
     if not free.any():
         return None
     kind = NoisyLocalSearch if noisy else LocalSearch

@@ -33,7 +33,7 @@ def test_bad_trials_are_stopped_and_closed_and_never_have_a_value(sign):
     objectives = {"loss": "min" if sign > 0 else "max"}
     result = sagrs.minimize(counted, LINE, x0=RISING, budget=8, objectives=objectives)
     assert steps == [len(trial.curve) for trial in result.history]
-    assert sum(steps) < 4 * STEPS
+    assert sum(steps) < 3 * STEPS
     for trial in result.history:
         whole = [sign * loss for loss in train(trial.x)]
         assert list(trial.curve) == whole[: len(trial.curve)]
@@ -64,11 +64,19 @@ def test_a_slow_starter_that_ends_best_is_found(seed):
     assert sagrs.minimize(slow_is_best, LINE, budget=25, seed=seed).fun < 0.01
 
 
+def test_a_curve_goes_on_while_it_falls_steadily_enough_to_end_best():
+    rule = cutoffs([np.linspace(start, start - 1, STEPS) for start in range(2, 8)], [], 7)
+    assert not rule.stop([20, 18, 16])
+    assert not rule.stop([-20, -18, -16], sign=-1)
+    assert rule.stop([20, 19.5, 19])
+    assert rule.stop([30, 18, 16])
+
+
 def test_more_go_on_where_early_ranks_have_misled():
     starts = np.arange(10.0)
     agreeing = [np.linspace(start, start, STEPS) for start in starts]
     crossing = [np.linspace(start, -start, STEPS) for start in starts]
-    middling = [4.5, 4.5]
+    middling = [4.5] * 3
     assert cutoffs(agreeing, [], 10).stop(middling)
     assert not cutoffs(crossing, [], 10).stop(middling)
 
