@@ -72,8 +72,9 @@ def test_a_cluster_that_is_lost_is_named_and_fails_no_trial(monkeypatch, loss, c
     monkeypatch.setattr(clusters, "CHECK_SECONDS", 0.05)
     monkeypatch.setattr(clusters, "RESTART_SECONDS", 0.1)
     with (
+        dask.config.set({"distributed.comm.timeouts.connect": "3s"}),  # closing waits this long
         local_cluster(1, 1, processes=False) as cluster,
-        distributed.Client(cluster, timeout=1, set_as_default=False) as client,
+        distributed.Client(cluster, set_as_default=False) as client,
     ):
         part = cluster.scheduler if loss == "scheduler" else cluster.workers[0]
 
