@@ -14,7 +14,7 @@ from sagrs.evolution.dry_run import blaming, first_child
 from sagrs.evolution.population import Fitness, Population
 from sagrs.evolution.toolbox import private_random
 from sagrs.genomes.codec import Codec, genes_of, is_flat
-from sagrs.genomes.kinds import numbers, recognise
+from sagrs.genomes.kinds import Kind, numbers, recognise
 from sagrs.space.individuals import Genome
 
 TRIALS = 100  # of each operator, in the dry run
@@ -50,7 +50,8 @@ class Breeder:
         self.first = list(map(self.genome, population))
         with private_random(np.random.default_rng(0), numpy=True):
             examples = self.first[:MOST_EXAMPLES] + self._dry_run()
-            self.kind = recognise([genome.data["genes"] for genome in examples])
+            genes = [genome.data["genes"] for genome in examples]
+            self.kind = Kind("objects", lambda _: []) if self.codec.strangers else recognise(genes)
             self._scaled = self._try_features(examples)
 
     def clone(self, individual: Any) -> Any:

@@ -1,8 +1,10 @@
-"""A user's individuals as JSON data, and back again. Nothing is pickled."""
+"""A user's individuals as JSON data, and back again. No pickle is ever kept or loaded."""
 
 import array
 import copy
+import hashlib
 import inspect
+import pickle
 from collections.abc import Callable, Mapping, Set
 from enum import Enum
 from typing import Any
@@ -31,9 +33,18 @@ def genes_of(thing: Any) -> Any:
         return {"set" if isinstance(thing, Set) else "dict": list(map(genes_of, _parts(thing)))}
     if _is_named(thing):
         return {"name": _name(thing)}
-    state = dict(getattr(thing, "__dict__", {}))
-    state.pop("fitness", None)
-    return {"object": genes_of(state) if state else repr(thing)}
+    return {"object": _digest(thing)}
+
+
+def _digest(thing: Any) -> str:
+    """What tells one object from another, whatever its fitness."""
+    state = {
+        name: part for name, part in getattr(thing, "__dict__", {}).items() if name != "fitness"
+    }
+    try:
+        return hashlib.sha256(pickle.dumps(state or thing)).hexdigest()[:24]
+    except (pickle.PicklingError, AttributeError, TypeError):  # a lambda, say
+        return repr(state or thing)
 
 
 def is_flat(items: Any) -> bool:
@@ -81,11 +92,10 @@ class Codec:
             return None
         name = _name(thing) if _is_named(thing) else type(thing).__name__
         if isinstance(thing, gp.PrimitiveTree):
-            parts = list(map(_signature, thing))
-            self._examples.update(zip(parts, thing, strict=True))
+            parts = [self._node_classes(node, strangers) for node in thing]
         elif isinstance(thing, list | tuple | Set | Mapping):
-            parts = [] if is_flat(thing) and not isinstance(thing, Mapping) else _parts(thing)
-            parts = [self._classes(part, strangers) for part in parts]
+            flat = is_flat(thing) and not isinstance(thing, Mapping)
+            parts = [] if flat else [self._classes(part, strangers) for part in _parts(thing)]
         elif _is_named(thing) or (isinstance(thing, _ARRAYS) and np.asarray(thing).dtype != object):
             name += f" {thing.dtype}" if isinstance(thing, np.ndarray) else ""
             parts = []
@@ -95,6 +105,13 @@ class Codec:
         if name not in self._examples:
             self._examples[name] = copy.deepcopy(thing)
         return [name, parts] if any(parts) else name
+
+    def _node_classes(self, node: Any, strangers: set[str]) -> Any:
+        """A node's signature; with the classes of its value, for a constant that is no scalar."""
+        self._examples.setdefault(signature := _signature(node), node)
+        drawn = isinstance(type(node), gp.MetaEphemeral)
+        classes = self._classes(node.value, strangers) if drawn else None
+        return signature if classes is None else [signature, classes]
 
     def _example(self, name: str) -> Any:
         if name not in self._examples:
@@ -116,12 +133,13 @@ class Codec:
             items = list(map(build, items, parts))
         return _refilled(example, items)
 
-    def _node(self, genes: list[Any], signature: str) -> Any:
+    def _node(self, genes: list[Any], classes: Any) -> Any:
+        signature, of_value = (classes, None) if isinstance(classes, str) else classes
         node = self._example(signature)
         kind: Any = node if isinstance(node, type) else type(node)
         if isinstance(kind, gp.MetaEphemeral):  # a constant, which must not be drawn again
             node = object.__new__(kind)
-            node.value = genes[0]
+            node.value = self._build(genes[0], of_value)
         return node
 
 
@@ -152,16 +170,14 @@ def _parts(thing: Any) -> list[Any]:
 
 
 def _is_named(thing: Any) -> bool:
-    return isinstance(thing, type | Enum | np.ufunc) or inspect.isroutine(thing)
+    """Whether a name tells it from others, which is not so for a lambda or a closure."""
+    if inspect.isfunction(thing):
+        return thing.__name__ != "<lambda>" and not thing.__closure__
+    return isinstance(thing, type | Enum | np.ufunc) or inspect.isbuiltin(thing)
 
 
 def _name(thing: Any) -> str:
-    if isinstance(thing, Enum):
-        return str(thing)
-    name = str(thing.__name__)
-    return (
-        f"{name} {thing.__code__.co_code.hex()} {thing.__code__.co_consts}" if "<" in name else name
-    )
+    return str(thing if isinstance(thing, Enum) else thing.__name__)
 
 
 def _label(node: Any) -> Any:

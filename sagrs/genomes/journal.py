@@ -32,7 +32,7 @@ class Journal:
     def take(self, trial: Trial) -> None:
         if not trial.finished:
             return
-        if trial.feasible:
+        if trial.feasible and trial.origin != "replicate":
             self._members.append(individual := self._evaluation.measured(trial))
             if self._halloffame is not None:
                 self._halloffame.update([individual])

@@ -8,7 +8,6 @@ from sagrs.engine.encoding import Genomes
 from sagrs.engine.model import Model, own_copy
 from sagrs.evolution.population import Scores
 
-BARELY = 0.3  # the share of the predicted violations, the least, that lenience overlooks
 CHANCE = 1.0  # deviations by which a surrogate's rank correlation must exceed 0
 
 
@@ -27,14 +26,15 @@ class Candidates:
             self._scores = np.vstack([self._scores, scores[new]])
         return Scores(*scores.T)
 
-    def ranked(self, by_score: bool, lenient: bool) -> Genomes:
+    def ranked(self, by_score: bool, lenience: float) -> Genomes:
         """By violation, and then by score, or else as they were bred.
 
-        A discrete optimum often lies exactly on a constraint, where only lenience would try it.
+        `lenience` is the share of the predicted violations, the least, that are overlooked: a
+        discrete optimum often lies exactly on a constraint, where caution would never try it.
         """
         scores, violations = self._scores.T
-        if lenient and violations.any():
-            violations = np.maximum(violations, np.quantile(violations[violations > 0], BARELY))
+        if lenience and violations.any():
+            violations = np.maximum(violations, np.quantile(violations[violations > 0], lenience))
         order = np.lexsort((scores if by_score else np.zeros(len(scores)), violations))
         return self._known[self._start :][order]
 

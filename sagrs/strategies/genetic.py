@@ -34,7 +34,7 @@ PATIENCE = 50  # results with no improvement, before the population gets a turn
 MOST_PLAIN = 0.75  # the share of the steps that it gets in the end
 SHORTLIST = 12  # candidates that a policy picks from
 TEST_FROM, TEST_EVERY = 24, 12  # results: when the surrogate's skill is tested
-LENIENCE = 0.3  # the share of the steps that may try what is predicted to be barely infeasible
+LENIENCE = 0.3  # the share of the steps that may try what is predicted to be infeasible
 
 
 @dataclass
@@ -170,7 +170,7 @@ class Genetic(Strategy[GeneticState]):
         parents = step.observations.genomes[rows]
         encoding.evolve(self.settings.toolbox, bred, parents, max(generations, 1), scheme, rng)
         lenient = acquisition.feasibility.restricts and rng.random() < LENIENCE
-        candidates = bred.ranked(state.skilled, lenient)
+        candidates = bred.ranked(state.skilled, rng.random() if lenient else 0)
         candidates = candidates[encoding.new(candidates, taken)]
         candidates = candidates[step.space.allows(candidates)]
         return encoding.repair(candidates[: SHORTLIST if state.skilled and not lenient else 1])

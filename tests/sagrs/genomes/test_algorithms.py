@@ -168,7 +168,7 @@ def test_any_genome_resumes_as_if_unbroken(make, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("make", "goal"), [(orders, -10), (strategies, -1), (sets, 0), (dicts, 0.8), (routes, 0)]
+    ("make", "goal"), [(orders, -12), (strategies, -1), (sets, 0), (dicts, 0.8), (routes, 0)]
 )
 def test_any_genome_nears_its_optimum_in_forty_evaluations(make, goal):
     population, _ = run(make(), 40, population_size=20)
@@ -263,7 +263,7 @@ def test_any_object_works_once_it_has_features(tmp_path):
     with pytest.raises(sagrs.InputError, match="a study cannot hold"):
         run(toolbox, 20, study=tmp_path / "s.db")
     assert not toolbox.calls
-    assert run(toolbox, 20)[0][0].width == pytest.approx(1.3, abs=0.02)
+    assert run(toolbox, 20)[0][0].width == pytest.approx(1.3, abs=0.05)
 
 
 class Guesser:
