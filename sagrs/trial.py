@@ -4,7 +4,8 @@ import math
 import reprlib
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from operator import attrgetter
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -125,6 +126,10 @@ class Trial:
             self.asked if self.asked is not None or setting is None else self.setting,
         )
 
+    def judged(self, state: State, *derived: Any) -> "Trial":
+        """This trial with its last four fields. `replace` would double the time to open a study."""
+        return Trial(self.number, self.setting, state, *_told_fields(self), *derived)
+
     def without_result(self, state: State, note: str = "", claim: str | None = None) -> "Trial":
         """This trial retracted, or pending again."""
         trial = Trial(self.number, self.setting, state, origin=self.origin, asked=self.asked)
@@ -149,6 +154,9 @@ class Trial:
         if len(self.values) > 1:
             value = f", values={self.values!r}"
         return f"Trial({self.number}, {self.state}, x={self.setting!r}{value})"
+
+
+_told_fields = attrgetter(*(each.name for each in fields(Trial)[3:-4]))
 
 
 class Parts(dict[str, Any]):

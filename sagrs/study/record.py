@@ -1,8 +1,6 @@
 """The trials of a study in memory, under its present roles."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -111,18 +109,16 @@ class Record:
         numbered = [f"constraint {i + 1}" for i in range(constraint_count)]
         first = next(iter(outputs.objectives))
         for trial in trials:
-            derived = partial(replace, trial, predicted=trial.predictions.get(first))
-            if not (trial.finished and trial.outputs):
-                judged.append(derived(error=trial.failure))
-                continue
-            limits = (*next(margins), *(number(trial.outputs.get(name)) for name in numbered))
-            if trial.state == "stopped" or trial.failure is not None:
-                judged.append(derived(constraints=limits, error=trial.failure))
-                continue
-            error = outputs.fault(trial.outputs, self.residual_count)
-            values = () if error else outputs.values(trial.outputs)
-            state = "failed" if error else "complete"
-            judged.append(derived(state=state, values=values, constraints=limits, error=error))
+            state, error = trial.state, trial.failure
+            values: tuple[float, ...] = ()
+            limits: tuple[float, ...] = ()
+            if trial.finished and trial.outputs:
+                limits = (*next(margins), *(number(trial.outputs.get(name)) for name in numbered))
+            if trial.reported_state == "complete":
+                error = outputs.fault(trial.outputs, self.residual_count)
+                state = "failed" if error else "complete"
+                values = () if error else outputs.values(trial.outputs)
+            judged.append(trial.judged(state, values, limits, trial.predictions.get(first), error))
         return judged
 
     def _operands(self, trial: Trial) -> Measured:
