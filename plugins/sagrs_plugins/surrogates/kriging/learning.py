@@ -7,12 +7,15 @@ from sagrs_plugins.surrogates.kriging.kernel import Kernel
 from sagrs_plugins.surrogates.kriging.posterior import Posterior
 
 # Normal priors on the entries of `Kernel.learned`: a mean and a deviation.
-LENGTH = -0.1, 0.5  # of all lengths together, over the root of their number (Hvarfner et al., 2024)
-EFFECTS = -2.7, 1.3
 SMOOTH = 0.0, 2.0
 NOISE, DECLARED_NOISE = (-4.6, 2.2), (-2.0, 1.5)
-# Each length's own deviation from the rest is Student's t, so that a few may be far shorter.
-OWN_LENGTH, FREEDOM = 0.5, 4
+# Among many variables, most are expected to matter little, and a few to act by their main effects.
+# So the next priors move from their first value, for few variables, to their second, for many.
+FEW, MANY = 14, 100
+EFFECTS = (-2.7, 1.3), (0.8, 1.3)
+LENGTH = (-0.1, 0.5), (1.5, 1.0)  # the lengths' mean, over √variables (Hvarfner et al., 2024)
+OWN_LENGTH = 0.5, 1.5  # each length's deviation from that, which is Student's t...
+FREEDOM = 3  # ...so that a few may be far shorter
 
 DAMPING = 0.1
 LARGEST_STEP = 1.5
@@ -23,20 +26,24 @@ class Prior:
     """What is believed of the hyperparameters before any data."""
 
     def __init__(self, variables: int, noisy: bool) -> None:
-        scalars = np.array([EFFECTS, SMOOTH, DECLARED_NOISE if noisy else NOISE])
-        self.mean = np.r_[np.full(variables, LENGTH[0] + np.log(variables) / 2), scalars[:, 0]]
+        many = float(np.interp(np.log(variables), np.log([FEW, MANY]), [0, 1]))
+        effects, length, self._own = (
+            np.dot([1 - many, many], each) for each in (EFFECTS, LENGTH, OWN_LENGTH)
+        )
+        self._shared = 1 / (length[1] ** 2 + self._own**2 / variables)
+        scalars = np.array([effects, SMOOTH, DECLARED_NOISE if noisy else NOISE])
+        self.mean = np.r_[np.full(variables, length[0] + np.log(variables) / 2), scalars[:, 0]]
         self._precisions, self._count = scalars[:, 1] ** -2, variables
 
     def at(self, learned: Array) -> tuple[float, Array]:
         """The log density, and the precision of the normal prior that has the same gradient."""
-        offsets, count = learned - self.mean, self._count
+        offsets, count, shared = learned - self.mean, self._count, self._shared
         common = offsets[:count].mean()
-        squares = ((offsets[:count] - common) / OWN_LENGTH) ** 2
-        shared = 1 / (LENGTH[1] ** 2 + OWN_LENGTH**2 / count)
+        squares = ((offsets[:count] - common) / self._own) ** 2
         cost = (FREEDOM + 1) * np.log1p(squares / FREEDOM).sum() + shared * common**2
         cost += self._precisions @ offsets[count:] ** 2
 
-        own = (FREEDOM + 1) / (FREEDOM + squares) / OWN_LENGTH**2
+        own = (FREEDOM + 1) / (FREEDOM + squares) / self._own**2
         precision = np.diag(np.r_[own, self._precisions])
         precision[:count, :count] += (shared + own.sum()) / count**2 - (own + own[:, None]) / count
         return -float(cost) / 2, precision
