@@ -8,8 +8,6 @@ from sagrs.engine.encoding import Genomes
 from sagrs.engine.model import Model, own_copy
 from sagrs.evolution.population import Scores
 
-CHANCE = 1.0  # deviations by which a surrogate's rank correlation must exceed 0
-
 
 class Candidates:
     """A score for `evolve` that keeps every candidate, and scores only the new ones."""
@@ -39,16 +37,14 @@ class Candidates:
         return self._known[self._start :][order]
 
 
-def has_skill(acquisition: Acquisition) -> bool:
-    """Whether a fit to two thirds of the pool ranks the other third better than chance would."""
+def skill(acquisition: Acquisition) -> float:
+    """Spearman's correlation, on a third of the pool, of a fit to the rest. Chance scores 0."""
     model = acquisition.model
     held = acquisition.step.rng.permutation(len(model.values)) % 3 == 0
-    if np.ptp(model.values[held]) == 0:
-        return False
     trial = Model(own_copy(model.surrogate), model.points[~held], model.values[~held])
     forecasts, readings = _ranks(trial.predict(model.points[held])), _ranks(model.values[held])
     spread = np.linalg.norm(forecasts) * np.linalg.norm(readings)
-    return bool(forecasts @ readings * np.sqrt(held.sum() - 1) > CHANCE * spread)
+    return float(forecasts @ readings / spread) if spread else 0.0
 
 
 def _ranks(values: Array) -> Array:

@@ -20,7 +20,7 @@ from sagrs.engine.strategy import Settings, Strategy
 from sagrs.errors import InputError
 from sagrs.evolution.generations import Scheme
 from sagrs.genomes.encoding import GeneticEncoding
-from sagrs.genomes.screening import Candidates, has_skill
+from sagrs.genomes.screening import Candidates, skill
 
 DESIGN = 5  # of the first population, before the first fit
 ARCHIVE = 0.4  # the share of the pool that goes to the best results; the newest fill the rest
@@ -33,7 +33,9 @@ BOLDNESS, BRITTLE_BOLDNESS = 3, 1.5  # factors on the deviations, which a greedy
 PATIENCE = 50  # results with no improvement, before the population gets a turn
 MOST_PLAIN = 0.75  # the share of the steps that it gets in the end
 SHORTLIST = 12  # candidates that a policy picks from
-TEST_FROM, TEST_EVERY = 24, 12  # results: when the surrogate's skill is tested
+TEST_FROM, TEST_EVERY = 20, 10  # results: when the surrogate's skill is tested
+FORGETTING = 0.4  # the weight of the newest test
+LEAST_SKILL = 0.15
 LENIENCE = 0.3  # the share of the steps that may try what is predicted to be infeasible
 
 
@@ -45,7 +47,11 @@ class GeneticState(SearchState):
     improved: int = 0  # the row of the last strict improvement
     population: list[int] = field(default_factory=list)  # the survivors, and children since
     tested: int = 0  # how many rows there were at the last test
-    skilled: bool = True
+    skill: float = 0.5  # a running mean of the tests' rank correlations
+
+    @property
+    def skilled(self) -> bool:
+        return self.skill > LEAST_SKILL
 
 
 class Genetic(Strategy[GeneticState]):
@@ -119,7 +125,8 @@ class Genetic(Strategy[GeneticState]):
     def learn(self, step: Step[GeneticState], acquisitions: list[Acquisition]) -> None:
         state = step.state
         if len(acquisitions[0].rows) >= TEST_FROM and state.seen >= state.tested + TEST_EVERY:
-            state.tested, state.skilled = state.seen, any(map(has_skill, acquisitions))
+            state.skill += FORGETTING * (max(map(skill, acquisitions)) - state.skill)
+            state.tested = state.seen
 
     def search(
         self, step: Step[GeneticState], acquisitions: list[Acquisition], generations: int
