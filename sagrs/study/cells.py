@@ -12,7 +12,8 @@ import numpy as np
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
 from sagrs.space import Space
-from sagrs.space.text import cell_reader, matcher, read_number
+from sagrs.space.spelling import matcher, read_number
+from sagrs.space.text import cell_reader
 from sagrs.tables import Table
 from sagrs.tables.cells import is_missing, is_number
 

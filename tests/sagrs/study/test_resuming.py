@@ -219,7 +219,7 @@ def test_results_at_other_loads_teach_the_model_and_are_never_the_best(path, loa
     assert means == pytest.approx([cost({"a": a / 10, "load": 5}) for a in range(11)], abs=0.04)
     study = answer(load_study(path), 2, cost)
     assert [trial.x["load"] for trial in study.trials[-2:]] == [5, 5]
-    assert study.best.x["load"] == 5
+    assert study.best.x == {"a": pytest.approx(0.7, abs=0.06), "load": 5}
 
 
 def test_a_stopped_trial_keeps_its_curve_and_is_neither_failed_nor_best(path):
