@@ -10,6 +10,7 @@ from sagrs.arrays import Array, Indices
 from sagrs.engine.step import Step
 from sagrs.space import Mixture, Space
 from sagrs.strategies.trust_region.joint import JointAcquisition
+from sagrs.strategies.trust_region.merit import Merit
 from sagrs.strategies.trust_region.solvers import (
     Differences,
     Solution,
@@ -20,7 +21,8 @@ from sagrs.strategies.trust_region.solvers import (
 
 BALL = 1.5  # the radius for residuals, whose steps are shortest in a round region
 CLEARANCE = 1.0  # deviations by which a step keeps inside each measured constraint
-ROUNDING = 1e-12  # and this share of its range besides
+ROUNDING = (1e-12, 1e-8)  # and the least and most of its range besides
+SMALLEST_RETREAT = 1e-7  # of each range: a step may always be drawn back by this much
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,17 @@ class Box:
         lengths = np.linalg.norm(self.coordinates(points), axis=1).round(6)
         return points[np.argsort(-lengths, kind="stable")]
 
+    def geometry(self, known: Array) -> Array:
+        """A new point in the direction that the nearest known ones span least, if there is one."""
+        offsets = self.coordinates(known)
+        squares = np.vecdot(offsets, offsets)
+        near = squares.argsort()[1 : len(self.free) + 3]
+        spanned = np.vstack([offsets[near] / (squares[near, None] + 1e-300), 1e6 * self.planes])
+        probes = self.probes(np.linalg.svd(spanned)[2][-1] / 2)
+        return probes[self.step.encoding.new(probes, known)][:1]
+
     def solve(
-        self, acquisition: JointAcquisition, start: Array, ranges: list[float]
+        self, acquisition: JointAcquisition, start: Array, merit: Merit
     ) -> tuple[Array, Solution | None]:
         """The best point that a gradient solver finds from `start`, and its multipliers, if any.
 
@@ -84,17 +95,15 @@ class Box:
         """
         space, low, high = self.step.space, *self._sides
         gridded = space.steps[self.free] > 0
-        z, solution = self._solve(
-            acquisition, self.coordinates(start).clip(low, high), ranges, None
-        )
+        z, solution = self._solve(acquisition, self.coordinates(start).clip(low, high), merit, None)
         if gridded.any():
             z = self.coordinates(space.snap(self.points(z[None]))[0])
-            z, solution = self._solve(acquisition, z, ranges, gridded)
+            z, solution = self._solve(acquisition, z, merit, gridded)
         points = space.snap(self.points(z[None]))
         return (points if space.allows(points)[0] else space.repair(points))[0], solution
 
     def _solve(
-        self, acquisition: JointAcquisition, start: Array, ranges: list[float], held: Any
+        self, acquisition: JointAcquisition, start: Array, merit: Merit, held: Any
     ) -> tuple[Array, Solution | None]:
         def holding(limits: tuple[Array, Array]) -> list[Array]:
             return [each if held is None else np.where(held, start, each) for each in limits]
@@ -108,12 +117,16 @@ class Box:
             residuals = Differences(lambda z: acquisition.residuals(self.points(z)), dim)
             radius = max(BALL, float(np.linalg.norm(start)))
             return gauss_newton(residuals, start, *holding(self._limits), radius), None
+        ranges = np.array(merit.ranges[1:])
         model, (low, high) = Differences(outputs, dim), holding(self._sides)
         solution = sqp(model, start, low, high, self.planes)
         if solution.feasible or (model(np.zeros(dim))[0][1:] <= 0).all():
             clearances = CLEARANCE * acquisition.deviations(self.points(solution.z[None])[0])
-            clearances[: len(ranges)] += ROUNDING * np.array(ranges)
-            return retreat(model, solution, clearances, *holding(self._limits)), solution
+            # A model's rounding can hold a converged search just outside a constraint.
+            outside = 10 * model(np.zeros(dim))[0][1:][: len(ranges)]
+            clearances[: len(ranges)] += np.clip(outside, *np.outer(ROUNDING, ranges))
+            least = SMALLEST_RETREAT / self.radius
+            return retreat(model, solution, clearances, *holding(self._limits), least), solution
         # Restoration: no step meets the constraints, so take the one that comes nearest.
         scales = np.r_[ranges, solution.slopes[1 + len(ranges) :]]
         margins = Differences(lambda z: outputs(z)[:, 1:] / scales, dim)

@@ -1,5 +1,6 @@
 """An acquisition on one model of all the outputs: the objective or residuals, and constraints."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,9 @@ class JointAcquisition(Acquisition):
         )
         points = self.scaling.points(points)
         self.model = pool.fit(step, surrogate, name, points, self.scaling.values(values))
+        # The model is shifted to pass through the centre, against which every step is judged.
+        miss = self.model.predict(points[centre])[0] * self.scaling.height
+        self.scaling = replace(self.scaling, level=self.scaling.level - miss)
         self._level = float(observations.values[rows[centre][0]])
         self.height = float(np.ptp(observations.values[rows])) or 1.0
         self._latest = points[:0], values[:0]

@@ -8,6 +8,7 @@ import numpy as np
 from sagrs.arrays import Array, Indices
 from sagrs.engine.state import State
 from sagrs.engine.step import Step
+from sagrs.strategies.trust_region.joint import JointAcquisition
 from sagrs.strategies.trust_region.solvers import Solution
 
 SAFETY = 2.0  # times the multiplier: any factor above 1 makes the penalty exact
@@ -35,10 +36,19 @@ class Merit(State):
         ranges = np.where(ranges > 0, ranges, np.abs(outputs[0]) + (outputs[0] == 0))
         self.ranges, self.penalties = ranges.tolist(), (SAFETY * ranges[0] / ranges[1:]).tolist()
 
+    def fits(self, step: Step[Any]) -> bool:
+        """Whether it has been started, on as many constraints as the results now have."""
+        return len(self.ranges) == 1 + step.observations.constraints.shape[1]
+
     def update(
-        self, step: Step[Any], centre: int, solution: Solution, radius: float, unit: float
-    ) -> None:
-        """Follow a step's multipliers. `unit` is that of the score which the step minimised."""
+        self,
+        step: Step[Any],
+        centre: int,
+        solution: Solution,
+        radius: float,
+        acquisition: JointAcquisition,
+    ) -> bool:
+        """Follow a step's multipliers, and return whether a measured constraint bound the step."""
         count = len(self.penalties)
         broken = (step.observations.constraints[centre] > 0).any()
         self.restoring = bool(broken and not solution.feasible)
@@ -49,7 +59,10 @@ class Merit(State):
             needed = np.maximum(
                 SAFETY * solution.multipliers[:count], FLOOR * solution.slopes[0] / slopes
             )
-            self.penalties = np.maximum(unit * needed, DECAY * np.array(self.penalties)).tolist()
+            self.penalties = np.maximum(
+                acquisition.height * needed, DECAY * np.array(self.penalties)
+            ).tolist()
+        return self.restoring or bool(solution.multipliers[:count].any())
 
     def __call__(self, step: Step[Any], rows: Indices) -> Array:
         """In the objective's units. It is infinite for a result that lacks an output."""

@@ -99,9 +99,17 @@ def _balance(normals: Array, gradient: Array) -> Array:
 
 
 def retreat(
-    model: Differences, solution: Solution, clearances: Array, low: Array, high: Array
+    model: Differences,
+    solution: Solution,
+    clearances: Array,
+    low: Array,
+    high: Array,
+    least: float = 0,
 ) -> Array:
-    """The solution, drawn back from each active constraint by its clearance, so that it is met."""
+    """The solution, drawn back from each active constraint by its clearance, so that it is met.
+
+    It goes back by no more than a share of the step, or by `least`.
+    """
     z, slopes = solution.z, solution.slopes[1:]
     values, jacobian = model(z)
     shortfalls = (values[1:] + clearances) / slopes + 1e-9
@@ -113,7 +121,8 @@ def retreat(
     move = np.zeros(len(z))
     normals = (jacobian[1:] / slopes[:, None])[active][:, inside]
     move[inside] = np.linalg.lstsq(normals, -shortfalls[active], rcond=1e-6)[0]
-    move *= min(MOST_RETREAT * np.linalg.norm(z) / (np.linalg.norm(move) + 1e-300) + 1e-6, 1)
+    allowed = max(MOST_RETREAT * float(np.linalg.norm(z)), least)
+    move *= min(allowed / (np.linalg.norm(move) + 1e-300) + 1e-6, 1)
     points = np.clip(z + RETREATS[:, None] * move, low, high)
     return np.array(points[(model.outputs(points)[:, 1:].clip(0) / slopes).sum(axis=1).argmin()])
 

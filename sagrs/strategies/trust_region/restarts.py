@@ -1,0 +1,71 @@
+"""Multistart on a model: the optima that a search has reached, and where to look next."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from sagrs.arrays import Array, Indices
+from sagrs.engine.state import State
+from sagrs.engine.step import Step
+from sagrs.strategies.trust_region.box import Box
+from sagrs.strategies.trust_region.joint import JointAcquisition
+from sagrs.strategies.trust_region.merit import Merit
+
+MOST_FRUITLESS = 4
+SAME, NEW = 0.03, 0.05  # of each range: an optimum is a known one; a start is not
+STARTS = 6  # of the solver
+SAMPLES, LIKELY = 30, 5
+
+
+@dataclass
+class Restarts(State):
+    """The descents that have ended."""
+
+    optima: list[int] = field(default_factory=list)
+    fruitless: int = 0  # restarts in a row that found nothing better
+
+    @property
+    def spent(self) -> bool:
+        return self.fruitless > MOST_FRUITLESS
+
+    def add(self, step: Step[Any], optimum: int, tolerance: float) -> int:
+        """Record where a descent ended, and return the best row of all."""
+        values, best = step.observations.values, step.better(optimum, self._rows)
+        tied = (np.abs(values[self._rows] - values[optimum]) < tolerance).any()
+        self.fruitless = 0 if best == optimum and not tied else self.fruitless + 1
+        self.optima.append(optimum)
+        return best
+
+    def lag(self, step: Step[Any], row: int) -> float:
+        """How far a result lies above the best feasible optimum; 0 if it does not."""
+        values = step.observations.values
+        return float(
+            np.max(values[row] - values[step.observations.feasible(self._rows)], initial=0)
+        )
+
+    def has_reached(self, step: Step[Any], row: int, merit: Merit) -> bool:
+        """Whether a result lies beside an optimum that is no worse."""
+        genomes, rows = step.observations.genomes, self._rows
+        beside = rows[np.abs(genomes[rows] - genomes[row]).max(axis=1) < SAME]
+        return bool(len(beside) and merit(step, beside).min() <= merit(step, np.array([row]))[0])
+
+    @property
+    def _rows(self) -> Indices:
+        return np.array(self.optima, dtype=np.intp)
+
+
+def next_start(box: Box, acquisition: JointAcquisition, merit: Merit, known: Array) -> Array:
+    """The model's best optimum that is new, or else a likely point far from all that is known."""
+    space = box.step.space
+    samples = box.decode(box.step.rng.random((SAMPLES, len(box.free))))
+    solved = [box.solve(acquisition, start, merit) for start in samples[:STARTS]]
+    points = np.array([point for point, _ in solved])
+    sound = space.allows(points) & [solution is None or solution.feasible for _, solution in solved]
+    points = points[sound & (cdist(points, known, "chebyshev").min(axis=1) > NEW)]
+    if len(points):
+        return points[[acquisition.scores(points).argmin()]]
+    samples = space.repair(samples) if space.rules else samples
+    likely = samples[acquisition.violations(samples).argsort(kind="stable")[:LIKELY]]
+    return likely[[cdist(likely, known).min(axis=1).argmax()]]
