@@ -42,8 +42,8 @@ CATCH_UP = 0.01  # or of its lag behind an earlier descent.
 class MultiOutputSearch(LocalSearch):
     """When a descent converges, the model of the whole box names the start of the next.
 
-    A descent that keeps missing, with no constraint in its way, has met an objective whose shape
-    needs a model of its own. The usual local search takes over from there.
+    A descent that keeps failing, or missing with no constraint in its way, needs bolder steps and
+    a model of the objective alone. The usual local search takes over from there.
     """
 
     acquisition: ClassVar[type[Acquisition]] = JointAcquisition
@@ -196,7 +196,9 @@ class MultiOutputSearch(LocalSearch):
         return self.settled > (0 if len(self.members) > 2 * self.dim + 1 else self.dim)
 
     def _is_rough(self, step: Step[Any]) -> bool:
-        return step.observations.residuals is None and self.unbound_misses > self.dim + 2
+        failures = step.observations.failed[max(self.first, self.born) :].sum() * self.descending
+        rough = self.unbound_misses > self.dim + 2 or failures > self.dim + 1
+        return bool(rough) and step.observations.residuals is None
 
     def _end_descent(self, step: Step[Any]) -> None:
         self.centre = self.restarts.add(step, self.centre, 100 * self._tolerance(step))

@@ -46,8 +46,8 @@ class Restarts(State):
         )
 
     def has_reached(self, step: Step[Any], row: int, merit: Merit) -> bool:
-        """Whether a result lies beside an optimum that is no worse."""
-        genomes, rows = step.observations.genomes, self._rows
+        """Whether a result lies beside a feasible optimum that is no worse."""
+        genomes, rows = step.observations.genomes, step.observations.feasible(self._rows)
         beside = rows[np.abs(genomes[rows] - genomes[row]).max(axis=1) < SAME]
         return bool(len(beside) and merit(step, beside).min() <= merit(step, np.array([row]))[0])
 

@@ -110,21 +110,32 @@ def retreat(
 
     It goes back by no more than a share of the step, or by `least`.
     """
-    z, slopes = solution.z, solution.slopes[1:]
+    z, slopes, axes = solution.z, solution.slopes[1:], np.eye(len(solution.z))
     values, jacobian = model(z)
-    shortfalls = (values[1:] + clearances) / slopes + 1e-9
-    active, inside = shortfalls > 0, (z > low + 1e-9) & (z < high - 1e-9)
-    if (binding := active & (solution.multipliers > 0)).any():
-        active = binding | (values[1:] > 0)
-    if not (active.any() and inside.any()):
+    normals = np.vstack([jacobian[1:] / slopes[:, None], axes, -axes])
+    for share in 1, 0.1, 1e-3:  # two sides of a thin band may leave no room for all of it
+        shortfalls = (values[1:] + share * clearances) / slopes + 1e-9
+        if (move := _least_distance(normals, np.r_[shortfalls, z - high, low - z])) is not None:
+            break
+    else:
         return z
-    move = np.zeros(len(z))
-    normals = (jacobian[1:] / slopes[:, None])[active][:, inside]
-    move[inside] = np.linalg.lstsq(normals, -shortfalls[active], rcond=1e-6)[0]
     allowed = max(MOST_RETREAT * float(np.linalg.norm(z)), least)
     move *= min(allowed / (np.linalg.norm(move) + 1e-300) + 1e-6, 1)
     points = np.clip(z + RETREATS[:, None] * move, low, high)
     return np.array(points[(model.outputs(points)[:, 1:].clip(0) / slopes).sum(axis=1).argmin()])
+
+
+def _least_distance(normals: Array, shortfalls: Array) -> Array | None:
+    """The shortest move with normals @ move <= -shortfalls, if any (Lawson and Hanson, ch. 23)."""
+    from scipy.optimize import nnls
+
+    if (size := shortfalls.max()) <= 0:
+        return np.zeros(normals.shape[1])
+    near = shortfalls > -1e4 * size
+    system = np.vstack([-normals[near].T, shortfalls[near] / size])
+    target = np.eye(len(system))[-1]
+    miss = system @ nnls(system, target, maxiter=100 * len(normals))[0] - target
+    return None if miss[-1] > -1e-10 else np.asarray(-size * miss[:-1] / miss[-1])
 
 
 def gauss_newton(
