@@ -19,5 +19,5 @@ for words, stars in {"alien 1979": 5, "the shining": 5, "psycho 1960": 4, "greas
 print("Rate next:", "; ".join(map(title, session.suggest(3))))
 print("Watch next:")
 films = session.recommend(5)
-for film, stars in zip(films, session.predict(films), strict=True):
-    print(f"  {stars:.1f}  {title(film)}: {session.explain(film)}")
+for film, stars, why in zip(films, session.predict(films), session.explain_all(films), strict=True):
+    print(f"  {stars:.1f}  {title(film)}: {why}")

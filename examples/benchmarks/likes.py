@@ -57,6 +57,6 @@ def measure(source, seed):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data")
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=7919)
     arguments = parser.parse_args()
     measure(arguments.data, arguments.seed)

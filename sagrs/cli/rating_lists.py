@@ -81,7 +81,7 @@ class Listing:
         for row in own.unknown:
             note(f"Not in the catalogue: {row.name} (row {row.number})")
         for item in changes.overruled:
-            note(f"Left as you have changed it (--overwrite imports it again): {label(item)}")
+            note(f"Left as you have changed it (--reimport imports it again): {label(item)}")
         for row in own.close:
             note(f"Imported {row.name} as {label(row.items[0])}")
         for row in own.doubtful:

@@ -53,9 +53,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     multiple=True,
     help="Add your export from Letterboxd, IMDb, MovieLens or Goodreads, or a table of your own.",
 )
-@click.option(
-    "--overwrite", is_flag=True, help="Import even what you have changed or undone since."
-)
+@click.option("--reimport", is_flag=True, help="Import even what you have changed or undone since.")
 @click.option("--export", type=FILE, help="Write your ratings as CSV, and ask nothing.")
 @click.option(
     "--user", metavar="ID", help="Start as this user in the data. Kept only with --saved."
@@ -77,7 +75,7 @@ def recommend(
     years: str | None,
     saved: Path | None,
     brought: tuple[Path, ...],
-    overwrite: bool,
+    reimport: bool,
     export: Path | None,
     user: str | None,
     ratings: str | None,
@@ -123,7 +121,7 @@ def recommend(
         if existing:
             sitting.bring(existing, sitting.open_window())
         for own in files:
-            _, changes = sitting.bring(own.ratings, sitting.open_window(), overwrite)
+            _, changes = sitting.bring(own.ratings, sitting.open_window(), reimport)
             listing.note_import(own, changes)
         _introduce(sitting, answers)
         if export:

@@ -17,7 +17,8 @@ from sagrs.recommend.data.files import read_file
 from sagrs.recommend.data.items import AUTHOR, ID, ORIGINAL_TITLE, TITLE, YEAR, lines, one_line
 from sagrs.recommend.data.links import read_links
 from sagrs.recommend.data.ratings import RATING, TIME, USER, rated_rows
-from sagrs.recommend.matching import SURE, Entry, match
+from sagrs.recommend.doubt import SURE, Entry
+from sagrs.recommend.matching import match
 from sagrs.recommend.sites import Site, read_export, site_of
 from sagrs.tables import Table, write_table
 
@@ -80,7 +81,7 @@ def read_own_ratings(
     site, catalogue = site_of(whole), dataset.catalogue
     table, values = _rated(whole, site, dataset)
     entries = _entries(table, site, catalogue)
-    matches = match(entries, catalogue)
+    matches = match(entries, dataset)
 
     own = OwnRatings({}, site.name if site else None, len(whole) - len(table))
     for place in np.argsort(_times(table, site), kind="stable"):
@@ -154,7 +155,7 @@ def _entries(table: Table, site: Site | None, catalogue: Catalogue) -> list[Entr
             author=authors[row],
             id=ids[row],
             links={scheme: keys[row] for scheme, keys in links.items() if keys[row]},
-            official=site is not None,
+            site_lists=site.lists if site else None,
             is_film=not _NOT_A_FILM.search(kinds[row]),
         )
         for row in range(len(table))
@@ -167,7 +168,7 @@ def _times(table: Table, site: Site | None) -> Array:
     for column in filter(None, map(table.find, site.dates if site else TIME)):
         with suppress(InputError):
             times = np.where(np.isnan(times), table.times(column), times)
-    return np.nan_to_num(times, nan=-np.inf)
+    return np.where(np.isnan(times), -np.inf, times)
 
 
 def _name(entry: Entry) -> str:

@@ -13,6 +13,7 @@ _ALIKE = 0.5  # the cosine from which two items are called alike
 _MOST_ALIKE = 5
 _CLEAR = 0.1  # of the scale's span: so far from its middle, a rating is a like or a dislike
 _COMMON = 0.6  # a tag that more of the items have than this explains nothing
+_NOBODY = ("", "anon", "anonymous", "unknown", "various", "various artists")
 _SAID_AGAIN, _KIND_AGAIN = 0.3, 0.85  # what is left of a reason's strength at each repeat
 
 
@@ -73,7 +74,7 @@ class _Case:
                 yield Reason(cosines[place] * (0.6 + self.force[place]), "alike", text)
 
     def _same_creator(self) -> Iterator[Reason]:
-        if not (creator := self.catalogue.creator(self.row).split(", ")[0]):
+        if (creator := self.catalogue.creator(self.row).split(", ")[0]).casefold() in _NOBODY:
             return
         # By the whole name where the first part is only a surname, as in "Kipling, Rudyard".
         creator = creator if " " in creator else self.catalogue.creator(self.row)
@@ -103,7 +104,7 @@ class _Case:
     def _tally(self, having: Mask, usual_share: float, what: str) -> Iterator[Reason]:
         """How they rated these, if that is clear and no weaker than their other ratings."""
         count = int(having.sum())
-        if count < 2 or (force := self.force[having].mean()) <= _CLEAR:
+        if count < 2 or (force := self.force[having].mean()) < 2 * _CLEAR:
             return
         lift, share = force - self.force.mean(), having.mean() - usual_share
         if lift < -1e-9 or (lift < 1e-9 and share <= 0):

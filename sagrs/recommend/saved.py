@@ -135,8 +135,8 @@ class SavedAnswers:
             rows = self._db.execute("SELECT * FROM answers ORDER BY number").fetchall()
         answers = []
         for number, item, title, rating, low, high, _, *added in rows:
-            state, window, batch, undone = added or [None] * len(_ADDED_IN_2)
-            state = state or ("skipped" if rating is None else "rated")
+            said, window, batch, undone = added or [None] * len(_ADDED_IN_2)
+            state: State = said or ("skipped" if rating is None else "rated")
             rating = self._on_our_scale(rating, low, high)
             answer = Answer(number, item, rating, state, window, batch, bool(undone))
             answers.append((title, answer))

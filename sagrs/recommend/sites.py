@@ -10,6 +10,7 @@ from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.recommend.data import Scale
 from sagrs.recommend.data.files import read_file, unpacked
+from sagrs.recommend.data.wording import BOOKS, FILMS, Wording
 from sagrs.tables import Table
 
 MOST_BYTES = 100 * 10**6
@@ -22,6 +23,7 @@ class Site:
     ratings: tuple[str, ...]  # the names that its column of ratings has had
     scale: Scale
     dates: tuple[str, ...] = ()  # a row's first that is filled counts
+    lists: Wording = FILMS
     book_id: str | None = None
 
     def converted(self, ratings: Array, to: Scale) -> Array:
@@ -48,6 +50,7 @@ SITES = (
         ("my rating",),
         Scale(1, 5, 1),
         ("date read", "date added"),
+        lists=BOOKS,
         book_id="book id",
     ),
 )

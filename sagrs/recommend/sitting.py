@@ -13,6 +13,7 @@ from sagrs.recommend.answers import Answer, Changes, State, standing
 from sagrs.recommend.cards import Card, Taste, card_of, tastes_of
 from sagrs.recommend.recommender import Recommender
 from sagrs.recommend.saved import SavedAnswers
+from sagrs.recommend.session import Session
 
 
 class Stale(InputError):
@@ -35,6 +36,7 @@ class Sitting:
         self._recommender = recommender
         self._seed = int(np.random.default_rng().integers(2**32)) if seed is None else seed
         self._log: list[Answer] = []
+        self.session: Session
         self._follow(saved.log())
 
     def refresh(self) -> None:
@@ -142,9 +144,19 @@ class Sitting:
             self.refresh()
 
     def _follow(self, log: list[Answer]) -> None:
+        news = standing(log[len(self._log) :])
+        if not self._log or log[: len(self._log)] != self._log:  # more than new answers
+            self.session, news = self._recommender.session(self._seed), standing(log)
         self._log, self._standing = log, standing(log)
-        said = {item: a.rating for item, a in self._standing.items() if a.state != "removed"}
-        self.session = self._recommender.session(self._seed, said)
+        for item in self.session.offered:
+            self.session.forget(item)
+        for item, answer in news.items():
+            if answer.state == "removed":
+                self.session.forget(item)
+            elif answer.rating is None:
+                self.session.skip(item)
+            else:
+                self.session.rate(item, answer.rating)
         self.ratings = self.session.ratings
         self.skipped, self.dismissed = self._items("skipped"), self._items("dismissed")
         self.informed = bool(self.ratings or len(self.dataset.ratings))

@@ -15,7 +15,7 @@ from sagrs.recommend.data.titles import FILLERS, Title, gist, numeral, sections,
 
 # How well a typed word fits an item's, and how well all that was typed fits a whole title.
 _WORD, _WORD_BEGUN, _WORD_MISSPELT, _WORD_BEGUN_MISSPELT = 1.0, 0.8, 0.5, 0.4
-_TITLE, _TITLE_BEGUN, _TITLE_MISSPELT, _INSIDE_TITLE = 2.0, 0.8, 0.7, 0.6
+_TITLE, _SECTION, _TITLE_BEGUN, _TITLE_MISSPELT, _INSIDE_TITLE = 2.0, 1.5, 0.8, 0.7, 0.6
 _MOST_WORDS = 12  # of a query; each costs a pass over the items
 _TYPED_YEAR = re.compile(r"(.+?)[\s,(]+(\d{4})\)?")
 
@@ -110,6 +110,7 @@ class TitleIndex:
             places = np.searchsorted(self._gist_starts, offsets, side="right") - 1
             fit[self._gist_rows.of(places)] = _INSIDE_TITLE
             fit[self._gist_rows.of(places[self._gist_starts[places] == offsets])] = _TITLE_BEGUN
+        fit[self.subtitled(key)] = _SECTION
         fit[self.titled(key)] = _TITLE
         return fit
 
@@ -143,7 +144,7 @@ class _Postings:
         keys = np.asarray(keys, np.intp)
         counts = self._counts[keys]
         shifts = np.repeat(self._starts[keys] - (counts.cumsum() - counts), counts)
-        return self._rows[shifts + np.arange(len(shifts))]
+        return np.asarray(self._rows[shifts + np.arange(len(shifts))])
 
 
 def _near(text: str, others: Sequence[str]) -> list[int]:

@@ -7,6 +7,7 @@ from anyascii import anyascii
 
 FILLERS = {"the", "a", "an", "and", "part", "pt", "vol", "volume", "episode", "chapter"}
 
+_LONGEST = 500  # characters; the rest of a title plays no part
 _ARTICLES = "The|An?|L'|L[aeo]s?|Il|I|Gli|El|Une?|Un[ao]|Der|Die|Das|Eine?|De[nt]?|Het|En|Os?|As"
 _TRAILING_ARTICLE = re.compile(rf"(.+?), ({_ARTICLES})(:.*)?", re.IGNORECASE)
 _YEAR = re.compile(r"(.+?)\s*\((\d{4})(?:[-–]\d*)?\)")
@@ -34,7 +35,7 @@ class Title(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Title":
-        year, asides = None, []
+        text, year, asides = text[:_LONGEST], None, []
         if text.endswith(")") and (found := _YEAR.fullmatch(text)):
             text, year = found[1], int(found[2])
         while text.endswith(")") and (found := _ASIDE.fullmatch(text)):

@@ -13,11 +13,11 @@ from sagrs.arrays import Array, Indices
 from sagrs.recommend.data import Ratings
 
 RANK = 256
-WEIGHTING = 0.2  # an item counts as its number of likes to minus this power
-DISCOUNT = 0.13  # and its score likewise, since the penalty favours what everyone likes
+WEIGHTING = 0.25  # an item counts as its number of likes to minus this power
+DISCOUNT = 0.16  # and its score likewise, since the penalty favours what everyone likes
 ATTRIBUTE_WEIGHT = 2.0
-PENALTY = 2.0  # for a person with 30 likes, in units of the variance of a minor component
-PENALTY_DECAY = 0.6  # the shorter a history, the less it means that an item is not in it
+PENALTY = 3.0  # for a person with 30 likes, in units of the variance of a minor component
+PENALTY_DECAY = 0.65  # the shorter a history, the less it means that an item is not in it
 _MINOR = 20
 
 
@@ -45,7 +45,7 @@ class Likes:
 def learn_likes(ratings: Ratings, attributes: Array) -> Likes:
     from sklearn.utils.extmath import randomized_svd
 
-    counts = np.bincount(ratings.items, minlength=len(attributes)) + 3.0
+    counts = np.bincount(ratings.items, minlength=len(attributes)).astype(float) + 3
     weights = counts**-WEIGHTING
     liked = ratings.matrix(weights[ratings.items], len(counts)).astype(np.float32)
     _, singular, right = randomized_svd(liked, min(RANK, *liked.shape), n_iter=4, random_state=0)

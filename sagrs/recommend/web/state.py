@@ -48,7 +48,8 @@ class View:
 def setup(sitting: Sitting, thumbs: bool) -> Json:
     """What stays the same while the server runs. `data` differs if an answer would mean another."""
     catalogue, path = sitting.catalogue, sitting.saved.path
-    identity = (catalogue.ids, catalogue.titles, sitting.scale, thumbs, path and path.resolve())
+    items = (catalogue.ids, catalogue.titles, catalogue.attribute_names)
+    identity = (items, sitting.scale, thumbs, path and path.resolve())
     years = catalogue.years[~np.isnan(catalogue.years)]
     return {
         "data": hashlib.sha256(repr(identity).encode()).hexdigest()[:16],

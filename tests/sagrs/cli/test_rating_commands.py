@@ -160,7 +160,7 @@ def test_an_undone_rating_stays_undone_in_a_new_import_and_a_new_export():
     assert "Undone: Grease (1978), rated 2" in sagrs("recommend example", "u\n")
     assert "1 changed or undone since" in CliRunner().invoke(main, command).stderr
     assert Path("out.csv").read_text().split()[1:] == ["6,Alien", "(1979),5.0"]
-    sagrs("recommend example --import mine.csv --overwrite --list")
+    sagrs("recommend example --import mine.csv --reimport --list")
     assert list(saved().values()) == [5, 2]
 
 

@@ -29,6 +29,7 @@ FILMS = {
     "17": "Nymphomaniac: Volume I (2013)",
     "18": "Alien (1979)",
     "19": "Moonlight",
+    "20": "Death Note (2006–2007)",
 }
 BOOKS = """id,title,authors,year,isbn
 a,"Dune (Dune Chronicles, #1)",Frank Herbert,1965,441013597
@@ -86,6 +87,8 @@ def read(text, dataset, encoding="utf-8"):
         ("Life of Brian", 1979, "close", "15"),
         ("Ice Age: The Meltdown", 2006, "close", "16"),
         ("Inception: The Cobol Job", 2010, "doubtful", "7"),
+        ("Inception", 2009, "doubtful", "7"),
+        ("Death Note", 2006, "doubtful", "20"),
         ("Legacy", 2010, "doubtful", "12"),
         ("Gift", 2015, "doubtful", "14"),
         ("Aliens", 1979, "doubtful", "18"),
@@ -226,3 +229,30 @@ def test_exported_ratings_read_back_and_can_be_exported_again(plain, tmp_path, n
     assert read_own_ratings(tmp_path / name, plain).ratings == ratings
     with pytest.raises(InputError, match="exists already"):  # as for another person's
         write_own_ratings(tmp_path / name, plain.catalogue, ratings | {"9": 2.0})
+
+
+def test_of_an_item_listed_twice_the_better_known_copy_is_rated(tmp_path):
+    (tmp_path / "items.csv").write_text(
+        "id,title,date,genres\n1,Amy (1997),1997-01-01,Drama\n2,Amy (1997),1997-01-01,Drama\n"
+        "3,Wars (2005),2005-01-01,Drama\n4,Wars (2005),2005-01-01,\n5,Fargo (1996),1997-02-14,\n"
+    )
+    (tmp_path / "ratings.csv").write_text("user,item,rating\na,2,4\na,3,4\n")
+    own = read("title,year,rating\nAmy,1997,5\nWars,2005,4\nFargo,1996,3\n", load(tmp_path))
+    assert own.ratings == {"2": 5, "5": 3}
+    assert [[row.items for row in rows] for rows in (own.close, own.doubtful)] == [
+        [["2"]],
+        [["3", "4"]],
+    ]
+
+
+def test_a_book_is_not_its_film_nor_another_volume(films, tmp_path):
+    assert read(GOODREADS + "1,Alien,Alan Foster,,,,4,4,1979,1979,,,read\n", films).ratings == {}
+    (tmp_path / "books.csv").write_text("title,original title,author\nMice (#1),Rats,Ann\nB,,Bo\n")
+    own = read(GOODREADS + "1,Rats (#2),Ann,,,,4,4,,,,,read\n", load(tmp_path / "books.csv"))
+    assert (own.ratings, len(own.doubtful)) == ({}, 1)
+
+
+def test_an_undated_item_is_not_given_to_one_of_two_years(plain):
+    assert read("title,year,rating\nDr. No,1962,4\n", plain).ratings == {"007": 4}
+    own = read("title,year,rating\nDr. No,1962,4\nDr. No,2030,1\n", plain)
+    assert (own.ratings, len(own.doubtful)) == ({}, 2)

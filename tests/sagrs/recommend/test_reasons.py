@@ -32,7 +32,7 @@ def test_every_claim_is_true_of_the_persons_ratings(films, seed):
             given = [ratings[other] for other in kind if other in ratings]
             assert item in kind and (len(given), f"{np.mean(given):.1f}") == (int(count), mean)
             checked += 1
-    assert checked > 20
+    assert checked > 10
 
 
 def test_nothing_is_claimed_of_a_genre_that_they_never_rated(films):

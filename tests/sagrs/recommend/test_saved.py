@@ -1,5 +1,6 @@
 """Saved answers, and the windows that share them."""
 
+import random
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
@@ -210,3 +211,12 @@ def test_a_sitting_asks_about_each_item_once(client, dataset):
         one.say(card.id, "skipped" if len(asked) == 1 else 4)
     assert sorted(asked) == sorted(dataset.catalogue.ids)
     assert [card.id for card in one.sitting.watch_next(5)] == asked[:1]
+
+
+def test_a_sitting_that_has_followed_any_changes_agrees_with_a_new_one(client, dataset):
+    rng, one = random.Random(0), client()
+    for _ in range(40):
+        said = rng.choice([1, 3, 5, "skipped", "dismissed", "removed", "undo"])
+        one.undo() if said == "undo" else one.say(rng.choice(dataset.catalogue.ids), said)
+        assert list(one.sitting.session.answers.items()) == list(one.saved.answers().items())
+        assert bool(one.sitting.question()) == (len(one.saved.answers()) < 4)

@@ -155,11 +155,11 @@ function onKey(event) {
 // By its second half, a double click or tap finds another item under the pointer.
 function onClick(event) {
   if (!event.detail) return; // made by a key
-  const last = lastClick;
-  lastClick = event;
-  const soon = last && event.timeStamp - last.timeStamp < DOUBLE_CLICK.milliseconds;
-  if (soon && Math.hypot(event.x - last.x, event.y - last.y) < DOUBLE_CLICK.pixels) {
+  const soon = lastClick && event.timeStamp - lastClick.timeStamp < DOUBLE_CLICK.milliseconds;
+  if (soon && Math.hypot(event.x - lastClick.x, event.y - lastClick.y) < DOUBLE_CLICK.pixels) {
     event.stopPropagation();
+  } else {
+    lastClick = event;
   }
   if (event.target.closest("button")) {
     $("card").focus({ preventScroll: true }); // or Space would press the button again

@@ -27,6 +27,8 @@ ITEMS = [
     ("Сталкер", "", ""),
     ("Selected Poems", "Gabriel García Márquez", ""),
     ("Selected Poems", "Gabriela Mistral", ""),
+    ("Shrek (2001)", "", ""),
+    ("2001: A Space Odyssey (1968)", "", ""),
     ("Poems", "Anon", ""),
     ("Poems", "Anon", ""),
 ]
@@ -62,6 +64,7 @@ def catalogue(tmp_path_factory):
         ("jo nesbo", "Snømannen"),
         ("tarentino", "Pulp Fiction (1994)"),
         ("12 monkeys", "Twelve Monkeys (1995)"),
+        ("2001", "2001: A Space Odyssey (1968)"),
         ("se7en", "Seven (a.k.a. Se7en) (1995)"),
         ("blade runner", "Blade Runner (1982)"),
         ("blade runner 2049", "Blade Runner 2049 (2017)"),
@@ -86,7 +89,7 @@ def test_search_can_keep_to_some_items(catalogue):
 
 def test_no_two_items_have_one_label(catalogue):
     labels = list(map(catalogue.label, catalogue.ids))
-    assert len(set(labels)) == len(labels) and labels[-1] == "Poems (Anon) (id 21)"
+    assert len(set(labels)) == len(labels) and labels[-1] == "Poems (Anon) (id 23)"
 
 
 def test_selecting_by_tag_and_year(catalogue):
