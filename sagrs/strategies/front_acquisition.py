@@ -16,15 +16,19 @@ from sagrs.evolution.population import Scores
 from sagrs.plugins.protocols import Context
 
 OPTIMISM = 0.5  # deviations by which the evolution takes a candidate to beat its prediction
-MARGIN = 0.1  # of the front's extent, by which the reference point lies beyond it
-TRADE = 0.003  # a gain of less than this for each unit of loss does not extend the front
 FEWEST_LEADERS = 4
-STYLES = [(1, 2.5)]
-REACH = 1.0
+REACH = 2.0  # a pending point lessens the doubt up to this many times the gap to the pool
+
+# The reference point. One that hugs the front would give no reason to extend it.
+MARGIN = 0.1  # beyond the front, as a share of its extent...
+SPREAD = 2.0  # ...and as a multiple of all the values' median absolute deviation
+TRADE = 0.003  # a gain of less than this for each unit of loss does not count as extending it
 
 
 @dataclass(frozen=True, kw_only=True)
 class FrontPool(Pool):
+    """A pool, and which part of the front a step works on."""
+
     counted: Indices  # the rows that may be on the front: feasible, and in today's space
     limit: Array  # on the reference point, in the objectives' own units
     noisy: bool
@@ -57,31 +61,28 @@ class FrontAcquisition(Acquisition):
         """Pending points join the front at their predictions, and lessen the doubt around them."""
         super().mind_pending(step)
         observations, front = step.observations, self._known
-        self._style = STYLES[observations.trials % len(STYLES)]
         self.taken = observations.pending
         if not self.pool.noisy:
             self.taken = np.vstack([observations.genomes, self.taken])
         if len(pending := self.context.pending):
             front = np.vstack([front, self.model.predict(pending)])
-        self.context = replace(
-            self.context, predict_with_std=self._predict_with_std, front=_nondominated(front)
-        )
+        self._front = front = _nondominated(front[np.isfinite(front).all(axis=1)])
+        self.context = replace(self.context, predict_with_std=self._predict_with_std, front=front)
         self.aim(observations.genomes[:0])
 
     def aim(self, candidates: Genomes) -> None:
         """Set the reference point just beyond the front, as these candidates may extend it."""
-        front = self.context.front
-        if len(candidates):
-            sound = self.feasibility.violations(candidates) <= 0
-            front = np.vstack([front, self.means(candidates)[sound]])
-        reference = reference_point(front, self.context.values, self._style[1])
+        front = self._front
+        if len(candidates) and (sound := self.violations(candidates) <= 0).any():
+            front = np.vstack([front, self.means(candidates[sound])])
+        reference = _reference_point(front[np.isfinite(front).all(axis=1)], self.context.values)
         limit = (self.pool.limit - self.scaling.level) / self.scaling.height
         self.context = replace(self.context, reference=np.minimum(reference, limit))
 
     def prospects(self, genomes: Genomes) -> Scores:
         """Optimistic predictions of the objectives, and the violations."""
         mean, std = self.context.predict_with_std(self.points(genomes))
-        return Scores(mean - OPTIMISM * std, self.feasibility.violations(genomes))
+        return Scores(mean - OPTIMISM * std, self.violations(genomes))
 
     def _predict_with_std(self, points: Array) -> tuple[Array, Array]:
         mean, std = self.model.predict_with_std(points)
@@ -90,10 +91,10 @@ class FrontAcquisition(Acquisition):
                 cdist(points, known).min(axis=1) for known in (self.model.points, pending)
             )
             std = std * np.minimum(to_pending / (REACH * to_pool + 1e-12), 1)[:, None]
-        return mean, std * self._style[0]
+        return mean, std
 
 
-def reference_point(front: Array, values: Array, wide: float) -> Array:
+def _reference_point(front: Array, values: Array) -> Array:
     """A little beyond the front's worst values; `values` give the scale where it has no extent."""
     scale = np.ptp(values, axis=0)
     front = _nondominated(front if len(front) else values)
@@ -102,7 +103,7 @@ def reference_point(front: Array, values: Array, wide: float) -> Array:
     extent = np.ptp(front, axis=0)
     extent = np.where(extent > 1e-6 * scale, extent, np.where(scale > 0, scale, 1))
     spread = np.median(np.abs(values - np.median(values, axis=0)), axis=0)
-    return np.asarray(front.max(axis=0) + MARGIN * extent + wide * spread)
+    return np.asarray(front.max(axis=0) + MARGIN * extent + SPREAD * spread)
 
 
 def _nondominated(values: Array) -> Array:

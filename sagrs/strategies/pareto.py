@@ -19,8 +19,13 @@ from sagrs.strategies.front_search import FrontSearch
 SPARE, MOST_DESIGNED = 3, 20  # the design has a point for each variable, and so many more
 DESIGN_WIDTH = 0.75  # of each range
 BRED_DESIGN = 8  # where genomes are not points of a box
-MOST_FITS = 4  # on one pool, when several results arrive together
+MOST_FITS = 6  # on one pool, when several results arrive together
 MOST_IN_GP = 60  # variables
+GP_POLICY = "hypervolume,boldness=0.4"  # its trend makes its deviations wide
+# One model, sure of itself, would only fill in the stretch of the front that it knows.
+# So some steps are surveys, on `kriging` and with a bolder policy.
+SURVEY_FROM, SURVEY_EVERY = 50, 3  # trials
+SURVEY_POLICY = "hypervolume,boldness=1.5"
 # By the number of objectives: the points of the front that a candidate is compared with.
 # The hypervolume's cost grows as this number to the power of half the objectives.
 MOST_RIVALS = {2: 80, 3: 80, 4: 60, 5: 40, 6: 30}
@@ -55,9 +60,11 @@ class Pareto(Strategy[ParetoState]):
             raise InputError("changing=True takes one objective: a front is kept for good")
         super().__init__(encoding, settings)
         self._search = FrontSearch(settings.toolbox, settings.population_size)
-        # Its trend and rotation serve numbers well, and mean nothing for options.
-        if encoding.in_box and not encoding.categorical.any() and encoding.space.dim <= MOST_IN_GP:
-            self.surrogate = self.constraint_surrogate = "gp"
+        # The gp's trend and rotation serve numbers well, and mean nothing for options.
+        numbers = encoding.in_box and not encoding.categorical.any()
+        self._suits_gp = numbers and encoding.space.dim <= MOST_IN_GP
+        if self._suits_gp:
+            self.constraint_surrogate = "gp"  # type: ignore[misc]
 
     def design(self, step: Step[ParetoState]) -> list[Suggestion]:
         if step.state.designed:
@@ -81,11 +88,16 @@ class Pareto(Strategy[ParetoState]):
         if len(rows) > (size := self.settings.pool_size or 0):
             rows = _relevant(step, rivals, limit, size)
         arrived, step.state.seen = len(observations) - step.state.seen, len(observations)
+        surrogate, policy = ("gp", GP_POLICY) if self._suits_gp else (None, None)
+        if observations.trials >= SURVEY_FROM and not observations.trials % SURVEY_EVERY:
+            surrogate, policy = None, SURVEY_POLICY
         return FrontPool(
             rows,
             step.state.models,
             "front",
             fits=min(max(arrived, 1), MOST_FITS),
+            surrogate=surrogate,
+            policy=policy,
             counted=np.intersect1d(observations.feasible(inside), rows),
             limit=limit,
             noisy=self.settings.noisy,

@@ -9,7 +9,8 @@ from scipy.special import ndtr
 from sagrs import Array, Context, Indices, InputError
 
 TINY = 1e-300
-FLOOR = 1
+SAME = 1e-9  # of the values' range
+CHANCE_TIE = 0.1  # that the least value is reached once more, though it is no limit
 
 
 @dataclass
@@ -22,7 +23,7 @@ class Hypervolume:
         boldness: a factor on the predictions' deviations; more of it explores more.
     """
 
-    boldness: float = 0.5
+    boldness: float = 1.0
     several_objectives = True
 
     def __post_init__(self) -> None:
@@ -35,28 +36,43 @@ class Hypervolume:
         The objectives' errors are taken as independent, so a box from l to u that the front leaves
         open adds the product over the objectives of E[(u - Y)⁺] - E[(l - Y)⁺].
         """
-        mean, std = (
-            each.reshape(len(candidates), -1) for each in context.predict_with_std(candidates)
-        )
-        if context.front is None or context.reference is None:
+        predicted = context.predict_with_std(candidates)
+        mean, std = (each.reshape(len(candidates), -1).T[:, None] for each in predicted)
+        front, reference = context.front, context.reference
+        if front is None or reference is None:
             front, reference = np.empty((0, 1)), np.array([context.best])
-        else:
-            front, reference = context.front, context.reference
-        levels, lows, highs = _open_boxes(front.tobytes(), reference.tobytes())
-        values = context.values.reshape(-1, len(reference))
-        floor = values.min(axis=0)
-        ties = (values <= floor + 1e-9 * np.ptp(values, axis=0)).sum(axis=0)
-        trust = FLOOR * (1 - 0.1 ** np.minimum(ties - 1, 3)) * (ties < len(values))
-        levels = np.c_[levels, np.minimum(floor, levels[:, 0])]
-        gains = levels[:, :, None] - mean.T[:, None]  # by objective, level and candidate
-        spread = np.maximum(self.boldness * std.T[:, None], 1e-12 * np.abs(gains) + TINY)
+        levels, lows, highs = _open_boxes(_key(front), _key(reference))
+        floors, firmness = _floors(_key(context.values), len(reference))
+        levels = np.c_[levels, np.minimum(floors, levels[:, 0])]
+
+        gains = levels[:, :, None] - mean  # by objective, level and candidate
+        spread = np.maximum(self.boldness * std, 1e-12 * np.abs(gains) + TINY)
         u = gains / spread
         shortfalls = gains * ndtr(u) + spread * np.exp(-u * u / 2) / np.sqrt(2 * np.pi)
-        shortfalls[:, -1] *= trust[:, None]
+        shortfalls[:, -1] *= firmness[:, None]  # what the lowest boxes lose under a floor
         volumes = np.ones((len(lows), len(candidates)))
         for own, low, high in zip(shortfalls, lows.T, highs.T, strict=True):
             volumes *= own[high] - own[low]
         return np.asarray(-np.log(np.maximum(volumes.sum(axis=0), TINY)))
+
+
+def _key(array: Array) -> bytes:
+    """A search scores many candidates in one context, whose arrays are thus worked on once."""
+    return np.asarray(array, dtype=float).tobytes()
+
+
+@functools.lru_cache(maxsize=2)
+def _floors(values: bytes, objectives: int) -> tuple[Array, Array]:
+    """Each objective's least value, and the chance that it can go no lower.
+
+    If values seldom repeat, and the least does, it is a limit such as no cost or no error. A smooth
+    model would promise to go below it for ever.
+    """
+    table = np.sort(np.frombuffer(values).reshape(-1, objectives), axis=0)
+    new = np.diff(table, axis=0) > SAME * np.ptp(table, axis=0)
+    repeats = (new.cumsum(axis=0) == 0).sum(axis=0)
+    seldom = 2 * new.sum(axis=0) > len(new) - repeats
+    return table[0], seldom * (1 - CHANCE_TIE ** np.minimum(repeats, 3))
 
 
 @functools.lru_cache(maxsize=2)
@@ -64,7 +80,7 @@ def _open_boxes(front: bytes, reference: bytes) -> tuple[Array, Indices, Indices
     """Disjoint boxes that fill what lies below the reference, and that no point dominates.
 
     Returns each objective's levels in order, and the boxes' low and high corners as indices of
-    those, where -1 is minus infinity. There is one box for each local upper bound (Lacour, Klamroth
+    those, where -1 is below them all. There is one box for each local upper bound (Lacour, Klamroth
     and Fonseca, 2017), which is found from the k points that define it, one for each objective.
     """
     top = np.frombuffer(reference)
