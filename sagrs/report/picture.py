@@ -41,8 +41,7 @@ class Picture:
         for place, draw in enumerate(self.panels):
             holder: Any = figure if stack is None else stack[place]
             cell = (rows, columns, place + 1) if stack is None else (1, 1, 1)
-            shared = {"sharey": axes[0]} if self.sharey and axes else {}
-            ax = holder.add_subplot(*cell, projection=self.projection, **shared)
+            ax = holder.add_subplot(*cell, projection=self.projection)
             draw(ax)
             if self.sharey and place % columns:
                 ax.set_ylabel("")
@@ -52,11 +51,17 @@ class Picture:
                 handles |= dict(zip(names, ax.get_legend_handles_labels()[0], strict=True))
                 legend.remove()
             axes.append(ax)
+        if self.sharey:  # by hand: the layout of truly shared axes takes quadratic time
+            lows, highs = zip(*(ax.get_ylim() for ax in axes), strict=True)
+            for ax in axes:
+                ax.set_ylim(min(lows), max(highs))
         if handles:
             across = legend_columns(handles, width)
             look: Any = {"loc": "outside upper center", "frameon": False, "fontsize": 9.5}
             figure.legend(handles.values(), handles, ncols=across, columnspacing=1.2, **look)
             figure.set_figheight(figure.get_figheight() + 0.22 * -(-len(handles) // across))
+        layout.execute(figure)
+        figure.set_layout_engine(None)  # or saving would draw it all twice
         return figure
 
     def encoded(self, kind: str, width: float = WIDE) -> bytes:

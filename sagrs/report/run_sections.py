@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from sagrs.loop.result import Result
 from sagrs.report import tables
 from sagrs.report.failures import failure_columns, plot_failures
 from sagrs.report.front import plot_along_front, plot_front, plot_hypervolume
@@ -108,7 +107,8 @@ def residuals(readings: Readings) -> Iterator[Block]:
         yield tables.standard_errors(readings, result.best)
 
 
-def failures(result: Result, details: bool) -> Iterator[Block]:
+def failures(readings: Readings, details: bool) -> Iterator[Block]:
+    result = readings.result
     failed = [trial for trial in result.history if trial.state == "failed"]
     yield Heading("Failures")
     if not failed:
@@ -118,7 +118,7 @@ def failures(result: Result, details: bool) -> Iterator[Block]:
         yield "Where trials failed, along the variables that tell them from the rest."
         panels = [partial(plot_failures, result, column) for column in columns]
         yield Picture("Failed and other trials along each variable", panels)
-    elif len(failed) < sum(trial.finished for trial in result.history):
+    elif readings.has_coordinates and len(failed) < sum(trial.finished for trial in result.history):
         yield "No one variable tells the failed trials from the rest, beyond what chance would."
     yield tables.errors(failed, details)
     if not details:

@@ -47,7 +47,7 @@ def write_report(
         blocks += run_sections.residuals(readings)
         blocks += model_sections.variables(readings, surrogate)
         blocks += model_sections.predictions(readings)
-        blocks += run_sections.failures(result, details)
+        blocks += run_sections.failures(readings, details)
     title = Path(result.study).name if result.study else "Report"
     write_file(path, sealed(render(title, blocks)), _is_report)
     return Path(path)
@@ -86,7 +86,7 @@ def _answer(readings: Readings) -> dict[str, Any]:
         return {}
     if len(names) > 1:
         values = {f"{name}, measured": tables.output(readings, best, name) for name in names}
-        return {"on the front": len(result.front), "balanced choice, trial": best.number} | values
+        return {"on the front": len(result.front), "balanced trial": best.number} | values
     [name], title = names, readings.title(names[0])
     value = result.get("cost", result.fun)  # for least squares, `fun` may be the residuals
     facts = {f"best {title}, {result.fun_is}": tables.figure(readings, name, value)}

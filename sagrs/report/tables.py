@@ -115,8 +115,7 @@ def errors(failed: Sequence[Trial], details: bool) -> Table:
     """Failures by their kind, the commonest first, with the notes that people left on them."""
     kinds: dict[object, list[Trial]] = {}
     for trial in failed:
-        error = trial.error or ""
-        kinds.setdefault(_pattern(error) if details else public_error(error), []).append(trial)
+        kinds.setdefault(_pattern(trial.error or "") if details else _kind(trial), []).append(trial)
     rows: list[list[Any]] = []
     for kind, own in sorted(kinds.items(), key=lambda item: -len(item[1]))[:MOST_ERRORS]:
         text = (own[0].error or "").partition("\n")[0][:LONGEST_TEXT] if details else kind
@@ -126,6 +125,11 @@ def errors(failed: Sequence[Trial], details: bool) -> Table:
     columns = ["error", "trials", "the first", "notes"][: 3 + any(row[3] for row in rows)]
     caption = _of(MOST_ERRORS, len(kinds), "different errors")
     return Table(columns, [row[: len(columns)] for row in rows], caption)
+
+
+def _kind(trial: Trial) -> str:
+    kind = public_error(trial.error or "")
+    return "no usable output" if trial.failure is None and kind == "failed" else kind
 
 
 def _pattern(error: str) -> tuple[str, str]:
