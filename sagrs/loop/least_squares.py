@@ -20,5 +20,5 @@ def least_squares(fun: Any, space: Any = None, **options: Any) -> "Result":
     residuals = options.pop("residuals", None) or True
     result = minimize(fun, space, residuals=residuals, **options)
     if result.best:
-        result["fun"] = result.best.outputs[result.outputs.residuals].copy()
+        result.update(fun=result["residuals"], fun_is="measured")
     return result

@@ -14,9 +14,11 @@ VARIANCES = np.array([1, 0.01, 0.001, 0.1, 0.003, 0.0003, 0.03])
 LEAST_VARIANCE = 1e-7  # of the largest, so that a term can come back
 LEAST_WEIGHT = 1e-3
 STEPS = (2, 6)  # of learning, from remembered hyperparameters and from none
-INERTIA = 0.03  # degrees of freedom that hold each variance where it is
+INERTIA = 0.05  # degrees of freedom that hold each variance where it is
 EVENING = 0.2  # the prior's precision on the log weights
 NUGGET = 1e-12
+SHIFTS = np.array([0.003, 0.03, 0.3])  # of an output's range, in its warp log(y - min + shift)
+WORTH_WARPING = 5.0  # the gain in log likelihood that a warp must bring
 
 
 @dataclass
@@ -30,19 +32,28 @@ class Taylor:
     All outputs share the weights and the variances u, v and c, and so one O(n³) factorisation.
     A linear output is exact from d + 1 points. The high powers let far points inform a prediction
     without bending it.
+
+    Options:
+        warp: model an output's logarithm, where the kernel explains that much better.
     """
 
+    warp: bool = True
     memory: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
     multi_output = True
 
     def fit(self, X: Array, y: Array) -> Self:
-        self._shape, self._level = y.shape[1:], y[np.vecdot(X, X).argmin()]
-        rises = (y - self._level).reshape(len(y), -1)
-        self._sizes = np.abs(rises).max(axis=0) + 1e-300
+        self._shape, y = y.shape[1:], y.reshape(len(y), -1)
+        self._lowest, self._range = y.min(axis=0), np.ptp(y, axis=0) + 1e-300
+        shares = (y - self._lowest) / self._range
         remembered = len(self.memory.get("weights", ())) == X.shape[1]
         variances = np.array(self.memory["variances"]) if remembered else VARIANCES
         weights = np.array(self.memory["weights"]) if remembered else np.ones(X.shape[1])
-        fit = _Posterior(X, rises / self._sizes, variances, weights)
+        fit = _Posterior(X, shares, variances, weights)
+        self._shifts = _likeliest_shifts(fit, shares) if self.warp else np.zeros(y.shape[1])
+        self._warped = np.flatnonzero(self._shifts)
+        if len(self._warped):
+            shares[:, self._warped] = np.log1p(shares[:, self._warped] / self._shifts[self._warped])
+            fit.condition(shares)
         for _ in range(STEPS[not remembered] if fit.can_learn else 0):
             fit = _Posterior(X, fit.values, *fit.improved())
         self._posterior = fit
@@ -50,18 +61,36 @@ class Taylor:
         return self
 
     def predict(self, X: Array, return_std: bool = False) -> Array | tuple[Array, Array]:
-        shape = len(X), *self._shape
-        mean: Array = self._level + (self._posterior.mean(X) * self._sizes).reshape(shape)
+        shape, warped = (len(X), *self._shape), self._warped
+        shares, slopes = self._posterior.mean(X), np.ones((len(X), len(self._shifts)))
+        if len(warped):
+            slopes[:, warped] = self._shifts[warped] * np.exp(np.minimum(shares[:, warped], 50))
+            shares[:, warped] = slopes[:, warped] - self._shifts[warped]
+        mean: Array = (self._lowest + shares * self._range).reshape(shape)
         if not return_std:
             return mean
-        return mean, (self._posterior.std(X) * self._sizes).reshape(shape)
+        return mean, (self._posterior.std(X) * slopes * self._range).reshape(shape)
+
+
+def _likeliest_shifts(fit: "_Posterior", shares: Array) -> Array:
+    """For each output, the shift of the log warp that the kernel explains best, or 0 for none.
+
+    Each warp is scaled to a geometric mean slope of 1, so that errors compare (Box and Cox, 1964).
+    """
+    logs = np.log(shares + SHIFTS[:, None, None])
+    errors = fit.whiten @ np.concatenate(
+        [[shares], logs * np.exp(logs.mean(axis=1, keepdims=True))]
+    )
+    misfits = len(fit.whiten) / 2 * np.log(np.vecdot(errors, errors, axis=1) + 1e-300)
+    misfits[0] -= WORTH_WARPING
+    return np.asarray(np.r_[0, SHIFTS][misfits.argmin(axis=0)])
 
 
 class _Posterior:
     """Universal kriging: the kernel is fitted to the contrasts Qᵀy, which a line leaves at 0."""
 
     def __init__(self, X: Array, values: Array, variances: Array, weights: Array) -> None:
-        self.values, self.variances, self.weights = values, variances, weights
+        self.variances, self.weights = variances, weights
         self._stretch = np.sqrt(weights)
         self._points = points = X * self._stretch
         self._powers = _powers(points)
@@ -84,14 +113,17 @@ class _Posterior:
         self._line_inverse = (right[:rank].T / sizes[:rank]) @ (left[:, :rank] * scales).T
         spectrum, axes = np.linalg.eigh(contrasts.T @ self._matrix @ contrasts)
         spectrum = spectrum.clip(0) + NUGGET * spectrum.max(initial=0) + 1e-100
-        self._whiten = (contrasts @ axes / np.sqrt(spectrum)).T
+        self.whiten = (contrasts @ axes / np.sqrt(spectrum)).T
+        self._scales, self._contrasts = scales, contrasts
+        self.condition(values)
 
-        errors = self._whiten @ values
-        self._coefficients = self._whiten.T @ errors
+    def condition(self, values: Array) -> None:
+        self.values, errors = values, self.whiten @ values
+        self._coefficients = self.whiten.T @ errors
         self._line = self._line_inverse @ (values - self._matrix @ self._coefficients)
         self._deviations = np.sqrt(np.vecdot(errors, errors, axis=0) / max(len(errors), 1))
-        departures = np.abs(contrasts.T @ values).max(axis=0, initial=0)
-        self._curved = departures > 1e-10 * np.abs(values * scales).max(axis=0) + 1e-100
+        departures = np.abs(self._contrasts.T @ values).max(axis=0, initial=0)
+        self._curved = departures > 1e-10 * np.abs(values * self._scales).max(axis=0) + 1e-100
         self.can_learn = len(errors) > 1 and self._curved.any()
 
     def mean(self, X: Array) -> Array:
@@ -107,7 +139,7 @@ class _Posterior:
         own = self.variances[:3] @ (_powers(points) ** 2).sum(axis=2)
         own += self.variances[3:6] @ _powers(squares)
         rest = covariance - shares @ self._matrix
-        known = rest @ self._whiten.T
+        known = rest @ self.whiten.T
         left = own - np.vecdot(covariance + rest, shares) - np.vecdot(known, known)
         return np.outer(np.sqrt(left.clip(0)), self._deviations)
 
@@ -117,7 +149,7 @@ class _Posterior:
         Each moves by the ratio of αᵀ(∂K)α to tr(K⁻¹∂K), as in MacKay (1992), over the outputs.
         """
         standard = self._coefficients[:, self._curved] / self._deviations[self._curved]
-        both = np.array([standard @ standard.T / standard.shape[1], self._whiten.T @ self._whiten])
+        both = np.array([standard @ standard.T / standard.shape[1], self.whiten.T @ self.whiten])
         used, allowed = np.abs(np.tensordot(both, self._terms, ([1, 2], [1, 2]))) + INERTIA
         variances = self.variances * (used / allowed) ** 0.7
 

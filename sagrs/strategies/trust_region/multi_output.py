@@ -29,7 +29,7 @@ AFTER_GAIN, AFTER_MISS = (0.8, 2.0), (0.3, 0.5)  # its factor after the shortest
 GEOMETRY_EVERY = 3  # misses in a row
 
 # The pool
-POOL = 4  # results for each dimension, and for one more; twice as many between descents
+POOL = 6  # results for each dimension, and for one more; twice as many between descents
 BUNCHED = 0.05  # of their distance from the centre: results of earlier descents this close are one
 PENALTY = 1e6  # a rise this many times the usual is no part of the objective's shape
 
@@ -117,8 +117,10 @@ class MultiOutputSearch(LocalSearch):
             rows = usable[farthest_first(points, [centre], 2 * size, RESOLUTION)]
         others = np.setdiff1d(self.members, usable)
         rows = np.union1d(rows, others[self.distances(step, others, None).argsort()[:size]])
+        # A residual is wanted near 0, and a warp serves an output that is wanted low.
+        surrogate = f"taylor,warp={step.observations.residuals is None}"
         origin, columns = "local" if self.descending else "global", self.columns(step)
-        return Pool(rows, self.models, origin, self.centre, 1, columns, "taylor", "best", True)
+        return Pool(rows, self.models, origin, self.centre, 1, columns, surrogate, "best", True)
 
     def learn(self, step: Step[Any], acquisition: Acquisition) -> None:
         """The radius follows the results alone."""
