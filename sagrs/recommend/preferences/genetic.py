@@ -57,7 +57,7 @@ def search(problem: Problem, settings: Settings, toolbox: Any = None, seed: Seed
     operators.register("select", tools.selTournament, tournsize=2)
     operators.register("mutate", mutate_to_random, count=settings.mutated_genes)
     operators.register("repair", problem.repair)
-    return evolve(
+    best: Array = evolve(
         merged(with_crossover(operators, _crossover(settings)), toolbox),
         problem.loss,
         max(starts, key=diversity),
@@ -65,6 +65,7 @@ def search(problem: Problem, settings: Settings, toolbox: Any = None, seed: Seed
         scheme=Scheme(mutation=settings.mutation),
         seed=rng,
     ).best
+    return best
 
 
 def diversity(genes: Array) -> float:

@@ -138,7 +138,7 @@ def test_the_real_editions(real_data):
     assert len(dataset.ratings_of(276)) == 518
     small = real_data("SAGRS_ML_LATEST_SMALL")
     assert (len(small.catalogue), small.ratings.scale) == (9742, Scale(0.5, 5, 0.5))
-    assert np.isnat(small.catalogue.released).sum() == 13
+    assert np.isnat(small.catalogue.released).sum() == 12  # "(2006–2007)" counts as a year
     assert sum(not small.catalogue.attributes[row, 1:].any() for row in range(9742)) == 34
 
 
