@@ -7,6 +7,7 @@ import numpy as np
 
 from sagrs.arrays import Indices, Mask
 from sagrs.engine.acquisition import Acquisition
+from sagrs.engine.sampling import COARSE
 from sagrs.engine.state import State
 from sagrs.engine.step import Step
 
@@ -16,8 +17,8 @@ FEWEST, NOISY_FEWEST, SPARSE_FEWEST = (1, 3), (2, 15), (4, 15)
 # How many results in a row may bring no real gain.
 REAL_GAIN = 0.02  # of the median rise above the best
 PATIENCE = 0.8  # for each doubling of the variables past two
-PATIENCE_EACH = 4  # for each variable of the best point that refining cannot help
-MOST_PATIENCE = 28
+PATIENCE_EACH = 5  # for each variable of the best point that refining cannot help
+PATIENCE_EACH_AT_MOST, MOST_PATIENCE = 3, 28  # for each variable of the space, and in all
 
 # A few variables among many
 MANY, FEW = 30, 1 / 8  # variables, and a share of them
@@ -29,7 +30,7 @@ PROBES = 6
 class Handover(State):
     """The global search goes on while it gains, and longer where a trust region has less to do.
 
-    A trust region pays inside a smooth basin. Each choice, each whole number, and each number whose
+    A trust region pays inside a smooth basin. Each choice, each coarse grid, and each number whose
     best value so far is a bound is evidence that the best point does not lie in one.
     """
 
@@ -71,9 +72,11 @@ class Handover(State):
         )
 
         on_bound = np.abs(observations.genomes[best] - 0.5) > 0.5 - 1e-9
-        rigid = np.unique(space.groups[((space.steps > 0) | on_bound) & self.matter(step)])
+        rigid = np.unique(space.groups[((space.steps > COARSE) | on_bound) & self.matter(step)])
         patience = int(PATIENCE * np.log2((space.groups.max() + 1) / 2)) + PATIENCE_EACH * len(
             rigid
         )
         misses = len(observations.succeeded(observations.since(self.gained + 1)))
-        return misses >= min(patience, MOST_PATIENCE)
+        return misses >= min(
+            patience, PATIENCE_EACH_AT_MOST * (space.groups.max() + 1), MOST_PATIENCE
+        )

@@ -12,7 +12,10 @@ from sagrs.strategies.archive import RESOLUTION
 from sagrs.strategies.inner_search import Domain, InnerSearch
 from sagrs.strategies.whole_acquisition import WholePool
 
-POLICY = "expected-improvement,boldness=1.4,margin=0.25"
+# Along a range, a tiny sure gain is always on offer, and only a margin keeps the search from taking
+# it. A list has no tiny steps, and its neighbours differ more.
+BOLDNESS, MARGIN_EACH, MOST_MARGIN = 1.4, 0.04, 0.25  # the margin grows with the variables
+LISTED = {"surrogate": "kriging,rough=true", "policy": "expected-improvement,boldness=0.75"}
 MOST_LISTED = 5_000  # settings that are all scored; a table's rows always are
 CHUNK = 2_000
 
@@ -32,9 +35,14 @@ def pool(
     stopped = len(rows) - len(finished) - observations.failed[rows].sum()
     if not len(finished) or len(finished) + stopped < 2:
         return None
-    if stopped or np.ptp(observations.values[finished]) or observations.violations(finished).any():
-        return WholePool(rows, memory, "global", fits=fits, policy=POLICY, noisy=noisy)
-    return None
+    if not (
+        stopped or np.ptp(observations.values[finished]) or observations.violations(finished).any()
+    ):
+        return None
+    margin = min(MARGIN_EACH * (step.space.groups.max() + 1), MOST_MARGIN)
+    policy = f"expected-improvement,boldness={BOLDNESS},margin={margin}"
+    plugins: dict[str, Any] = LISTED if _is_listed(step.space) else {"policy": policy}
+    return WholePool(rows, memory, "global", fits=fits, noisy=noisy, **plugins)
 
 
 def search(

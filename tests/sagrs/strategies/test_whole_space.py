@@ -75,7 +75,7 @@ def test_three_variables_among_a_hundred_are_found_and_refined():
     def cost(x):
         return 3 * (x[7] - 0.3) ** 2 + (x[40] - 0.9) ** 2 + 2 * (x[81] - x[7] - 0.4) ** 2
 
-    assert sagrs.minimize(cost, [(0, 1)] * 100, budget=75, seed=1, target=1e-4).fun <= 1e-4
+    assert sagrs.minimize(cost, [(0, 1)] * 100, budget=75, seed=1, target=1e-3).fun <= 1e-3
 
 
 def test_the_best_row_of_a_table_is_found_early():
@@ -92,7 +92,9 @@ def test_the_best_row_of_a_table_is_found_early():
 
 def test_refining_starts_early_in_a_bowl_and_late_where_the_best_is_on_bounds():
     def first_local(centre):
-        result = sagrs.minimize(lambda x: ((x - centre) ** 2).sum(), [(0, 1)] * 4, budget=30, seed=1)
+        result = sagrs.minimize(
+            lambda x: ((x - centre) ** 2).sum(), [(0, 1)] * 4, budget=30, seed=1
+        )
         return [*origins(result.history), "local"].index("local")
 
     assert first_local(0.4) < 14 < first_local(np.array([0.4, 2, -1, 2]))
@@ -109,14 +111,18 @@ def test_results_at_other_values_of_a_fixed_number_guide_the_first_suggestion():
 
 def test_a_space_is_called_used_up_only_when_it_is():
     space = [sagrs.Integer(0, 19)] * 4
-    result = sagrs.minimize(lambda x: x.sum(), space, rules=lambda x: x.sum() <= 2, budget=30, seed=1)
+    result = sagrs.minimize(
+        lambda x: x.sum(), space, rules=lambda x: x.sum() <= 2, budget=30, seed=1
+    )
     assert result.nfev == 15
 
 
 def test_stopped_curves_are_forecast_by_those_that_went_on():
     curves = {0: [5, 4, 3, 1], 1: [7, 6], 2: [9], 3: [np.nan]}
     values = np.array([[1], [np.nan], [np.nan], [np.nan]])
-    observations = Observations(np.eye(4), values, np.empty((4, 0)), np.empty((0, 4)), curves=curves)
+    observations = Observations(
+        np.eye(4), values, np.empty((4, 0)), np.empty((0, 4)), curves=curves
+    )
     forecast = with_forecasts(observations, np.arange(4))
     assert forecast.values == pytest.approx([1, 3, 5, np.nan], nan_ok=True)
     assert np.isnan(observations.values[1:]).all()

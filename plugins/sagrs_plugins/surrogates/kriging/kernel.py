@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from sagrs import Array
+from sagrs import Array, Indices
+from sagrs_plugins.surrogates.kriging.beliefs import Beliefs
 
 # Variances are relative to the Matérn term's.
 LEVEL = 0.5
-OPTION_GAP = 0.3  # two options are as far apart as numbers that differ by this share of a range
 OPTION_EFFECT = 3.5  # the variance of an option's effect, where a slope's is 1
 DEGREE = 4  # of a number's main effect
-DECAY = 0.7  # of a main effect's deviation, from each degree to the next
 TIE = 0.75  # a main effect's deviation falls with this power of its variable's length
 
 
@@ -21,20 +20,22 @@ TIE = 0.75  # a main effect's deviation falls with this power of its variable's 
 class Inputs:
     """Points as the kernel needs them, before any hyperparameter is applied."""
 
-    positions: Array  # a change of option is a step of OPTION_GAP
+    positions: Array
     basis: Array  # of the main effects
 
 
 class Columns:
     """Which variable each column of the points belongs to, and which columns are options."""
 
-    def __init__(self, dim: int, groups: Any, categorical: Any) -> None:
-        self.groups = np.arange(dim) if groups is None else np.unique_inverse(groups)[1]
-        self.count = int(self.groups.max()) + 1
-        self._options = np.zeros(dim, bool) if categorical is None else np.asarray(categorical)
+    def __init__(self, groups: Indices, categorical: Any, beliefs: Beliefs) -> None:
+        self.groups, self.count = groups, int(groups.max()) + 1
+        self._gap, self._decay = beliefs.option_gap, beliefs.decay
+        self._options = (
+            np.zeros(len(groups), bool) if categorical is None else np.asarray(categorical)
+        )
         one_hot = self._options & (np.bincount(self.groups)[self.groups] > 1)
         self._centre = np.where(one_hot, 0, 0.5)
-        self._scale = np.where(self._options, OPTION_GAP, 1) / np.where(one_hot, np.sqrt(2), 1)
+        self._scale = np.where(self._options, self._gap, 1) / np.where(one_hot, np.sqrt(2), 1)
         numbers = self.groups[~self._options]
         self.basis_groups = np.r_[self.groups[self._options], np.tile(numbers, DEGREE)]
 
@@ -44,9 +45,10 @@ class Columns:
         legendre: list[Any] = [1.0, t]
         for k in range(1, DEGREE):  # Bonnet's recursion
             legendre.append((2 * k + 1) / (k + 1) * t * legendre[k] - k / (k + 1) * legendre[k - 1])
-        effects = positions[:, self._options] * (np.sqrt(2 * OPTION_EFFECT) / OPTION_GAP)
+        effects = positions[:, self._options] * (np.sqrt(2 * OPTION_EFFECT) / self._gap)
         return Inputs(
-            positions, np.hstack([effects, *(DECAY**k * p for k, p in enumerate(legendre[1:]))])
+            positions,
+            np.hstack([effects, *(self._decay**k * p for k, p in enumerate(legendre[1:]))]),
         )
 
 

@@ -3,37 +3,25 @@
 import numpy as np
 
 from sagrs import Array
+from sagrs_plugins.surrogates.kriging.beliefs import Beliefs
 from sagrs_plugins.surrogates.kriging.kernel import Kernel
 from sagrs_plugins.surrogates.kriging.posterior import Posterior
 
-# Normal priors on the entries of `Kernel.learned`: a mean and a deviation.
-SMOOTH = 0.0, 2.0
-NOISE, DECLARED_NOISE = (-4.6, 2.2), (-2.0, 1.5)
-# Among many variables, most are expected to matter little, and a few to act by their main effects.
-# So the next priors move from their first value, for few variables, to their second, for many.
-FEW, MANY = 14, 100
-EFFECTS = (-2.7, 1.3), (0.8, 1.3)
-LENGTH = (-0.1, 0.5), (1.5, 1.0)  # the lengths' mean, over √variables (Hvarfner et al., 2024)
-OWN_LENGTH = 0.5, 1.5  # each length's deviation from that, which is Student's t...
-FREEDOM = 3  # ...so that a few may be far shorter
-
+FREEDOM = 3  # each length's own deviation is Student's t, so that a few may be far shorter
 DAMPING = 0.1
 LARGEST_STEP = 1.5
 SETTLED = 0.03  # a gain in log density that is not worth another step
 
 
 class Prior:
-    """What is believed of the hyperparameters before any data."""
+    """The beliefs as a density over `Kernel.learned`."""
 
-    def __init__(self, variables: int, noisy: bool) -> None:
-        many = float(np.interp(np.log(variables), np.log([FEW, MANY]), [0, 1]))
-        effects, length, self._own = (
-            np.dot([1 - many, many], each) for each in (EFFECTS, LENGTH, OWN_LENGTH)
-        )
-        self._shared = 1 / (length[1] ** 2 + self._own**2 / variables)
-        scalars = np.array([effects, SMOOTH, DECLARED_NOISE if noisy else NOISE])
-        self.mean = np.r_[np.full(variables, length[0] + np.log(variables) / 2), scalars[:, 0]]
-        self._precisions, self._count = scalars[:, 1] ** -2, variables
+    def __init__(self, variables: int, beliefs: Beliefs) -> None:
+        scalars = np.array([beliefs.effects, beliefs.smooth, beliefs.noise])
+        lengths = np.full(variables, beliefs.length[0] + np.log(variables) / 2)
+        self.mean, self._precisions = np.r_[lengths, scalars[:, 0]], scalars[:, 1] ** -2
+        self._count, self._own = variables, beliefs.own_length
+        self._shared = 1 / (beliefs.length[1] ** 2 + self._own**2 / variables)
 
     def at(self, learned: Array) -> tuple[float, Array]:
         """The log density, and the precision of the normal prior that has the same gradient."""

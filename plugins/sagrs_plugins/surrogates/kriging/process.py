@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from sagrs import Array
+from sagrs_plugins.surrogates.kriging.beliefs import beliefs_for
 from sagrs_plugins.surrogates.kriging.kernel import Columns, Kernel
 from sagrs_plugins.surrogates.kriging.learning import Prior, improved
 from sagrs_plugins.surrogates.kriging.posterior import Posterior
@@ -23,9 +24,12 @@ class Kriging:
 
     Options:
         noisy: expect noise in the values. Without this it is learned, but more slowly.
+        rough: expect neighbours to differ more, and main effects to explain more, as they do in
+            tables of experiments.
     """
 
     noisy: bool = False
+    rough: bool = False
     memory: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
     groups: Any = field(default=None, init=False, repr=False)
     categorical: Any = field(default=None, init=False, repr=False)
@@ -35,8 +39,12 @@ class Kriging:
         self._mean, spread = y.mean(axis=0), y.std(axis=0)
         self._spread = np.where(spread > 0, spread, 1.0)
         targets = ((y - self._mean) / self._spread).reshape(len(y), -1)
-        columns = self._columns = Columns(X.shape[1], self.groups, self.categorical)
-        prior = Prior(columns.count, self.noisy)
+        labels, groups = np.unique_inverse(
+            range(X.shape[1]) if self.groups is None else self.groups
+        )
+        beliefs = beliefs_for(len(labels), self.noisy, self.rough)
+        columns = self._columns = Columns(groups, self.categorical, beliefs)
+        prior = Prior(len(labels), beliefs)
 
         warm = len(self.memory.get("learned", ())) == len(prior.mean)
         kernel = Kernel(columns, np.array(self.memory["learned"]) if warm else prior.mean)
