@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sagrs.arrays import Array, Indices, Mask
 
 BARELY = 1e-300  # the violation of a constraint that was not measured
+PENALTY = 1e6  # times the usual rise: such a value on the front does not set its scale
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,15 @@ class Observations:
         from moocore import is_nondominated
 
         rows = rows[is_nondominated(self.objectives[rows], keep_weakly=True)]
-        return rows[self.values[rows].argsort(kind="stable")]
+        return np.take(rows, self.values[rows].argsort(kind="stable"))
 
 
 def _imbalance(objectives: Array, front: Array) -> Array:
     """The distance from the ideal point, where the front spans 0 to 1 in each objective."""
+    rises = front / 2 - front.min(axis=0) / 2
+    usual = np.quantile(rises, 0.5, axis=0, method="lower")
+    sound = ((rises / PENALTY <= usual) | (usual == 0)).all(axis=1)
+    front = front[sound] if sound.any() else front
     ideal, span = front.min(axis=0) / 2, np.ptp(front / 2, axis=0)  # halved, against overflow
     shares = (objectives / 2 - ideal) / np.where(span > 0, span, np.inf)
     return np.asarray(np.hypot.reduce(shares, axis=1))

@@ -16,6 +16,7 @@ from sagrs.plugins.registry import load_plugin
 
 MOST_POINTS = 400  # that the surrogate sees
 CLOSEST = 0.01  # in features: a search crowds its points, and a fit to all would suit only there
+WIDENING = 1.15  # a surrogate takes its own hyperparameters as certain, and so is too sure
 CHUNK = 5_000  # predictions at once, which bounds the memory
 
 
@@ -67,7 +68,8 @@ class Predictor:
     def predict_with_std(self, genomes: Genomes) -> tuple[Array, Array]:
         """The mean, and the deviation of a new reading: the model's doubt and the noise."""
         mean, std = np.hstack([self._model.predict_with_std(p) for p in self._chunks(genomes)])
-        return self._scaling.true_values(mean), np.hypot(std * self._scaling.height, self.noise)
+        deviation = WIDENING * np.hypot(std * self._scaling.height, self.noise)
+        return self._scaling.true_values(mean), deviation
 
     def _chunks(self, genomes: Genomes) -> Any:
         parts = np.array_split(genomes, len(genomes) // CHUNK + 1)

@@ -73,7 +73,7 @@ def _slopes(observations: Observations, best: int, free: Indices, noisy: bool) -
     steps = WIDTH * np.eye(len(free))
     with one_blas_thread():
         model = Model(surrogate, offsets[near] / width, observations.residuals[rows[near]])
-        return (model.predict(steps) - model.predict(-steps)).T / (2 * WIDTH * width)
+        return (model.predict(steps) - model.predict(-steps)).T / float(2 * WIDTH * width)
 
 
 def _unit(variable: Any, coordinate: Array) -> float:

@@ -12,13 +12,20 @@ from sagrs.arrays import Array
 class Surrogate(Protocol):
     """A model of the objective. Any scikit-learn regressor is one.
 
+    The engine fits a copy, so your object is never changed.
+
     Optional:
         predict(X, return_std=True): the mean and its standard deviation.
         memory: a dict of plain data. The engine hands it from one fit to the next and stores it
             with the study; nothing else is sure to outlive a fit.
-        noisy: if this attribute is False, the engine sets it on a copy when noise is declared.
+        noisy: if this attribute is False, the engine sets it when noise is declared.
+        multi_output: True if `y` may be (n, k), so that one fit serves k outputs.
+        groups, categorical: if these attributes exist, the engine sets them before a fit. For each
+            column of X: the number of its variable, and whether it is one option of a choice.
+        has_prior: True if it can be fitted to no results, for the preset "catalogue".
 
-    Optional after a fit, for the default engine:
+    Optional after a fit:
+        noise_: the deviation of one reading.
         metric_: a (d, d) matrix M such that the objective changes equally fast in every direction
             of X @ M.T. It shapes the region, and says which results are near.
         far_gain_: the log factor by which the farthest points cut the errors at the nearest.

@@ -81,7 +81,7 @@ def _likeliest_shifts(fit: "_Posterior", shares: Array) -> Array:
     errors = fit.whiten @ np.concatenate(
         [[shares], logs * np.exp(logs.mean(axis=1, keepdims=True))]
     )
-    misfits = len(fit.whiten) / 2 * np.log(np.vecdot(errors, errors, axis=1) + 1e-300)
+    misfits = len(fit.whiten) / 2 * np.log((errors**2).sum(axis=1) + 1e-300)
     misfits[0] -= WORTH_WARPING
     return np.asarray(np.r_[0, SHIFTS][misfits.argmin(axis=0)])
 
@@ -121,7 +121,7 @@ class _Posterior:
         self.values, errors = values, self.whiten @ values
         self._coefficients = self.whiten.T @ errors
         self._line = self._line_inverse @ (values - self._matrix @ self._coefficients)
-        self._deviations = np.sqrt(np.vecdot(errors, errors, axis=0) / max(len(errors), 1))
+        self._deviations = np.sqrt((errors**2).sum(axis=0) / max(len(errors), 1))
         departures = np.abs(self._contrasts.T @ values).max(axis=0, initial=0)
         self._curved = departures > 1e-10 * np.abs(values * self._scales).max(axis=0) + 1e-100
         self.can_learn = len(errors) > 1 and self._curved.any()
@@ -164,13 +164,13 @@ class _Posterior:
     def _by_weights(self, matrices: Array) -> Array:
         """For each matrix M, Σ M·∂K by the log of each weight."""
         z, products = self._points, self._products
-        singles = np.vecdot(matrices[:, None] @ self._powers, self._powers, axis=-2)
+        singles = (matrices[:, None] @ self._powers * self._powers).sum(axis=2)
         a, b, c = POWERS * self.variances[3:6]
         by_distance = matrices * (3 * self.variances[6] * self._distances)
         by_product = matrices * (products * (a + products * (b + products * c))) - by_distance
         return np.asarray(
             (POWERS * self.variances[:3]) @ singles
-            + np.vecdot(by_product @ z, z, axis=-2)
+            + (by_product @ z * z).sum(axis=1)
             + by_distance.sum(axis=2) @ z**2
         )
 

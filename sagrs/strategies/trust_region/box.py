@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array, Indices
+from sagrs.arrays import Array, Indices, Mask
 from sagrs.engine.step import Step
 from sagrs.space import Mixture, Space
 from sagrs.strategies.trust_region.joint import JointAcquisition
@@ -95,7 +95,9 @@ class Box:
         """
         space, low, high = self.step.space, *self._sides
         gridded = space.steps[self.free] > 0
-        z, solution = self._solve(acquisition, self.coordinates(start).clip(low, high), merit, None)
+        z, solution = self._solve(
+            acquisition, self.coordinates(start).clip(low, high), merit, False
+        )
         if gridded.any():
             z = self.coordinates(space.snap(self.points(z[None]))[0])
             z, solution = self._solve(acquisition, z, merit, gridded)
@@ -103,10 +105,10 @@ class Box:
         return (points if space.allows(points)[0] else space.repair(points))[0], solution
 
     def _solve(
-        self, acquisition: JointAcquisition, start: Array, merit: Merit, held: Any
+        self, acquisition: JointAcquisition, start: Array, merit: Merit, held: Mask | bool
     ) -> tuple[Array, Solution | None]:
-        def holding(limits: tuple[Array, Array]) -> list[Array]:
-            return [each if held is None else np.where(held, start, each) for each in limits]
+        def holding(limits: tuple[Array, Array]) -> tuple[Array, Array]:
+            return np.where(held, start, limits[0]), np.where(held, start, limits[1])
 
         def outputs(z: Array) -> Array:
             points = self.points(z)

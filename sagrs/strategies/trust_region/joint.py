@@ -26,7 +26,7 @@ class JointAcquisition(Acquisition):
         if observations.residuals is not None:
             scored = observations.residuals[rows]
             if scored.shape[1] > len(rows):
-                scored = np.linalg.qr(scored.T, mode="r").T
+                scored = np.transpose(np.linalg.qr(scored.T, mode="r"))
         self._width = scored.shape[1]
         values = np.hstack([scored, observations.constraints[rows].clip(-1e100, 1e100)])
         points, centre = pool.features(step, observations.genomes[rows]), rows == pool.centre

@@ -74,7 +74,7 @@ class LocalSearch(State):
         if self.dim == step.space.dim:
             return rows
         differences = observations.genomes[rows] != observations.genomes[self.centre]
-        return rows[~np.delete(differences, self.free, axis=1).any(axis=1)]
+        return np.compress(~np.delete(differences, self.free, axis=1).any(axis=1), rows)
 
     def design(self, step: Step[Any]) -> list[Suggestion]:
         """Enough points around the centre to show a slope, if it has too few."""

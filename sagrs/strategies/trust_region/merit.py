@@ -38,7 +38,7 @@ class Merit(State):
 
     def fits(self, step: Step[Any]) -> bool:
         """Whether it has been started, on as many constraints as the results now have."""
-        return len(self.ranges) == 1 + step.observations.constraints.shape[1]
+        return len(self.ranges) == 1 + len(step.observations.constraints.T)
 
     def update(
         self,

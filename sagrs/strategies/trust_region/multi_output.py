@@ -220,7 +220,7 @@ class MultiOutputSearch(LocalSearch):
         rows, distances = rows[order[:size]], distances[order[:size]]
         rises = np.abs(observations.values[rows] - observations.values[self.centre])
         rises /= np.maximum(distances / (np.median(distances) or 1), 1) ** 4
-        return rows[rises <= PENALTY * (np.median(rises) or np.inf)]
+        return np.compress(rises <= PENALTY * (np.median(rises) or np.inf), rows)
 
 
 def _first_radius(step: Step[Any]) -> float:

@@ -65,7 +65,7 @@ def next_start(box: Box, acquisition: JointAcquisition, merit: Merit, known: Arr
     sound = space.allows(points) & [solution is None or solution.feasible for _, solution in solved]
     points = points[sound & (cdist(points, known, "chebyshev").min(axis=1) > NEW)]
     if len(points):
-        return points[[acquisition.scores(points).argmin()]]
+        return np.take(points, [acquisition.scores(points).argmin()], axis=0)
     samples = space.repair(samples) if space.rules else samples
     likely = samples[acquisition.violations(samples).argsort(kind="stable")[:LIKELY]]
     return likely[[cdist(likely, known).min(axis=1).argmax()]]
