@@ -20,13 +20,15 @@ IN_BOX = Scheme(mating=0.8, mutation=0.4, offspring=20)
 BRED = Scheme(mating=0.3, mutation=0.2, offspring=50)  # where the operators have to do it all
 SAMPLE = 100  # of each kind
 SHORTLIST = 8
-ITERATIONS = 5
+ITERATIONS, RESTRICTED_ITERATIONS = 3, 6
 STRIDE = 0.1  # of the box: the length of the solver's first step
 MOST_POLISHED = 100  # variables
 
 
 @dataclass(frozen=True)
 class FrontSearch:
+    """The toolbox evolves on the objectives themselves; the policy chooses where it starts."""
+
     toolbox: Any  # only the slots that the user filled; with no `select`, it is selNSGA2
     population_size: int | None
 
@@ -98,6 +100,7 @@ def _polished(step: Step[Any], acquisition: FrontAcquisition, start: Array) -> A
         (1 - start[free]) / STRIDE,
     )
     planes = mixture_planes(step.space)[:, free]
-    solution = sqp(model, np.zeros(len(low)), low, high, planes[planes.any(axis=1)], ITERATIONS)
+    iterations = RESTRICTED_ITERATIONS if acquisition.feasibility.restricts else ITERATIONS
+    solution = sqp(model, np.zeros(len(low)), low, high, planes[planes.any(axis=1)], iterations)
     move = retreat(model, solution, np.zeros(len(solution.multipliers)), low, high)
     return moved(np.outer([1, 0.99, 0.8, 0.4], move)).round(12).clip(0, 1) + 0.0  # 0, not -1e-17

@@ -16,8 +16,8 @@ from sagrs.errors import InputError
 from sagrs.strategies.front_acquisition import FrontAcquisition, FrontPool
 from sagrs.strategies.front_search import FrontSearch
 
-SPARE, MOST_DESIGNED = 3, 20  # the design has a point for each variable, and so many more
-DESIGN_WIDTH = 0.75  # of each range
+SPARE, MOST_DESIGNED = 2, 20  # the design has a point for each variable, and so many more
+DESIGN_WIDTH = 0.65  # of each range: the rim is farther, on average, from wherever the front lies
 BRED_DESIGN = 8  # where genomes are not points of a box
 MOST_FITS = 6  # on one pool, when several results arrive together
 MOST_IN_GP = 60  # variables
