@@ -305,3 +305,12 @@ def test_the_wrong_number_of_values_stops_at_once():
     with pytest.raises(sagrs.SagrsError, match="one number for each of the weights"):
         run(toolbox := bits(cost=lambda one: (1, 2)), 10)
     assert len(toolbox.calls) == 1
+
+
+def test_nothing_is_evaluated_twice_in_a_long_run():
+    toolbox = bits(9)
+    population = [creator.Listed(map(int, f"{number:09b}")) for number in range(500)]
+    for one in population:
+        one.fitness.values = (sum(one),)
+    eaSurrogate(population, toolbox, budget=12, batch_size=3, verbose=False, population_size=10)
+    assert sorted(int("".join(map(str, one)), 2) for one in toolbox.calls) == list(range(500, 512))
