@@ -39,7 +39,7 @@ class FrontSearch:
         if encoding.in_box:
             sample = encoding.repair(_around(parents.clip(0, 1), step.space, rng))
             acquisition.aim(sample)
-            first = sample[np.lexsort(acquisition(sample))[:size]]
+            first = _best(acquisition, sample, size)
         else:
             first = parents[np.resize(rng.permutation(len(parents)), size)]
             generations = max(generations, 1)  # the parents themselves are not new
@@ -57,10 +57,15 @@ class FrontSearch:
             return candidates
         if not encoding.in_box:
             acquisition.aim(candidates)
-        best = candidates[np.lexsort(acquisition(candidates))[:SHORTLIST]]
+        best = _best(acquisition, candidates, SHORTLIST)
         if encoding.in_box:
             best = np.vstack([best, _polished(step, acquisition, best[0])])
         return encoding.repair(best)
+
+
+def _best(acquisition: FrontAcquisition, genomes: Genomes, count: int) -> Genomes:
+    """By violation, and then by the policy's score."""
+    return genomes[np.lexsort(np.array(acquisition(genomes)))[:count]]
 
 
 def _around(parents: Array, space: Space, rng: np.random.Generator) -> Array:
@@ -103,4 +108,5 @@ def _polished(step: Step[Any], acquisition: FrontAcquisition, start: Array) -> A
     iterations = RESTRICTED_ITERATIONS if acquisition.feasibility.restricts else ITERATIONS
     solution = sqp(model, np.zeros(len(low)), low, high, planes[planes.any(axis=1)], iterations)
     move = retreat(model, solution, np.zeros(len(solution.multipliers)), low, high)
-    return moved(np.outer([1, 0.99, 0.8, 0.4], move)).round(12).clip(0, 1) + 0.0  # 0, not -1e-17
+    points = moved(np.outer([1, 0.99, 0.8, 0.4], move))
+    return np.abs(points.clip(0, 1).round(12))  # a bound is 0, and not 1e-17 or -0

@@ -24,7 +24,7 @@ MOST_IN_GP = 60  # variables
 GP_POLICY = "hypervolume,boldness=0.4"  # its trend makes its deviations wide
 # One model, sure of itself, would only fill in the stretch of the front that it knows.
 # So some steps are surveys, on `kriging` and with a bolder policy.
-SURVEY_FROM, SURVEY_EVERY = 50, 3  # trials
+SURVEY_FROM, SURVEY_SHARE = 50, 0.3  # trials; of the steps after those
 SURVEY_POLICY = "hypervolume,boldness=1.5"
 # By the number of objectives: the points of the front that a candidate is compared with.
 # The hypervolume's cost grows as this number to the power of half the objectives.
@@ -89,7 +89,7 @@ class Pareto(Strategy[ParetoState]):
             rows = _relevant(step, rivals, limit, size)
         arrived, step.state.seen = len(observations) - step.state.seen, len(observations)
         surrogate, policy = ("gp", GP_POLICY) if self._suits_gp else (None, None)
-        if observations.trials >= SURVEY_FROM and not observations.trials % SURVEY_EVERY:
+        if observations.trials >= SURVEY_FROM and step.rng.random() < SURVEY_SHARE:
             surrogate, policy = None, SURVEY_POLICY
         return FrontPool(
             rows,

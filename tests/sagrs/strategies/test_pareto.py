@@ -154,11 +154,12 @@ def test_it_adds_to_a_front_of_thousands(objectives):
         return np.sum((points[:, None] - centres) ** 2, axis=2)
 
     points = rng.dirichlet(np.ones(objectives), 3000) @ centres + rng.normal(0, 0.01, (3000, 6))
-    known = Observations(points, distances(points), np.empty((3000, 0)), points[:0])
-    batch = configure(space, objectives).suggest(known, {}, 3, rng)
-    both = distances(np.vstack([points, *(each.genome for each in batch)]))
-    assert [each.origin for each in batch[-1:]] == ["front"]
-    assert moocore.is_nondominated(both)[-3:].all()
+    engine, state = configure(space, objectives), {}
+    for _ in range(4):
+        known = Observations(points, distances(points), points[:, :0], points[:0])
+        [new] = engine.suggest(known, state, 1, rng)
+        points = np.vstack([points, new.genome])
+    assert moocore.is_nondominated(distances(points))[-4:].sum() >= 2
 
 
 @pytest.mark.parametrize(
