@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from sagrs.errors import InputError
-from sagrs.tables import read_table
+from sagrs.tables import Table, read_table
 from sagrs.tables.cells import is_number
 
 
@@ -21,7 +21,7 @@ def read_columns(path: str | PathLike[str], features: Sequence[str] | None) -> d
     columns: dict[str, list[Any]] = {}
     for name in table.columns:
         texts = table.text(name)
-        if texts and texts[-1].casefold() in ("total", "totals", "sum"):
+        if texts and texts[-1].casefold().rstrip(":") in ("total", "totals", "grand total", "sum"):
             raise table.error(len(texts) - 1, name, "every row is a candidate; remove the totals")
         # A stray word must not turn a column of measurements into names.
         numerals = [is_number(text) for text in texts if text]
@@ -39,7 +39,16 @@ def read_columns(path: str | PathLike[str], features: Sequence[str] | None) -> d
             raise table.error(infinite[0], name, "a number must be finite")
         whole = all(math.isnan(number) or number.is_integer() for number in numbers)
         columns[name] = [int(n) if whole and not math.isnan(n) else n for n in numbers]
+    _refuse_footnote(table, [table.text(name) for name in table.columns])
     return columns
+
+
+def _refuse_footnote(table: Table, texts: Sequence[Sequence[str]]) -> None:
+    """A last line with nothing beside it would be a candidate, with each column's mean."""
+    alone = [not any(rest) for _, *rest in zip(*texts, strict=True)]
+    if alone and alone[-1] and 2 * sum(alone) < len(alone):
+        problem = "every row is a candidate; remove this note, or fill in its row"
+        raise table.error(len(alone) - 1, table.columns[0], problem)
 
 
 def as_columns(table: Any) -> dict[str, list[Any]]:

@@ -126,7 +126,7 @@ def _cells(labels: Sequence[Any]) -> list[Any]:
 def _as_shown(label: Any) -> object:
     text = "" if label is None else str(label).strip().casefold()
     try:
-        return float(text)
+        return text if math.isnan(float(text)) else float(text)  # NaN is no key
     except ValueError:
         return text
 

@@ -60,3 +60,15 @@ def test_a_mistake_names_the_file_and_the_cause(tmp_path, text, cause):
     (tmp_path / "space.toml").write_text(text)
     with pytest.raises(InputError, match=f"space.toml.*{cause}"):
         Space.from_toml(tmp_path / "space.toml")
+
+
+@pytest.mark.parametrize("last", ["\nSource: the catalogue,", "Grand total,6"])
+def test_a_line_under_a_table_is_no_candidate(tmp_path, last):
+    (tmp_path / "pumps.csv").write_text(f"name,flow\np,1\nq,2\nr,3\n{last}\n")
+    with pytest.raises(InputError, match="every row is a candidate"):
+        Space({"pump": Rows(tmp_path / "pumps.csv")})
+
+
+@pytest.mark.parametrize("option", [float("nan"), "nan", "NaN"])
+def test_nan_can_be_an_option(option):
+    assert Space({"missing": Choice([option, 0])}).clean({"missing": option})["missing"] is option
