@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from openpyxl import Workbook, load_workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-from openpyxl.utils import get_column_letter
+from openpyxl.utils import get_column_letter, range_boundaries
 
 from sagrs.errors import InputError
 from sagrs.tables.cells import decimal_marks, escape
@@ -24,6 +24,7 @@ MAX_UNPACKED = 10**9  # bytes
 MAX_CELLS = 5 * 10**7
 MOST_ROWS, MOST_COLUMNS = 2**20, 2**14  # Excel's own limits
 _CONTROL = re.compile("_x(00[01][0-9A-F])_")  # how a workbook spells a control character
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
 
 def read_sheets(data: bytes, name: str) -> dict[str, str]:
@@ -37,7 +38,9 @@ def read_sheets(data: bytes, name: str) -> dict[str, str]:
                 for computed in (False, True)
             )
             sheets = {
-                sheet.title: _as_csv(list(_rows(sheet, results[sheet.title], name)), name)
+                sheet.title: _as_csv(
+                    _unmerged(sheet, _rows(sheet, results[sheet.title], name)), name
+                )
                 for sheet in book.worksheets
                 if sheet.sheet_state == "visible"
             }
@@ -69,6 +72,20 @@ def _rows(sheet: Any, results: Any, name: str) -> Iterator[list[Any]]:
         while cells and cells[-1] == "":
             cells.pop()
         yield cells
+
+
+def _unmerged(sheet: Any, given: Iterable[list[Any]]) -> list[list[Any]]:
+    """A cell that is merged over several rows is in each of them, though only the first has it."""
+    rows = list(given)
+    with sheet._get_source() as source:  # openpyxl's streaming reader passes over them
+        spans = _MERGED.findall(source.read())
+    for span in spans:
+        column, top, _, bottom = range_boundaries(span.decode())
+        for row in rows[top:bottom]:
+            if any(cell != "" for cell in row):
+                row += [""] * (column - len(row))
+                row[column - 1 : column] = rows[top - 1][column - 1 : column] or [""]
+    return rows
 
 
 def _shown(cell: Any) -> str | float:

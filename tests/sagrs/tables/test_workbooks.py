@@ -95,3 +95,12 @@ def test_rows_come_from_a_workbook(tmp_path):
     frame.to_excel(tmp_path / "pumps.xlsx", index=False)
     row = Space({"pump": Rows(tmp_path / "pumps.xlsx")}).clean({"pump": {"name": "q"}})["pump"]
     assert row == {"name": "q", "flow": 4, "price": 120}
+
+
+def test_a_cell_merged_over_rows_is_in_each_of_them(tmp_path):
+    rows = [["Pumps"], [], ["name", "flow", "kind"], ["A", 1, "gear"], ["B", 2], ["C", 3], ["D", 4]]
+    book = openpyxl.load_workbook(BytesIO(workbook(pumps=rows)))
+    for span in ("A1:C2", "C4:C5", "C6:C9"):
+        book.active.merge_cells(span)
+    book.save(tmp_path / "pumps.xlsx")
+    assert read_table(tmp_path / "pumps.xlsx").text("kind") == ["gear", "gear", "", ""]
