@@ -19,6 +19,7 @@ from sagrs.rules.comparing import (
     lists_of,
     rising,
 )
+from sagrs.rules.syntax import ODD_NAMES
 
 OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
@@ -147,6 +148,7 @@ class Evaluation:
         raise InputError(
             f"{ast.unparse(node)} is not allowed; use arithmetic, comparisons, and, or, not, "
             + ", ".join([*FUNCTIONS, *EXTREMES, "len"])
+            + f". {ODD_NAMES}"
         )
 
     def _number(self, node: ast.expr) -> Any:

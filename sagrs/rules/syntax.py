@@ -8,9 +8,11 @@ from collections.abc import Collection, Iterator
 from sagrs.errors import InputError
 
 LONGEST_RULE = 5000  # characters
+ODD_NAMES = 'A name with spaces or signs is written x["heat (C)"]'
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _PLUS_MINUS = r"\+/?-|±"
+_SIGNS = {"≤": "<=", "≥": ">=", "≠": "!=", "−": "-"}  # as pasted from a paper
 _NAME = r"(?<![\w.])[^\W\d][\w.]*"
 _RESERVED = ("and", "or", "not", "in", "None", "True", "False")
 
@@ -23,7 +25,7 @@ def parse(text: str, known: Collection[str]) -> ast.expr:
         tree: ast.expr = _Normaliser(known).visit(ast.parse(line, mode="eval").body)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise InputError(
-            f"the rule {text!r} cannot be read; write it like x * y <= 2, or x == 3"
+            f"the rule {text!r} cannot be read; write it like x * y <= 2, or x == 3. {ODD_NAMES}"
         ) from None
     return tree
 
@@ -89,6 +91,7 @@ def _as_python(line: str, known: Collection[str]) -> str:
         _QUOTED,
         _PLUS_MINUS,
         *(rf"(?<![\w.]){re.escape(name)}(?![\w.])" for name in names),
+        *_SIGNS,
         _NAME,
     ]
 
@@ -97,7 +100,8 @@ def _as_python(line: str, known: Collection[str]) -> str:
         if found[0] in names or (has_keyword and found[0] not in _RESERVED):
             return f"x[{found[0]!r}]"
         is_tolerance = re.fullmatch(_PLUS_MINUS, found[0]) and "==" in line[: found.start()]
-        return ">>" if is_tolerance else found[0]  # which binds more loosely than arithmetic
+        # >> binds more loosely than arithmetic.
+        return ">>" if is_tolerance else _SIGNS.get(found[0], found[0])
 
     return re.sub("|".join(patterns), translate, line)
 

@@ -20,6 +20,7 @@ GRID = {
     [
         ("x < y", lambda x, y, **_: x < y),
         ("x * y <= 2", lambda x, y, **_: x * y <= 2),
+        ("−1 ≤ x ≠ 2 and y ≥ 1", lambda x, y, **_: -1 <= x != 2 and y >= 1),
         ("-1 < x <= y != 1", lambda x, y, **_: -1 < x <= y != 1),
         ("not (x > 0 and y >= 1)", lambda x, y, **_: not (x > 0 and y >= 1)),
         ("not 0 < x < 2", lambda x, **_: not 0 < x < 2),
@@ -118,3 +119,9 @@ def test_a_margin_is_the_difference_of_a_comparisons_sides(text, margins):
     rule, columns = Rule(text, ["a", "b"]), {"a": np.array([1.0]), "b": np.array([3.0])}
     assert np.ravel(rule.margins(columns)).tolist() == margins
     assert (rule.violation(columns) == 0) == (max(margins) <= 0)
+
+
+@pytest.mark.parametrize("text", ["sag (mm) <= 1", "val loss <= 1"])
+def test_the_error_for_an_odd_name_shows_how_to_write_it(text):
+    with pytest.raises(InputError, match=r'x\["heat \(C\)"\]'):
+        Rule(text).margins({"mm": np.zeros(1)})
