@@ -21,7 +21,7 @@ class InferredSpace:
     def __init__(self, trials: Sequence[FrozenTrial]):
         self.distributions: dict[str, Any] = {}
         for trial in trials:
-            for name, distribution in trial.distributions.items():
+            for name, distribution in _searched(trial).items():
                 known = self.distributions.get(name, distribution)
                 self.distributions[name] = _hull(known, distribution)
         # Optuna's names may be any text, so rules and settings use these in their place.
@@ -65,7 +65,7 @@ class InferredSpace:
 
     def explains(self, trial: FrozenTrial) -> bool:
         """Whether a complete trial has nothing that calls for another space."""
-        for name, distribution in trial.distributions.items():
+        for name, distribution in _searched(trial).items():
             known = self.distributions.get(name)
             if known is None or _hull(known, distribution) != known:
                 return False
@@ -82,7 +82,16 @@ class InferredSpace:
 
 
 def values_of(trial: FrozenTrial) -> dict[str, float]:
-    return {n: trial.distributions[n].to_internal_repr(value) for n, value in trial.params.items()}
+    return {name: d.to_internal_repr(trial.params[name]) for name, d in _searched(trial).items()}
+
+
+def _searched(trial: FrozenTrial) -> dict[str, Any]:
+    """The distributions, but for one that is too wide for an Integer, as a 64-bit seed's is."""
+    return {
+        name: each
+        for name, each in trial.distributions.items()
+        if not isinstance(each, IntDistribution) or max(-each.low, each.high) <= 2**53
+    }
 
 
 def nearest(distribution: Any, value: float) -> float:

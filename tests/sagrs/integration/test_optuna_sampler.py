@@ -141,3 +141,10 @@ def test_threads_get_different_settings():
 def test_a_bad_option_is_refused_at_once(option, cause):
     with pytest.raises(sagrs.InputError, match=cause):
         sagrs.OptunaSampler(**{option: True})
+
+
+def test_a_64_bit_seed_is_drawn_at_random_beside_the_search():
+    study = new_study()
+    study.optimize(lambda trial: bowl(trial) + 0 * trial.suggest_int("seed", 0, 2**63 - 1), 15)
+    assert len({trial.params["seed"] for trial in study.trials}) == 15
+    assert study.best_value < 0.1
