@@ -14,6 +14,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = sorted(ROOT.glob("docs/*.md"))
 PUBLIC = [
     "",
+    ".algorithms",
     ".experiments",
     ".recommend",
     ".recommend.preferences",
