@@ -1,6 +1,6 @@
 """DEAP's own example scripts, as they are and with eaSurrogate, at equal evaluations.
 
-    python examples/benchmarks/deap_scripts.py path/to/deap/examples --budget 500 --seeds 5
+    python examples/benchmarks/deap_scripts.py path/to/deap/examples --budget 300 --seeds 3
 
 Only the call of the algorithm is changed. The figure is the median over the seeds of the best value
 found; for several objectives, of the hypervolume as a share of that of all the runs together.
@@ -26,7 +26,7 @@ import sagrs
 from sagrs.algorithms import eaSurrogate
 
 SCRIPTS = [
-    *("ga/onemax_short", "ga/onemax_numpy", "ga/tsp", "ga/nqueens", "es/fctmin"),
+    *("ga/onemax_numpy", "ga/tsp", "ga/nqueens", "es/fctmin"),
     *("gp/symbreg", "gp/parity", "gp/ant", "gp/spambase"),
     *("ga/knapsack", "ga/xkcd", "ga/kursawefct", "ga/evoknn"),
 ]
@@ -80,8 +80,8 @@ def figures(weights, runs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--budget", type=int, default=500)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--budget", type=int, default=300)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--only", nargs="+", default=SCRIPTS)
     args = parser.parse_args()
     sagrs.minimize(lambda x: x["order"][0], {"order": sagrs.Permutation(4)}, budget=7)  # imports

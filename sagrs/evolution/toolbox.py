@@ -102,13 +102,13 @@ def private_random(rng: np.random.Generator, numpy: bool = False) -> Iterator[No
     """
     with _RANDOM_LOCK:
         callers = random.getstate()
-        random.seed(rng.random())
+        random.seed(seed := rng.random())
         if numpy:
-            generator = np.random.get_bit_generator()
-            np.random.set_bit_generator(rng.bit_generator)
+            numpys = np.random.get_state(legacy=False)  # noqa: NPY002
+            np.random.seed(int(seed * 2**32))  # noqa: NPY002
         try:
             yield
         finally:
             random.setstate(callers)
             if numpy:
-                np.random.set_bit_generator(generator)
+                np.random.set_state(numpys)  # noqa: NPY002

@@ -123,7 +123,7 @@ def _is_list(variable: Any) -> bool:
 
 def _on_orders(operator: Any, *parents: Genes) -> Genes:
     """An operator on orders, applied to the items' positions."""
-    items = range(len(parents[0]))
+    items: Any = range(len(parents[0]))
     orders = [Individual(sorted(items, key=positions.__getitem__)) for positions in parents]
     child = first_child(operator(*orders))
     if sorted(child) != list(items):

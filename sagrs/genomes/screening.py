@@ -19,7 +19,7 @@ class Candidates:
     def __call__(self, genomes: Genomes) -> Scores:
         scores = np.full((len(genomes), 2), np.inf)
         if len(new := self._acquisition.step.encoding.new(genomes, self._known)):
-            scores[new] = np.transpose(self._acquisition(genomes[new]))
+            scores[new] = np.column_stack(self._acquisition(genomes[new]))
             self._known = np.vstack([self._known, genomes[new]])
             self._scores = np.vstack([self._scores, scores[new]])
         return Scores(*scores.T)

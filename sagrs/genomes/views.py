@@ -29,7 +29,7 @@ def of_orders(orders: Indices) -> list[Array]:
     following = np.roll(orders, -1, axis=1)
     low, high = np.minimum(orders, following), np.maximum(orders, following)
     pairs = size * (size - 1) // 2
-    views = [
+    views: list[Any] = [
         positions,
         (places == np.arange(bins)).reshape(count, -1),
         (places > np.arange(bins - 1)).reshape(count, -1),  # its distance is Spearman's footrule
@@ -117,7 +117,7 @@ def _leaves(genes: Any, place: int) -> Iterator[tuple[int, Any]]:
         for key, part in genes["dict"]:
             yield from _leaves(part, place + code(repr(key)))
     else:
-        yield from _leaves(*genes.values(), place)
+        yield from _leaves(next(iter(genes.values())), place)
 
 
 def _counted(tokens: Sequence[Iterable[int]]) -> Array:
