@@ -54,8 +54,9 @@ class Taylor:
         if len(self._warped):
             shares[:, self._warped] = np.log1p(shares[:, self._warped] / self._shifts[self._warped])
             fit.condition(shares)
-        for _ in range(STEPS[not remembered] if fit.can_learn else 0):
-            fit = _Posterior(X, fit.values, *fit.improved())
+        for _ in range(STEPS[not remembered]):
+            if fit.can_learn:
+                fit = _Posterior(X, fit.values, *fit.improved())
         self._posterior = fit
         self.memory = {"variances": fit.variances.tolist(), "weights": fit.weights.tolist()}
         return self
