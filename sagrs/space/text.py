@@ -59,6 +59,8 @@ def read_assignments(space: Space, assignments: Iterable[str]) -> dict[str, Any]
             raise InputError(f"write a setting as NAME=VALUE, not {assignment!r}")
         if column not in space.columns:
             raise unknown("variable", column, space.columns)
+        if column in cells:
+            raise InputError(f"{column} is given twice")
         try:
             cells[column] = (cell_reader(space, column) or read_number)(text)
         except InputError as error:

@@ -1,6 +1,7 @@
 import pytest
 
 from sagrs import Choice, Fixed, InputError, Integer, Mixture, Real, Rows, Space
+from sagrs.space.text import read_setting
 
 TOML = """
 rules = ["depth * rate < 4"]
@@ -72,3 +73,8 @@ def test_a_line_under_a_table_is_no_candidate(tmp_path, last):
 @pytest.mark.parametrize("option", [float("nan"), "nan", "NaN"])
 def test_nan_can_be_an_option(option):
     assert Space({"missing": Choice([option, 0])}).clean({"missing": option})["missing"] is option
+
+
+def test_a_setting_names_each_variable_once():
+    with pytest.raises(InputError, match="heat is given twice"):
+        read_setting(Space({"heat": (0, 9)}), "heat=1,heat=2")
