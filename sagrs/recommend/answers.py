@@ -42,16 +42,20 @@ def last_imported(log: Iterable[Answer]) -> dict[str, float | None]:
 
 
 def changes(log: list[Answer], ratings: Mapping[str, float], overrule: bool = False) -> Changes:
-    """A rating is news unless it is what the last import said. `overrule` takes it even so."""
+    """What the person changed stays, against any rating that was imported before.
+
+    `overrule` takes such a rating even so.
+    """
     now, before = standing(log), last_imported(log)
-    perhaps_imported = {(answer.item, answer.rating) for answer in log if answer.window is None}
+    # Format 1 did not record which answers were imported.
+    imported = {(a.item, a.rating) for a in log if a.batch is not None or a.window is None}
     found = Changes({}, {}, {}, {})
     for item, rating in ratings.items():
         present = now[item].rating if item in now else None
-        known = before[item] == rating if item in before else (item, rating) in perhaps_imported
+        as_imported = item in now and now[item].batch is not None and present == before[item]
         if present == rating:
             found.same[item] = rating
-        elif known and not overrule:
+        elif (item, rating) in imported and not (as_imported or overrule):
             found.overruled[item] = rating
         else:
             (found.new if present is None else found.changed)[item] = rating

@@ -12,7 +12,7 @@ import numpy as np
 from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.recommend.answers import Changes
-from sagrs.recommend.data import Catalogue, Dataset
+from sagrs.recommend.data import RELEASE_DATE, Catalogue, Dataset
 from sagrs.recommend.data.files import read_file
 from sagrs.recommend.data.items import AUTHOR, ID, ORIGINAL_TITLE, TITLE, YEAR, lines, one_line
 from sagrs.recommend.data.links import read_links
@@ -25,6 +25,7 @@ from sagrs.tables import Table, write_table
 MOST_ROWS = 200_000
 
 _EXPORTED = ["id", "title", "rating"]
+_YEAR = re.compile(r"^-?\d{1,4}(?=(\.0)?$)|\b\d{4}\b")  # alone, or in a date
 _NOT_A_FILM = re.compile(r"episode|tv ?series|game", re.IGNORECASE)  # among IMDb's title types
 
 
@@ -147,11 +148,11 @@ def _entries(table: Table, site: Site | None, catalogue: Catalogue) -> list[Entr
         known = set(catalogue.ids)
         titles = tuple("" if item in known else one_line(item) for item in ids)
     originals, authors, kinds = cells(*ORIGINAL_TITLE), cells(*AUTHOR), cells("title type")
-    years = [text.removesuffix(".0") for text in cells(*YEAR)]
+    years = [_YEAR.search(text) for text in cells(*YEAR, RELEASE_DATE, "released")]
     return [
         Entry(
             titles=[title for title in dict.fromkeys([titles[row], originals[row]]) if title],
-            year=int(years[row]) if years[row].removeprefix("-").isdecimal() else None,
+            year=int(found[0]) if (found := years[row]) else None,
             author=authors[row],
             id=ids[row],
             links={scheme: keys[row] for scheme, keys in links.items() if keys[row]},

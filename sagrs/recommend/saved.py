@@ -115,9 +115,7 @@ class SavedAnswers:
             for item, rating in ratings.items():
                 if item in found.new or item in found.changed:
                     self.append(item, rating, "rated", window, batch)
-                elif (
-                    before.get(item) != rating
-                ):  # it changes nothing, but the next import must know
+                elif before.get(item) != rating:  # no change, but the next import must know
                     self.append(item, rating, "rated", window, batch, undone=True)
         return batch, found
 

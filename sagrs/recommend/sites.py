@@ -36,7 +36,9 @@ class Site:
 
 
 SITES = (
-    Site("Letterboxd", ("letterboxd uri",), ("rating",), Scale(0.5, 5, 0.5), ("date",)),
+    Site(
+        "Letterboxd", ("letterboxd uri",), ("rating",), Scale(0.5, 5, 0.5), ("watched date", "date")
+    ),
     Site(
         "IMDb",
         ("const", "you rated"),

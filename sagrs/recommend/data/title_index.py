@@ -95,7 +95,8 @@ class TitleIndex:
             fit[self._word_rows.of([found for found in exact if found is not None])] = _WORD
         # Typos count only if nothing fits without; a slip in a short word, only if nothing else.
         long = fits[[len(word) > 3 or word.isdigit() for word in needed]]
-        for enough in (fits >= _WORD_BEGUN, fits > 0, long > 0):
+        named = fits[[not word.isdigit() for word in needed]]  # a sequel's title may lack a number
+        for enough in (fits >= _WORD_BEGUN, fits > 0, long > 0, named > 0):
             if len(enough) and (found := enough.all(axis=0) & among).any():
                 return np.asarray(fits.mean(axis=0) * found)
         return np.zeros(len(self.names))

@@ -256,3 +256,17 @@ def test_an_undated_item_is_not_given_to_one_of_two_years(plain):
     assert read("title,year,rating\nDr. No,1962,4\n", plain).ratings == {"007": 4}
     own = read("title,year,rating\nDr. No,1962,4\nDr. No,2030,1\n", plain)
     assert (own.ratings, len(own.doubtful)) == ({}, 2)
+
+
+@pytest.mark.parametrize("column", ["year", "release date"])
+@pytest.mark.parametrize("form", ["{}-10-22", "22/10/{}", "({})", "{}.0"])
+def test_the_year_of_a_date_tells_a_remake_apart(films, column, form):
+    for year, taken in ((2021, 0), (1984, 1)):
+        own = read(f"title,{column},rating\nDune,{form.format(year)},5\n", films)
+        assert len(own.ratings) == taken
+
+
+def test_a_diarys_latest_viewing_counts_whenever_it_was_logged(films):
+    header = "Date,Name,Year,Letterboxd URI,Rating,Watched Date\n"
+    rows = "2020-01-01,Dune,1984,u,5,2019-06-01\n2020-02-01,Dune,1984,u,2,2010-01-01\n"
+    assert list(read(header + rows, films).ratings.values()) == [5]

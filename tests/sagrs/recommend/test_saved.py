@@ -220,3 +220,14 @@ def test_a_sitting_that_has_followed_any_changes_agrees_with_a_new_one(client, d
         one.undo() if said == "undo" else one.say(rng.choice(dataset.catalogue.ids), said)
         assert list(one.sitting.session.answers.items()) == list(one.saved.answers().items())
         assert bool(one.sitting.question()) == (len(one.saved.answers()) < 4)
+
+
+@pytest.mark.parametrize("change", [4, "removed"])
+def test_two_files_that_disagree_cannot_wear_down_a_change(client, change):
+    one = client()
+    for rating in (5, 3):
+        one.bring({"7": rating})
+    one.say("7", change)
+    for rating in (5, 3, 5):
+        one.bring({"7": rating})
+        assert one.sitting.ratings.get("7") == (4 if change == 4 else None)

@@ -50,6 +50,7 @@ def catalogue(tmp_path_factory):
         ("its a wonderful lfe", "It's a Wonderful Life (1946)"),
         ("teh godfather prt ii", "Godfather: Part II, The (1974)"),
         ("fiction pulp", "Pulp Fiction (1994)"),
+        ("wonderful life 3", "It's a Wonderful Life (1946)"),
         ("incepton", "Inception (2010)"),
         ("nception", "Inception (2010)"),
         ("spiderman", "Spider-Man (2002)"),
