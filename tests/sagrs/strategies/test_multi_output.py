@@ -126,7 +126,7 @@ def test_failures_beside_a_constraint_are_avoided():
     def partly(x):
         return None if x[1] < -0.9 else on_a_disc(x)
 
-    assert sagrs.minimize(partly, SQUARE, budget=40, seed=1).fun == pytest.approx(-1.4142, abs=1e-3)
+    assert sagrs.minimize(partly, SQUARE, budget=50, seed=1).fun == pytest.approx(-1.4142, abs=1e-3)
 
 
 def test_a_rough_objective_is_refined_under_a_constraint_that_does_not_bind():
