@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from sagrs.errors import InputError, unknown
-from sagrs.rules.evaluation import WORDS, Columns, Evaluation
+from sagrs.rules.evaluation import EXTREMES, FUNCTIONS, WORDS, Columns, Evaluation
 from sagrs.rules.intervals import Boxes
-from sagrs.rules.syntax import compared_with_zero, equated, has_tolerance, names_in, parse
+from sagrs.rules.syntax import compared_with_zero, equated, has_tolerance, names_in, parse, phrases
 
 
 class Rule:
@@ -21,7 +21,8 @@ class Rule:
     """
 
     def __init__(self, text: str, known: Collection[str] | None = None):
-        self.text, self._tree = text, parse(text, known or ())
+        spelt = phrases(text, [*FUNCTIONS, *EXTREMES, "len"]) if known is None else known
+        self.text, self._tree = text, parse(text, spelt)
         names = names_in(self._tree)
         self._known = names - WORDS.keys() if known is None else known
         self.columns = {name for name in names if name in self._known}

@@ -14,6 +14,8 @@ _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _PLUS_MINUS = r"\+/?-|±"
 _SIGNS = {"≤": "<=", "≥": ">=", "≠": "!=", "−": "-"}  # as pasted from a paper
 _NAME = r"(?<![\w.])[^\W\d][\w.]*"
+_WORD = r"(?!(?:and|or|not|in)\b)\w+"
+_PHRASE = re.compile(rf"(?<![\w.])(?!\d)({_WORD})(?: {_WORD}(?!\.))*(?: \([^()]*\))?")
 _RESERVED = ("and", "or", "not", "in", "None", "True", "False")
 
 
@@ -28,6 +30,12 @@ def parse(text: str, known: Collection[str]) -> ast.expr:
             f"the rule {text!r} cannot be read; write it like x * y <= 2, or x == 3. {ODD_NAMES}"
         ) from None
     return tree
+
+
+def phrases(text: str, functions: Collection[str]) -> list[str]:
+    """What can only be names of several words, such as `value 1` and `heat (C)`."""
+    found = _PHRASE.finditer(text)
+    return [f[0] for f in found if " " in f[0] and not (f[1] in functions and "(" in f[0])]
 
 
 def names_in(node: ast.AST) -> set[str]:

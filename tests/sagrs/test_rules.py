@@ -121,7 +121,20 @@ def test_a_margin_is_the_difference_of_a_comparisons_sides(text, margins):
     assert (rule.violation(columns) == 0) == (max(margins) <= 0)
 
 
-@pytest.mark.parametrize("text", ["sag (mm) <= 1", "val loss <= 1"])
+@pytest.mark.parametrize("text", ["sag(mm) <= 1", "yield% <= 1"])
 def test_the_error_for_an_odd_name_shows_how_to_write_it(text):
     with pytest.raises(InputError, match=r'x\["heat \(C\)"\]'):
         Rule(text).margins({"mm": np.zeros(1)})
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("value 1 <= 0.1", {"value 1"}),
+        ("max heat + sag (mm) < 2 and not val loss > 1e-3", {"max heat", "sag (mm)", "val loss"}),
+        ("abs (a - b) <= max (c, 1) or not (d > 0)", {*"abcd"}),
+        ("a in (1, 2) and x['b c'] == 3 +- 0.5", {"a", "b c"}),
+    ],
+)
+def test_an_outputs_name_may_have_several_words(text, names):
+    assert Rule(text).columns == names
