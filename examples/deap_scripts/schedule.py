@@ -36,16 +36,21 @@ toolbox.register("mutate", tools.mutShuffleIndexes, indpb=0.05)
 toolbox.register("select", tools.selTournament, tournsize=3)
 
 
-def run(algorithm):
-    """The same call for both: only the algorithm differs."""
-    random.seed(1)
-    population, best = toolbox.population(n=20), tools.HallOfFame(1)
-    _, logbook = algorithm(population, toolbox, 0.5, 0.2, 8, halloffame=best, verbose=False)
-    return best[0], sum(logbook.select("nevals"))
+def run(seed, budget=None):
+    """The best value, and the evaluations spent: by eaSimple, or with a budget by eaSurrogate."""
+    random.seed(seed)
+    pop, best = toolbox.population(n=20), tools.HallOfFame(1)
+    if budget is None:
+        _, log = eaSimple(pop, toolbox, 0.5, 0.2, ngen=8, halloffame=best, verbose=False)
+    else:
+        _, log = eaSurrogate(pop, toolbox, 0.5, 0.2, budget=budget, halloffame=best, verbose=False)
+    return best[0].fitness.values[0], sum(log.select("nevals"))
 
 
 if __name__ == "__main__":
-    for algorithm in eaSimple, eaSurrogate:
-        best, evaluations = run(algorithm)
-        [value] = best.fitness.values
-        print(f"{algorithm.__name__}, {evaluations} evaluations: {value:.0f} weighted hours late")
+    for seed in range(1, 4):
+        plain, spent = run(seed)
+        ours, _ = run(seed, spent)
+        print(
+            f"{spent} evaluations: eaSimple {plain:.0f} weighted hours late, eaSurrogate {ours:.0f}"
+        )

@@ -40,16 +40,19 @@ for slot in "mate", "mutate":
     toolbox.decorate(slot, gp.staticLimit(operator.attrgetter("height"), 6))
 
 
-def run(algorithm):
-    """The same call for both: only the algorithm differs."""
-    random.seed(1)
-    population, best = toolbox.population(n=40), tools.HallOfFame(1)
-    _, logbook = algorithm(population, toolbox, 0.5, 0.2, 10, halloffame=best, verbose=False)
-    return best[0], sum(logbook.select("nevals"))
+def run(seed, budget=None):
+    """The best value, and the evaluations spent: by eaSimple, or with a budget by eaSurrogate."""
+    random.seed(seed)
+    pop, best = toolbox.population(n=40), tools.HallOfFame(1)
+    if budget is None:
+        _, log = eaSimple(pop, toolbox, 0.5, 0.2, ngen=10, halloffame=best, verbose=False)
+    else:
+        _, log = eaSurrogate(pop, toolbox, 0.5, 0.2, budget=budget, halloffame=best, verbose=False)
+    return best[0].fitness.values[0], sum(log.select("nevals"))
 
 
 if __name__ == "__main__":
-    for algorithm in eaSimple, eaSurrogate:
-        best, evaluations = run(algorithm)
-        [value] = best.fitness.values
-        print(f"{algorithm.__name__}, {evaluations} evaluations: error {value:.3g} for {best}")
+    for seed in range(1, 6):
+        plain, spent = run(seed)
+        ours, _ = run(seed, spent)
+        print(f"{spent} evaluations: eaSimple error {plain:.3g}, eaSurrogate {ours:.3g}")
