@@ -21,6 +21,7 @@ from sagrs.recommend.doubt import SURE, Entry
 from sagrs.recommend.matching import match
 from sagrs.recommend.sites import Site, read_export, site_of
 from sagrs.tables import Table, write_table
+from sagrs.tables.writing import is_as_written
 
 MOST_ROWS = 200_000
 
@@ -103,17 +104,18 @@ def write_own_ratings(
     ratings: Mapping[str, float],
     ever: Set[tuple[str, float | None]] = frozenset(),
 ) -> None:
-    """Only a table of ratings that were `ever` given here is replaced: another is not ours."""
+    """Only an unedited table of ratings that were `ever` given here is replaced."""
     ours = {(item, catalogue.title(item), rating) for item, rating in {*ever, *ratings.items()}}
 
     def is_export(file: Path) -> bool:
         with suppress(InputError):
             if (table := read_file(file)).columns == _EXPORTED:
                 given = table.numbers("rating").tolist()
-                return ours >= set(zip(table.text("id"), table.text("title"), given, strict=True))
+                found = list(zip(table.text("id"), table.text("title"), given, strict=True))
+                return ours >= set(found) and is_as_written(file, _EXPORTED, found)
         return False
 
-    rows = [(item, catalogue.title(item), rating) for item, rating in ratings.items()]
+    rows = [(item, catalogue.title(item), float(rating)) for item, rating in ratings.items()]
     write_table(path, _EXPORTED, rows, own=is_export)
 
 

@@ -3,8 +3,9 @@
 import csv
 import os
 from collections.abc import Iterable, Sequence
-from io import StringIO
+from io import BytesIO, StringIO
 from pathlib import Path
+from zipfile import ZipFile, is_zipfile
 
 from sagrs.errors import InputError
 from sagrs.files import WAY_OUT, Own, nothing, write_file
@@ -34,14 +35,32 @@ def write_table(
     way_out: str = WAY_OUT,
 ) -> str:
     """Write a workbook if the name ends in .xlsx, and else CSV. The rest is as in `write_file`."""
+    return write_file(path, _content(path, columns, rows), own, way_out)
+
+
+def is_as_written(path: Path, columns: Iterable[str], rows: Iterable[Sequence[object]]) -> bool:
+    """Whether the file is what `write_table` makes of these, with no sheet or remark added."""
+    found, written = path.read_bytes(), _content(path, columns, rows)
+    if not all(is_zipfile(BytesIO(content)) for content in (found, written)):
+        return found == written
+    theirs, ours = (  # a workbook's properties hold the time of writing
+        {part.filename: part.CRC for part in parts if part.filename != "docProps/core.xml"}
+        for parts in (ZipFile(BytesIO(content)).infolist() for content in (found, written))
+    )
+    return theirs == ours
+
+
+def _content(
+    path: str | os.PathLike[str], columns: Iterable[str], rows: Iterable[Sequence[object]]
+) -> bytes:
     suffix = Path(path).suffix.lower()
     if suffix in (".xls", ".xlsm", ".xlsb", ".ods"):
         raise InputError(f"cannot write {path}: tables are written as .csv or .xlsx")
     if suffix == ".xlsx":
         from sagrs.tables.workbooks import format_workbook
 
-        return write_file(path, format_workbook(columns, rows), own, way_out)
-    return write_file(path, csv_bytes(columns, rows), own, way_out)
+        return format_workbook(columns, rows)
+    return csv_bytes(columns, rows)
 
 
 def _cell(value: object) -> object:

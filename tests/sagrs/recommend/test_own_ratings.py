@@ -2,6 +2,7 @@
 
 import zipfile
 
+import openpyxl
 import pytest
 
 from sagrs import InputError
@@ -270,3 +271,16 @@ def test_a_diarys_latest_viewing_counts_whenever_it_was_logged(films):
     header = "Date,Name,Year,Letterboxd URI,Rating,Watched Date\n"
     rows = "2020-01-01,Dune,1984,u,5,2019-06-01\n2020-02-01,Dune,1984,u,2,2010-01-01\n"
     assert list(read(header + rows, films).ratings.values()) == [5]
+
+
+@pytest.mark.parametrize("name", ["mine.csv", "mine.xlsx"])
+def test_an_export_that_has_gained_notes_is_not_replaced(plain, tmp_path, name):
+    path, ratings = tmp_path / name, {plain.catalogue.ids[0]: 4}
+    write_own_ratings(path, plain.catalogue, ratings)
+    if name.endswith("csv"):
+        path.write_bytes(b"My favourites\r\n" + path.read_bytes())
+    else:
+        (book := openpyxl.load_workbook(path)).create_sheet("notes").append(["lend it to Ann"])
+        book.save(path)
+    with pytest.raises(InputError, match="exists already"):
+        write_own_ratings(path, plain.catalogue, ratings)
