@@ -4,7 +4,7 @@ import difflib
 import math
 import re
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -93,6 +93,15 @@ class Outputs:
         """The outputs that the objectives are computed from."""
         return [self.residuals] if self.residuals else list(self.objectives)
 
+    def scored_beside(self, variables: Container[str]) -> list[str]:
+        """Those of `scored` to be measured: of several objectives, some may be variables."""
+        return [name for name in self.scored if name not in variables] or self.scored
+
+    def required(self, variables: Container[str]) -> list[str]:
+        """The outputs that have a role, and are to be measured."""
+        limited = [name for name in self.limited if name not in variables]
+        return list(dict.fromkeys(self.scored_beside(variables) + limited))
+
     def read_by(self, constraint: str) -> list[str]:
         """The names in a constraint's text."""
         return [name for r in self._rules if r.text == constraint for name in sorted(r.columns)]
@@ -124,7 +133,8 @@ class Outputs:
         example = ["min"] * min(count, MOST_OBJECTIVES)
         return (
             f"a result must be one number, not {count}: {reprlib.repr(value)}. For several "
-            f"objectives, give objectives={example}; for residuals, use least_squares; for "
+            f"objectives, give objectives={example} (--min NAME or --max NAME for each); for "
+            "residuals, use least_squares (--least-squares); for "
             "constraints, return sagrs.Outcome(value, constraints)"
         )
 
@@ -132,9 +142,15 @@ class Outputs:
         """The complaint about an output that is not among these."""
         others = [n for n in measured if n not in self.scored and n not in self.limited]
         complaint = f"there is no output {name!r}"
+        if longer := [other for other in others if other.endswith((f" {name}", f".{name}"))]:
+            return (
+                f"{complaint} by itself; give its whole name: {' or '.join(map(repr, longer[:8]))}"
+            )
         if near := difflib.get_close_matches(name, others, n=1):
             return f"{complaint}; is {near[0]!r} a misspelling, or the other way round?"
-        if name == VALUE and others:
+        if name == self.residuals and others:
+            return f"{complaint} beside {', '.join(others[:8])}; give the residuals as one vector"
+        if name.startswith(VALUE) and others:
             return (
                 f"which of {', '.join(others)} is the objective? Give it as --min NAME or "
                 f"--max NAME, or in Python as objectives={{{others[0]!r}: 'min'}}"

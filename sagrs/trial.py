@@ -4,7 +4,7 @@ import math
 import reprlib
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from operator import attrgetter
 from typing import Any, Literal, TypeAlias
 
@@ -186,6 +186,11 @@ def as_outcome(returned: Any) -> Outcome:
     if type(returned) is float and math.isfinite(returned):
         return Outcome(returned)
     given = returned if isinstance(returned, Outcome) else Outcome(returned)
+    if isinstance(returned, Mapping) and isinstance(
+        returned.get("constraints"), list | tuple | np.ndarray
+    ):
+        others = {name: output for name, output in returned.items() if name != "constraints"}
+        given = Outcome(others, returned["constraints"])  # as in a program's line of JSON
     constraints = _numbers(given.constraints, "constraints must be numbers")
     if any(isinstance(c, bool | np.bool_) for c in np.array(given.constraints, object).flat):
         raise NotANumber(  # True would count as 1, and so as broken
@@ -193,7 +198,7 @@ def as_outcome(returned: Any) -> Outcome:
             "for a <= b, give a - b"
         )
     curve = _numbers(given.curve, "a curve must be numbers")
-    value: Any = _named(given.value) if hasattr(given.value, "keys") else None
+    value: Any = _named(given.value)
     error = None if given.error is None else _storable(given.error)
     if error is None and given.stopped and not any(map(math.isfinite, curve)):
         error = "it was stopped before it gave a value"
@@ -207,7 +212,16 @@ def as_outcome(returned: Any) -> Outcome:
     return Outcome(value, constraints, error, given.seconds, curve, stopped)
 
 
-def _named(given: Any) -> dict[str, Any]:
+def _named(given: Any) -> dict[str, Any] | None:
+    """The outputs of a dict, a named tuple, a dataclass or a pandas Series that has names."""
+    if hasattr(given, "_asdict") and len(given) > 1:
+        given = given._asdict()
+    elif is_dataclass(given):
+        given = {each.name: getattr(given, each.name) for each in fields(given)}
+    if not hasattr(given, "keys"):
+        return None
+    if hasattr(given, "__array__") and not all(isinstance(key, str) for key in given.keys()):  # noqa: SIM118
+        return None
     if len(given) > MOST_OUTPUTS:
         raise NotANumber(f"a result may have {MOST_OUTPUTS:,} outputs; give many as one vector")
     outputs = {}
@@ -236,10 +250,12 @@ def _storable(text: object) -> str:
 
 
 def _numbers(given: Any, demand: str) -> tuple[float, ...]:
-    """`given` as a flat tuple of floats, in which None is NaN."""
+    """`given` as a flat tuple of floats, in which None or a masked number is NaN."""
     try:
         array = np.asarray(given)
         numbers = array.astype(float).ravel() if array.dtype.kind in "biufO" else None
+        if numbers is not None and isinstance(given, np.ndarray) and hasattr(given, "mask"):
+            numbers[np.broadcast_to(given.mask, given.shape).ravel()] = math.nan
     except (TypeError, ValueError, OverflowError):
         numbers = None
     if numbers is None:

@@ -147,4 +147,7 @@ def with_a_role(optimizer: "Optimizer") -> list[str]:
     """The objectives, and the first few outputs that constraints limit."""
     roles = optimizer.outputs
     limited = [name for name in roles.limited if name not in optimizer.space.columns]
-    return list(dict.fromkeys([*roles.objectives, *limited[:MOST_LIMITED]]))
+    objectives = (
+        [*roles.objectives] if roles.residuals else roles.scored_beside(optimizer.space.columns)
+    )
+    return list(dict.fromkeys([*objectives, *limited[:MOST_LIMITED]]))

@@ -37,7 +37,7 @@ def read_reading(
 ) -> tuple[Outcome, dict[str, Any] | None]:
     """The outcome, and the variables that are given another value."""
     roles, space = optimizer.outputs, optimizer.space
-    counted = [*roles.scored, *(name for name in roles.limited if name not in space.columns)]
+    counted = roles.required(space.columns)
     known = {name_key(n): n for t in optimizer.trials for n in t.outputs}
     known |= {name_key(name): name for name in counted}
     bare, assignments, texts = [], list(used), {}
@@ -86,13 +86,14 @@ def _unnamed(optimizer: "Optimizer", words: list[str]) -> dict[str, Any]:
     numbers = [_measurement("the value", word) for word in words]
     if roles.residuals:
         return {roles.residuals: numbers}
-    if len(roles.scored) == 1 and words[1:]:
+    scored = roles.scored_beside(optimizer.space.columns)
+    if len(scored) == 1 and words[1:]:
         raise click.UsageError(f"give one value, not {' '.join(words)}; name others, as cost=3.4")
-    by_place = all(name.startswith(VALUE) for name in roles.scored)
-    if len(roles.scored) > 1 and not (by_place and len(words) == len(roles.scored)):
-        example = " ".join(f"{name}=NUMBER" for name in roles.scored)
+    by_place = all(name.startswith(VALUE) for name in scored)
+    if len(scored) > 1 and not (by_place and len(words) == len(scored)):
+        example = " ".join(f"{name}=NUMBER" for name in scored)
         raise InputError(f"the study has {len(roles.scored)} objectives, so name them: {example}")
-    return dict(zip(roles.scored, numbers, strict=True))
+    return dict(zip(scored, numbers, strict=True))
 
 
 def _measurement(name: str, text: str) -> float | bool:

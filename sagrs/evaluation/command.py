@@ -14,7 +14,7 @@ from typing import Any
 
 from sagrs.errors import InputError, unknown
 from sagrs.evaluation.identity import digest
-from sagrs.evaluation.inputs import Inputs, is_code, path_in
+from sagrs.evaluation.inputs import LARGEST_KEPT, Inputs, is_code, is_outside, path_in
 
 # Braces around anything but a name, as in JSON or ${HOME}, are left alone. {{name}} is {name}.
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\{)?([^\W\d][\w.\- ]*)(:[\d.]*[defg])?(?(1)\})\}")
@@ -74,13 +74,17 @@ class Command:
             words.append(inputs.provide(word, typed=not alone) if inputs else word)
         return words
 
-    def fingerprint(self) -> str:
-        """A digest of the scripts that the command names, and of a program of the user's own."""
+    def fingerprint(self, in_place: bool) -> str:
+        """A digest of the user's code that the command names, and of data that no trial changes."""
         own = self.typed if Path(self._program).is_relative_to(self.home) else self.typed[1:]
         digests = []
         for word in own:
             with suppress(OSError, ValueError):
-                if (path := self.home / path_in(word)[1]).is_file() and is_code(path):
+                path = self.home / path_in(word)[1]
+                is_input = (
+                    not (in_place or is_outside(word)) and path.stat().st_size <= LARGEST_KEPT
+                )
+                if path.is_file() and (is_input or is_code(path)):
                     with path.open("rb") as file:
                         digests.append(hashlib.file_digest(file, "sha256").digest())
         return digest(digests)

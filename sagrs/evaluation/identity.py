@@ -9,6 +9,8 @@ import inspect
 import itertools
 import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import fields, is_dataclass
+from enum import Enum
 from functools import partial
 from pathlib import PurePath
 from types import CodeType
@@ -18,27 +20,42 @@ import numpy as np
 
 MOST_ITEMS = 10_000  # that are looked at in an array, a list or a dict
 
-_PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic, PurePath)
+_PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic, PurePath, range, Enum)
 _STORES = {"STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR"}
 _CHANGES = {"STORE_SUBSCR", "append", "extend", "insert", "pop", "remove", "setdefault", "update"}
 
 
 def function_name(function: Any) -> str:
-    """The name as module:name, or alone in a script. A lambda is named by its code."""
+    """The name as module:name. A lambda is named by its code, and a partial by its arguments."""
     function = inspect.unwrap(function)
     if isinstance(function, partial):
-        return function_name(function.func)
+        given = digest(
+            part
+            for name, value in _arguments(function).items()
+            for part in (
+                name.encode(),
+                *_value(function_name(value) if callable(value) else value, set()),
+            )
+        )
+        return f"{function_name(function.func)}(arguments {given[:6]})"
     named = function if hasattr(function, "__qualname__") else type(function)
     if named.__name__ == "<lambda>":
         return f"<lambda {digest(map(_instructions, _nested(function.__code__)))[:6]}>"
     name = named.__qualname__.replace(".<locals>", "")
     module = (getattr(named, "__module__", None) or "_").rpartition(".")[2]
+    if module == "__main__":  # a script, or with no file a notebook
+        module = PurePath(getattr(named, "__globals__", {}).get("__file__", "_")).stem.strip("<>")
     return name if module.startswith("_") else f"{module}:{name}"
 
 
-def same_function(one: str, other: str) -> bool:
-    """Whether two names can be one function's: "cost", "model:cost" and "src/model.py:cost"."""
+def same_function(one: str, other: str, moved: bool = False) -> bool:
+    """Whether two names can be one function's: "cost", "model:cost" and "src/model.py:cost".
+
+    One whose code is known to be the same may have `moved` to another file.
+    """
     (home, _, name), (other_home, _, other_name) = one.rpartition(":"), other.rpartition(":")
+    if moved and name == other_name:
+        return True
     if home.endswith(".py") and other_home.endswith(".py"):
         return one == other
     modules = {
@@ -65,10 +82,8 @@ def _parts(thing: Any, seen: set[int]) -> Iterator[bytes]:
     seen.add(id(thing))
     if isinstance(thing, partial):
         yield from _parts(thing.func, seen)
-        codes = list(_nested(thing.func.__code__)) if hasattr(thing.func, "__code__") else []
-        names = itertools.chain(codes[0].co_varnames if codes else (), map(str, itertools.count()))
-        arguments = dict(zip(names, thing.args, strict=False)) | thing.keywords
-        yield from _constants(dict(sorted(arguments.items())), codes, seen)
+        for value in _arguments(thing).values():
+            yield from _value(value, seen)
     elif inspect.isfunction(thing):
         yield from _function(thing, seen)
     elif hasattr(thing, "__wrapped__"):
@@ -77,6 +92,13 @@ def _parts(thing: Any, seen: set[int]) -> Iterator[bytes]:
         yield from _instance(thing.__self__, seen)
     elif not inspect.isroutine(thing):
         yield from _instance(thing, seen)
+
+
+def _arguments(bound: partial[Any]) -> dict[str, Any]:
+    codes = list(_nested(bound.func.__code__)) if hasattr(bound.func, "__code__") else []
+    names = itertools.chain(codes[0].co_varnames if codes else (), map(str, itertools.count()))
+    arguments = dict(zip(names, bound.args, strict=False)) | bound.keywords
+    return _unchanged(dict(sorted(arguments.items())), codes)
 
 
 def _function(function: Any, seen: set[int]) -> Iterator[bytes]:
@@ -120,6 +142,11 @@ def _is_users(module: str) -> bool:
 
 
 def _constants(named: dict[str, Any], codes: list[CodeType], seen: set[int]) -> Iterator[bytes]:
+    for value in _unchanged(named, codes).values():
+        yield from _value(value, seen)
+
+
+def _unchanged(named: dict[str, Any], codes: list[CodeType]) -> dict[str, Any]:
     """The values, but for those that the code changes, such as a count or a log of its calls."""
     steps = [step for code in codes for step in dis.get_instructions(code)]
     assigned = {step.argval for step in steps if step.opname in _STORES}
@@ -127,16 +154,26 @@ def _constants(named: dict[str, Any], codes: list[CodeType], seen: set[int]) -> 
     for _, line in itertools.groupby(steps, lambda step: step.positions and step.positions.lineno):
         words = {word for step in line for word in (step.opname, *step.argrepr.split())}
         changed |= {word.rstrip(",") for word in words} if words & _CHANGES else set()
-    for name, value in named.items():
-        if name not in assigned and not (name in changed and np.iterable(value)):
-            yield from _value(value, seen)
+    return {
+        name: value
+        for name, value in named.items()
+        if name not in assigned and not (name in changed and np.iterable(value))
+    }
 
 
 def _value(value: Any, seen: set[int]) -> Iterator[bytes]:
+    pandas = sys.modules.get("pandas")
     if isinstance(value, _PLAIN):
         yield repr(value).encode()
     elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
         yield value.flat[:: value.size // MOST_ITEMS + 1].tobytes()
+    elif pandas and isinstance(value, pandas.DataFrame | pandas.Series):
+        rows = value.iloc[:: value.size // MOST_ITEMS + 1]
+        yield from _value(rows.to_numpy().ravel().tolist(), set())
+    elif is_dataclass(value) and not callable(value) and id(value) not in seen:
+        seen.add(id(value))
+        for each in fields(value):
+            yield from _value(getattr(value, each.name, None), seen)
     elif isinstance(value, tuple | list | dict) and id(value) not in seen:
         seen.add(id(value))
         items = value.values() if isinstance(value, dict) else value

@@ -4,15 +4,19 @@ Nothing tells an input from an output that an earlier run has left. So a trial g
 every file but the code, and the few paths that trials must share are watched.
 """
 
+import logging
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
 from sagrs.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 SCRIPTS = {
     *(".awk", ".bash", ".bat", ".cmd", ".dll", ".exe", ".ipynb", ".jar", ".jl", ".js", ".lua"),
@@ -21,6 +25,7 @@ SCRIPTS = {
 }
 WATCHED_FILES = 200  # of a folder
 WATCHED_BYTES = 4096  # of a file
+LARGEST_KEPT = 100_000_000  # bytes, of one file or folder; more is taken for an input
 
 
 class SharedOutput(InputError):
@@ -31,6 +36,12 @@ def path_in(word: str) -> tuple[str, str]:
     """A word as an option, such as "--mesh=", and the rest. A number is never a path."""
     option, name = re.fullmatch(r"([\w.-]+=|)(.*)", word, re.DOTALL).groups()  # type: ignore[union-attr]
     return (option, name) if re.search(r"[^\d.-]", name) else (word, "")
+
+
+def is_outside(word: str) -> bool:
+    """Whether a word, if it is a path, leads out of the folder that it is used in."""
+    path = Path(path_in(word)[1])
+    return path.is_absolute() or ".." in path.parts
 
 
 def is_code(path: Path) -> bool:
@@ -104,12 +115,43 @@ def unshared(words: list[str], folder: Path, root: Path) -> Iterator[None]:
     before = {path: _contents(path) for word in words for path in _shared(word, folder, root)}
     yield
     for path, (version, start) in before.items():
-        now, new_start = _contents(path)
-        if start and now != version and (now[1] <= version[1] or not new_start.startswith(start)):
+        if _rewritten(path, version, start):
             raise SharedOutput(
                 f"trials that run at the same time all write {path}, so one could read another's "
                 f"result. Write {{folder}}/{path.name} in the command, or use one worker"
             )
+
+
+@contextmanager
+def originals_kept(words: list[str], home: Path, root: Path) -> Iterator[None]:
+    """Copy the files that these words name, and keep the copies of any that get rewritten."""
+    copies = {}
+    for word in words:
+        room = LARGEST_KEPT
+        for path in _shared(word, home, root):
+            version, start = _contents(path)
+            if not start or version[1] > room or path in copies or _read_only(path):
+                continue
+            room -= version[1]
+            root.mkdir(exist_ok=True)
+            folder = tempfile.mkdtemp(prefix="original-", dir=root)
+            copies[path] = Path(shutil.copy2(path, folder)), version, start
+    try:
+        yield
+    finally:
+        for path, (copy, version, start) in copies.items():
+            if _rewritten(path, version, start):
+                logger.warning("The program has rewritten %s. What it held is in %s", path, copy)
+            else:
+                shutil.rmtree(copy.parent, ignore_errors=True)
+
+
+def _rewritten(path: Path, version: tuple[int, int], start: bytes) -> bool:
+    """Whether a file has lost what it held. One that has only grown has not."""
+    now, new_start = _contents(path)
+    return (
+        bool(start) and now != version and (now[1] <= version[1] or not new_start.startswith(start))
+    )
 
 
 def _shared(word: str, folder: Path, root: Path) -> list[Path]:

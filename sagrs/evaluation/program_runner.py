@@ -6,14 +6,14 @@ import shlex
 import signal
 import subprocess
 import time
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sagrs.errors import EvaluationError
 from sagrs.evaluation.children import run_contained
 from sagrs.evaluation.folders import SETTINGS, new_trial_folder
-from sagrs.evaluation.inputs import Inputs, unshared
+from sagrs.evaluation.inputs import Inputs, originals_kept, unshared
 from sagrs.evaluation.interruptions import Interrupted, was_told_to_stop
 from sagrs.evaluation.job import Goal, Job
 from sagrs.evaluation.program import Program
@@ -36,6 +36,11 @@ class ProgramRunner:
     identity: str  # of the study
     time_limit: float | None
     parallel: bool
+
+    def guarded(self) -> AbstractContextManager[None]:
+        """For a whole run: keeps what the user's files held, if the program rewrites them."""
+        command = self.program.command
+        return originals_kept(command.typed[1:], command.home, self.root)
 
     def __call__(self, job: Job) -> Outcome:
         start = time.perf_counter()

@@ -11,12 +11,13 @@ import numpy as np
 from sagrs.errors import EvaluationError
 from sagrs.evaluation.printed import (
     NUMBER,
+    Printed,
     as_json,
     as_number,
     named_in,
     numbers_in,
+    plain,
     spaced_in,
-    without_colours,
 )
 from sagrs.outputs import VALUE
 from sagrs.trial import MOST_OUTPUTS, NotANumber, Outcome
@@ -25,6 +26,7 @@ RECORDED_LINES = 10_000  # before these last ones, only outputs with a role are 
 
 _ANY_NUMBER = re.compile(rf"(?<![\w.])(?=[-+]?\.?\d|(?i:nan|inf)\b)(?>{NUMBER})")
 _COMPLAINT = re.compile(r"\b(error|fatal|fail|abort|diverg|exception)", re.IGNORECASE)
+_FATAL = re.compile(r"\W*(ERROR|FATAL)\b")
 _WRAPPED_VECTOR = re.compile(rf"\[(?:\s*(?>{NUMBER}),?)++\s*\]")
 
 
@@ -51,6 +53,8 @@ class Reader:
         lines = _lines(output)
         if not lines:
             raise EvaluationError("it printed nothing")
+        if _FATAL.match(lines[-1]) and not named_in(lines[-1], self.objectives):
+            raise EvaluationError(f"it ended with {lines[-1][:80]!r}")
         outputs, label = self._named(lines), None
         record = as_json(lines[-1]) or {}
         limits = outputs.pop("constraints") if "constraints" in record else ()
@@ -61,6 +65,10 @@ class Reader:
             if _has_text(outputs.get(name)):
                 raise EvaluationError(f"{name} is not a number: {str(outputs[name])[:80]!r}")
         missing = [name for name in self.stored_as if name not in outputs]
+        if missing and (headed := [n for n in outputs if n.endswith(f": {missing[0]}")]):
+            raise NotANumber(
+                f"{missing[0]!r} may be {' or '.join(map(repr, headed[:8]))}; name one"
+            )
         if missing or not outputs:
             problem = f"it printed no number after {[*missing, *self.objectives][0]!r}"
             raise EvaluationError(f"{problem}; its last line is {lines[-1][:80]!r}")
@@ -78,8 +86,8 @@ class Reader:
         for line in _lines(output):
             if self.unnamed and re.fullmatch(NUMBER, line):
                 values.append(as_number(line))
-            elif name in line:
-                values += [value for key, value in named_in(line, [name]) if key == name]
+            elif _mentions(line, name):
+                values += [each.value for each in named_in(line, [name]) if each.name == name]
         return [float(value) for value in values if type(value) in (int, float)]
 
     def _named(self, lines: list[str]) -> dict[str, Any]:
@@ -87,15 +95,15 @@ class Reader:
         wanted = {*self.objectives, *self.limited}
         pairs = [pair for line in lines[-RECORDED_LINES:] for pair in named_in(line, wanted)]
         vectors = set(self.objectives if self.residuals else ())
-        older, sought = [], (wanted - {name for name, _ in pairs}) | vectors
+        older, sought = [], (wanted - {each.name for each in pairs}) | vectors
         for line in reversed(lines[:-RECORDED_LINES]):
-            if any(name in line for name in sought):
+            if any(_mentions(line, name) for name in sought):
                 older += (found := [p for p in named_in(line, wanted) if p[0] in sought])[::-1]
-                sought -= {name for name, _ in found} - vectors
+                sought -= {each.name for each in found} - vectors
         pairs = older[::-1] + pairs
-        outputs = dict(pairs)
+        outputs = _last_of_each(pairs)
         if self.residuals and isinstance(outputs.get(vector := self.objectives[0]), float):
-            outputs[vector] = [value for name, value in pairs if name == vector]
+            outputs[vector] = [each.value for each in pairs if each.name == vector]
         others = [name for name in outputs if name not in wanted and name not in self.variables]
         kept = wanted.union(others[len(wanted) - MOST_OUTPUTS :])
         return {name: value for name, value in outputs.items() if name in kept}
@@ -111,19 +119,19 @@ class Reader:
         if numbers and len(numbers) == len(self.objectives):
             return "", numbers
         pairs = [pair for pair in named_in(last) or spaced_in(last) if pair[0] not in self.limited]
-        if dict(pairs).keys() == set(self.objectives):
-            return "", [outputs[name] for name in self.objectives]
+        if (values := _last_of_each(pairs)).keys() == set(self.objectives):
+            return "", [values[name] for name in self.objectives]
         count = len(_ANY_NUMBER.findall("\n".join(lines[-RECORDED_LINES:])))
         alone = count == len(pairs) == len(self.objectives) == 1 and pairs[0][1] is not None
         if alone and re.match(rf"\W*{re.escape(pairs[0][0])}\W*[\s=:]", last):
-            name, value = pairs[0]
+            name, value, _ = pairs[0]
             if not _COMPLAINT.search(name) or "=" in last or name == "error":
                 outputs.pop(name, None)
                 return name, [value]
         raise self._doubt(lines, count)
 
     def _only_limits(self, line: str) -> bool:
-        names = {name for name, _ in named_in(line, self.limited)}
+        names = {each.name for each in named_in(line, self.limited)}
         return bool(names) and names <= set(self.limited)
 
     def _doubt(self, lines: list[str], count: int) -> Exception:
@@ -141,6 +149,22 @@ class Reader:
         )
 
 
+def _mentions(line: str, name: str) -> bool:
+    return name.rpartition(": ")[2] in line
+
+
+def _last_of_each(pairs: list[Printed]) -> dict[str, Any]:
+    """A name that has other values under other headings is known only with its heading."""
+    by_name: dict[str, dict[str, Any]] = {}
+    for each in pairs:
+        by_name.setdefault(each.name, {})[each.in_full] = each.value
+    outputs = {}
+    for name, values in by_name.items():
+        first, *others = values.values()
+        outputs |= {name: first} if all(value == first for value in others) else values
+    return outputs
+
+
 def _has_text(value: Any) -> bool:
     items = value if isinstance(value, list) else [value]
     return not all(isinstance(item, int | float | None) for item in items)
@@ -148,7 +172,7 @@ def _has_text(value: Any) -> bool:
 
 def _lines(output: str) -> list[str]:
     """The lines that are not blank. A vector that NumPy has wrapped is one line."""
-    text = _WRAPPED_VECTOR.sub(lambda match: " ".join(match[0].split()), without_colours(output))
+    text = _WRAPPED_VECTOR.sub(lambda match: " ".join(match[0].split()), plain(output))
     return [line for line in map(str.strip, text.splitlines()) if line]
 
 

@@ -32,7 +32,7 @@ def facts(result: "Result") -> Facts:
     if "offline_error" in result:
         yield "offline", f"error {result['offline_error']:.4g}"
     if before := [t.number for t in result.history if t.number <= result.edited_after]:
-        yield "edited", f"the objective's code changed after {trial_numbers(before)}"
+        yield "edited", f"the objective changed after {trial_numbers(before)}"
     if result.message:
         yield "status", result.message
 

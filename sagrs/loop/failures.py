@@ -9,6 +9,7 @@ import time
 
 from sagrs.errors import EvaluationError
 from sagrs.loop.optimizer import Optimizer
+from sagrs.loop.rechecks import IN_A_ROW
 from sagrs.trial import Trial
 
 logger = logging.getLogger(__name__)
@@ -95,7 +96,7 @@ class Failures:
             raise self._nothing_succeeded(self._failed or results)
         if self.suspicious and not self._success:
             raise self._nothing_succeeded(self._failed)
-        if self._in_a_row >= FEW and self._optimizer.path:
+        if self._in_a_row >= IN_A_ROW and self._optimizer.path:
             ending = f"The last {self._in_a_row} evaluations failed."
             logger.warning("%s If an outage caused that, %s.", ending, HOW_TO_RETRY)
 

@@ -85,8 +85,8 @@ def minimize(
             logger.warning("Resuming %s: %s.", options["study"], done)
         if prepare:
             prepare(optimizer)
-        evaluate = objective.runner(optimizer, trial_timeout, pool.count)
-        result = Run(optimizer, evaluate, pool, limits).finish()
+        with objective.runner(optimizer, trial_timeout, pool.count) as evaluate:
+            result = Run(optimizer, evaluate, pool, limits).finish()
     if hasattr(objective.target, "offline_error"):  # a changing benchmark keeps its own score
         result["offline_error"] = objective.target.offline_error
     return result

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sagrs.evaluation.reading import Reading
 from sagrs.loop.optimizer import Optimizer
-from sagrs.outputs import VALUE
+from sagrs.outputs import RESIDUALS, VALUE
 from sagrs.trial import NotANumber, Outcome, Trial
 
 logger = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ class Misfits:
 
     def _incomplete(self, trial: Trial, outcome: Outcome, error: NotANumber) -> Trial:
         optimizer, roles = self._optimizer, self._optimizer.outputs
-        needed = [*roles.scored, *(n for n in roles.limited if n not in optimizer.space.columns)]
+        needed = roles.required(optimizer.space.columns)
         lacking = [name for name in needed if name not in outcome.value]
         if self._fitted or any(result.feasible for result in optimizer.trials):
             if not lacking or lacking[0] in roles.scored:
@@ -84,7 +84,7 @@ def _misnamed(name: str, others: list[str]) -> bool:
     """Whether one of the others was plainly meant: "Drag" or "final drag" for "drag"."""
     others = [other.lower() for other in others]
     return bool(
-        (name == VALUE and others)
+        (name in (VALUE, f"{VALUE} 1", RESIDUALS) and others)
         or any(other.endswith((f" {name.lower()}", f".{name.lower()}")) for other in others)
         or difflib.get_close_matches(name.lower(), others, cutoff=LIKENESS)
     )

@@ -1,7 +1,7 @@
 """From whatever a user gives as the objective, to a space, options and a way to evaluate."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,13 +24,17 @@ class Objective:
     space: Space
     options: dict[str, Any]  # the optimiser's, with those that the objective implies
 
+    @contextmanager
     def runner(
         self, optimizer: Optimizer, time_limit: float | None, workers: int
-    ) -> Callable[[Job], Outcome]:
+    ) -> Iterator[Callable[[Job], Outcome]]:
         """What evaluates one trial. A program minds its own time limit."""
         if isinstance(self.target, ProgramSetup):
-            return self.target.runner(optimizer, time_limit, parallel=workers > 1)
-        return FunctionRunner(self.target, Goal.of(optimizer.outputs))
+            runner = self.target.runner(optimizer, time_limit, parallel=workers > 1)
+            with runner.guarded():
+                yield runner
+        else:
+            yield FunctionRunner(self.target, Goal.of(optimizer.outputs))
 
 
 def resolve(fun: Any, space: Any, dim: int | None, options: dict[str, Any]) -> Objective:
@@ -53,10 +57,15 @@ def resolve(fun: Any, space: Any, dim: int | None, options: dict[str, Any]) -> O
     identity: dict[str, Any] = {"problem": fun.removeprefix("./")} if isinstance(fun, str) else {}
     if study is not None:
         name, stored = identity.get("problem") or function_name(function), _existing(study)
-        if stored and stored.problem and same_function(name, stored.problem):
-            name = stored.problem
         installed = isinstance(fun, str) and ":" not in fun  # its name and options say it all
-        identity = {"problem": name, "fingerprint": None if installed else fingerprint(function)}
+        code = None if installed else fingerprint(function)
+        if (
+            stored
+            and stored.problem
+            and same_function(name, stored.problem, moved=code == stored.fingerprint)
+        ):
+            name = stored.problem
+        identity = {"problem": name, "fingerprint": code}
     return Objective(
         function, Space(objective.space), identity | options | _declared(function, options)
     )

@@ -63,7 +63,7 @@ class Predictors:
         )
         derived = record.outputs.residuals and name in record.outputs.objectives
         readings: list[Any] = [
-            trial.value if derived else trial.outputs.get(name) for trial in trials
+            trial.value if derived else record.operands(trial).get(name) for trial in trials
         ]
         if element is None and any(isinstance(reading, np.ndarray) for reading in readings):
             raise InputError(f"{name} is a vector; name one of its elements, such as {name}[0]")

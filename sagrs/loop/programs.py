@@ -100,7 +100,7 @@ class ProgramSetup:
         if self._stored and self._stored.problem == without_constraints != name:
             options["same_problem"] = True  # so that it learns them
         options.setdefault("problem", name)
-        options.setdefault("fingerprint", command.fingerprint())
+        options.setdefault("fingerprint", command.fingerprint(self.program.in_place))
 
     def _require_kept(self, before: list[str], now: list[str]) -> None:
         """An output that is merely named says what the problem is, so another is another's."""
@@ -128,7 +128,7 @@ class ProgramSetup:
         limited = [name for name in outputs.limited if name not in space.columns]
         default = all(re.fullmatch(rf"{VALUE}( \d)?|{RESIDUALS}", name) for name in outputs.scored)
         reader = Reader(
-            [printed.get(name, name) for name in outputs.scored],
+            [printed.get(name, name) for name in outputs.scored_beside(space.columns)],
             [*limited, *(name for stored, name in printed.items() if stored != VALUE)],
             unnamed=default and not self._named,
             residuals=bool(outputs.residuals),

@@ -17,6 +17,7 @@ from sagrs.loop.curves import Curves
 from sagrs.loop.failures import Failures
 from sagrs.loop.misfits import Misfits
 from sagrs.loop.optimizer import Optimizer
+from sagrs.loop.rechecks import Rechecks
 from sagrs.loop.stopping import Limits, Stopping
 from sagrs.plugins.discovery import explain
 from sagrs.study.file import StorageError
@@ -41,6 +42,7 @@ class Run:
         self._optimizer, self._evaluate, self._pool = optimizer, evaluate, pool
         self._stopping = Stopping(optimizer, limits)
         self._failures = Failures(optimizer, limits.give_up)
+        self._rechecks = Rechecks(optimizer)
         self._misfits = Misfits(optimizer, limits.give_up)
         self._curves = Curves(optimizer)
         self._first: list[Trial] = []  # that began together, before any had ended
@@ -87,7 +89,7 @@ class Run:
         return self._optimizer.result(self._stopping.message())
 
     def _next(self) -> Trial | None:
-        if self._lost or self._misfits.mistake or self._stopping.due():
+        if self._lost or self._misfits.mistake or self._stopping.due(self._rechecks.due):
             return None
         if (pause := self._resume_at - time.monotonic()) > 0:
             time.sleep(pause)
@@ -98,7 +100,7 @@ class Run:
             return self._alone
         if self._failures.suspicious:
             return self._failures.control()
-        return next(iter(self._optimizer.ask(claim=True)), None)
+        return self._rechecks.ask() or next(iter(self._optimizer.ask(claim=True)), None)
 
     def _outcome(self, trial: Trial, future: Future[Outcome]) -> Outcome | NotANumber | None:
         """The objective's own exceptions are already outcomes. None is for another attempt."""
@@ -131,6 +133,7 @@ class Run:
             told, misfit = result
             if not self._misfits.mistake:
                 self._failures.see(told, misfit)
+                self._stopping.forget(self._rechecks.see(told))
             self._curves.see(told)
             self._stopping.see(told)
 

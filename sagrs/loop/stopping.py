@@ -86,22 +86,26 @@ class Stopping:
         self._reason: str | None = None
         self._best, self._front = optimizer.best, optimizer.front
         latest = max((trial.number for trial in self._front), default=math.inf)
-        self._stalled = sum(
-            t.finished and t.number > latest and t.origin != "imported" for t in optimizer.trials
-        )
-        self._failed = 0  # in a row. They stall the search only once they are known to be results.
+        results = (t for t in optimizer.trials if t.finished and t.origin != "imported")
+        self._stalled = {trial.number for trial in results if trial.number > latest}
+        self._failed: set[int] = set()  # in a row; they stall the search once a success follows
 
     def see(self, trial: Trial) -> None:
         before, self._front = self._front, self._optimizer.front
         self._best = self._optimizer.best
         if trial.state == "failed":
-            self._failed += 1
+            self._failed.add(trial.number)
         else:
             gained = {t.values for t in self._front} - {t.values for t in before}
-            self._stalled = 0 if gained or not before else self._stalled + self._failed + 1
-            self._failed = 0
+            self._stalled |= {*self._failed, trial.number}
+            self._failed = set()
+            if gained or not before:
+                self._stalled = set()
         if self._callback_stops(trial):
             self._reason = self._reason or "the callback stopped the run"
+
+    def forget(self, failures: list[Trial]) -> None:
+        self._stalled -= {trial.number for trial in failures}
 
     def _callback_stops(self, trial: Trial) -> bool:
         if self._limits.callback is None:
@@ -119,15 +123,16 @@ class Stopping:
     def _best_value(self) -> float:
         return math.nan if self._best is None or self._best.value is None else self._best.value
 
-    def due(self) -> bool:
-        self._reason = self._reason or self._limit_reached()
+    def due(self, in_doubt: bool) -> bool:
+        """While failures are `in_doubt`, the search has not stalled."""
+        self._reason = self._reason or self._limit_reached(in_doubt)
         return self._reason is not None
 
-    def _limit_reached(self) -> str | None:
+    def _limit_reached(self, in_doubt: bool) -> str | None:
         limits, sign = self._limits, -1 if self._optimizer.maximize else 1
         if limits.target is not None and sign * self._best_value <= sign * limits.target:
             return f"the target of {limits.target:g} is reached"
-        if limits.stall is not None and self._stalled >= limits.stall:
+        if limits.stall is not None and len(self._stalled) >= limits.stall and not in_doubt:
             return f"stalled: no improvement in {limits.stall} evaluations"
         if time.monotonic() >= self._deadline:
             return f"the time limit of {limits.max_time:g} s is reached"

@@ -15,9 +15,17 @@ from sagrs.space import Space
 from sagrs.space.spelling import matcher, read_number
 from sagrs.space.text import cell_reader
 from sagrs.tables import Table
-from sagrs.tables.cells import is_missing, is_number
+from sagrs.tables.cells import is_missing, is_number, name_key
+from sagrs.trial import State
 
 FAILURES = ("failed", "fail", "failure", "error", "nan")
+STATES: dict[State, tuple[str, ...]] = {
+    "complete": ("complete", "completed", "done", "ok", "success", "finished"),
+    "pending": ("pending", "running", "waiting"),
+    "failed": FAILURES,
+    "stopped": ("stopped", "pruned", "earlystopped"),
+    "retracted": ("retracted", "withdrawn", "cancelled", "canceled", "abandoned", "excluded"),
+}
 EMPTY = object()  # None may be an option of a choice
 
 _TRUTHS = {"true": True, "false": False}
@@ -55,6 +63,12 @@ def of_variable(table: Table, space: Space, column: str, spelt: str) -> list[Any
         except InputError as error:
             meanings.append(Unreadable(text, str(error)) if text else EMPTY)
     return [meanings[code] for code in codes.tolist()]
+
+
+def state(text: str) -> State | None:
+    """The state that a word stands for, if any."""
+    word = name_key(text).removeprefix("trialstate.")
+    return next((state for state, words in STATES.items() if word in words), None)
 
 
 def failures(table: Table, column: str) -> Mask:

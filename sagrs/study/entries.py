@@ -17,16 +17,8 @@ from sagrs.study import cells
 from sagrs.study.headings import Headings
 from sagrs.study.record import Record
 from sagrs.tables import read_table
-from sagrs.tables.cells import is_missing, name_key
+from sagrs.tables.cells import is_missing
 from sagrs.trial import Setting, State
-
-_STATES: dict[State, tuple[str, ...]] = {
-    "complete": ("complete", "completed", "done", "ok", "success", "finished"),
-    "pending": ("pending", "running", "waiting"),
-    "failed": cells.FAILURES,
-    "stopped": ("stopped", "pruned", "earlystopped"),
-    "retracted": ("retracted", "withdrawn", "cancelled", "canceled", "abandoned", "excluded"),
-}
 
 
 @dataclass(frozen=True)
@@ -79,7 +71,7 @@ class Entries:
             self.headings.find_all(numbered, value_column)
 
     def __iter__(self) -> Iterator[Entry]:
-        table, scored = self.table, self._record.outputs.scored
+        table, scored = self.table, self._record.scored
         failed = np.zeros(len(table), dtype=bool)
         for name in scored:
             for column in self._columns(name)[:1]:
@@ -163,23 +155,21 @@ class Entries:
         return [None if math.isnan(number) else int(number) for number in numbers]
 
     def _states(self) -> Iterator[State | None]:
-        meanings = {word: state for state, words in _STATES.items() for word in words}
         for index, text in enumerate(self._text("state")):
-            word = name_key(text).removeprefix("trialstate.")
-            if not is_missing(text) and word not in meanings:
+            if (state := cells.state(text)) is None and not is_missing(text):
                 raise self.table.error(
                     index,
                     self.headings.own["state"],
-                    f"{text!r} is none of {', '.join(_STATES)}; write one of those, or rename "
+                    f"{text!r} is none of {', '.join(cells.STATES)}; write one of those, or rename "
                     "the column to have it only recorded",
                 )
-            yield meanings.get(word)
+            yield state
 
     def _outputs(self) -> list[dict[str, Any]]:
         table, headings, record, columns = self.table, self.headings, self._record, {}
         for name, column in headings.outputs.items():
             if record.counts(name):
-                columns[name] = cells.measured(table, column, name in record.outputs.scored)
+                columns[name] = cells.measured(table, column, name in record.scored)
             else:
                 columns[name] = cells.recorded(table, column)
         for name, parts in headings.vectors.items():

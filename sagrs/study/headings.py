@@ -16,6 +16,9 @@ DETAILS = ("state", "predicted", "origin", "seconds", "error", "note")  # of a t
 _UNIT = re.compile(r"\s*(\([^()]*\)|\[[^][]*\]|%)$")
 _ELEMENT = re.compile(r"(.+)\[(\d+)\]")
 _NUMBERED = re.compile(r"(?:sagrs|userattrs|systemattrs)?constraints?(\d{0,3})")
+_VERDICT = re.compile(
+    r"(is)?((in)?valid|excluded?|ignored?|discard(ed)?|failed|retracted|withdrawn|pruned|outlier)"
+)
 _OPTUNA_OWN = re.compile(r"number|datetime_(start|complete)|duration|system_attrs_.*|Unnamed: 0")
 _OPTUNA_CONSTRAINT = "system_attrs_constraints:"
 
@@ -214,6 +217,18 @@ class Headings:
                 f"{self._record.numbered_constraints + 1}'; or give the study a limit on it, "
                 f'such as --constraint "{name} <= 0"; or rename it, to have it only recorded',
             )
+        if _VERDICT.fullmatch(key := name_key(_UNIT.sub("", column))) or (
+            re.search("state|status", key)
+            and any(
+                cells.state(text) in ("failed", "stopped", "retracted")
+                for text in self._table.codes(column)[1]
+            )
+        ):
+            raise self._refuse(
+                column,
+                "seems to say which rows count. Say that in one column, 'state', with complete, "
+                "failed or retracted; or rename it, to have it only recorded",
+            )
         if near := misspelt(_UNIT.sub("", column), absent):
             raise self._refuse(column, f"may be meant for {near!r}; call it that, or add that one")
 
@@ -226,7 +241,7 @@ class Headings:
             remedy = "Add it, even if it is empty."
             if name == self._record.outputs.residuals:
                 name = f"{name} 1"
-            elif [name] == self._record.outputs.scored:
+            elif [name] == self._record.scored:
                 remedy = "Name the one with the results: --value-column, or value_column in Python."
             raise InputError(
                 f"{self._table.name} has no column {name!r}; its columns are {columns}. {remedy}"

@@ -81,7 +81,7 @@ class Reconciler:
 
     def _state(self, entry: Entry, trial: Trial | None) -> State:
         """What the row says of its trial. Results outrank a state that an export left there."""
-        scored = [name in entry.outputs for name in self._record.outputs.scored]
+        scored = [name in entry.outputs for name in self._record.scored]
         stale = trial is not None and entry.state == trial.state and all(scored)
         if entry.state in ("failed", "stopped", "retracted") and not stale:
             return entry.state
@@ -120,7 +120,7 @@ class Reconciler:
             cells = self._changed_cells(replace(entry, cells=cells), version)
             outputs = self._changed_outputs(replace(entry, outputs=outputs), version)
         note = "" if any(entry.note == version.note for version in earlier) else entry.note
-        scored = not outputs.keys().isdisjoint(self._record.outputs.scored)
+        scored = not outputs.keys().isdisjoint(self._record.scored)
         if not scored and any(state in (v.state, v.reported_state) for v in earlier):
             state = "pending"
         return replace(entry, cells=cells, outputs=outputs, note=note), state
@@ -141,7 +141,7 @@ class Reconciler:
             trial.state == "retracted" and trial.number in self._record.superseded
         )
         if has_had_result and state not in ("pending", trial.state, trial.reported_state):
-            return "state" if state == entry.state else self._record.outputs.scored[0], trial.status
+            return "state" if state == entry.state else self._record.scored[0], trial.status
         for name in filter(self._record.counts, self._changed_outputs(entry, trial)):
             if not is_blank(kept := trial.outputs.get(name, math.nan)) and not isinstance(
                 kept, str
@@ -163,7 +163,7 @@ class Reconciler:
         outputs = {name: trial.outputs.get(name) for name in entry.outputs}
         outputs |= self._changed_outputs(entry, trial)
         outcome = Outcome(outputs, (), error, None, entry.curve, state == "stopped")
-        with self._entries.blaming(entry, self._record.outputs.scored[0]):
+        with self._entries.blaming(entry, self._record.scored[0]):
             if state == "stopped" and not entry.curve:
                 raise InputError("a stopped trial needs its curve; write failed or retracted")
             return amended(self._record, trial, as_outcome(outcome), setting, entry.note, "wait")
@@ -209,14 +209,14 @@ class Reconciler:
         place = _rounded({n: space.variables[n].canonical(v) for n, v in values.items()})
         if state != "complete":
             yield place, state
-        for name in self._record.outputs.scored if state in ("complete", "failed") else ():
+        for name in self._record.scored if state in ("complete", "failed") else ():
             if name in outputs:
                 yield place, name, _rounded(np.ravel(outputs[name])[:3].tolist())
 
     def _twin(
         self, entry: Entry, state: State, setting: Setting, alike: dict[Any, list[Trial]]
     ) -> Trial | None:
-        scored, best = self._record.outputs.scored, None
+        scored, best = self._record.scored, None
         keys = [*self._keys(setting, entry.outputs, state), *self._keys(setting, {}, "pending")]
         for key in keys:
             for trial in alike.get(key, ()):

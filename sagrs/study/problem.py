@@ -136,12 +136,9 @@ class Statement:
                 f"it is about {stored.name!r}, not {self.name!r}. Name a new study. "
                 f"If the problem is the same, {SAME_PROBLEM}."
             )
-        known = {*record.names, *record.space.columns, *stored.outputs.scored}
-        new = [n for n in outputs.scored + outputs.limited if n not in known]
-        new = [name for name in new if name not in stored.outputs.limited]
-        if new and any(
-            trial.finished and trial.failure is None for trial in record.trials.values()
-        ):
+        known = {*record.names, *record.lacking({})}
+        new = [name for name in outputs.required(record.space.columns) if name not in known]
+        if new and any(trial.state in ("complete", "stopped") for trial in record.trials.values()):
             return (
                 f"it is to {stored.outputs}, and none of its results has {new[0]!r}; they have "
                 f"{', '.join(record.names)}. Name a new study, or first tell {new[0]!r} for the "
@@ -160,7 +157,7 @@ def announce(stored: Problem, problem: Problem, record: Record, study: str) -> N
         dropped = [c for c in stored.outputs.constraints if c not in problem.outputs.constraints]
         goal = problem.outputs
         logger.warning("The goal of %s is now to %s. %s", study, goal, _what_stays(dropped))
-        needed = {*problem.outputs.scored, *problem.outputs.limited} - record.space.columns.keys()
+        needed = problem.outputs.required(record.space.columns)
         results = [t for t in record.in_order() if t.state == "complete"]
         for name in sorted(needed):
             if lacking := [trial.number for trial in results if not _has(trial, name)]:
@@ -171,8 +168,8 @@ def announce(stored: Problem, problem: Problem, record: Record, study: str) -> N
                 )
     if problem.edited_after != stored.edited_after:
         logger.warning(
-            "The objective's code has changed, and %s came before that. If it now gives other "
-            "results, name a new study.",
+            "The objective's code or data has changed, and %s came before that. If it now gives "
+            "other results, name a new study.",
             trial_numbers([t.number for t in record.in_order() if t.finished]),
         )
 

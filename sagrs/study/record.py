@@ -29,6 +29,8 @@ class Record:
 
     def redefine(self, space: Space, outputs: Outputs) -> None:
         self._own_space, self.outputs = space, outputs
+        required = outputs.required(space.columns)
+        self._variables_with_a_role = {*outputs.scored, *outputs.limited}.difference(required)
         self._rebuild()
 
     def put(self, trials: Iterable[Trial]) -> None:
@@ -104,7 +106,7 @@ class Record:
     def _judged(self, trials: Sequence[Trial], constraint_count: int) -> list[Trial]:
         """The trials with all that follows from the roles."""
         outputs, judged = self.outputs, []
-        measured = [self._operands(trial) for trial in trials if trial.finished and trial.outputs]
+        measured = [self.operands(trial) for trial in trials if trial.finished and trial.outputs]
         margins = iter(outputs.margins(measured).tolist() if measured else [])
         numbered = [f"constraint {i + 1}" for i in range(constraint_count)]
         first = next(iter(outputs.objectives))
@@ -117,15 +119,21 @@ class Record:
             if trial.reported_state == "complete":
                 error = outputs.fault(trial.outputs, self.residual_count)
                 state = "failed" if error else "complete"
-                values = () if error else outputs.values(trial.outputs)
+                values = () if error else outputs.values(self.operands(trial))
             judged.append(trial.judged(state, values, limits, trial.predictions.get(first), error))
         return judged
 
-    def _operands(self, trial: Trial) -> Measured:
-        """What a constraint may name: the outputs, and behind them the variables."""
-        if self.space.columns.keys().isdisjoint(self.outputs.limited):
+    def operands(self, trial: Trial) -> Measured:
+        """What a role may name: the outputs, and behind them the variables."""
+        if not self._variables_with_a_role:
             return trial.outputs
-        return {**self.space.flatten(trial.setting), **trial.outputs}
+        cells = self.space.flatten(trial.setting)
+        return {**{name: cells[name] for name in self._variables_with_a_role}, **trial.outputs}
+
+    @property
+    def scored(self) -> list[str]:
+        """The outputs that a result needs for its objectives."""
+        return self.outputs.scored_beside(self.space.columns)
 
     def counts(self, name: str) -> bool:
         """Whether an output has a role."""
@@ -133,10 +141,7 @@ class Record:
 
     def lacking(self, measured: Measured) -> list[str]:
         """The outputs that have a role, and are not among these."""
-        limited = [name for name in self.outputs.limited if name not in self.space.columns]
-        return [
-            name for name in dict.fromkeys(self.outputs.scored + limited) if name not in measured
-        ]
+        return [name for name in self.outputs.required(self.space.columns) if name not in measured]
 
     def in_order(self) -> list[Trial]:
         return [self.trials[key] for key in sorted(self.trials)]

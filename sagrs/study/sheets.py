@@ -21,9 +21,7 @@ if TYPE_CHECKING:
 
 def output_widths(space: Space, roles: Outputs, trials: Sequence[Trial]) -> dict[str, int]:
     """The outputs that have a role or were ever measured, with a vector's length, or else 0."""
-    widths = dict.fromkeys(
-        [*roles.scored, *(n for n in roles.limited if n not in space.columns)], 0
-    )
+    widths = dict.fromkeys(roles.required(space.columns), 0)
     widths |= {roles.residuals: 1} if roles.residuals else {}
     for trial in trials:
         for name, output in trial.outputs.items():

@@ -19,7 +19,7 @@ from sagrs.study.intake import Intake, Reconciler
 from sagrs.study.record import Record
 from sagrs.study.sheets import as_dataframe, check_table_name, export, output_widths, tabulate
 from sagrs.study.store import RELEASED, Store
-from sagrs.study.telling import Missing, amended, corrects, late_constraint, told
+from sagrs.study.telling import Missing, amended, corrects, idle_verdict, late_constraint, told
 from sagrs.tables import write_table
 from sagrs.trial import Setting, Trial, as_outcome, listing
 
@@ -152,7 +152,7 @@ class Study:
 
     def _save(self, trials: Sequence[Trial]) -> None:
         record = self._store.record
-        if consequence := late_constraint(record, trials):
+        if consequence := late_constraint(record, trials) or idle_verdict(record, trials):
             self.warn(consequence)
         if any(corrects(record, trial) for trial in trials) or record.is_widened_by(trials):
             self._store.restart_search()
@@ -246,6 +246,11 @@ class Study:
     @property
     def problem(self) -> str | None:
         return self._store.problem.name
+
+    @property
+    def fingerprint(self) -> str | None:
+        """The digest of the objective's code that the study was last run with."""
+        return self._store.problem.fingerprint
 
     @property
     def identity(self) -> str:

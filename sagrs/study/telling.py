@@ -61,7 +61,7 @@ def amended(
     roles = record.outputs
     given = roles.named(outcome.value, outcome.constraints)
     if outcome.error is not None or outcome.stopped:
-        void = roles.scored if before.finished else []
+        void = record.scored if before.finished else []
         kept = {name: output for name, output in before.outputs.items() if name not in void}
         return before.with_result(outcome, kept | given, setting, note)
     outputs = {**before.outputs, **given}
@@ -77,9 +77,9 @@ def amended(
     after = before.with_result(outcome, outputs, setting, note)
     if not outcome.curve:
         after = replace(after, curve=before.curve)
-    if before.finished and given.keys().isdisjoint(roles.scored):  # only its details change
+    if before.finished and given.keys().isdisjoint(record.scored):  # only its details change
         return replace(after, state=before.reported_state, failure=before.failure)
-    if any(name not in outputs for name in roles.scored) and before.reported_state != "complete":
+    if any(name not in outputs for name in record.scored) and before.reported_state != "complete":
         return replace(after, state="pending", claim=before.claim)
     return after
 
@@ -109,6 +109,19 @@ def late_constraint(record: Record, trials: Sequence[Trial]) -> str | None:
         f"With constraint {count} told here, {trial_numbers(lost)} can no longer be the best, "
         f"until it is told for {'them' if lost[1:] else 'that'} too."
     )
+
+
+def idle_verdict(record: Record, trials: Sequence[Trial]) -> str | None:
+    """What to say of the first result that calls itself infeasible, if that has no role."""
+    for trial in trials:
+        if trial.outputs.get("feasible") is False and not record.counts("feasible"):
+            earlier = (each.outputs.get("feasible") for each in record.trials.values())
+            if not any(verdict is False for verdict in earlier):
+                return (
+                    f"The output 'feasible' has no role, so trial {trial.number} can still be the "
+                    'best. To make it count, give the constraint "feasible >= 1".'
+                )
+    return None
 
 
 def shortcomings(roles: Outputs, trial: Trial) -> list[str]:

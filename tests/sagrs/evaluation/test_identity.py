@@ -3,6 +3,8 @@ import subprocess
 import sys
 from functools import partial
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import sagrs
@@ -78,14 +80,27 @@ def test_an_edit_to_a_helper_or_constant_changes_every_fingerprint(edit):
 
 
 def drag(x, power=1):
-    return x[0] ** power
+    return x[0] ** np.sum(power)
 
 
 def price(x):
     return -x[0]
 
 
-@pytest.mark.parametrize("pair", [(drag, price), (lambda x: drag(x), lambda x: price(x))])
+def through(model, x):
+    return model(x)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        (drag, price),
+        (lambda x: drag(x), lambda x: price(x)),
+        (partial(drag, power=1), partial(drag, power=2)),
+        (partial(drag, power=pd.Series([1])), partial(drag, power=pd.Series([2]))),
+        (partial(through, drag), partial(through, price)),
+    ],
+)
 def test_another_function_is_refused_until_it_is_said_to_be_the_same(tmp_path, pair):
     run = partial(sagrs.minimize, space=LINE, study=tmp_path / "s.db")
     run(pair[0], budget=1)
@@ -95,11 +110,21 @@ def test_another_function_is_refused_until_it_is_said_to_be_the_same(tmp_path, p
     assert run(pair[1], budget=3).nfev == 3
 
 
-def test_other_arguments_are_announced_with_the_trials_before_them(tmp_path, caplog):
+def test_other_constants_are_announced_with_the_trials_before_them(tmp_path, caplog):
     for budget, power in enumerate([1, 1, 2], 1):
-        assert "edited" not in caplog.text
-        sagrs.minimize(partial(drag, power=power), LINE, budget=budget, study=tmp_path / "s.db")
+        assert "has changed" not in caplog.text
+        sagrs.minimize(lambda x, p=power: drag(x, p), LINE, budget=budget, study=tmp_path / "s.db")
     assert "trials 1 to 2" in caplog.text
+
+
+def test_a_function_of_that_name_in_another_script_is_refused_unless_it_is_a_copy(tmp_path):
+    def run(script, body):
+        exec(f"def cost(x): return {body}", names := {"__name__": "__main__", "__file__": script})
+        return sagrs.minimize(names["cost"], LINE, budget=1, study=tmp_path / "s.db")
+
+    assert run("wing.py", "x[0]").problem == run("copy.py", "x[0]").problem == "wing:cost"
+    with pytest.raises(sagrs.StudyError, match="pump:cost"):
+        run("pump.py", "-x[0]")
 
 
 def test_the_command_line_and_python_spell_one_function_differently():

@@ -158,10 +158,13 @@ def test_an_only_number_under_another_name_is_not_the_value():
     assert [trial.value for trial in result.history] == [5, None]
 
 
-def test_an_edited_script_is_announced(caplog):
+@pytest.mark.parametrize("edited", ["simulate", "mesh.dat"])
+def test_an_edited_script_or_input_is_announced(caplog, edited):
+    program = sagrs.Program(f"{script('echo $1')} mesh.dat")
     for budget, text in enumerate(["echo $1", "echo $1", "echo -$1"], 1):
-        assert "edited" not in caplog.text
-        sagrs.minimize(sagrs.Program(script(text)), RATE, budget=budget, study="s.db")
+        assert "has changed" not in caplog.text
+        Path(edited).write_text(f"#!/bin/sh\n{text}\n")
+        sagrs.minimize(program, RATE, budget=budget, study="s.db")
     assert "trials 1 to 2" in caplog.text
 
 
@@ -193,6 +196,33 @@ def test_an_output_that_parallel_trials_must_share_is_refused_but_a_log_is_not(i
         with pytest.raises(sagrs.InputError, match=r"\{folder\}/out.txt") as caught:
             sagrs.minimize(program, RATE, **options)
     assert caught.value.result.nfev == 0
+
+
+@pytest.mark.parametrize("way", ["full", "above", "in place"])
+def test_a_file_that_trials_rewrite_where_it_lies_is_kept(way, caplog):
+    start = {"full": Path.cwd(), "above": Path("..", Path.cwd().name), "in place": Path()}[way]
+    Path("out.txt").write_text("precious")
+    Path("in.txt").write_text("only read")
+    command = f"{script('echo $1 > $2; cat $2')} {start / 'out.txt'} {start / 'in.txt'}"
+    sagrs.minimize(sagrs.Program(command, in_place=way == "in place"), RATE, budget=2, study="s.db")
+    [kept] = Path("s.trials").glob("original-*/*")
+    assert (kept.read_text(), str(kept) in caplog.text) == ("precious", True)
+
+
+def test_a_file_that_trials_rewrite_in_a_folder_is_kept():
+    Path("results").mkdir()
+    Path("results/out.txt").write_text("precious")
+    program = sagrs.Program(f"{script('echo $1 > $2/out.txt; echo $1')} results/")
+    sagrs.minimize(program, RATE, budget=1, study="s.db")
+    assert [path.read_text() for path in Path("s.trials").glob("original-*/*")] == ["precious"]
+
+
+def test_a_name_under_two_headings_stops_the_run_and_its_result_counts_later():
+    command, options = script("echo val: loss = $1; echo train: loss = 7"), {"study": "s.db"}
+    with pytest.raises(sagrs.InputError, match="'val: loss' or 'train: loss'"):
+        sagrs.minimize(sagrs.Program(command, value="loss"), RATE, **options)
+    result = sagrs.minimize(sagrs.Program(command, value="val: loss"), budget=2, **options)
+    assert [t.value for t in result.history] == [t.x["rate"] for t in result.history]
 
 
 def test_an_option_stays_its_own_text_and_can_still_be_opened():

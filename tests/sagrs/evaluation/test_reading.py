@@ -62,6 +62,9 @@ def test_a_choice_of_values_is_a_mistake_that_shows_them(output):
         ("drag = 1,5\n", "drag", "1,5"),
         ("drag = 12ms\n", "drag", "12ms"),
         ("drag = 0.4\ndrag = ******\n", "drag", r"\*\*\*"),
+        ("drag = 0.4\nERROR: solver diverged", "drag", "diverged"),
+        ("drag = 3 x 10^-4", "drag", "not a number"),
+        ("drag: 0.5 -> 0.3", "drag", "not a number"),
         ("meshing\n", "drag", "after 'drag'"),
     ],
 )
@@ -96,6 +99,14 @@ def test_a_trial_with_no_value_fails(output, name, cause):
         ("epoch 3 loss 0.25 acc 0.9", "loss"),
         ("10/10 [====] - 1s 2ms/step - loss: 0.25 - val_loss: 0.9", "loss"),
         ("lift = 3 kN drag = 0.25 kN", "drag"),
+        ("loss = 0.25\nval: loss = 3", "loss"),
+        ("step 1: drag = 3\nstep 2: drag = 0.25\nResult: drag = 0.25", "drag"),
+        ("[Sat Jan 2 INFO] drag = 3\n[Sun Jan 3 WARNING] drag = 0.25", "drag"),
+        ("drag = 0.25\nmax. drag = 7", "drag"),
+        ("loss = 1\nval. loss = 0.25", "val. loss"),
+        ("{'loss': np.float64(0.25)}", "loss"),
+        ("loss = tensor(0.25, device='cuda:0')", "loss"),
+        ("100%|###| 10/10 [00:01<00:00, 9.1it/s, loss=0.25]", "loss"),
         ("done (drag = 0.25)", "drag"),
         ("drag = 0.25\n" + "iterating 1\n" * 11_000, "drag"),
     ],
@@ -103,6 +114,30 @@ def test_a_trial_with_no_value_fails(output, name, cause):
 )
 def test_a_whole_name_matches(output, name):
     assert read(output, name).value[name] == 0.25
+
+
+@pytest.mark.parametrize(
+    ("form", "heading"),
+    [
+        ("{0}: loss = {1}\n", "val"),
+        ("{0}: loss={1} ", "val"),
+        ("{0}: time = 3 s, loss = {1} | ", "val"),
+        ("[{0}] accuracy=1 loss={1}\n", "val"),
+        ("{0} | loss {1}\n", "val"),
+        ("Sat Jan  2 10:30:00 INFO {0} - loss: {1}\n", "val"),
+        ("{0} set: epoch 3: loss: {1}\n", "val set epoch"),
+        ("phase={0}, loss={1}\n", "phase val"),
+        ('{{"split": "{0}", "loss": {1}}}\n', "val"),
+    ],
+)
+def test_one_name_under_two_headings_is_two_outputs(form, heading):
+    steps = [("val", 3), ("train", 2), ("val", 1), ("train", 0.5)]
+    output, name = "".join(form.format(*step) for step in steps), f"{heading}: loss"
+    outputs = read(output, "loss").value
+    assert ("loss" in outputs, outputs[name]) == (False, 1)
+    assert read(output, name).value[name] == 1
+    assert Reader([name], unnamed=False).steps(output) == [3, 1]
+    assert name not in read(form.format("train", 2) + "\nsteps = 1", name).value
 
 
 def test_a_name_is_not_found_inside_another():

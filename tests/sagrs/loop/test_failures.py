@@ -19,13 +19,14 @@ LINE = [(0, 1)]
 class Service:
     """Fails on the calls that are `down`, and wherever `works` is false."""
 
-    def __init__(self, down=(), works=lambda x: True):
+    def __init__(self, down=(), works=lambda x: True, error=None):
         self.down, self.works, self.calls = down, works, []
+        self.error = error or OSError("no route")
 
     def __call__(self, x):
         self.calls.append(x[0])
         if len(self.calls) in self.down or not self.works(x[0]):
-            raise ConnectionError("no route")
+            raise self.error
         return x[0]
 
 
@@ -84,7 +85,35 @@ def test_resuming_explores_further_where_nothing_has_worked_yet(run):
     assert len(set(service.calls)) == 12
 
 
-def test_a_short_outage_is_retried_on_request(run):
+@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize(
+    ("down", "error"), [(range(3, 9), None), (range(1, 7), None), ([4], ConnectionError())]
+)
+def test_an_outage_that_ends_by_itself_leaves_no_failure(run, down, error, workers):
+    service = Service(down, error=error)
+    with ThreadPoolExecutor(workers) as executor:
+        result = run(service, budget=14, give_up=15, executor=executor)
+    assert (states(result).count("complete"), result.nfev) == (14, 14)
+    worked = {trial.value for trial in result.history}
+    assert {service.calls[call - 1] for call in down} <= worked
+
+
+def test_an_outage_does_not_stall_the_search(run):
+    result = run(Service(range(2, 7)), x0=[0], stall=4, give_up=15)
+    assert states(result).count("complete") == 5
+
+
+@pytest.mark.parametrize("pause", [4, 6, 7])
+def test_an_error_that_a_setting_causes_is_rechecked_once_even_if_resumed(run, pause):
+    starts = [[x] for x in (0.1, 0.2, 0.6, 0.7, 0.8, 0.3, 0.65, 0.75, 0.85, 0.4, 0.45)]
+    service = Service(works=lambda x: x < 0.5)
+    options = {"x0": starts, "budget": 12, "give_up": 15}
+    run(service, callback=lambda progress: progress.nfev == pause, **options)
+    assert states(run(service, **options)).count("failed") == 7
+    assert service.calls == np.insert(starts, 6, 0.6).tolist()
+
+
+def test_a_few_failures_are_retried_on_request(run):
     assert states(run(Service(down=[2, 3]), budget=5)).count("failed") == 2
     result = run(service := Service(), budget=5, retry_failed=True)
     assert (states(result), len(service.calls)) == (["complete"] * 5, 2)

@@ -1,7 +1,11 @@
 """`minimize` with named outputs, constraints, residuals and several objectives."""
 
 import math
+from collections import namedtuple
+from dataclasses import make_dataclass
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import sagrs
@@ -96,3 +100,57 @@ def test_the_wrong_number_of_values_says_what_to_write(tmp_path):
     assert sagrs.load_study(tmp_path / "s.db", objectives=["min", "min"]).best.values == (1, 2)
     with pytest.raises(sagrs.InputError, match="3 numbers"):
         sagrs.minimize(lambda x: (1, 2), LINE, objectives=["min"] * 3)
+
+
+def test_one_of_several_objectives_may_be_a_variable(tmp_path):
+    space, study = {"hours": (1, 9), "heat": (0, 1)}, tmp_path / "s.db"
+    sagrs.minimize(
+        lambda x: {"yield": x["hours"] - x["heat"]},
+        space,
+        objectives={"yield": "max"},
+        budget=3,
+        study=study,
+    )
+    optimizer = sagrs.Optimizer(space, objectives={"yield": "max", "hours": "min"}, study=study)
+    optimizer.write_sheet(sheet := tmp_path / "w.csv", optimizer.ask())
+    header, row = sheet.read_text("utf-8-sig").splitlines()
+    assert header == "trial,hours,heat,yield,note"
+    sheet.write_text(f"{header}\n{row[:-1]}20,\n")
+    optimizer.read_sheet(sheet)
+    assert [t.values for t in optimizer.trials] == [
+        (t.outputs["yield"], t.x["hours"]) for t in optimizer.trials
+    ]
+    assert optimizer.front[0].number == 4
+
+
+@pytest.mark.parametrize(
+    "kind", [namedtuple("Both", "cost gain"), make_dataclass("Both", ["cost", "gain"])]
+)
+def test_a_results_fields_are_taken_by_name(kind):
+    optimizer = sagrs.Optimizer([(0, 1)], objectives={"gain": "max", "cost": "min"})
+    assert optimizer.add([0.5], kind(cost=1, gain=2)).values == (2, 1)
+
+
+def test_residuals_may_be_a_series_and_a_masked_one_is_no_number():
+    optimizer = sagrs.Optimizer([(0, 1)], residuals=True)
+    assert optimizer.add([0.5], pd.Series([3.0, 4.0])).value == 12.5
+    assert optimizer.add([0.6], np.ma.masked_equal([1.0, -9999], -9999)).state == "failed"
+
+
+def test_a_study_that_stopped_at_two_unnamed_values_goes_on_once_they_are_named(tmp_path):
+    def run(**roles):
+        return sagrs.minimize(
+            lambda x: (x[0], -x[0]), [(0, 1)], budget=3, study=tmp_path / "s.db", **roles
+        )
+
+    with pytest.raises(sagrs.InputError, match="--min NAME"):
+        run()
+    assert run(objectives={"a": "min", "b": "min"}).success
+
+
+def test_a_result_that_calls_itself_infeasible_is_not_passed_over(caplog):
+    optimizer = sagrs.Optimizer([(0, 1)])
+    for x in (0.1, 0.2):
+        optimizer.add([x], {"value": 1, "feasible": False})
+    assert caplog.text.count('"feasible >= 1"') == 1
+    assert optimizer.add([0.5], {"value": 1, "constraints": [2, -1]}).constraints == (2, -1)

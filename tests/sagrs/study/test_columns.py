@@ -247,3 +247,21 @@ def test_residuals_are_filled_in_a_column_each(file):
     optimizer.read_sheet(file("trial,residual 2,residual 1", "1,4,3", "2,,1"))
     assert (optimizer.best.value, optimizer.best.outputs["residuals"].tolist()) == (12.5, [3, 4])
     assert math.isnan(optimizer.trials[1].outputs["residuals"][1])
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [
+        ("valid", "no"),
+        ("Excluded", "TRUE"),
+        ("state (final)", "retracted"),
+        ("trial_status", "ABANDONED"),
+    ],
+)
+def test_a_column_that_says_which_rows_count_is_not_just_recorded(tmp_path, column, cell):
+    optimizer = Optimizer({"heat": (0, 9)})
+    (table := tmp_path / "t.csv").write_text(f"heat,value,{column}\n1,2,{cell}\n")
+    with pytest.raises(InputError, match="which rows count"):
+        optimizer.import_csv(table)
+    table.write_text("heat,value,state of matter\n1,2,solid\n")
+    assert optimizer.import_csv(table).recorded == ["state of matter"]
