@@ -265,7 +265,7 @@ def _constraints(given: Any) -> tuple[str, ...]:
 
 
 def _spelt_out(text: str) -> str:
-    if re.search("[<>=]", text):
+    if re.search("[<>=≤≥≠]", text):
         return text
     if not re.search(r"[^\W\d]", re.sub(r"(?<=\d)[eE](?=[-+\d])", "", text)):
         raise InputError(f'a constraint names an output, as in "impurity <= 0.05"; not {text!r}')

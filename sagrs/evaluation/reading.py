@@ -158,7 +158,7 @@ def _last_of_each(pairs: list[Printed]) -> dict[str, Any]:
     by_name: dict[str, dict[str, Any]] = {}
     for each in pairs:
         by_name.setdefault(each.name, {})[each.in_full] = each.value
-    outputs = {}
+    outputs: dict[str, Any] = {}
     for name, values in by_name.items():
         first, *others = values.values()
         outputs |= {name: first} if all(value == first for value in others) else values

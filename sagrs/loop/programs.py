@@ -85,7 +85,7 @@ class ProgramSetup:
             first = max(count - len(names), 0) + 1  # after those of a JSON line
             self._stored_as |= {name: f"constraint {i}" for i, name in enumerate(names, first)}
             given = [text for text in given if bare[text] not in names]
-        elif self._stored and not all(re.search("[<>=]", text) for text in given):
+        elif self._stored and not all(re.search("[<>=≤≥≠]", text) for text in given):
             self._require_kept(self._stored.outputs.limited, limited)
         self.options["constraints"] = given
 

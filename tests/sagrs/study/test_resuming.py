@@ -79,7 +79,7 @@ def test_another_name_needs_saying_once_and_an_edit_is_announced(path, caplog):
     assert not caplog.text
     answer(Optimizer(SPACE, problem="air", fingerprint="2", study=path), 2)
     assert "trials 1 to 3 came before" in caplog.text
-    assert "code changed after trials 1 to 3" in repr(load_study(path).result())
+    assert "objective changed after trials 1 to 3" in repr(load_study(path).result())
 
 
 def test_roles_change_among_the_outputs_that_were_recorded(path, caplog):
