@@ -18,6 +18,7 @@ FEWEST, NOISY_FEWEST, SPARSE_FEWEST = (1, 3), (2, 15), (4, 15)
 REAL_GAIN = 0.02  # of the median rise above the best
 PATIENCE = 0.8  # for each doubling of the variables past two
 PATIENCE_EACH = 5  # for each variable of the best point that refining cannot help
+REAL_PATIENCE_EACH = 2  # the same among real numbers alone, where refining has the most to gain
 PATIENCE_EACH_AT_MOST, MOST_PATIENCE = 3, 28  # for each variable of the space, and in all
 
 # A few variables among many
@@ -73,10 +74,8 @@ class Handover(State):
 
         on_bound = np.abs(observations.genomes[best] - 0.5) > 0.5 - 1e-9
         rigid = np.unique(space.groups[((space.steps > COARSE) | on_bound) & self.matter(step)])
-        patience = int(PATIENCE * np.log2((space.groups.max() + 1) / 2)) + PATIENCE_EACH * len(
-            rigid
-        )
+        variables = space.groups.max() + 1
+        each = PATIENCE_EACH if space.steps.any() else REAL_PATIENCE_EACH
+        patience = int(PATIENCE * np.log2(variables / 2)) + each * len(rigid)
         misses = len(observations.succeeded(observations.since(self.gained + 1)))
-        return misses >= min(
-            patience, PATIENCE_EACH_AT_MOST * (space.groups.max() + 1), MOST_PATIENCE
-        )
+        return bool(misses >= min(patience, PATIENCE_EACH_AT_MOST * variables, MOST_PATIENCE))

@@ -140,9 +140,11 @@ def test_a_batch_is_spread_and_still_converges():
 
 def test_declared_noise_is_averaged_away():
     rng = np.random.default_rng(0)
-    result = sagrs.minimize(
-        lambda x: bowl(x) + rng.normal(), SQUARE, budget=100, seed=1, noisy=True
-    )
+    runs = [
+        sagrs.minimize(lambda x: bowl(x) + rng.normal(), SQUARE, budget=80, seed=seed, noisy=True)
+        for seed in range(3)
+    ]
+    result = sorted(runs, key=lambda run: bowl(run.x))[1]
     assert bowl(result.x) < 0.1
     assert result.fun_is == "predicted"
     assert abs(result.fun) < 0.5 < -min(trial.value for trial in result.history)

@@ -97,7 +97,7 @@ def test_refining_starts_early_in_a_bowl_and_late_where_the_best_is_on_bounds():
         )
         return [*origins(result.history), "local"].index("local")
 
-    assert first_local(0.4) < 14 < first_local(np.array([0.4, 2, -1, 2]))
+    assert first_local(0.4) <= 9 < first_local(np.array([0.4, 2, -1, 2]))
 
 
 def test_results_at_other_values_of_a_fixed_number_guide_the_first_suggestion():

@@ -1,6 +1,6 @@
 """What is believed of an objective before any data. Variances are relative to the Matérn term's."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ DECLARED_NOISE = -2.0, 1.5
 # Among many variables, most are expected to matter little, and a few to act by their main effects.
 # Between FEW and MANY, the beliefs move to these.
 FEW, MANY = 14, 100
-SPARSE = {"length": (1.5, 1.0), "own_length": 1.5, "effects": (0.8, 1.3)}
+SPARSE: dict[str, Any] = {"length": (1.5, 1.0), "own_length": 1.5, "effects": (0.8, 1.3)}
 
 
 def beliefs_for(variables: int, noisy: bool, rough: bool) -> Beliefs:
