@@ -12,7 +12,7 @@ from sagrs.genomes.evaluation import VARIABLE, Evaluation, MappedWorkers
 from sagrs.genomes.journal import Journal
 from sagrs.loop.minimize import minimize
 from sagrs.loop.optimizer import Optimizer, require_count
-from sagrs.loop.stopping import Progress
+from sagrs.loop.stopping import GIVE_UP, Progress
 from sagrs.space.individuals import Individuals
 
 __all__ = ["eaSurrogate"]
@@ -61,7 +61,7 @@ def eaSurrogate(
         budget = _as_deap_would_spend(population, ngen, lambda_, cxpb, mutpb)
     if ngen is None:
         ngen = max(budget // (lambda_ or len(population)), FEWEST_RECORDS) - 1
-    evaluation = Evaluation(breeder, population[0].fitness.weights)
+    evaluation = Evaluation(breeder, population[0].fitness.weights, halloffame)
     journal = Journal(evaluation, mu or len(population), budget, ngen, stats, halloffame, verbose)
     users_callback = options.pop("callback", None)
 
@@ -132,5 +132,6 @@ def _implied(breeder: Breeder, evaluation: Evaluation, options: dict[str, Any]) 
     resumed = study is not None and Path(study).expanduser().exists()
     return {
         "objectives": evaluation.objectives,
+        "give_up": max(GIVE_UP, len(breeder.first)),  # infinity is a common penalty
         "seed": None if resumed else random.getrandbits(32),
     }

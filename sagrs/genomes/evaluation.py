@@ -7,13 +7,14 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from deap import tools
 
 from sagrs.evaluation.function import describe_error
 from sagrs.evaluation.pool import Workers
 from sagrs.genomes.breeder import Breeder
 from sagrs.trial import NotANumber, Outcome, Setting, Trial, as_outcome
 
-VARIABLE = "individual"
+VARIABLE, SUM = "individual", "weighted sum"
 MOST_OBJECTIVES = 6  # more weights than this are cases, as for lexicase selection, and are summed
 BATCH = 4  # for a `map` that does not show how many workers it has
 
@@ -21,13 +22,16 @@ BATCH = 4  # for a `map` that does not show how many workers it has
 class Evaluation:
     """The objective of `eaSurrogate`. Workers are sent it without the rest of the toolbox."""
 
-    def __init__(self, breeder: Breeder, weights: Sequence[float]) -> None:
+    def __init__(self, breeder: Breeder, weights: Sequence[float], halloffame: Any) -> None:
         self.breeder, self._codec, self._weights = breeder, breeder.codec, tuple(weights)
         self.__wrapped__ = breeder.toolbox.evaluate  # by which a study knows its problem
         count = len(weights)
         self._names = ["value"] if count == 1 else [f"value {i + 1}" for i in range(count)]
         goals = dict(zip(self._names, weights, strict=True))
-        goals = goals if count <= MOST_OBJECTIVES else {"weighted sum": 1}
+        if count > MOST_OBJECTIVES:
+            goals = {SUM: 1}
+        elif _is_lexicographic(breeder.toolbox, halloffame):
+            goals = dict(list(goals.items())[:1])
         self.objectives = {name: "max" if w > 0 else "min" for name, w in goals.items() if w}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -56,7 +60,7 @@ class Evaluation:
             name: np.ravel(v).astype(float)[0] for name, v in zip(self._names, values, strict=True)
         }
         if len(named) > MOST_OBJECTIVES:
-            named["weighted sum"] = np.dot(self._weights, list(named.values()))
+            named[SUM] = np.dot(self._weights, list(named.values()))
         return named
 
     def measured(self, trial: Trial) -> Any:
@@ -64,6 +68,13 @@ class Evaluation:
         individual = self.breeder.clone(self.individual(trial.setting))
         individual.fitness.values = tuple(trial.outputs[name] for name in self._names)
         return individual
+
+
+def _is_lexicographic(toolbox: Any, halloffame: Any) -> bool:
+    """Whether the script's later weights only break ties, as they do in DEAP's plain selectors."""
+    plain = tools.selTournament, tools.selDoubleTournament, tools.selBest, tools.selRoulette
+    selector = getattr(getattr(toolbox, "select", None), "func", None)
+    return selector in plain and not isinstance(halloffame, tools.ParetoFront)
 
 
 def _is_number(value: Any) -> bool:

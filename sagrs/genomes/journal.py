@@ -4,7 +4,7 @@ from typing import Any
 
 from deap import tools
 
-from sagrs.genomes.evaluation import Evaluation
+from sagrs.genomes.evaluation import SUM, Evaluation
 from sagrs.trial import Trial
 
 
@@ -47,11 +47,13 @@ class Journal:
         return self._survivors()
 
     def _survivors(self) -> list[Any]:
-        several = len(self._evaluation.objectives) > 1
-        if several:
+        objectives = self._evaluation.objectives
+        if len(objectives) > 1:
             self._members = tools.selNSGA2(self._members, self._size)
-        self._members.sort(key=lambda one: 0 if several else -sum(one.fitness.wvalues))
-        del self._members[self._size :]
+        else:
+            merit: Any = sum if SUM in objectives else tuple
+            self._members.sort(key=lambda one: merit(one.fitness.wvalues), reverse=True)
+            del self._members[self._size :]
         return self._members
 
     def _record(self) -> None:

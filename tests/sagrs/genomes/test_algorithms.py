@@ -315,3 +315,15 @@ def test_nothing_is_evaluated_twice_in_a_long_run():
         one.fitness.values = (sum(one),)
     eaSurrogate(population, toolbox, budget=12, batch_size=3, verbose=False, population_size=10)
     assert sorted(int("".join(map(str, one)), 2) for one in toolbox.calls) == list(range(500, 512))
+
+
+def test_under_a_tournament_a_second_weight_only_breaks_ties():
+    population, _ = run(bits(12, lambda one: (sum(one[:6]), sum(one)), creator.Torn), 25)
+    fitnesses = [one.fitness for one in population]
+    assert fitnesses[0].values[0] == 6 and fitnesses == sorted(fitnesses, reverse=True)
+
+
+def test_a_population_that_starts_with_infinite_penalties_is_tried_whole():
+    toolbox = bits(cost=lambda one: (sum(one) if len(toolbox.calls) > 17 else -math.inf,))
+    population, _ = run(toolbox, 20, size=20)
+    assert len(population) == 3
