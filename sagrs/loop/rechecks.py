@@ -1,11 +1,13 @@
 """Finds an outage that ended by itself, before it could stop the run.
 
 Once something works again, one of the settings that failed is repeated. If it works too, the
-failures were no results. If it does not, that error is a setting's own, and is not doubted again.
+failures were no results. If it does not, that error is taken to be a setting's own.
 """
 
+import itertools
 import logging
 import re
+from collections import Counter
 
 from sagrs.loop.optimizer import Optimizer
 from sagrs.study.problem import trial_numbers
@@ -14,6 +16,7 @@ from sagrs.trial import Trial
 logger = logging.getLogger(__name__)
 
 IN_A_ROW = 3  # failures with one error, which may be an outage whatever they say
+MOST_RECHECKS = 3  # that fail, of an error that names an outage, since it may come and go
 _OF_THE_WORLD = re.compile(r"(?i)connect|network|unreachable|unavailable|licen[cs]e|no space left")
 
 
@@ -24,10 +27,10 @@ class Rechecks:
         self._optimizer = optimizer
         self._recent: list[Trial] = []  # failures since the last success began
         self._doubted: list[Trial] = []
-        self._lasting: set[str] = set()  # errors that a repeat has met too
+        self._met_again = Counter[str]()  # by a repeat
         results = [t for t in optimizer.trials if t.finished and t.origin != "imported"]
         for trial in sorted(results, key=lambda trial: trial.time):
-            self._doubted = []
+            self._doubted = self._doubted if self._is_recheck(trial) else []
             self._note(trial)
 
     @property
@@ -43,7 +46,6 @@ class Rechecks:
     def see(self, trial: Trial) -> list[Trial]:
         """The failures that this result takes back."""
         doubted = self._doubted if self._is_recheck(trial) else []
-        self._doubted = [] if doubted else self._doubted
         self._note(trial)
         if not doubted or trial.state == "failed":
             return []
@@ -63,22 +65,26 @@ class Rechecks:
         return bool(self._doubted) and key(trial.setting) == key(self._doubted[0].setting)
 
     def _note(self, trial: Trial) -> None:
-        if trial.state == "failed" and trial.origin == "replicate":
-            self._lasting.add(_kind(trial))
-        elif trial.state == "failed":
-            self._recent.append(trial)
+        settled = self._doubted if self._is_recheck(trial) else []
+        self._doubted = [] if settled else self._doubted
+        if trial.state == "failed":
+            self._recent += [*settled, trial]
+            self._met_again.update(map(_kind, settled[:1]))
         elif not self._doubted:
             began = trial.time - (trial.seconds or 0)
             kinds: dict[str, list[Trial]] = {}
             for failure in self._recent:
                 if failure.time <= began and failure.seconds is not None:  # no person told it
                     kinds.setdefault(_kind(failure), []).append(failure)
+            doubts = [each for kind, each in kinds.items() if self._doubts(kind, len(each))]
             self._recent = [failure for failure in self._recent if failure.time > began]
-            for kind, failures in kinds.items():
-                if kind not in self._lasting and (
-                    len(failures) >= IN_A_ROW or _OF_THE_WORLD.search(kind)
-                ):
-                    self._doubted += failures
+            self._recent += itertools.chain(*doubts[1:])
+            self._doubted = doubts[0] if doubts else []
+
+    def _doubts(self, kind: str, failures: int) -> bool:
+        if _OF_THE_WORLD.search(kind):
+            return self._met_again[kind] < MOST_RECHECKS
+        return failures >= IN_A_ROW and not self._met_again[kind]
 
 
 def _kind(failure: Trial) -> str:

@@ -98,6 +98,11 @@ def test_an_outage_that_ends_by_itself_leaves_no_failure(run, down, error, worke
     assert {service.calls[call - 1] for call in down} <= worked
 
 
+def test_an_outage_that_comes_back_during_its_recheck_is_rechecked_again(run):
+    result = run(Service({3, 4, 6, 7}, error=ConnectionError()), budget=12, give_up=15)
+    assert states(result).count("complete") == 12
+
+
 def test_an_outage_does_not_stall_the_search(run):
     result = run(Service(range(2, 7)), x0=[0], stall=4, give_up=15)
     assert states(result).count("complete") == 5
