@@ -324,6 +324,9 @@ def test_under_a_tournament_a_second_weight_only_breaks_ties():
 
 
 def test_a_population_that_starts_with_infinite_penalties_is_tried_whole():
-    toolbox = bits(cost=lambda one: (sum(one) if len(toolbox.calls) > 17 else -math.inf,))
-    population, _ = run(toolbox, 20, size=20)
-    assert len(population) == 3
+    toolbox = bits(cost=lambda one: (-math.inf if one in hopeless else sum(one),))
+    random.seed(1)
+    population = toolbox.population(n=20)
+    hopeless = population[:17]
+    eaSurrogate(population, toolbox, budget=22, verbose=False)
+    assert population and all(one.fitness.values == (sum(one),) for one in population)
