@@ -1,13 +1,17 @@
 """What `sagrs tell` says that it did."""
 
+from typing import TYPE_CHECKING
+
 import click
 
 from sagrs.cli import by_hand, output
 from sagrs.loop.optimizer import Optimizer
-from sagrs.study.intake import Intake
 from sagrs.study.problem import trial_numbers
 from sagrs.study.telling import shortcomings
 from sagrs.trial import Trial
+
+if TYPE_CHECKING:
+    from sagrs.study.intake import Intake
 
 
 def print_trial(optimizer: Optimizer, trial: Trial, as_json: bool) -> None:
@@ -28,7 +32,7 @@ def print_retried(trials: list[Trial], as_json: bool) -> None:
         click.echo(offered if numbers else "No trial has failed.")
 
 
-def print_intake(optimizer: Optimizer, intake: Intake, as_json: bool) -> None:
+def print_intake(optimizer: Optimizer, intake: "Intake", as_json: bool) -> None:
     kinds = {kind: getattr(intake, kind) for kind in ("told", "added", "amended", "updated")}
     if as_json:
         numbers = {kind: [trial.number for trial in trials] for kind, trials in kinds.items()}

@@ -13,7 +13,6 @@ from sagrs.arrays import Seed
 from sagrs.errors import InputError, PluginError, StudyError
 from sagrs.loop.settings import candidates, starting_points
 from sagrs.outputs import Outputs
-from sagrs.plugins.registry import TRAITS
 from sagrs.space import Space
 from sagrs.space.space import AnyRule
 from sagrs.study.file import FileStore, rescued
@@ -69,8 +68,8 @@ class Optimizer(Study):
         **options: Any,
     ):
         require_count(budget=budget)
-        for name, flag in (options | {"maximize": maximize}).items():
-            if name in TRAITS and flag not in (None, True, False):
+        for name in ("maximize", "noisy", "changing"):
+            if (flag := options.get(name, maximize)) not in (None, True, False):
                 raise InputError(f"{name} must be True or False, not {flag!r}")
         rules = _listed(rules)
         space = None if space is None and study is not None else Space(space, rules or ())

@@ -13,9 +13,7 @@ from sagrs.errors import InputError, StudyError
 from sagrs.files import anything, nothing
 from sagrs.outputs import VALUE, Outputs
 from sagrs.space import Space
-from sagrs.study.entries import Entries
 from sagrs.study.file import StorageError
-from sagrs.study.intake import Intake, Reconciler
 from sagrs.study.record import Record
 from sagrs.study.sheets import as_dataframe, check_table_name, export, output_widths, tabulate
 from sagrs.study.store import RELEASED, Store
@@ -25,6 +23,8 @@ from sagrs.trial import Setting, Trial, as_outcome, listing
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from sagrs.study.intake import Intake
 
 logger = logging.getLogger(__name__)
 
@@ -194,24 +194,30 @@ class Study:
 
     def read_sheet(
         self, path: str | PathLike[str], *, amend: bool = False, value_column: str | None = None
-    ) -> Intake:
+    ) -> "Intake":
         """Record the results in a filled-in sheet: all of them, or if one is refused, none.
 
         A row with no trial number is a result that was not asked for. One that contradicts the
         study is refused, unless `amend` is set.
         """
-        return self._take_in(Entries(path, self._record, True, value_column), amend)
+        return self._take_in(path, True, value_column, amend)
 
     def import_csv(
         self, path: str | PathLike[str], *, amend: bool = False, value_column: str | None = None
-    ) -> Intake:
+    ) -> "Intake":
         """Add earlier results, from a table with a column for each variable and each output.
 
         It adds all rows or none, and leaves out those that the study has already.
         """
-        return self._take_in(Entries(path, self._record, False, value_column), amend)
+        return self._take_in(path, False, value_column, amend)
 
-    def _take_in(self, entries: Entries, amend: bool) -> Intake:
+    def _take_in(
+        self, path: str | PathLike[str], numbered: bool, value_column: str | None, amend: bool
+    ) -> "Intake":
+        from sagrs.study.entries import Entries
+        from sagrs.study.intake import Reconciler
+
+        entries = Entries(path, self._record, numbered, value_column)
         with self._store.writing():
             intake = Reconciler(entries, self._store.record, amend).intake()
             self._save(intake.trials)
