@@ -4,7 +4,7 @@ from typing import Any
 
 from deap import tools
 
-from sagrs.genomes.evaluation import SUM, Evaluation
+from sagrs.genomes.evaluation import SUM, VARIABLE, Evaluation
 from sagrs.trial import Trial
 
 
@@ -25,6 +25,7 @@ class Journal:
         self._generations = min(ngen + 1, budget)
         self._stats, self._halloffame, self._verbose = stats, halloffame, verbose
         self._members: list[Any] = []
+        self._measured: set[Any] = set()  # a repeat, as a check for an outage, is no new member
         self._spent = self._recorded = 0
         self.logbook = tools.Logbook()
         self.logbook.header = ["gen", "nevals", *(stats.fields if stats else [])]
@@ -32,7 +33,8 @@ class Journal:
     def take(self, trial: Trial) -> None:
         if not trial.finished:
             return
-        if trial.feasible and trial.origin != "replicate":
+        if trial.feasible and (genome := trial.setting[VARIABLE]) not in self._measured:
+            self._measured.add(genome)
             self._members.append(individual := self._evaluation.measured(trial))
             if self._halloffame is not None:
                 self._halloffame.update([individual])
