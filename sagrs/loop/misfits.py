@@ -23,11 +23,13 @@ class Misfits:
         self._patience = math.ceil(give_up / 3)  # for an output that no result has had yet
         self._fitted = False  # in this run: what worked before a resume may be broken now
         self._label: str | None = None
+        self._guessed: list[Trial] = []  # whose value was the only number, after that label
         self.mistake: NotANumber | None = None  # which ends the run
 
     def tell(self, trial: Trial, outcome: Outcome | NotANumber) -> tuple[Trial, str | None] | None:
         """The trial as told, and what did not fit. None if the trial stays pending."""
         if isinstance(outcome, NotANumber):
+            self._fitted &= not self._take_back_guess()
             return self._unreadable(trial, outcome)
         if isinstance(outcome, Reading) and (error := self._other_label(outcome)):
             outcome = Outcome(error=error, seconds=outcome.seconds)
@@ -43,10 +45,14 @@ class Misfits:
         if told.error is None and any(map(math.isnan, told.constraints)):
             logger.info("Trial %d counts as infeasible: a constraint has no value.", told.number)
         self._fitted |= told.error is None
+        if self._label and told.error is None:
+            self._guessed.append(told)
         return told, None
 
     def _other_label(self, reading: Reading) -> str | None:
         """A value with no given name must be printed alike each time: `warnings: 0` is none."""
+        if self._label in reading.value and reading.label == "" and self._take_back_guess():
+            self._label = None  # it was printed beside the real value
         if self._label is None and (label := reading.label) is not None:
             self._label = label
             if label:
@@ -55,6 +61,18 @@ class Misfits:
             return None
         now, before = (repr(each) if each else "no name" for each in (reading.label, self._label))
         return f"it printed its only number with {now}, where earlier trials had {before}"
+
+    def _take_back_guess(self) -> bool:
+        """Queue again the trials of a label whose number has not varied, if there are any."""
+        if len({trial.value for trial in self._guessed}) != 1:
+            return False
+        logger.warning(
+            "The number after %r may not be the value, so it does not count.", self._label
+        )
+        doubt = Outcome(error=f"its only number came after {self._label!r}")
+        self._optimizer.retry([self._optimizer.amend(trial, doubt) for trial in self._guessed])
+        self._guessed = []
+        return True
 
     def _unreadable(self, trial: Trial, error: NotANumber) -> tuple[Trial, None] | None:
         if self._fitted:
@@ -74,6 +92,8 @@ class Misfits:
             others = [name for name in outcome.value if name not in needed]
             if self._patience <= 0 or any(_misnamed(name, others) for name in lacking):
                 self.mistake = self.mistake or error
+        if roles.scored[0] in lacking:  # its steps may be those of several outputs
+            outcome = replace(outcome, curve=())
         told = optimizer.tell(trial, outcome, missing="fail")
         if told.error is None and not self.mistake:
             logger.warning("Trial %d counts as infeasible: %s", told.number, error)

@@ -2,6 +2,7 @@ import json
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import psutil
@@ -215,6 +216,14 @@ def test_a_file_that_trials_rewrite_in_a_folder_is_kept():
     program = sagrs.Program(f"{script('echo $1 > $2/out.txt; echo $1')} results/")
     sagrs.minimize(program, RATE, budget=1, study="s.db")
     assert [path.read_text() for path in Path("s.trials").glob("original-*/*")] == ["precious"]
+
+
+@pytest.mark.parametrize("label", ["", "Result"])
+def test_a_first_trials_only_number_does_not_outlast_the_real_value(label):
+    program = sagrs.Program(script(f"echo warnings: 0; [ $1 = 0.0 ] || echo {label} $1"))
+    with pytest.raises(sagrs.InputError, match="Result 1") if label else nullcontext():
+        sagrs.minimize(program, RATE, x0=BOTH_ENDS, budget=2, study="s.db")
+    assert [t.value for t in sagrs.load_study("s.db").trials] == [None, None if label else 1]
 
 
 def test_a_name_under_two_headings_stops_the_run_and_its_result_counts_later():
