@@ -19,6 +19,7 @@ _UNDATED = 2  # the row has a year, and the item has none
 _ONE_WORD = 2
 SURE, CLOSE, DOUBTFUL = 1, 3, 5
 
+_SUFFIXES = ("jr", "sr", "ii", "iii")
 _RUN_OF_YEARS = re.compile(r"\(\d{4}[-–]\d*\)$")  # as a series has
 _PLACE_IN_SERIES = re.compile(r"#\d+")
 
@@ -87,8 +88,12 @@ def _weighed(doubt: int, entry: Entry, title: Title, catalogue: Catalogue, row: 
     year, theirs = title.year, years_of(catalogue, row)
     apart = None if year is None else min((abs(year - other) for other in theirs), default=None)
     if entry.author and (author := catalogue.creator(row)):
-        if not _same_person(entry.author, author):
+        names = [word for word in words(entry.author.split(",")[0]) if word not in _SUFFIXES]
+        others = [word for word in words(author) if not _is_surname(word, names)]
+        if len(others) == len(words(author)):
             return doubt + (_UNLIKE if apart == 0 else DOUBTFUL + 1)
+        if names[1:] and others and not {n[0] for n in names[:-1]} & {n[0] for n in others}:
+            return doubt + _UNLIKE  # Martin Amis is not Kingsley Amis, but Yevgeny may be Evgeny
         if doubt <= _OTHER_FORM:
             return doubt  # editions differ in their years
         if apart == 0 and sections(title.main)[:1] == [gist(catalogue.index.names[row][0])]:
@@ -130,7 +135,6 @@ def years_of(catalogue: Catalogue, row: int) -> set[int]:
     return {int(year) for year in years if year is not None and not np.isnan(year)}
 
 
-def _same_person(author: str, authors: str) -> bool:
-    """Whether the first author's surname is among these, in any transliteration."""
-    names = [word for word in words(author.split(",")[0]) if word not in ("jr", "sr", "ii", "iii")]
-    return any(fuzz.ratio(name, word) >= 80 for name in names[-1:] for word in words(authors))
+def _is_surname(word: str, names: Sequence[str]) -> bool:
+    """Whether the word is the last of these names, in any transliteration."""
+    return any(fuzz.ratio(name, word) >= 80 for name in names[-1:])

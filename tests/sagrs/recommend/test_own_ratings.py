@@ -284,3 +284,14 @@ def test_an_export_that_has_gained_notes_is_not_replaced(plain, tmp_path, name):
         book.save(path)
     with pytest.raises(InputError, match="exists already"):
         write_own_ratings(path, plain.catalogue, ratings)
+
+
+@pytest.mark.parametrize(
+    ("author", "taken"),
+    [("Ted Hughes", ["b"]), ("L. Hughes", ["a"]), ("Frieda Hughes", []), ("Hughes", [])],
+)
+def test_authors_who_share_a_surname_are_told_apart(tmp_path, author, taken):
+    rows = "a,Selected Poems,Langston Hughes\nb,Selected Poems,Ted Hughes\n"
+    (tmp_path / "books.csv").write_text("id,title,author\n" + rows)
+    own = read(f"title,author,rating\nSelected Poems,{author},4\n", load(tmp_path / "books.csv"))
+    assert list(own.ratings) == taken
