@@ -102,10 +102,12 @@ def _parallel(readings: Readings, rows: Indices, ax: Axes) -> None:
             look: Any = {"ha": side, "va": "center", "fontsize": 8.5, "color": INK}
             text = f"{end:.{View(*sorted(ends)).digits - 3}g}"
             ax.annotate(text, (place, level), (gap, 0), textcoords="offset points", **look)
-    margin = 0.75 / (inches(ax) - 1.2)
+    margin = 0.9 / (inches(ax) - 1.2)
     ax.set_xticks([0, 1], ["best", "worst"])
     ax.set_xlim(-margin, 1 + margin)
     name_rows(dress(ax), list(readings.roles.objectives))
+    ax.spines["left"].set_visible(False)
+    ax.tick_params(axis="y", length=0, pad=8)  # a tick beside a number would read as a minus
 
 
 def plot_hypervolume(result: Result | Readings, ax: Axes | None = None) -> Axes:

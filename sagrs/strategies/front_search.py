@@ -109,4 +109,4 @@ def _polished(step: Step[Any], acquisition: FrontAcquisition, start: Array) -> A
     solution = sqp(model, np.zeros(len(low)), low, high, planes[planes.any(axis=1)], iterations)
     move = retreat(model, solution, np.zeros(len(solution.multipliers)), low, high)
     points = moved(np.outer([1, 0.99, 0.8, 0.4], move))
-    return np.abs(points.clip(0, 1).round(12))  # a bound is 0, and not 1e-17 or -0
+    return np.asarray(abs(points.clip(0, 1).round(12)))  # a bound is 0, and not 1e-17 or -0
