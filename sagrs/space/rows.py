@@ -1,7 +1,7 @@
 """One row of a table."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from os import PathLike
@@ -55,7 +55,7 @@ class Rows(Variable):
         if self.features is None:
             self.features = [name for name, cells in self.table.items() if _informs(cells)]
         self._check(features := list(self.features))
-        self._identity = list(dict.fromkeys([*self._naming(features), *features]))
+        self._names, self._features = self._naming(features), features
         self._lay_out(list(map(self._feature, features)))
 
     def _check(self, features: Sequence[str]) -> None:
@@ -77,13 +77,19 @@ class Rows(Variable):
             )
 
     def _naming(self, features: Sequence[str]) -> list[str]:
-        """The first column that differs in every row: of text, or of ids at the table's start."""
+        """The columns that differ in every row: of text, or of ids at the table's start."""
+        names = []
         for place, (name, cells) in enumerate(self.table.items()):
             kinds = set(map(type, cells))
             is_id = kinds == {int} and place == 0 and name not in features
             if (kinds == {str} or is_id) and len(set(cells)) == len(cells):
-                return [name]
-        return []
+                names.append(name)
+        return names
+
+    def _identity(self, columns: Container[str]) -> list[str]:
+        """The name and the features, among the columns that the table had at some time."""
+        names = [name for name in self._names if name in columns]
+        return names[:1] + [name for name in self._features if name in columns]
 
     def _feature(self, name: str) -> Array:
         cells = self.table[name]
@@ -115,7 +121,10 @@ class Rows(Variable):
         return np.where(self.categorical(), 0.0, 0.5)
 
     def succeeds(self, old: Variable) -> bool:
-        return isinstance(old, Rows) and set(self._identity) <= set(old.part_names)
+        if not isinstance(old, Rows):
+            return False
+        pairs = (self, old), (old, self)  # columns may have been dropped, or added
+        return any(set(a._identity(a.table)) <= set(b.table) for a, b in pairs)
 
     def _matches(self, cells: Mapping[str, Any]) -> list[int]:
         """The rows that have these cells."""
@@ -128,10 +137,9 @@ class Rows(Variable):
 
     def _identify(self, row: Mapping[str, Any]) -> int:
         """Which row this is today, whatever became of its other cells; or -1 if it is gone."""
-        if not all(name in row for name in self._identity):
-            return -1
-        found = self._matches({name: row[name] for name in self._identity})
-        if len(found) > 1:  # twins, which only their other cells tell apart
+        identity = {name: row[name] for name in self._identity(row)}
+        found = self._matches(identity)
+        if len(found) > 1 or not identity:  # twins, which only their other cells tell apart
             found = self._matches({name: row[name] for name in self.part_names if name in row})
         return found[0] if len(found) == 1 else -1
 
@@ -144,7 +152,8 @@ class Rows(Variable):
             raise InputError(f"give the row as a dict with some of: {', '.join(self.table)}")
         cells = {name: plain_cell(cell) for name, cell in value.items()}
         matches = self._matches(cells)
-        if not matches and (index := self._identify(cells)) >= 0:
+        identified = cells.keys() >= set(self._identity(self.table))
+        if not matches and identified and (index := self._identify(cells)) >= 0:
             return Parts(self._row(index) | cells)  # as the row was when it was measured
         if len(matches) != 1:
             raise InputError(f"{len(matches) or 'no'} rows of the table match {dict(value)}")

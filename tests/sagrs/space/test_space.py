@@ -296,3 +296,13 @@ def test_a_subclass_is_stored_as_the_kind_that_it_extends():
     assert repr(rebuild(description, None)[0]) == repr(Space({"heat": (20, 80)}))
     description["variables"]["heat"]["type"] = "celsius"  # as format 1 has it
     assert rebuild(description, None)[0].decode([0.5]) == {"heat": 50}
+
+
+@pytest.mark.parametrize("added", [{"price": [9, 5, 7]}, {"sku": ["u", "v", "w"]}])
+def test_a_row_keeps_its_results_when_a_feature_or_another_name_is_added(added):
+    table = {"name": ["A", "B", "C"], "flow": [1, 2, 2]}
+    old, new = Space({"r": Rows(table)}), Space({"r": Rows(added | table)})
+    assert new.variables["r"].succeeds(old.variables["r"])
+    np.testing.assert_array_equal(new.encode_all(old.decode_all(old.enumerate())), new.enumerate())
+    other = Space({"r": Rows({"alloy": ["x", "y"], "carbon": [1, 2]})})
+    assert not other.variables["r"].succeeds(old.variables["r"])
