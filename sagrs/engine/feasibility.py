@@ -38,6 +38,10 @@ class Feasibility:
             self._learn(
                 surrogates, "failures", rows, np.where(failed, FAILURE, SUCCESS)[:, None], 0
             )
+            model, scaling, _ = self._models[-1]
+            risks = scaling.true_values(model.predict(model.points))[~failed]
+            if len(risks) and np.median(risks) > SUCCESS / 2:  # they strike anywhere, by chance
+                self._models.pop()
         if (
             not pool.joint
             and known.sum() > 1

@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 IN_A_ROW = 3  # failures with one error, which may be an outage whatever they say
 MOST_RECHECKS = 3  # that fail, of an error that names an outage, since it may come and go
 _OF_THE_WORLD = re.compile(r"(?i)connect|network|unreachable|unavailable|licen[cs]e|no space left")
+_NO_NUMBER = re.compile(r"[^:]* was (None|nan|-?inf)")  # the objective ran, and answered so
 
 
 class Rechecks:
@@ -28,6 +29,7 @@ class Rechecks:
         self._recent: list[Trial] = []  # failures since the last success began
         self._doubted: list[Trial] = []
         self._met_again = Counter[str]()  # by a repeat
+        self._taken_back = 0  # in this run, whose budget has paid for them
         results = [t for t in optimizer.trials if t.finished and t.origin != "imported"]
         for trial in sorted(results, key=lambda trial: trial.time):
             self._doubted = self._doubted if self._is_recheck(trial) else []
@@ -36,6 +38,18 @@ class Rechecks:
     @property
     def due(self) -> bool:
         return bool(self._doubted)
+
+    @property
+    def spent(self) -> str | None:
+        """Why the run must end, if with the failures taken back it has made all its calls."""
+        optimizer = self._optimizer
+        if not self._taken_back or optimizer.budget is None:
+            return None
+        under_way = sum(bool(trial.claim) for trial in optimizer.pending)
+        if optimizer.nfev + under_way + self._taken_back < optimizer.budget:
+            return None
+        lost = f"{self._taken_back} were lost to an outage, and resuming makes up for them"
+        return f"the budget of {optimizer.budget} is spent; {lost}"
 
     def ask(self) -> Trial | None:
         """The repeat that settles a doubt, unless it is under way or the budget is spent."""
@@ -53,9 +67,10 @@ class Rechecks:
         if doubted[0].number in failed:
             self._optimizer.retract(doubted[0], f"an outage; trial {trial.number} repeats it")
         self._optimizer.retry([each for each in doubted[1:] if each.number in failed])
+        self._taken_back += sum(each.number in failed for each in doubted)
         logger.warning(
             "A setting that failed works now, so an outage is taken to have caused the failure "
-            "of %s. None of that counts, and each setting is tried again.",
+            "of %s. These are no results, and each setting goes back in the queue.",
             trial_numbers(sorted(each.number for each in doubted)),
         )
         return doubted
@@ -84,7 +99,8 @@ class Rechecks:
     def _doubts(self, kind: str, failures: int) -> bool:
         if _OF_THE_WORLD.search(kind):
             return self._met_again[kind] < MOST_RECHECKS
-        return failures >= IN_A_ROW and not self._met_again[kind]
+        raised = not _NO_NUMBER.fullmatch(kind)
+        return raised and failures >= IN_A_ROW and not self._met_again[kind]
 
 
 def _kind(failure: Trial) -> str:

@@ -86,7 +86,7 @@ class Run:
         if self._misfits.mistake:
             raise self._misfits.mistake
         self._failures.conclude()
-        return self._optimizer.result(self._stopping.message())
+        return self._optimizer.result(self._rechecks.spent or self._stopping.message())
 
     def _next(self) -> Trial | None:
         if self._lost or self._misfits.mistake or self._stopping.due(self._rechecks.due):
@@ -98,6 +98,8 @@ class Run:
         self._alone = self._suspects.pop(0) if self._suspects else None
         if self._alone:
             return self._alone
+        if self._rechecks.spent:
+            return None
         if self._failures.suspicious:
             return self._failures.control()
         return self._rechecks.ask() or next(iter(self._optimizer.ask(claim=True)), None)

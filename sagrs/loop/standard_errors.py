@@ -69,7 +69,9 @@ def _slopes(observations: Observations, best: int, free: Indices, noisy: bool) -
     if np.linalg.matrix_rank(offsets[near]) < len(free):
         return None
     width = np.ptp(offsets[near], axis=0).max() if noisy else np.median(distances[near])
-    surrogate = own_copy(load_plugin("surrogate", "kriging" if noisy else "taylor,warp=false"), noisy)
+    surrogate = own_copy(
+        load_plugin("surrogate", "kriging" if noisy else "taylor,warp=false"), noisy
+    )
     steps = WIDTH * np.eye(len(free))
     with one_blas_thread():
         model = Model(surrogate, offsets[near] / width, observations.residuals[rows[near]])

@@ -37,6 +37,7 @@ CATCH_UP = 0.2  # the share of its lag behind the best that a search must be mak
 RESOLUTION = 1e-12  # values that differ by less than this share of themselves are tied
 CLOSE = 0.05  # of the radius: a tie this near shows convergence, and one farther off a plateau
 MOST_TIES = 2
+MOST_STOPPED = 2  # its model cannot learn from them, and would offer their like for ever
 
 
 @dataclass
@@ -57,6 +58,7 @@ class LocalSearch(State):
     trail: list[float] = field(default_factory=list)  # the centre's latest values
     idle: int = 0
     ties: int = 0
+    stopped: int = 0  # trials in a row that were stopped early
     beaten: int | None = None  # the last centre, if the newest results replaced it
     models: dict[str, Any] = field(default_factory=dict)
 
@@ -91,6 +93,7 @@ class LocalSearch(State):
 
     def absorb(self, step: Step[Any], rows: Indices) -> None:
         values, level = step.observations.values, step.observations.values[self.centre]
+        self._count_stopped(step, rows)
         count, rows = len(rows), self.comparable(step, rows)
         tied = np.abs(values[rows] - level) <= RESOLUTION * abs(level)
         self.ties += int((self.distances(step, rows[tied], self.metric) < CLOSE).sum())
@@ -103,13 +106,23 @@ class LocalSearch(State):
         self.trail += [float(values[centre])] * count
         del self.trail[: -self.trail_length]
 
+    def _count_stopped(self, step: Step[Any], rows: Indices) -> None:
+        observations = step.observations
+        for row in rows.tolist() if observations.curves else ():
+            stopped = np.isnan(observations.values[row]) and not observations.failed[row]
+            self.stopped = self.stopped + 1 if stopped else 0
+
     @property
     def trail_length(self) -> int:
         return 3 * self.dim + 4
 
     def has_stalled(self, step: Step[Any], best: float, worthwhile: float = 0) -> bool:
         """`worthwhile` is the least gain over its latest results for which it should go on."""
-        if self.ties >= MOST_TIES or self.idle > PATIENCE * self.dim + 10:
+        if (
+            self.ties >= MOST_TIES
+            or self.stopped >= MOST_STOPPED
+            or self.idle > PATIENCE * self.dim + 10
+        ):
             return True
         lag = float(step.observations.values[self.centre]) - best
         needed = max(CATCH_UP * lag, worthwhile)
@@ -121,7 +134,7 @@ class LocalSearch(State):
 
     def resume(self, step: Step[Any]) -> None:
         """Go on after being put aside."""
-        self.trail, self.born = [], len(step.observations)
+        self.trail, self.stopped, self.born = [], 0, len(step.observations)
 
     def pool(self, step: Step[Any], size: int | None, fits: int) -> Pool | None:
         """None once the pool is flat, down to its last digits."""

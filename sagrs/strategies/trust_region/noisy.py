@@ -12,6 +12,7 @@ from sagrs.strategies.trust_region.ellipsoid import Ellipsoid
 from sagrs.strategies.trust_region.local_search import (
     CATCH_UP,
     MOST_POOL,
+    MOST_STOPPED,
     LocalSearch,
     median,
     usual_pool,
@@ -38,6 +39,7 @@ class NoisyLocalSearch(LocalSearch):
     runs: int = 1  # how often it has been taken up
 
     def absorb(self, step: Step[Any], rows: Indices) -> None:
+        self._count_stopped(step, rows)
         self.members += self.comparable(step, rows).tolist()
         if self.level is not None:
             self.trail += [self.level] * len(rows)
@@ -49,7 +51,8 @@ class NoisyLocalSearch(LocalSearch):
         window = (self.dim + 1) * (CHALLENGER_PATIENCE if lag > 0 else patience * self.runs)
         del self.trail[:-window]
         needed = max(CATCH_UP * lag, self.noise)
-        return len(self.trail) == window and self.trail[0] - self.trail[-1] < needed
+        level = len(self.trail) == window and self.trail[0] - self.trail[-1] < needed
+        return level or self.stopped >= MOST_STOPPED
 
     def resume(self, step: Step[Any]) -> None:
         super().resume(step)

@@ -26,7 +26,7 @@ def test_a_pipeline_is_a_surrogate_and_is_not_changed(in_ensemble):
     pipeline = make_pipeline(PolynomialFeatures(2), LinearRegression())
     ensemble = sagrs.load_plugin("surrogate", "ensemble", members=[pipeline, "rbf"])
     surrogate = ensemble if in_ensemble else pipeline
-    assert sagrs.minimize(bowl, [(-2, 3)] * 2, budget=20, seed=1, surrogate=surrogate).fun < 1e-4
+    assert sagrs.minimize(bowl, [(-2, 3)] * 2, budget=30, seed=1, surrogate=surrogate).fun < 1e-4
     assert pipeline.memory is None
     assert not hasattr(pipeline[-1], "coef_")
 

@@ -242,3 +242,15 @@ def test_bunched_imports_do_not_stand_in_for_a_design():
         [trial] = optimizer.ask()
         optimizer.tell(trial, bowl(trial.x))
     assert optimizer.best.value < 1e-4
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_failures_by_chance_do_not_drive_the_search_away(seed):
+    rng, calls = np.random.default_rng(seed), []
+
+    def flaky(x):
+        calls.append(x)
+        return None if rng.random() < 0.3 else bowl(x)
+
+    assert sagrs.minimize(flaky, SQUARE, budget=45, seed=seed).fun < 1e-3
+    assert len(calls) == 45

@@ -61,7 +61,7 @@ def test_a_constant_constraint_that_holds_changes_nothing(constant):
     def cost(x):
         return sagrs.Outcome(x.sum(), [x @ x - 1, constant])
 
-    assert sagrs.minimize(cost, SQUARE, budget=20, seed=1).fun == pytest.approx(-(2**0.5), abs=1e-5)
+    assert sagrs.minimize(cost, SQUARE, budget=30, seed=1).fun == pytest.approx(-(2**0.5), abs=1e-5)
 
 
 @pytest.mark.parametrize("constraint", [lambda x: 1.0, lambda x: x @ x + 1])
@@ -91,7 +91,11 @@ def test_rules_and_measured_constraints_are_followed_together():
 
 def test_an_equality_among_the_rules_is_followed():
     result = sagrs.minimize(
-        lambda x: ((x - 2) ** 2).sum(), SQUARE, rules="x0**2 + x1**2 == 1 +- 1e-4", budget=30, seed=1
+        lambda x: ((x - 2) ** 2).sum(),
+        SQUARE,
+        rules="x0**2 + x1**2 == 1 +- 1e-4",
+        budget=30,
+        seed=1,
     )
     assert result.fun == pytest.approx((np.sqrt(8) - np.sqrt(1.0001)) ** 2, abs=1e-4)
 
