@@ -19,9 +19,8 @@ DESIGN_WIDTH = 0.3  # of each range, where too few results share the centre's ch
 
 # The pool
 MOST_POOL = 300
-LEAST_POOL = 6  # for each dimension: a separable valley needs no more, and is followed sooner
 VALUE_WEIGHT = 0.16  # a point counts as farther by this power of its rise above the centre
-WORTH_GROWING = 0.17  # the surrogate's `far_gain_` above which the pool grows, and else shrinks
+WORTH_GROWING = 0.17  # the surrogate's `far_gain_` above which the pool grows
 GROWTH_RATE = 0.2
 MOST_GROWTH = 0.8
 
@@ -159,13 +158,12 @@ class LocalSearch(State):
     def learn(self, step: Step[Any], acquisition: Acquisition) -> None:
         """Take the surrogate's word on the region's shape, and on the pool's size."""
         self.shape_region(
-            step, acquisition, usual_reach(self.dim) / np.exp(NARROWING * max(self.growth, 0))
+            step, acquisition, usual_reach(self.dim) / np.exp(NARROWING * self.growth)
         )
         far_gain = acquisition.model.far_gain
         gain = 0 if far_gain is None else far_gain - WORTH_GROWING
         if gain < 0 or len(self.members) > len(acquisition.rows):
-            least = min(np.log(LEAST_POOL * self.dim / usual_pool(self.dim)), 0)
-            self.growth = float(min(max(self.growth + GROWTH_RATE * gain, least), MOST_GROWTH))
+            self.growth = min(max(self.growth + GROWTH_RATE * gain, 0), MOST_GROWTH)
 
     def search(self, step: Step[Any], acquisitions: list[Acquisition], inner: InnerSearch) -> Array:
         return search_region(step, acquisitions, inner, self.region(step))
