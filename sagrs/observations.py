@@ -83,7 +83,8 @@ class Observations:
         from moocore import is_nondominated
 
         rows = rows[is_nondominated(self.objectives[rows], keep_weakly=True)]
-        return np.take(rows, self.values[rows].argsort(kind="stable"))
+        order: Indices = self.values[rows].argsort(kind="stable")
+        return rows[order]
 
 
 def _imbalance(objectives: Array, front: Array) -> Array:

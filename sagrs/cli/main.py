@@ -67,9 +67,7 @@ class LazyGroup(click.Group):
             raise click.ClickException(str(error)) from error
         except KeyboardInterrupt as interrupt:
             click.echo("Interrupted.", err=True)
-            ctx.exit(
-                128 + (signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT)
-            )
+            ctx.exit(128 + (signal.SIGTERM if isinstance(interrupt, Terminated) else signal.SIGINT))
         finally:
             signal.signal(signal.SIGTERM, previous)
 

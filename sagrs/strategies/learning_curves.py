@@ -27,7 +27,8 @@ def with_forecasts(observations: Observations, rows: Indices) -> Observations:
         reached = steps[steps < len(curve)]
         own[: len(reached)] = curve[reached]
     table[:, -1] = observations.values[rows]
-    changes = np.ma.median(np.ma.masked_invalid(np.diff(table)), axis=0).filled(0)
+    known = (column[np.isfinite(column)] for column in np.diff(table).T)
+    changes = np.array([np.median(column) if len(column) else 0.0 for column in known])
     to_come = changes[::-1].cumsum()[::-1]
 
     places = steps.searchsorted(lasts[stopped])

@@ -68,7 +68,7 @@ def search(
     genes, parents = space.sample(SAMPLES, step.rng), leaders
     for _ in range(ROUNDS):
         genes = np.vstack([genes, _mutants(space, parents, step.rng)])
-        genes = genes[np.lexsort(domain.score(first, genes))[: inner.size]]
+        genes = genes[np.lexsort(np.array(domain.score(first, genes)))[: inner.size]]
         parents = genes[:PARENTS]
     genes = np.resize(genes, (inner.size, space.dim))
     return domain.least_crowded(np.vstack(inner.evolve(step, acquisitions, domain, genes)))
@@ -89,8 +89,8 @@ def _best_listed(step: Step[Any], acquisition: Acquisition, count: int) -> Array
     if not len(rows):
         return points[:0]
     chunks = np.array_split(rows, len(rows) // CHUNK + 1)
-    scores = np.hstack([tuple(acquisition(points[chunk])) for chunk in chunks])
-    return points[rows[np.lexsort(scores)[:count]]]
+    scores = np.hstack([np.array(acquisition(points[chunk])) for chunk in chunks])
+    return np.take(points, rows[np.lexsort(scores)[:count]], axis=0)
 
 
 def _mutants(space: Space, parents: Array, rng: np.random.Generator) -> Array:

@@ -203,5 +203,7 @@ def _other_variables(stored: Space, space: Space) -> str | None:
         return f"its settings are {'arrays' if space.named else 'dicts'}"
     for name in old:
         if not new[name].succeeds(old[name]):
+            if old[name].family == new[name].family:
+                return f"its {name!r} has other columns or items"
             return f"its {name!r} is {old[name].family}, not {new[name].family}"
     return None
