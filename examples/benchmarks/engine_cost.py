@@ -25,7 +25,7 @@ def milliseconds(objective, dim, budget):
 
 
 def main():
-    # Rastrigin has so many basins that descents and surveys alternate to the end.
+    # Rastrigin has so many basins that local and global searches alternate to the end.
     long = milliseconds("rastrigin,shift=0.1", 5, 5000)
     early, late = long[250:750].mean(), long[4500:].mean()
     print(f"5-d, around evaluation 500: {early:.1f} ms; around 5,000: {late:.1f} ms")

@@ -55,8 +55,8 @@ class Posterior:
 
         pull = by_matrix * slope
         gradient = self._assembled(
-            2 * (pull.sum(axis=1) @ z**2 - np.linalg.vecdot(z, pull @ z, axis=0))[None],
-            np.linalg.vecdot(basis, by_matrix @ basis, axis=0)[None],
+            2 * (pull.sum(axis=1) @ z**2 - np.vecdot(z.T, (pull @ z).T))[None],
+            np.vecdot(basis.T, (by_matrix @ basis).T)[None],
             np.vdot(by_matrix, by_odds),
             kernel.noise * by_matrix.trace(),
         )[0]
