@@ -17,8 +17,8 @@ SOLVED = 1e-8  # the error at which sagrs bench stops a run
 OURS = "#d55e00"
 ORIGINS = {  # a trial's origin: its label, marker and colour
     "design": ("first design", "s", "#23272e"),
-    "local": ("local descents", "o", OURS),
-    "global": ("global surveys", "^", "white"),
+    "local": ("trust region", "o", OURS),
+    "global": ("whole space", "^", "white"),
 }
 PEERS = {  # a peer's name in sagrs bench: its label and colour
     "tpe": ("Optuna TPE", "#858c96"),

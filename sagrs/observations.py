@@ -83,8 +83,7 @@ class Observations:
         from moocore import is_nondominated
 
         rows = rows[is_nondominated(self.objectives[rows], keep_weakly=True)]
-        order: Indices = self.values[rows].argsort(kind="stable")
-        return rows[order]
+        return np.asarray(rows[self.values[rows].argsort(kind="stable")])
 
 
 def _imbalance(objectives: Array, front: Array) -> Array:
