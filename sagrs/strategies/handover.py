@@ -20,6 +20,7 @@ PATIENCE = 0.8  # for each doubling of the variables past two
 PATIENCE_EACH = 5  # for each variable of the best point that refining cannot help
 REAL_PATIENCE_EACH = 2  # the same among real numbers alone, where refining has the most to gain
 PATIENCE_EACH_AT_MOST, MOST_PATIENCE = 3, 28  # for each variable of the space, and in all
+PAIRS_A_MISS = 5  # of variables, on grids: a small space is soon known as a whole
 
 # A few variables among many
 MANY, FEW = 30, 1 / 8  # variables, and a share of them
@@ -78,4 +79,6 @@ class Handover(State):
         each = PATIENCE_EACH if space.steps.any() else REAL_PATIENCE_EACH
         patience = int(PATIENCE * np.log2(variables / 2)) + each * len(rigid)
         misses = len(observations.succeeded(observations.since(self.gained + 1)))
+        if space.steps.any():
+            patience = min(patience, variables**2 / PAIRS_A_MISS)
         return bool(misses >= min(patience, PATIENCE_EACH_AT_MOST * variables, MOST_PATIENCE))
