@@ -50,7 +50,11 @@ def test_a_resumed_run_stops_the_same_trials(tmp_path):
 
 
 def test_workers_stop_trials_too():
-    result = sagrs.minimize(train, LINE, x0=RISING, budget=8, workers=2)
+    def local(x):  # sent by value, since a worker cannot import this module
+        for step in range(1, STEPS + 1):
+            yield x[0] + 1 / step
+
+    result = sagrs.minimize(local, LINE, x0=RISING, budget=8, workers=2)
     assert "stopped" in {trial.state for trial in result.history}
     assert result.fun == 0.1 + 1 / STEPS
 
