@@ -45,6 +45,7 @@ class Encoding(Variables):
         groups = [*(variable.groups() for variable in each), more]
         firsts = itertools.accumulate((own.max(initial=-1) + 1 for own in groups), initial=0)
         self.groups: Indices = np.concatenate(list(map(np.add, groups, firsts)))
+        self.group_count = int(self.groups.max(initial=-1)) + 1  # the variables, to a model
         self.dim = len(self.steps)
         # A box of plain ranges, the commonest space, is mapped in one array operation.
         ranges = [v for v in each if type(v) is Real and v.dim and not v.log and not v.step]

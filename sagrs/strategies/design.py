@@ -68,4 +68,4 @@ def _uses(step: Step[Any], points: Array, known: Array, strata: int) -> Array:
     counts = np.zeros((space.dim, strata))
     np.add.at(counts, (columns, cells(known)), 1)
     uses = counts[columns, cells(points)] * np.where(space.categorical & one_hot, points, 1)
-    return np.asarray(uses @ np.eye(space.groups.max() + 1)[space.groups])
+    return np.asarray(uses @ np.eye(space.group_count)[space.groups])

@@ -45,7 +45,7 @@ class Handover(State):
 
     def learn(self, step: Step[Any], acquisition: Acquisition) -> None:
         """Screen the variables by their elementary effects on the model (Morris, 1991)."""
-        space, count = step.space, step.space.groups.max() + 1
+        space, count = step.space, step.space.group_count
         if count < MANY or step.observations.trials % 3:
             return
         starts = step.observations.genomes[step.rng.choice(acquisition.rows, PROBES)]
@@ -59,7 +59,7 @@ class Handover(State):
 
     def has_enough(self, step: Step[Any], rows: Indices, noisy: bool) -> bool:
         """Whether these results can give a local search a start."""
-        count, (each, besides) = step.space.groups.max() + 1, NOISY_FEWEST if noisy else FEWEST
+        count, (each, besides) = step.space.group_count, NOISY_FEWEST if noisy else FEWEST
         if self.few:
             count, (each, besides) = len(self.few), SPARSE_FEWEST
         return bool(len(step.observations.succeeded(rows)) >= each * count + besides)
@@ -75,9 +75,9 @@ class Handover(State):
 
         on_bound = np.abs(observations.genomes[best] - 0.5) > 0.5 - 1e-9
         rigid = np.unique(space.groups[((space.steps > COARSE) | on_bound) & self.matter(step)])
-        variables = space.groups.max() + 1
+        variables = space.group_count
         each = PATIENCE_EACH if space.steps.any() else REAL_PATIENCE_EACH
-        patience = int(PATIENCE * np.log2(variables / 2)) + each * len(rigid)
+        patience: float = int(PATIENCE * np.log2(variables / 2)) + each * len(rigid)
         misses = len(observations.succeeded(observations.since(self.gained + 1)))
         if space.steps.any():
             patience = min(patience, variables**2 / PAIRS_A_MISS)

@@ -71,7 +71,7 @@ class Pareto(Strategy[ParetoState]):
             return []
         step.state.designed, encoding, known = True, self.encoding, step.observations.trials
         if encoding.in_box:
-            count = min(len(set(encoding.groups.tolist())) + SPARE, MOST_DESIGNED) - known
+            count = min(step.space.group_count + SPARE, MOST_DESIGNED) - known
             genomes = latin_hypercube(step, count, np.full(step.space.dim, 0.5), DESIGN_WIDTH)
         else:
             genomes = encoding.first(BRED_DESIGN, step.rng)[known:BRED_DESIGN]

@@ -39,7 +39,7 @@ def pool(
         stopped or np.ptp(observations.values[finished]) or observations.violations(finished).any()
     ):
         return None
-    margin = min(MARGIN_EACH * (step.space.groups.max() + 1), MOST_MARGIN)
+    margin = min(MARGIN_EACH * step.space.group_count, MOST_MARGIN)
     policy = f"expected-improvement,boldness={BOLDNESS},margin={margin}"
     plugins: dict[str, Any] = LISTED if _is_listed(step.space) else {"policy": policy}
     return WholePool(rows, memory, "global", fits=fits, noisy=noisy, **plugins)
@@ -63,7 +63,7 @@ def search(
         lambda genes: space.snap(np.where(free, genes, leaders[0])),
         np.asarray,
         np.vstack([known, pending]),
-        gaps * np.sqrt(space.groups.max() + 1),
+        gaps * np.sqrt(space.group_count),
     )
     genes, parents = space.sample(SAMPLES, step.rng), leaders
     for _ in range(ROUNDS):
@@ -96,7 +96,7 @@ def _best_listed(step: Step[Any], acquisition: Acquisition, count: int) -> Array
 def _mutants(space: Space, parents: Array, rng: np.random.Generator) -> Array:
     """Copies of random parents, in which some numbers are moved and some choices drawn anew."""
     points, fresh = rng.choice(parents, MUTANTS), space.scatter(MUTANTS, rng)
-    variables = space.groups.max() + 1
+    variables = space.group_count
     changes = (rng.random((MUTANTS, variables)) < max(MUTATED, 1 / variables))[:, space.groups]
     moved = points + rng.uniform(*STRIDES, (MUTANTS, 1)) * rng.standard_normal(points.shape)
     mutants = np.where(changes, np.where(space.categorical, fresh, moved.clip(0, 1)), points)
