@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from sagrs.evolution.toolbox import default_toolbox
     from sagrs.integration.optuna_sampler import OptunaSampler as OptunaSampler
     from sagrs.integration.scipy_minimize import scipy_method
-    from sagrs.integration.search import SurrogateSearchCV
+    from sagrs.integration.sklearn_search import SurrogateSearchCV
     from sagrs.loop.least_squares import least_squares
     from sagrs.loop.minimize import minimize
     from sagrs.loop.optimizer import Optimizer, load_study
@@ -38,7 +38,7 @@ _HOMES = {
     "evolution.toolbox": ["default_toolbox"],
     "integration.optuna_sampler": ["OptunaSampler"],
     "integration.scipy_minimize": ["scipy_method"],
-    "integration.search": ["SurrogateSearchCV"],
+    "integration.sklearn_search": ["SurrogateSearchCV"],
     "loop.least_squares": ["least_squares"],
     "loop.minimize": ["minimize"],
     "loop.optimizer": ["Optimizer", "load_study"],

@@ -93,7 +93,7 @@ def predict(
 
 
 def _one(optimizer: "Optimizer", assignments: tuple[str, ...], trial: int | None) -> Any:
-    from sagrs.space.text import read_setting
+    from sagrs.space.parsing import read_setting
 
     space = optimizer.space
     given = read_setting(space, ",".join(assignments)) if assignments else {}

@@ -8,7 +8,7 @@ import click
 
 from sagrs.errors import InputError
 from sagrs.outputs import VALUE
-from sagrs.space.text import read_assignments, read_number
+from sagrs.space.parsing import read_assignments, read_number
 from sagrs.study.cells import FAILURES, as_recorded
 from sagrs.study.headings import misspelt
 from sagrs.tables.cells import is_number, name_key

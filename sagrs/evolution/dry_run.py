@@ -41,12 +41,12 @@ def check_toolbox(toolbox: Any, dim: int, objectives: int = 1) -> None:
     with private_random(rng, numpy=True):
         for slot in "select", "mate", "mate_factory", "mutate", "repair":
             if hasattr(toolbox, slot):
-                with blaming(slot, ways_out.get(slot, _GENES.format(dim=dim))):
+                with naming_slot(slot, ways_out.get(slot, _GENES.format(dim=dim))):
                     _try(slot, getattr(toolbox, slot), population, parents)
 
 
 @contextmanager
-def blaming(slot: str, way_out: str) -> Iterator[None]:
+def naming_slot(slot: str, way_out: str) -> Iterator[None]:
     """Turn whatever goes wrong in the trial of one slot into an InputError that names it."""
     try:
         yield

@@ -10,12 +10,12 @@ from deap import base, gp, tools
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
-from sagrs.evolution.dry_run import blaming, first_child
+from sagrs.evolution.dry_run import first_child, naming_slot
 from sagrs.evolution.population import Fitness, Population
 from sagrs.evolution.toolbox import private_random
 from sagrs.genomes.codec import Codec, genes_of, is_flat
 from sagrs.genomes.kinds import Kind, numbers, recognise
-from sagrs.space.individuals import Genome
+from sagrs.space.variables.individuals import Genome
 
 TRIALS = 100  # of each operator, in the dry run
 MOST_EXAMPLES = 100  # of the population
@@ -51,7 +51,9 @@ class Breeder:
         with private_random(np.random.default_rng(0), numpy=True):
             examples = self.first[:MOST_EXAMPLES] + self._dry_run()
             genes = [genome.data["genes"] for genome in examples]
-            self.kind = Kind("objects", lambda _: []) if self.codec.strangers else recognise(genes)
+            self.kind = (
+                Kind("objects", lambda _: []) if self.codec.opaque_types else recognise(genes)
+            )
             self._scaled = self._try_features(examples)
 
     def clone(self, individual: Any) -> Any:
@@ -101,7 +103,7 @@ class Breeder:
         """Try each slot, and return the children that were made."""
         children, changed = [], False
         for slot, parent_count, chance in ("mate", 2, self.cxpb), ("mutate", 1, self.mutpb):
-            with blaming(slot, "it was given copies of your population's individuals"):
+            with naming_slot(slot, "it was given copies of your population's individuals"):
                 for _ in range(TRIALS if chance else 0):
                     parents = random.choices(self.first, k=parent_count)
                     brood = getattr(self.toolbox, slot)(
@@ -117,7 +119,7 @@ class Breeder:
             )
         members = [self.clone(genome.individual) for genome in random.choices(self.first, k=20)]
         if len(self._fitness.weights) == 1:
-            with blaming("select", "it was given twenty individuals, and asked for eight"):
+            with naming_slot("select", "it was given twenty individuals, and asked for eight"):
                 select(self.toolbox.select, members, np.arange(20) // 2, 8)
         try:  # some scripts have no `individual`, or one that takes arguments
             self._makes_individuals = isinstance(self.toolbox.individual(), self._class)
@@ -135,11 +137,11 @@ class Breeder:
 
     def _try_features(self, examples: list[Genome]) -> Any:
         if hasattr(self.toolbox, "features"):
-            with blaming("features", "it must give as many numbers for every individual"):
+            with naming_slot("features", "it must give as many numbers for every individual"):
                 return numbers(self._described(examples))
-        if self.codec.strangers:
-            strangers = ", ".join(sorted(self.codec.strangers))
-            raise InputError(f"sagrs cannot describe genes of type {strangers}. Add {_FEATURES}")
+        if self.codec.opaque_types:
+            opaque_types = ", ".join(sorted(self.codec.opaque_types))
+            raise InputError(f"sagrs cannot describe genes of type {opaque_types}. Add {_FEATURES}")
         return None
 
     def _described(self, genomes: Sequence[Genome]) -> Array:

@@ -62,7 +62,7 @@ class Codec:
     def __init__(self, template: Any) -> None:
         self._attributes = [name for name in vars(template) if name != "fitness"]
         self._examples: dict[str, Any] = {}
-        self.strangers: set[str] = set()  # the classes of genes that cannot be rebuilt
+        self.opaque_types: set[str] = set()  # the classes of genes that cannot be rebuilt
 
     def learn(self, primitives: Any) -> None:
         """Get to know the nodes of a `gp.PrimitiveSet`, which a population need not all use."""
@@ -70,13 +70,16 @@ class Codec:
             self._examples.setdefault(_signature(node), node)
 
     def write(self, individual: Any) -> dict[str, Any]:
-        data = {"genes": genes_of(individual), "classes": self._classes(individual, self.strangers)}
+        data = {
+            "genes": genes_of(individual),
+            "classes": self._classes(individual, self.opaque_types),
+        }
         if isinstance(individual, gp.PrimitiveTree):
             data["text"] = str(individual)
         for name in self._attributes:
-            value, strangers = getattr(individual, name, None), set[str]()
-            classes = self._classes(value, strangers)
-            if not strangers:  # or else it is taken from the example
+            value, opaque_types = getattr(individual, name, None), set[str]()
+            classes = self._classes(value, opaque_types)
+            if not opaque_types:  # or else it is taken from the example
                 data.setdefault("attributes", {})[name] = [genes_of(value), classes]
         return data
 
@@ -86,31 +89,31 @@ class Codec:
             setattr(individual, name, self._build(genes, classes))
         return individual
 
-    def _classes(self, thing: Any, strangers: set[str]) -> Any:
+    def _classes(self, thing: Any, opaque_types: set[str]) -> Any:
         """None for a scalar; the name of the class; or that with the classes of its parts."""
         if type(thing) in SCALARS or isinstance(thing, np.generic):
             return None
         name = _name(thing) if _is_named(thing) else type(thing).__name__
         if isinstance(thing, gp.PrimitiveTree):
-            parts = [self._node_classes(node, strangers) for node in thing]
+            parts = [self._node_classes(node, opaque_types) for node in thing]
         elif isinstance(thing, list | tuple | Set | Mapping):
             flat = is_flat(thing) and not isinstance(thing, Mapping)
-            parts = [] if flat else [self._classes(part, strangers) for part in _parts(thing)]
+            parts = [] if flat else [self._classes(part, opaque_types) for part in _parts(thing)]
         elif _is_named(thing) or (isinstance(thing, _ARRAYS) and np.asarray(thing).dtype != object):
             name += f" {thing.dtype}" if isinstance(thing, np.ndarray) else ""
             parts = []
         else:
-            strangers.add(name)
+            opaque_types.add(name)
             return name
         if name not in self._examples:
             self._examples[name] = copy.deepcopy(thing)
         return [name, parts] if any(parts) else name
 
-    def _node_classes(self, node: Any, strangers: set[str]) -> Any:
+    def _node_classes(self, node: Any, opaque_types: set[str]) -> Any:
         """A node's signature; with the classes of its value, for a constant that is no scalar."""
         self._examples.setdefault(signature := _signature(node), node)
         drawn = isinstance(type(node), gp.MetaEphemeral)
-        classes = self._classes(node.value, strangers) if drawn else None
+        classes = self._classes(node.value, opaque_types) if drawn else None
         return signature if classes is None else [signature, classes]
 
     def _example(self, name: str) -> Any:

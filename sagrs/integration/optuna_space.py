@@ -7,7 +7,7 @@ from optuna.distributions import CategoricalDistribution, FloatDistribution, Int
 from optuna.trial import FrozenTrial
 
 from sagrs.space import Choice, Integer, Real, Space, Variable
-from sagrs.space.options import MOST_OPTIONS
+from sagrs.space.variables.labels import MOST_OPTIONS
 
 
 class InferredSpace:
@@ -35,7 +35,9 @@ class InferredSpace:
             self._explained += [name] if always or when else []
             variables[self._keys[name]] = _variable(distribution, when)
         self.space = Space(variables or {"none": Choice([0])})
-        self._middles = {key: v.decode(v.nowhere()[None]).item() for key, v in variables.items()}
+        self._middles = {
+            key: v.decode(v.when_absent()[None]).item() for key, v in variables.items()
+        }
 
     def _condition(self, name: str, rows: Sequence[Mapping[str, float]]) -> str | None:
         kinds: list[type] = [

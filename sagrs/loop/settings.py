@@ -8,7 +8,7 @@ import numpy as np
 from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.space import Space
-from sagrs.space.text import nested, read_setting
+from sagrs.space.parsing import nested, read_setting
 from sagrs.trial import Setting, Trial
 
 

@@ -1,13 +1,13 @@
 """What may be suggested, and its map to the unit box."""
 
-from sagrs.space.choices import Choice, Fixed
-from sagrs.space.mixture import Mixture
-from sagrs.space.permutation import Permutation
-from sagrs.space.ranges import Integer, Real
-from sagrs.space.rows import Rows
 from sagrs.space.space import Space
-from sagrs.space.subset import Subset
-from sagrs.space.variable import Variable
+from sagrs.space.variables.base import Variable
+from sagrs.space.variables.choice import Choice, Fixed
+from sagrs.space.variables.mixture import Mixture
+from sagrs.space.variables.permutation import Permutation
+from sagrs.space.variables.ranges import Integer, Real
+from sagrs.space.variables.rows import Rows
+from sagrs.space.variables.subset import Subset
 
 __all__ = [
     "Choice",

@@ -9,7 +9,7 @@ import numpy as np
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
 from sagrs.rules import Rule
-from sagrs.space.variable import Variable, naming
+from sagrs.space.variables.base import Variable, naming
 
 
 class Conditions:

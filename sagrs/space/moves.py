@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from sagrs.arrays import Array, Mask
-from sagrs.space.encoding import Encoding
-from sagrs.space.mixture import Mixture
-from sagrs.space.ranges import Real
 from sagrs.space.region import Region
-from sagrs.space.variable import clamp
+from sagrs.space.unit_box import UnitBox
+from sagrs.space.variables.base import clamp
+from sagrs.space.variables.mixture import Mixture
+from sagrs.space.variables.ranges import Real
 
 NEWTON_STEPS = 30
 NUDGE = 1e-6  # for finite differences
@@ -19,7 +19,7 @@ BATCH = 2**21  # coordinates handled at once
 
 
 def walk(
-    space: Encoding,
+    space: UnitBox,
     violation: Callable[[Array], Array],
     points: Array,
     steps: int,

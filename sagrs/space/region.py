@@ -9,15 +9,15 @@ import numpy as np
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
 from sagrs.rules import BARELY, Rule
-from sagrs.space.encoding import Encoding
-from sagrs.space.options import label_of
-from sagrs.space.variable import clamp, naming
+from sagrs.space.unit_box import UnitBox
+from sagrs.space.variables.base import clamp, naming
+from sagrs.space.variables.labels import label_of
 from sagrs.trial import Setting
 
 AnyRule: TypeAlias = str | Callable[[Setting], bool]
 
 
-class Region(Encoding):
+class Region(UnitBox):
     """An encoding with rules.
 
     A rule that is a function says yes or no. If it also has a method `margins(x)`, which gives

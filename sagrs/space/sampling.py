@@ -8,13 +8,13 @@ import numpy as np
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
 from sagrs.rules import Rule
-from sagrs.space.encoding import Encoding
-from sagrs.space.listing import TooMany, allowed_points
-from sagrs.space.mixture import Mixture
+from sagrs.space.enumeration import TooMany, allowed_points
 from sagrs.space.moves import NUDGE, project, walk
-from sagrs.space.options import label_of
-from sagrs.space.ranges import Real
 from sagrs.space.region import Region
+from sagrs.space.unit_box import UnitBox
+from sagrs.space.variables.labels import label_of
+from sagrs.space.variables.mixture import Mixture
+from sagrs.space.variables.ranges import Real
 
 WALKERS = 200
 ROUNDS, STEPS = 40, 25  # of a search for a first allowed point
@@ -140,7 +140,7 @@ class Sampler:
         return found
 
 
-def check_conditions(space: Encoding) -> None:
+def check_conditions(space: UnitBox) -> None:
     """Refuse a variable that can never apply."""
     rng = np.random.default_rng(0)
 
@@ -163,11 +163,11 @@ def check_conditions(space: Encoding) -> None:
             raise InputError(f"variable {name!r} never applies: no setting has {when}")
 
 
-def _corners(space: Encoding) -> Array:
+def _corners(space: UnitBox) -> Array:
     return space.snap(np.repeat([[0.0], [1.0]], space.dim, axis=1))
 
 
-def _zeros(space: Encoding) -> tuple[Array, list[str | None]]:
+def _zeros(space: UnitBox) -> tuple[Array, list[str | None]]:
     """Each coordinate's place of the value 0, and its column; or NaN and None."""
     zeros, columns = np.full(space.dim, np.nan), np.full(space.dim, None)
     for name, variable in space.variables.items():

@@ -12,13 +12,13 @@ import numpy as np
 
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
-from sagrs.space.entries import read_toml
-from sagrs.space.listing import TooMany, allowed_points, count_settings
-from sagrs.space.lists import ItemList
+from sagrs.space.enumeration import TooMany, allowed_points, count_settings
 from sagrs.space.printing import readable
-from sagrs.space.ranges import Real
 from sagrs.space.region import AnyRule, Region
 from sagrs.space.sampling import EFFORT, Sampler, check_conditions
+from sagrs.space.space_file import read_toml
+from sagrs.space.variables.item_list import ItemList
+from sagrs.space.variables.ranges import Real
 from sagrs.trial import Setting
 
 __all__ = ["MOST_ENUMERATED", "AnyRule", "Space"]

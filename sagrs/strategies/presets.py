@@ -13,8 +13,8 @@ from sagrs.engine.model import has_prior
 from sagrs.engine.strategy import Settings, Strategy
 from sagrs.errors import InputError, unknown
 from sagrs.evolution.toolbox import merged, with_crossover
-from sagrs.genomes.individuals import IndividualEncoding
-from sagrs.genomes.lists import ListEncoding
+from sagrs.genomes.individual_encoding import IndividualEncoding
+from sagrs.genomes.list_encoding import ListEncoding
 from sagrs.plugins.registry import accepted, load_plugin
 from sagrs.space import Permutation, Space, Subset
 

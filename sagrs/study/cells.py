@@ -12,10 +12,10 @@ import numpy as np
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
 from sagrs.space import Space
-from sagrs.space.spelling import matcher, read_number
-from sagrs.space.text import cell_reader
+from sagrs.space.parsing import cell_reader
 from sagrs.tables import Table
 from sagrs.tables.cells import is_missing, is_number, name_key
+from sagrs.tables.spelling import matcher, read_number
 from sagrs.trial import State
 
 FAILURES = ("failed", "fail", "failure", "error", "nan")

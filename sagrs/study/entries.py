@@ -12,7 +12,7 @@ import numpy as np
 from sagrs.errors import InputError
 from sagrs.outputs import Outputs
 from sagrs.space import Space
-from sagrs.space.text import nested
+from sagrs.space.parsing import nested
 from sagrs.study import cells
 from sagrs.study.headings import Headings
 from sagrs.study.record import Record

@@ -20,7 +20,7 @@ from urllib.parse import quote
 from sagrs.errors import InputError, StudyError
 from sagrs.outputs import Outputs
 from sagrs.space import Space
-from sagrs.space.files import rebuild
+from sagrs.space.stored import rebuild
 from sagrs.study import claims, schema
 from sagrs.study.problem import Problem
 from sagrs.study.record import Record

@@ -8,7 +8,7 @@ from typing import Any
 from sagrs.errors import InputError, StudyError
 from sagrs.outputs import VALUE, Outputs
 from sagrs.space import Space
-from sagrs.space.files import describe
+from sagrs.space.stored import describe
 from sagrs.study.record import Record
 from sagrs.trial import Trial
 
@@ -202,7 +202,7 @@ def _other_variables(stored: Space, space: Space) -> str | None:
     if space.named != stored.named:
         return f"its settings are {'arrays' if space.named else 'dicts'}"
     for name in old:
-        if not new[name].succeeds(old[name]):
+        if not new[name].can_replace(old[name]):
             if old[name].family == new[name].family:
                 return f"its {name!r} has other columns or items"
             return f"its {name!r} is {old[name].family}, not {new[name].family}"

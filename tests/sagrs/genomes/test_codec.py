@@ -54,7 +54,7 @@ def test_an_individual_comes_back_from_json_as_it_was(pair):
             if isinstance(one, set | gp.PrimitiveTree)
             else repr(rebuilt) == repr(one)
         )
-    assert not codec.strangers
+    assert not codec.opaque_types
 
 
 def test_objects_that_refer_to_themselves_and_closures_are_told_apart():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sagrs import Choice, Fixed, InputError, Integer, Mixture, Real, Space
-from sagrs.space.files import describe, rebuild
+from sagrs.space.stored import describe, rebuild
 
 NESTED = {
     "shift": Choice([0, 1, 2], when="degree > 2"),  # before the variable that it depends on

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from sagrs import InputError, Permutation, Space, Subset
-from sagrs.space.files import describe, rebuild
-from sagrs.space.text import cell_reader, nested, read_setting
+from sagrs.space.parsing import cell_reader, nested, read_setting
+from sagrs.space.stored import describe, rebuild
 
 STEPS = ["wash", "dry", "coat"]
 SPACE = Space({"order": Permutation(STEPS), "inputs": Subset([1, 20, "a, b", len], size=(0, 2))})

@@ -11,8 +11,8 @@ from scipy.optimize import Bounds
 from scipy.spatial.distance import cdist
 
 from sagrs import Choice, Fixed, InputError, Integer, Mixture, Real, Rows, Space
-from sagrs.space.files import describe, rebuild
-from sagrs.space.text import cell_reader
+from sagrs.space.parsing import cell_reader
+from sagrs.space.stored import describe, rebuild
 
 ALLOYS = [
     {"name": "A", "carbon": 0.1, "kind": "steel"},
@@ -302,7 +302,7 @@ def test_a_subclass_is_stored_as_the_kind_that_it_extends():
 def test_a_row_keeps_its_results_when_a_feature_or_another_name_is_added(added):
     table = {"name": ["A", "B", "C"], "flow": [1, 2, 2]}
     old, new = Space({"r": Rows(table)}), Space({"r": Rows(added | table)})
-    assert new.variables["r"].succeeds(old.variables["r"])
+    assert new.variables["r"].can_replace(old.variables["r"])
     np.testing.assert_array_equal(new.encode_all(old.decode_all(old.enumerate())), new.enumerate())
     other = Space({"r": Rows({"alloy": ["x", "y"], "carbon": [1, 2]})})
-    assert not other.variables["r"].succeeds(old.variables["r"])
+    assert not other.variables["r"].can_replace(old.variables["r"])

@@ -1,7 +1,7 @@
 import pytest
 
 from sagrs import Choice, Fixed, InputError, Integer, Mixture, Real, Rows, Space
-from sagrs.space.text import read_setting
+from sagrs.space.parsing import read_setting
 
 TOML = """
 rules = ["depth * rate < 4"]

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError, unknown
 from sagrs.rules import as_operand
-from sagrs.space.columns import as_columns, plain_cell, read_columns
-from sagrs.space.nearest import Nearest
-from sagrs.space.options import MOST_OPTIONS
-from sagrs.space.variable import Variable, objects
+from sagrs.space.variables.base import Variable, objects
+from sagrs.space.variables.labels import MOST_OPTIONS
+from sagrs.space.variables.nearest import Nearest
+from sagrs.space.variables.row_sources import as_columns, plain_cell, read_columns
 from sagrs.trial import Parts
 
 MOST_CATEGORIES = 30  # a text column with more different entries is taken for a name
@@ -117,10 +117,10 @@ class Rows(Variable):
     def categorical(self) -> Mask:
         return np.asarray(np.bincount(self._owners)[self._owners] > 1)
 
-    def nowhere(self) -> Array:
+    def when_absent(self) -> Array:
         return np.where(self.categorical(), 0.0, 0.5)
 
-    def succeeds(self, old: Variable) -> bool:
+    def can_replace(self, old: Variable) -> bool:
         if not isinstance(old, Rows):
             return False
         pairs = (self, old), (old, self)  # columns may have been dropped, or added

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
-from sagrs.space.options import Options
-from sagrs.space.spelling import matcher
-from sagrs.space.variable import Variable, objects
+from sagrs.space.variables.base import Variable, objects
+from sagrs.space.variables.labels import Options
+from sagrs.tables.spelling import matcher
 from sagrs.trial import Items
 
 

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
-from sagrs.space.ranges import Real, between
-from sagrs.space.variable import clamp
-from sagrs.space.variables import Variables
+from sagrs.space.settings import SettingForms
+from sagrs.space.variables.base import clamp
+from sagrs.space.variables.ranges import Real, between
 from sagrs.trial import Setting
 
 PINNED = 0.5  # the coordinate of a fixed number, once there are results at other numbers
 
 
-class Encoding(Variables):
+class UnitBox(SettingForms):
     """Variables with their unit coordinates. Equal settings have equal points.
 
     Attributes:
@@ -109,7 +109,7 @@ class Encoding(Variables):
 
     def _blank(self, points: Array, absent: Mapping[str, Mask]) -> Array:
         for name, rows in absent.items():
-            points[rows, self.slices[name]] = self.variables[name].nowhere()
+            points[rows, self.slices[name]] = self.variables[name].when_absent()
         return points
 
     def at(self, indices: Indices) -> Array:

@@ -4,16 +4,16 @@ from typing import Any
 
 from deap import tools
 
-from sagrs.genomes.evaluation import SUM, VARIABLE, Evaluation
+from sagrs.algorithms.objective import SUM, VARIABLE, ToolboxObjective
 from sagrs.trial import Trial
 
 
-class Journal:
+class Records:
     """It splits the budget evenly into generations 0 to `ngen`, and holds only measured fitness."""
 
     def __init__(
         self,
-        evaluation: Evaluation,
+        evaluation: ToolboxObjective,
         size: int,
         budget: int,
         ngen: int,

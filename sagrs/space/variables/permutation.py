@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices
 from sagrs.errors import InputError
-from sagrs.space.lists import ItemList
-from sagrs.space.variable import objects
+from sagrs.space.variables.base import objects
+from sagrs.space.variables.item_list import ItemList
 
 
 class Permutation(ItemList):

@@ -11,7 +11,7 @@ from deap import base, tools
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.engine.encoding import Genomes
 from sagrs.errors import InputError
-from sagrs.evolution.dry_run import blaming, first_child
+from sagrs.evolution.dry_run import first_child, naming_slot
 from sagrs.evolution.generations import Evolved, Scheme
 from sagrs.evolution.population import Individual, Score
 from sagrs.evolution.toolbox import bit_toolbox, merged, permutation_toolbox, private_random
@@ -79,7 +79,7 @@ class ListEncoding(GeneticEncoding):
         rng, operators = np.random.default_rng(0), self._toolbox(toolbox)
         way_out = "it is given orders of 0, 1, 2, ... for a Permutation, and bits for a Subset"
         for slot, parents in ("mate", 2), ("mutate", 1):
-            with private_random(rng, numpy=True), blaming(slot, way_out):
+            with private_random(rng, numpy=True), naming_slot(slot, way_out):
                 for rows in self.space.draw(50 * parents, rng).reshape(50, parents, -1).tolist():
                     getattr(operators, slot)(*map(Individual, rows))
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from sagrs.errors import InputError, unknown
-from sagrs.space.choices import Fixed
-from sagrs.space.lists import ItemList
 from sagrs.space.space import Space
-from sagrs.space.spelling import matcher, read_number
+from sagrs.space.variables.choice import Fixed
+from sagrs.space.variables.item_list import ItemList
+from sagrs.tables.spelling import matcher, read_number
 
 __all__ = ["cell_reader", "nested", "read_assignments", "read_number", "read_setting"]
 

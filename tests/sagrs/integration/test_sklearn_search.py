@@ -14,7 +14,7 @@ from sklearn.svm import SVC
 
 import sagrs
 from sagrs import SurrogateSearchCV
-from sagrs.integration.parameters import Parameters
+from sagrs.integration.sklearn_space import Parameters
 
 X, y = load_diabetes(return_X_y=True)
 ALPHA = {"alpha": sagrs.Real(1e-4, 1e3, log=True)}

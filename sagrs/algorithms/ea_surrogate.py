@@ -6,14 +6,14 @@ import random
 from pathlib import Path
 from typing import Any
 
+from sagrs.algorithms.objective import VARIABLE, MappedWorkers, ToolboxObjective
+from sagrs.algorithms.records import Records
 from sagrs.errors import InputError
 from sagrs.genomes.breeder import Breeder
-from sagrs.genomes.evaluation import VARIABLE, Evaluation, MappedWorkers
-from sagrs.genomes.journal import Journal
 from sagrs.loop.minimize import minimize
 from sagrs.loop.optimizer import Optimizer, require_count
 from sagrs.loop.stopping import GIVE_UP, Progress
-from sagrs.space.individuals import Individuals
+from sagrs.space.variables.individuals import Individuals
 
 __all__ = ["eaSurrogate"]
 
@@ -61,8 +61,8 @@ def eaSurrogate(
         budget = _as_deap_would_spend(population, ngen, lambda_, cxpb, mutpb)
     if ngen is None:
         ngen = max(budget // (lambda_ or len(population)), FEWEST_RECORDS) - 1
-    evaluation = Evaluation(breeder, population[0].fitness.weights, halloffame)
-    journal = Journal(evaluation, mu or len(population), budget, ngen, stats, halloffame, verbose)
+    evaluation = ToolboxObjective(breeder, population[0].fitness.weights, halloffame)
+    records = Records(evaluation, mu or len(population), budget, ngen, stats, halloffame, verbose)
     users_callback = options.pop("callback", None)
 
     def prepare(optimizer: Optimizer) -> None:
@@ -71,10 +71,10 @@ def eaSurrogate(
             if individual.fitness.valid and genome not in stored:
                 optimizer.add({VARIABLE: genome}, evaluation.outputs(individual.fitness.values))
         for trial in optimizer.trials:
-            journal.take(trial)
+            records.take(trial)
 
     def callback(progress: Progress) -> Any:
-        journal.take(progress.trial)
+        records.take(progress.trial)
         return users_callback and users_callback(progress)
 
     variable = Individuals(breeder.kind.name)
@@ -92,12 +92,12 @@ def eaSurrogate(
             **settings,
         )
     finally:  # an interrupted script still has what was found
-        population[:] = journal.close() or population
+        population[:] = records.close() or population
     if result.nfev < budget:
         logger.warning(
             "Stopped after %d of %d evaluations: %s.", result.nfev, budget, result.message
         )
-    return population, journal.logbook
+    return population, records.logbook
 
 
 def _as_deap_would_spend(
@@ -110,7 +110,9 @@ def _as_deap_would_spend(
     return max(unevaluated + math.floor(ngen * (lambda_ or len(population)) * changed), 1)
 
 
-def _implied(breeder: Breeder, evaluation: Evaluation, options: dict[str, Any]) -> dict[str, Any]:
+def _implied(
+    breeder: Breeder, evaluation: ToolboxObjective, options: dict[str, Any]
+) -> dict[str, Any]:
     """The options of `minimize` that follow from the script."""
     for name in options.keys() & {
         "maximize",
@@ -124,9 +126,9 @@ def _implied(breeder: Breeder, evaluation: Evaluation, options: dict[str, Any]) 
             f"eaSurrogate takes no {name}: the population and the toolbox say all that"
         )
     study = options.get("study")
-    if study is not None and breeder.codec.strangers:
+    if study is not None and breeder.codec.opaque_types:
         raise InputError(
-            f"a study cannot hold genes of type {', '.join(sorted(breeder.codec.strangers))}: "
+            f"a study cannot hold genes of type {', '.join(sorted(breeder.codec.opaque_types))}: "
             "it stores numbers, text, lists, sets, dicts, arrays and trees, and never a pickle"
         )
     resumed = study is not None and Path(study).expanduser().exists()

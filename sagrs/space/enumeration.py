@@ -12,8 +12,8 @@ import numpy as np
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.rules import as_operand
 from sagrs.rules.intervals import UNKNOWN, Boxes
-from sagrs.space.ranges import Real
 from sagrs.space.region import Region
+from sagrs.space.variables.ranges import Real
 
 BRANCHES = 32
 BATCH = 2**15  # coordinates handled at once

@@ -19,7 +19,7 @@ MOST_OBJECTIVES = 6  # more weights than this are cases, as for lexicase selecti
 BATCH = 4  # for a `map` that does not show how many workers it has
 
 
-class Evaluation:
+class ToolboxObjective:
     """The objective of `eaSurrogate`. Workers are sent it without the rest of the toolbox."""
 
     def __init__(self, breeder: Breeder, weights: Sequence[float], halloffame: Any) -> None:
@@ -84,11 +84,11 @@ def _is_number(value: Any) -> bool:
 class MappedWorkers(Workers):
     """Sends a whole batch through the toolbox's `map` at once."""
 
-    def __init__(self, evaluation: Evaluation, count: int) -> None:
+    def __init__(self, evaluation: ToolboxObjective, count: int) -> None:
         self.count, self.running, self._evaluation = count, {}, evaluation
 
     @classmethod
-    def of(cls, evaluation: Evaluation, options: dict[str, Any]) -> "MappedWorkers | None":
+    def of(cls, evaluation: ToolboxObjective, options: dict[str, Any]) -> "MappedWorkers | None":
         """None if the toolbox has Python's own `map`, or the caller names an executor."""
         mapper = evaluation.breeder.toolbox.map
         mapper = getattr(mapper, "func", mapper)

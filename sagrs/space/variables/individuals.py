@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sagrs.errors import InputError
-from sagrs.space.variable import Variable, objects
+from sagrs.space.variables.base import Variable, objects
 
-FROM_ITS_SCRIPT = "only the script that calls eaSurrogate can make this study's individuals"
+NEEDS_ITS_SCRIPT = "only the script that calls eaSurrogate can make this study's individuals"
 
 
 class Genome:
@@ -57,7 +57,7 @@ class Individuals(Variable):
 
     def clean(self, value: Any) -> Genome:
         if not isinstance(value, Genome):
-            raise InputError(FROM_ITS_SCRIPT)
+            raise InputError(NEEDS_ITS_SCRIPT)
         return value
 
     def encode(self, values: Sequence[Any]) -> NDArray[Any]:
@@ -70,7 +70,7 @@ class Individuals(Variable):
         return units
 
     def sample(self, count: int, rng: np.random.Generator) -> NDArray[Any]:
-        raise InputError(FROM_ITS_SCRIPT)
+        raise InputError(NEEDS_ITS_SCRIPT)
 
     def describe(self) -> dict[str, Any]:
         return {"kind": self.family}

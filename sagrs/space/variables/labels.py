@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from sagrs.errors import InputError, unknown
-from sagrs.space.variable import objects
+from sagrs.space.variables.base import objects
 
 MOST_OPTIONS = 1000
 MOST_ORDERED = 100_000

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices
 from sagrs.errors import InputError
-from sagrs.space.variable import Variable, clamp, decimals, finite, with_digits
+from sagrs.space.variables.base import Variable, clamp, decimals, finite, with_digits
 
 
 class Real(Variable):

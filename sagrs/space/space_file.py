@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from sagrs.errors import InputError, unknown
-from sagrs.space.choices import Choice, Fixed
-from sagrs.space.mixture import Mixture
-from sagrs.space.permutation import Permutation
-from sagrs.space.ranges import Integer, Real
-from sagrs.space.rows import Rows
-from sagrs.space.subset import Subset
-from sagrs.space.variable import Variable, naming
+from sagrs.space.variables.base import Variable, naming
+from sagrs.space.variables.choice import Choice, Fixed
+from sagrs.space.variables.mixture import Mixture
+from sagrs.space.variables.permutation import Permutation
+from sagrs.space.variables.ranges import Integer, Real
+from sagrs.space.variables.rows import Rows
+from sagrs.space.variables.subset import Subset
 
 LARGEST_FILE = 10**7  # bytes
 

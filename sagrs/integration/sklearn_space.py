@@ -10,8 +10,8 @@ import numpy as np
 from scipy import stats
 
 from sagrs.space import Choice, Integer, Real, Variable
-from sagrs.space.options import MOST_OPTIONS, MOST_ORDERED, distinct
-from sagrs.space.variable import naming
+from sagrs.space.variables.base import naming
+from sagrs.space.variables.labels import MOST_OPTIONS, MOST_ORDERED, distinct
 
 WHICH = "which dict"  # the variable that chooses among a list of dicts
 QUANTILES = 999

@@ -19,8 +19,8 @@ from sagrs.genomes.codec import genes_of
 from sagrs.genomes.encoding import GeneticEncoding
 from sagrs.genomes.kinds import TREES, Kind, recognise
 from sagrs.space import Space
-from sagrs.space.individuals import FROM_ITS_SCRIPT, Genome
-from sagrs.space.variable import objects
+from sagrs.space.variables.base import objects
+from sagrs.space.variables.individuals import NEEDS_ITS_SCRIPT, Genome
 
 MOST_CACHED = 2_000  # genomes whose features are kept
 LONG_RUN = 400  # results, past which their keys are kept from step to step
@@ -46,7 +46,7 @@ class IndividualEncoding(GeneticEncoding):
     @property
     def breeder(self) -> Breeder:
         if self._breeder is None:
-            raise InputError(FROM_ITS_SCRIPT)
+            raise InputError(NEEDS_ITS_SCRIPT)
         return self._breeder
 
     @property
@@ -144,7 +144,7 @@ class IndividualEncoding(GeneticEncoding):
 
     def plain(self, genome: Genomes) -> Any:
         # An individual that cannot be rebuilt is never in a study, so it can stay as it is.
-        return genome[0] if self.breeder.codec.strangers else genome[0].data
+        return genome[0] if self.breeder.codec.opaque_types else genome[0].data
 
     def restore(self, plain: Any) -> Genomes:
         return objects([plain if isinstance(plain, Genome) else Genome(plain)])

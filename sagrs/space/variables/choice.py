@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
 from sagrs.rules import as_operand
-from sagrs.space.options import MOST_OPTIONS, MOST_ORDERED, Options, label_of
-from sagrs.space.variable import Variable, finite
+from sagrs.space.variables.base import Variable, finite
+from sagrs.space.variables.labels import MOST_OPTIONS, MOST_ORDERED, Options, label_of
 
 
 class Choice(Variable):
@@ -43,7 +43,7 @@ class Choice(Variable):
     def categorical(self) -> Mask:
         return np.full(self.dim, not self.ordered)
 
-    def nowhere(self) -> Array:
+    def when_absent(self) -> Array:
         return np.full(self.dim, 0.0 if self.dim > 1 else 0.5)
 
     def at(self, indices: Indices) -> Array:

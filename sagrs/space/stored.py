@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from sagrs.space.entries import KINDS, variables_of
-from sagrs.space.individuals import Individuals
-from sagrs.space.options import label_of
 from sagrs.space.space import Space
-from sagrs.space.variable import Variable
+from sagrs.space.space_file import KINDS, variables_of
+from sagrs.space.variables.base import Variable
+from sagrs.space.variables.individuals import Individuals
+from sagrs.space.variables.labels import label_of
 
 _STORED = KINDS | {"individuals": Individuals}  # which no space file can describe
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
-from sagrs.space.lists import ItemList
-from sagrs.space.variable import objects
+from sagrs.space.variables.base import objects
+from sagrs.space.variables.item_list import ItemList
 
 
 class Subset(ItemList):
@@ -50,7 +50,7 @@ class Subset(ItemList):
     def categorical(self) -> Mask:
         return np.ones(self.dim, dtype=bool)
 
-    def nowhere(self) -> Array:
+    def when_absent(self) -> Array:
         return np.zeros(self.dim)
 
     def clean(self, value: Any) -> list[Any]:

@@ -82,7 +82,7 @@ class Variable(ABC):
         direct = type(self).at is not Variable.at
         return 0 < (self.size or 0) <= (2**53 if direct else MOST_LISTED // max(self.dim, 20))
 
-    def nowhere(self) -> Array:
+    def when_absent(self) -> Array:
         """(dim,) the coordinates of the variable where it does not apply."""
         return np.full(self.dim, 0.5)
 
@@ -90,7 +90,7 @@ class Variable(ABC):
         """Whether encoded values keep to any bounds that the unit box does not express."""
         return True
 
-    def succeeds(self, old: "Variable") -> bool:
+    def can_replace(self, old: "Variable") -> bool:
         """Whether results for `old` still make sense once this variable takes its place."""
         alike = self.family == old.family and set(self.part_names) == set(old.part_names)
         return alike or (self.is_number and old.is_number)

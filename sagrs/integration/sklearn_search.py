@@ -12,7 +12,7 @@ from sklearn.model_selection._search import BaseSearchCV
 from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval
 
-from sagrs.integration.parameters import Parameters
+from sagrs.integration.sklearn_space import Parameters
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.stopping import GIVE_UP
 from sagrs.trial import Outcome

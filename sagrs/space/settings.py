@@ -10,19 +10,19 @@ from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError, unknown
 from sagrs.rules import as_operand
 from sagrs.space.conditions import Conditions
-from sagrs.space.ranges import Real
-from sagrs.space.variable import Variable, naming
+from sagrs.space.variables.base import Variable, naming
+from sagrs.space.variables.ranges import Real
 from sagrs.trial import Setting
 
 MOST_COORDINATES = 10_000
 
 
-class Variables:
+class SettingForms:
     named: bool  # settings are dicts; otherwise arrays, whose variables are x0, x1, ...
     variables: dict[str, Variable]
 
     def __init__(self, given: Any):
-        if isinstance(given, Variables):
+        if isinstance(given, SettingForms):
             self.named, self.variables = given.named, given.variables
         else:
             self.named, self.variables = isinstance(given, Mapping), _prepared(given)
