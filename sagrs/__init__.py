@@ -23,12 +23,13 @@ if TYPE_CHECKING:
     from sagrs.loop.prediction import Prediction
     from sagrs.loop.result import Result
     from sagrs.loop.stopping import Progress
+    from sagrs.outcome import Outcome
     from sagrs.plugins.protocols import Context, Mate, Objective, Policy, Surrogate
     from sagrs.plugins.registry import load_objective, load_plugin
     from sagrs.space import Choice, Fixed, Integer, Mixture, Permutation, Real, Rows, Space, Subset
-    from sagrs.trial import Outcome, Trial
+    from sagrs.trial import Trial
 
-_HOMES = {
+_MODULES = {
     "arrays": ["Array", "Indices"],
     "engine.model": ["Model"],
     "errors": ["EvaluationError", "InputError", "PluginError", "SagrsError", "StudyError"],
@@ -45,6 +46,7 @@ _HOMES = {
     "loop.prediction": ["Prediction"],
     "loop.result": ["Result"],
     "loop.stopping": ["Progress"],
+    "outcome": ["Outcome"],
     "plugins.protocols": ["Context", "Mate", "Objective", "Policy", "Surrogate"],
     "plugins.registry": ["load_objective", "load_plugin"],
     "space": [
@@ -58,7 +60,7 @@ _HOMES = {
         "Space",
         "Subset",
     ],
-    "trial": ["Outcome", "Trial"],
+    "trial": ["Trial"],
 }
 _SUBPACKAGES = ["algorithms", "experiments", "recommend", "report", "testing"]
 
@@ -113,9 +115,9 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name in _SUBPACKAGES:
         return import_module(f"sagrs.{name}")
-    for home, names in _HOMES.items():
+    for module, names in _MODULES.items():
         if name in names:
-            return getattr(import_module(f"sagrs.{home}"), name)
+            return getattr(import_module(f"sagrs.{module}"), name)
     raise AttributeError(f"module 'sagrs' has no attribute {name!r}")
 
 

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
+from numbers import Integral
 
 
 class SagrsError(Exception):
@@ -26,6 +27,14 @@ class EvaluationError(SagrsError):
 
 class Terminated(KeyboardInterrupt):
     """SIGTERM, which unwinds as Ctrl-C does, so that workers stop and the best so far is shown."""
+
+
+def require_count(**counts: object) -> None:
+    """Refuse any of these arguments that is neither None nor a whole number of 1 or more."""
+    for name, count in counts.items():
+        whole = isinstance(count, Integral) and not isinstance(count, bool) and int(count) >= 1
+        if count is not None and not whole:
+            raise InputError(f"{name} must be a whole number of 1 or more, not {count!r}")
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:

@@ -1,6 +1,5 @@
 """What a study measures, and the role of each output: objective, constraint or residuals."""
 
-import difflib
 import math
 import re
 import reprlib
@@ -49,14 +48,15 @@ class Outputs:
         self.signs: Array = np.array([1.0 if d == "min" else -1 for d in self.objectives.values()])
         self.constraints = _constraints(constraints)
         self._rules = [_rule(text) for text in self.constraints]
-        self._bounds = {
+        self._bounds = {  # constraints like `name <= number`, as (name, sign, number)
             text: (match[1], 1.0 if match[2] == "<=" else -1.0, float(match[3]))
             for text in self.constraints
             if (match := _BOUND.fullmatch(text))
         }
-        # What the constraints read. A name may also be one of the space's variables.
+        # The names in the constraints: outputs, and perhaps variables.
         self.limited = list(dict.fromkeys(n for rule in self._rules for n in sorted(rule.columns)))
         blank = dict.fromkeys(self.limited, np.zeros(1))
+        # The constraint behind each column of `margins`; a chain such as 1 <= a <= 2 has two.
         self.margin_rules = [rule.text for rule in self._rules for _ in rule.margins(blank)]
 
     def describe(self) -> dict[str, Any]:
@@ -93,74 +93,39 @@ class Outputs:
         """The outputs that the objectives are computed from."""
         return [self.residuals] if self.residuals else list(self.objectives)
 
-    def scored_beside(self, variables: Container[str]) -> list[str]:
-        """Those of `scored` to be measured: of several objectives, some may be variables."""
+    def measured_objectives(self, variables: Container[str]) -> list[str]:
+        """The names in `scored` that must be measured, since an objective may be a variable."""
         return [name for name in self.scored if name not in variables] or self.scored
 
     def required(self, variables: Container[str]) -> list[str]:
         """The outputs that have a role, and are to be measured."""
         limited = [name for name in self.limited if name not in variables]
-        return list(dict.fromkeys(self.scored_beside(variables) + limited))
+        return list(dict.fromkeys(self.measured_objectives(variables) + limited))
 
     def read_by(self, constraint: str) -> list[str]:
-        """The names in a constraint's text."""
+        """The outputs and variables that a constraint names."""
         return [name for r in self._rules if r.text == constraint for name in sorted(r.columns)]
 
     def named(self, value: Any, constraints: Sequence[float] = ()) -> dict[str, Any]:
         """The value and constraints of a checked `Outcome`, as outputs by name."""
         if value is None or isinstance(value, Mapping):
             measured = dict(value or {})
-        elif len(numbers := value if isinstance(value, tuple) else (value,)) > MOST_OBJECTIVES:
-            measured = {self.residuals or RESIDUALS: numbers}
-        elif self.residuals:
-            measured = {self.residuals: numbers}
         else:
-            fits = len(numbers) == len(self.objectives)
-            names = self.objectives if fits else _default_names(len(numbers))
-            measured = dict(zip(names, numbers, strict=True))
-        measured |= {f"constraint {i}": limit for i, limit in enumerate(constraints, 1)}
+            measured = self._by_position(value if isinstance(value, tuple) else (value,))
+        measured |= numbered_constraints(constraints)
         return {name: vector(v) if isinstance(v, tuple) else v for name, v in measured.items()}
 
-    def misfit(self, value: Any) -> str | None:
-        """Why unnamed numbers cannot be this study's objectives, if they cannot."""
-        count = len(value) if isinstance(value, tuple) else 1
-        if isinstance(value, Mapping | None) or self.residuals or count == len(self.objectives):
-            return None
-        if len(self.objectives) > 1:
-            names = ", ".join(self.objectives)
-            wanted = f"{len(self.objectives)} numbers ({names})"
-            return f"a result must be {wanted}, not {count}: {reprlib.repr(value)}"
-        example = ["min"] * min(count, MOST_OBJECTIVES)
-        return (
-            f"a result must be one number, not {count}: {reprlib.repr(value)}. For several "
-            f"objectives, give objectives={example} (--min NAME or --max NAME for each); for "
-            "residuals, use least_squares (--least-squares); for "
-            "constraints, return sagrs.Outcome(value, constraints)"
-        )
-
-    def missing(self, name: str, measured: Iterable[str]) -> str:
-        """The complaint about an output that is not among these."""
-        others = [n for n in measured if n not in self.scored and n not in self.limited]
-        complaint = f"there is no output {name!r}"
-        if longer := [other for other in others if other.endswith((f" {name}", f".{name}"))]:
-            return (
-                f"{complaint} by itself; give its whole name: {' or '.join(map(repr, longer[:8]))}"
-            )
-        if near := difflib.get_close_matches(name, others, n=1):
-            return f"{complaint}; is {near[0]!r} a misspelling, or the other way round?"
-        if name == self.residuals and others:
-            return f"{complaint} beside {', '.join(others[:8])}; give the residuals as one vector"
-        if name.startswith(VALUE) and others:
-            return (
-                f"which of {', '.join(others)} is the objective? Give it as --min NAME or "
-                f"--max NAME, or in Python as objectives={{{others[0]!r}: 'min'}}"
-            )
-        return f"{complaint} beside {', '.join(others)}" if others else complaint
+    def _by_position(self, numbers: tuple[float, ...]) -> dict[str, Any]:
+        if self.residuals or len(numbers) > MOST_OBJECTIVES:
+            return {self.residuals or RESIDUALS: numbers}
+        fits = len(numbers) == len(self.objectives)
+        names = self.objectives if fits else _default_names(len(numbers))
+        return dict(zip(names, numbers, strict=True))
 
     def values(self, measured: Measured) -> tuple[float, ...]:
         """The objectives in their own signs, with NaN for one that is absent or not a number."""
         if not self.residuals:
-            return tuple(number(measured.get(name)) for name in self.objectives)
+            return tuple(map(number, map(measured.get, self.objectives)))
         residuals = measured.get(self.residuals)
         if not isinstance(residuals, np.ndarray):
             residuals = np.array([number(residuals)])
@@ -172,7 +137,7 @@ class Outputs:
         each = zip(self.objectives, self.signs, np.ravel(np.array(predicted, float)), strict=False)
         return {name: float(sign * value) for name, sign, value in each if math.isfinite(value)}
 
-    def fault(self, measured: Measured, residual_count: int | None) -> str | None:
+    def why_unusable(self, measured: Measured, residual_count: int | None) -> str | None:
         """Why an objective that was measured is of no use, which makes its trial a failure.
 
         Text, such as "not yet", counts as never measured.
@@ -208,12 +173,25 @@ class Outputs:
         return np.transpose(margins)
 
     def _bound_margins(self, columns: Mapping[str, Array]) -> Any:
-        """Those of all plain bounds in one pass, so that fifty cost little more than one."""
+        """The margins of all plain bounds, in one pass: fifty cost little more than one."""
         if not self._bounds:
             return []
         names, signs, limits = map(np.array, zip(*self._bounds.values(), strict=True))
         sides = signs[:, None] * [columns[name] for name in names]
         return _AT_MOST.margins({"a": sides, "b": (signs * limits)[:, None]})[0]
+
+
+def is_blank(output: Any) -> bool:
+    """Whether an output is NaN, which stands for one that was not measured."""
+    return isinstance(output, float) and math.isnan(output)
+
+
+def listing(outputs: Measured) -> str:
+    """Outputs in one line, with every digit."""
+    return ", ".join(
+        f"{name}={reprlib.repr(v.tolist()) if isinstance(v, np.ndarray) else v}"
+        for name, v in outputs.items()
+    )
 
 
 def number(output: Any) -> float:
@@ -226,6 +204,11 @@ def vector(numbers: Any) -> Array:
     array = np.array(numbers, dtype=float)
     array.flags.writeable = False
     return array
+
+
+def numbered_constraints(margins: Iterable[float]) -> dict[str, float]:
+    """Constraints that were given by position, as outputs named "constraint 1" and so on."""
+    return {f"constraint {i}": float(margin) for i, margin in enumerate(margins, 1)}
 
 
 def constraint_number(name: str) -> int:
@@ -261,11 +244,16 @@ def _constraints(given: Any) -> tuple[str, ...]:
         )
     if len(texts) > MOST_CONSTRAINTS:
         raise InputError(f"there may be {MOST_CONSTRAINTS} constraints, not {len(texts)}")
-    return tuple(dict.fromkeys(map(_spelt_out, map(str.strip, texts))))
+    return tuple(dict.fromkeys(map(_as_comparison, map(str.strip, texts))))
 
 
-def _spelt_out(text: str) -> str:
-    if re.search("[<>=≤≥≠]", text):
+def is_comparison(constraint: str) -> bool:
+    """Whether a constraint is written out, and not a bare name."""
+    return bool(re.search("[<>=≤≥≠]", constraint))
+
+
+def _as_comparison(text: str) -> str:
+    if is_comparison(text):
         return text
     if not re.search(r"[^\W\d]", re.sub(r"(?<=\d)[eE](?=[-+\d])", "", text)):
         raise InputError(f'a constraint names an output, as in "impurity <= 0.05"; not {text!r}')

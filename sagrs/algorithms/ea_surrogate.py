@@ -8,10 +8,10 @@ from typing import Any
 
 from sagrs.algorithms.objective import VARIABLE, MappedWorkers, ToolboxObjective
 from sagrs.algorithms.records import Records
-from sagrs.errors import InputError
+from sagrs.errors import InputError, require_count
 from sagrs.genomes.breeder import Breeder
 from sagrs.loop.minimize import minimize
-from sagrs.loop.optimizer import Optimizer, require_count
+from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.stopping import GIVE_UP, Progress
 from sagrs.space.variables.individuals import Individuals
 

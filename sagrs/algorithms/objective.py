@@ -12,7 +12,8 @@ from deap import tools
 from sagrs.evaluation.function import describe_error
 from sagrs.evaluation.pool import Workers
 from sagrs.genomes.breeder import Breeder
-from sagrs.trial import NotANumber, Outcome, Setting, Trial, as_outcome
+from sagrs.outcome import InvalidResult, Outcome, as_outcome
+from sagrs.trial import Setting, Trial
 
 VARIABLE, SUM = "individual", "weighted sum"
 MOST_OBJECTIVES = 6  # more weights than this are cases, as for lexicase selection, and are summed
@@ -52,7 +53,7 @@ class ToolboxObjective:
             return returned
         values = list(returned) if np.iterable(returned) else [returned]
         if len(values) != len(self._names) or not all(map(_is_number, values)):
-            raise NotANumber(
+            raise InvalidResult(
                 f"toolbox.evaluate must return a tuple of one number for each of the weights "
                 f"{self._weights}, not {returned!r:.80}"
             )
@@ -109,7 +110,7 @@ class MappedWorkers(Workers):
         for future, returned in zip(waiting, answers, strict=True):
             try:
                 future.set_result(as_outcome(evaluation.outputs(returned)))
-            except NotANumber as error:
+            except InvalidResult as error:
                 future.set_exception(error)
 
 

@@ -125,11 +125,10 @@ def print_trials(
 
 
 def _remark(roles: "Outputs", trial: "Trial") -> str:
-    from sagrs.study.telling import shortcomings
 
     error = (trial.error or "").partition("\n")[0]
     state = trial.status if trial.state in ("retracted", "stopped") else ""
-    faults = shortcomings(roles, trial)
+    faults = trial.shortcomings(roles)
     return "; ".join(filter(None, [state.removeprefix("was "), *faults[:3], error, trial.note]))
 
 
@@ -148,6 +147,8 @@ def with_a_role(optimizer: "Optimizer") -> list[str]:
     roles = optimizer.outputs
     limited = [name for name in roles.limited if name not in optimizer.space.columns]
     objectives = (
-        [*roles.objectives] if roles.residuals else roles.scored_beside(optimizer.space.columns)
+        [*roles.objectives]
+        if roles.residuals
+        else roles.measured_objectives(optimizer.space.columns)
     )
     return list(dict.fromkeys([*objectives, *limited[:MOST_LIMITED]]))

@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sagrs.errors import InputError
+from sagrs.outcome import Outcome
 from sagrs.outputs import VALUE
 from sagrs.space.parsing import read_assignments, read_number
 from sagrs.study.cells import FAILURES, as_recorded
 from sagrs.study.headings import misspelt
+from sagrs.study.mismatches import missing_output
 from sagrs.tables.cells import is_number, name_key
-from sagrs.trial import Outcome
 
 if TYPE_CHECKING:
     from sagrs import Optimizer
@@ -73,7 +74,7 @@ def read_reading(
         if near := misspelt(name, absent):
             raise InputError(f"unknown output {name!r}; did you mean {near!r}?")
     if absent[:1] == [VALUE] and not failed and any(isinstance(v, float) for v in outputs.values()):
-        raise InputError(roles.missing(VALUE, outputs))
+        raise InputError(missing_output(roles, VALUE, outputs))
     outcome = Outcome(outputs, limits, "failed" if failed else None)
     return outcome, read_assignments(space, assignments) or None
 
@@ -86,7 +87,7 @@ def _unnamed(optimizer: "Optimizer", words: list[str]) -> dict[str, Any]:
     numbers = [_measurement("the value", word) for word in words]
     if roles.residuals:
         return {roles.residuals: numbers}
-    scored = roles.scored_beside(optimizer.space.columns)
+    scored = roles.measured_objectives(optimizer.space.columns)
     if len(scored) == 1 and words[1:]:
         raise click.UsageError(f"give one value, not {' '.join(words)}; name others, as cost=3.4")
     by_place = all(name.startswith(VALUE) for name in scored)

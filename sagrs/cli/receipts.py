@@ -6,9 +6,7 @@ import click
 
 from sagrs.cli import by_hand, output
 from sagrs.loop.optimizer import Optimizer
-from sagrs.study.problem import trial_numbers
-from sagrs.study.telling import shortcomings
-from sagrs.trial import Trial
+from sagrs.trial import Trial, trial_numbers
 
 if TYPE_CHECKING:
     from sagrs.study.intake import Intake
@@ -19,7 +17,7 @@ def print_trial(optimizer: Optimizer, trial: Trial, as_json: bool) -> None:
         output.print_json(by_hand.trial_json(optimizer.space, trial))
         return
     click.echo(f"Trial {trial.number} {trial.status}.")
-    if faults := shortcomings(optimizer.outputs, trial):
+    if faults := trial.shortcomings(optimizer.outputs):
         click.echo(f"It {' and '.join(faults)}, so it cannot be the best.")
 
 
@@ -53,7 +51,7 @@ def print_intake(optimizer: Optimizer, intake: "Intake", as_json: bool) -> None:
     flawed: dict[str, list[int]] = {}
     for trial in sorted(intake.trials, key=lambda trial: trial.number):
         waits = trial.state == "pending" and trial.outputs.keys() & {*optimizer.outputs.scored}
-        for fault in ["waits for the rest"] if waits else shortcomings(optimizer.outputs, trial):
+        for fault in ["waits for the rest"] if waits else trial.shortcomings(optimizer.outputs):
             flawed.setdefault(fault, []).append(trial.number)
     for fault, which in flawed.items():
         click.echo(f"{fault[0].upper()}{fault[1:]}: {trial_numbers(which)}.")

@@ -81,8 +81,7 @@ def _overview(optimizer: "Optimizer", everything: bool) -> None:
 
 
 def _history(optimizer: "Optimizer", number: int, as_json: bool) -> None:
-    from sagrs.study.telling import shortcomings
-    from sagrs.trial import listing
+    from sagrs.outputs import listing
 
     space, versions = optimizer.space, optimizer.versions(number)
     if as_json:
@@ -94,7 +93,7 @@ def _history(optimizer: "Optimizer", number: int, as_json: bool) -> None:
         "at": space.format(trial.setting, exact=bool(trial.constraints)),
         "asked for": None if trial.asked is None else space.format(trial.asked),
         "outputs": None if trial.state in ("complete", "pending") else listing(trial.outputs),
-        "but": "; ".join(shortcomings(optimizer.outputs, trial)),
+        "but": "; ".join(trial.shortcomings(optimizer.outputs)),
         "curve": ", ".join(map(output.cell, trial.curve)),
         "predicted": trial.predicted,
         "origin": trial.origin,

@@ -10,8 +10,9 @@ from typing import Any
 
 from sagrs.evaluation.interruptions import Interrupted, was_told_to_stop
 from sagrs.evaluation.job import Goal, Job
+from sagrs.outcome import InvalidResult, Outcome, as_outcome
 from sagrs.outputs import number
-from sagrs.trial import NotANumber, Outcome, Setting, as_outcome
+from sagrs.trial import Setting
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class FunctionRunner:
             if inspect.isgenerator(returned):
                 with closing(returned):
                     returned = self._follow(returned, job, curve)
-        except NotANumber:
+        except InvalidResult:
             raise
         except Exception as error:
             if was_told_to_stop(getattr(error, "returncode", None)):  # of the function's own child
@@ -53,7 +54,7 @@ class FunctionRunner:
             result = _updated(result, step)
             if self.goal is None:
                 if isinstance(step.value, float):
-                    raise NotANumber(
+                    raise InvalidResult(
                         "a generator must yield all its objectives or residuals at each step, not "
                         "one number; to give them once, return a list"
                     )

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from sagrs.evaluation.early_stopping import Cutoffs
+from sagrs.outcome import LONGEST_VECTOR, InvalidResult, Outcome
 from sagrs.outputs import Outputs
-from sagrs.trial import LONGEST_VECTOR, NotANumber, Outcome, Trial
+from sagrs.trial import Trial
 
 NAN_STEPS = 3  # in a row, after which a curve has diverged
 
@@ -34,7 +35,9 @@ class Goal:
     def early_end(self, curve: Sequence[float], cutoffs: Cutoffs) -> Outcome | None:
         """The outcome of a trial that should end at this point of its curve."""
         if len(curve) > LONGEST_VECTOR:
-            raise NotANumber(f"a trial may have {LONGEST_VECTOR:,} steps; give fewer, longer ones")
+            raise InvalidResult(
+                f"a trial may have {LONGEST_VECTOR:,} steps; give fewer, longer ones"
+            )
         last = curve[-NAN_STEPS:]
         if not any(map(math.isfinite, last)) and any(map(math.isfinite, curve)):
             return Outcome(error=f"the value was {last[-1]} at step {len(curve)}", curve=curve)

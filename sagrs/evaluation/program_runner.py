@@ -18,8 +18,8 @@ from sagrs.evaluation.interruptions import Interrupted, was_told_to_stop
 from sagrs.evaluation.job import Goal, Job
 from sagrs.evaluation.program import Program
 from sagrs.evaluation.reading import Reader
+from sagrs.outcome import Outcome
 from sagrs.space.space import Space
-from sagrs.trial import Outcome
 
 READ_BYTES = 10_000_000  # outputs are looked for in this much of the end of stdout
 

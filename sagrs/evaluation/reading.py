@@ -19,8 +19,8 @@ from sagrs.evaluation.printed import (
     plain,
     spaced_in,
 )
+from sagrs.outcome import MOST_OUTPUTS, InvalidResult, Outcome
 from sagrs.outputs import VALUE
-from sagrs.trial import MOST_OUTPUTS, NotANumber, Outcome
 
 RECORDED_LINES = 10_000  # before these last ones, only outputs with a role are looked for
 
@@ -49,7 +49,7 @@ class Reader:
     stored_as: dict[str, str] = field(default_factory=dict)  # where a study has other names
 
     def read(self, output: str) -> Reading:
-        """Raises EvaluationError for a trial with no result, and NotANumber for a choice."""
+        """Raises EvaluationError for a trial with no result, and InvalidResult for a choice."""
         lines = _lines(output)
         if not lines:
             raise EvaluationError("it printed nothing")
@@ -66,7 +66,7 @@ class Reader:
                 raise EvaluationError(f"{name} is not a number: {str(outputs[name])[:80]!r}")
         missing = [name for name in self.stored_as if name not in outputs]
         if missing and (headed := [n for n in outputs if n.endswith(f": {missing[0]}")]):
-            raise NotANumber(
+            raise InvalidResult(
                 f"{missing[0]!r} may be {' or '.join(map(repr, headed[:8]))}; name one"
             )
         if missing or not outputs:
@@ -141,7 +141,7 @@ class Reader:
             return EvaluationError(f"its last line is not a number: {last[:80]!r}")
         shown = [line[:80] for line in lines[-RECORDED_LINES:] if _ANY_NUMBER.search(line)][-8:]
         wanted = "the value" if len(self.objectives) == 1 else f"{len(self.objectives)} values"
-        return NotANumber(
+        return InvalidResult(
             f"cannot tell {wanted} from what the program printed:\n    "
             + "\n    ".join(shown)
             + "\nName it with --value, --min NAME or --max NAME (value=NAME in Python), "
@@ -183,7 +183,7 @@ def _residuals(lines: list[str]) -> list[float]:
         return [number for row in rows for number in row]
     if not rows and _COMPLAINT.search(lines[-1]):
         raise EvaluationError(f"its last line is not numbers: {lines[-1][:80]!r}")
-    raise NotANumber(
+    raise InvalidResult(
         f"cannot tell the residuals from what the program printed, which ends {lines[-1][:80]!r}. "
         "Print them last, on one line or a line each, or as `residuals = 0.1 -0.3 0.2`; "
         "or name them with --value"

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager
-from numbers import Integral
 from typing import Any, TypeVar
 
-from sagrs.errors import InputError
+from sagrs.errors import InputError, require_count
 from sagrs.evaluation.cluster import Cluster, connect
 from sagrs.evaluation.pool import Workers
 
@@ -36,8 +35,7 @@ def open_workers(
         executor: a `concurrent.futures.Executor`, a Dask client or a Dask scheduler's address.
         time_limit: the seconds after which a call is stopped. Only local workers can be.
     """
-    if count is not None and not (isinstance(count, Integral) and count >= 1):
-        raise InputError(f"workers must be a whole number of at least 1, not {count!r}")
+    require_count(workers=count)
     with ExitStack() as stack:
         if executor is not None:
             if time_limit is not None:

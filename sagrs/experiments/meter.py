@@ -11,10 +11,12 @@ import numpy as np
 from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.experiments.cases import Problem
+from sagrs.outcome import as_outcome
 from sagrs.outputs import Outputs
 from sagrs.space import Space
+from sagrs.study.mismatches import missing_output, wrong_count
 from sagrs.testing.objectives import run_to_end
-from sagrs.trial import Setting, as_outcome
+from sagrs.trial import Setting
 
 FRESH_READINGS = 20  # their mean stands in for the true value of a noisy function
 
@@ -77,11 +79,11 @@ class Meter:
         outcome, roles = as_outcome(returned), self.roles
         if outcome.error is not None or outcome.stopped:
             return None, False
-        if misfit := roles.misfit(outcome.value):
+        if misfit := wrong_count(roles, outcome.value):
             raise InputError(misfit)
         measured = roles.named(outcome.value)
         if lacking := [name for name in roles.scored if name not in measured]:
-            raise InputError(roles.missing(lacking[0], measured))
+            raise InputError(missing_output(roles, lacking[0], measured))
         operands = [self.space.flatten(x) | measured] if roles.constraints else [measured]
         margins = [*roles.margins(operands)[0], *outcome.constraints]
         values = np.array(roles.values(measured))

@@ -7,7 +7,8 @@ from optuna.trial import FrozenTrial, TrialState
 
 from sagrs.integration.optuna_space import InferredSpace, nearest, values_of
 from sagrs.loop.optimizer import Optimizer
-from sagrs.trial import Outcome, Setting, Trial
+from sagrs.outcome import Outcome
+from sagrs.trial import Setting, Trial
 
 
 class Mirror:

@@ -15,7 +15,7 @@ from sklearn.utils._param_validation import Interval
 from sagrs.integration.sklearn_space import Parameters
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.stopping import GIVE_UP
-from sagrs.trial import Outcome
+from sagrs.outcome import Outcome
 
 
 class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]

@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from sagrs.outputs import VALUE
-from sagrs.study.problem import trial_numbers
-from sagrs.study.telling import is_blank, shortcomings
-from sagrs.trial import Trial
+from sagrs.outputs import VALUE, is_blank
+from sagrs.trial import Trial, trial_numbers
 
 if TYPE_CHECKING:
     from sagrs.loop.result import Result
@@ -94,7 +92,7 @@ def _nearest(result: "Result") -> Facts:
 
     if infeasible := [t for t in result.history if t.state == "complete" and not t.feasible]:
         trial = min(infeasible, key=misses)
-        yield "nearest", f"trial {trial.number}: {'; '.join(shortcomings(result.outputs, trial))}"
+        yield "nearest", f"trial {trial.number}: {'; '.join(trial.shortcomings(result.outputs))}"
 
 
 def _tally(result: "Result") -> str:

@@ -25,7 +25,7 @@ class Failures:
 
     def __init__(self, optimizer: Optimizer, give_up: int) -> None:
         self._optimizer, self._give_up = optimizer, give_up
-        results = [t for t in optimizer.trials if t.finished and t.origin != "imported"]
+        results = [t for t in optimizer.trials if t.evaluated]
         successes = [trial for trial in results if trial.state == "complete"]
         self._success = max(successes, key=lambda trial: trial.time, default=None)
         # Until something works, failures may all have come from a mistake that is now mended.

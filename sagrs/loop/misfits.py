@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from sagrs.evaluation.reading import Reading
 from sagrs.loop.optimizer import Optimizer
+from sagrs.outcome import InvalidResult, Outcome
 from sagrs.outputs import RESIDUALS, VALUE
-from sagrs.trial import NotANumber, Outcome, Trial
+from sagrs.trial import Trial
 
 logger = logging.getLogger(__name__)
 
@@ -24,18 +25,20 @@ class Misfits:
         self._fitted = False  # in this run: what worked before a resume may be broken now
         self._label: str | None = None
         self._guessed: list[Trial] = []  # whose value was the only number, after that label
-        self.mistake: NotANumber | None = None  # which ends the run
+        self.mistake: InvalidResult | None = None  # which ends the run
 
-    def tell(self, trial: Trial, outcome: Outcome | NotANumber) -> tuple[Trial, str | None] | None:
+    def tell(
+        self, trial: Trial, outcome: Outcome | InvalidResult
+    ) -> tuple[Trial, str | None] | None:
         """The trial as told, and what did not fit. None if the trial stays pending."""
-        if isinstance(outcome, NotANumber):
+        if isinstance(outcome, InvalidResult):
             self._fitted &= not self._take_back_guess()
             return self._unreadable(trial, outcome)
         if isinstance(outcome, Reading) and (error := self._other_label(outcome)):
             outcome = Outcome(error=error, seconds=outcome.seconds)
         try:
             told = self._optimizer.tell(trial, outcome)
-        except NotANumber as error:
+        except InvalidResult as error:
             if hasattr(outcome.value, "keys"):
                 return self._incomplete(trial, outcome, error), str(error)
             if not self._fitted:  # unnamed numbers count once the objectives are as many
@@ -74,13 +77,13 @@ class Misfits:
         self._guessed = []
         return True
 
-    def _unreadable(self, trial: Trial, error: NotANumber) -> tuple[Trial, None] | None:
+    def _unreadable(self, trial: Trial, error: InvalidResult) -> tuple[Trial, None] | None:
         if self._fitted:
             return self._optimizer.tell(trial, Outcome(error=str(error))), None
         self.mistake = self.mistake or error
         return None
 
-    def _incomplete(self, trial: Trial, outcome: Outcome, error: NotANumber) -> Trial:
+    def _incomplete(self, trial: Trial, outcome: Outcome, error: InvalidResult) -> Trial:
         optimizer, roles = self._optimizer, self._optimizer.outputs
         needed = roles.required(optimizer.space.columns)
         lacking = [name for name in needed if name not in outcome.value]

@@ -13,9 +13,9 @@ from sagrs.evaluation.job import Goal, Job
 from sagrs.evaluation.program import Program
 from sagrs.loop.optimizer import Optimizer, load_study
 from sagrs.loop.programs import ProgramSetup
+from sagrs.outcome import Outcome
 from sagrs.plugins.registry import TRAITS, Bounded, as_pairs, load_objective
 from sagrs.space import Space
-from sagrs.trial import Outcome
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from sagrs.arrays import Seed
-from sagrs.errors import InputError, PluginError, StudyError
+from sagrs.errors import InputError, PluginError, StudyError, require_count
 from sagrs.loop.settings import candidates, starting_points
 from sagrs.outputs import Outputs
 from sagrs.space import Space
@@ -296,14 +296,6 @@ def _listed(rules: Any) -> list[AnyRule] | None:
     if rules is None:
         return None
     return [rules] if isinstance(rules, str) or not np.iterable(rules) else list(rules)
-
-
-def require_count(**counts: Any) -> None:
-    """Each is a whole number of 1 or more, or was left out."""
-    for name, count in counts.items():
-        whole = isinstance(count, int | np.integer) and not isinstance(count, bool)
-        if count is not None and not (whole and count >= 1):
-            raise InputError(f"{name} must be a whole number of 1 or more, not {count!r}")
 
 
 def load_study(path: str | PathLike[str], **options: Any) -> Optimizer:

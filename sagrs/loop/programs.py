@@ -1,7 +1,6 @@
 """Fits a program to its study: its name, its outputs' roles and its trials' folders."""
 
 import logging
-import math
 import re
 import secrets
 import time
@@ -15,7 +14,7 @@ from sagrs.evaluation.program import Program
 from sagrs.evaluation.program_runner import ProgramRunner
 from sagrs.evaluation.reading import Reader
 from sagrs.loop.optimizer import Optimizer
-from sagrs.outputs import RESIDUALS, VALUE, Outputs, constraint_number
+from sagrs.outputs import RESIDUALS, VALUE, Outputs, constraint_number, is_blank, is_comparison
 from sagrs.study.problem import SAME_PROBLEM
 
 logger = logging.getLogger(__name__)
@@ -30,7 +29,7 @@ class ProgramSetup:
             name
             for trial in (stored.trials if stored else [])
             for name, output in trial.outputs.items()
-            if not (isinstance(output, float) and math.isnan(output))
+            if not is_blank(output)
         }
         self._stored_as: dict[str, str] = {}  # where the study's results have unnamed outputs
         self._named = bool(program.value) or hasattr(options.get("objectives"), "keys")
@@ -85,7 +84,7 @@ class ProgramSetup:
             first = max(count - len(names), 0) + 1  # after those of a JSON line
             self._stored_as |= {name: f"constraint {i}" for i, name in enumerate(names, first)}
             given = [text for text in given if bare[text] not in names]
-        elif self._stored and not all(re.search("[<>=≤≥≠]", text) for text in given):
+        elif self._stored and not all(map(is_comparison, given)):
             self._require_kept(self._stored.outputs.limited, limited)
         self.options["constraints"] = given
 
@@ -128,7 +127,7 @@ class ProgramSetup:
         limited = [name for name in outputs.limited if name not in space.columns]
         default = all(re.fullmatch(rf"{VALUE}( \d)?|{RESIDUALS}", name) for name in outputs.scored)
         reader = Reader(
-            [printed.get(name, name) for name in outputs.scored_beside(space.columns)],
+            [printed.get(name, name) for name in outputs.measured_objectives(space.columns)],
             [*limited, *(name for stored, name in printed.items() if stored != VALUE)],
             unnamed=default and not self._named,
             residuals=bool(outputs.residuals),

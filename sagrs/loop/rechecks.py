@@ -10,8 +10,7 @@ import re
 from collections import Counter
 
 from sagrs.loop.optimizer import Optimizer
-from sagrs.study.problem import trial_numbers
-from sagrs.trial import Trial
+from sagrs.trial import Trial, trial_numbers
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ class Rechecks:
         self._doubted: list[Trial] = []
         self._met_again = Counter[str]()  # by a repeat
         self._taken_back = 0  # in this run, whose budget has paid for them
-        results = [t for t in optimizer.trials if t.finished and t.origin != "imported"]
+        results = [t for t in optimizer.trials if t.evaluated]
         for trial in sorted(results, key=lambda trial: trial.time):
             self._doubted = self._doubted if self._is_recheck(trial) else []
             self._note(trial)

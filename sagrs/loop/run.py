@@ -19,9 +19,10 @@ from sagrs.loop.misfits import Misfits
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.rechecks import Rechecks
 from sagrs.loop.stopping import Limits, Stopping
+from sagrs.outcome import InvalidResult, Outcome
 from sagrs.plugins.discovery import explain
 from sagrs.study.file import StorageError
-from sagrs.trial import NotANumber, Outcome, Trial
+from sagrs.trial import Trial
 
 if TYPE_CHECKING:
     from sagrs.loop.result import Result
@@ -104,11 +105,11 @@ class Run:
             return self._failures.control()
         return self._rechecks.ask() or next(iter(self._optimizer.ask(claim=True)), None)
 
-    def _outcome(self, trial: Trial, future: Future[Outcome]) -> Outcome | NotANumber | None:
+    def _outcome(self, trial: Trial, future: Future[Outcome]) -> Outcome | InvalidResult | None:
         """The objective's own exceptions are already outcomes. None is for another attempt."""
         try:
             return future.result()
-        except NotANumber as error:
+        except InvalidResult as error:
             return error
         except InputError:
             raise
@@ -130,7 +131,7 @@ class Run:
             self._suspects.append(trial)
         return None
 
-    def _tell(self, trial: Trial, outcome: Outcome | NotANumber) -> None:
+    def _tell(self, trial: Trial, outcome: Outcome | InvalidResult) -> None:
         if result := self._misfits.tell(trial, outcome):
             told, misfit = result
             if not self._misfits.mistake:

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.errors import InputError
-from sagrs.loop.optimizer import Optimizer, require_count
+from sagrs.errors import InputError, require_count
+from sagrs.loop.optimizer import Optimizer
 from sagrs.outputs import Outputs
 from sagrs.trial import Setting, Trial
 
@@ -86,7 +86,7 @@ class Stopping:
         self._reason: str | None = None
         self._best, self._front = optimizer.best, optimizer.front
         latest = max((trial.number for trial in self._front), default=math.inf)
-        results = (t for t in optimizer.trials if t.finished and t.origin != "imported")
+        results = (t for t in optimizer.trials if t.evaluated)
         self._stalled = {trial.number for trial in results if trial.number > latest}
         self._failed: set[int] = set()  # in a row; they stall the search once a success follows
 

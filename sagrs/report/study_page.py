@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.evaluation.public import public_name
+from sagrs.evaluation.redaction import public_name
 from sagrs.files import check_writable, write_file
 from sagrs.loop.optimizer import load_study
 from sagrs.loop.result import Result

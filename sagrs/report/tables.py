@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.evaluation.public import public_error
+from sagrs.evaluation.redaction import public_error
 from sagrs.outputs import constraint_number
 from sagrs.report.page import Digits, Table
 from sagrs.report.readings import Readings

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sagrs.errors import InputError
-from sagrs.outputs import Outputs
+from sagrs.outputs import Outputs, numbered_constraints
 from sagrs.space import Space
 from sagrs.space.parsing import nested
 from sagrs.study import cells
@@ -177,5 +177,5 @@ class Entries:
             columns[name] = [cells.EMPTY if np.isnan(row).all() else row for row in vectors]
         rows = _rows(columns, len(self.table))
         for row, limits in zip(rows, cells.lists(table, headings.constraint_list), strict=True):
-            row |= {f"constraint {i}": limit for i, limit in enumerate(limits, 1)}
+            row |= numbered_constraints(limits)
         return rows

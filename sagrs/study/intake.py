@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from sagrs.errors import InputError
+from sagrs.outcome import Outcome, as_outcome
+from sagrs.outputs import is_blank
 from sagrs.study.cells import Unreadable
 from sagrs.study.entries import Entries, Entry
 from sagrs.study.record import Record
-from sagrs.study.telling import amended, is_blank
-from sagrs.trial import Outcome, Setting, State, Trial, as_outcome
+from sagrs.study.telling import amended
+from sagrs.trial import Setting, State, Trial
 
 HOW_TO_AMEND = (
     "to change that, amend it (--amend on the command line); a second reading goes in a new row, "

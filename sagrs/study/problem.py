@@ -10,7 +10,7 @@ from sagrs.outputs import VALUE, Outputs
 from sagrs.space import Space
 from sagrs.space.stored import describe
 from sagrs.study.record import Record
-from sagrs.trial import Trial
+from sagrs.trial import Trial, trial_numbers
 
 logger = logging.getLogger(__name__)
 
@@ -180,19 +180,6 @@ def _has(trial: Trial, name: str) -> bool:
 
 def _what_stays(dropped: Sequence[str]) -> str:
     return "Its results are kept." + f" No longer in force: {'; '.join(dropped)}." * bool(dropped)
-
-
-def trial_numbers(numbers: Sequence[int], most: int = 8) -> str:
-    """Ascending numbers in words: "trials 1 to 4, 7"."""
-    runs: list[list[int]] = []
-    for number in numbers:
-        if runs and number == runs[-1][1] + 1:
-            runs[-1][1] = number
-        else:
-            runs.append([number, number])
-    texts = [str(first) if first == last else f"{first} to {last}" for first, last in runs]
-    listed = ", ".join(texts if len(texts) <= most else [*texts[:most], "..."])
-    return f"trial{'s' * (len(numbers) > 1)} {listed}"
 
 
 def _other_variables(stored: Space, space: Space) -> str | None:

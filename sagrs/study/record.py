@@ -41,9 +41,9 @@ class Record:
             before, self.trials[key] = self.trials.get(key), trial
             if before and before.finished:
                 self.superseded.setdefault(key, []).append(before)
-                self.nfev -= before.origin != "imported"
+                self.nfev -= before.evaluated
                 corrected = True
-            self.nfev += trial.finished and trial.origin != "imported"
+            self.nfev += trial.evaluated
             if trial.finished:
                 self._told[key] = None
             else:
@@ -86,7 +86,11 @@ class Record:
                     self.numbered_constraints = count
             name = self.outputs.residuals or ""
             first = name in trial.outputs and self.residual_count is None
-            if first and trial.failure is None and not self.outputs.fault(trial.outputs, None):
+            if (
+                first
+                and trial.failure is None
+                and not self.outputs.why_unusable(trial.outputs, None)
+            ):
                 self.residual_count = int(np.size(trial.outputs[name]))
         return before != (self.numbered_constraints, self.residual_count)
 
@@ -117,7 +121,7 @@ class Record:
             if trial.finished and trial.outputs:
                 limits = (*next(margins), *(number(trial.outputs.get(name)) for name in numbered))
             if trial.reported_state == "complete":
-                error = outputs.fault(trial.outputs, self.residual_count)
+                error = outputs.why_unusable(trial.outputs, self.residual_count)
                 state = "failed" if error else "complete"
                 values = () if error else outputs.values(self.operands(trial))
             judged.append(trial.judged(state, values, limits, trial.predictions.get(first), error))
@@ -133,7 +137,7 @@ class Record:
     @property
     def scored(self) -> list[str]:
         """The outputs that a result needs for its objectives."""
-        return self.outputs.scored_beside(self.space.columns)
+        return self.outputs.measured_objectives(self.space.columns)
 
     def counts(self, name: str) -> bool:
         """Whether an output has a role."""

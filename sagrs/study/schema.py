@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.outputs import VALUE, Measured, Outputs, vector
+from sagrs.outputs import VALUE, Measured, Outputs, numbered_constraints, vector
 from sagrs.space import Space
 from sagrs.trial import Trial
 
@@ -86,9 +86,8 @@ def _add_conversions(database: sqlite3.Connection) -> None:
         return json.dumps(Outputs(["max" if maximize else "min"]).describe())
 
     def outputs_of(value: float | None, constraints: str | None) -> str | None:
-        limits = enumerate(json.loads(constraints or "[]"), 1)
         outputs = {} if value is None else {VALUE: value}
-        return _outputs_json(outputs | {f"constraint {i}": float(limit) for i, limit in limits})
+        return _outputs_json(outputs | numbered_constraints(json.loads(constraints or "[]")))
 
     for function in (identity_of, roles_of, outputs_of):
         database.create_function(function.__name__, -1, function, deterministic=True)

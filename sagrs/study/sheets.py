@@ -9,10 +9,9 @@ import numpy as np
 
 from sagrs.errors import InputError
 from sagrs.files import anything, check_writable
-from sagrs.outputs import VALUE, Outputs
+from sagrs.outputs import VALUE, Outputs, is_blank
 from sagrs.space import Space
 from sagrs.study.headings import DETAILS, heading
-from sagrs.study.telling import is_blank
 from sagrs.trial import Trial
 
 if TYPE_CHECKING:

@@ -11,7 +11,8 @@ import numpy as np
 
 from sagrs.errors import InputError, StudyError
 from sagrs.files import anything, nothing
-from sagrs.outputs import VALUE, Outputs
+from sagrs.outcome import as_outcome
+from sagrs.outputs import VALUE, Outputs, listing
 from sagrs.space import Space
 from sagrs.study.file import StorageError
 from sagrs.study.record import Record
@@ -19,7 +20,7 @@ from sagrs.study.sheets import as_dataframe, check_table_name, export, output_wi
 from sagrs.study.store import RELEASED, Store
 from sagrs.study.telling import Missing, amended, corrects, idle_verdict, late_constraint, told
 from sagrs.tables import write_table
-from sagrs.trial import Setting, Trial, as_outcome, listing
+from sagrs.trial import Setting, Trial
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,19 +1,16 @@
 """A trial with a result told, added to or amended. Nothing is saved here."""
 
-import itertools
 import math
-import reprlib
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal, TypeAlias
-
-import numpy as np
+from typing import Literal, TypeAlias
 
 from sagrs.errors import StudyError
-from sagrs.outputs import Measured, Outputs, constraint_number
-from sagrs.study.problem import trial_numbers
+from sagrs.outcome import InvalidResult, Outcome
+from sagrs.outputs import constraint_number, is_blank
+from sagrs.study.mismatches import missing_output, wrong_count, wrong_kind
 from sagrs.study.record import Record
-from sagrs.trial import NotANumber, Outcome, Setting, Trial
+from sagrs.trial import Setting, Trial, trial_numbers
 
 Missing: TypeAlias = Literal["refuse", "wait", "fail"]
 
@@ -68,12 +65,14 @@ def amended(
     lacking = record.lacking(outputs)
     if missing == "fail":
         outputs |= dict.fromkeys(lacking, math.nan)
-        if not roles.residuals and (wrong := _wrong_kind(record, given)):
+        if not roles.residuals and (wrong := wrong_kind(roles, given, record.residual_count)):
             outcome = replace(outcome, error=wrong)
-    elif problem := roles.misfit(outcome.value) or _wrong_kind(record, given):
-        raise NotANumber(problem)
+    elif problem := wrong_count(roles, outcome.value) or wrong_kind(
+        roles, given, record.residual_count
+    ):
+        raise InvalidResult(problem)
     elif lacking and missing == "refuse" and not before.finished:
-        raise NotANumber(roles.missing(lacking[0], outputs))
+        raise InvalidResult(missing_output(roles, lacking[0], outputs))
     after = before.with_result(outcome, outputs, setting, note)
     if not outcome.curve:
         after = replace(after, curve=before.curve)
@@ -122,40 +121,3 @@ def idle_verdict(record: Record, trials: Sequence[Trial]) -> str | None:
                     'best. To make it count, give the constraint "feasible >= 1".'
                 )
     return None
-
-
-def shortcomings(roles: Outputs, trial: Trial) -> list[str]:
-    """What keeps a complete trial from being the best, in words: "breaks sag <= 2"."""
-    if trial.state != "complete":
-        return []
-    lacking = [n for n, v in zip(roles.scored, trial.values, strict=True) if math.isnan(v)]
-    numbered = (f"constraint {i}" for i in itertools.count(1))
-    broken = []
-    for text, margin in zip(
-        itertools.chain(roles.margin_rules, numbered), trial.constraints, strict=False
-    ):
-        if margin > 0:
-            broken.append(f"breaks {text}")
-        elif math.isnan(margin):
-            lacking += [
-                n for n in roles.read_by(text) if is_blank(trial.outputs.get(n, math.nan))
-            ] or [text]
-    return list(dict.fromkeys([*broken, *(f"lacks {name}" for name in lacking)]))
-
-
-def _wrong_kind(record: Record, given: Measured) -> str | None:
-    roles = record.outputs
-    for name in given.keys() & {*roles.scored, *roles.limited}:
-        output = given[name]
-        if name == roles.residuals and not isinstance(output, str):
-            if record.residual_count not in (None, np.size(output)):
-                return roles.fault(given, record.residual_count)
-        elif isinstance(output, str | np.ndarray):
-            return f"the output {name!r} must be one number, not {reprlib.repr(output)}"
-        elif isinstance(output, bool) and f"{name} <= 0" in roles.constraints:
-            return f"{name} is {output}, which counts as {output:d}; require it with '{name} >= 1'"
-    return None
-
-
-def is_blank(output: Any) -> bool:
-    return isinstance(output, float) and math.isnan(output)

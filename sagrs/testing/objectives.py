@@ -9,10 +9,12 @@ from loky.backend.reduction import dumps, loads
 from sagrs.arrays import Array
 from sagrs.evaluation.function import FunctionRunner
 from sagrs.evaluation.job import Goal, Job
+from sagrs.outcome import as_outcome
 from sagrs.outputs import Outputs
 from sagrs.space.space import Space
+from sagrs.study.mismatches import missing_output, wrong_count
 from sagrs.testing.tools import Make, NotOffered, require
-from sagrs.trial import Trial, as_outcome
+from sagrs.trial import Trial
 
 SAMPLE = 4
 
@@ -30,10 +32,12 @@ def _results(objective: Any, count: int) -> list[tuple[float, ...] | str]:
     results: list[tuple[float, ...] | str] = []
     for point in space.sample(count, np.random.default_rng(0)):
         outcome = as_outcome(run_to_end(objective(space.decode(point)), roles))
-        require(not (misfit := roles.misfit(outcome.value)), str(misfit))
+        require(not (misfit := wrong_count(roles, outcome.value)), str(misfit))
         measured = roles.named(outcome.value)
-        lacking = [roles.missing(name, measured) for name in roles.scored if name not in measured]
-        error = outcome.error or roles.fault(measured, None) or "; ".join(lacking)
+        lacking = [
+            missing_output(roles, name, measured) for name in roles.scored if name not in measured
+        ]
+        error = outcome.error or roles.why_unusable(measured, None) or "; ".join(lacking)
         results.append(error or roles.values(measured))
     return results
 

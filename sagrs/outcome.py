@@ -1,0 +1,130 @@
+"""What an evaluation returns, checked and turned into plain data."""
+
+import math
+import reprlib
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from sagrs.errors import InputError
+
+MOST_OUTPUTS = 10_000
+LONGEST_VECTOR = 100_000
+
+
+class InvalidResult(InputError):
+    """What an evaluation gave is not a result, or does not fit the outputs' roles."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """An evaluation's outputs with further details, for an objective to return.
+
+    Args:
+        value: a number, a sequence of numbers or a dict of named outputs.
+        constraints: numbers that must each be at most 0 for the setting to be feasible.
+        error: why the evaluation failed, if it did.
+        seconds: how long it took. By default, `minimize` times the call.
+        curve: the objective after each step.
+        stopped: whether it was stopped early, so that it has a curve and no value.
+    """
+
+    value: Any = None
+    constraints: Any = ()
+    error: str | None = None
+    seconds: float | None = None
+    curve: Any = ()
+    stopped: bool = False
+
+
+def as_outcome(returned: Any) -> Outcome:
+    """Whatever an objective returned, as an Outcome of plain data. Roles are not checked.
+
+    The value is a finite float, a tuple of two or more floats, a dict of outputs, or None.
+    """
+    if type(returned) is float and math.isfinite(returned):
+        return Outcome(returned)
+    given = returned if isinstance(returned, Outcome) else Outcome(returned)
+    if isinstance(returned, Mapping) and isinstance(
+        returned.get("constraints"), list | tuple | np.ndarray
+    ):
+        others = {name: output for name, output in returned.items() if name != "constraints"}
+        given = Outcome(others, returned["constraints"])  # as in a program's line of JSON
+    constraints = _numbers(given.constraints, "constraints must be numbers")
+    if any(isinstance(c, bool | np.bool_) for c in np.array(given.constraints, object).flat):
+        raise InvalidResult(  # True would count as 1, and so as broken
+            "constraints must be numbers that are at most 0 when they hold, not True or False: "
+            "for a <= b, give a - b"
+        )
+    curve = _numbers(given.curve, "a curve must be numbers")
+    value: Any = _named(given.value)
+    error = None if given.error is None else storable(given.error)
+    if error is None and given.stopped and not any(map(math.isfinite, curve)):
+        error = "it was stopped before it gave a value"
+    if error is None and value is None and not given.stopped:
+        value = _numbers(given.value, "a result must be one number, or several, or a dict of them")
+        if not value:
+            raise InvalidResult("a result must be one number or more, not an empty sequence")
+        if len(value) == 1 and not math.isfinite(value := value[0]):
+            value, error = None, f"the value was {None if given.value is None else value}"
+    if not isinstance(given.seconds, Real | None):
+        raise InvalidResult(f"seconds must be a number, not {given.seconds!r}")
+    stopped = bool(given.stopped) and error is None
+    return Outcome(value, constraints, error, given.seconds, curve, stopped)
+
+
+def _named(given: Any) -> dict[str, Any] | None:
+    """The outputs of a dict, a named tuple, a dataclass or a pandas Series that has names."""
+    if hasattr(given, "_asdict") and len(given) > 1:
+        given = given._asdict()
+    elif is_dataclass(given):
+        given = {each.name: getattr(given, each.name) for each in fields(given)}
+    if not hasattr(given, "keys"):
+        return None
+    if hasattr(given, "__array__") and not all(isinstance(key, str) for key in given.keys()):  # noqa: SIM118
+        return None
+    if len(given) > MOST_OUTPUTS:
+        raise InvalidResult(f"a result may have {MOST_OUTPUTS:,} outputs; give many as one vector")
+    outputs = {}
+    for name in given.keys():  # noqa: SIM118 (a pandas Series iterates over its values)
+        if not isinstance(name, str) or not name.strip():
+            raise InvalidResult(f"an output's name must be text, not {name!r}")
+        outputs[storable(name)] = _output(given[name])
+    return outputs
+
+
+def _output(given: Any) -> Any:
+    """A float, a bool or a tuple of floats. Anything else is kept as its text."""
+    if isinstance(given, bool | np.bool_):
+        return bool(given)
+    if type(given) is float:
+        return given
+    try:
+        numbers = _numbers(given, "")
+    except InvalidResult:
+        return storable(given)
+    return numbers[0] if len(numbers) == 1 else numbers
+
+
+def storable(text: object) -> str:
+    """Text that SQLite can hold, which is only valid UTF-8."""
+    return str(text).encode(errors="backslashreplace").decode()
+
+
+def _numbers(given: Any, demand: str) -> tuple[float, ...]:
+    """`given` as a flat tuple of floats, in which None or a masked number is NaN."""
+    try:
+        array = np.asarray(given)
+        numbers = array.astype(float).ravel() if array.dtype.kind in "biufO" else None
+        if numbers is not None and isinstance(given, np.ndarray) and hasattr(given, "mask"):
+            numbers[np.broadcast_to(given.mask, given.shape).ravel()] = math.nan
+    except (TypeError, ValueError, OverflowError):
+        numbers = None
+    if numbers is None:
+        raise InvalidResult(f"{demand}, not {reprlib.repr(given)}")
+    if len(numbers) > LONGEST_VECTOR:
+        raise InputError(f"a vector may have {LONGEST_VECTOR:,} numbers, not {len(numbers):,}")
+    return tuple(numbers.tolist())
