@@ -1,14 +1,13 @@
-"""The manual leaves nothing out, and its example scripts do what they say."""
+"""The manual leaves out no public name, and names no heading or option that does not exist."""
 
 import re
-import runpy
 from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 import sagrs
-from sagrs.cli.main import COMMANDS
+from sagrs.cli.main import COMMANDS, main
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted(ROOT.glob("docs/*.md"))
@@ -61,16 +60,13 @@ def test_links_lead_to_headings(page):
         assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_a_toolbox_of_stock_operators_changes_the_search_and_finds_a_minimum():
-    example = runpy.run_path(str(ROOT / "examples/compose_toolbox.py"))
-    usual, composed = (example["with_a_surrogate"](box) for box in (None, example["toolbox"]))
-    assert usual.x.tolist() != composed.x.tolist()
-    assert composed.fun < min(trial.value for trial in composed.history[:20]) / 10
-    assert example["without_a_surrogate"](example["toolbox"]).best_score < 1e-3
-
-
-def test_the_readme_picture_is_drawn(tmp_path):
-    example = runpy.run_path(str(ROOT / "examples/draw_search.py"))
-    picture = tmp_path / "search.png"
-    example["draw"](picture, budget=12, seeds=2, peers={"random": ("random", "grey")})
-    assert picture.read_bytes().startswith(b"\x89PNG")
+@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)
+def test_commands_are_given_only_options_that_they_have(page):
+    lines = re.findall(
+        rf"\bsagrs ({'|'.join(COMMANDS)}) ([^`#\n]*)", read(page).replace("\\\n", "")
+    )
+    for name, arguments in lines:
+        command = main.get_command(None, name)
+        known = {flag for option in command.params for flag in option.opts + option.secondary_opts}
+        given = set(re.findall(r"(?<!\S)--[\w-]+", arguments.split(" -- ")[0]))
+        assert given <= known, f"sagrs {name} {arguments}"

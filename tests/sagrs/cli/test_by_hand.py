@@ -122,9 +122,10 @@ def test_the_example_improves_on_the_earlier_results():
 
 
 def test_the_manuals_four_weeks_end_with_a_front():
-    manual = (ROOT / "docs/by-hand.md").read_text("utf-8")
+    manual = (ROOT / "docs/lab.md").read_text("utf-8")
     Path("space.toml").write_text(manual.split("```toml")[1].split("```")[0])
-    weeks = manual.split("## Four weeks")[1].split("\n## ")[0]
+    Path("lab.db").unlink()
+    weeks = manual.split("\n## ")[0]
     for line in re.findall("^sagrs (.*)", weeks, re.MULTILINE):
         if line.startswith("tell") and line.endswith(".xlsx"):
             sheet = pd.read_excel(name := line.split()[-1])
@@ -132,12 +133,12 @@ def test_the_manuals_four_weeks_end_with_a_front():
             sheet["cost"], sheet["impurity"] = sheet.hours, sheet.heat / 1600
             sheet.to_excel(name, index=False)
         sagrs(line)
-        if line == "show two.db":
-            front = load_study("two.db").front
+        if line == "show lab.db":
+            front = load_study("lab.db").front
     assert len(read_table("all.xlsx")) == 32
     assert len(front) >= 5
     assert all(trial.x["heat"] <= 80 for trial in front)
-    assert load_study("two.db").best.x["hours"] <= 5
+    assert load_study("lab.db").best.x["hours"] <= 5
 
 
 def test_the_study_may_be_named_as_for_a_run():

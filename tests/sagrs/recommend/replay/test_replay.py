@@ -86,7 +86,6 @@ def test_the_command_needs_ratings():
 @pytest.mark.parametrize(
     ("script", "expected"),
     [
-        ("film_night.py", "You gave 3 Horror films 4.7 on average"),
         ("benchmarks/large_catalogue.py --items 1200 --ratings 3000 --people 50", "peak memory"),
         ("benchmarks/titles.py --titles 500 --rows 30", "Imported 20 ratings"),
     ],

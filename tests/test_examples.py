@@ -1,4 +1,4 @@
-"""The simulator and tuning examples do what their first lines say."""
+"""The example scripts do what their first lines say."""
 
 import json
 import runpy
@@ -7,6 +7,7 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 
 import sagrs
@@ -34,9 +35,17 @@ def test_the_simulator_hangs_crashes_and_has_the_optimum_that_it_states(tmp_path
     assert weak.value < result["fun"] == 0.0322
 
 
-def test_tuning_from_python_and_from_the_command_line(capsys):
-    script = EXAMPLES / "tune_model.py"
-    runpy.run_path(str(script), run_name="__main__")
-    assert float(capsys.readouterr().out.split()[-1]) > 0.94
-    objective = shlex.quote(f"{script}:error")
-    assert run(f"--objective {objective} --bounds -2:3 --bounds -5:0 --budget 10")["fun"] < 0.06
+def test_a_toolbox_of_stock_operators_changes_the_search_and_finds_a_minimum():
+    example = runpy.run_path(str(EXAMPLES / "compose_toolbox.py"))
+    usual, composed = (example["with_a_surrogate"](box) for box in (None, example["toolbox"]))
+    assert usual.x.tolist() != composed.x.tolist()
+    assert composed.fun < min(trial.value for trial in composed.history[:20]) / 10
+    assert example["without_a_surrogate"](example["toolbox"]).best_score < 1e-3
+
+
+@pytest.mark.parametrize("name", ["feature_selection", "schedule", "symbolic_regression"])
+def test_a_deap_script_spends_its_budget_and_gains_from_more(name):
+    run = runpy.run_path(str(EXAMPLES / f"deap_scripts/{name}.py"))["run"]
+    (early, few), (late, many) = run(1, budget=5), run(1, budget=60)
+    assert (few, many) == (5, 60)
+    assert late < early
