@@ -1,4 +1,4 @@
-"""A trial of a toolbox on throwaway individuals, so that its faults cost no evaluation."""
+"""A dry run of a toolbox on throwaway individuals, so that its faults cost no evaluation."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,8 @@ import numpy as np
 from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.evolution.population import Individual, Population
-from sagrs.evolution.toolbox import merged, private_random
+from sagrs.evolution.private_random import private_random
+from sagrs.evolution.toolbox import merged
 
 SIZE = 41  # odd, as the engine's counts may be
 ROUNDS = 5
@@ -20,8 +21,8 @@ _GENES = (
     "an individual here is a list of {dim} real genes in [0, 1]; "
     "for your own individuals, in their own units, use sagrs.algorithms.eaSurrogate"
 )
-_UNCUT = 'one gene cannot be cut, though crossover="one-point" and "two-point" allow for that'
-_WAYS_OUT = {
+_ONE_GENE = 'one gene cannot be cut, though crossover="one-point" and "two-point" allow for that'
+_ADVICE = {
     "select": "it is given individuals with a plain fitness, and any k; try tools.selTournament",
     "repair": "it is given an (n, d) array of genes in [0, 1], and returns one",
 }
@@ -37,22 +38,22 @@ def check_toolbox(toolbox: Any, dim: int, objectives: int = 1) -> None:
     # Rounded scores tie, and some selectors ask for more than a fitness only then.
     population = Population(members, lambda G: np.round(G @ slopes), lambda G: G.clip(0, 1))
     parents = np.array(population)
-    ways_out = _WAYS_OUT | ({"mate": f"{_UNCUT}; {_GENES.format(dim=1)}"} if dim == 1 else {})
+    advice = _ADVICE | ({"mate": f"{_ONE_GENE}; {_GENES.format(dim=1)}"} if dim == 1 else {})
     with private_random(rng, numpy=True):
         for slot in "select", "mate", "mate_factory", "mutate", "repair":
             if hasattr(toolbox, slot):
-                with naming_slot(slot, ways_out.get(slot, _GENES.format(dim=dim))):
-                    _try(slot, getattr(toolbox, slot), population, parents)
+                with naming_slot(slot, advice.get(slot, _GENES.format(dim=dim))):
+                    _dry_run(slot, getattr(toolbox, slot), population, parents)
 
 
 @contextmanager
-def naming_slot(slot: str, way_out: str) -> Iterator[None]:
-    """Turn whatever goes wrong in the trial of one slot into an InputError that names it."""
+def naming_slot(slot: str, advice: str) -> Iterator[None]:
+    """Turn any error in the dry run of one slot into an InputError that names the slot."""
     try:
         yield
     except Exception as error:
         cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-        raise InputError(f"toolbox.{slot} failed in a dry run ({cause}): {way_out}") from error
+        raise InputError(f"toolbox.{slot} failed in a dry run ({cause}): {advice}") from error
 
 
 def first_child(returned: Any, kind: Any = list | np.ndarray) -> Any:
@@ -63,7 +64,7 @@ def first_child(returned: Any, kind: Any = list | np.ndarray) -> Any:
     return first
 
 
-def _try(slot: str, operator: Any, population: Population, parents: Array) -> None:
+def _dry_run(slot: str, operator: Any, population: Population, parents: Array) -> None:
     if slot == "select":
         if not all(isinstance(one, Individual) for one in operator(population, SIZE - 2)):
             raise InputError("it must return a list of individuals")
@@ -89,6 +90,7 @@ def _require_unit_bounds(operator: Any) -> None:
 
 
 def _require_useful(children: Array, parents: Array) -> None:
+    """Refuse children that are no real genes, or that clipping would make all alike."""
     if children.shape != parents.shape or np.iscomplexobj(children):
         raise InputError("its children are not lists of as many real genes as their parents")
     if not np.isfinite(children).all():

@@ -1,5 +1,6 @@
 """The one generation loop."""
 
+import operator
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,13 +12,14 @@ from deap import tools
 from sagrs.arrays import Array, Seed
 from sagrs.errors import InputError
 from sagrs.evolution.population import Individual, Population, Score, repair_all
+from sagrs.evolution.private_random import private_random
 from sagrs.evolution.representations import Representation, represent
-from sagrs.evolution.toolbox import private_random
+from sagrs.evolution.toolbox import tournament
 
 
 @dataclass(frozen=True)
 class Scheme:
-    """How one generation becomes the next. Places left empty go to newcomers.
+    """How one generation becomes the next. Places left empty go to new individuals.
 
     With `offspring`, several objectives or violations, it is the (mu + lambda) scheme instead:
     random parents have children, and `select` chooses the survivors from among both.
@@ -76,19 +78,21 @@ def evolve(
             violations. It is called once a generation, on the new individuals.
         genes: the first generation: an (n, d) table, or a list of DEAP individuals. Real genes
             that start in [0, 1] are kept there, and no others are clipped.
+        generations: how many to breed after the first.
+        scheme: the rates of selection, mating and mutation.
+        seed: a number or a NumPy generator. The operators' random numbers come from it too.
         callback: called with each generation's number and members; a true result stops the loop.
     """
-    kind, rng = represent(toolbox, genes), np.random.default_rng(seed)
+    kind = represent(toolbox, genes)
+    breeding = _Breeding(kind, scheme, np.random.default_rng(seed))
     population, size = Population(kind.first, score, kind.repair), len(kind.first)
     for generation in range(1, generations + 1):
-        mate = _mate_for(population, kind, rng)
         if scheme.offspring or population.scores.ndim > 1 or population.violations[-1]:
-            children = _children(population, kind, mate, scheme, rng)
-            rivals = Population([*children, *population], score, kind.repair)
-            members = _survivors(rivals, size, kind, rng)
+            rivals = Population([*breeding.offspring(population), *population], score, kind.repair)
+            members = breeding.survivors(rivals, size)
         else:
-            members = _successors(population, kind, mate, scheme, rng)
-            members += kind.newcomers(size - len(members), rng)
+            members = breeding.successors(population)
+            members += kind.newcomers(size - len(members), breeding.rng)
         population = Population(members, score, kind.repair)
         if callback and callback(generation, _evolved(population, kind)):
             break
@@ -99,99 +103,85 @@ def _evolved(population: Population, kind: Representation) -> Evolved:
     return Evolved(kind.export(population), population.scores, population.violations)
 
 
-def _mate_for(population: Population, kind: Representation, rng: np.random.Generator) -> Any:
-    if not hasattr(kind.toolbox, "mate_factory"):
-        return kind.toolbox.mate
-    with private_random(rng):  # on its own: it may call a score that reseeds `random`
-        return kind.toolbox.mate_factory(population)
+class _Breeding:
+    """Selection, crossover and mutation. An individual that is left alone keeps its score."""
 
+    def __init__(self, kind: Representation, scheme: Scheme, rng: np.random.Generator) -> None:
+        self.kind, self.toolbox, self.scheme, self.rng = kind, kind.toolbox, scheme, rng
 
-def _successors(
-    population: Population,
-    kind: Representation,
-    mate: Any,
-    scheme: Scheme,
-    rng: np.random.Generator,
-) -> list[Any]:
-    """Select, mate and mutate. An individual that nothing touches keeps its score."""
-    elites, select = population[: scheme.elites], getattr(kind.toolbox, "select", _tournament)
-    with private_random(rng, kind.uses_numpy):
-        parents = select(population, round(scheme.selection * len(population)))
-        places = _without(parents, elites)[: max(len(parents) - len(elites), 0)]
-        children = _mated(places, parents, kind, mate, _drawn(len(places), scheme.mating, rng))
-        if not scheme.parents_stay:
-            places = [children.pop(place, parent) for place, parent in enumerate(places)]
-        _mutate(places, kind, _drawn(len(places), scheme.mutation, rng))
-    return [*elites, *places, *children.values()][: len(population)]
+    def successors(self, population: Population) -> list[Any]:
+        """The next generation: the elites, and the selected parents or their children."""
+        scheme, mate = self.scheme, self._crossover(population)
+        elites, select = population[: scheme.elites], getattr(self.toolbox, "select", tournament)
+        with private_random(self.rng, self.kind.uses_numpy):
+            parents = select(population, round(scheme.selection * len(population)))
+            places = _without(parents, elites)[: max(len(parents) - len(elites), 0)]
+            children = self._mate(mate, places, parents)
+            if not scheme.parents_stay:
+                places = [children.pop(place, parent) for place, parent in enumerate(places)]
+            self._mutate(places, self._drawn(len(places), scheme.mutation))
+        return [*elites, *places, *children.values()][: len(population)]
 
+    def offspring(self, population: Population) -> list[Any]:
+        """Lambda children of random parents. One that is not mated is always mutated."""
+        count, mate = self.scheme.offspring or len(population), self._crossover(population)
+        with private_random(self.rng, self.kind.uses_numpy):
+            places = random.choices(population, k=count)
+            mated = self._mate(mate, places, population)
+            places = [mated.get(place, parent) for place, parent in enumerate(places)]
+            unmutated = mated.keys() - self._drawn(count, self.scheme.mutation)
+            self._mutate(places, [place for place in range(count) if place not in unmutated])
+        return places
 
-def _children(
-    population: Population,
-    kind: Representation,
-    mate: Any,
-    scheme: Scheme,
-    rng: np.random.Generator,
-) -> list[Any]:
-    """Lambda children of random parents. One that is not mated is always mutated."""
-    count = scheme.offspring or len(population)
-    with private_random(rng, kind.uses_numpy):
-        places = random.choices(population, k=count)
-        mated = _mated(places, population, kind, mate, _drawn(count, scheme.mating, rng))
-        places = [mated.get(place, parent) for place, parent in enumerate(places)]
-        spared = mated.keys() - _drawn(count, scheme.mutation, rng)
-        _mutate(places, kind, [place for place in range(count) if place not in spared])
-    return places
+    def survivors(self, rivals: Population, size: int) -> list[Any]:
+        """The `size` that `select` chooses among the feasible rivals with distinct scores.
 
+        If there are too few of those, the best of the others fill up.
+        """
+        eligible = np.zeros(len(rivals), dtype=bool)
+        eligible[np.unique(rivals.scores, axis=0, return_index=True)[1]] = True
+        eligible &= rivals.violations == 0
+        if eligible.sum() <= size:
+            return [rivals[index] for index in np.argsort(~eligible, kind="stable")[:size]]
+        default = tools.selNSGA2 if rivals.scores.ndim > 1 else tools.selBest
+        with private_random(self.rng, numpy=True):  # selNSGA3 shuffles with NumPy
+            select = getattr(self.toolbox, "select", default)
+            return list(select([rivals[index] for index in eligible.nonzero()[0]], size))
 
-def _mated(
-    places: list[Any], partners: list[Any], kind: Representation, mate: Any, chosen: list[int]
-) -> dict[int, Any]:
-    """One child for each chosen place, with a random partner."""
-    clone = kind.clone
-    children = {
-        place: kind.adopt(mate(clone(places[place]), clone(random.choice(partners)))[0])
-        for place in chosen
-    }
-    if children:  # bounded mutations give complex numbers on genes out of bounds
-        repair_all(list(children.values()), kind.repair)
-    return children
+    def _crossover(self, population: Population) -> Any:
+        """This generation's `mate`."""
+        if not hasattr(self.toolbox, "mate_factory"):
+            return self.toolbox.mate
+        with private_random(self.rng):  # on its own: it may call a score that reseeds `random`
+            return self.toolbox.mate_factory(population)
 
+    def _mate(self, mate: Any, places: list[Any], partners: list[Any]) -> dict[int, Any]:
+        """For each place that is drawn to mate, its child with a random partner."""
+        clone, unscored = self.kind.clone, self.kind.unscored
+        children = {
+            place: unscored(mate(clone(places[place]), clone(random.choice(partners)))[0])
+            for place in self._drawn(len(places), self.scheme.mating)
+        }
+        if children:  # bounded mutations give complex numbers on genes out of bounds
+            repair_all(list(children.values()), self.kind.repair)
+        return children
 
-def _mutate(places: list[Any], kind: Representation, chosen: list[int]) -> None:
-    for place in chosen:
-        places[place] = kind.adopt(kind.toolbox.mutate(kind.clone(places[place]))[0])
+    def _mutate(self, places: list[Any], chosen: list[int]) -> None:
+        for place in chosen:
+            places[place] = self.kind.mutant(places[place])
 
-
-def _survivors(
-    rivals: Population, size: int, kind: Representation, rng: np.random.Generator
-) -> list[Any]:
-    """`select` chooses among the feasible. Repeated scores, and the infeasible, only fill up."""
-    eligible = np.zeros(len(rivals), dtype=bool)
-    eligible[np.unique(rivals.scores, axis=0, return_index=True)[1]] = True
-    eligible &= rivals.violations == 0
-    if eligible.sum() <= size:
-        return [rivals[index] for index in np.argsort(~eligible, kind="stable")[:size]]
-    default = tools.selNSGA2 if rivals.scores.ndim > 1 else tools.selBest
-    with private_random(rng, numpy=True):  # selNSGA3 shuffles with NumPy
-        select = getattr(kind.toolbox, "select", default)
-        return list(select([rivals[index] for index in eligible.nonzero()[0]], size))
-
-
-def _tournament(population: Population, count: int) -> Any:
-    return tools.selTournament(population, count, tournsize=3)
+    def _drawn(self, count: int, chance: float) -> list[int]:
+        return list((self.rng.random(count) < chance).nonzero()[0].tolist())
 
 
 def _without(parents: list[Any], elites: list[Any]) -> list[Any]:
     """The parents, less one copy of each elite: those have their places already."""
     rest = list(parents)
     for elite in elites:
-        if not isinstance(elite, Individual):  # a user's arrays do not compare as a whole
-            copies = [place for place, parent in enumerate(rest) if parent is elite]
-            rest = [parent for place, parent in enumerate(rest) if place not in copies[:1]]
-        elif elite in rest:
-            rest.remove(elite)
+        # A user's individuals may be arrays, which do not compare as a whole.
+        same = operator.eq if isinstance(elite, Individual) else operator.is_
+        for place, parent in enumerate(rest):
+            if same(parent, elite):
+                del rest[place]
+                break
     return rest
-
-
-def _drawn(count: int, chance: float, rng: np.random.Generator) -> list[int]:
-    return list((rng.random(count) < chance).nonzero()[0].tolist())

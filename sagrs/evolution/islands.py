@@ -21,7 +21,11 @@ def evolve_islands(
     scheme: Scheme,
     rng: np.random.Generator,
 ) -> list[Array]:
-    """Each island's last generation, best first, from `genes` in the unit box split into a ring."""
+    """Each island's last generation, best first.
+
+    `genes`, in the unit box, are split into one island for each score. Between epochs, each island
+    sends its best to the next in a ring.
+    """
     islands = np.array_split(genes.clip(0, 1), len(scores))
     epochs = min(EPOCHS, max(generations, 1)) if len(scores) > 1 else 1
     for epoch in range(epochs):

@@ -7,12 +7,12 @@ import numpy as np
 from deap import base
 from numpy.typing import ArrayLike
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, midranks
 from sagrs.errors import InputError
 
 
 class Scores(NamedTuple):
-    """What a score returns under constraints. The feasible are preferred, then the least short."""
+    """What a score returns under constraints. Less violation wins, and then a lower score."""
 
     objectives: ArrayLike  # (n,) or (n, k)
     violations: ArrayLike  # (n,), and 0 where feasible
@@ -37,6 +37,9 @@ class Fitness(base.Fitness):  # type: ignore[misc]
         if len(wvalues) > 1:
             self.weights = (-1.0,) * len(wvalues)
 
+    def __gt__(self, other: "Fitness") -> bool:
+        return self.wvalues > other.wvalues  # DEAP's goes through `<=`, in every tournament
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "Fitness":
         return Fitness(self.wvalues)
 
@@ -45,7 +48,7 @@ class Individual(list[float]):
     """A list of genes with a fitness."""
 
     def __init__(self, genes: Iterable[float] = (), rank: tuple[float, ...] = ()) -> None:
-        super().__init__(genes)
+        self.extend(genes)
         self.fitness = Fitness(rank)
 
     @property
@@ -69,7 +72,7 @@ class Population(list[Any]):
 
     def __init__(self, members: list[Any], score: Score, repair: Repair | None) -> None:
         self._score, self._repair = score, repair
-        self._assess([member for member in members if member.fitness.score is None])
+        self._score_all([member for member in members if member.fitness.score is None])
         scores = np.array([member.fitness.score for member in members], dtype=float)
         violations = np.array([member.fitness.violation for member in members])
         order = np.lexsort(
@@ -83,11 +86,11 @@ class Population(list[Any]):
     def evaluate(self, rows: ArrayLike) -> list[Individual]:
         """Repair and score other genes, giving each a fitness that compares with the members'."""
         outsiders = [Individual(row) for row in np.asarray(rows, dtype=float).tolist()]
-        self._assess(outsiders)
+        self._score_all(outsiders)
         self._rank(outsiders, np.array([outsider.score for outsider in outsiders]))
         return outsiders
 
-    def _assess(self, individuals: list[Any]) -> None:
+    def _score_all(self, individuals: list[Any]) -> None:
         if not individuals:
             return
         count = len(individuals)
@@ -99,7 +102,8 @@ class Population(list[Any]):
             scores = scores.ravel()
         elif scores.ndim != 2 or len(scores) != count:
             raise InputError(f"score returned {scores.size} numbers for {count} individuals")
-        elif not (finite := np.isfinite(scores).all(axis=1)).all():  # it has no crowding distance
+        elif not (finite := np.isfinite(scores).all(axis=1)).all():
+            # An infinite objective has no crowding distance, so it counts as infeasible.
             violations = np.where(finite, 0 if violations is None else violations, np.inf)
         for individual, score in zip(individuals, scores.tolist(), strict=True):
             individual.fitness.score = score
@@ -115,8 +119,8 @@ class Population(list[Any]):
                 individual.fitness.wvalues = tuple(negated)
             return
         ordered = np.sort(self.scores) if self.violations[-1] else self.scores
-        place = ordered.searchsorted(scores, "left") + ordered.searchsorted(scores, "right")
-        for individual, rank in zip(individuals, (len(self) + 1 - place / 2).tolist(), strict=True):
+        ranks = len(self) + 1 - midranks(scores, ordered)
+        for individual, rank in zip(individuals, ranks.tolist(), strict=True):
             individual.fitness.wvalues = (rank,)
 
 

@@ -1,78 +1,106 @@
 """What the generation loop breeds: rows of a table of genes, or a user's own individuals."""
 
 import random
+from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, clamp
 from sagrs.errors import InputError
-from sagrs.evolution.population import Fitness, Individual, Population
-from sagrs.evolution.toolbox import (
-    bit_toolbox,
-    merged,
-    permutation_toolbox,
-    private_random,
-    real_toolbox,
-    require_slots,
-)
+from sagrs.evolution.population import Fitness, Individual, Population, Repair
+from sagrs.evolution.private_random import private_random
+from sagrs.evolution.toolbox import bit_toolbox, merged, permutation_toolbox, real_toolbox
 
 _DEFAULTS = real_toolbox()
 
 
-class Table:
-    """Rows of numbers. Only real genes that start in [0, 1] are kept there."""
+class Representation(ABC):
+    """How individuals of one kind are copied, repaired and handed back.
 
-    uses_numpy = False
+    Attributes:
+        toolbox: the user's operators, with any defaults.
+        first: the first generation.
+        repair: for a table of genes, or None if a score takes the individuals themselves.
+    """
+
+    toolbox: Any
+    first: list[Any]
+    repair: Repair | None = None
+    uses_numpy = False  # whether the operators may draw from NumPy's global generator
+
+    @abstractmethod
+    def clone(self, individual: Any) -> Any:
+        """A copy that an operator may change."""
+
+    @abstractmethod
+    def unscored(self, child: Any) -> Any:
+        """What an operator returned, as an individual that is yet to be scored."""
+
+    @abstractmethod
+    def export(self, population: Population) -> Any:
+        """A generation, in the form in which the first was given."""
+
+    def mutant(self, parent: Any) -> Any:
+        return self.unscored(self.toolbox.mutate(self.clone(parent))[0])
+
+    def newcomers(self, count: int, rng: np.random.Generator) -> list[Any]:
+        """New individuals: from the toolbox's `individual`, or mutants of the first generation."""
+        if not count:
+            return []
+        with private_random(rng, self.uses_numpy):
+            if hasattr(self.toolbox, "individual"):
+                return [self.unscored(self.toolbox.individual()) for _ in range(count)]
+            return list(map(self.mutant, random.choices(self.first, k=count)))
+
+
+class GeneTable(Representation):
+    """Rows of numbers. Real genes that all start in [0, 1] are kept there."""
 
     def __init__(self, toolbox: Any, genes: Any) -> None:
         first = _as_table(genes)
         self._in_box = first.dtype.kind == "f" and first.min() >= 0 and first.max() <= 1
         self.toolbox = merged(_DEFAULTS if self._in_box else _defaults_for(first), toolbox)
-        require_slots(self.toolbox, "genes that are not bits, permutations or reals in [0, 1]")
-        self.first: list[Any] = [Individual(row) for row in first.tolist()]
+        _require_operators(self.toolbox, "genes that are not bits, permutations or reals in [0, 1]")
+        self.first, self.repair = list(map(Individual, first.tolist())), self._repair
 
-    def repair(self, genes: Array) -> Array:
+    def _repair(self, genes: Array) -> Array:
         if self._in_box:
-            genes = genes.astype(float, copy=False).clip(0, 1)
+            genes = clamp(genes.astype(float, copy=False), 0, 1)
         return np.asarray(self.toolbox.repair(genes)) if hasattr(self.toolbox, "repair") else genes
 
-    clone = staticmethod(Individual.clone)
+    def clone(self, individual: Any) -> Any:
+        return Individual(individual, individual.fitness.wvalues)
 
-    def adopt(self, child: Any) -> Any:
-        """What an operator returned, as an individual that is yet to be scored."""
+    def unscored(self, child: Any) -> Any:
         return child if isinstance(child, Individual) else Individual(child)
-
-    def newcomers(self, count: int, rng: np.random.Generator) -> list[Any]:
-        if self._in_box:
-            return list(map(Individual, rng.random((count, len(self.first[0]))).tolist()))
-        return _newcomers(self, count, rng)
 
     def export(self, population: Population) -> Any:
         return np.array(population)
 
+    def newcomers(self, count: int, rng: np.random.Generator) -> list[Any]:
+        if self._in_box:
+            return list(map(Individual, rng.random((count, len(self.first[0]))).tolist()))
+        return super().newcomers(count, rng)
 
-class OwnIndividuals:
+
+class OwnIndividuals(Representation):
     """Instances of a user's class, which only their operators and their `clone` touch."""
 
-    uses_numpy = True  # their operators may draw from NumPy's global generator
-    repair = None
+    uses_numpy = True
 
     def __init__(self, toolbox: Any, individuals: Any) -> None:
         self.toolbox = merged(toolbox)
-        require_slots(self.toolbox, "your own individuals")
+        _require_operators(self.toolbox, "your own individuals")
         self._fitness = type(individuals[0].fitness)
-        self.first = [self.clone(individual) for individual in individuals]
+        self.first = list(map(self.clone, individuals))
 
     def clone(self, individual: Any) -> Any:
-        return self.adopt(self.toolbox.clone(individual))
+        return self.unscored(self.toolbox.clone(individual))
 
-    def adopt(self, child: Any) -> Any:
+    def unscored(self, child: Any) -> Any:
         child.fitness = Fitness(child.fitness.wvalues)
         return child
-
-    def newcomers(self, count: int, rng: np.random.Generator) -> list[Any]:
-        return _newcomers(self, count, rng)
 
     def export(self, population: Population) -> Any:
         """Copies with their own class of fitness, whose weighted values are the negated scores."""
@@ -84,14 +112,12 @@ class OwnIndividuals:
         return copies
 
 
-Representation = Table | OwnIndividuals
-
-
 def represent(toolbox: Any, genes: Any) -> Representation:
+    """The representation that suits a first generation."""
     head = genes[0] if isinstance(genes, list | tuple) and genes else None
     if hasattr(head, "fitness") and not isinstance(head, Individual):
         return OwnIndividuals(toolbox, genes)
-    return Table(toolbox, genes)
+    return GeneTable(toolbox, genes)
 
 
 def _as_table(genes: Any) -> Array:
@@ -116,12 +142,7 @@ def _defaults_for(genes: Array) -> Any:
     return None
 
 
-def _newcomers(kind: Representation, count: int, rng: np.random.Generator) -> list[Any]:
-    """From the toolbox's `individual`, or else mutants of the first generation."""
-    if not count:
-        return []
-    with private_random(rng, kind.uses_numpy):
-        if hasattr(kind.toolbox, "individual"):
-            return [kind.adopt(kind.toolbox.individual()) for _ in range(count)]
-        parents = random.choices(kind.first, k=count)
-        return [kind.adopt(kind.toolbox.mutate(kind.clone(parent))[0]) for parent in parents]
+def _require_operators(toolbox: Any, genes: str) -> None:
+    for slot in "mate", "mutate":
+        if not hasattr(toolbox, slot) and not hasattr(toolbox, f"{slot}_factory"):
+            raise InputError(f'{genes} need toolbox.register("{slot}", ...): there is no default')

@@ -12,7 +12,7 @@ from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.evolution.dry_run import first_child, naming_slot
 from sagrs.evolution.population import Fitness, Population
-from sagrs.evolution.toolbox import private_random
+from sagrs.evolution.private_random import private_random
 from sagrs.genomes.codec import Codec, genes_of, is_flat
 from sagrs.genomes.kinds import Kind, numbers, recognise
 from sagrs.space.variables.individuals import Genome

@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array, Indices, Mask
+from sagrs.arrays import Array, Indices, Mask, objects
 from sagrs.engine.encoding import Genomes
 from sagrs.errors import InputError
 from sagrs.evolution.generations import Evolved, Scheme, evolve
 from sagrs.evolution.population import Score
-from sagrs.evolution.toolbox import merged, private_random
+from sagrs.evolution.private_random import private_random
+from sagrs.evolution.toolbox import merged
 from sagrs.genomes import views
 from sagrs.genomes.breeder import Breeder, select
 from sagrs.genomes.codec import genes_of
 from sagrs.genomes.encoding import GeneticEncoding
 from sagrs.genomes.kinds import TREES, Kind, recognise
 from sagrs.space import Space
-from sagrs.space.variables.base import objects
 from sagrs.space.variables.individuals import NEEDS_ITS_SCRIPT, Genome
 
 MOST_CACHED = 2_000  # genomes whose features are kept

@@ -14,7 +14,8 @@ from sagrs.errors import InputError
 from sagrs.evolution.dry_run import first_child, naming_slot
 from sagrs.evolution.generations import Evolved, Scheme
 from sagrs.evolution.population import Individual, Score
-from sagrs.evolution.toolbox import bit_toolbox, merged, permutation_toolbox, private_random
+from sagrs.evolution.private_random import private_random
+from sagrs.evolution.toolbox import bit_toolbox, merged, permutation_toolbox
 from sagrs.genomes import views
 from sagrs.genomes.encoding import GeneticEncoding
 from sagrs.space import Permutation, Subset

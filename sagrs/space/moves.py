@@ -4,10 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sagrs.arrays import Array, Mask
+from sagrs.arrays import Array, Mask, clamp
 from sagrs.space.region import Region
 from sagrs.space.unit_box import UnitBox
-from sagrs.space.variables.base import clamp
 from sagrs.space.variables.mixture import Mixture
 from sagrs.space.variables.ranges import Real
 

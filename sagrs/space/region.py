@@ -6,11 +6,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sagrs.arrays import Array, Mask
+from sagrs.arrays import Array, Mask, clamp
 from sagrs.errors import InputError
 from sagrs.rules import BARELY, Rule
 from sagrs.space.unit_box import UnitBox
-from sagrs.space.variables.base import clamp, naming
+from sagrs.space.variables.base import naming
 from sagrs.space.variables.labels import label_of
 from sagrs.trial import Setting
 

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array, Indices, Mask
+from sagrs.arrays import Array, Indices, Mask, clamp
 from sagrs.space.settings import SettingForms
-from sagrs.space.variables.base import clamp
 from sagrs.space.variables.ranges import Real, between
 from sagrs.trial import Setting
 

@@ -7,7 +7,8 @@ import numpy as np
 from sagrs.arrays import Array
 from sagrs.evolution.generations import Scheme, evolve
 from sagrs.evolution.population import Individual, Population
-from sagrs.evolution.toolbox import private_random, with_crossover
+from sagrs.evolution.private_random import private_random
+from sagrs.evolution.toolbox import with_crossover
 from sagrs.testing.tools import Make, bowl, require, unit_points
 
 SIZE = 20

@@ -179,16 +179,6 @@ def finite(value: Any, what: str = "the value") -> float:
     raise InputError(f"{what} must be a finite number, not {reprlib.repr(value)}")
 
 
-def clamp(numbers: Array, low: Array | float, high: Array | float) -> Array:
-    """`np.clip`, without its overhead on small arrays."""
-    return np.asarray(np.minimum(np.maximum(numbers, low), high))
-
-
 def decimals(*numbers: float) -> int:
     """The decimal places that it takes to write all of these."""
     return max(-int(Decimal(repr(number)).as_tuple().exponent) for number in numbers)
-
-
-def objects(values: Sequence[Any]) -> NDArray[np.object_]:
-    """A flat array of exactly these objects, even if they are sequences themselves."""
-    return np.fromiter(values, dtype=object, count=len(values))

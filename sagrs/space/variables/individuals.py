@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sagrs.arrays import objects
 from sagrs.errors import InputError
-from sagrs.space.variables.base import Variable, objects
+from sagrs.space.variables.base import Variable
 
 NEEDS_ITS_SCRIPT = "only the script that calls eaSurrogate can make this study's individuals"
 

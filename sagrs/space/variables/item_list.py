@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, objects
 from sagrs.errors import InputError
-from sagrs.space.variables.base import Variable, objects
+from sagrs.space.variables.base import Variable
 from sagrs.space.variables.labels import Options
 from sagrs.tables.spelling import matcher
 from sagrs.trial import Items

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from sagrs.arrays import objects
 from sagrs.errors import InputError, unknown
-from sagrs.space.variables.base import objects
 
 MOST_OPTIONS = 1000
 MOST_ORDERED = 100_000

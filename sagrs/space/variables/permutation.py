@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sagrs.arrays import Array, Indices
+from sagrs.arrays import Array, Indices, objects
 from sagrs.errors import InputError
-from sagrs.space.variables.base import objects
 from sagrs.space.variables.item_list import ItemList
 
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sagrs.arrays import Array, Indices
+from sagrs.arrays import Array, Indices, clamp
 from sagrs.errors import InputError
-from sagrs.space.variables.base import Variable, clamp, decimals, finite, with_digits
+from sagrs.space.variables.base import Variable, decimals, finite, with_digits
 
 
 class Real(Variable):

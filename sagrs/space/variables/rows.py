@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sagrs.arrays import Array, Indices, Mask
+from sagrs.arrays import Array, Indices, Mask, objects
 from sagrs.errors import InputError, unknown
 from sagrs.rules import as_operand
-from sagrs.space.variables.base import Variable, objects
+from sagrs.space.variables.base import Variable
 from sagrs.space.variables.labels import MOST_OPTIONS
 from sagrs.space.variables.nearest import Nearest
 from sagrs.space.variables.row_sources import as_columns, plain_cell, read_columns

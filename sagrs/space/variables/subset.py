@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sagrs.arrays import Array, Indices, Mask
+from sagrs.arrays import Array, Indices, Mask, objects
 from sagrs.errors import InputError
-from sagrs.space.variables.base import objects
 from sagrs.space.variables.item_list import ItemList
 
 
