@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 from sagrs.recommend import Recommender
-from sagrs.recommend.saved import SavedAnswers
-from sagrs.recommend.sitting import Sitting
+from sagrs.recommend.app.controller import Controller
+from sagrs.recommend.app.store import AnswerStore
 from sagrs.tables import write_table
 
 SYLLABLES = [a + b + c for a in "bcdfghlmnprstvw" for b in "aeiou" for c in ("", "n", "r", "st")]
@@ -47,17 +47,17 @@ def measure(folder, titles, rows):
     items = zip(range(titles), names, years, directors, strict=False)
     write_table(folder / "films.csv", ["id", "title", "year", "director"], items)
     recommender = Recommender.from_path(folder / "films.csv")
-    with closing(SavedAnswers(recommender.dataset, folder / "saved.db")) as saved:
-        sitting = Sitting(recommender, saved)
-        print(f"{titles:,} titles are indexed in {timed(sitting.search, 'a', 8)[1]:.1f} s")
+    with closing(AnswerStore(recommender.dataset, folder / "saved.db")) as store:
+        controller = Controller(recommender, store)
+        print(f"{titles:,} titles are indexed in {timed(controller.search, 'a')[1]:.1f} s")
 
         times, found = [], 0
         for row in rng.choice(titles, 60):
             typed = misspelt(names[row], rng).lower()
             for end in range(1, len(typed) + 1):
-                cards, seconds = timed(sitting.search, typed[:end], 8)
+                listed, seconds = timed(controller.search, typed[:end])
                 times.append(1e3 * seconds)
-            found += any(card.title.startswith(names[row]) for card in cards)
+            found += any(item.title.startswith(names[row]) for item in listed)
         print(
             f"{len(times):,} keystrokes: median {np.median(times):.0f} ms, slowest "
             f"{max(times):.0f} ms; {found} of 60 titles found with a letter missing"
@@ -70,9 +70,9 @@ def measure(folder, titles, rows):
             folder / "mine.csv", ["Date", "Name", "Year", "Letterboxd URI", "Rating"], export
         )
         own, matching = timed(recommender.read_ratings, folder / "mine.csv")
-        (_, changes), saving = timed(sitting.bring, own.ratings, sitting.open_window())
+        merged, saving = timed(controller.import_ratings, own.ratings, controller.open_window())
         print(f"{rows:,} rows: matching {matching:.1f} s, saving {saving:.1f} s")
-        print(own.summary(changes))
+        print(merged.summary(own))
 
 
 if __name__ == "__main__":

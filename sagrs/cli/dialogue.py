@@ -5,110 +5,113 @@ from collections.abc import Sequence
 
 import click
 
-from sagrs.cli.rating_lists import Listing, year_range
+from sagrs.cli.rating_output import Printer, year_range
 from sagrs.errors import InputError
-from sagrs.recommend.answers import State
-from sagrs.recommend.cards import Card
-from sagrs.recommend.sitting import Sitting, Stale
+from sagrs.recommend.app.controller import ConflictError, Controller
+from sagrs.recommend.app.store import State
+from sagrs.recommend.app.views import ItemView
+from sagrs.recommend.data.catalogue import Years
 
-_MATCHES_SHOWN = 8
 _STATES: dict[str, State] = {"": "skipped", "s": "skipped", "x": "removed", "d": "dismissed"}
 
 
 class Dialogue:
-    def __init__(self, sitting: Sitting, listing: Listing) -> None:
-        self._sitting, self._scale, self._listing = sitting, sitting.scale, listing
-        self._range = "y or n" if listing.thumbs else str(self._scale)
-        self._window = sitting.open_window()
+    """Shows an item, reads a rating or a command, and repeats."""
+
+    def __init__(self, controller: Controller, printer: Printer) -> None:
+        self._controller, self._scale, self._printer = controller, controller.scale, printer
+        self._range = "y or n" if printer.thumbs else str(self._scale)
+        self._window = controller.open_window()
 
     def run(self) -> None:
-        """Until they quit, or the input ends."""
+        """Ask and answer until the person quits, or the input ends."""
         self._print_keys()
         picked, shown = None, None
         while True:
-            card = picked or self._sitting.question()
-            if card is None:
+            item = picked or self._controller.question()
+            if item is None:
                 click.echo("\nNothing is left to ask about.")
-            elif card != shown:
-                self._listing.print_card(card)
-            shown = card
-            reply = _read(self._prompt(card))
+            elif item != shown:
+                self._printer.print_item(item)
+            shown = item
+            reply = _read(self._prompt(item))
             if reply is None or reply.lower() in ("q", "quit", "exit"):
                 return
             try:
-                picked = self._act(reply, card, picked)
+                picked = self._act(reply, item, picked)
             except InputError as error:
                 click.secho(f"  {error}", fg="red")
-                picked = None if isinstance(error, Stale) else card
+                picked = None if isinstance(error, ConflictError) else item
             else:
                 shown = None
 
-    def _prompt(self, card: Card | None) -> str:
-        if card is None:
+    def _prompt(self, item: ItemView | None) -> str:
+        if item is None:
             return "u, /title, w, r, t or q"
-        if card.rating is None:
-            return f"{self._range}, or Enter if {self._sitting.catalogue.wording.skipped}"
+        if item.rating is None:
+            return f"{self._range}, or Enter if {self._controller.catalogue.kind.skipped}"
         return f"{self._range}, x to remove it, or Enter to keep it"
 
-    def _act(self, reply: str, card: Card | None, picked: Card | None) -> Card | None:
+    def _act(self, reply: str, item: ItemView | None, picked: ItemView | None) -> ItemView | None:
         """Do as they typed, and return the item to show in place of the next question, if any."""
         command, _, rest = reply.lower().partition(" ")
         match command:
             case "u" | "undo":
                 return self._undo() or picked
             case text if text.startswith("/"):
-                return self._choose(self._sitting.search(reply[1:], _MATCHES_SHOWN)) or picked
+                return self._choose(self._controller.search(reply[1:])) or picked
             case "w":
-                self._listing.print_next(*_filters(rest))
+                self._printer.print_recommendations(*_filters(rest))
             case "r":
-                self._listing.print_ratings(rest)
+                self._printer.print_ratings(rest)
             case "t":
-                self._listing.print_taste()
+                self._printer.print_taste()
             case "?" | "h" | "help":
                 self._print_keys()
-            case "" if card and card.rating is not None:
+            case "" if item and item.rating is not None:
                 return None
-            case _ if card:
-                self._sitting.answer(card.id, self._said(reply.lower()), card.seen, self._window)
+            case _ if item:
+                said = self._said(reply.lower())
+                self._controller.answer(item.id, said, item.version, self._window)
                 return None
         return picked
 
-    def _undo(self) -> Card | None:
-        if (last := self._sitting.undoable(self._window)) is None:
+    def _undo(self) -> ItemView | None:
+        if (last := self._controller.undoable(self._window)) is None:
             click.echo("  Nothing to undo.")
             return None
-        undone = self._sitting.undo(last.item, last.number)
-        click.echo(f"  Undone: {undone.title}, {self._sitting.describe(last)}.")
+        undone = self._controller.undo(last.item, last.number)
+        click.echo(f"  Undone: {undone.title}, {self._controller.describe(last)}.")
         return undone
 
     def _said(self, text: str) -> float | State:
         if text in _STATES:
             return _STATES[text]
         if text in ("y", "yes", "n", "no"):
-            return self._scale.thumb(text.startswith("y"))
-        if not self._listing.thumbs and re.fullmatch(r"-?\d*[.,]?\d+", text):
+            return self._scale.rating(text.startswith("y"))
+        if not self._printer.thumbs and re.fullmatch(r"-?\d*[.,]?\d+", text):
             rating = float(text.replace(",", "."))
             if self._scale.low <= rating <= self._scale.high:
                 return rating
         raise InputError(f"type {self._range}, /title to search, or ? for help")
 
-    def _choose(self, found: Sequence[Card]) -> Card | None:
+    def _choose(self, found: Sequence[ItemView]) -> ItemView | None:
         if not found:
             raise InputError("no title matches")
-        numbered = {str(number): card for number, card in enumerate(found, 1)}
+        numbered = {str(number): item for number, item in enumerate(found, 1)}
         if len(found) > 1:
-            for number, card in numbered.items():
-                click.echo(f"  {number}  {card.title}  {card.byline}".rstrip())
+            for number, item in numbered.items():
+                click.echo(f"  {number}  {item.title}  {item.byline}".rstrip())
         reply = "1" if len(found) == 1 else _read("Which one? Its number, or Enter for none")
-        return self._sitting.card(numbered[reply].id) if reply in numbered else None
+        return self._controller.view(numbered[reply].id) if reply in numbered else None
 
     def _print_keys(self) -> None:
-        upcoming = self._sitting.catalogue.wording.next.lower()
+        upcoming = self._controller.catalogue.kind.heading.lower()
         click.echo(f"/title search   w [tag, 1990-1999] {upcoming}   d dismiss   x remove")
         click.echo("r [title] your ratings   t your taste   u undo   q quit")
 
 
-def _filters(text: str) -> tuple[list[str], tuple[int | None, int | None] | None]:
+def _filters(text: str) -> tuple[list[str], Years | None]:
     """The tags and the years in 'comedy, romance 1990-1999'."""
     found = re.search(r"(?<![^\s,])(\d{4}-\d{4}|\d{4}-?|-\d{4})$", text.strip())
     tags = text.strip()[: found.start()] if found else text
@@ -116,11 +119,10 @@ def _filters(text: str) -> tuple[list[str], tuple[int | None, int | None] | None
 
 
 def _read(prompt: str) -> str | None:
-    """None at the end of the input, or on Ctrl-C."""
+    """The line that is typed; None at the end of the input, or on Ctrl-C."""
     try:
-        return str(
-            click.prompt(prompt, default="", show_default=False, prompt_suffix=" > ")
-        ).strip()
+        reply = click.prompt(prompt, default="", show_default=False, prompt_suffix=" > ")
     except click.Abort:
         click.echo()
         return None
+    return str(reply).strip()

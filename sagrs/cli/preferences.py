@@ -103,11 +103,11 @@ def preferences(
 
 
 def _own_ratings(dataset: "Dataset", path: Path | None) -> dict[str, float]:
-    from sagrs.recommend.saved import SavedAnswers, usual_place
+    from sagrs.recommend.app.store import AnswerStore, default_path
 
-    path = path or usual_place(dataset)
-    with closing(SavedAnswers(dataset, path if path.exists() else None)) as saved:
-        ratings = {item: given for item, given in saved.answers().items() if given is not None}
+    path = path or default_path(dataset)
+    with closing(AnswerStore(dataset, path if path.exists() else None)) as store:
+        ratings = store.ratings()
     if not ratings:
         raise click.UsageError(
             f"you have rated nothing in {dataset.name}; name a --user, or run `sagrs recommend`"
@@ -123,7 +123,7 @@ def _name(user: str | None) -> str:
 
 
 def _print_weights(found: "Preferences", dataset: "Dataset") -> None:
-    from sagrs.recommend.preferences.attributes import label
+    from sagrs.recommend.taste_profile import label
 
     whose = f"Weights for {_name(found.user)}"
     if found.cluster:

@@ -3,7 +3,6 @@
 import threading
 import webbrowser
 from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,13 +10,11 @@ import click
 
 from sagrs.cli import options
 from sagrs.cli.data import data_options
-from sagrs.cli.output import logging_as_notes, note, print_json
-from sagrs.cli.rating_lists import Listing, year_range
+from sagrs.cli.output import logging_as_notes
 from sagrs.errors import InputError
 
 if TYPE_CHECKING:
-    from sagrs.recommend.saved import SavedAnswers
-    from sagrs.recommend.sitting import Sitting
+    from sagrs.recommend.app.controller import Controller
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -48,7 +45,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 )
 @click.option(
     "--import",
-    "brought",
+    "imported",
     type=FILE,
     multiple=True,
     help="Add your export from Letterboxd, IMDb, MovieLens or Goodreads, or a table of your own.",
@@ -74,7 +71,7 @@ def recommend(
     tags: tuple[str, ...],
     years: str | None,
     saved: Path | None,
-    brought: tuple[Path, ...],
+    imported: tuple[Path, ...],
     reimport: bool,
     export: Path | None,
     user: str | None,
@@ -99,61 +96,52 @@ def recommend(
         raise click.UsageError("--port and --no-browser need --web")
     if web and (tags or years):
         raise click.UsageError("the page has its own filters; leave out --tag and --years")
-    span = year_range(years) if years else (None, None)
 
     from sagrs.cli.dialogue import Dialogue
+    from sagrs.cli.rating_output import Printer, year_range
     from sagrs.recommend import Recommender
-    from sagrs.recommend.own_ratings import write_own_ratings
-    from sagrs.recommend.saved import SavedAnswers, usual_place
-    from sagrs.recommend.sitting import Sitting
+    from sagrs.recommend.app.controller import Controller
+    from sagrs.recommend.app.export import export_ratings
+    from sagrs.recommend.app.store import AnswerStore, default_path
 
+    span = year_range(years) if years else (None, None)
     with logging_as_notes():
         recommender = Recommender.from_path(source, surrogate, ratings=ratings, scale=scale)
     dataset = recommender.dataset
-    dataset.catalogue.select(tags)  # a misspelt tag is refused before anything is saved
+    dataset.catalogue.select(tags, span)  # a bad filter is refused before anything is saved
     existing = None if user is None else dataset.ratings_of(user)
-    files = [recommender.read_ratings(file) for file in brought]
+    files = [recommender.read_ratings(file) for file in imported]
     if saved is None and user is None:
-        saved = usual_place(dataset)
-    with closing(SavedAnswers(dataset, saved)) as answers:
-        sitting = Sitting(recommender, answers, seed)
-        listing = Listing(sitting, top, thumbs or sitting.scale.is_thumbs, tags, span)
+        saved = default_path(dataset)
+    with closing(AnswerStore(dataset, saved)) as store:
+        controller = Controller(recommender, store, seed)
+        printer = Printer(controller, top, thumbs or recommender.scale.is_thumbs, tags, span)
+        window = controller.open_window()
         if existing:
-            sitting.bring(existing, sitting.open_window())
+            controller.import_ratings(existing, window)
         for own in files:
-            _, changes = sitting.bring(own.ratings, sitting.open_window(), reimport)
-            listing.note_import(own, changes)
-        _introduce(sitting, answers)
+            printer.note_import(own, controller.import_ratings(own.ratings, window, reimport))
+        printer.note_store()
         if export:
-            ever = {(answer.item, answer.rating) for answer in answers.log()}
-            write_own_ratings(export, dataset.catalogue, sitting.ratings, ever)
+            export_ratings(export, store, dataset.catalogue)
         if web:
-            _serve(sitting, port or 0, top, thumbs, no_browser)
+            _serve(controller, port or 0, top, thumbs, no_browser)
         elif as_json:
-            watch, taste = sitting.watch_next(top, tags, span), sitting.taste()
-            shown = {"watch": [*map(asdict, watch)], "taste": [*map(asdict, taste)]}
-            print_json(shown | {"ratings": sitting.ratings, "imports": [*map(asdict, files)]})
+            printer.print_json(files)
         elif only_list:
-            listing.print_next()
+            printer.print_recommendations()
         elif not export:
-            Dialogue(sitting, listing).run()
-            listing.print_next()
+            Dialogue(controller, printer).run()
+            printer.print_recommendations()
 
 
-def _introduce(sitting: "Sitting", answers: "SavedAnswers") -> None:
-    kept = f"kept in {answers.path}" if answers.path else "and nothing is saved"
-    note(f"{sitting.name}: {len(sitting.ratings):,} rated so far, {kept}")
-    if unused := answers.unused():
-        note(f"Not used: {unused:,} saved answers whose id and title are not in this data")
-
-
-def _serve(sitting: "Sitting", port: int, top: int, thumbs: bool, no_browser: bool) -> None:
+def _serve(controller: "Controller", port: int, top: int, thumbs: bool, no_browser: bool) -> None:
     try:
         from sagrs.recommend.web.server import LOOPBACK, open_server
     except ModuleNotFoundError as error:
         raise InputError(f"the page needs {error.name}: pip install 'sagrs[web]'") from None
 
-    server = open_server(sitting, port, top, thumbs)
+    server = open_server(controller, port, top, thumbs)
     address = f"http://{LOOPBACK}:{server.port}/"
     click.echo(f"Rate at {address} (Ctrl-C stops the server)")
     if not no_browser:

@@ -1,25 +1,24 @@
-"""A catalogue and what was learned from its ratings, ready for anyone."""
+"""The recommender: it learns from a dataset, and starts a session for each person."""
 
 from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
-import numpy as np
-
 from sagrs.arrays import Seed
 from sagrs.errors import InputError
 from sagrs.plugins.registry import load_plugin
 from sagrs.recommend.data import Dataset, load
-from sagrs.recommend.own_ratings import OwnRatings, read_own_ratings
-from sagrs.recommend.person import Person
+from sagrs.recommend.importing import OwnRatings, read_own_ratings
+from sagrs.recommend.posterior import Posterior
 from sagrs.recommend.prior import cached_prior, learn_prior
 from sagrs.recommend.session import Session
 
 
 class Recommender:
-    """Learns once from other people's ratings, if there are any; sessions need no more training.
+    """A catalogue, and a prior learned once from its ratings. Sessions need no more training.
 
     Args:
+        dataset: the items, with or without other people's ratings.
         surrogate: a plugin's name or a regressor, to learn each person's taste from the items'
             attributes, in place of the built-in model.
         cache: whether to keep what was learned from large data for the next time.
@@ -31,7 +30,7 @@ class Recommender:
         self.dataset, self.catalogue, self.scale = dataset, dataset.catalogue, dataset.ratings.scale
         plugin = None if surrogate is None else load_plugin("surrogate", surrogate)
         prior = cached_prior(dataset) if cache else learn_prior(dataset)
-        self._newcomer = Person(dataset, prior, plugin, np.empty(0, np.intp), np.empty(0))
+        self._posterior = Posterior(dataset, prior, plugin)  # of no answers yet
 
     @classmethod
     def from_path(
@@ -43,7 +42,7 @@ class Recommender:
         scale: tuple[float, float] | None = None,
         cache: bool = True,
     ) -> "Recommender":
-        """From a folder, a zip, a table of items or a name: see `sagrs.recommend.load`."""
+        """A recommender for a folder, a zip, a table or a name, as `load` reads them."""
         return cls(load(source, ratings=ratings, scale=scale), surrogate, cache=cache)
 
     def __repr__(self) -> str:
@@ -53,13 +52,18 @@ class Recommender:
     def session(
         self, seed: Seed = None, ratings: Mapping[Any, float | None] | None = None
     ) -> Session:
-        """A new person. `ratings` are those they have already, oldest first; None is a skip."""
-        return Session(self._newcomer, seed, {} if ratings is None else dict(ratings))
+        """A session for one person.
+
+        Args:
+            seed: breaks ties between items.
+            ratings: those that they have already, by item id and oldest first. None is a skip.
+        """
+        return Session(self._posterior, seed, {} if ratings is None else dict(ratings))
 
     def read_ratings(self, path: str | PathLike[str]) -> OwnRatings:
-        """A person's export from Letterboxd, IMDb, MovieLens or Goodreads, or their own table."""
+        """The ratings in an export of Letterboxd, IMDb, MovieLens or Goodreads, or any table."""
         return read_own_ratings(path, self.dataset)
 
     def search(self, text: str, limit: int = 10) -> list[str]:
-        """The ids that fit a title or an author as typed: an exact title, then the best known."""
-        return self.catalogue.search(text, limit, fame=self.dataset.counts)
+        """Up to `limit` ids for a title or author as typed: exact ones, then the most rated."""
+        return self.catalogue.search(text, limit, popularity=self.dataset.counts)

@@ -1,95 +1,96 @@
-"""One person's conversation with the recommender."""
+"""One person's answers, and the suggestions and recommendations that follow from them."""
 
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from sagrs.arrays import Array, Indices, Seed
-from sagrs.errors import InputError
-from sagrs.loop.optimizer import Optimizer
-from sagrs.recommend.cycle import BestWithVariety, PersonSurrogate
+from sagrs.loop.optimizer import Optimizer, require_count
 from sagrs.recommend.data import Id
-from sagrs.recommend.person import Person
+from sagrs.recommend.plugins import DiversePolicy, PosteriorSurrogate
+from sagrs.recommend.posterior import Posterior
 from sagrs.recommend.reasons import explain
 from sagrs.space import Integer
 from sagrs.trial import Trial
 
-VARIETY = 0.3  # the share of its promise that an item loses when its twin is on offer
-
 
 class Session:
-    """Keeps two lists apart: `suggest` says what to rate next, and `recommend` what to watch.
+    """One person's answers, in memory. `suggest` says what to rate, `recommend` what to watch.
 
     It runs on an Optimizer over the catalogue's rows: a suggestion is an ask, and an answer is a
     tell. Get one from `Recommender.session`.
     """
 
-    def __init__(self, newcomer: Person, seed: Seed, answers: Mapping[Id, float | None]) -> None:
-        self.catalogue, self.scale = newcomer.dataset.catalogue, newcomer.dataset.ratings.scale
-        self._newcomer = newcomer
-        self._inferred: Person | None = None
-        self._surrogate = PersonSurrogate(newcomer)
+    def __init__(self, posterior: Posterior, seed: Seed, answers: Mapping[Id, float | None]):
+        self.catalogue, self.scale = posterior.dataset.catalogue, posterior.dataset.ratings.scale
+        self._last_posterior, self._outdated = posterior, False
+        self._surrogate = PosteriorSurrogate(posterior)
         self._optimizer = Optimizer(
             [Integer(0, len(self.catalogue) - 1)],
             seed=seed,
             preset="catalogue",
             surrogate=self._surrogate,
-            policy=BestWithVariety(newcomer.prior.directions, VARIETY),
+            policy=DiversePolicy(posterior.prior.embeddings),
         )
         self._answers: dict[int, float | None] = {}  # by row, oldest first
         self._offered: list[int] = []
         self._trials: dict[int, Trial] = {}  # of the rows answered or on offer
-        self._history: list[tuple[int, list[float | None]]] = []  # with the answer replaced, if any
+        self._history: list[tuple[int, float | None]] = []  # every answer, replaced ones too
         for item, rating in answers.items():
             self.skip(item) if rating is None else self.rate(item, rating)
 
     def __repr__(self) -> str:
         return f"<Session: {len(self.ratings)} rated, {len(self.skipped)} skipped>"
 
-    # The two lists
+    # Predictions
 
     def suggest(self, n: int = 1, among: Iterable[Id] | None = None) -> list[str]:
         """Up to `n` items to rate next: likely known and liked, varied, and never offered before.
 
         Items in `among` are taken to be known, and so go by predicted rating, until one is skipped.
         """
+        require_count(n=n)
         rows = None if among is None else self.catalogue.rows(among)
         skipped = [row for row, rating in self._answers.items() if rating is None]
         self._surrogate.all_known = rows is not None and not np.isin(skipped, rows).any()
-        return self._ids(self._offer(_count(n), rows))
+        return self._ids(self._offer(n, rows))
 
     def recommend(self, n: int = 10, among: Iterable[Id] | None = None) -> list[str]:
-        """The `n` unrated items with the highest predicted ratings, skipped ones included."""
+        """The `n` unrated items with the highest predicted ratings, skipped ones included.
+
+        `among` limits the choice to these ids, such as those of `Catalogue.select`.
+        """
+        require_count(n=n)
         rows = np.arange(len(self.catalogue)) if among is None else self.catalogue.rows(among)
         rows = np.setdiff1d(rows, self.catalogue.rows(self.ratings))
         rows = np.random.default_rng(self._optimizer.seed).permutation(rows)  # this breaks ties
-        return self._ids(rows[np.argsort(-self._person.merits[rows], kind="stable")[: _count(n)]])
+        return self._ids(rows[np.argsort(-self._posterior.scores[rows], kind="stable")[:n]])
 
     def predict(self, items: Iterable[Id]) -> Array:
-        """Their predicted ratings, on the data's own scale."""
-        return self._person.predicted(self.catalogue.rows(items))
+        """The items' predicted ratings, on the data's own scale."""
+        return self._posterior.predicted(self.catalogue.rows(items))
 
     def explain(self, item: Id) -> str:
         """A line on why they should like the item, or why not."""
         return self.explain_all([item])[0]
 
     def explain_all(self, items: Iterable[Id]) -> list[str]:
-        """A line for each item of a list, with as few reasons said twice as can be."""
-        return explain(self._person, self.catalogue.rows(items))
+        """A line for each item of a list, repeating as few reasons as it can."""
+        return explain(self._posterior, self.catalogue.rows(items))
 
     def profile(self) -> dict[str, float]:
         """How far each attribute lifts or lowers their ratings, strongest liking first."""
-        leanings = zip(self.catalogue.attribute_names, self._person.leanings.tolist(), strict=True)
-        return dict(sorted(leanings, key=lambda leaning: -leaning[1]))
+        names, effects = self.catalogue.attribute_names, self._posterior.attribute_effects
+        return dict(sorted(zip(names, effects.tolist(), strict=True), key=lambda pair: -pair[1]))
 
     # Answers
 
     def rate(self, item: Id, rating: float | bool) -> None:
-        """A rating on the data's scale, or True or False for a thumb. It replaces any other."""
+        """Record a rating on the data's scale, or True or False for a thumb, over any earlier."""
         self._answer(self.catalogue.row(item), self.scale.rating(rating))
 
     def skip(self, item: Id) -> None:
-        """They have not seen it, which is no dislike."""
+        """Record that the person has not seen the item, which is no dislike."""
         self._answer(self.catalogue.row(item), None)
 
     def forget(self, item: Id) -> None:
@@ -99,13 +100,17 @@ class Session:
         self._history = [entry for entry in self._history if entry[0] != row]
 
     def undo(self) -> str | None:
-        """Take back the last answer. The item gets its earlier one, or else is first on offer."""
+        """Take back the last answer, and return its item, or None if there is no answer.
+
+        The item gets its earlier answer back, or else is first on offer.
+        """
         if not self._history:
             return None
-        row, earlier = self._history.pop()
+        row, _ = self._history.pop()
         self._retract(row)
-        if earlier:
-            self._tell(row, *earlier)
+        if earlier := [place for place, entry in enumerate(self._history) if entry[0] == row]:
+            for entry in self._history[earlier[-1] :]:  # an answer's weight goes by its age
+                self._tell(*entry)
         else:
             self._offer(1, np.array([row]))
             self._offered.insert(0, self._offered.pop())
@@ -137,19 +142,19 @@ class Session:
         return list(trials)
 
     def _answer(self, row: int, rating: float | None) -> None:
-        self._history.append((row, [self._answers[row]] if row in self._answers else []))
-        if row in self._answers:
-            self._retract(row)
+        self._history.append((row, rating))
         self._tell(row, rating)
 
     def _tell(self, row: int, rating: float | None) -> None:
+        if row in self._answers:
+            self._retract(row)
         value = self._surrogate.value(rating)
         if row in self._offered:
             self._offered.remove(row)
             self._optimizer.tell(self._trials[row], value)
         else:
             self._trials[row] = self._optimizer.add([row], value)
-        self._answers[row], self._inferred = rating, None
+        self._answers[row], self._outdated = rating, True
 
     def _retract(self, row: int) -> None:
         if row in self._trials:
@@ -157,20 +162,15 @@ class Session:
         if row in self._offered:
             self._offered.remove(row)
         self._answers.pop(row, None)
-        self._inferred = None
+        self._outdated = True
 
     @property
-    def _person(self) -> Person:
-        if self._inferred is None:
+    def _posterior(self) -> Posterior:
+        if self._outdated:
+            rows = np.fromiter(self._answers, np.intp)
             ratings = np.array(list(self._answers.values()), dtype=float)
-            self._inferred = self._newcomer.after(np.fromiter(self._answers, np.intp), ratings)
-        return self._inferred
+            self._last_posterior, self._outdated = self._last_posterior.given(rows, ratings), False
+        return self._last_posterior
 
     def _ids(self, rows: Iterable[int]) -> list[str]:
         return [self.catalogue.ids[row] for row in rows]
-
-
-def _count(n: int) -> int:
-    if not isinstance(n, int | np.integer) or n < 1:
-        raise InputError(f"ask for a whole number of items, 1 or more, not {n!r}")
-    return n

@@ -10,18 +10,19 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError, unknown
+from sagrs.recommend.data.item_kinds import BOOKS, OTHER, ItemKind
 from sagrs.recommend.data.links import Links
 from sagrs.recommend.data.title_index import TitleIndex
 from sagrs.recommend.data.titles import Title
-from sagrs.recommend.data.wording import BOOKS, OTHER, Wording
 
 Id = str | int
-RELEASE_DATE = "release date"  # the name of that attribute
+Years = tuple[int | None, int | None]  # the first and the last; None is no limit
+ANY_YEAR: Years = (None, None)
 
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
-    """Items. Everywhere else an item is its row here."""
+    """Items, in parallel sequences. Users name an item by its id, and the models by its row."""
 
     ids: tuple[str, ...]
     titles: tuple[str, ...]
@@ -31,7 +32,7 @@ class Catalogue:
     creators: tuple[str, ...] = ()  # authors, artists or directors, if the table names them
     original_titles: tuple[str, ...] = ()
     links: Links = field(default_factory=dict)
-    wording: Wording = OTHER
+    kind: ItemKind = OTHER
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -54,18 +55,19 @@ class Catalogue:
         return self.titles[self.row(item)]
 
     def label(self, item: Id) -> str:
-        """The title, with as much more as tells the item from others of that title."""
+        """The title, followed by the creator, year or id if another item has the same."""
         return self._labels[self.row(item)]
 
     def creator(self, row: int) -> str:
         return self.creators[row] if self.creators else ""
 
     def credit(self, row: int) -> str:
-        """The creators as they are shown: an anthology may have thirty."""
+        """The creators, cut to "X and others" if there are more than two."""
         first, *others = self.creator(row).split(", ")
         return f"{first} and others" if len(others) > 1 else self.creator(row)
 
     def year(self, row: int) -> str:
+        """The year as it is shown; empty where not known."""
         year = self.years[row]
         return "" if np.isnan(year) else f"{abs(year):.0f}{' BC' if year < 0 else ''}"
 
@@ -74,22 +76,31 @@ class Catalogue:
         held = self.flags & (self.attributes[self.row(item)] == 1)
         return [self.attribute_names[column] for column in np.flatnonzero(held)]
 
+    def names_creator(self, tag: str, row: int) -> bool:
+        """Whether a tag, such as 'author: Kipling', only repeats the item's creator."""
+        name = tag.partition(": ")[2]
+        return bool(name) and name in self.creator(row)
+
     def search(
         self,
         text: str,
         limit: int = 10,
-        fame: Indices | None = None,
+        popularity: Indices | None = None,
         among: Iterable[Id] | None = None,
     ) -> list[str]:
-        """The ids that fit the text, an exact title first. `fame` orders equally good ones."""
-        fame = np.zeros(len(self), np.intp) if fame is None else fame
-        allowed = np.full(len(self), among is None)
-        allowed[self.rows(among or [])] = True
-        return [self.ids[row] for row in self.index.search(text, fame, allowed, limit)]
+        """The ids that match a title or a creator as typed, an exact title first.
 
-    def select(
-        self, tags: Iterable[str] = (), years: tuple[int | None, int | None] = (None, None)
-    ) -> list[str]:
+        Args:
+            limit: the most ids to return.
+            popularity: a number for each item, which orders equally good matches.
+            among: the only ids to consider.
+        """
+        popularity = np.zeros(len(self), np.intp) if popularity is None else popularity
+        allowed = np.full(len(self), among is None)
+        allowed[self.rows([] if among is None else among)] = True
+        return [self.ids[row] for row in self.index.search(text, popularity, allowed, limit)]
+
+    def select(self, tags: Iterable[str] = (), years: Years = ANY_YEAR) -> list[str]:
         """The ids of the items that have all these tags, from the first year to the last."""
         keep = np.ones(len(self), bool)
         for tag in [tags] if isinstance(tags, str) else tags:
@@ -122,19 +133,24 @@ class Catalogue:
         return bool(np.isnat(self.released).mean() < 0.5)
 
     @cached_property
-    def shares(self) -> Array:
+    def tag_shares(self) -> Array:
         """For each yes-or-no attribute, the share of the items that have it."""
         return np.asarray(self.attributes.mean(axis=0))
 
     @cached_property
+    def parsed_titles(self) -> list[Title]:
+        return [Title.parse(title) for title in self.titles]
+
+    @cached_property
     def index(self) -> TitleIndex:
         names, extras = [], []
-        for row, (main, asides, year) in enumerate(map(Title.parse, self.titles)):
-            others = [] if self.wording is BOOKS else asides  # a book's is its series
+        for row, (main, bracketed, year) in enumerate(self.parsed_titles):
+            others = [] if self.kind is BOOKS else bracketed  # a book's name its series
             if self.original_titles and self.original_titles[row]:
                 others = [*others, Title.parse(self.original_titles[row]).main]
             names.append([main, *others])
-            extras.append(" ".join([*asides, self.creator(row), self.year(row), str(year or "")]))
+            details = self.creator(row), self.year(row), str(year or "")
+            extras.append(" ".join([*bracketed, *details]))
         return TitleIndex(names, extras)
 
     @cached_property
@@ -143,12 +159,12 @@ class Catalogue:
         for detail in (self.credit, self.year, lambda row: f"id {self.ids[row]}"):
             copies = Counter(map(str.casefold, labels))
             for row, label in enumerate(labels):
-                if copies[label.casefold()] > 1 and f"({detail(row)})" not in f"(){label}":
+                if copies[label.casefold()] > 1 and detail(row) and f"({detail(row)})" not in label:
                     labels[row] = f"{label} ({detail(row)})"
         return labels
 
     def _column_of(self, tag: str) -> int:
-        """A tag such as 'author: Kipling' may go without its prefix."""
+        """The tag's attribute. One such as 'author: Kipling' may be given without its prefix."""
         for prefixed in (True, False):
             for name in self.tag_names:
                 if tag.casefold() == (name if prefixed else name.partition(": ")[2]).casefold():

@@ -1,4 +1,4 @@
-"""What people thought of a catalogue's items."""
+"""People's ratings, and the dataset that joins them to a catalogue."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +12,7 @@ from sagrs.errors import InputError
 from sagrs.recommend.data.catalogue import Catalogue, Id
 from sagrs.recommend.data.scale import Scale
 
-_TELLING = 30  # so many ratings, and not one poor or middling, are no accident
+_FEWEST_LIKES = 30  # fewer ratings may all be good by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +63,16 @@ class Ratings:
         starts = np.unique(self.starts).astype(np.int32)
         return csr_array((values, self.items, starts), (len(starts) - 1, items), copy=True)
 
+    def shrunk_means(self, items: int, weight: float) -> Array:
+        """Each item's mean rating, as if `weight` more people had given it the overall mean."""
+        overall = self.values.mean() if len(self) else 0.0
+        totals = np.bincount(self.items, self.values, items) + weight * overall
+        return np.asarray(totals / (np.bincount(self.items, minlength=items) + weight))
+
     @cached_property
     def only_likes(self) -> bool:
-        """Whether these are purchases, plays or likes: who has what says more than the values."""
-        enough = len(self) >= (1 if self.scale.is_thumbs else _TELLING)
+        """Whether these are implicit feedback, such as purchases: all good, or all the same."""
+        enough = len(self) >= (1 if self.scale.is_thumbs else _FEWEST_LIKES)
         return enough and bool(self.values.min() >= self.scale.liked or np.ptp(self.values) == 0)
 
     @cached_property
@@ -81,6 +87,8 @@ class Ratings:
 
 @dataclass(frozen=True)
 class Dataset:
+    """A catalogue, and people's ratings of its items."""
+
     name: str
     catalogue: Catalogue
     ratings: Ratings  # empty for a bare catalogue

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sagrs.errors import InputError
-from sagrs.recommend.data import items, ratings
+from sagrs.recommend.data.columns import DATE, ID, RATING, TAGS, TITLE, USER
 from sagrs.tables import Table, read_table
 from sagrs.tables.reading import MAX_BYTES
 
 Place = Path | zipfile.Path
 
-_HEADINGS = (*items.ID, *items.TITLE, *items.TAGS, *items.DATE, *ratings.USER, *ratings.RATING)
+_HEADINGS = (*ID, *TITLE, *TAGS, *DATE, *USER, *RATING)
 _ITEM_FILES = ("items", "movies", "catalogue", "catalog")
 _LIKE_FILES = ("likes", "purchases", "orders", "plays", "interactions")
 USUAL_NAMES = (*_ITEM_FILES, "ratings")
@@ -28,7 +28,7 @@ _GENRES_100K = (
 
 
 class Tables(NamedTuple):
-    """The items or the ratings may be missing, but not both."""
+    """A dataset's tables. The items or the ratings may be missing, but not both."""
 
     items: Table | None
     ratings: Table | None
@@ -36,6 +36,7 @@ class Tables(NamedTuple):
 
 
 def read_file(file: Place | bytes, name: str | None = None, **layout: Any) -> Table:
+    """The table in a file, a member of a zip, or bytes. `layout` is passed to `read_table`."""
     source: Path | bytes
     if isinstance(file, Path | bytes):
         source = file
@@ -65,6 +66,7 @@ def unwrap(folder: Place) -> Place:
 
 
 def read_folder(folder: Place) -> Tables:
+    """The folder's tables, told apart by the names of their files."""
     if (folder / "u.item").is_file():
         return Tables(*_read_100k(folder))
     if (folder / "movies.dat").is_file():
@@ -91,7 +93,7 @@ def read_folder(folder: Place) -> Tables:
 
 
 def _text_first(files: list[Place]) -> list[Place]:
-    """A workbook beside a text table is more often its source, or notes, than other data."""
+    """The text files if there are any: a workbook beside one is most often its source."""
     return [file for file in files if file.suffix.casefold() != ".xlsx"] or files
 
 

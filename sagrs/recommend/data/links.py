@@ -25,6 +25,7 @@ def link_columns(table: Table) -> dict[str, str]:
 
 
 def read_links(table: Table) -> Links:
+    """Each row's id in every scheme that the table has a column for."""
     links: Links = {}
     for scheme, column in link_columns(table).items():
         if scheme.startswith("isbn"):  # the ten digits and the thirteen are one number
@@ -42,7 +43,10 @@ def _number(text: str) -> str:
 
 
 def _isbn(text: str) -> str:
-    """Without its check digit. Goodreads writes ="0441013597", and a spreadsheet drops zeros."""
+    """The ISBN without its check digit, or "" if the text is none.
+
+    Goodreads writes ="0441013597", and a spreadsheet drops leading zeros.
+    """
     bare = re.sub(r'[="\s-]', "", text).upper()
     found = _ISBN.fullmatch(bare.zfill(10)) if len(bare.lstrip("0")) >= 7 else None
     return found[1] or found[2] if found else ""

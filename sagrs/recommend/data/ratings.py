@@ -1,4 +1,4 @@
-"""A table of ratings: who, which item, how much and, if it says, when."""
+"""Reads a table of ratings: who, which item, how much and, if it says, when."""
 
 import re
 from collections import Counter
@@ -9,25 +9,27 @@ from numpy.typing import NDArray
 from sagrs.arrays import Array, Indices
 from sagrs.errors import InputError
 from sagrs.recommend.data.catalogue import Catalogue
+from sagrs.recommend.data.columns import ITEM, RATING, TIME, USER, YES_OR_NO
 from sagrs.recommend.data.dataset import Ratings
-from sagrs.recommend.data.items import ID, TITLE, YES_OR_NO, one_line
+from sagrs.recommend.data.items import one_line
 from sagrs.recommend.data.scale import Scale
 from sagrs.tables import Table
 from sagrs.tables.cells import is_missing, name_key
 
-USER = ("user id", "user", "person", "customer id", "customer", "member", "reader", "username")
-ITEM = (*(name for name in ID if name != "id"), *TITLE, "id")  # "id" may number the rows
-RATING = ("rating", "stars", "score", "thumb", "thumbs", "liked", "like", "vote")
-TIME = ("timestamp", "time", "date", "rated at", "rated")
-
 _THUMBS = YES_OR_NO | {"up": 1, "like": 1, "👍": 1, "down": 0, "dislike": 0, "👎": 0}
+# The names of numeric columns that are no ratings.
 _NO_RATING = re.compile(r"count|play|quantity|qty|amount|price|total|weight|times|listen|view|id$")
 
 
 def read_ratings(
     table: Table, catalogue: Catalogue, item: str, ends: tuple[float, float] | None
 ) -> Ratings:
-    """`item` is the column of items. Where someone rated one twice, the later rating counts."""
+    """The table's ratings. Where someone rated an item twice, the later rating counts.
+
+    Args:
+        item: the column that names the items.
+        ends: the lowest and highest rating, if the user stated them.
+    """
     table, values = rated_rows(table, ends)
     scale = Scale.of(values, ends)
     user_ids, users = _users(table, table.find(*USER) or table.require("user"))
@@ -67,7 +69,7 @@ def rated_rows(
 
 
 def _check_unrated(table: Table) -> None:
-    """Ratings under a name that is not known must not all pass for likes."""
+    """Refuse a table with a column that looks like ratings, whose rows would all be likes."""
     known = {table.find(name) for name in (*USER, *ITEM, *TIME)}
     for column in table.columns:
         if column in known or _NO_RATING.search(name_key(column)):
@@ -85,7 +87,7 @@ def _check_unrated(table: Table) -> None:
 
 
 def _plausible(values: Array) -> tuple[float, float]:
-    """A slip such as 45 for 4.5 must not stretch the scale for everyone."""
+    """The range beyond which a rating is a slip, such as 45 for 4.5, and no part of the scale."""
     inner = np.unique(values)[1:-1]
     if len(inner) < 3:
         return -np.inf, np.inf
@@ -93,7 +95,7 @@ def _plausible(values: Array) -> tuple[float, float]:
 
 
 def _order(users: NDArray[np.int32], rows: NDArray[np.int32], times: Array) -> Indices:
-    """By user, then time, then item, with only the latest of a user's ratings of one item."""
+    """The positions of each user's latest rating of each item, by user, then time, then item."""
     pairs = users.astype(np.int64) << 32 | rows
     order = np.argsort(pairs, kind="stable")
     # Complex numbers sort by one part and then the other: here, three times as fast as lexsort.
@@ -105,6 +107,7 @@ def _order(users: NDArray[np.int32], rows: NDArray[np.int32], times: Array) -> I
 
 
 def _users(table: Table, column: str) -> tuple[tuple[str, ...], NDArray[np.int32]]:
+    """The users' ids in order, and each row's position among them."""
     codes, names = table.codes(column)
     if "" in names:
         raise table.error(int(np.argmax(codes == names.index(""))), column, "no user is named")
@@ -114,7 +117,7 @@ def _users(table: Table, column: str) -> tuple[tuple[str, ...], NDArray[np.int32
 
 
 def _rows(table: Table, column: str, catalogue: Catalogue) -> NDArray[np.int32]:
-    """The column holds ids or, if that fits more of its cells, titles."""
+    """Each cell's row in the catalogue, by id or, if that finds more of them, by title."""
     codes, names = table.codes(column)
     copies = Counter(catalogue.titles)
     ids = {item: row for row, item in enumerate(catalogue.ids)}

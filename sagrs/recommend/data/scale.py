@@ -13,7 +13,7 @@ _ENOUGH = 100  # among this many ratings, someone has given the top one
 
 @dataclass(frozen=True)
 class Scale:
-    """Thumbs are a scale with a single step."""
+    """Ratings from `low` to `high`, in steps. Thumbs are a scale with a single step."""
 
     low: float = 1.0
     high: float = 5.0
@@ -60,28 +60,24 @@ class Scale:
         return self.low + self.step * float(np.ceil(round(0.75 * self.span / self.step, 9)))
 
     def rounded(self, ratings: Array) -> Array:
-        """The nearest ratings that can be given. A half goes up, even one a hair short."""
+        """The nearest steps of the scale. A tie goes up, even after a rounding error."""
         return self.low + self.step * np.floor((ratings - self.low) / self.step + 0.5 + 1e-9)
 
-    def thumb(self, up: bool) -> float:
-        """The rating that a thumb stands for."""
-        return self.high if up else self.low
-
-    def offered(self, rating: float) -> float:
-        """The nearest rating that a person can give. Half a point goes on any scale but thumbs."""
+    def nearest(self, rating: float) -> float:
+        """The nearest rating that a person may enter: a step or, but for thumbs, half a point."""
         level, half = round(float(self.rounded(np.asarray(rating))), 9), round(2 * rating) / 2
         halves = not self.is_thumbs and self.low <= half <= self.high
         return half if halves and abs(half - rating) < abs(level - rating) else level
 
-    def check_offered(self, given: float) -> None:
+    def check_entered(self, given: float) -> None:
         """Refuse what a person cannot have meant, such as 4.37 stars."""
-        if not np.isclose(rating := self.rating(given), nearest := self.offered(rating)):
+        if not np.isclose(rating := self.rating(given), nearest := self.nearest(rating)):
             raise InputError(f"{rating:g} is not on the scale; the nearest rating is {nearest:g}")
 
     def rating(self, given: float | bool) -> float:
         """A checked rating, from a number or a thumb."""
         if isinstance(given, bool | np.bool_):
-            return self.thumb(bool(given))
+            return self.high if given else self.low
         if not isinstance(given, Real) or not self.low <= given <= self.high:
             raise InputError(
                 f"a rating is a number from {self}, or True or False for a thumb, not {given!r}"

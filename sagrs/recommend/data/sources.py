@@ -1,4 +1,4 @@
-"""From what a user names to a dataset."""
+"""Loads a dataset from a name, a folder, a zip or a table."""
 
 from dataclasses import replace
 from os import PathLike
@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from sagrs.errors import InputError
+from sagrs.recommend.data.columns import ITEM, RATING, TITLE, USER
 from sagrs.recommend.data.dataset import Dataset, Ratings
 from sagrs.recommend.data.download import EDITIONS, download
 from sagrs.recommend.data.files import USUAL_NAMES, Tables, read_file, read_folder, unpacked, unwrap
-from sagrs.recommend.data.items import TITLE, id_column, read_items
+from sagrs.recommend.data.items import id_column, read_items
 from sagrs.recommend.data.links import link_columns
-from sagrs.recommend.data.ratings import ITEM, RATING, USER, read_ratings
+from sagrs.recommend.data.ratings import read_ratings
 from sagrs.recommend.data.scale import Scale, check_ends
 from sagrs.tables import Table
 
@@ -38,7 +39,7 @@ def load(
         check_ends(scale)
     name, (listed, rated, links) = _read(_locate(source))
     if ratings is not None:
-        rated = read_file(_path(ratings))
+        rated = read_file(user_path(ratings))
     if rated is None:
         assert listed is not None
         return Dataset(name, read_items(listed, links), Ratings.none(Scale.of(np.empty(0), scale)))
@@ -49,12 +50,13 @@ def load(
     return Dataset(name, catalogue, read_ratings(rated, catalogue, item, scale))
 
 
-def _path(given: str | PathLike[str]) -> Path:
+def user_path(given: str | PathLike[str]) -> Path:
+    """The path, with ~ expanded."""
     return Path(expanduser(given))  # noqa: PTH111 (pathlib's raises for an unknown ~name)
 
 
 def _locate(source: str | PathLike[str]) -> Path:
-    if (path := _path(source)).exists():
+    if (path := user_path(source)).exists():
         return path
     if str(source) == "example":
         return EXAMPLE
@@ -83,7 +85,7 @@ def _read(path: Path) -> tuple[str, Tables]:
 
 
 def _is_ratings(table: Table) -> bool:
-    """Likes need no column of ratings. They name an item many times, which no catalogue does."""
+    """Whether the table has users, and either ratings or, as likes do, items that repeat."""
     item = table.find(*ITEM)
     repeats = item is not None and len(table.codes(item)[1]) < len(table)
     return bool(table.find(*USER) and (table.find(*RATING) or repeats))

@@ -1,17 +1,17 @@
-"""The parts of a title, and the forms in which two spellings of it are equal."""
+"""The parts of a title, and normalised forms under which two spellings of it are equal."""
 
 import re
 from typing import NamedTuple
 
 from anyascii import anyascii
 
-FILLERS = {"the", "a", "an", "and", "part", "pt", "vol", "volume", "episode", "chapter"}
+STOP_WORDS = {"the", "a", "an", "and", "part", "pt", "vol", "volume", "episode", "chapter"}
 
-_LONGEST = 500  # characters; the rest of a title plays no part
+_LONGEST = 500  # characters; the rest of a title is ignored
 _ARTICLES = "The|An?|L'|L[aeo]s?|Il|I|Gli|El|Une?|Un[ao]|Der|Die|Das|Eine?|De[nt]?|Het|En|Os?|As"
 _TRAILING_ARTICLE = re.compile(rf"(.+?), ({_ARTICLES})(:.*)?", re.IGNORECASE)
 _YEAR = re.compile(r"(.+?)\s*\((\d{4})(?:[-–]\d*)?\)")
-_ASIDE = re.compile(r"(.+?)\s*\((?:a\.?k\.?a\.? )?((?:[^()]|\([^()]*\))+)\)")
+_BRACKETS = re.compile(r"(.+?)\s*\((?:a\.?k\.?a\.? )?((?:[^()]|\([^()]*\))+)\)")
 _SUBTITLE = re.compile(r"[:;]\s|\s[-–—]\s|,? or,? (?=[A-Z(])")
 _CREDIT = re.compile(r"^(?!The )\S+ \S+['’]s? (?=[A-Z])")  # as in Monty Python's Life of Brian
 _WORD = re.compile(r"[a-z0-9]+[+#]*")  # C, C++ and C# are three titles
@@ -27,52 +27,52 @@ _NUMERALS = {
 
 
 class Title(NamedTuple):
-    """'Boot, Das (Boat, The) (1981)' is 'Das Boot', with the aside 'The Boat', of 1981."""
+    """'Boot, Das (Boat, The) (1981)' is 'Das Boot', with 'The Boat' in brackets, of 1981."""
 
     main: str
-    asides: list[str]  # in brackets: a film's other titles, or a book's series
+    bracketed: list[str]  # a film's other titles, or a book's series
     year: int | None
 
     @classmethod
     def parse(cls, text: str) -> "Title":
-        text, year, asides = text[:_LONGEST], None, []
+        text, year, bracketed = text[:_LONGEST], None, []
         if text.endswith(")") and (found := _YEAR.fullmatch(text)):
             text, year = found[1], int(found[2])
-        while text.endswith(")") and (found := _ASIDE.fullmatch(text)):
+        while text.endswith(")") and (found := _BRACKETS.fullmatch(text)):
             text = found[1]
-            asides.append(_article_first(found[2]))
-        return cls(_article_first(text), asides, year)
+            bracketed.append(_article_first(found[2]))
+        return cls(_article_first(text), bracketed, year)
 
 
 def words(text: str) -> list[str]:
-    """In lower case and Latin letters, without accents or punctuation."""
+    """The text's words in lower case and Latin letters, without accents or punctuation."""
     plain = anyascii(text).lower().replace("'", "").replace("&", " and ")
     return _WORD.findall(plain) or text.split()
 
 
-def numeral(word: str) -> str:
-    """'2' for 'two' and 'ii'; any other word as it is."""
+def canonical(word: str) -> str:
+    """The one form of a word that has several: '2' for 'two' and 'ii'."""
     return _NUMERALS.get(word, word)
 
 
-def spelling(name: str) -> str:
-    """What 'Spider-Man' and 'spiderman' have in common."""
+def strict_key(name: str) -> str:
+    """A title's letters and digits, which 'Spider-Man' and 'spiderman' have in common."""
     return "".join(words(name))
 
 
-def gist(name: str) -> str:
-    """What 'The Godfather: Part II' and 'godfather 2' have in common."""
+def title_key(name: str) -> str:
+    """A title's canonical words, less stop words: 'The Godfather: Part II' is 'godfather2'."""
     every = words(name)
-    kept = [word for word in every if word not in FILLERS] or every
-    return "".join(map(numeral, kept) if len(every) > 1 else kept)  # Nine is not 9
+    kept = [word for word in every if word not in STOP_WORDS] or every
+    return "".join(map(canonical, kept) if len(every) > 1 else kept)  # Nine is not 9
 
 
-def sections(name: str) -> list[str]:
-    """The gists of a title and its subtitles, or of what follows a credit; else none."""
+def part_keys(name: str) -> list[str]:
+    """The keys of a title and its subtitles, or of what follows a credit. Empty for one part."""
     parts = _SUBTITLE.split(name)
     if len(parts) == 1:
         parts = _CREDIT.split(name)
-    return [gist(part) for part in parts if part] if len(parts) > 1 else []
+    return [title_key(part) for part in parts if part] if len(parts) > 1 else []
 
 
 def _article_first(name: str) -> str:

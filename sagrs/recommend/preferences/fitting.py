@@ -12,7 +12,7 @@ from sagrs.recommend.data import Dataset, Id
 from sagrs.recommend.preferences.genetic import Settings, search
 from sagrs.recommend.preferences.scores import Scores, score
 from sagrs.recommend.preferences.shares import Shares
-from sagrs.recommend.preferences.signed import Signed, general_ratings
+from sagrs.recommend.preferences.signed import Signed
 from sagrs.recommend.preferences.splits import Split, split_cluster, split_user
 
 PRESETS = ("default", "paper")
@@ -21,8 +21,9 @@ NEWCOMER = "(you)"
 
 @dataclass(frozen=True)
 class Preferences:
-    """Errors are in rating points, or with the paper preset on a scale from 0 to 1.
+    """One person's weights for the attributes, with their verdicts and scores.
 
+    Errors are in rating points, or with the paper preset on a scale from 0 to 1.
     `scores[ratings][method]` is on held-out ratings. Those are the "user"'s, and with a cluster
     also the "cluster"'s and the "outsider"'s. The methods are the GA's "weights", the "constant",
     and for the paper preset the exact "optimum", or else each item's "general" rating.
@@ -64,6 +65,7 @@ def fit_preferences(
             Giving one makes the other 3 or 10.
         held_out: the share of each fitted person's ratings, the latest, that is kept for scoring.
         toolbox: DEAP operators that replace the GA's own.
+        seed: makes the fit repeatable.
         settings: any fields of `Settings`.
     """
     if isinstance(user, Mapping):
@@ -72,14 +74,10 @@ def fit_preferences(
     catalogue, names = dataset.catalogue, dataset.catalogue.attribute_names
     split = _split(dataset, user, held_out, first, neighbours)
     training, as_paper = split.training, preset == "paper"
-    model = (
-        Shares(catalogue, training)
-        if as_paper
-        else Signed(catalogue, training, general_ratings(split.others, len(catalogue)))
-    )
+    model = Shares(catalogue, training) if as_paper else Signed(catalogue, training, split.others)
     chosen = replace(model.settings, **settings)
-    if (idle := settings.keys() & {"confidence", "parents"}) and not chosen.uses_cixl2:
-        raise InputError(f"{min(idle)} is a setting of cixl2, not of the crossover given")
+    if (unused := settings.keys() & {"confidence", "parents"}) and not chosen.uses_cixl2:
+        raise InputError(f"{min(unused)} is a setting of cixl2, not of the crossover given")
     genes = search(model, chosen, toolbox, seed)
     constant = float(np.median(training.values))
     predictions = {"weights": model.predict(genes), "constant": np.full(len(catalogue), constant)}
@@ -121,6 +119,7 @@ def fit_preferences(
 
 
 def _with_newcomer(dataset: Dataset, theirs: Mapping[str, float]) -> Dataset:
+    """The dataset with one more user, who gave these ratings."""
     if not theirs:
         raise InputError("there are no ratings to find preferences in")
     old, count = dataset.ratings, len(theirs)
@@ -139,8 +138,8 @@ def _check(dataset: Dataset, preset: str, settings: dict[str, Any]) -> None:
     if preset not in PRESETS:
         raise unknown("preset", preset, PRESETS)
     known = {field.name for field in fields(Settings)}
-    if strays := settings.keys() - known:
-        raise unknown("setting", min(strays), known)
+    if unknowns := settings.keys() - known:
+        raise unknown("setting", min(unknowns), known)
     if not len(dataset.ratings):
         raise InputError(f"{dataset.name} has no ratings to find preferences in")
     if not dataset.catalogue.attribute_names:

@@ -16,7 +16,7 @@ from sagrs.plugins.registry import load_plugin
 
 @dataclass(frozen=True)
 class Settings:
-    """The defaults are the paper's choices."""
+    """The genetic algorithm's options. The defaults are the paper's."""
 
     population_size: int = 500
     generations: int = 25
@@ -80,7 +80,5 @@ def mutate_to_random(individual: list[float], count: int) -> tuple[list[float]]:
 
 
 def _crossover(settings: Settings) -> Any:
-    if settings.uses_cixl2:
-        interval = {"confidence": settings.confidence, "parents": settings.parents}
-        return load_plugin("crossover", settings.crossover, **interval)
-    return load_plugin("crossover", settings.crossover)
+    interval = {"confidence": settings.confidence, "parents": settings.parents}
+    return load_plugin("crossover", settings.crossover, **(interval if settings.uses_cixl2 else {}))

@@ -8,6 +8,8 @@ from sagrs.recommend.data import Ratings
 
 @dataclass(frozen=True)
 class Scores:
+    """The errors of the predictions of `count` ratings."""
+
     count: int
     mae: float
     mse: float
@@ -15,7 +17,7 @@ class Scores:
 
 
 def score(predictions: Array, ratings: Ratings, as_paper: bool = False) -> Scores:
-    """The paper rounds predictions half up to the scale's steps, and has errors from 0 to 1."""
+    """The predictions' errors; `as_paper` rounds them to the scale's steps, and scales to 1."""
     scale = ratings.scale
     if as_paper:
         predictions = scale.rounded(predictions)

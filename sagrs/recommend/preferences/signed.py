@@ -4,28 +4,23 @@ import numpy as np
 
 from sagrs.arrays import Array
 from sagrs.recommend.data import Catalogue, Ratings
-from sagrs.recommend.preferences.attributes import too_few
 from sagrs.recommend.preferences.genetic import Settings
+from sagrs.recommend.taste_profile import too_few
 
 _RIDGE = 15.0  # as if this many ratings had shown that each attribute makes no difference
-_ITEM_DOUBT = 3.0  # as if this many people had given each item the overall mean
+_SHRINKAGE = 3.0  # as if this many people had given each item the overall mean
 _CLEAR = 1.28  # standard errors: nine chances in ten that the sign is right
-
-
-def general_ratings(others: Ratings, items: int) -> Array:
-    """Each item's mean rating, drawn towards the overall mean where it has few."""
-    overall = others.values.mean() if len(others) else 0.0
-    excess = np.bincount(others.items, others.values - overall, minlength=items)
-    return np.asarray(overall + excess / (np.bincount(others.items, minlength=items) + _ITEM_DOUBT))
 
 
 class Signed:
     """rating = the item's general rating + the person's offset + weights · attributes.
 
-    The loss is the squared error plus a ridge penalty. A gene of one half is a weight of zero.
+    The general rating is the shrunk mean of `others`. The loss is the squared error plus a ridge
+    penalty. A gene of one half is a weight of zero.
     """
 
-    def __init__(self, catalogue: Catalogue, training: Ratings, general: Array) -> None:
+    def __init__(self, catalogue: Catalogue, training: Ratings, others: Ratings) -> None:
+        general = others.shrunk_means(len(catalogue), _SHRINKAGE)
         self._scale = training.scale
         seen = catalogue.attributes[training.items]
         residuals = training.values - general[training.items]
@@ -37,11 +32,11 @@ class Signed:
         self._gram, self._moments = x.T @ x + _RIDGE * np.eye(x.shape[1]), x.T @ y
         self._count, self._variance = len(y), float(y @ y) / max(len(y) - 1, 1)
         # No weight alone could explain more than all of the residuals.
-        self._reach = (np.ptp(seen, axis=0) > 0) * np.sqrt(y @ y / self._gram.diagonal())
+        self._limits = (np.ptp(seen, axis=0) > 0) * np.sqrt(y @ y / self._gram.diagonal())
         # A wide interval from few parents keeps the population varied until it has converged.
         self.settings = Settings(
             population_size=150,
-            generations=min(100 + 2 * len(self._reach), 400),
+            generations=min(100 + 2 * len(self._limits), 400),
             confidence=0.99,
             parents=0.03,
             mutation=0.5,
@@ -60,18 +55,19 @@ class Signed:
         return np.asarray(((weights @ self._gram - 2 * self._moments) * weights).sum(axis=1))
 
     def weights(self, genes: Array) -> Array:
-        return np.asarray((2 * genes - 1) * self._reach + 0.0)
+        return np.asarray((2 * genes - 1) * self._limits + 0.0)  # adding 0 turns -0 into 0
 
     def predict(self, genes: Array) -> Array:
         taste = (self._attributes - self._centre) @ self.weights(genes)
         return np.asarray(self._baseline + taste).clip(self._scale.low, self._scale.high)
 
     def verdicts(self, genes: Array) -> list[str]:
-        doubt = _CLEAR * np.sqrt(self._variance * np.linalg.inv(self._gram).diagonal())
+        """A weight is a like or a dislike where it lies clear of zero by its standard error."""
+        margins = _CLEAR * np.sqrt(self._variance * np.linalg.inv(self._gram).diagonal())
         weights = self.weights(genes)
         return list(
             np.select(
-                [self._too_few, weights > doubt, weights < -doubt],
+                [self._too_few, weights > margins, weights < -margins],
                 ["too few ratings to say", "likes", "dislikes"],
                 "no clear effect",
             ).tolist()

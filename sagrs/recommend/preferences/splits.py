@@ -22,6 +22,7 @@ class Split:
 
 
 def split_user(ratings: Ratings, user: int, held_out: float) -> Split:
+    """Train on the user's earlier ratings, and test on the latest."""
     training, test = _hold_out(ratings, np.array([user]), held_out)
     return Split(training, {"user": test}, ratings.where(ratings.users != user))
 
@@ -29,6 +30,7 @@ def split_user(ratings: Ratings, user: int, held_out: float) -> Split:
 def split_cluster(
     ratings: Ratings, user: int, held_out: float, first: int, neighbours: int
 ) -> Split:
+    """Train on the people most like the user in the user's `first` ratings."""
     name, count = ratings.user_ids[user], len(ratings.by(user))
     if min(first, neighbours) < 1:
         raise InputError("first and neighbours must be at least 1")
@@ -45,10 +47,8 @@ def split_cluster(
     tests = {"user": _recent(ratings.by(user).where(slice(first, None))), "cluster": test}
     outsider = None
     if len(similar) > neighbours:
-        outsider, tests["outsider"] = (
-            ratings.user_ids[similar[-1]],
-            _recent(ratings.by(similar[-1])),
-        )
+        outsider = ratings.user_ids[similar[-1]]
+        tests["outsider"] = _recent(ratings.by(similar[-1]))
     others = ratings.where(~np.isin(ratings.users, [user, *similar]))
     return Split(training, tests, others, tuple(ratings.user_ids[at] for at in members), outsider)
 

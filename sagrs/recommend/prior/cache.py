@@ -2,21 +2,22 @@
 
 import hashlib
 import logging
-import uuid
 from contextlib import suppress
 from dataclasses import astuple
+from io import BytesIO
 from pathlib import Path
 from zipfile import BadZipFile
 
 import numpy as np
 
+from sagrs.errors import InputError
+from sagrs.files import anything, write_file
 from sagrs.recommend.data import Dataset, cache_folder
 from sagrs.recommend.prior.factors import Factors, attribute_loadings
 from sagrs.recommend.prior.learning import Prior, learn_prior
 from sagrs.recommend.prior.likes import Likes
 from sagrs.recommend.prior.scores import NormalScores
 
-FORMAT = 1
 _CODE = Path(__file__).parent  # any change in here may give another prior
 _WORTH_KEEPING = 20_000  # ratings; fewer are learned about as fast as they are read
 _PARTS = ("mean", "loadings", "noise")
@@ -25,16 +26,17 @@ logger = logging.getLogger(__name__)
 
 
 def cached_prior(dataset: Dataset) -> Prior:
+    """The dataset's prior, from the cache if it is there; one for large data is then kept."""
     if len(dataset.ratings) < _WORTH_KEEPING:
         return learn_prior(dataset)
-    path = cache_folder() / "priors" / f"v{FORMAT}-{_digest(dataset)}.npz"
+    path = cache_folder() / "priors" / f"{_digest(dataset)}.npz"
     with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):  # absent or damaged
         return _read(path, dataset)
     logger.info("Learning from %s ratings, this once.", f"{len(dataset.ratings):,}")
     prior = learn_prior(dataset)
     try:
         _write(path, prior)
-    except OSError as error:
+    except (OSError, InputError) as error:
         logger.warning("What was learned could not be kept for next time: %s", error)
     return prior
 
@@ -69,9 +71,5 @@ def _write(path: Path, prior: Prior) -> None:
     if prior.likes:
         arrays |= {"counts": prior.likes.counts, "loadings": prior.likes.loadings}
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f"{uuid.uuid4().hex}.npz")
-    try:
-        np.savez(draft, **arrays)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    np.savez(content := BytesIO(), **arrays)
+    write_file(path, content.getvalue(), anything)

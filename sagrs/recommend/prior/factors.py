@@ -32,7 +32,7 @@ def attribute_loadings(catalogue: Catalogue) -> Array:
     return np.asarray((attributes - attributes.mean(axis=0)) / spread)
 
 
-def directions(loadings: Array) -> Array:
-    """Rows of length one (or none), whose products are cosines."""
+def unit_rows(loadings: Array) -> Array:
+    """The rows scaled to length one, so that their products are cosines. Zero rows stay zero."""
     lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
     return np.asarray(loadings / np.where(lengths > 0, lengths, 1))

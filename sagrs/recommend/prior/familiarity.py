@@ -12,8 +12,11 @@ ATTRIBUTE_SPREAD = 0.1  # of an attribute's effect, in an item's standard deviat
 NOISE = 0.01  # added to each item's variance
 
 
-def learn_familiarity(ratings: Ratings, attributes: Array, trust: float) -> Factors:
-    """The chance that a person can rate each item. `trust` runs from 0, with no ratings, to 1."""
+def learn_familiarity(ratings: Ratings, attributes: Array, scarcity: float) -> Factors:
+    """The prior of the chance that a person can rate each item.
+
+    `scarcity` is 1 with no ratings and falls to 0 with many; it widens the attributes' effects.
+    """
     items = len(attributes)
     people = np.count_nonzero(np.diff(ratings.starts))
     share = (np.bincount(ratings.items, minlength=items) + 0.5) / (people + 1)
@@ -21,7 +24,7 @@ def learn_familiarity(ratings: Ratings, attributes: Array, trust: float) -> Fact
     learned = np.empty((items, 0))
     if people > 1:
         learned = _components(ratings, items)
-    spread = ATTRIBUTE_SPREAD + 0.3 * (1 - trust)
+    spread = ATTRIBUTE_SPREAD + 0.3 * scarcity
     shared = spread * np.sqrt(variance)[:, None] * np.c_[np.ones(items), attributes]
     unexplained = np.maximum(variance - (learned**2).sum(axis=1), 0)
     return Factors(share, np.c_[learned, shared], unexplained + NOISE)

@@ -18,7 +18,7 @@ DISCOUNT = 0.16  # and its score likewise, since the penalty favours what everyo
 ATTRIBUTE_WEIGHT = 2.0
 PENALTY = 3.0  # for a person with 30 likes, in units of the variance of a minor component
 PENALTY_DECAY = 0.65  # the shorter a history, the less it means that an item is not in it
-_MINOR = 20
+_MINOR = 20  # the rank of the minor component that is the penalty's unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,15 +43,15 @@ class Likes:
 
 
 def learn_likes(ratings: Ratings, attributes: Array) -> Likes:
+    """The model of these likes. `attributes` are centred, and cover items that few have liked."""
     from sklearn.utils.extmath import randomized_svd
 
     counts = np.bincount(ratings.items, minlength=len(attributes)).astype(float) + 3
     weights = counts**-WEIGHTING
     liked = ratings.matrix(weights[ratings.items], len(counts)).astype(np.float32)
     _, singular, right = randomized_svd(liked, min(RANK, *liked.shape), n_iter=4, random_state=0)
-    unit = max(
-        [*singular[_MINOR : _MINOR + 1], np.linalg.norm(liked.data) / min(liked.shape) ** 0.5]
-    )
+    mean_singular = np.linalg.norm(liked.data) / min(liked.shape) ** 0.5  # their root mean square
+    unit = max([*singular[_MINOR : _MINOR + 1], mean_singular])
     spread = np.sqrt(counts - 2.5) * weights
     spread *= ATTRIBUTE_WEIGHT / np.linalg.norm(spread)
     loadings = np.c_[right.T * singular / unit, spread[:, None] * attributes]

@@ -17,6 +17,8 @@ _MOST_STEPS = 20
 
 @dataclass(frozen=True, eq=False)
 class NormalScores:
+    """The map between ratings and normal scores, linear between the levels."""
+
     levels: Array  # ratings, evenly spaced over the scale
     scores: Array
 

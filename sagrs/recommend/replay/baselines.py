@@ -13,29 +13,33 @@ EASE_ITEMS = 3000  # its matrix is items × items, so it keeps to the most liked
 _SHRINKAGE = 10  # ratings' worth of the overall mean in each item's
 
 
-class Chart:
-    """One person's way down a list of scores, which their answers do not change."""
+class BaselineSession:
+    """Suggests items by fixed scores, and predicts each item's mean rating.
+
+    `scores` rank the whole catalogue, and `scores_among` the items that the person is known to
+    have rated.
+    """
 
     def __init__(self, dataset: Dataset, scores: Array, scores_among: Array, seed: int) -> None:
         self.dataset, self.scores, self._scores_among = dataset, scores.copy(), scores_among
-        self._left = np.random.default_rng(seed).random(len(scores))  # breaks ties; 0 once used
+        self._tie_breaks = np.random.default_rng(seed).random(len(scores))  # 0 once used
 
     def suggest(self, n: int = 1, among: Iterable[str] | None = None) -> list[str]:
         catalogue = self.dataset.catalogue
         rows = np.arange(len(catalogue)) if among is None else catalogue.rows(among)
         scores = self.scores if among is None else self._scores_among
         picks: list[int] = []
-        while len(picks) < n and len(rows := rows[self._left[rows] > 0]):
+        while len(picks) < n and len(rows := rows[self._tie_breaks[rows] > 0]):
             best = rows[scores[rows] == scores[rows].max()]
-            picks.append(best[self._left[best].argmax()])
-            self._left[picks[-1]] = 0
+            picks.append(best[self._tie_breaks[best].argmax()])
+            self._tie_breaks[picks[-1]] = 0
         return [catalogue.ids[row] for row in picks]
 
     def rate(self, item: str, rating: float) -> None:
         self.skip(item)
 
     def skip(self, item: str) -> None:
-        self._left[self.dataset.catalogue.row(item)] = 0
+        self._tie_breaks[self.dataset.catalogue.row(item)] = 0
 
     def predict(self, items: Iterable[str]) -> Array:
         rows, dataset = self.dataset.catalogue.rows(items), self.dataset
@@ -44,11 +48,13 @@ class Chart:
 
 @dataclass(frozen=True)
 class Random:
+    """Suggests items in a random order."""
+
     dataset: Dataset
 
-    def session(self, seed: int) -> Chart:
+    def session(self, seed: int) -> BaselineSession:
         ties = np.zeros(len(self.dataset.catalogue))
-        return Chart(self.dataset, ties, ties, seed)
+        return BaselineSession(self.dataset, ties, ties, seed)
 
 
 class MostLiked:
@@ -56,11 +62,10 @@ class MostLiked:
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset, self._hits = dataset, _hits(dataset)
-        totals = dataset.counts * dataset.means + _SHRINKAGE * dataset.overall_mean
-        self._shrunk = totals / (dataset.counts + _SHRINKAGE)
+        self._shrunk = dataset.ratings.shrunk_means(len(dataset.catalogue), _SHRINKAGE)
 
-    def session(self, seed: int) -> Chart:
-        return Chart(self._dataset, self._hits, self._shrunk, seed)
+    def session(self, seed: int) -> BaselineSession:
+        return BaselineSession(self._dataset, self._hits, self._shrunk, seed)
 
 
 class Ease:
@@ -76,11 +81,11 @@ class Ease:
         inverse = inv((liked.T @ liked).toarray() + penalty * np.eye(len(self.rows)))
         self.weights = np.eye(len(self.rows)) - inverse / inverse.diagonal()  # equation 8
 
-    def session(self, seed: int) -> Chart:
-        return _EaseChart(self, 1e-9 * self._hits, seed)  # the most liked, until the first hit
+    def session(self, seed: int) -> BaselineSession:
+        return _EaseSession(self, 1e-9 * self._hits, seed)  # most liked, until the first hit
 
 
-class _EaseChart(Chart):
+class _EaseSession(BaselineSession):
     def __init__(self, ease: Ease, scores: Array, seed: int) -> None:
         super().__init__(ease.dataset, scores, scores, seed)
         self._ease = ease

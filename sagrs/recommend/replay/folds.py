@@ -37,6 +37,8 @@ class Figures:
 
 @dataclass(frozen=True)
 class Replay:
+    """What `replay` measured."""
+
     methods: dict[str, Figures]
     people: dict[str, int]  # how many each protocol replayed
 
@@ -59,6 +61,7 @@ def replay(
         length: the picks in ranking and the ratings predicted in cold start. Discovery makes twice
             as many suggestions.
         split: the seed of random folds. By default they go by user id modulo 5.
+        seed: chooses the people, and breaks ties between items.
         progress: called with the number of people done, and the number in all.
     """
     ratings = dataset.ratings
@@ -83,7 +86,7 @@ def replay(
             if progress:
                 progress(done := done + 1, len(chosen))
     figures = {name: _figures(parts, length) for name, parts in results.items()}
-    # EASE alone is allowed hindsight: the best of its penalties stands for it.
+    # EASE alone is tuned on the results: it is reported with the best of its penalties.
     eases = [figures.pop(f"EASE {penalty}") for penalty in EASE_PENALTIES]
     figures["EASE"] = max(eases, key=lambda ease: ease.hits[2 * length])
     return Replay(figures, {part: len(results["sagrs"][part]) for part in _ALL})

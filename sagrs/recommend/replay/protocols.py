@@ -14,7 +14,7 @@ CANDIDATES_PER_PICK = 5
 History = dict[str, float]  # ratings by item, oldest first
 
 
-class Conversation(Protocol):
+class SessionLike(Protocol):
     """The part of a Session that a baseline has too."""
 
     def suggest(self, n: int = 1, among: Iterable[str] | None = None) -> list[str]: ...
@@ -32,7 +32,7 @@ def ratings_needed(length: int) -> dict[str, int]:
     }
 
 
-def discovery(session: Conversation, ratings: History, scale: Scale, length: int) -> Array:
+def discovery(session: SessionLike, ratings: History, scale: Scale, length: int) -> Array:
     """Hits so far, over 2 × `length` suggestions from the whole catalogue. Unrated is unseen."""
     hits = np.zeros(2 * length)
     for turn in range(len(hits)):
@@ -45,7 +45,7 @@ def discovery(session: Conversation, ratings: History, scale: Scale, length: int
     return hits.cumsum()
 
 
-def ranking(session: Conversation, ratings: History, scale: Scale, length: int) -> Array:
+def ranking(session: SessionLike, ratings: History, scale: Scale, length: int) -> Array:
     """The mean rating of the first picks among the items that the person rated."""
     given = []
     for _ in range(length):
@@ -55,7 +55,7 @@ def ranking(session: Conversation, ratings: History, scale: Scale, length: int) 
     return np.asarray(np.mean(given))
 
 
-def cold_start(session: Conversation, ratings: History, scale: Scale, length: int) -> Array:
+def cold_start(session: SessionLike, ratings: History, scale: Scale, length: int) -> Array:
     """The mean absolute error on their last ratings, given the first: as predicted, and rounded."""
     first, last = list(ratings)[:KNOWN_AT_FIRST], list(ratings)[-length:]
     for item in first:

@@ -1,4 +1,4 @@
-"""Serves one sitting to the browser's tabs on this machine."""
+"""The rating page's server, for browsers on this machine only."""
 
 import logging
 import socket
@@ -12,10 +12,10 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from sagrs.errors import InputError, SagrsError
-from sagrs.recommend.own_ratings import read_own_ratings
-from sagrs.recommend.sites import MOST_BYTES
-from sagrs.recommend.sitting import Sitting, Stale
-from sagrs.recommend.web.state import Json, View, import_report, setup, state
+from sagrs.recommend.app.controller import ConflictError, Controller
+from sagrs.recommend.importing import read_own_ratings
+from sagrs.recommend.importing.sites import MOST_BYTES
+from sagrs.recommend.web.state import Json, Query, import_report, setup, state
 
 LOOPBACK = "127.0.0.1"
 _HEADERS = {
@@ -24,15 +24,14 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
-_MATCHES_SHOWN = 8
 
 
 def open_server(
-    sitting: Sitting, port: int = 0, top: int = 10, thumbs: bool = False
+    controller: Controller, port: int = 0, top: int = 10, thumbs: bool = False
 ) -> BaseWSGIServer:
     """A server that is listening on loopback; call its `serve_forever`. Port 0 is any free one."""
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    app = create_app(sitting, top, thumbs)
+    app = create_app(controller, top, thumbs)
     try:
         with socket.create_server((LOOPBACK, port)) as listener:
             return make_server(LOOPBACK, port, app, threaded=True, fd=listener.fileno())
@@ -40,7 +39,8 @@ def open_server(
         raise InputError(f"cannot listen on port {port}: {error.strerror}") from None
 
 
-def create_app(sitting: Sitting, top: int = 10, thumbs: bool = False) -> Flask:
+def create_app(controller: Controller, top: int = 10, thumbs: bool = False) -> Flask:
+    """The page and its API. It lists `top` recommendations; `thumbs` asks for yes or no."""
     app = Flask(__name__)
     # Naming the hosts defeats a site that points its own name at this machine.
     app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=MOST_BYTES)
@@ -50,28 +50,28 @@ def create_app(sitting: Sitting, top: int = 10, thumbs: bool = False) -> Flask:
     app.register_error_handler(
         HTTPException, lambda error: ({"error": error.description}, error.code)
     )
-    turn, fixed = threading.Lock(), setup(sitting, thumbs)
-    sitting.search("a", 1)  # builds the index, which the first keystroke should not wait for
+    lock, fixed = threading.Lock(), setup(controller, thumbs)
+    controller.search("a")  # builds the index, which the first keystroke should not wait for
 
-    def acting(action: Callable[[Sitting, View], Json]) -> Callable[[], Any]:
+    def route_for(action: Callable[[Controller, Query], Json]) -> Callable[[], Any]:
         """A route that does something, and replies with all that the page then shows."""
 
         def route() -> Any:
             if request.args.get("data") != fixed["data"]:
                 return {"error": "The server now has other data.", "reload": True}, 409
-            with turn:
-                sitting.refresh()
-                view = View.of(request.args)
+            with lock:
+                controller.refresh()
+                query = Query.of(request.args)
                 try:
-                    return action(sitting, view) | state(sitting, view, top)
-                except Stale as stale:
-                    return {"error": str(stale)} | state(sitting, view, top), 409
+                    return action(controller, query) | state(controller, query, top)
+                except ConflictError as conflict:
+                    return {"error": str(conflict)} | state(controller, query, top), 409
 
         return route
 
-    app.add_url_rule("/api/state", "state", acting(lambda *_: {}))
+    app.add_url_rule("/api/state", "state", route_for(lambda *_: {}))
     for name, action in _ACTIONS.items():
-        app.add_url_rule(f"/api/{name}", name, acting(action), methods=["POST"])
+        app.add_url_rule(f"/api/{name}", name, route_for(action), methods=["POST"])
 
     @app.get("/")
     def page() -> Response:
@@ -79,48 +79,48 @@ def create_app(sitting: Sitting, top: int = 10, thumbs: bool = False) -> Flask:
 
     @app.get("/api/open")
     def open_window() -> Json:
-        with turn:
-            sitting.refresh()
-            return fixed | {"window": sitting.open_window()._asdict()}
+        with lock:
+            return fixed | {"window": controller.open_window()._asdict()}
 
     @app.get("/api/search")
     def search() -> Json:
-        with turn:
-            found = sitting.search(request.args["text"], _MATCHES_SHOWN)
-            return {"found": [asdict(card) for card in found]}
+        with lock:
+            controller.refresh()
+            found = controller.search(request.args["text"])
+            return {"found": [asdict(view) for view in found]}
 
     return app
 
 
-def _answer(sitting: Sitting, view: View) -> Json:
+def _answer(controller: Controller, query: Query) -> Json:
     match request.json:
         case {
             "item": str(item),
             "said": int() | float() | "skipped" | "dismissed" | "removed" as said,
-            "seen": int(seen),
+            "version": int(version),
         }:
-            sitting.answer(item, said, seen, view.window)
+            controller.answer(item, said, version, query.window)
             return {}
-    raise InputError("an answer needs an item, what is said of it, and what was seen")
+    raise InputError("an answer needs an item, what is said of it, and its version")
 
 
-def _undo(sitting: Sitting, view: View) -> Json:
+def _undo(controller: Controller, query: Query) -> Json:
     match request.json:
         case {"item": str(item), "number": int(number)} if number:
-            return {"undone": asdict(sitting.undo(item, number))}
+            return {"undone": asdict(controller.undo(item, number))}
     raise InputError("an undo needs the item and the number of its answer")
 
 
-def _import(sitting: Sitting, view: View) -> Json:
-    own = read_own_ratings(request.get_data(), sitting.dataset, request.args["name"])
-    batch, changes = sitting.bring(own.ratings, view.window, "overrule" in request.args)
-    return {"report": import_report(sitting, own, changes) | {"batch": batch}}
+def _import(controller: Controller, query: Query) -> Json:
+    own = read_own_ratings(request.get_data(), controller.dataset, request.args["name"])
+    merged = controller.import_ratings(own.ratings, query.window, "overwrite" in request.args)
+    return {"report": import_report(controller, own, merged)}
 
 
-def _undo_import(sitting: Sitting, view: View) -> Json:
+def _undo_import(controller: Controller, query: Query) -> Json:
     match request.json:
         case {"batch": int(batch)} if 0 < batch < 2**63:
-            sitting.unbring(batch)
+            controller.undo_import(batch)
             return {}
     raise InputError("undoing an import needs its number")
 

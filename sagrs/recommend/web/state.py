@@ -8,93 +8,101 @@ from typing import Any
 import numpy as np
 from werkzeug.datastructures import MultiDict
 
-from sagrs.recommend.answers import Changes, State
-from sagrs.recommend.own_ratings import OwnRatings, Row
-from sagrs.recommend.sitting import Sitting, Window
+from sagrs.recommend.app.controller import GUESSES_SHOWN, TASTES_SHOWN, Controller, Window
+from sagrs.recommend.app.merging import Merge
+from sagrs.recommend.app.store import State
+from sagrs.recommend.data.catalogue import Years
+from sagrs.recommend.importing import OwnRatings, Row
+from sagrs.recommend.taste_profile import tastes_of
 from sagrs.recommend.web.controls import controls
 
 Json = dict[str, Any]
 
-_TASTES_SHOWN = 10
-_STATES: Mapping[str | None, State] = {"skipped": "skipped", "dismissed": "dismissed"}
+_STATES: Mapping[str | None, State] = {
+    "rated": "rated",
+    "skipped": "skipped",
+    "dismissed": "dismissed",
+}
 
 
 @dataclass(frozen=True)
-class View:
-    """A tab, and what it has chosen to look at. Every request says, so the server keeps nothing."""
+class Query:
+    """A tab and its filters. They come with every request, so the server keeps nothing of a tab."""
 
     window: Window
     tags: list[str]
-    years: tuple[int | None, int | None]
+    years: Years
     text: str  # searched for in the history
     state: State
     shown: int  # rows of the history
 
     @classmethod
-    def of(cls, query: "MultiDict[str, str]") -> "View":
+    def of(cls, args: "MultiDict[str, str]") -> "Query":
         def year(name: str) -> int | None:
-            return query.get(name, type=lambda text: int(text[:6]))
+            return args.get(name, type=lambda text: int(text[:6]))
 
         return cls(
-            Window(query["window"], query.get("opened", 0, type=int)),
-            query.getlist("tag"),
+            Window(args["window"], args.get("opened", 0, type=int)),
+            args.getlist("tag"),
             (year("first"), year("last")),
-            query.get("text", ""),
-            _STATES.get(query.get("state"), "rated"),
-            max(query.get("shown", 50, type=int), 0),
+            args.get("text", ""),
+            _STATES.get(args.get("state"), "rated"),
+            max(args.get("shown", 50, type=int), 0),
         )
 
 
-def setup(sitting: Sitting, thumbs: bool) -> Json:
-    """What stays the same while the server runs. `data` differs if an answer would mean another."""
-    catalogue, path = sitting.catalogue, sitting.saved.path
+def setup(controller: Controller, thumbs: bool) -> Json:
+    """What stays the same while the server runs. `data` is a digest of what answers refer to."""
+    catalogue, path = controller.catalogue, controller.store.path
     items = (catalogue.ids, catalogue.titles, catalogue.attribute_names)
-    identity = (items, sitting.scale, thumbs, path and path.resolve())
+    identity = (items, controller.scale, thumbs, path and path.resolve())
     years = catalogue.years[~np.isnan(catalogue.years)]
     return {
         "data": hashlib.sha256(repr(identity).encode()).hexdigest()[:16],
-        "name": sitting.name,
-        "wording": asdict(catalogue.wording),
-        "controls": controls(sitting.scale, thumbs),
-        "onlyLikes": sitting.dataset.ratings.only_likes,
+        "name": controller.dataset.name,
+        "kind": asdict(catalogue.kind),
+        "controls": controls(controller.scale, thumbs),
+        "onlyLikes": controller.dataset.ratings.only_likes,
         "tags": catalogue.tag_names,
         "years": [int(years.min()), int(years.max())] if len(years) else None,
     }
 
 
-def state(sitting: Sitting, view: View, top: int) -> Json:
-    question, last = sitting.question(), sitting.undoable(view.window)
-    history = sitting.history(view.shown + 1, view.text, view.state)
+def state(controller: Controller, query: Query, top: int) -> Json:
+    """All that the tab shows and that an answer may change."""
+    question, last = controller.question(), controller.undoable(query.window)
+    history = controller.history(query.shown + 1, query.text, query.state)
     return {
         "question": question and asdict(question),
-        "watch": [asdict(card) for card in sitting.watch_next(top, view.tags, view.years)],
-        "informed": sitting.informed,
-        "taste": [asdict(taste) for taste in sitting.taste(_TASTES_SHOWN)],
-        "history": [asdict(card) for card in history[: view.shown]],
-        "more": len(history) > view.shown,
-        "counts": {
-            "rated": len(sitting.ratings),
-            "skipped": len(sitting.skipped),
-            "dismissed": len(sitting.dismissed),
-        },
+        "watch": [
+            asdict(item) for item in controller.recommendations(top, query.tags, query.years)
+        ],
+        "hasRatings": controller.has_ratings,
+        "taste": [asdict(taste) for taste in tastes_of(controller.session, TASTES_SHOWN)],
+        "history": [asdict(item) for item in history[: query.shown]],
+        "more": len(history) > query.shown,
+        "counts": {name: len(controller.items(kind)) for name, kind in _STATES.items()},
         "undo": last
         and {
             "item": last.item,
             "number": last.number,
-            "text": f"{sitting.catalogue.label(last.item)}, {sitting.describe(last)}",
+            "text": f"{controller.catalogue.label(last.item)}, {controller.describe(last)}",
         },
     }
 
 
-def import_report(sitting: Sitting, own: OwnRatings, changes: Changes) -> Json:
+def import_report(controller: Controller, own: OwnRatings, merged: Merge) -> Json:
+    """What an import did, with the rows that the person should look at."""
+
     def shown(row: Row) -> Json:
-        items = [asdict(card) for card in sitting.cards(row.items[:4])]
-        return {"name": row.name, "rating": sitting.scale.offered(row.rating), "items": items}
+        items = [asdict(item) for item in controller.views(row.items[:GUESSES_SHOWN])]
+        return {"name": row.name, "rating": controller.scale.nearest(row.rating), "items": items}
 
     return {
-        "summary": own.summary(changes),
-        "taken": len(changes.new) + len(changes.changed),
-        "overruled": [card.title for card in sitting.cards(changes.overruled)],
+        "batch": merged.batch,
+        "summary": merged.summary(own),
+        "taken": merged.taken,
+        "kept": [item.title for item in controller.views(merged.kept)],
         "close": [shown(row) for row in own.close],
         "doubtful": [shown(row) for row in own.doubtful],
         "unknown": [row.name for row in own.unknown],

@@ -78,7 +78,7 @@ def test_the_page_keeps_a_rating_when_its_process_is_killed():
             assert address.startswith("http://127.0.0.1:")
             with urlopen(address + "api/open") as reply:
                 target = f"{address}api/answer?window=a&data={json.load(reply)['data']}"
-            answer = b'{"item": "2", "said": 5, "seen": 0}'
+            answer = b'{"item": "2", "said": 5, "version": 0}'
             urlopen(Request(target, answer, {"Content-Type": "application/json"})).close()
         finally:
             server.kill()

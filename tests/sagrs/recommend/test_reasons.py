@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from sagrs.recommend import Recommender
-from sagrs.recommend.cards import tastes_of
+from sagrs.recommend.taste_profile import tastes_of
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def test_nothing_is_claimed_of_a_genre_that_they_never_rated(films):
     session, met = films.session(1, ratings), {t for item in ratings for t in catalogue.tags(item)}
     said = " ".join(session.explain_all(catalogue.ids))
     assert set(re.findall(r"\d (\S+) films", said)) <= met
-    tastes = tastes_of(session, None)
+    tastes = tastes_of(session)
     assert {"Romance", "Comedy"} <= {taste.name for taste in tastes} <= met
     assert all(taste.effect > 0 for taste in tastes)
 

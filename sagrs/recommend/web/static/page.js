@@ -2,7 +2,7 @@
 
 import { $ } from "./dom.js";
 import { showReport } from "./report.js";
-import { call, inTurn, open } from "./server.js";
+import { call, enqueue, open } from "./server.js";
 import { prepare, saidText, show, showCard, showFound, showTags } from "./view.js";
 
 const DOUBLE_CLICK = { milliseconds: 500, pixels: 24 };
@@ -20,7 +20,7 @@ let lastClick = null;
 
 const current = () => picked ?? state?.question;
 
-const view = () => [
+const filters = () => [
   ...tags.map((tag) => ["tag", tag]),
   ...["first", "last"].filter((end) => /^\d{4}$/.test($(end).value)).map((end) => [end, $(end).value]),
   ["text", $("history-search").value],
@@ -28,18 +28,18 @@ const view = () => [
   ["shown", shown],
 ];
 
-function complain(problem) {
+function showError(problem) {
   $("problem").hidden = !problem;
   $("problem").textContent = problem ?? "";
 }
 
 function draw() {
-  show(state, { filtered: view().some(([name]) => ["tag", "first", "last"].includes(name)) });
+  show(state, { filtered: filters().some(([name]) => ["tag", "first", "last"].includes(name)) });
   showCard(current(), Boolean(picked) && picked.id !== state.question?.id);
 }
 
 async function request(path, query = [], body = undefined) {
-  const reply = await inTurn(() => call(path, [...view(), ...query], body));
+  const reply = await enqueue(() => call(path, [...filters(), ...query], body));
   if (reply.reload) {
     sessionStorage.problem = `The server now has other data${body ? ", so nothing was saved" : ""}.`;
     location.reload();
@@ -50,7 +50,7 @@ async function request(path, query = [], body = undefined) {
 
 async function refresh() {
   const reply = await request("state");
-  if (reply.error) complain(reply.error);
+  if (reply.error) showError(reply.error);
   else draw();
 }
 
@@ -61,7 +61,7 @@ async function change(path, body, describe, query = []) {
   $("status").textContent = "";
   const reply = await request(path, query, body);
   busy = false;
-  complain(reply.error);
+  showError(reply.error);
   $("status").textContent = reply.error ? "Not saved" : describe(reply);
   if (reply.counts) {
     if (reply.undone || picked?.id === body.item || !body.item) picked = reply.undone ?? null;
@@ -70,8 +70,8 @@ async function change(path, body, describe, query = []) {
   return reply.error ? null : reply;
 }
 
-function say(item, said) {
-  const body = item && { item: item.id, said, seen: item.seen };
+function send(item, said) {
+  const body = item && { item: item.id, said, version: item.version };
   return body && change("answer", body, () => `${saidText(said)}: ${item.title}`);
 }
 
@@ -80,17 +80,17 @@ function undo() {
   change("undo", { item, number }, () => `Undone: ${text}`);
 }
 
-async function bring(file, overrule = false) {
+async function importFile(file, overwrite = false) {
   if (!file) return;
-  const query = [["name", file.name], ...(overrule ? [["overrule", ""]] : [])];
+  const query = [["name", file.name], ...(overwrite ? [["overwrite", ""]] : [])];
   document.body.classList.add("importing");
   const reply = await change("import", file, () => `Read ${file.name}`, query);
   document.body.classList.remove("importing");
   if (!reply) return;
   showReport(file.name, reply.report, {
     pick,
-    accept: say,
-    overrule: () => bring(file, true),
+    accept: send,
+    overwrite: () => importFile(file, true),
     undo: () => change("undo-import", { batch: reply.report.batch }, () => `Undone: ${file.name}`),
   });
 }
@@ -112,7 +112,7 @@ async function search() {
   const text = $("search").value;
   const reply = text.trim() && (await call("search", [["text", text]]));
   if (text !== $("search").value) return; // a later search has begun
-  if (reply.error) complain(reply.error);
+  if (reply.error) showError(reply.error);
   [found, highlighted] = [reply.found ?? [], 0];
   showFound(reply.found, highlighted);
 }
@@ -168,8 +168,8 @@ function onClick(event) {
 }
 
 function listen() {
-  $("skip").onclick = () => say(current(), "skipped");
-  $("remove").onclick = () => say(current(), "removed");
+  $("skip").onclick = () => send(current(), "skipped");
+  $("remove").onclick = () => send(current(), "removed");
   $("undo").onclick = undo;
   $("back").onclick = () => pick(null);
   $("search").oninput = () => (searching = search());
@@ -180,7 +180,7 @@ function listen() {
   $("history-search").oninput = $("history-state").onchange = () => ((shown = HISTORY_PAGE), refresh());
   $("more").onclick = () => ((shown *= 4), refresh());
   $("import").onclick = () => $("file").click();
-  $("file").onchange = async ({ target }) => (await bring(target.files[0]), (target.value = ""));
+  $("file").onchange = async ({ target }) => (await importFile(target.files[0]), (target.value = ""));
 
   const dragging = (on) => (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
@@ -189,7 +189,7 @@ function listen() {
   };
   document.ondragover = dragging(true);
   document.ondragleave = dragging(false);
-  document.ondrop = (event) => (dragging(false)(event), bring(event.dataTransfer.files[0]));
+  document.ondrop = (event) => (dragging(false)(event), importFile(event.dataTransfer.files[0]));
   document.addEventListener("keydown", onKey);
   document.addEventListener("click", onClick, { capture: true });
   document.onmousemove = ({ x, y }) => {
@@ -199,10 +199,10 @@ function listen() {
 }
 
 const setup = await open();
-complain(setup.error ?? sessionStorage.problem);
+showError(setup.error ?? sessionStorage.problem);
 sessionStorage.removeItem("problem");
 if (!setup.error) {
-  prepare(setup, { answer: (rating) => say(current(), rating), say, pick });
+  prepare(setup, { answer: (rating) => send(current(), rating), send, pick });
   listen();
   refresh();
 }

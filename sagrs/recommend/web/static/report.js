@@ -3,7 +3,7 @@
 import { $, count, element, span } from "./dom.js";
 import { ratingText } from "./view.js";
 
-export function showReport(name, report, { accept, overrule, undo }) {
+export function showReport(name, report, { accept, overwrite, undo }) {
   const action = (label, onclick) => element("button", { className: "pill", onclick }, label);
   const close = () => ($("report").hidden = true);
 
@@ -24,12 +24,12 @@ export function showReport(name, report, { accept, overrule, undo }) {
   $("report-lists").replaceChildren(
     ...list("Doubtful, so not imported", doubtful, true),
     ...list("Imported, though the title or year differs", taken, true),
-    ...list("Left as you have changed them since", report.overruled.map((title) => [title])),
+    ...list("Left as you have changed them since", report.kept.map((title) => [title])),
     ...list("Not in the catalogue", report.unknown.map((title) => [title])),
   );
   $("report-actions").replaceChildren(
     action("Done", close),
-    ...(report.overruled.length ? [action("Overwrite my changes", overrule)] : []),
+    ...(report.kept.length ? [action("Overwrite my changes", overwrite)] : []),
     ...(report.taken ? [action("Undo this import", async () => (await undo()) && close())] : []),
   );
   $("report").hidden = false;

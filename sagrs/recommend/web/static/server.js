@@ -27,4 +27,4 @@ export async function call(path, query = [], body = undefined) {
   }
 }
 
-export const inTurn = (task) => (queue = queue.then(task, task));
+export const enqueue = (task) => (queue = queue.then(task, task));

@@ -20,17 +20,17 @@ function expectedText(rating) {
 }
 
 export function saidText(said) {
-  const words = { skipped: `Saved as ${setup.wording.skipped}`, dismissed: "Dismissed", removed: "Removed" };
+  const words = { skipped: `Saved as ${setup.kind.skipped}`, dismissed: "Dismissed", removed: "Removed" };
   return words[said] ?? `Saved as ${ratingText(said)}`;
 }
 
 export function prepare(given, handlers) {
   [setup, controls, actions] = [given, given.controls, handlers];
-  const { name, wording, tags, years } = setup;
+  const { name, kind, tags, years } = setup;
   document.title = `${name} · sagrs`;
   $("name").textContent = name;
-  $("skip-text").textContent = wording.unknown;
-  $("next").textContent = wording.next;
+  $("skip-text").textContent = kind.skip;
+  $("next").textContent = kind.heading;
   $("predicted").textContent = setup.onlyLikes ? "how well it fits" : "your predicted rating";
   $("tag").append(...tags.map((tag) => element("option", { value: tag }, tag)));
   $("tag").hidden = !tags.length;
@@ -43,10 +43,10 @@ export function show(state, { filtered }) {
   $("undo").disabled = !state.undo;
   $("undo-text").textContent = $("undo").title = state.undo?.text ?? "";
   for (const option of $("history-state").options) {
-    const name = option.value === "skipped" ? setup.wording.skipped : option.value;
+    const name = option.value === "skipped" ? setup.kind.skipped : option.value;
     option.textContent = `${count(state.counts[option.value])} ${name}`;
   }
-  $("watch").dataset.empty = !state.informed
+  $("watch").dataset.empty = !state.hasRatings
     ? "Your list starts with your first rating."
     : `Nothing is left${filtered ? " that fits these filters" : ""}.`;
   showItems($("watch"), state.watch, "Dismiss", "dismissed", (item) => expectedText(item.predicted));
@@ -117,11 +117,11 @@ export function showCard(item, picked) {
   for (const button of $("choices").children) {
     button.classList.toggle("given", rated && Number(button.value) === item.rating);
   }
-  if ($("card").dataset.item !== item?.id) replay($("question"));
+  if ($("card").dataset.item !== item?.id) animateArrival($("question"));
   $("card").dataset.item = item?.id ?? "";
 }
 
-function replay(target) {
+function animateArrival(target) {
   target.classList.remove("arriving");
   void target.offsetWidth; // a layout between the two restarts the animation
   target.classList.add("arriving");
@@ -133,7 +133,7 @@ function showItems(list, items, verb, said, score) {
     const parts = [named(item), span("score", score(item)), span("why", item.why)];
     const choose = element("button", { className: "item", onclick: () => actions.pick(item) }, ...parts);
     const labels = { className: "drop", title: verb, ariaLabel: `${verb} ${item.title}` };
-    const drop = element("button", { ...labels, onclick: () => actions.say(item, said) }, "×");
+    const drop = element("button", { ...labels, onclick: () => actions.send(item, said) }, "×");
     const row = element("li", {}, choose, drop);
     row.dataset.item = item.id;
     row.classList.toggle("arriving", !before.has(item.id));

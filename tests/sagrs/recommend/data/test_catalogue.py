@@ -110,9 +110,9 @@ def test_selecting_by_tag_and_year(catalogue):
         ("teas.csv", "name,origin", "Try next"),
     ],
 )
-def test_the_wording_fits_the_items(tmp_path, name, header, heading):
+def test_the_heading_fits_the_items(tmp_path, name, header, heading):
     write_table(tmp_path / name, header.split(","), [("a", "x"), ("b", "y")])
-    assert load(tmp_path / name).catalogue.wording.next == heading
+    assert load(tmp_path / name).catalogue.kind.heading == heading
 
 
 def test_a_folder_of_workbooks_reads_as_one_of_text(tmp_path):

@@ -10,8 +10,9 @@ pytest.importorskip("flask")
 
 from sagrs import InputError
 from sagrs.recommend import Recommender, Scale
-from sagrs.recommend.saved import SavedAnswers
-from sagrs.recommend.sitting import Sitting
+from sagrs.recommend.app.controller import Controller
+from sagrs.recommend.app.merging import merge
+from sagrs.recommend.app.store import AnswerStore
 from sagrs.recommend.web.controls import controls
 from sagrs.recommend.web.server import create_app, open_server
 
@@ -37,20 +38,20 @@ def stack():
 
 
 @pytest.fixture
-def sit(stack):
-    def sit(source="example", path=None, ratings=None, **options):
+def control(stack):
+    def control(source="example", path=None, ratings=None, **options):
         recommender = Recommender.from_path(source, **options)
-        saved = stack.enter_context(closing(SavedAnswers(recommender.dataset, path)))
-        saved.bring(ratings or {}, "earlier")
-        return Sitting(recommender, saved, seed=1)
+        saved = stack.enter_context(closing(AnswerStore(recommender.dataset, path)))
+        merge(saved, ratings or {}, "earlier")
+        return Controller(recommender, saved, seed=1)
 
-    return sit
+    return control
 
 
 @pytest.fixture
 def serve(stack):
-    def serve(sitting, port=0, thumbs=False):
-        server = open_server(sitting, port, thumbs=thumbs)
+    def serve(controller, port=0, thumbs=False):
+        server = open_server(controller, port, thumbs=thumbs)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         stack.callback(server.shutdown)
         return server
@@ -63,7 +64,7 @@ def visit(browser, stack, serve):
     errors = []
 
     def visit(target, thumbs=False, **device):
-        server = serve(target, thumbs=thumbs) if isinstance(target, Sitting) else target
+        server = serve(target, thumbs=thumbs) if isinstance(target, Controller) else target
         page = stack.enter_context(browser.new_context(**device)).new_page()
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(f"http://127.0.0.1:{server.port}/")
@@ -84,13 +85,13 @@ def post(client, action, body, headers=None):
     return client.post(f"/api/{action}", query_string=query, json=body, headers=headers)
 
 
-def test_rating_skipping_undoing_and_searching_by_keyboard(sit, visit):
-    page = visit(sitting := sit())
-    first = sitting.question()
+def test_rating_skipping_undoing_and_searching_by_keyboard(control, visit):
+    page = visit(controller := control())
+    first = controller.question()
     press(page, "4", f"4 ★: {first.title}")
-    second = sitting.question()
+    second = controller.question()
     press(page, "s", "not seen")
-    assert (sitting.ratings, sitting.skipped) == ({first.id: 4}, [second.id])
+    assert (controller.session.ratings, controller.session.skipped) == ({first.id: 4}, [second.id])
     press(page, "u", "Undone")
     expect(page.locator("#title")).to_have_text(second.title)
 
@@ -108,31 +109,31 @@ def test_rating_skipping_undoing_and_searching_by_keyboard(sit, visit):
     expect(page.locator("#history .title")).to_have_text(["Aliens (1986)", first.title])
 
 
-def test_changing_a_rating_by_mouse_turns_the_taste_around(sit, visit):
-    sitting = sit(ratings={"4": 5})
-    page = visit(sitting)
+def test_changing_a_rating_by_mouse_turns_the_taste_around(control, visit):
+    controller = control(ratings={"4": 5})
+    page = visit(controller)
     expect(page.locator("#taste .like").filter(has_text="Comedy")).to_be_visible()
     page.locator("#history .item").click()
     expect(page.locator("#prompt")).to_contain_text("Your rating: 5 ★")
     page.get_by_role("button", name="1 star").click()
     expect(page.locator("#taste .dislike").filter(has_text="Comedy")).to_be_visible()
-    assert sitting.ratings == {"4": 1}
+    assert controller.session.ratings == {"4": 1}
 
 
 @pytest.mark.parametrize(
     ("scale", "thumbs", "key", "rating"),
     [((0.5, 5), False, "Shift+Digit4", 3.5), ((1, 10), False, "0", 10), (None, True, "n", 1)],
 )
-def test_each_kind_of_scale_has_keys_and_fits_a_phone(sit, visit, scale, thumbs, key, rating):
-    page = visit(sitting := sit(scale=scale), thumbs, **PHONE)
+def test_each_kind_of_scale_has_keys_and_fits_a_phone(control, visit, scale, thumbs, key, rating):
+    page = visit(controller := control(scale=scale), thumbs, **PHONE)
     press(page, key, "Saved")
-    assert list(sitting.ratings.values()) == [rating]
+    assert list(controller.session.ratings.values()) == [rating]
     assert page.evaluate("document.documentElement.scrollWidth") == 320
 
 
-def test_markup_stays_text_on_a_phone_to_the_end_of_the_catalogue(sit, visit, tmp_path):
+def test_markup_stays_text_on_a_phone_to_the_end_of_the_catalogue(control, visit, tmp_path):
     (tmp_path / "items.csv").write_text(f"title,genres\n{MARKUP},<b>bold</b>\nOther,plain\n")
-    page = visit(sit(tmp_path / "items.csv", ratings={"Other": 1}), **PHONE)
+    page = visit(control(tmp_path / "items.csv", ratings={"Other": 1}), **PHONE)
     expect(page.locator("#title")).to_have_text(MARKUP)
     assert page.evaluate("document.documentElement.scrollWidth") == 320
     page.get_by_role("button", name="5 stars").tap()
@@ -141,8 +142,8 @@ def test_markup_stays_text_on_a_phone_to_the_end_of_the_catalogue(sit, visit, tm
     expect(page.locator("body :is(script, img, b)")).to_have_count(0)
 
 
-def test_a_rating_that_was_not_saved_says_so(sit, visit):
-    page = visit(sit())
+def test_a_rating_that_was_not_saved_says_so(control, visit):
+    page = visit(control())
     press(page, "4", "Saved")
     page.route("**/api/answer?*", lambda route: route.abort())
     page.keyboard.press("3")
@@ -151,9 +152,9 @@ def test_a_rating_that_was_not_saved_says_so(sit, visit):
 
 
 @pytest.mark.parametrize("servers", [1, 2])
-def test_two_clients_on_one_file_never_cross(sit, serve, visit, tmp_path, servers):
-    sittings = [sit(path=tmp_path / "saved.db") for _ in range(servers)]
-    running, film = [serve(sitting) for sitting in sittings], sittings[0].question()
+def test_two_clients_on_one_file_never_cross(control, serve, visit, tmp_path, servers):
+    controllers = [control(path=tmp_path / "saved.db") for _ in range(servers)]
+    running, film = [serve(controller) for controller in controllers], controllers[0].question()
     one, other = visit(running[0]), visit(running[-1])
     press(one, "5", "Saved")
     press(other, "s", "Not saved")
@@ -166,23 +167,23 @@ def test_two_clients_on_one_file_never_cross(sit, serve, visit, tmp_path, server
     press(one, "u", f"Undone: {film.title}")
     expect(one.locator("#history .title")).to_have_text([second])
     expect(one.locator("#undo")).to_be_disabled()
-    assert list(sittings[0].saved.answers().values()) == [2]
+    assert list(controllers[0].store.ratings().values()) == [2]
 
 
-def test_a_tab_that_outlives_its_data_saves_nothing_and_reloads(sit, serve, visit, tmp_path):
+def test_a_tab_that_outlives_its_data_saves_nothing_and_reloads(control, serve, visit, tmp_path):
     rows = "".join(f"{item},Book {item}\n" for item in range(1, 131))
     (tmp_path / "books.csv").write_text("id,title\n" + rows)
-    page = visit(server := serve(sit()))
-    server.app = create_app(books := sit(tmp_path / "books.csv"))
+    page = visit(server := serve(control()))
+    server.app = create_app(books := control(tmp_path / "books.csv"))
     page.keyboard.press("5")
     expect(page.get_by_role("alert")).to_contain_text("other data, so nothing was saved")
     expect(page.locator("#title")).to_contain_text("Book")
     expect(page.get_by_role("heading", name="Read next")).to_be_visible()
-    assert books.saved.log() == []
+    assert books.store.log() == []
 
 
-def test_a_double_click_and_then_space_give_one_rating(sit, visit):
-    page = visit(sitting := sit())
+def test_a_double_click_and_then_space_give_one_rating(control, visit):
+    page = visit(controller := control())
     # The second click comes once the next item is there, and is dated as a double click's is.
     page.evaluate("Object.defineProperty(Event.prototype, 'timeStamp', { value: 0 })")
     star = page.get_by_role("button", name="4 stars")
@@ -192,11 +193,11 @@ def test_a_double_click_and_then_space_give_one_rating(sit, visit):
     page.keyboard.press("Space")
     expect(star.locator(".star")).not_to_have_css("background-color", "rgb(242, 177, 52)")
     press(page, "s", "not seen")
-    assert list(sitting.saved.answers().values()) == [4, None]
+    assert list(controller.session.answers.values()) == [4, None]
 
 
-def test_a_dropped_export_is_imported_and_a_doubtful_row_settled(sit, visit):
-    page = visit(sitting := sit())
+def test_a_dropped_export_is_imported_and_a_doubtful_row_settled(control, visit):
+    page = visit(controller := control())
     export = (
         "Date,Name,Year,Letterboxd URI,Rating\n,Alien,1979,u,4.5\n,<b>New</b>,2030,u,1\n"
         ",Psycho,1962,u,3\n"
@@ -213,11 +214,11 @@ def test_a_dropped_export_is_imported_and_a_doubtful_row_settled(sit, visit):
     expect(page.locator("#history .title")).to_have_text(["Psycho (1960)", "Alien (1979)"])
     page.get_by_role("button", name="Undo this import").press("Enter")
     expect(page.locator("#report")).to_be_hidden()
-    assert sitting.ratings == {"87": 3}
+    assert controller.session.ratings == {"87": 3}
 
 
-def test_filtering_dismissing_and_going_through_all_ratings(sit, visit):
-    page = visit(sitting := sit(ratings={str(item): 4 for item in range(1, 81)}))
+def test_filtering_dismissing_and_going_through_all_ratings(control, visit):
+    page = visit(controller := control(ratings={str(item): 4 for item in range(1, 81)}))
     page.locator("#tag").select_option("Horror")
     page.locator("#first").press_sequentially("1980")
     page.locator("#last").press_sequentially("1982")
@@ -232,13 +233,13 @@ def test_filtering_dismissing_and_going_through_all_ratings(sit, visit):
     expect(page.locator("#history li")).to_have_count(1)
     page.get_by_role("button", name="Remove 2001").press("Enter")
     expect(page.locator("#status")).to_contain_text("Removed")
-    assert set(sitting.ratings) == {str(item) for item in range(2, 81)}
+    assert set(controller.session.ratings) == {str(item) for item in range(2, 81)}
 
 
-def test_a_page_of_another_site_cannot_undo(sit, visit, browser, stack):
-    sitting = sit(ratings={"4": 5})
-    ours, theirs = visit(sitting).url, stack.enter_context(browser.new_context()).new_page()
-    other_site = visit(sit()).url
+def test_a_page_of_another_site_cannot_undo(control, visit, browser, stack):
+    controller = control(ratings={"4": 5})
+    ours, theirs = visit(controller).url, stack.enter_context(browser.new_context()).new_page()
+    other_site = visit(control()).url
     theirs.route(
         other_site, lambda route: route.fulfill(body="<p>Another site", content_type="text/html")
     )
@@ -246,7 +247,7 @@ def test_a_page_of_another_site_cannot_undo(sit, visit, browser, stack):
     theirs.set_content(f'<form method="post" action="{ours}api/undo"><button>Go</button></form>')
     with theirs.expect_response(f"{ours}api/undo") as sent:
         theirs.click("button")
-    assert (sent.value.status, sitting.ratings) == (403, {"4": 5})
+    assert (sent.value.status, controller.session.ratings) == (403, {"4": 5})
 
 
 @pytest.mark.parametrize(
@@ -260,28 +261,28 @@ def test_a_page_of_another_site_cannot_undo(sit, visit, browser, stack):
         ({"Host": "other.example", "Origin": "http://other.example"}, 400),
     ],
 )
-def test_only_the_page_itself_may_read_or_rate(sit, headers, status):
-    client = create_app(sitting := sit()).test_client()
+def test_only_the_page_itself_may_read_or_rate(control, headers, status):
+    client = create_app(controller := control()).test_client()
     assert client.get("/api/open", headers=headers).status_code == status
-    reply = post(client, "answer", {"item": "4", "said": 5, "seen": 0}, headers)
-    assert (reply.status_code, bool(sitting.ratings)) == (status, status == 200)
+    reply = post(client, "answer", {"item": "4", "said": 5, "version": 0}, headers)
+    assert (reply.status_code, bool(controller.session.ratings)) == (status, status == 200)
 
 
 @pytest.mark.parametrize(
     "body",
-    [{"item": "4", "said": said, "seen": 0} for said in (9, 4.37, None, "rated")]
-    + [{"item": "x", "said": 3, "seen": 0}, {"item": "4", "said": 3}, [], "4"],
+    [{"item": "4", "said": said, "version": 0} for said in (9, 4.37, None, "rated")]
+    + [{"item": "x", "said": 3, "version": 0}, {"item": "4", "said": 3}, [], "4"],
 )
-def test_a_bad_answer_is_explained_and_not_saved(sit, body):
-    reply = post(create_app(sitting := sit()).test_client(), "answer", body)
-    assert (reply.status_code, list(reply.json), sitting.session.answers) == (400, ["error"], {})
+def test_a_bad_answer_is_explained_and_not_saved(control, body):
+    reply = post(create_app(controller := control()).test_client(), "answer", body)
+    assert (reply.status_code, list(reply.json), controller.session.answers) == (400, ["error"], {})
 
 
-def test_it_listens_on_loopback_and_names_a_port_in_use(sit, stack):
-    server = stack.enter_context(open_server(sit()))
+def test_it_listens_on_loopback_and_names_a_port_in_use(control, stack):
+    server = stack.enter_context(open_server(control()))
     assert server.socket.getsockname()[0] == "127.0.0.1"
     with pytest.raises(InputError, match=f"cannot listen on port {server.port}"):
-        open_server(sit(), server.port)
+        open_server(control(), server.port)
 
 
 def test_a_fine_scale_gets_eleven_buttons():

@@ -2,12 +2,11 @@
 
 import zipfile
 
-import openpyxl
 import pytest
 
 from sagrs import InputError
 from sagrs.recommend import load
-from sagrs.recommend.own_ratings import read_own_ratings, write_own_ratings
+from sagrs.recommend.importing import read_own_ratings
 from sagrs.tables import write_table
 
 FILMS = {
@@ -222,16 +221,6 @@ def test_a_file_that_cannot_be_meant_is_refused(plain, text, message):
         read(text, plain)
 
 
-@pytest.mark.parametrize("name", ["mine.csv", "mine.xlsx"])
-def test_exported_ratings_read_back_and_can_be_exported_again(plain, tmp_path, name):
-    ratings = {"9": 1.0, "7": 4.5, "007": 3.0}
-    write_own_ratings(tmp_path / name, plain.catalogue, {"9": 1.0})
-    write_own_ratings(tmp_path / name, plain.catalogue, ratings)
-    assert read_own_ratings(tmp_path / name, plain).ratings == ratings
-    with pytest.raises(InputError, match="exists already"):  # as for another person's
-        write_own_ratings(tmp_path / name, plain.catalogue, ratings | {"9": 2.0})
-
-
 def test_of_an_item_listed_twice_the_better_known_copy_is_rated(tmp_path):
     (tmp_path / "items.csv").write_text(
         "id,title,date,genres\n1,Amy (1997),1997-01-01,Drama\n2,Amy (1997),1997-01-01,Drama\n"
@@ -271,19 +260,6 @@ def test_a_diarys_latest_viewing_counts_whenever_it_was_logged(films):
     header = "Date,Name,Year,Letterboxd URI,Rating,Watched Date\n"
     rows = "2020-01-01,Dune,1984,u,5,2019-06-01\n2020-02-01,Dune,1984,u,2,2010-01-01\n"
     assert list(read(header + rows, films).ratings.values()) == [5]
-
-
-@pytest.mark.parametrize("name", ["mine.csv", "mine.xlsx"])
-def test_an_export_that_has_gained_notes_is_not_replaced(plain, tmp_path, name):
-    path, ratings = tmp_path / name, {plain.catalogue.ids[0]: 4}
-    write_own_ratings(path, plain.catalogue, ratings)
-    if name.endswith("csv"):
-        path.write_bytes(b"My favourites\r\n" + path.read_bytes())
-    else:
-        (book := openpyxl.load_workbook(path)).create_sheet("notes").append(["lend it to Ann"])
-        book.save(path)
-    with pytest.raises(InputError, match="exists already"):
-        write_own_ratings(path, plain.catalogue, ratings)
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import pytest
 
 from sagrs import InputError
 from sagrs.recommend import Recommender, load
-from sagrs.recommend.saved import SavedAnswers
-from sagrs.recommend.sitting import Sitting, Stale
+from sagrs.recommend.app.controller import ConflictError, Controller
+from sagrs.recommend.app.store import AnswerStore, latest_answers
 
 ITEMS = "id,title,genres\n007,Dr. No,Spy\n7,=1+1,Maths\n8,Twin,Spy\n9,Twin,Maths\n"
 
@@ -19,19 +19,23 @@ ITEMS = "id,title,genres\n007,Dr. No,Spy\n7,=1+1,Maths\n8,Twin,Spy\n9,Twin,Maths
 class Client:
     """A window with a connection of its own, as a second process has."""
 
-    def __init__(self, dataset, saved):
-        self.sitting = Sitting(Recommender(dataset), saved)
-        self.window, self.saved = self.sitting.open_window(), saved
+    def __init__(self, dataset, store):
+        self.controller = Controller(Recommender(dataset), store)
+        self.window, self.store = self.controller.open_window(), store
 
     def say(self, item, said):
-        self.sitting.answer(item, said, self.sitting.card(item).seen, self.window)
+        self.controller.answer(item, said, self.controller.view(item).version, self.window)
+
+    def answers(self):
+        latest = latest_answers(self.store.log()).values()
+        return {answer.item: answer.rating for answer in latest if answer.state != "removed"}
 
     def undo(self):
-        last = self.sitting.undoable(self.window)
-        return last and self.sitting.undo(last.item, last.number).id
+        last = self.controller.undoable(self.window)
+        return last and self.controller.undo(last.item, last.number).id
 
-    def bring(self, ratings, overrule=False):
-        return self.sitting.bring(ratings, self.window, overrule)
+    def import_ratings(self, ratings, overwrite=False):
+        return self.controller.import_ratings(ratings, self.window, overwrite)
 
 
 @pytest.fixture
@@ -49,7 +53,7 @@ def path(tmp_path):
 def client(dataset, path):
     with ExitStack() as stack:
         yield lambda data=dataset: Client(
-            data, stack.enter_context(closing(SavedAnswers(data, path)))
+            data, stack.enter_context(closing(AnswerStore(data, path)))
         )
 
 
@@ -57,58 +61,61 @@ def test_each_answer_is_on_disk_at_once_and_undo_restores_the_one_before(client)
     first = client()
     first.say("007", 2), first.say("7", "skipped"), first.say("007", 5)
     later = client()
-    assert list(later.saved.answers().items()) == [("7", None), ("007", 5)]
+    assert list(later.answers().items()) == [("7", None), ("007", 5)]
     assert later.undo() == "007"
-    assert first.saved.answers() == {"007": 2, "7": None}
+    assert first.answers() == {"007": 2, "7": None}
 
 
 @pytest.mark.parametrize("said", ["skipped", "dismissed", "removed", 1])
-def test_an_answer_to_a_stale_card_changes_nothing_and_says_why(client, said):
+def test_an_answer_to_an_outdated_view_changes_nothing_and_says_why(client, said):
     page, terminal = client(), client()
     page.say("007", 5)
-    with pytest.raises(Stale, match=r"Dr\. No is now rated 5, in another window"):
+    with pytest.raises(ConflictError, match=r"Dr\. No is now rated 5, in another window"):
         terminal.say("007", said)
-    assert terminal.sitting.ratings == page.saved.answers() == {"007": 5}
+    assert terminal.controller.session.ratings == page.answers() == {"007": 5}
     terminal.say("007", 4)  # now that they have seen it
-    assert page.saved.answers() == {"007": 4}
+    assert page.answers() == {"007": 4}
 
 
 def test_undo_takes_back_only_what_its_window_said_or_found_there(client):
     client().say("9", 1)
     one, other = client(), client()
-    one.say("007", 5), other.say("7", 3), one.sitting.refresh()
+    one.say("007", 5), other.say("7", 3), one.controller.refresh()
     assert [one.undo(), one.undo(), one.undo()] == ["007", "9", None]
-    assert one.saved.answers() == {"7": 3}
+    assert one.answers() == {"7": 3}
 
 
 def test_undo_is_refused_once_another_window_has_changed_that_answer(client):
     (one := client()).say("007", 5)
     client().say("007", 2)
-    with pytest.raises(Stale, match="is now rated 2"):
+    with pytest.raises(ConflictError, match="is now rated 2"):
         one.undo()
-    assert one.saved.answers() == {"007": 2}
+    assert one.answers() == {"007": 2}
 
 
-def test_of_many_answers_at_once_to_one_card_exactly_one_is_saved(client):
+def test_of_many_answers_at_once_to_one_view_exactly_one_is_saved(client):
     def say(each, rating):
-        with suppress(Stale):
+        with suppress(ConflictError):
             each.say("007", rating)
             return rating
 
     clients = [client() for _ in range(5)]
     with ThreadPoolExecutor(5) as pool:
         (saved,) = filter(None, pool.map(say, clients, range(1, 6)))
-    assert [answer.rating for answer in clients[0].saved.log()] == [saved]
+    assert [answer.rating for answer in clients[0].store.log()] == [saved]
 
 
 def test_removing_and_dismissing_can_be_undone(client):
     (one := client()).say("007", 5)
     one.say("8", "dismissed")
-    assert {card.id for card in one.sitting.watch_next(2)} == {"7", "9"}
+    assert {item.id for item in one.controller.recommendations(2)} == {"7", "9"}
     one.say("007", "removed")
-    assert one.sitting.ratings == {} and one.sitting.card("007").state is None
+    assert one.controller.session.ratings == {} and one.controller.view("007").rating is None
     one.undo(), one.undo()
-    assert one.sitting.ratings == {"007": 5} and one.sitting.watch_next(1)[0].id == "8"
+    assert (
+        one.controller.session.ratings == {"007": 5}
+        and one.controller.recommendations(1)[0].id == "8"
+    )
 
 
 @pytest.mark.parametrize(("scale", "rating"), [(None, 4.37), ((0.5, 5), 4.25), ((0, 1), 0.5)])
@@ -120,14 +127,14 @@ def test_a_rating_between_the_steps_is_refused(client, tmp_path, scale, rating):
 @pytest.mark.parametrize("bad", [{"7": 6}, {"7": 10**400}, {"7": float("nan")}, {"nope": 3}])
 def test_a_refused_import_saves_nothing(client, bad):
     with pytest.raises(InputError):
-        client().bring({"007": 4} | bad)
-    assert client().saved.answers() == {}
+        client().import_ratings({"007": 4} | bad)
+    assert client().answers() == {}
 
 
 def test_each_import_that_says_something_new_counts(client):
     for rating in (5, 3, 5):
-        (one := client()).bring({"7": rating})
-        assert one.sitting.ratings == {"7": rating}
+        (one := client()).import_ratings({"7": rating})
+        assert one.controller.session.ratings == {"7": rating}
 
 
 @pytest.mark.parametrize("by_hand_first", [False, True])
@@ -136,23 +143,23 @@ def test_importing_again_keeps_what_was_changed_since(client, change, by_hand_fi
     one = client()
     if by_hand_first:
         one.say("7", 2)
-    one.bring({"7": 2})
+    one.import_ratings({"7": 2})
     one.undo() if change == "undo" else one.say("7", change)
-    _, changes = one.bring({"7": 2, "8": 3})
-    assert one.sitting.ratings == ({"7": 4, "8": 3} if change == 4 else {"8": 3})
-    assert (changes.overruled, changes.new) == ({"7": 2}, {"8": 3})
-    one.bring({"7": 2}, overrule=True)
-    assert one.sitting.ratings["7"] == 2
+    merged = one.import_ratings({"7": 2, "8": 3})
+    assert one.controller.session.ratings == ({"7": 4, "8": 3} if change == 4 else {"8": 3})
+    assert (merged.kept, merged.new) == (["7"], ["8"])
+    one.import_ratings({"7": 2}, overwrite=True)
+    assert one.controller.session.ratings["7"] == 2
 
 
 def test_a_whole_import_can_be_taken_back_and_made_again(client):
     (one := client()).say("7", 1)
-    batch, _ = one.bring({"7": 2, "8": 3, "9": 4})
+    batch = one.import_ratings({"7": 2, "8": 3, "9": 4}).batch
     one.say("9", 5)
-    one.sitting.unbring(batch)
-    assert one.sitting.ratings == {"7": 1, "9": 5}
-    one.bring({"8": 3})
-    assert one.sitting.ratings["8"] == 3
+    one.controller.undo_import(batch)
+    assert one.controller.session.ratings == {"7": 1, "9": 5}
+    one.import_ratings({"8": 3})
+    assert one.controller.session.ratings["8"] == 3
 
 
 def test_format_1_opens_whole_and_unchanged_and_goes_on(client, path):
@@ -161,26 +168,26 @@ def test_format_1_opens_whole_and_unchanged_and_goes_on(client, path):
         db.executescript(Path(__file__).with_name("format_1.sql").read_text())
     before, one = path.read_bytes(), client(load("example"))
     answers = [("4", 2), ("1", 4.37), ("6", 3), ("87", None)]
-    assert list(one.saved.answers().items()) == answers and path.read_bytes() == before
-    assert one.sitting.skipped == ["87"]
+    assert list(one.answers().items()) == answers and path.read_bytes() == before
+    assert one.controller.items("skipped") == ["87"]
 
-    one.bring({"6": 5, "4": 2})  # the file that began it
-    assert list(client(load("example")).saved.answers().items()) == answers
+    one.import_ratings({"6": 5, "4": 2})  # the file that began it
+    assert list(client(load("example")).answers().items()) == answers
     assert [one.undo(), one.undo()] == ["87", "6"]
-    assert one.sitting.ratings == {"6": 5, "4": 2, "1": 4.37}
+    assert one.controller.session.ratings == {"6": 5, "4": 2, "1": 4.37}
 
 
 def test_other_data_with_the_same_ids_neither_uses_nor_undoes_an_answer(client):
     client().say("7", 4)
     other = client(load("example"))
-    assert (other.saved.answers(), other.saved.unused(), other.undo()) == ({}, 1, None)
-    assert client().saved.answers() == {"7": 4}
+    assert (other.answers(), other.store.unused(), other.undo()) == ({}, 1, None)
+    assert client().answers() == {"7": 4}
 
 
 def test_ratings_follow_a_change_of_scale(client, tmp_path):
     client().say("7", 4)
     for scale, rating in [((0, 100), 75), ((0.5, 5), 4), ((-5, 5), 2.5)]:
-        assert client(load(tmp_path / "items.csv", scale=scale)).saved.answers() == {"7": rating}
+        assert client(load(tmp_path / "items.csv", scale=scale)).answers() == {"7": rating}
 
 
 @pytest.mark.parametrize(
@@ -199,35 +206,35 @@ def test_a_file_of_another_kind_is_refused_untouched(client, path, statement, me
 
 def test_a_table_is_not_mistaken_for_saved_ratings(dataset, tmp_path):
     with pytest.raises(InputError, match="not a database"):
-        SavedAnswers(dataset, tmp_path / "items.csv")
+        AnswerStore(dataset, tmp_path / "items.csv")
     assert (tmp_path / "items.csv").read_text() == ITEMS
 
 
-def test_a_sitting_asks_about_each_item_once(client, dataset):
+def test_a_controller_asks_about_each_item_once(client, dataset):
     one, asked = client(), []
-    while card := one.sitting.question():
-        assert one.sitting.question() == card
-        asked.append(card.id)
-        one.say(card.id, "skipped" if len(asked) == 1 else 4)
+    while item := one.controller.question():
+        assert one.controller.question() == item
+        asked.append(item.id)
+        one.say(item.id, "skipped" if len(asked) == 1 else 4)
     assert sorted(asked) == sorted(dataset.catalogue.ids)
-    assert [card.id for card in one.sitting.watch_next(5)] == asked[:1]
+    assert [item.id for item in one.controller.recommendations(5)] == asked[:1]
 
 
-def test_a_sitting_that_has_followed_any_changes_agrees_with_a_new_one(client, dataset):
+def test_a_controller_that_has_followed_any_changes_agrees_with_a_new_one(client, dataset):
     rng, one = random.Random(0), client()
     for _ in range(40):
         said = rng.choice([1, 3, 5, "skipped", "dismissed", "removed", "undo"])
         one.undo() if said == "undo" else one.say(rng.choice(dataset.catalogue.ids), said)
-        assert list(one.sitting.session.answers.items()) == list(one.saved.answers().items())
-        assert bool(one.sitting.question()) == (len(one.saved.answers()) < 4)
+        assert list(one.controller.session.answers.items()) == list(one.answers().items())
+        assert bool(one.controller.question()) == (len(one.answers()) < 4)
 
 
 @pytest.mark.parametrize("change", [4, "removed"])
 def test_two_files_that_disagree_cannot_wear_down_a_change(client, change):
     one = client()
     for rating in (5, 3):
-        one.bring({"7": rating})
+        one.import_ratings({"7": rating})
     one.say("7", change)
     for rating in (5, 3, 5):
-        one.bring({"7": rating})
-        assert one.sitting.ratings.get("7") == (4 if change == 4 else None)
+        one.import_ratings({"7": rating})
+        assert one.controller.session.ratings.get("7") == (4 if change == 4 else None)

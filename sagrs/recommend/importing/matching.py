@@ -5,24 +5,34 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sagrs.recommend.data import Catalogue, Dataset
-from sagrs.recommend.doubt import CLOSE, DOUBTFUL, SURE, Entry, doubts, years_of
+from sagrs.recommend.importing.candidates import (
+    CLOSE,
+    DOUBTFUL,
+    REJECTED,
+    SURE,
+    Entry,
+    penalties,
+    years_of,
+)
 
 
 class Match(NamedTuple):
-    """The likeliest items. It is safe to take one that stands alone and is at least CLOSE."""
+    """The rows of the catalogue that fit an entry best, and their penalty."""
 
-    doubt: int
+    penalty: int
     rows: tuple[int, ...]
 
     @property
     def taken(self) -> bool:
-        return self.doubt <= CLOSE and len(self.rows) == 1
+        """Whether it is safe to import: a single item, with a small penalty."""
+        return self.penalty <= CLOSE and len(self.rows) == 1
 
 
-NO_MATCH = Match(DOUBTFUL + 1, ())
+NO_MATCH = Match(REJECTED, ())
 
 
 def match(entries: Sequence[Entry], dataset: Dataset) -> list[Match]:
+    """A match for each entry: by another site's id, or else by title, or by the item's own id."""
     catalogue = dataset.catalogue
     linked = {scheme: _rows_by(ids) for scheme, ids in catalogue.links.items()}
     own = _rows_by(catalogue.ids)
@@ -37,13 +47,13 @@ def match(entries: Sequence[Entry], dataset: Dataset) -> list[Match]:
     for place, (entry, found) in enumerate(zip(entries, matches, strict=True)):
         if (row := own.get(entry.id)) is not None:
             trusted = votes[True] > 2 * votes[False] or not votes
-            if row in found.rows or (trusted and found.doubt > SURE):
+            if row in found.rows or (trusted and found.penalty > SURE):
                 matches[place] = Match(0, (row,))
-    return _one_each(entries, [_one_copy(found, dataset) for found in matches])
+    return _without_conflicts(entries, [_without_copies(found, dataset) for found in matches])
 
 
 def _rows_by(ids: Sequence[str]) -> dict[str, int]:
-    """An id that two items have names neither."""
+    """The row of each id, without the ids that two items share."""
     copies = Counter(ids)
     return {item: row for row, item in enumerate(ids) if item and copies[item] == 1}
 
@@ -56,18 +66,17 @@ def _by_link(entry: Entry, linked: dict[str, dict[str, int]]) -> Match | None:
 
 
 def _by_title(entry: Entry, catalogue: Catalogue) -> Match:
-    rows: dict[int, set[int]] = defaultdict(set)
-    for row, doubt in doubts(entry, catalogue):
-        rows[doubt].add(row)
-    if (least := min(rows, default=NO_MATCH.doubt)) > DOUBTFUL:
+    found = penalties(entry, catalogue)
+    if (least := min(found.values(), default=REJECTED)) > DOUBTFUL:
         return NO_MATCH
+    best = [row for row, penalty in found.items() if penalty == least]
     # The brackets that were set aside may be all that tells two items apart.
-    whole = [row for row in rows[least] if catalogue.titles[row] in entry.titles]
-    return Match(least, tuple(sorted(whole or rows[least])))
+    whole = [row for row in best if catalogue.titles[row] in entry.titles]
+    return Match(least, tuple(sorted(whole or best)))
 
 
-def _one_copy(found: Match, dataset: Dataset) -> Match:
-    """Where a catalogue lists one item twice, the copy that more people have rated."""
+def _without_copies(found: Match, dataset: Dataset) -> Match:
+    """The match narrowed to the most rated copy, where the catalogue lists one item twice."""
     catalogue = dataset.catalogue
 
     def facts(row: int) -> tuple[object, ...]:
@@ -78,22 +87,25 @@ def _one_copy(found: Match, dataset: Dataset) -> Match:
         return found
     if len(set(map(facts, found.rows))) > 1 or not dataset.counts[list(found.rows)].any():
         return found
-    return Match(max(found.doubt, CLOSE), (max(found.rows, key=dataset.counts.__getitem__),))
+    return Match(max(found.penalty, CLOSE), (max(found.rows, key=dataset.counts.__getitem__),))
 
 
-def _one_each(entries: Sequence[Entry], matches: list[Match]) -> list[Match]:
-    """A row does not take an item that another fits better, or as loosely."""
+def _without_conflicts(entries: Sequence[Entry], matches: list[Match]) -> list[Match]:
+    """The matches, with no item given to two different entries on an inexact fit.
+
+    An entry loses an item that another fits better. Two that fit it equally are both doubtful.
+    """
     claims: dict[int, dict[tuple[object, ...], int]] = defaultdict(dict)
     for entry, found in zip(entries, matches, strict=True):
         if found.taken:
-            claims[found.rows[0]][entry.year, *entry.titles] = found.doubt
+            claims[found.rows[0]][entry.year, *entry.titles] = found.penalty
 
-    def settled(found: Match) -> Match:
-        if found.doubt <= SURE:
+    def resolved(found: Match) -> Match:
+        if found.penalty <= SURE:
             return found
-        if all(min(claims[row].values(), default=DOUBTFUL) < found.doubt for row in found.rows):
+        if all(min(claims[row].values(), default=DOUBTFUL) < found.penalty for row in found.rows):
             return NO_MATCH
-        contested = found.taken and Counter(claims[found.rows[0]].values())[found.doubt] > 1
+        contested = found.taken and Counter(claims[found.rows[0]].values())[found.penalty] > 1
         return Match(DOUBTFUL, found.rows) if contested else found
 
-    return [settled(found) for found in matches]
+    return [resolved(found) for found in matches]

@@ -1,38 +1,44 @@
-"""One person's ratings as a table, to bring in and to take away."""
+"""Reads one person's file of ratings, and sorts its rows by how well they match an item."""
 
 import re
-from collections.abc import Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
-from sagrs.recommend.answers import Changes
-from sagrs.recommend.data import RELEASE_DATE, Catalogue, Dataset
-from sagrs.recommend.data.files import read_file
-from sagrs.recommend.data.items import AUTHOR, ID, ORIGINAL_TITLE, TITLE, YEAR, lines, one_line
+from sagrs.recommend.data import Catalogue, Dataset
+from sagrs.recommend.data.columns import (
+    AUTHOR,
+    ID,
+    ORIGINAL_TITLE,
+    RATING,
+    RELEASE_DATE,
+    TIME,
+    TITLE,
+    USER,
+    YEAR,
+)
+from sagrs.recommend.data.items import one_line, printable_column
 from sagrs.recommend.data.links import read_links
-from sagrs.recommend.data.ratings import RATING, TIME, USER, rated_rows
-from sagrs.recommend.doubt import SURE, Entry
-from sagrs.recommend.matching import match
-from sagrs.recommend.sites import Site, read_export, site_of
-from sagrs.tables import Table, write_table
-from sagrs.tables.writing import is_as_written
+from sagrs.recommend.data.ratings import rated_rows
+from sagrs.recommend.data.sources import user_path
+from sagrs.recommend.importing.candidates import SURE, Entry
+from sagrs.recommend.importing.matching import match
+from sagrs.recommend.importing.sites import Site, read_export, site_of
+from sagrs.tables import Table
 
 MOST_ROWS = 200_000
 
-_EXPORTED = ["id", "title", "rating"]
 _YEAR = re.compile(r"^-?\d{1,4}(?=(\.0)?$)|\b\d{4}\b")  # alone, or in a date
 _NOT_A_FILM = re.compile(r"episode|tv ?series|game", re.IGNORECASE)  # among IMDb's title types
 
 
 @dataclass(frozen=True)
 class Row:
-    """A row of the file that the person should hear about."""
+    """A row of the file that matches no item exactly."""
 
     number: int
     name: str
@@ -51,22 +57,6 @@ class OwnRatings:
     doubtful: list[Row] = field(default_factory=list)  # not taken
     unknown: list[Row] = field(default_factory=list)
 
-    def summary(self, changes: Changes) -> str:
-        """What an import of these did, in a sentence or two."""
-        taken = len(changes.new) + len(changes.changed)
-        text = f"Imported {taken:,} rating{'' if taken == 1 else 's'}"
-        text += f" from {self.site}" if self.site else ""
-        text += f", {len(changes.changed):,} in place of earlier ones." if changes.changed else "."
-        counts = {
-            "here already": len(changes.same),
-            "changed or undone since the last import": len(changes.overruled),
-            "doubtful": len(self.doubtful),
-            "not in the catalogue": len(self.unknown),
-            "without a rating": self.unrated,
-        }
-        left = ", ".join(f"{count:,} {why}" for why, count in counts.items() if count)
-        return f"{text} Left out: {left}." if left else text
-
 
 def read_own_ratings(
     source: str | PathLike[str] | bytes, dataset: Dataset, name: str = "the file"
@@ -75,7 +65,7 @@ def read_own_ratings(
     if isinstance(source, bytes):
         whole = read_export(source, name)
     else:
-        whole = read_export(Path(source), str(source))
+        whole = read_export(user_path(source), str(source))
     if len(whole) > MOST_ROWS:
         raise InputError(f"{whole.name} has over the limit of {MOST_ROWS:,} rows for one person")
     if (user := whole.find(*USER)) and len(set(whole.text(user))) > 1:
@@ -93,30 +83,9 @@ def read_own_ratings(
         if found.taken:
             own.ratings.pop(items[0], None)
             own.ratings[items[0]] = rating
-        if not found.taken or found.doubt > SURE:
+        if not found.taken or found.penalty > SURE:
             (own.close if found.taken else own.doubtful if items else own.unknown).append(row)
     return own
-
-
-def write_own_ratings(
-    path: Path,
-    catalogue: Catalogue,
-    ratings: Mapping[str, float],
-    ever: Set[tuple[str, float | None]] = frozenset(),
-) -> None:
-    """Only an unedited table of ratings that were `ever` given here is replaced."""
-    ours = {(item, catalogue.title(item), rating) for item, rating in {*ever, *ratings.items()}}
-
-    def is_export(file: Path) -> bool:
-        with suppress(InputError):
-            if (table := read_file(file)).columns == _EXPORTED:
-                given = table.numbers("rating").tolist()
-                found = list(zip(table.text("id"), table.text("title"), given, strict=True))
-                return ours >= set(found) and is_as_written(file, _EXPORTED, found)
-        return False
-
-    rows = [(item, catalogue.title(item), float(rating)) for item, rating in ratings.items()]
-    write_table(path, _EXPORTED, rows, own=is_export)
 
 
 def _rated(table: Table, site: Site | None, dataset: Dataset) -> tuple[Table, Array]:
@@ -135,8 +104,10 @@ def _rated(table: Table, site: Site | None, dataset: Dataset) -> tuple[Table, Ar
 
 
 def _entries(table: Table, site: Site | None, catalogue: Catalogue) -> list[Entry]:
+    """What each row says about its item."""
+
     def cells(*names: str) -> tuple[str, ...]:
-        return lines(table, table.find(*names)) or ("",) * len(table)
+        return printable_column(table, table.find(*names)) or ("",) * len(table)
 
     links = read_links(table)
     if site and site.book_id:
@@ -158,7 +129,7 @@ def _entries(table: Table, site: Site | None, catalogue: Catalogue) -> list[Entr
             author=authors[row],
             id=ids[row],
             links={scheme: keys[row] for scheme, keys in links.items() if keys[row]},
-            site_lists=site.lists if site else None,
+            kind=site.kind if site else None,
             is_film=not _NOT_A_FILM.search(kinds[row]),
         )
         for row in range(len(table))
@@ -166,7 +137,7 @@ def _entries(table: Table, site: Site | None, catalogue: Catalogue) -> list[Entr
 
 
 def _times(table: Table, site: Site | None) -> Array:
-    """Dates only order the rows, so those that cannot be read stop nothing. Undated come first."""
+    """Each row's time, -inf if it has none. Times only order rows, so a bad column is ignored."""
     times = np.full(len(table), np.nan)
     for column in filter(None, map(table.find, site.dates if site else TIME)):
         with suppress(InputError):
@@ -175,6 +146,7 @@ def _times(table: Table, site: Site | None) -> Array:
 
 
 def _name(entry: Entry) -> str:
+    """The entry as it is shown to the person."""
     if not entry.titles:
         return f"id {one_line(entry.id) or next(iter(entry.links.values()), '(none)')}"
     year = "" if entry.year is None or str(entry.year) in entry.titles[0] else f" ({entry.year})"

@@ -1,4 +1,4 @@
-"""The exports of the sites where people keep their ratings."""
+"""The files that Letterboxd, IMDb, Goodreads and MovieLens export a person's ratings in."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.recommend.data import Scale
 from sagrs.recommend.data.files import read_file, unpacked
-from sagrs.recommend.data.wording import BOOKS, FILMS, Wording
+from sagrs.recommend.data.item_kinds import BOOKS, FILMS, ItemKind
 from sagrs.tables import Table
 
 MOST_BYTES = 100 * 10**6
@@ -18,16 +18,18 @@ MOST_BYTES = 100 * 10**6
 
 @dataclass(frozen=True)
 class Site:
+    """The layout of a site's export."""
+
     name: str
-    signs: tuple[str, ...]  # columns, any of which gives the site away
+    own_columns: tuple[str, ...]  # any of these identifies the site
     ratings: tuple[str, ...]  # the names that its column of ratings has had
     scale: Scale
     dates: tuple[str, ...] = ()  # a row's first that is filled counts
-    lists: Wording = FILMS
-    book_id: str | None = None
+    kind: ItemKind = FILMS
+    book_id: str | None = None  # the column of the site's own ids
 
     def converted(self, ratings: Array, to: Scale) -> Array:
-        """Eight out of ten is four out of five. Halves are kept, even on a scale of whole stars."""
+        """The site's ratings on another scale: 8 of 10 is 4 of 5, and 7 of 10 is 3.5."""
         if to.is_thumbs:
             return np.where(ratings > self.scale.middle, to.high, to.low)
         if 0 <= to.low <= 1 < to.high:
@@ -52,7 +54,7 @@ SITES = (
         ("my rating",),
         Scale(1, 5, 1),
         ("date read", "date added"),
-        lists=BOOKS,
+        kind=BOOKS,
         book_id="book id",
     ),
 )
@@ -61,9 +63,10 @@ _MOVIELENS_COLUMNS = ("movie id", "imdb id", "tmdb id", "average rating")
 
 
 def site_of(table: Table) -> Site | None:
+    """The site that wrote the table, if its columns show one."""
     if all(map(table.find, _MOVIELENS_COLUMNS)):
         return MOVIELENS
-    return next((site for site in SITES if table.find(*site.signs)), None)
+    return next((site for site in SITES if table.find(*site.own_columns)), None)
 
 
 def read_export(source: Path | bytes, name: str) -> Table:

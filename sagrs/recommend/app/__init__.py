@@ -1,0 +1,1 @@
+"""What the terminal and the web page share: a person's saved answers, and the controller."""

@@ -1,0 +1,177 @@
+"""The controller of the terminal and the page: all that either shows, and all that it can do."""
+
+import secrets
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sagrs.errors import InputError
+from sagrs.recommend.app.merging import Merge, merge
+from sagrs.recommend.app.store import Answer, AnswerStore, State, latest_answers
+from sagrs.recommend.app.views import ItemView
+from sagrs.recommend.data.catalogue import ANY_YEAR, Years
+from sagrs.recommend.recommender import Recommender
+
+MATCHES_SHOWN = 8  # of a search
+GUESSES_SHOWN = 4  # for a doubtful row of an import
+TASTES_SHOWN = 10
+
+
+class ConflictError(InputError):
+    """Another window has answered about this item since it was shown."""
+
+
+class Window(NamedTuple):
+    """A tab or a terminal."""
+
+    name: str
+    opened: int  # the number of the latest answer when it opened
+
+
+class Controller:
+    """Keeps a session in step with a store of answers, which any number of windows may share.
+
+    Every answer goes to the store first, and reaches the session through `refresh`.
+    """
+
+    def __init__(self, recommender: Recommender, store: AnswerStore, seed: int | None = None):
+        self.dataset, self.catalogue = recommender.dataset, recommender.catalogue
+        self.scale, self.store, self._recommender = recommender.scale, store, recommender
+        self._seed = int(np.random.default_rng().integers(2**32)) if seed is None else seed
+        self.session = recommender.session(self._seed)
+        self._latest: dict[str, Answer] = {}
+        self._revision: object = None
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Tell the session what has changed in the store."""
+        if (revision := self.store.revision()) == self._revision:
+            return
+        before, latest = self._latest, latest_answers(self.store.log())
+        if len(undone := before.keys() - latest.keys()) > 1:  # a new session is then quicker
+            self.session, before = self._recommender.session(self._seed), {}
+        for item in [*undone, *self.session.offered]:
+            self.session.forget(item)
+        # An answer's weight goes by its age, so all from the first change on are told in order.
+        unchanged = True
+        for item, answer in latest.items():
+            if unchanged := unchanged and before.get(item) == answer:
+                continue
+            if answer.state == "removed":
+                self.session.forget(item)
+            elif answer.rating is None:
+                self.session.skip(item)
+            else:
+                self.session.rate(item, answer.rating)
+        self._latest, self._revision = latest, revision
+
+    def open_window(self) -> Window:
+        """A name for a new tab or terminal, under which its answers are saved."""
+        return Window(secrets.token_hex(6), max((a.number for a in self.store.log()), default=0))
+
+    # What is shown
+
+    @property
+    def has_ratings(self) -> bool:
+        """Whether this person or anyone in the data has rated anything."""
+        return bool(len(self.dataset.ratings) or self.items("rated"))
+
+    def items(self, state: State) -> list[str]:
+        """The items whose latest answer is of this kind, oldest first."""
+        return [item for item, answer in self._latest.items() if answer.state == state]
+
+    def question(self) -> ItemView | None:
+        """The item to ask about, until it is answered. None when there are no more."""
+        offered = self.session.offered or self.session.suggest(1)
+        return self.view(offered[0]) if offered else None
+
+    def recommendations(
+        self, count: int, tags: Sequence[str] = (), years: Years = ANY_YEAR
+    ) -> list[ItemView]:
+        """The best items that are not dismissed. Without any ratings there is no order, so none."""
+        among = self.catalogue.select(tags, years) if tags or years != ANY_YEAR else None
+        dismissed = set(self.items("dismissed"))
+        best = self.session.recommend(count + len(dismissed), among) if self.has_ratings else []
+        return self._explained([item for item in best if item not in dismissed][:count])
+
+    def search(self, text: str) -> list[ItemView]:
+        return self.views(self._recommender.search(text, MATCHES_SHOWN))
+
+    def history(self, count: int, text: str = "", state: State = "rated") -> list[ItemView]:
+        """The person's answers of one kind: the newest first, or those that match the text."""
+        items = self.items(state)[::-1]
+        if text.strip():
+            items = self.catalogue.search(text, count, among=items)
+        return self.views(items[:count])
+
+    def views(self, items: Iterable[str]) -> list[ItemView]:
+        """These items without predictions or reasons, which cost more."""
+        return [ItemView.of(self.catalogue, item, self._latest.get(item)) for item in items]
+
+    def view(self, item: str) -> ItemView:
+        """The item with its prediction and reasons."""
+        return self._explained([item])[0]
+
+    def undoable(self, window: Window) -> Answer | None:
+        """The latest answer that the window gave itself, or that was there when it opened."""
+        for answer in reversed(self._latest.values()):
+            if answer.window == window.name or answer.number <= window.opened:
+                return answer
+        return None
+
+    def describe(self, answer: Answer) -> str:
+        """The answer in words, such as 'rated 4' or 'not seen'."""
+        if answer.rating is None:
+            return self.catalogue.kind.skipped if answer.state == "skipped" else answer.state
+        if self.scale.is_thumbs:
+            return "liked" if answer.rating >= self.scale.middle else "disliked"
+        return f"rated {answer.rating:g}"
+
+    # What can be done
+
+    def answer(self, item: str, said: float | State, version: int, window: Window) -> None:
+        """Save a rating or another answer, given to a view of the item that had this `version`."""
+        if not isinstance(said, str):
+            self.scale.check_entered(said)
+        with self._unless_changed(item, version):
+            self.store.append(item, said, window.name)
+
+    def undo(self, item: str, number: int) -> ItemView:
+        """Take back the answer with this number, if it is still the latest about its item."""
+        with self._unless_changed(item, number):
+            self.store.undo(number)
+        return self.view(item)
+
+    def import_ratings(
+        self, ratings: Mapping[str, float], window: Window, overwrite: bool = False
+    ) -> Merge:
+        result = merge(self.store, ratings, window.name, overwrite)
+        self.refresh()
+        return result
+
+    def undo_import(self, batch: int) -> None:
+        with self.store.transaction():
+            self.store.undo_batch(batch)
+        self.refresh()
+
+    @contextmanager
+    def _unless_changed(self, item: str, version: int) -> Iterator[None]:
+        """A transaction that fails unless the item still has this version (optimistic locking)."""
+        title = self.catalogue.label(item)
+        with self.store.transaction():
+            self.refresh()
+            now = self._latest.get(item)
+            if (now.number if now else 0) != version:
+                change = f"is now {self.describe(now)}" if now else "had its answer undone"
+                raise ConflictError(f"Nothing was changed: {title} {change}, in another window.")
+            yield
+        self.refresh()
+
+    def _explained(self, items: list[str]) -> list[ItemView]:
+        predicted = self.session.predict(items).tolist()
+        whys = self.session.explain_all(items) if self.has_ratings else [""] * len(items)
+        parts = zip(self.views(items), predicted, whys, strict=True)
+        return [replace(view, predicted=rating, why=why) for view, rating, why in parts]

@@ -1,0 +1,66 @@
+"""Merges imported ratings into the saved answers, keeping what the person has changed since."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from sagrs.recommend.app.store import AnswerStore, latest_answers
+from sagrs.recommend.importing import OwnRatings
+
+
+@dataclass(frozen=True)
+class Merge:
+    """What an import did with each of its items."""
+
+    batch: int  # its number, by which it can be undone
+    new: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    same: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)  # as the person edited them after an import
+
+    @property
+    def taken(self) -> int:
+        return len(self.new) + len(self.changed)
+
+    def summary(self, own: OwnRatings) -> str:
+        """What became of all the rows of the imported file, in a sentence or two."""
+        text = f"Imported {self.taken:,} rating{'' if self.taken == 1 else 's'}"
+        text += f" from {own.site}" if own.site else ""
+        text += f", {len(self.changed):,} in place of earlier ones." if self.changed else "."
+        counts = {
+            "here already": len(self.same),
+            "changed or undone since the last import": len(self.kept),
+            "doubtful": len(own.doubtful),
+            "not in the catalogue": len(own.unknown),
+            "without a rating": own.unrated,
+        }
+        left = ", ".join(f"{count:,} {why}" for why, count in counts.items() if count)
+        return f"{text} Left out: {left}." if left else text
+
+
+def merge(
+    store: AnswerStore, ratings: Mapping[str, float], window: str, overwrite: bool = False
+) -> Merge:
+    """Save the ratings that say something new: all of them or, if one is not valid, none.
+
+    A rating that was imported before does not replace what the person has changed, removed or
+    undone since, unless `overwrite` is set.
+    """
+    with store.transaction():
+        log, result = store.log(), Merge(store.new_batch())
+        latest = latest_answers(log)
+        last_imported = {a.item: a.rating for a in log if a.batch is not None}
+        # Format 1, which has no windows, did not record which answers were imported.
+        ever_imported = {(a.item, a.rating) for a in log if a.batch is not None or a.window is None}
+        for item, rating in ratings.items():
+            now = latest.get(item)
+            present = now.rating if now else None
+            unedited = now and now.batch is not None and present == last_imported[item]
+            kept = (item, rating) in ever_imported and not (unedited or overwrite)
+            if present == rating or kept:
+                (result.same if present == rating else result.kept).append(item)
+                if last_imported.get(item) != rating:  # no change, but the next import must know
+                    store.append(item, rating, window, result.batch, undone=True)
+            else:
+                (result.new if present is None else result.changed).append(item)
+                store.append(item, rating, window, result.batch)
+    return result
