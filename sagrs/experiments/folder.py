@@ -9,7 +9,6 @@ from pathlib import Path
 
 from sagrs.errors import InputError
 from sagrs.files import anything, check_writable, digest, unchanged, write_file
-from sagrs.report.ownership import unsealed_title
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +24,6 @@ class Folder:
         self.path, self._title = Path(path), title
         self._digests: dict[str, list[str]] = {}
         self._shown: set[str] = set()
-        self._unlisted = unsealed_title(self.path / PAGE) == title
         if (manifest := self.path / MANIFEST).exists():
             try:
                 kept = json.loads(manifest.read_bytes())
@@ -39,11 +37,10 @@ class Folder:
         """Refuse, before any run, if one of these files could not be written afterwards."""
         self.path.mkdir(parents=True, exist_ok=True)
         for name in (PAGE, *names):
-            own = anything if self._unlisted else unchanged(self._digests.get(name, ()))
-            check_writable(self.path / name, own, WAY_OUT)
+            check_writable(self.path / name, unchanged(self._digests.get(name, ())), WAY_OUT)
 
     def shows_more_than(self, shown: set[str]) -> bool:
-        return (self.path / PAGE).exists() and (self._unlisted or not self._shown <= shown)
+        return (self.path / PAGE).exists() and not self._shown <= shown
 
     def write(self, files: Mapping[str, bytes], shown: set[str]) -> Path:
         """Returns the page's path. Earlier files that show something else move to a subfolder."""

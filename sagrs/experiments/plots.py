@@ -13,7 +13,7 @@ from sagrs.experiments.cases import PRECISION
 from sagrs.experiments.runs import Run, by_method
 from sagrs.experiments.scores import STEPS, targets_reached
 from sagrs.report.labels import labels
-from sagrs.report.style import COLOURS, GREY, boxes, dress, legend, logarithmic, name_rows
+from sagrs.report.style import COLOURS, GREY, boxes, legend, logarithmic, name_rows, style_axes
 
 Looks = Mapping[str, dict[str, Any]]
 
@@ -41,7 +41,7 @@ def plot_convergence(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
     if runs[0].is_error:
         logarithmic(ax.yaxis)
     ax.margins(x=0)
-    dress(ax, "evaluations", f"{runs[0].measure} so far")
+    style_axes(ax, "evaluations", f"{runs[0].measure} so far")
 
 
 def plot_final_scores(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
@@ -68,7 +68,7 @@ def _boxes_by_method(samples: Mapping[str, Any], style: Looks, ax: Axes, measure
     for place, (name, look) in enumerate(style.items()):
         layout = {"positions": [place], "widths": 0.6, "orientation": "horizontal"}
         boxes(ax, [samples[name]], look["color"], **layout)
-    name_rows(dress(ax, measure), list(style))
+    name_rows(style_axes(ax, measure), list(style))
 
 
 def plot_targets(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
@@ -80,7 +80,7 @@ def plot_targets(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
     legend(ax)
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.set_xlim(0, evaluations[-1])
-    dress(ax, "evaluations", "targets reached", f"{runs[0].dim} dimensions")
+    style_axes(ax, "evaluations", "targets reached", f"{runs[0].dim} dimensions")
 
 
 def _drawable(scores: Any, like: Run) -> Array:

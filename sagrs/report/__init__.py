@@ -3,11 +3,16 @@
 from sagrs.errors import InputError
 
 try:
-    from sagrs.report.failures import plot_failures
-    from sagrs.report.front import plot_along_front, plot_front, plot_hypervolume
+    from sagrs.report.front_plots import plot_along_front, plot_front, plot_hypervolume
     from sagrs.report.landscape import Landscape
     from sagrs.report.landscape_plots import plot_importance, plot_slice
-    from sagrs.report.progress import plot_curves, plot_predictions, plot_progress, plot_residuals
+    from sagrs.report.run_plots import (
+        plot_curves,
+        plot_failures,
+        plot_predictions,
+        plot_progress,
+        plot_residuals,
+    )
     from sagrs.report.study_page import write_report
 except ModuleNotFoundError as error:
     raise InputError(f"{error.name} is missing: install sagrs with its `report` extra") from error

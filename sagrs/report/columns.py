@@ -1,27 +1,30 @@
 """Where trials lie along one column of the space."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from sagrs.arrays import Array
 from sagrs.errors import unknown
+from sagrs.report.readings import Readings
 from sagrs.space import Real, Space
+from sagrs.trial import Trial
 
 ABSENT = "(does not apply)"
 
 
-def places(
-    space: Space, column: str, table: Sequence[dict[str, Any]]
+def positions(
+    readings: Readings, column: str, trials: Sequence[Trial]
 ) -> tuple[Array, list[str] | None]:
-    """For flattened settings, the column's numbers; or its options, and each one's place in them.
+    """Each trial's position along a column, and the column's options if it is not numeric.
 
-    A number is NaN where its variable does not apply.
+    A position is the trial's number there, NaN if it has none, or the index of its option.
     """
+    space = readings.space
     if column not in space.columns:
         raise unknown("variable", column, space.columns)
-    variable, cells = space.variables[space.columns[column][0]], [row[column] for row in table]
+    variable = space.variables[space.columns[column][0]]
+    cells = [readings.cells(trial)[column] for trial in trials]
     kinds = {type(cell) for cell in cells if cell is not None or not variable.when}
     ranged = isinstance(variable, Real) or getattr(variable, "ordered", False)
     if kinds == {float} or (ranged and kinds and kinds <= {int, float}):
@@ -32,7 +35,7 @@ def places(
 
 
 def is_logarithmic(space: Space, column: str, numbers: Array) -> bool:
-    """As its range says; and for a list of numbers, if they span decades."""
+    """Whether a column needs a log scale: its range has one, or its options span decades."""
     variable = space.variables[space.columns[column][0]]
     if getattr(variable, "ordered", False):
         return bool(0 < np.nanmin(numbers) < np.nanmax(numbers) / 100)

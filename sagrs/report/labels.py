@@ -10,12 +10,12 @@ LONGEST = 40
 
 
 def label(name: object, longest: int = LONGEST) -> str:
-    """One name, safe from being read as a formula. A long one loses its middle."""
+    """A name as a label that matplotlib never takes for a formula; shortened if it is long."""
     return labels([name], longest)[0]
 
 
 def labels(names: Iterable[object], longest: int = LONGEST, width: int = 0) -> list[str]:
-    """Names that stand together, in lines of `width`. Each keeps what tells it from the others."""
+    """Several names as labels, in lines of `width`. Shortened ones keep the part that differs."""
     texts = ["".join(c if c.isprintable() else " " for c in str(name)) for name in names]
     if max(map(len, texts), default=0) > longest:
         texts = _without_shared_words(texts)
@@ -30,11 +30,11 @@ def labels(names: Iterable[object], longest: int = LONGEST, width: int = 0) -> l
         if counts[text] > 1:
             seen[text] += 1
             short[place] = f"{text} ({seen[text]})"
-    return [wrapped(text, width).replace("$", r"\$") for text in short]
+    return [_wrapped(text, width).replace("$", r"\$") for text in short]
 
 
-def wrapped(text: str, width: int) -> str:
-    """In lines of at most `width`, broken after a separator where there is one."""
+def _wrapped(text: str, width: int) -> str:
+    """The text in lines of at most `width`, broken after a separator where there is one."""
     if not width or len(text) <= width:
         return text
     lines = [""]
@@ -65,4 +65,4 @@ def _without_middle(text: str, longest: int) -> str:
 def _around(text: str, place: int, longest: int) -> str:
     start = min(max(place - longest // 3, 0), len(text) - longest + 2)
     end = start + longest - 2
-    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+    return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")

@@ -1,7 +1,7 @@
 """What the model of one output shows over the whole space: shares of the variation, and slices."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,9 +13,9 @@ from sagrs.errors import InputError, unknown
 from sagrs.loop.result import Result
 from sagrs.report import moves
 from sagrs.report.columns import is_logarithmic
-from sagrs.report.hazards import Hazards
 from sagrs.report.readings import Readings, as_readings
-from sagrs.report.values import LARGEST, penalties
+from sagrs.report.risks import Risks
+from sagrs.report.values import LARGEST, outliers, penalties
 from sagrs.space import Mixture, Permutation, Real, Subset
 from sagrs.strategies.presets import encoding_for
 
@@ -23,6 +23,7 @@ FEWEST_RESULTS = 5
 SAMPLES, ALL_SAMPLES = 1024, 100_000  # for the total effect of one column, and of all together
 FEWEST_SAMPLES = 64
 FOLDS = 5
+ENOUGH_HELD_OUT = 200  # cells, after which the remaining folds are skipped
 CELL = 0.02  # in unit coordinates: results that share a cell this wide are held out together
 MOST_TICKS = 150
 MOST_OPTIONS = 10  # in a slice through a choice, a table's rows or a list
@@ -33,45 +34,53 @@ class Slice:
     """Predictions along one column, with everything else as in one trial's setting."""
 
     column: str
-    settings: list[Any]
+    settings: list[Any]  # the column's value at each prediction
     mean: Array
     std: Array  # of a new reading
-    best: Any  # that trial's own
-    ordered: bool  # numbers, as against options
-    log: bool = False
-    avoided: dict[str, Mask] = field(default_factory=dict)  # by the reason: "infeasible", ...
-    trial: int = 0  # the best in which the variable applies
-    measured: float = np.nan  # in that trial
-    tried: Sequence[float] = ()  # where results lie along an ordered column
-    left_out: int = 0  # options that are predicted to be worse than all these
+    best: Any  # the column's value in that trial
+    ordered: bool  # whether the values are numbers on a scale, and not options
+    log: bool  # whether that scale is logarithmic
+    avoided: dict[str, Mask]  # where a trial is expected to be "infeasible", "failed", ...
+    trial: int  # its number; it is the best trial in which the variable applies
+    measured: float  # that trial's value
+    tried: Sequence[float]  # where results lie along an ordered column
+    left_out: int  # how many more options there are, all predicted to be worse
 
 
 class Landscape:
-    """The model behind `predict`, fitted to every reading of an output but the plain penalties."""
+    """A surrogate of one output, fitted to all its readings but penalties and outliers.
+
+    Args:
+        result: of a run or a study.
+        surrogate: any surrogate plugin; by default that of `Optimizer.predict`.
+        output: its name; by default the first objective.
+    """
 
     def __init__(
         self, result: Result | Readings, surrogate: Any = None, output: str | None = None
     ) -> None:
         self.readings = readings = as_readings(result)
-        self.space, self.output = readings.space, readings.named(output)
-        self._surrogate, self._maximize = surrogate, readings.maximises(self.output)
-        if not readings.has_coordinates:
+        self.space, self.output = readings.space, readings.chosen_output(output)
+        self._surrogate, self._sign = surrogate, -1 if readings.maximises(self.output) else 1
+        if not readings.has_variables:
             raise InputError("a study of whole individuals has no variables to vary one by one")
         values = readings.values(self.output)
-        self.penalised = penalties(values, self._maximize)  # for each of the readings' rows
-        self._rows = np.flatnonzero(readings.placed & np.isfinite(values) & ~self.penalised)
-        self.points, self.values = readings.genomes[self._rows], values[self._rows]
-        self.values = self.values.clip(-LARGEST, LARGEST)
-        if (count := len(self.values)) < FEWEST_RESULTS:
-            early = "it is too early to say: " * (len(values) < FEWEST_RESULTS)
-            raise InputError(
-                f"{early}a surrogate needs {FEWEST_RESULTS} results to learn from, and has {count}"
-            )
+        self.penalised = penalties(values, self._sign < 0)  # for each of the readings' rows
+        rows = np.flatnonzero(readings.placed & np.isfinite(values) & ~self.penalised)
+        if len(rows) < FEWEST_RESULTS:
+            lack = f"a surrogate needs {FEWEST_RESULTS} results to learn from, and has {len(rows)}"
+            early = len(values) < FEWEST_RESULTS
+            raise InputError(f"it is too early to say: {lack}" if early else lack)
+        points, values = readings.genomes[rows], values[rows].clip(-LARGEST, LARGEST)
+        cells = _distinct(np.round(points / CELL))
+        far = outliers(self._sign * values, points, cells)
+        self.outliers, self._rows = rows[far], rows[~far]  # both are rows of the readings
+        self.points, self.values, self._cells = points[~far], values[~far], cells[~far]
         self._unit = np.ptp(self.values)  # the model's, in which nothing overflows
         if not self._unit:
             raise InputError(f"all {len(self.values)} results are {self.values[0]:.15g}")
         self._columns = moves.movable(self.space)
-        self.settings = len(np.unique(self.points, axis=0))  # how many differ
+        self.settings = int(_distinct(self.points).max()) + 1  # how many differ
         if not self._columns or self.settings == 1:
             raise InputError("all the results are of one setting")
         self._model = self._fit(np.arange(len(self.values)))
@@ -81,8 +90,8 @@ class Landscape:
         return Predictor(encoding_for(self.space), *results, self._surrogate, self.readings.noisy)
 
     @cached_property
-    def hazards(self) -> Hazards:
-        return Hazards(self.readings, self._surrogate, self.penalised)
+    def risks(self) -> Risks:
+        return Risks(self.readings, self._surrogate, self.penalised | self.readings.penalised)
 
     @property
     def noise(self) -> float:
@@ -91,19 +100,22 @@ class Landscape:
 
     @cached_property
     def explained(self) -> float:
-        """The share of the variance that the surrogate predicts in results it is not shown.
+        """The share of the variance that the surrogate predicts in cross-validation.
 
         A cell counts once, or a search's crowd of results near the optimum would decide it.
         """
-        cells = np.unique(np.round(self.points / CELL), axis=0, return_inverse=True)[1].ravel()
-        folds, errors = cells % FOLDS, self.values - self.values.mean()
+        folds, errors = self._cells % FOLDS, self.values - self.values.mean()
+        weights, shares = np.zeros(len(folds)), 1 / np.bincount(self._cells)[self._cells]
         for held_out in (folds == fold for fold in np.unique(folds)):
             if np.count_nonzero(~held_out) > 1:
                 predicted = self._fit(np.flatnonzero(~held_out)).predict(self.points[held_out])
                 errors[held_out] = self.values[held_out] - self._unit * predicted
-        weights = 1 / np.bincount(cells)[cells]
-        spread = self.values - np.average(self.values, weights=weights)
-        missed, total = (weights @ (each / self._unit) ** 2 for each in (errors, spread))
+            weights[held_out] = shares[held_out]
+            if weights.sum() >= ENOUGH_HELD_OUT:
+                break
+        spread = self.values - np.average(self.values, weights=shares)
+        missed = np.average((errors / self._unit) ** 2, weights=weights)
+        total = np.average((spread / self._unit) ** 2, weights=shares)
         return float(np.fmax(1 - missed / total, 0))
 
     @cached_property
@@ -125,25 +137,16 @@ class Landscape:
         total = sum(effects.values()) or 1.0
         return {name: effects[name] / total for name in sorted(effects, key=lambda n: -effects[n])}
 
-    def columns(self, name: str) -> list[str]:
-        """What can be sliced of a variable: itself, or each part of a mixture."""
-        return [column for column, (owner, _) in self._columns.items() if owner == name]
-
-    def _tried(self, column: str) -> list[float]:
-        rows = self._rows[self.readings.inside[self._rows]]
-        trials = (self.readings.trials[row] for row in rows[:: len(rows) // MOST_TICKS + 1])
-        cells = {self.space.flatten(trial.setting)[column] for trial in trials}
-        return sorted(cells - {None})
-
     def can_slice(self, column: str) -> bool:
-        return self.readings.best_with(self._columns[column][0]) is not None
+        """Whether some result has this column; a conditional variable may apply in none."""
+        return self.readings.best_row(self._columns[column][0]) is not None
 
     def slice(self, column: str) -> Slice:
-        """Predictions are NaN where a rule is broken."""
+        """The predictions along a column through the best setting; NaN where a rule is broken."""
         if column not in self._columns:
             raise unknown("variable", column, self._columns)
         (name, part), space = self._columns[column], self.space
-        variable, row = space.variables[name], self.readings.best_with(name)
+        variable, row = space.variables[name], self.readings.best_row(name)
         if row is None:
             raise InputError(f"{column} applies in no result yet")
         trial, centre = self.readings.trials[row], self.readings.genomes[row]
@@ -155,12 +158,8 @@ class Landscape:
         mean, std = self._unit * np.array(self._model.predict_with_std(points))
         mean = np.where(space.allows(points), mean, np.nan)
         ordered = isinstance(variable, Real | Mixture) or getattr(variable, "ordered", False)
-        rows = np.arange(len(points))
-        if not ordered:
-            losses = -mean if self._maximize else mean
-            own = (points == centre).all(axis=1)
-            rows = np.lexsort((losses, ~own))[: min(MOST_OPTIONS, np.isfinite(mean).sum())]
-            rows = rows[losses[rows].argsort(kind="stable")]
+        own = (points == centre).all(axis=1)
+        rows = np.arange(len(points)) if ordered else _best_options(self._sign * mean, own)
         if names:
             settings, best = [names[row] for row in rows], names[0]
         else:  # a table's row goes by its first cell
@@ -176,9 +175,25 @@ class Landscape:
             best,
             ordered,
             log=ordered and is_logarithmic(space, column, np.array(settings)),
-            avoided=self.hazards.at(points[rows], space.slices[name]),
+            avoided=self.risks.along(points[rows], space.slices[name]),
             trial=trial.number,
             measured=np.nan if self.penalised[row] else self.readings.values(self.output)[row],
             tried=self._tried(column) if ordered else (),
             left_out=max(np.isfinite(mean).sum() - len(rows), 0),
         )
+
+    def _tried(self, column: str) -> list[float]:
+        rows = self._rows[self.readings.inside[self._rows]]
+        trials = (self.readings.trials[row] for row in rows[:: len(rows) // MOST_TICKS + 1])
+        return sorted({self.readings.cells(trial)[column] for trial in trials} - {None})
+
+
+def _distinct(points: Array) -> Indices:
+    """A number for each point, which equal points share."""
+    return np.unique(points, axis=0, return_inverse=True)[1].ravel()
+
+
+def _best_options(losses: Array, own: Mask) -> Indices:
+    """The few allowed options with the lowest losses, and always the trial's own; best first."""
+    rows = np.lexsort((losses, ~own))[: min(MOST_OPTIONS, np.isfinite(losses).sum())]
+    return rows[losses[rows].argsort(kind="stable")]

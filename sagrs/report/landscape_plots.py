@@ -6,11 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from sagrs.arrays import Array
 from sagrs.loop.result import Result
-from sagrs.report.hazards import FAILED, PENALISED, STOPPED
 from sagrs.report.labels import label
 from sagrs.report.landscape import Landscape, Slice
 from sagrs.report.readings import INFEASIBLE
+from sagrs.report.risks import FAILED, PENALISED, STOPPED
 from sagrs.report.style import (
     AMBER,
     BLUE,
@@ -19,12 +20,12 @@ from sagrs.report.style import (
     INK,
     RED,
     dots,
-    dress,
     legend,
     logarithmic,
     name_options,
     name_rows,
     new_axes,
+    style_axes,
     whole_numbers,
 )
 
@@ -38,11 +39,16 @@ SHADES = {
 
 
 def plot_importance(source: Result | Landscape, ax: Axes | None = None) -> Axes:
-    """Each variable's share of the variation that the surrogate sees over the whole space."""
+    """Draw each variable's share of the variation that the surrogate sees over the space.
+
+    Args:
+        source: a result, or a Landscape that is fitted to one.
+        ax: the axes to draw on; by default those of a new figure.
+    """
     landscape = _landscape(source)
     shares = dict(list(landscape.importance.items())[:MOST_BARS])
-    several = len(landscape.readings.roles.objectives) > 1
-    ax = dress(new_axes(ax), "share of the variation", title=label(landscape.output) * several)
+    title = label(landscape.output) if landscape.readings.several_objectives else ""
+    ax = style_axes(new_axes(ax), "share of the variation", title=title)
     bars = ax.barh(range(len(shares)), list(shares.values()), height=0.65, color=BLUE)
     ax.bar_label(bars, fmt="{:.0%}", padding=4, color=INK, fontsize=9)
     ax.set_xlim(0, 1.25 * max(shares.values()) or 1)
@@ -53,21 +59,28 @@ def plot_importance(source: Result | Landscape, ax: Axes | None = None) -> Axes:
 
 
 def plot_slice(source: Result | Landscape, variable: str, ax: Axes | None = None) -> Axes:
-    """The surrogate along one variable through the best setting, give or take two deviations."""
+    """Draw the surrogate along one variable through the best setting, ± two deviations.
+
+    Args:
+        source: a result, or a Landscape that is fitted to one.
+        variable: its name, or for a part of a mixture "blend.water".
+        ax: the axes to draw on; by default those of a new figure.
+    """
     landscape = _landscape(source)
     return draw_slice(landscape, landscape.slice(variable), new_axes(ax))
 
 
 def draw_slice(landscape: Landscape, cut: Slice, ax: Axes) -> Axes:
-    readings = landscape.readings
-    remarks = [f"the best {len(cut.mean)} of {len(cut.mean) + cut.left_out}"] * bool(cut.left_out)
-    if cut.trial != readings.numbers[readings.best_with()]:
+    readings, remarks = landscape.readings, []
+    if cut.left_out:
+        remarks.append(f"the best {len(cut.mean)} of {len(cut.mean) + cut.left_out}")
+    if cut.trial != readings.numbers[readings.best_row()]:
         remarks.append(f"in trial {cut.trial}")
     name = label(cut.column) + (f" ({', '.join(remarks)})" if remarks else "")
-    dress(ax, name, f"predicted {label(readings.title(landscape.output), 24)}")
+    style_axes(ax, name, f"predicted {label(readings.title(landscape.output), 24)}")
     places = np.array(cut.settings, float) if cut.ordered else np.arange(len(cut.mean), dtype=float)
     if cut.ordered:
-        ax.plot(cut.settings, cut.mean, color=BLUE, lw=1.8, marker="o" * (len(cut.mean) < 20), ms=4)
+        ax.plot(places, cut.mean, "o-" if len(places) < 20 else "-", color=BLUE, lw=1.8, ms=4)
         band = cut.mean - 2 * cut.std, cut.mean + 2 * cut.std
         ax.fill_between(places, *band, color=BLUE, alpha=0.15, lw=0)
         along_bottom = {"transform": ax.get_xaxis_transform(), "marker": "|", "ms": 5, "mew": 0.8}
@@ -83,6 +96,12 @@ def draw_slice(landscape: Landscape, cut: Slice, ax: Axes) -> Axes:
         place = cut.best if cut.ordered else cut.settings.index(cut.best)
         ax.axvline(place, color=INK, lw=1, ls="--", zorder=1)
         ax.plot(place, cut.measured, "D", color=INK, mfc="none", ms=6, label="measured")
+    _shade_risks(ax, cut, places)
+    legend(ax)
+    return ax
+
+
+def _shade_risks(ax: Axes, cut: Slice, places: Array) -> None:
     ends = places[[0, -1]] + (0 if cut.ordered else np.array([-0.5, 0.5]))
     edges = np.r_[ends[0], places[1:] / 2 + places[:-1] / 2, ends[1]]
     for reason, avoided in cut.avoided.items():
@@ -91,8 +110,6 @@ def draw_slice(landscape: Landscape, cut: Slice, ax: Axes) -> Axes:
         runs = np.flatnonzero(np.diff(np.r_[False, avoided, False])).reshape(-1, 2)
         for count, (start, end) in enumerate(runs):
             ax.axvspan(edges[start], edges[end], label=None if count else name, **look)
-    legend(ax)
-    return ax
 
 
 def _landscape(source: Result | Landscape) -> Landscape:

@@ -5,33 +5,37 @@ from functools import partial
 from typing import Any
 
 from sagrs.errors import InputError
-from sagrs.report.failures import telling_columns
+from sagrs.report.causes import explaining_columns
 from sagrs.report.landscape import Landscape
 from sagrs.report.landscape_plots import MOST_BARS, draw_slice, plot_importance
 from sagrs.report.page import Block, Heading
 from sagrs.report.picture import Picture
-from sagrs.report.progress import plot_predictions
-from sagrs.report.readings import INFEASIBLE, Readings
+from sagrs.report.readings import Readings
+from sagrs.report.run_plots import plot_predictions
 from sagrs.report.style import row_inches
 from sagrs.space import Mixture, Permutation, Subset
 
 MOST_SLICES, MOST_SLICES_EACH = 12, 3  # for one objective, and for each of several
+MOST_NAMED = 3  # columns, or outliers, in one sentence
 TRUSTED = 0.5  # the share of the variance below which the surrogate's pictures get a warning
 
 
 def variables(readings: Readings, surrogate: Any) -> Iterator[Block]:
-    if not readings.has_coordinates or not readings.trials:
+    """For each objective: how good its surrogate is, the variables' shares, and slices."""
+    if not readings.has_variables or not readings.trials:
         return
     yield Heading("Which variables matter")
-    names, landscapes = list(readings.roles.objectives), []
-    for name in names:
-        prefix = f"For {name}: " * (len(names) > 1)
+    landscapes = []
+    for name in readings.roles.objectives:
+        prefix = f"For {name}: " if readings.several_objectives else ""
         try:
-            landscapes.append(Landscape(readings, surrogate, name))
+            landscape = Landscape(readings, surrogate, name)
         except InputError as error:
             yield f"{prefix}{str(error)[0].upper()}{str(error)[1:]}."
         else:
-            yield prefix + " ".join([*_fit(landscapes[-1]), *_penalties(landscapes[-1])])
+            sentences = [*_fit(landscape), *_penalties(landscape), *_outliers(landscape)]
+            yield prefix + " ".join(sentences)
+            landscapes.append(landscape)
     if landscapes:
         yield from _shares(landscapes)
         yield from _slices(landscapes)
@@ -39,7 +43,7 @@ def variables(readings: Readings, surrogate: Any) -> Iterator[Block]:
 
 def _fit(landscape: Landscape) -> Iterator[str]:
     count, settings, explained = len(landscape.values), landscape.settings, landscape.explained
-    repeats = f", of {settings} settings" * (settings < count)
+    repeats = f", of {settings} settings" if settings < count else ""
     yield f"A surrogate learned from {count} results{repeats}."
     yield f"On settings that it was not shown, it explains {explained:.0%} of the variance."
     if explained < TRUSTED:
@@ -56,8 +60,17 @@ def _penalties(landscape: Landscape) -> Iterator[str]:
             f"Set aside as penalties, which measure nothing: {marked.sum()} of {len(marked)} "
             f"results, at {size:g} or beyond."
         )
-        if columns := telling_columns(readings.space, readings.trials, marked):
-            yield f"Where they lie depends on {' and '.join(columns[:3])}."
+        if columns := explaining_columns(readings, readings.trials, marked):
+            yield f"Where they lie depends on {' and '.join(columns[:MOST_NAMED])}."
+
+
+def _outliers(landscape: Landscape) -> Iterator[str]:
+    readings, rows = landscape.readings, landscape.outliers
+    if len(rows):
+        values = readings.values(landscape.output)
+        named = [f"{values[row]:g} in trial {readings.numbers[row]}" for row in rows[:MOST_NAMED]]
+        more = f" and {len(rows) - MOST_NAMED} more" if len(rows) > MOST_NAMED else ""
+        yield f"Set aside as far worse than all the other results: {', '.join(named)}{more}."
 
 
 def _shares(landscapes: list[Landscape]) -> Iterator[Block]:
@@ -70,12 +83,12 @@ def _shares(landscapes: list[Landscape]) -> Iterator[Block]:
     yield text
     height = max(row_inches(list(each.importance)[:MOST_BARS]) for each in landscapes)
     panels = [partial(plot_importance, each) for each in landscapes]
-    height += 0.7 + 0.3 * (len(panels) > 1)
+    height += 1.0 if first.readings.several_objectives else 0.7  # for the axis and any title
     yield Picture("Each variable's share of the variation", panels, height=height)
 
 
 def _slices(landscapes: list[Landscape]) -> Iterator[Block]:
-    first, several = landscapes[0], len(landscapes[0].readings.roles.objectives) > 1
+    first, several = landscapes[0], landscapes[0].readings.several_objectives
     centre = "the balanced choice" if several else "the best setting"
     centre = centre if first.readings.result.best else "the nearest to feasible"
     most = MOST_SLICES_EACH if several else MOST_SLICES
@@ -93,16 +106,17 @@ def _slices(landscapes: list[Landscape]) -> Iterator[Block]:
         text += " A variable that does not apply there is shown in the best trial where it does."
     if len(first.importance) > most:
         text += f" The {most} that matter most are shown."
-    if (infeasible := first.hazards.at(first.sample).get(INFEASIBLE)) is not None:
-        text += f" About {infeasible.mean():.0%} of the space is predicted to be infeasible."
+    if (infeasible := first.risks.infeasible_share(first.sample)) is not None:
+        text += f" About {infeasible:.0%} of the space is predicted to be infeasible."
     yield text
     for landscape in landscapes:
+        landscape.risks = first.risks  # the same for every objective, and slow to fit
         columns = [c for c in landscape.importance if landscape.can_slice(c)][:most]
         cuts = list(map(landscape.slice, columns))
         panels = [partial(draw_slice, landscape, cut) for cut in cuts]
         about = f"The surrogate's predictions of {landscape.output} along each variable"
         height = 2.4 if all(cut.ordered for cut in cuts) else 3.0
-        yield Picture(about, panels, 2 if len(panels) == 4 else 3, height, sharey=True)
+        yield Picture(about, panels, height=height, sharey=True)
 
 
 def _has(landscape: Landscape, kind: Any) -> bool:
@@ -113,8 +127,8 @@ def predictions(readings: Readings) -> Iterator[Block]:
     if not (accuracy := readings.result.accuracy):
         return
     yield Heading("Predicted against measured")
-    first, *_ = names = readings.roles.objectives
-    of = f" of {first}" * (len(names) > 1)
+    names = list(readings.roles.objectives)
+    of = f" of {names[0]}" if readings.several_objectives else ""
     yield (
         "Each prediction was made during the search, before its trial ran. On the line, it was "
         f"exact. The median error{of} was {accuracy['median_error']:.3g}, in {accuracy['count']} "

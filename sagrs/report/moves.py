@@ -9,11 +9,11 @@ from sagrs.arrays import Array
 from sagrs.space import Mixture, Permutation, Space, Subset
 
 SLICE_POINTS = 80
-MOST_ITEMS = 40  # of a permutation, for which every move of one item is tried
+MOST_ITEMS = 40  # of a permutation, up to which every swap is tried
 
 
 def movable(space: Space) -> dict[str, tuple[str, int | None]]:
-    """Each varied variable, or each part of a mixture, with its variable and the part's place."""
+    """The columns that can vary, each with its variable's name and, in a mixture, its index."""
     columns: dict[str, tuple[str, int | None]] = {}
     for name, variable in space.variables.items():
         if isinstance(variable, Mixture) and variable.dim:
@@ -43,7 +43,7 @@ def swept(space: Space, name: str, part: int | None, point: Array) -> Array:
 
 
 def neighbours(space: Space, name: str, point: Array) -> tuple[list[str], Array]:
-    """A list has too many values to sweep: so the list itself, and each small change to it."""
+    """The names and points of a permutation or subset as it is, and after each small change."""
     variable: Any = space.variables[name]
     own, items = point[space.slices[name]], variable.listed(None)
     changes = {"as it is": own}
@@ -59,7 +59,7 @@ def neighbours(space: Space, name: str, point: Array) -> tuple[list[str], Array]
 
 
 def _swaps(variable: Any, own: Array) -> list[tuple[int, int]]:
-    """Two items' places: any two if the list is short, and else some that stand side by side."""
+    """The pairs of items to swap: all if the list is short, and otherwise only some."""
     order = own.argsort().tolist()
     if isinstance(variable, Subset) and variable.fewest < variable.most:
         return []
@@ -70,7 +70,7 @@ def _swaps(variable: Any, own: Array) -> list[tuple[int, int]]:
 
 
 def _with_share(space: Space, name: str, part: int, points: Array, units: Array) -> Array:
-    """The other parts make up the difference, in their own proportions (Cox, 1971)."""
+    """The points with one part of a mixture set; the rest keep their proportions (Cox, 1971)."""
     widths = space.widths[space.slices[name]]
     amounts, own = points[:, space.slices[name]] * widths, units * widths[part]
     others = np.where(np.arange(len(widths)) == part, 0, amounts + 1e-9 * widths)

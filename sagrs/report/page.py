@@ -45,6 +45,7 @@ class Table:
 
     @property
     def numeric(self) -> list[bool]:
+        """Which columns hold only numbers."""
         columns = zip(*self.rows, strict=True)
         return [
             all(isinstance(cell, Real | Digits | None) for cell in column) for column in columns
@@ -52,7 +53,7 @@ class Table:
 
     @property
     def layout(self) -> str:
-        """Where its columns would not fit, so that each row is a card: "phone", "always" or ""."""
+        """When rows are shown as cards, because the columns do not fit: "phone", "always" or ""."""
         letters = 0
         for name, *cells in zip(self.columns, *self.rows, strict=True):
             letters += 3 + max(map(len, [*name.split(), *(shown(cell)[:24] for cell in cells), ""]))
@@ -65,6 +66,7 @@ Block: TypeAlias = str | Heading | Facts | Table | Picture
 
 
 def render(title: str, blocks: Iterable[Block]) -> bytes:
+    """The page as HTML, in which all text is escaped."""
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"kind": lambda block: type(block).__name__, "shown": shown}
     template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
@@ -72,6 +74,7 @@ def render(title: str, blocks: Iterable[Block]) -> bytes:
 
 
 def shown(value: Any) -> str:
+    """A cell's text."""
     if isinstance(value, Marked):
         return shown(value.value)
     if value is None:

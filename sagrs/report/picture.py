@@ -2,36 +2,44 @@
 
 import base64
 import io
+import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from sagrs.report.style import legend_columns
+from sagrs.report.svg import minified
 
 WIDE, NARROW = 10.0, 3.9  # inches; on a page, an inch is about 96 px
-SAME_BYTES: Any = {"svg.fonttype": "none", "svg.hashsalt": "sagrs"}  # letters stay text
+SETTINGS: Any = {
+    "svg.fonttype": "none",  # letters stay text
+    "svg.hashsalt": "sagrs",  # the same picture has the same bytes
+    "font.sans-serif": ["DejaVu Sans"],
+}
 
 
 @dataclass(frozen=True)
 class Picture:
+    """Panels that are drawn when the page is written. The description is its `alt` text."""
+
     description: str
     panels: Sequence[Callable[[Axes], object]]  # each draws on the axes that it is given
-    columns: int = 3  # on a wide screen; a phone has one
+    columns: int = 3  # at most, on a wide screen; a phone has one
     height: float = 2.9  # of a panel, in inches
     sharey: bool = False
     projection: str | None = None
 
     def figure(self, width: float = WIDE) -> Figure:
         """The panels in rows, under one legend. The figure is unknown to pyplot."""
-        columns = min(self.columns, len(self.panels)) if width > NARROW else 1
-        rows = -(-len(self.panels) // columns)
+        rows = math.ceil(len(self.panels) / (self.columns if width > NARROW else 1))
+        columns = math.ceil(len(self.panels) / rows)
         layout = ConstrainedLayoutEngine(h_pad=0.08, hspace=0, wspace=0.04)
         figure = Figure(figsize=(width, rows * self.height), layout=layout)
         axes: list[Axes] = []
@@ -52,27 +60,29 @@ class Picture:
                 legend.remove()
             axes.append(ax)
         if self.sharey:  # by hand: the layout of truly shared axes takes quadratic time
-            lows, highs = zip(*(ax.get_ylim() for ax in axes), strict=True)
+            ends = [(0, y) for ax in axes for y in ax.dataLim.intervaly]
             for ax in axes:
-                ax.set_ylim(min(lows), max(highs))
+                ax.update_datalim(ends, updatex=False)
+                ax.autoscale_view(scalex=False)
         if handles:
             across = legend_columns(handles, width)
             look: Any = {"loc": "outside upper center", "frameon": False, "fontsize": 9.5}
             figure.legend(handles.values(), handles, ncols=across, columnspacing=1.2, **look)
-            figure.set_figheight(figure.get_figheight() + 0.22 * -(-len(handles) // across))
+            figure.set_figheight(figure.get_figheight() + 0.22 * math.ceil(len(handles) / across))
         layout.execute(figure)
         figure.set_layout_engine(None)  # or saving would draw it all twice
         return figure
 
     def encoded(self, kind: str, width: float = WIDE) -> bytes:
-        """As "svg" or "png"."""
-        # In an SVG the browser draws the letters, so it does not matter which our font lacks.
-        with matplotlib.rc_context(SAME_BYTES), warnings.catch_warnings():
+        """The picture as an "svg" or "png" file, whatever the user's matplotlib settings."""
+        with matplotlib.style.context(["default", SETTINGS]), warnings.catch_warnings():
+            # In an SVG the browser draws the letters, so it does not matter which our font lacks.
             warnings.filterwarnings("ignore", "Glyph .* missing")
             image = io.BytesIO()
             self.figure(width).savefig(image, format=kind, dpi=150, metadata={"Date": None})
         return image.getvalue()
 
-    def address(self, narrow: bool = False) -> str:
-        svg = self.encoded("svg", NARROW if narrow else WIDE)
+    def data_url(self, narrow: bool = False) -> str:
+        """The picture as an address that holds it, for an `img` tag."""
+        svg = minified(self.encoded("svg", NARROW if narrow else WIDE).decode()).encode()
         return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()

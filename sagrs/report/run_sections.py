@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from sagrs.report import tables
-from sagrs.report.failures import failure_columns, plot_failures
-from sagrs.report.front import plot_along_front, plot_front, plot_hypervolume
+from sagrs.report.causes import failure_columns
+from sagrs.report.front_plots import plot_along_front, plot_front, plot_hypervolume
 from sagrs.report.page import Block, Heading
 from sagrs.report.picture import Picture
-from sagrs.report.progress import plot_curves, plot_progress, plot_residuals
 from sagrs.report.readings import Readings
+from sagrs.report.run_plots import plot_curves, plot_failures, plot_progress, plot_residuals
 
 BEST_TRIALS = 10
 FRONT_TRIALS = 12
@@ -20,44 +20,52 @@ MOST_FAILURE_PANELS = 3
 
 
 def front(readings: Readings) -> Iterator[Block]:
-    count, rows, space = len(readings.roles.objectives), readings.front, readings.space
+    count, rows = len(readings.roles.objectives), readings.front
     if count == 1 or not len(rows):
         return
     yield Heading("The front")
     if len(np.unique(readings.objectives[rows], axis=0)) == 1:
         yield "One result is best in every objective, so these trials show no trade-off."
     else:
+        luck = " These are readings, so some are partly luck." if readings.noisy else ""
         yield (
             f"No feasible trial beats any of these {len(rows)} in one objective without losing in "
-            "another. The balanced choice lies nearest to the best of each."
-        ) + " These are readings, so some are partly luck." * readings.noisy
+            f"another. The balanced choice lies nearest to the best of each.{luck}"
+        )
     if (penalised := len(readings.result.front) - len(rows)) > 0:
         yield f"Left out, as they have a penalty in place of an objective: {penalised} more."
     draw = [partial(plot_front, readings)]
     if count == 3:
         yield Picture("The front in space", draw, height=4.2, projection="3d")
-    height = 3.8 if count == 2 else 0.9 + 0.55 * count
-    yield Picture("The front" + " as parallel coordinates" * (count > 2), draw, height=height)
+    if count == 2:
+        yield Picture("The front", draw, height=3.8)
+    else:
+        yield Picture("The front as parallel coordinates", draw, height=0.9 + 0.55 * count)
     spaced = rows[np.linspace(0, len(rows) - 1, FRONT_TRIALS - 1).round().astype(int)]
-    shown = [readings.trials[row] for row in rows if row in spaced or row == readings.best_with()]
-    caption = f"{len(shown)} of the {len(rows)}, spread along it" * (len(shown) < len(rows))
+    shown = [readings.trials[row] for row in rows[np.isin(rows, [*spaced, readings.best_row()])]]
+    caption = f"{len(shown)} of the {len(rows)}, spread along it" if len(shown) < len(rows) else ""
     yield tables.trials(readings, shown, caption)
+
+
+def settings_along_front(readings: Readings) -> Iterator[Block]:
+    space = readings.space
     varied = [column for column, (name, _) in space.columns.items() if space.variables[name].dim]
-    if len(rows) > 1 and varied and readings.has_coordinates:
-        yield Heading("Settings along the front")
-        yield (
-            "A variable that changes along the front makes the trade-off. One that stays has a "
-            "value that suits every objective."
-        ) + f" The first {MOST_PANELS} are shown." * (len(varied) > MOST_PANELS)
-        panels = [partial(plot_along_front, readings, column) for column in varied[:MOST_PANELS]]
-        yield Picture("Each variable along the front", panels, height=2.2)
+    if len(readings.front) < 2 or not varied or not readings.has_variables:
+        return
+    yield Heading("Settings along the front")
+    limit = f" The first {MOST_PANELS} are shown." if len(varied) > MOST_PANELS else ""
+    yield (
+        "A variable that changes along the front makes the trade-off. One that stays has a "
+        f"value that suits every objective.{limit}"
+    )
+    panels = [partial(plot_along_front, readings, column) for column in varied[:MOST_PANELS]]
+    yield Picture("Each variable along the front", panels, height=2.2)
 
 
 def progress(readings: Readings) -> Iterator[Block]:
     yield Heading("Progress")
-    names, result = list(readings.roles.objectives), readings.result
-    panels = [partial(plot_progress, readings, output=name) for name in names]
-    if len(names) > 1 and len(readings.front) > 1:
+    panels = [partial(plot_progress, readings, output=name) for name in readings.roles.objectives]
+    if len(readings.front) > 1:
         yield (
             "The hypervolume measures the region that the trials so far dominate, out to a tenth "
             "beyond the front's worst values. While it still climbs, more trials should pay."
@@ -65,18 +73,19 @@ def progress(readings: Readings) -> Iterator[Block]:
         panels.insert(0, partial(plot_hypervolume, readings))
     height = 3.4 if len(panels) == 1 else 2.7
     yield Picture("Each trial's value, and the best so far", panels, height=height)
-    if any(trial.curve for trial in result.history if trial.state in ("complete", "stopped")):
-        if stopped := sum(trial.state == "stopped" for trial in result.history):
+    if any(trial.curve for trial in readings.in_state("complete", "stopped")):
+        if stopped := len(readings.in_state("stopped")):
             yield (
                 f"{stopped} stopped early, as not worth continuing. Such a trial has a curve but "
                 "no final value, and is no failure."
             )
-        yield Picture("The objective after each step", [partial(plot_curves, result)], height=3.4)
+        draw = [partial(plot_curves, readings.result)]
+        yield Picture("The objective after each step", draw, height=3.4)
 
 
 def best_trials(readings: Readings) -> Iterator[Block]:
-    result, feasible = readings.result, len(readings.contenders)
-    if feasible and len(readings.roles.objectives) > 1:
+    result, feasible = readings.result, len(readings.feasible)
+    if feasible and readings.several_objectives:
         return
     ranked = [readings.trials[row] for row in readings.ranking[: feasible or None][:BEST_TRIALS]]
     if not ranked:
@@ -90,6 +99,17 @@ def best_trials(readings: Readings) -> Iterator[Block]:
     elif feasible and ranked[0].value != result.get("cost", result.fun):
         yield "The objective changes, so the earlier of these readings may no longer hold."
     yield tables.trials(readings, ranked)
+
+
+def outputs(readings: Readings) -> Iterator[Block]:
+    if len(readings.output_names) == 1 and not readings.constraints.size:
+        return
+    yield Heading("Outputs")
+    yield tables.outputs(readings)
+    if readings.constraints.size:
+        broken = np.count_nonzero((readings.constraints > 0).any(axis=1))
+        yield f"{broken} of {len(readings.trials)} results break a constraint."
+        yield tables.constraints(readings)
 
 
 def residuals(readings: Readings) -> Iterator[Block]:
@@ -108,17 +128,16 @@ def residuals(readings: Readings) -> Iterator[Block]:
 
 
 def failures(readings: Readings, details: bool) -> Iterator[Block]:
-    result = readings.result
-    failed = [trial for trial in result.history if trial.state == "failed"]
+    failed = readings.in_state("failed")
     yield Heading("Failures")
     if not failed:
         yield "No trial failed."
         return
-    if columns := failure_columns(result)[:MOST_FAILURE_PANELS]:
+    if columns := failure_columns(readings)[:MOST_FAILURE_PANELS]:
         yield "Where trials failed, along the variables that tell them from the rest."
-        panels = [partial(plot_failures, result, column) for column in columns]
+        panels = [partial(plot_failures, readings, column) for column in columns]
         yield Picture("Failed and other trials along each variable", panels)
-    elif readings.has_coordinates and len(failed) < sum(trial.finished for trial in result.history):
+    elif readings.has_variables and len(failed) < len(readings.finished):
         yield "No one variable tells the failed trials from the rest, beyond what chance would."
     yield tables.errors(failed, details)
     if not details:

@@ -6,20 +6,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from sagrs.errors import InputError
 from sagrs.evaluation.redaction import public_name
-from sagrs.files import check_writable, write_file
+from sagrs.files import check_writable, digest, write_file
 from sagrs.loop.optimizer import load_study
 from sagrs.loop.result import Result
 from sagrs.plugins.registry import load_plugin
 from sagrs.report import model_sections, run_sections, tables
-from sagrs.report.ownership import is_sealed, sealed, unsealed_title
-from sagrs.report.page import Block, Facts, Heading, render
+from sagrs.report.page import Block, Facts, Table, render
 from sagrs.report.readings import FEASIBLE, Readings
 
 MOST_LISTED = 20  # columns of the best setting, one on each line
-OTHER_PAGES = ("Benchmark", "The papers' experiments")  # titles that were never a report's
+DOCTYPE = b"<!doctype html>"
+CHECKSUM = b"<!-- sagrs report %s -->\n"  # a report's last line, by which an unedited one is known
 
 
 def write_report(
@@ -29,32 +28,54 @@ def write_report(
     *,
     details: bool = False,
 ) -> Path:
-    """Write one self-contained page about a result, or about the study in a file.
+    """Write one self-contained HTML page about a run, and return its path.
 
-    With `details` it shows the problem's whole command and each error's own text, which may
-    hold paths and passwords.
+    Args:
+        source: a result, or the path of a study.
+        path: the page. An earlier report there is replaced, unless it has been edited.
+        surrogate: the model behind the shares and slices; by default that of `predict`.
+        details: show the problem's whole command and each error's own text, which may hold paths
+            and passwords.
     """
+    path = Path(path)
+    check_writable(path, _is_unedited_report)
+    if path.suffix.lower() not in ("", ".html", ".htm"):
+        raise InputError(
+            f"a report is a web page, so name it {path.stem}.html and not {path.name}; "
+            "a browser can print it as a PDF"
+        )
     surrogate = None if surrogate is None else load_plugin("surrogate", surrogate)
     result = source if isinstance(source, Result) else load_study(source).result()
-    check_writable(path, _is_report)
-    readings = Readings(result)
-    blocks = [*_summary(readings, details)]
-    if any(trial.finished for trial in result.history):
-        blocks += run_sections.front(readings)
-        blocks += run_sections.progress(readings)
-        blocks += run_sections.best_trials(readings)
-        blocks += _outputs(readings)
-        blocks += run_sections.residuals(readings)
-        blocks += model_sections.variables(readings, surrogate)
-        blocks += model_sections.predictions(readings)
-        blocks += run_sections.failures(readings, details)
     title = Path(result.study).name if result.study else "Report"
-    write_file(path, sealed(render(title, blocks)), _is_report)
-    return Path(path)
+    page = render(title, _sections(Readings(result), surrogate, details))
+    write_file(path, _with_checksum(page), _is_unedited_report)
+    return path
 
 
-def _is_report(path: Path) -> bool:
-    return is_sealed(path) or unsealed_title(path) not in (None, *OTHER_PAGES)
+def _with_checksum(page: bytes) -> bytes:
+    return page + CHECKSUM % digest(page).encode()
+
+
+def _is_unedited_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        if file.read(len(DOCTYPE)) != DOCTYPE:  # so that a huge file of another kind is not read
+            return False
+    content = path.read_bytes()
+    return content == _with_checksum(content[: -len(_with_checksum(b""))])
+
+
+def _sections(readings: Readings, surrogate: Any, details: bool) -> Iterator[Block]:
+    yield from _summary(readings, details)
+    if readings.finished:
+        yield from run_sections.front(readings)
+        yield from run_sections.settings_along_front(readings)
+        yield from run_sections.progress(readings)
+        yield from run_sections.best_trials(readings)
+        yield from run_sections.outputs(readings)
+        yield from run_sections.residuals(readings)
+        yield from model_sections.variables(readings, surrogate)
+        yield from model_sections.predictions(readings)
+        yield from run_sections.failures(readings, details)
 
 
 def _summary(readings: Readings, details: bool) -> Iterator[Block]:
@@ -71,13 +92,12 @@ def _summary(readings: Readings, details: bool) -> Iterator[Block]:
     if edited := result.edited_after:
         yield f"The objective was edited after trial {edited}, so earlier results may differ."
     if result.best:
-        several = len(readings.roles.objectives) > 1
-        caption = "The balanced choice" if several else "The best setting"
-        if len(result.space.columns) <= MOST_LISTED:
-            yield tables.setting(readings, result.best, caption)
+        caption = "The balanced choice" if readings.several_objectives else "The best setting"
+        cells = [(name, text) for name, text in readings.texts([result.best])[0].items() if text]
+        if len(cells) <= MOST_LISTED:
+            yield Table(["variable", "value"], cells, caption)
         else:
-            cells = readings.setting(result.best).items()
-            yield f"{caption} is {'; '.join(f'{name} = {text}' for name, text in cells if text)}."
+            yield f"{caption} is {'; '.join(f'{name} = {text}' for name, text in cells)}."
 
 
 def _answer(readings: Readings) -> dict[str, Any]:
@@ -89,7 +109,7 @@ def _answer(readings: Readings) -> dict[str, Any]:
         return {"on the front": len(result.front), "balanced trial": best.number} | values
     [name], title = names, readings.title(names[0])
     value = result.get("cost", result.fun)  # for least squares, `fun` may be the residuals
-    facts = {f"best {title}, {result.fun_is}": tables.figure(readings, name, value)}
+    facts = {f"best {title}, {result.fun_is}": tables.formatted(readings, name, value)}
     if result.fun_is == "predicted":
         facts["its reading"] = tables.output(readings, best, name)
     return facts | {"found in trial": best.number}
@@ -97,19 +117,8 @@ def _answer(readings: Readings) -> dict[str, Any]:
 
 def _counts(readings: Readings) -> dict[str, int]:
     states = Counter[str](trial.state for trial in readings.result.history)
-    standings = Counter(readings.standing[readings.standing != FEASIBLE].tolist())
+    statuses = Counter(readings.status[readings.status != FEASIBLE].tolist())
     others = {"stopped early": states["stopped"]}
     others |= {state: states[state] for state in ("failed", "pending", "retracted")}
-    counts = {f"of them, {name}": count for name, count in standings.items()} | others
+    counts = {f"of them, {name}": count for name, count in statuses.items()} | others
     return {"results": len(readings.trials)} | {name: n for name, n in counts.items() if n}
-
-
-def _outputs(readings: Readings) -> Iterator[Block]:
-    if len(readings.names) == 1 and not readings.constraints.size:
-        return
-    yield Heading("Outputs")
-    yield tables.outputs(readings)
-    if readings.constraints.size:
-        broken = np.count_nonzero((readings.constraints > 0).any(axis=1))
-        yield f"{broken} of {len(readings.trials)} results break a constraint."
-        yield tables.constraints(readings)

@@ -27,14 +27,15 @@ def new_axes(ax: Axes | None, **options: Any) -> Axes:
     return ax
 
 
-def inches(ax: Axes) -> float:
+def panel_inches(ax: Axes) -> float:
     """The width of the panel that these axes fill."""
     figure, place = ax.get_figure(root=True), ax.get_subplotspec()
     assert figure
     return figure.get_figwidth() / (place.get_gridspec().ncols if place else 1)
 
 
-def dress(ax: Axes, x: str = "", y: str = "", title: str = "") -> Axes:
+def style_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> Axes:
+    """Label the axes and give them our look."""
     ax.set_xlabel(x, color=INK)
     ax.set_ylabel(y, color=INK)
     ax.set_title(title, color=INK, fontsize=10.5, fontweight="bold", loc="left")
@@ -49,11 +50,12 @@ def dress(ax: Axes, x: str = "", y: str = "", title: str = "") -> Axes:
 
 
 def whole_numbers(axis: Axis) -> None:
+    """Put an axis's ticks only at whole numbers."""
     axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
 def logarithmic(axis: Axis) -> None:
-    """A log scale with plain labels, which are quicker to draw than formulas."""
+    """Give an axis a log scale with plain labels, which are quicker to draw than formulas."""
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
     axis.set_major_locator(_Decades(numticks=6))
     axis.set_major_formatter(FuncFormatter(lambda value, _: _short(value)))
@@ -78,6 +80,7 @@ class _Decades(LogLocator):
 
 
 def dots(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = BLUE, **style: Any) -> None:
+    """Draw a scatter plot, with smaller and fainter dots if they are many."""
     many = np.size(x) > MANY_POINTS
     usual = {"marker": "o", "ms": 2.2 if many else 4, "mew": 0, "alpha": 0.3 if many else 0.55}
     style = usual | style
@@ -85,7 +88,7 @@ def dots(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = BLUE, **style: Any)
 
 
 def boxes(ax: Axes, samples: Sequence[ArrayLike], colour: str, **layout: Any) -> None:
-    """Quartiles and the median, with whiskers to the extremes."""
+    """Draw box plots of the quartiles and the median, with whiskers to the extremes."""
     line = {"color": colour, "linewidth": 1}
     ax.boxplot(
         samples,
@@ -103,7 +106,7 @@ def boxes(ax: Axes, samples: Sequence[ArrayLike], colour: str, **layout: Any) ->
 
 def name_rows(ax: Axes, names: Sequence[object]) -> None:
     """Label the rows of a chart of bars or boxes, from the top."""
-    ax.set_yticks(range(len(names)), labels(names, 44, 22 if inches(ax) < 6 else 0))
+    ax.set_yticks(range(len(names)), labels(names, 44, 22 if panel_inches(ax) < 6 else 0))
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.grid(False, axis="y")
 
@@ -117,7 +120,7 @@ def row_inches(names: Iterable[object]) -> float:
 def name_options(ax: Axes, options: Sequence[object]) -> None:
     """Label the places 0, 1, ... along the bottom."""
     names = labels(options, 22)
-    crowded = len(names) * (1 + max(map(len, names), default=0)) > 10 * inches(ax)
+    crowded = len(names) * (1 + max(map(len, names), default=0)) > 10 * panel_inches(ax)
     slanted: Any = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     ax.set_xticks(range(len(names)), names, **slanted)
     ax.margins(x=0.15 if len(names) < 5 else 0.05)
@@ -125,11 +128,12 @@ def name_options(ax: Axes, options: Sequence[object]) -> None:
 
 
 def legend(ax: Axes) -> None:
-    """Above the axes. On a page, the panels' legends become one."""
+    """Put a legend above the axes. On a page, the panels' legends become one."""
     if names := ax.get_legend_handles_labels()[1]:
-        across = legend_columns(names, inches(ax) - 0.5)
+        across = legend_columns(names, panel_inches(ax) - 0.5)
         ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=across, frameon=False, fontsize=9)
 
 
 def legend_columns(names: Iterable[str], width: float) -> int:
+    """How many of a legend's entries fit side by side in so many inches."""
     return max(int(width / (0.55 + 0.075 * max(map(len, names)))), 1)

@@ -1,4 +1,4 @@
-"""Which values are plainly penalties, and the range and digits in which the rest are best shown."""
+"""An output's values: which are penalties or outliers, and the range in which to show the rest."""
 
 import math
 from dataclasses import dataclass
@@ -6,24 +6,27 @@ from typing import Self
 
 import numpy as np
 
-from sagrs.arrays import Array, Mask
+from sagrs.arrays import Array, Indices, Mask
 
-HUGE = 1e6  # a penalty is at least this large, and this many times any honest value
-ROUND = 1e3  # or, if it is one round number such as 9999, nearly this
-REACH = 20  # a linear scale leaves out what is this many times the usual spread from the rest
+PENALTY_FACTOR = 1e6  # a penalty is at least this large, and this many times any other value
+ROUND_PENALTY_FACTOR = 1e3  # or, if it is one round number such as 9999, nearly this
+OUTLIER_GAP = 4  # an outlier is this many times the range of all the other values away from them
+CELLS_PER_OUTLIER = 10  # more far values than one in so many are a part of the function
+NEARBY = 0.1  # in unit coordinates
+SHOWN_SPREADS = 20  # a linear scale leaves out what is this many usual spreads from the rest
 LARGEST = 1e250  # an axis needs room beyond its values
 DIGITS = 6
 
 
 def penalties(values: Array, maximize: bool) -> Mask:
-    """The values that stand for "do not go here", and measure nothing."""
+    """Which values are penalties: huge ones that an objective returns in place of a result."""
     losses = -values if maximize else values
     levels = np.unique(losses[np.isfinite(losses)])
     sizes = np.maximum(np.maximum.accumulate(np.abs(levels)), 1)[:-1]  # of all that lies below
-    jumps = levels[1:] / HUGE >= sizes
+    jumps = levels[1:] / PENALTY_FACTOR >= sizes
     jumps[: len(levels) // 4 - (len(levels) >= 4)] = False  # gaps among the best are progress
     if len(levels) > 3 and _is_round(worst := levels[-1]):
-        jumps[-1] |= worst / (ROUND - 1) >= sizes[-1]
+        jumps[-1] |= worst / (ROUND_PENALTY_FACTOR - 1) >= sizes[-1]
     return losses >= levels[1:][jumps][0] if jumps.any() else np.zeros(len(values), dtype=bool)
 
 
@@ -31,9 +34,26 @@ def _is_round(value: float) -> bool:
     return any(float(f"{near:.0e}") == near for near in (value, value + 1))
 
 
+def outliers(losses: Array, points: Array, cells: Indices) -> Mask:
+    """Which losses are outliers: a few that are far worse than all the rest, yet lie among them.
+
+    A point well outside the range of the others, such as the only trial of an option, may be truly
+    that bad, and so is no outlier. Results count by their `cells`, because a search crowds its
+    best ones together, and beside those every other result would look like an outlier.
+    """
+    levels = np.unique(losses)
+    for level in levels[2:][np.diff(levels)[1:] / OUTLIER_GAP > levels[1:-1] - levels[0]]:
+        far = losses >= level
+        if len(set(cells[far])) * CELLS_PER_OUTLIER <= len(set(cells[~far])):
+            low, high = points[~far].min(axis=0) - NEARBY, points[~far].max(axis=0) + NEARBY
+            if ((low <= points[far]) & (points[far] <= high)).all():
+                return far
+    return np.zeros(len(losses), dtype=bool)
+
+
 @dataclass(frozen=True)
-class View:
-    """From the best value to the worst that does not flatten all the others."""
+class ValueRange:
+    """The values that a picture shows: all but those so bad that they would flatten the rest."""
 
     low: float
     high: float
@@ -41,31 +61,31 @@ class View:
 
     @classmethod
     def of(cls, values: Array, maximize: bool) -> Self:
-        sign, honest = -1 if maximize else 1, np.isfinite(values) & ~penalties(values, maximize)
-        losses = np.unique(sign * values[honest].clip(-LARGEST, LARGEST))
+        sign, measured = -1 if maximize else 1, np.isfinite(values) & ~penalties(values, maximize)
+        losses = np.unique(sign * values[measured].clip(-LARGEST, LARGEST))
         if not len(losses):
             return cls(0, 0)
         if not maximize and 0 < losses[0] < losses[-1] / 100:
             return cls(losses[0], losses[-1], log=True)
         low, high = np.percentile(losses, [10, 90]).tolist()
-        usual = sign * losses[losses <= high + REACH * (high - low)]
+        usual = sign * losses[losses <= high + SHOWN_SPREADS * (high - low)]
         return cls(usual.min(), usual.max())
 
     @property
     def limits(self) -> tuple[float, float]:
-        """With a margin."""
+        """The ends of an axis, which has a margin around the range."""
         if self.log:
             factor = self.high**0.05 / self.low**0.05
             return self.low / factor, self.high * factor
         margin = (self.high - self.low or abs(self.high) or 1) / 12
         return self.low - margin, self.high + margin
 
-    def holds(self, values: Array) -> Mask:
+    def contains(self, values: Array) -> Mask:
         return (self.low <= values) & (values <= self.high)
 
     @property
     def digits(self) -> int:
-        """Enough to tell apart values that share a large offset."""
+        """How many digits to print: more where the values share a large offset."""
         if self.low == self.high:
             return DIGITS
         shared = math.log10(max(abs(self.low), abs(self.high)) / (self.high - self.low) or 1)

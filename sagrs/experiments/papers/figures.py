@@ -14,7 +14,7 @@ from sagrs.experiments.tables import rounded
 from sagrs.plugins.registry import load_objective
 from sagrs.report.page import Block, Table
 from sagrs.report.picture import Picture
-from sagrs.report.style import BLUE, GREY, RED, boxes, dress, legend, logarithmic, name_rows
+from sagrs.report.style import BLUE, GREY, RED, boxes, legend, logarithmic, name_rows, style_axes
 
 MODEL_COLOURS = {"LSM": BLUE, "RBF": RED, None: GREY}
 RESET_COLOURS = {"LSM": "#56b4e9", "RBF": "#e69f00", None: GREY}
@@ -52,7 +52,7 @@ def _objective(name: str, ax: Axes) -> None:
     values = [[objective(np.array([x, y])) for x in ticks] for y in ticks]
     image = ax.imshow(values, extent=(*box, *box), origin="lower", aspect="auto", vmin=0)
     ax.figure.colorbar(image, label="value").ax.tick_params(labelsize=9)
-    dress(ax, "x0", "x1", name.title()).grid(False)
+    style_axes(ax, "x0", "x1", name.title()).grid(False)
 
 
 def _by_reset(setup: Setup) -> tuple[str, str]:
@@ -80,7 +80,7 @@ def _sweep(
     logarithmic(ax.yaxis)
     ax.set_xticks(range(len(ticks)), map(str, ticks))
     ax.set_xlim(-0.5, len(ticks) - 0.5)
-    dress(ax, axis, "best value", setup.objective.title()).grid(False, axis="x")
+    style_axes(ax, axis, "best value", setup.objective.title()).grid(False, axis="x")
     legend(ax)
 
 
@@ -103,7 +103,7 @@ def _progress(results: Results, ax: Axes) -> None:
         ax.fill_between(cycles, low, high, color=colour, alpha=0.15, lw=0)
     logarithmic(ax.yaxis)
     ax.set_xlim(0, setup.cycles)
-    legend(dress(ax, "cycle", "best value", setup.objective.title()))
+    legend(style_axes(ax, "cycle", "best value", setup.objective.title()))
 
 
 def _accepted(results: Results, ax: Axes) -> None:
@@ -112,7 +112,7 @@ def _accepted(results: Results, ax: Axes) -> None:
         ax.plot(np.arange(setup.cycles) + 1, shares, color=MODEL_COLOURS[setup.model], lw=1.2)
     ax.set(ylim=(-0.03, 1.03), xlim=(0, setup.cycles))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    dress(ax, "cycle", "accepted", setup.objective.title())
+    style_axes(ax, "cycle", "accepted", setup.objective.title())
 
 
 def _convergence(results: Results) -> Table:
@@ -134,7 +134,8 @@ def _comparison(results: Results, ax: Axes) -> None:
         colour = (MODEL_COLOURS if setup.rate else RESET_COLOURS)[setup.model]
         boxes(ax, [_best(runs)], colour, positions=[place], widths=0.6, orientation="horizontal")
     logarithmic(ax.xaxis)
-    name_rows(dress(ax, "best value", title=setup.objective.title()), [s.name for s in results])
+    style_axes(ax, "best value", title=setup.objective.title())
+    name_rows(ax, [setup.name for setup in results])
 
 
 def _quartiles(results: Results) -> Table:

@@ -52,7 +52,7 @@ def test_a_users_file_in_the_folder_stops_it_before_any_run(tmp_path, name):
 
 
 def test_earlier_results_are_replaced_only_by_more_and_only_unedited(tmp_path, monkeypatch):
-    monkeypatch.setattr("sagrs.report.picture.Picture.address", lambda *_, **__: "")
+    monkeypatch.setattr("sagrs.report.picture.Picture.data_url", lambda *_, **__: "")
     folder = tmp_path / "sagrs-bench"
     bench(*QUICK, "--seeds", "2")
     bench(*QUICK, "--seeds", "3")

@@ -30,7 +30,7 @@ def new_axes():
 @pytest.fixture
 def words(tmp_path, monkeypatch):
     """Gives a report's text, with | after each cell. It draws no pictures, which are slow."""
-    monkeypatch.setattr("sagrs.report.picture.Picture.address", lambda *_, **__: "")
+    monkeypatch.setattr("sagrs.report.picture.Picture.data_url", lambda *_, **__: "")
 
     def text(result, **options):
         page = report.write_report(result, tmp_path / "page.html", **options).read_text("utf-8")

@@ -1,5 +1,6 @@
 """The surrogate's pictures never contradict the measurements."""
 
+import itertools
 import re
 
 import numpy as np
@@ -45,6 +46,50 @@ def test_an_option_that_is_penalised_is_marked_and_the_page_says_so(sampled, wor
     assert np.array(cut.settings)[cut.avoided["penalised"]].tolist() == ["c"]
     count, text = sum(trial.value > 1 for trial in result.history), words(result)
     assert f"{count} of 40 results, at 1e+10 or beyond. Where they lie depends on option." in text
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("wild", [{7: 30.5}, {7: 8765.4, 20: 312.5}, {7: 1e38}])
+def test_a_wild_value_does_not_spoil_the_model(sampled, words, wild, sign):
+    count = itertools.count(1)
+
+    def plane(x):
+        return sign * wild.get(next(count), 3 * x[0] + x[1])
+
+    result = sampled(plane, [(0, 1)] * 2, 30, maximize=sign < 0)
+    landscape = report.Landscape(result)
+    assert landscape.importance == pytest.approx({"x0": 0.9, "x1": 0.1}, abs=0.02)
+    assert landscape.explained > 0.99
+    assert re.search(rf"Set aside .*{re.escape(f'{sign * wild[7]:g}')}", words(result))
+
+
+def test_the_only_trial_of_a_far_worse_option_is_no_outlier():
+    optimizer = sagrs.Optimizer(OPTIONS)
+    for rate, option in zip(np.linspace(0, 1, 31), "abd" * 5 + "c" + "abd" * 5, strict=True):
+        optimizer.add({"option": option, "rate": rate}, 500.5 if option == "c" else rate)
+    assert report.Landscape(optimizer.result()).importance["option"] > 0.9
+
+
+def test_results_are_no_outliers_beside_a_crowd_at_the_optimum():
+    rng, optimizer = np.random.default_rng(0), sagrs.Optimizer([(0, 1)] * 2)
+    for x in np.r_[rng.random((12, 2)), rng.normal(0.5, 1e-4, (300, 2))]:
+        optimizer.add(x, np.sum((x - 0.5) ** 2))
+    assert len(report.Landscape(optimizer.result()).values) == 312
+
+
+def test_a_large_study_is_judged_on_part_of_its_folds(sampled):
+    rng = np.random.default_rng(0)
+    result = sampled(lambda x: x[0] + rng.normal(0, 1 / 12), [(0, 1)] * 3, 1500)
+    assert report.Landscape(result, "polynomial").explained == pytest.approx(12 / 13, abs=0.02)
+
+
+def test_a_slice_along_a_constraints_limit_is_not_marked():
+    rng, optimizer = np.random.default_rng(0), sagrs.Optimizer([(0, 1)] * 6)
+    for x in [*rng.random((40, 6)), [0.3, 0, 0.2, 0.4, 0.6, 0.8]]:
+        optimizer.add(x, sagrs.Outcome(x[0] + x[1], [np.sin(0.3) - np.sin(x[0])]))
+    landscape = report.Landscape(optimizer.result())
+    marked = [landscape.slice(f"x{axis}").avoided["infeasible"].mean() for axis in range(6)]
+    assert marked == pytest.approx([0.3, 0, 0, 0, 0, 0], abs=0.02)
 
 
 def test_every_reading_counts_in_any_order():

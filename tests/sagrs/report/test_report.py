@@ -4,6 +4,7 @@ import shutil
 import sys
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -11,7 +12,9 @@ from click.testing import CliRunner
 import sagrs
 from sagrs import report
 from sagrs.cli.main import main
-from sagrs.report.failures import failure_columns
+from sagrs.report.causes import failure_columns
+from sagrs.report.picture import Picture
+from sagrs.report.readings import Readings
 
 HOSTILE = "<img src=x onerror=alert(1)> $\\frac$ 速度\x07"
 
@@ -49,12 +52,6 @@ def test_importance_is_the_share_of_the_variance(scale, sampled, new_axes):
     assert report.Landscape(result).importance == pytest.approx(expected, abs=0.02)
     names = report.plot_importance(result, new_axes()).get_yticklabels()
     assert [name.get_text() for name in names] == list(expected)
-
-
-def test_one_wild_value_does_not_decide_the_importance(sampled):
-    values = iter([1e38])
-    result = sampled(lambda x: next(values, x[1]), [(0, 1)] * 2)
-    assert report.Landscape(result).importance["x1"] > 0.5
 
 
 def test_large_true_values_are_not_capped(sampled):
@@ -140,7 +137,7 @@ def test_a_surrogate_that_cannot_predict_is_named(sampled):
 
 def test_failures_point_to_their_variable(sampled, new_axes):
     result = sampled(lambda x: None if x[2] > 0.7 else x[0], [(0, 1)] * 4)
-    assert failure_columns(result) == ["x2"]
+    assert failure_columns(Readings(result)) == ["x2"]
     failed, _ = report.plot_failures(result, ax=new_axes()).containers
     assert sum(failed.datavalues) == sum(trial.state == "failed" for trial in result.history)
 
@@ -156,6 +153,21 @@ def test_users_text_stays_text_in_the_pictures(study):
     pictures = map(base64.b64decode, re.findall(r'base64,([^"]+)', page))
     texts = [text for svg in pictures for text in ElementTree.fromstring(svg).itertext()]
     assert "$loss$" in texts and "<b>row" in texts
+
+
+def test_a_picture_ignores_the_users_matplotlib_settings():
+    picture = Picture("", [lambda ax: ax.set_title("a_b")])
+    with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black"}):
+        styled = picture.data_url()
+    assert styled == picture.data_url()
+
+
+def test_a_smaller_picture_keeps_its_text_and_styles():
+    text = 'style="a" 0.123456  <g id="b">'
+    url = Picture("", [lambda ax: ax.set_title(text, color="#123456")]).data_url()
+    svg = ElementTree.fromstring(base64.b64decode(url.partition(",")[2]))
+    [title] = [element for element in svg.iter() if element.text == text]
+    assert re.search(rf"\.{title.get('class')}{{[^}}]*fill: #123456", svg.find(".//{*}style").text)
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")

@@ -10,30 +10,28 @@ from deap import base, tools
 import sagrs
 from sagrs import report
 from sagrs.algorithms import eaSurrogate
-from sagrs.report.failures import failure_columns
+from sagrs.report.causes import failure_columns
 from sagrs.report.labels import labels
-
-HEAD_OF_VERSION_0_1 = """<!doctype html>
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; \
-img-src data:; style-src 'unsafe-inline'">
-<title>%s</title>
-<style>
-body { max-width: 62rem; margin: 0 auto; padding: 2rem 1rem 4rem; color: #23272e; background: #fff;
-"""
+from sagrs.report.readings import Readings
 
 
 def test_only_an_unedited_report_is_replaced(sampled, tmp_path):
     result, page = sampled(sum, [(0, 1)], 0), tmp_path / "page.html"
-    page.write_text(HEAD_OF_VERSION_0_1 % "lab.db")
     ours = report.write_report(result, page).read_bytes()
     report.write_report(sampled(sum, [(0, 1)], 0, maximize=True), page)
-    papers = (HEAD_OF_VERSION_0_1 % "The papers&#39; experiments").encode()
     edited = ours.replace(b"<main>", b"<main>See me"), ours + b"See me"
-    for theirs in *edited, b"<!doctype html>mine", papers:
+    for theirs in *edited, b"<!doctype html>mine", b"notes":
         page.write_bytes(theirs)
         with pytest.raises(sagrs.InputError, match="exists already"):
             report.write_report(result, page)
         assert page.read_bytes() == theirs
+
+
+@pytest.mark.parametrize("name", ["page.pdf", "page.PNG", "page.csv"])
+def test_a_page_is_not_written_under_the_name_of_another_format(sampled, tmp_path, name):
+    with pytest.raises(sagrs.InputError, match=r"web page, so name it page\.html"):
+        report.write_report(sampled(sum, [(0, 1)], 0), tmp_path / name)
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_commands_arguments_and_paths_are_shown_only_when_asked(words, tmp_path):
@@ -64,15 +62,16 @@ def test_failures_are_not_blamed_on_where_the_search_crowds(seed):
     rng, optimizer = np.random.default_rng(seed), sagrs.Optimizer([(0, 1)] * 5)
     for x in np.r_[rng.random((25, 5)), rng.normal(0.4, 0.02, (60, 5))]:
         optimizer.add(x, None if x[3] > 0.7 else 1.0)
-    assert failure_columns(optimizer.result()) == ["x3"]
+    assert failure_columns(Readings(optimizer.result())) == ["x3"]
 
 
 def test_failures_with_two_causes_or_none(sampled):
     space = {"a": (0, 1), "b": (0, 1), "kind": sagrs.Choice(list("xyz"))}
     both = sampled(lambda x: None if x["b"] > 0.8 or x["kind"] == "y" else 1, space)
-    assert failure_columns(both) == ["kind", "b"]
+    assert failure_columns(Readings(both)) == ["kind", "b"]
     rng = np.random.default_rng(0)
-    assert failure_columns(sampled(lambda x: None if rng.random() < 0.2 else 1, space)) == []
+    by_chance = sampled(lambda x: None if rng.random() < 0.2 else 1, space)
+    assert failure_columns(Readings(by_chance)) == []
 
 
 def test_a_result_outside_the_bounds_is_not_called_infeasible(words, new_axes):

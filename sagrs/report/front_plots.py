@@ -1,5 +1,6 @@
 """Pictures of a Pareto front. Each draws on `ax`, or on a new figure, and returns the axes."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from sagrs.arrays import Indices
 from sagrs.errors import InputError
 from sagrs.hypervolume import hypervolumes
 from sagrs.loop.result import Result
-from sagrs.report.columns import is_logarithmic, places
+from sagrs.report.columns import is_logarithmic, positions
 from sagrs.report.labels import label, labels
 from sagrs.report.readings import FEASIBLE, Readings, as_readings
 from sagrs.report.style import (
@@ -19,15 +20,15 @@ from sagrs.report.style import (
     INK,
     RED,
     dots,
-    dress,
-    inches,
     legend,
     logarithmic,
     name_rows,
     new_axes,
+    panel_inches,
+    style_axes,
     whole_numbers,
 )
-from sagrs.report.values import View
+from sagrs.report.values import ValueRange
 from sagrs.space import Real
 
 BALANCED: dict[str, Any] = {"marker": "*", "ms": 14, "alpha": 1, "label": "balanced choice"}
@@ -37,9 +38,12 @@ MOST_OPTIONS = 10
 
 
 def plot_front(result: Result | Readings, ax: Axes | None = None) -> Axes:
-    """In the plane for two objectives, in space for three, and else as parallel coordinates.
+    """Draw the front: in the plane, for three objectives in space, or as parallel coordinates.
 
-    Three need axes with `projection="3d"`; on others they are parallel coordinates too.
+    Args:
+        result: of a run or a study with several objectives.
+        ax: the axes to draw on; by default those of a new figure. Three objectives are drawn in
+            space only on axes with `projection="3d"`.
     """
     readings = as_readings(result)
     rows, count = _front(readings), readings.objectives.shape[1]
@@ -55,11 +59,11 @@ def plot_front(result: Result | Readings, ax: Axes | None = None) -> Axes:
 
 
 def _in_the_plane(readings: Readings, rows: Indices, ax: Axes) -> None:
-    (x, y), best = readings.objectives.T, readings.best_with()
-    across, up = map(readings.view, readings.roles.objectives)
-    shown = across.holds(x) & up.holds(y)
+    (x, y), best = readings.objectives.T, readings.best_row()
+    across, up = map(readings.value_range, readings.roles.objectives)
+    shown = across.contains(x) & up.contains(y)
     shown[rows] = False
-    feasible = readings.standing == FEASIBLE
+    feasible = readings.status == FEASIBLE
     if (others := shown & ~feasible).any():
         dots(ax, x[others], y[others], PALE, marker="x", mew=1, label="not feasible")
     if (others := shown & feasible).any():
@@ -67,7 +71,7 @@ def _in_the_plane(readings: Readings, rows: Indices, ax: Axes) -> None:
     ax.plot(x[rows], y[rows], drawstyle="steps-post", color=BLUE, lw=1, alpha=0.5)
     dots(ax, x[rows], y[rows], ms=5.5, alpha=1, label="the front")
     dots(ax, x[best], y[best], RED, **BALANCED)
-    dress(ax, *_titles(readings))
+    style_axes(ax, *_titles(readings))
 
 
 def _in_space(readings: Readings, rows: Indices, ax: Any) -> None:
@@ -77,14 +81,14 @@ def _in_space(readings: Readings, rows: Indices, ax: Any) -> None:
         stems = (np.c_[a, b, np.nan * a].ravel() for a, b in ((x, x), (y, y), (floor, z)))
         ax.plot(*stems, color=PALE, lw=0.6)
     ax.plot(x, y, z, "o", color=BLUE, ms=4.5, mew=0, label="the front")
-    ax.plot(*readings.objectives[readings.best_with()], ls="", color=RED, **BALANCED)
+    ax.plot(*readings.objectives[readings.best_row()], ls="", color=RED, **BALANCED)
     for axis, title in zip((ax.xaxis, ax.yaxis, ax.zaxis), _titles(readings), strict=True):
         axis.set_label_text(title, color=INK, fontsize=9)
         axis.set_pane_color("white")
         axis.get_major_locator().set_params(nbins=4)
     ax.tick_params(labelsize=8, labelcolor=INK, pad=1)
     ax.view_init(22, 40)
-    ax.set_box_aspect(None, zoom=0.9 if inches(ax) > 5 else 0.74)
+    ax.set_box_aspect(None, zoom=0.9 if panel_inches(ax) > 5 else 0.74)
 
 
 def _parallel(readings: Readings, rows: Indices, ax: Axes) -> None:
@@ -93,31 +97,31 @@ def _parallel(readings: Readings, rows: Indices, ax: Axes) -> None:
     best, worst = losses[rows].min(axis=0), losses[rows].max(axis=0)
     shares = (losses - best) / np.where(worst > best, worst - best, np.inf)
     levels = np.arange(len(signs))
-    lines = [np.c_[shares[row], levels] for row in rows[:: -(-len(rows) // MOST_LINES)]]
+    lines = [np.c_[shares[row], levels] for row in rows[:: math.ceil(len(rows) / MOST_LINES)]]
     faint = np.clip(12 / len(lines), 0.12, 0.6)
     ax.add_collection(LineCollection(lines, colors=BLUE, lw=1, alpha=faint, label="the front"))
-    ax.plot(shares[readings.best_with()], levels, "o-", color=RED, lw=2, label=BALANCED["label"])
+    ax.plot(shares[readings.best_row()], levels, "o-", color=RED, lw=2, label=BALANCED["label"])
     for level, ends in enumerate((signs * [best, worst]).T):
         for place, end, side, gap in zip((0, 1), ends, ("right", "left"), (-6, 6), strict=True):
             look: Any = {"ha": side, "va": "center", "fontsize": 8.5, "color": INK}
-            text = f"{end:.{View(*sorted(ends)).digits - 3}g}"
+            text = f"{end:.{ValueRange(*sorted(ends)).digits - 3}g}"
             ax.annotate(text, (place, level), (gap, 0), textcoords="offset points", **look)
-    margin = 0.9 / (inches(ax) - 1.2)
+    margin = 0.9 / (panel_inches(ax) - 1.2)
     ax.set_xticks([0, 1], ["best", "worst"])
     ax.set_xlim(-margin, 1 + margin)
-    name_rows(dress(ax), list(readings.roles.objectives))
+    name_rows(style_axes(ax), list(readings.roles.objectives))
     ax.spines["left"].set_visible(False)
     ax.tick_params(axis="y", length=0, pad=8)  # a tick beside a number would read as a minus
 
 
 def plot_hypervolume(result: Result | Readings, ax: Axes | None = None) -> Axes:
-    """The volume that the trials so far dominate, as a share of what all of them do."""
+    """Draw the hypervolume after each trial, as a share of its final value."""
     readings = as_readings(result)
-    front, rows = _front(readings), readings.contenders
+    front, rows = _front(readings), readings.feasible
     losses = readings.observations.objectives
     steps, volumes = hypervolumes(losses[rows], losses[front].min(0), losses[front].max(0))
     numbers = np.r_[readings.numbers[rows[steps]], readings.result.history[-1].number]
-    ax = dress(new_axes(ax), "trial", "hypervolume, of the final")
+    ax = style_axes(new_axes(ax), "trial", "share of final hypervolume")
     shares = np.r_[volumes, volumes[-1]] / volumes[-1]
     ax.plot(numbers, shares, drawstyle="steps-post", color=INK, lw=1.6)
     ax.set(ylim=(0, 1.04), xlim=(0, None))
@@ -127,13 +131,11 @@ def plot_hypervolume(result: Result | Readings, ax: Axes | None = None) -> Axes:
 
 
 def plot_along_front(result: Result | Readings, variable: str, ax: Axes | None = None) -> Axes:
-    """A variable's value in each trial of the front, against the first objective."""
+    """Draw the named variable in each trial of the front, against the first objective."""
     readings, space = as_readings(result), result.space
     rows = _front(readings)
-    along, options = places(
-        space, variable, [space.flatten(readings.trials[row].setting) for row in rows]
-    )
-    ax = dress(new_axes(ax), _titles(readings)[0], title=label(variable))
+    along, options = positions(readings, variable, [readings.trials[row] for row in rows])
+    ax = style_axes(new_axes(ax), _titles(readings)[0], title=label(variable))
     if options is None:
         if log := is_logarithmic(space, variable, along):
             logarithmic(ax.yaxis)
@@ -141,20 +143,20 @@ def plot_along_front(result: Result | Readings, variable: str, ax: Axes | None =
             whole_numbers(ax.yaxis)
         # Its whole range, so that a steady value looks steady.
         if isinstance(owner := space.variables[space.columns[variable][0]], Real):
-            ax.set_ylim(View(owner.low, owner.high, log).limits)
+            ax.set_ylim(ValueRange(owner.low, owner.high, log).limits)
     elif len(options) <= MOST_OPTIONS:
         ax.set_yticks(range(len(options)), labels(options, 32, 16))
         ax.margins(y=0.15)
     else:
         ax.set(yticks=[], ylabel=f"{len(options)} different values")
-    first, chosen = readings.objectives[rows, 0], rows == readings.best_with()
+    first, chosen = readings.objectives[rows, 0], rows == readings.best_row()
     dots(ax, first, along, alpha=0.8)
     dots(ax, first[chosen], along[chosen], RED, **BALANCED)
     return ax
 
 
 def _front(readings: Readings) -> Indices:
-    if readings.objectives.shape[1] < 2:
+    if not readings.several_objectives:
         raise InputError("a front needs two or more objectives")
     if not len(readings.front):
         raise InputError("there is no front, since no trial is feasible")
