@@ -6,7 +6,8 @@ import random
 from pathlib import Path
 from typing import Any
 
-from sagrs.algorithms.objective import VARIABLE, MappedWorkers, ToolboxObjective
+from sagrs.algorithms.mapped_workers import MappedWorkers
+from sagrs.algorithms.objective import VARIABLE, ToolboxObjective
 from sagrs.algorithms.records import Records
 from sagrs.errors import InputError, require_count
 from sagrs.genomes.breeder import Breeder
@@ -15,11 +16,10 @@ from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.stopping import GIVE_UP, Progress
 from sagrs.space.variables.individuals import Individuals
 
-__all__ = ["eaSurrogate"]
-
 logger = logging.getLogger(__name__)
 
 FEWEST_RECORDS = 10  # in the logbook, when no number of generations is given
+_DECIDED_BY_THE_SCRIPT = {"crossover", "maximize", "objectives", "residuals", "rules", "x0"}
 
 
 def eaSurrogate(
@@ -61,30 +61,31 @@ def eaSurrogate(
         budget = _as_deap_would_spend(population, ngen, lambda_, cxpb, mutpb)
     if ngen is None:
         ngen = max(budget // (lambda_ or len(population)), FEWEST_RECORDS) - 1
-    evaluation = ToolboxObjective(breeder, population[0].fitness.weights, halloffame)
-    records = Records(evaluation, mu or len(population), budget, ngen, stats, halloffame, verbose)
+    objective = ToolboxObjective(breeder, population[0].fitness.weights, halloffame)
+    records = Records(objective, mu or len(population), budget, ngen, stats, halloffame, verbose)
     users_callback = options.pop("callback", None)
 
     def prepare(optimizer: Optimizer) -> None:
         stored = {trial.setting[VARIABLE] for trial in optimizer.trials}
-        for genome, individual in dict(zip(breeder.first, population, strict=True)).items():
+        for genome, individual in zip(breeder.first, population, strict=True):
             if individual.fitness.valid and genome not in stored:
-                optimizer.add({VARIABLE: genome}, evaluation.outputs(individual.fitness.values))
+                stored.add(genome)
+                optimizer.add({VARIABLE: genome}, objective.outputs(individual.fitness.values))
         for trial in optimizer.trials:
-            records.take(trial)
+            records.add(trial)
 
     def callback(progress: Progress) -> Any:
-        records.take(progress.trial)
+        records.add(progress.trial)
         return users_callback and users_callback(progress)
 
     variable = Individuals(breeder.kind.name)
     variable.breeder = breeder
-    settings = _implied(breeder, evaluation, options) | options
-    if (mapped := MappedWorkers.of(evaluation, options)) is not None:
+    settings = _implied(breeder, objective, options) | options
+    if (mapped := MappedWorkers.of(objective, options)) is not None:
         settings["executor"] = mapped
     try:
         result = minimize(
-            evaluation,
+            objective,
             {VARIABLE: variable},
             budget=budget,
             prepare=prepare,
@@ -103,6 +104,7 @@ def eaSurrogate(
 def _as_deap_would_spend(
     population: list[Any], ngen: int | None, lambda_: int | None, cxpb: float, mutpb: float
 ) -> int:
+    """The evaluations that DEAP's own algorithm makes in `ngen` generations, on average."""
     if ngen is None:
         raise InputError("say how many evaluations to spend, as in budget=300, or give ngen")
     changed = min(cxpb + mutpb, 1) if lambda_ else cxpb + mutpb - cxpb * mutpb  # varOr, or varAnd
@@ -111,19 +113,12 @@ def _as_deap_would_spend(
 
 
 def _implied(
-    breeder: Breeder, evaluation: ToolboxObjective, options: dict[str, Any]
+    breeder: Breeder, objective: ToolboxObjective, options: dict[str, Any]
 ) -> dict[str, Any]:
     """The options of `minimize` that follow from the script."""
-    for name in options.keys() & {
-        "maximize",
-        "objectives",
-        "x0",
-        "rules",
-        "crossover",
-        "residuals",
-    }:
+    if given := options.keys() & _DECIDED_BY_THE_SCRIPT:
         raise InputError(
-            f"eaSurrogate takes no {name}: the population and the toolbox say all that"
+            f"eaSurrogate takes no {min(given)}: the population and the toolbox say all that"
         )
     study = options.get("study")
     if study is not None and breeder.codec.opaque_types:
@@ -133,7 +128,7 @@ def _implied(
         )
     resumed = study is not None and Path(study).expanduser().exists()
     return {
-        "objectives": evaluation.objectives,
+        "objectives": objective.objectives,
         "give_up": max(GIVE_UP, len(breeder.first)),  # infinity is a common penalty
         "seed": None if resumed else random.getrandbits(32),
     }

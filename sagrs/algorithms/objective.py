@@ -1,27 +1,28 @@
-"""A toolbox's `evaluate` as an objective, and its `map` as workers."""
+"""A toolbox's `evaluate` as an objective for `minimize`."""
 
 import numbers
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from deap import tools
 
-from sagrs.evaluation.function import describe_error
-from sagrs.evaluation.pool import Workers
 from sagrs.genomes.breeder import Breeder
-from sagrs.outcome import InvalidResult, Outcome, as_outcome
+from sagrs.outcome import InvalidResult, Outcome
 from sagrs.trial import Setting, Trial
 
 VARIABLE, SUM = "individual", "weighted sum"
 MOST_OBJECTIVES = 6  # more weights than this are cases, as for lexicase selection, and are summed
-BATCH = 4  # for a `map` that does not show how many workers it has
 
 
 class ToolboxObjective:
-    """The objective of `eaSurrogate`. Workers are sent it without the rest of the toolbox."""
+    """Evaluates a setting's individual, and names the outputs.
+
+    A worker is sent it without the rest of the toolbox, which may not pickle.
+
+    Attributes:
+        objectives: each searched output's direction, from the weights of the fitness.
+    """
 
     def __init__(self, breeder: Breeder, weights: Sequence[float], halloffame: Any) -> None:
         self.breeder, self._codec, self._weights = breeder, breeder.codec, tuple(weights)
@@ -42,10 +43,7 @@ class ToolboxObjective:
         return self.outputs(self.__wrapped__(self.individual(x)))
 
     def individual(self, x: Setting) -> Any:
-        genome = x[VARIABLE]
-        if genome.individual is None:
-            genome.individual = self._codec.read(genome.data)
-        return genome.individual
+        return self._codec.individual(x[VARIABLE])
 
     def outputs(self, returned: Any) -> Any:
         """What `evaluate` returned, by name. For one weight, a bare number will do."""
@@ -80,43 +78,3 @@ def _is_lexicographic(toolbox: Any, halloffame: Any) -> bool:
 
 def _is_number(value: Any) -> bool:
     return isinstance(value, numbers.Real | np.bool_) or getattr(value, "size", None) == 1
-
-
-class MappedWorkers(Workers):
-    """Sends a whole batch through the toolbox's `map` at once."""
-
-    def __init__(self, evaluation: ToolboxObjective, count: int) -> None:
-        self.count, self.running, self._evaluation = count, {}, evaluation
-
-    @classmethod
-    def of(cls, evaluation: ToolboxObjective, options: dict[str, Any]) -> "MappedWorkers | None":
-        """None if the toolbox has Python's own `map`, or the caller names an executor."""
-        mapper = evaluation.breeder.toolbox.map
-        mapper = getattr(mapper, "func", mapper)
-        if mapper is map or options.get("executor") is not None:
-            return None
-        owner = getattr(mapper, "__self__", None)
-        size = getattr(owner, "_processes", None) or getattr(owner, "_max_workers", None)
-        return cls(evaluation, options.get("workers") or size or BATCH)
-
-    def start(self, function: Callable[[Any], Any], item: Any) -> None:
-        self.running[Future()] = item
-
-    def wait(self) -> None:
-        evaluation, toolbox = self._evaluation, self._evaluation.breeder.toolbox
-        waiting = {future: job for future, job in self.running.items() if not future.done()}
-        individuals = [evaluation.individual(job.trial.setting) for job in waiting.values()]
-        answers = toolbox.map(partial(_attempt, toolbox.evaluate), individuals)
-        for future, returned in zip(waiting, answers, strict=True):
-            try:
-                future.set_result(as_outcome(evaluation.outputs(returned)))
-            except InvalidResult as error:
-                future.set_exception(error)
-
-
-def _attempt(evaluate: Callable[[Any], Any], individual: Any) -> Any:
-    """An exception would lose the rest of the batch."""
-    try:
-        return evaluate(individual)
-    except Exception as error:
-        return Outcome(error=describe_error(error))

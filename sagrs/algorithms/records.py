@@ -9,11 +9,14 @@ from sagrs.trial import Trial
 
 
 class Records:
-    """It splits the budget evenly into generations 0 to `ngen`, and holds only measured fitness."""
+    """Keeps the best `size` individuals, and fills the logbook and the hall of fame.
+
+    The budget is split evenly into generations 0 to `ngen`. Every fitness here was measured.
+    """
 
     def __init__(
         self,
-        evaluation: ToolboxObjective,
+        objective: ToolboxObjective,
         size: int,
         budget: int,
         ngen: int,
@@ -21,21 +24,21 @@ class Records:
         halloffame: Any,
         verbose: bool,
     ) -> None:
-        self._evaluation, self._size, self._budget = evaluation, size, budget
+        self._objective, self._size, self._budget = objective, size, budget
         self._generations = min(ngen + 1, budget)
         self._stats, self._halloffame, self._verbose = stats, halloffame, verbose
         self._members: list[Any] = []
-        self._measured: set[Any] = set()  # a repeat, as a check for an outage, is no new member
+        self._measured: set[Any] = set()  # so that a repeated genome is a member once
         self._spent = self._recorded = 0
         self.logbook = tools.Logbook()
         self.logbook.header = ["gen", "nevals", *(stats.fields if stats else [])]
 
-    def take(self, trial: Trial) -> None:
+    def add(self, trial: Trial) -> None:
         if not trial.finished:
             return
         if trial.feasible and (genome := trial.setting[VARIABLE]) not in self._measured:
             self._measured.add(genome)
-            self._members.append(individual := self._evaluation.measured(trial))
+            self._members.append(individual := self._objective.measured(trial))
             if self._halloffame is not None:
                 self._halloffame.update([individual])
         self._spent += trial.origin != "imported"
@@ -49,7 +52,7 @@ class Records:
         return self._survivors()
 
     def _survivors(self) -> list[Any]:
-        objectives = self._evaluation.objectives
+        objectives = self._objective.objectives
         if len(objectives) > 1:
             self._members = tools.selNSGA2(self._members, self._size)
         else:

@@ -1,1 +1,1 @@
-"""Genomes that have no place in a box: how each is described, stored and bred."""
+"""Genomes that are not points in a box: how each kind is described, stored and bred."""

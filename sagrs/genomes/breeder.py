@@ -1,4 +1,4 @@
-"""A user's population and toolbox, tried before any evaluation, as a source of genomes."""
+"""A DEAP script's population and toolbox, checked before any evaluation, as a source of genomes."""
 
 import copy
 import random
@@ -13,11 +13,12 @@ from sagrs.errors import InputError
 from sagrs.evolution.dry_run import first_child, naming_slot
 from sagrs.evolution.population import Fitness, Population
 from sagrs.evolution.private_random import private_random
+from sagrs.evolution.toolbox import require_toolbox, toolbox_of
 from sagrs.genomes.codec import Codec, genes_of, is_flat
-from sagrs.genomes.kinds import Kind, numbers, recognise
+from sagrs.genomes.kinds import Kind, number_views, recognise
 from sagrs.space.variables.individuals import Genome
 
-TRIALS = 100  # of each operator, in the dry run
+DRY_RUNS = 100  # calls of each operator
 MOST_EXAMPLES = 100  # of the population
 
 _FEATURES = (
@@ -26,11 +27,12 @@ _FEATURES = (
 
 
 class Breeder:
-    """Every individual that it gives was made by the user's own code.
+    """Makes genomes, always by the user's own operators.
 
     Attributes:
-        operators: a toolbox of the user's `clone`, `mate` and `mutate`.
+        operators: a toolbox of the user's `clone`, `mate` and `mutate`, and a Pareto `select`.
         first: the population, as genomes.
+        kind: what the genomes are, and so how they are described to a surrogate.
     """
 
     def __init__(self, population: Sequence[Any], toolbox: Any, cxpb: float, mutpb: float) -> None:
@@ -40,8 +42,10 @@ class Breeder:
         plain_copy = getattr(toolbox.clone, "func", None) is copy.deepcopy
         self._copies_quickly = plain_copy and self._class.__mro__[1:] == (list, object)
         self._copies_quickly &= not {"__deepcopy__", "__slots__"} & vars(self._class).keys()
-        self.operators = base.Toolbox()
-        vars(self.operators).update(clone=self.clone, mate=self._mate, mutate=self._mutate)
+        self.operators = toolbox_of(clone=self.clone, mate=self._mate)
+        self.operators.mutate = getattr(toolbox, "mutate", None)  # never called if mutpb is 0
+        if getattr(getattr(toolbox, "select", None), "__module__", None) == tools.emo.__name__:
+            self.operators.select = toolbox.select
         self.codec = Codec(population[0])
         for operator in vars(toolbox).values():
             given = [*getattr(operator, "args", ()), *getattr(operator, "keywords", {}).values()]
@@ -51,9 +55,8 @@ class Breeder:
         with private_random(np.random.default_rng(0), numpy=True):
             examples = self.first[:MOST_EXAMPLES] + self._dry_run()
             genes = [genome.data["genes"] for genome in examples]
-            self.kind = (
-                Kind("objects", lambda _: []) if self.codec.opaque_types else recognise(genes)
-            )
+            opaque = Kind("objects", lambda _: [])  # only the user's `features` describe those
+            self.kind = opaque if self.codec.opaque_types else recognise(genes)
             self._scaled = self._try_features(examples)
 
     def clone(self, individual: Any) -> Any:
@@ -71,10 +74,9 @@ class Breeder:
         own.fitness = self._fitness()
         return Genome(self.codec.write(own), own)
 
-    def individual(self, genome: Genome) -> Any:
-        if genome.individual is None:
-            genome.individual = self.codec.read(genome.data)
-        return genome.individual
+    def copy(self, genome: Genome) -> Any:
+        """A copy of a genome's individual, which an operator may change."""
+        return self.clone(self.codec.individual(genome))
 
     def features(self, genomes: Sequence[Genome]) -> list[Array]:
         """The views that the user's `features` gives, if there is one."""
@@ -84,31 +86,26 @@ class Breeder:
         """A fresh individual, or a descendant of the parents, at random."""
         if self._makes_individuals and random.random() < 0.5:
             return self.genome(self.toolbox.individual())
-        child = self.clone(self.individual(random.choice(parents)))
+        child = self.copy(random.choice(parents))
         for _ in range(random.choice([1, 2, 4, 8])):
             if random.random() < self.cxpb / (self.cxpb + self.mutpb):
-                [child] = self._mate(child, self.clone(self.individual(random.choice(parents))))
+                [child] = self._mate(child, self.copy(random.choice(parents)))
             else:
-                [child] = self._mutate(child)
+                [child] = self.toolbox.mutate(child)
         return self.genome(child)
 
     def _mate(self, parent: Any, partner: Any) -> tuple[Any]:
         """Either child, since some crossovers make two of different kinds."""
         return (random.choice(self.toolbox.mate(parent, partner)),)
 
-    def _mutate(self, parent: Any) -> Any:
-        return self.toolbox.mutate(parent)
-
     def _dry_run(self) -> list[Genome]:
-        """Try each slot, and return the children that were made."""
+        """Try each slot on copies, and return the children that were made."""
         children, changed = [], False
         for slot, parent_count, chance in ("mate", 2, self.cxpb), ("mutate", 1, self.mutpb):
             with naming_slot(slot, "it was given copies of your population's individuals"):
-                for _ in range(TRIALS if chance else 0):
+                for _ in range(DRY_RUNS if chance else 0):
                     parents = random.choices(self.first, k=parent_count)
-                    brood = getattr(self.toolbox, slot)(
-                        *(self.clone(p.individual) for p in parents)
-                    )
+                    brood = getattr(self.toolbox, slot)(*map(self.copy, parents))
                     first_child(brood, self._class)
                     children.append(self.genome(random.choice(brood)))
                     changed |= children[-1] not in parents
@@ -117,7 +114,7 @@ class Breeder:
                 "toolbox.mate and toolbox.mutate make nothing new: in a dry run, each child had "
                 "the genes of a parent. Check their rates, and cxpb and mutpb"
             )
-        members = [self.clone(genome.individual) for genome in random.choices(self.first, k=20)]
+        members = list(map(self.copy, random.choices(self.first, k=20)))
         if len(self._fitness.weights) == 1:
             with naming_slot("select", "it was given twenty individuals, and asked for eight"):
                 select(self.toolbox.select, members, np.arange(20) // 2, 8)
@@ -128,32 +125,28 @@ class Breeder:
         return children
 
     def _ever_mutates(self) -> bool:
-        """A longer trial, for a mutation with a very low rate."""
-        parents = random.choices(self.first, k=30 * TRIALS if self.mutpb else 0)
+        """Whether a mutation with a very low rate changes anything in a longer dry run."""
+        parents = random.choices(self.first, k=30 * DRY_RUNS if self.mutpb else 0)
         return any(
-            genes_of(self._mutate(self.clone(parent.individual))[0]) != parent.data["genes"]
+            genes_of(self.toolbox.mutate(self.copy(parent))[0]) != parent.data["genes"]
             for parent in parents
         )
 
     def _try_features(self, examples: list[Genome]) -> Any:
+        """The views of the user's `features`, scaled by the examples; None if there is none."""
         if hasattr(self.toolbox, "features"):
             with naming_slot("features", "it must give as many numbers for every individual"):
-                return numbers(self._described(examples))
+                return number_views(self._described(examples))
         if self.codec.opaque_types:
             opaque_types = ", ".join(sorted(self.codec.opaque_types))
             raise InputError(f"sagrs cannot describe genes of type {opaque_types}. Add {_FEATURES}")
         return None
 
     def _described(self, genomes: Sequence[Genome]) -> Array:
-        rows = [np.ravel(self.toolbox.features(self.individual(genome))) for genome in genomes]
+        rows = [np.ravel(self.toolbox.features(self.codec.individual(g))) for g in genomes]
         if len(lengths := set(map(len, rows))) > 1 or 0 in lengths:
             raise InputError(f"toolbox.features gave {min(lengths)} to {max(lengths)} numbers")
         return np.array(rows, dtype=float)
-
-    def survival(self) -> Any:
-        """The user's `select` if it is one of DEAP's for Pareto fronts, or else None."""
-        chosen = getattr(self.toolbox, "select", None)
-        return chosen if getattr(chosen, "__module__", None) == tools.emo.__name__ else None
 
 
 def select(selector: Any, members: list[Any], scores: Any, count: int) -> list[int]:
@@ -166,8 +159,7 @@ def select(selector: Any, members: list[Any], scores: Any, count: int) -> list[i
 
 
 def _require_usable(population: Any, toolbox: Any, cxpb: Any, mutpb: Any) -> None:
-    if not isinstance(toolbox, base.Toolbox):
-        raise InputError(f"toolbox must be a deap.base.Toolbox, not {type(toolbox).__name__}")
+    require_toolbox(toolbox)
     if not isinstance(population, list) or not population:
         raise InputError("population must be a list of individuals, as toolbox.population(n) gives")
     if not all(isinstance(getattr(one, "fitness", None), base.Fitness) for one in population):

@@ -13,14 +13,18 @@ import numpy as np
 from deap import gp
 
 from sagrs.errors import InputError
+from sagrs.space.variables.individuals import Genome
 
 SCALARS = frozenset({bool, int, float, str, type(None)})
 _ARRAYS = (np.ndarray, array.array)
 
 
 def genes_of(thing: Any) -> Any:
-    """What an individual holds, whatever its class: lists, scalars, and one-key dicts that tag
-    a "tree", "set", "dict", "name" (of a function, class or enum member) or other "object"."""
+    """What an individual holds, as JSON data, whatever its class.
+
+    It is made of lists, scalars, and dicts of one key: "tree", "set", "dict", "name" (of a
+    function, class or enum member), or "object" (a digest of anything else).
+    """
     if type(thing) in SCALARS:
         return thing
     if isinstance(thing, gp.PrimitiveTree):
@@ -48,6 +52,7 @@ def _digest(thing: Any) -> str:
 
 
 def is_flat(items: Any) -> bool:
+    """Whether a container holds only scalars."""
     return SCALARS.issuperset(map(type, items))
 
 
@@ -65,15 +70,13 @@ class Codec:
         self.opaque_types: set[str] = set()  # the classes of genes that cannot be rebuilt
 
     def learn(self, primitives: Any) -> None:
-        """Get to know the nodes of a `gp.PrimitiveSet`, which a population need not all use."""
+        """Keep an example of each node of a `gp.PrimitiveSet`; a population need not use all."""
         for node in primitives.mapping.values():
             self._examples.setdefault(_signature(node), node)
 
     def write(self, individual: Any) -> dict[str, Any]:
-        data = {
-            "genes": genes_of(individual),
-            "classes": self._classes(individual, self.opaque_types),
-        }
+        classes = self._classes(individual, self.opaque_types)
+        data = {"genes": genes_of(individual), "classes": classes}
         if isinstance(individual, gp.PrimitiveTree):
             data["text"] = str(individual)
         for name in self._attributes:
@@ -88,6 +91,12 @@ class Codec:
         for name, (genes, classes) in data.get("attributes", {}).items():
             setattr(individual, name, self._build(genes, classes))
         return individual
+
+    def individual(self, genome: Genome) -> Any:
+        """A genome's individual, which is rebuilt if the genome came from a study."""
+        if genome.individual is None:
+            genome.individual = self.read(genome.data)
+        return genome.individual
 
     def _classes(self, thing: Any, opaque_types: set[str]) -> Any:
         """None for a scalar; the name of the class; or that with the classes of its parts."""

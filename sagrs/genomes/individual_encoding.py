@@ -28,7 +28,10 @@ PATIENCE = 3_000  # attempts at a new individual, before none is taken to be lef
 
 
 class IndividualEncoding(GeneticEncoding):
-    """With no breeder, as when a study is only read, it still gives features."""
+    """A genome is one `Genome` object, and so n genomes are an (n, 1) array of objects.
+
+    Without the script's breeder, as when a study is only read, it still gives features.
+    """
 
     def __init__(self, space: Space) -> None:
         super().__init__(space)
@@ -36,7 +39,7 @@ class IndividualEncoding(GeneticEncoding):
         self._breeder: Breeder | None = getattr(variable, "breeder", None)
         self._kind: Kind | None = self._breeder and self._breeder.kind
         self._cache: dict[str, Array] = {}
-        self._history = _History()
+        self._key_cache = _KeyCache()
         self._groups: Indices = np.zeros(0, dtype=int)
         if self._breeder:
             self.cxpb, self.mutpb = self._breeder.cxpb, self._breeder.mutpb
@@ -51,7 +54,7 @@ class IndividualEncoding(GeneticEncoding):
 
     @property
     def groups(self) -> Indices:
-        """Known once `features` has been called."""
+        """The view of each feature, once `features` has been called."""
         return self._groups
 
     @property
@@ -74,7 +77,7 @@ class IndividualEncoding(GeneticEncoding):
         return np.array(rows).reshape(len(rows), len(self._groups))
 
     def sizes(self, genomes: Genomes) -> Indices:
-        """Trees that grow at no cost soon become too deep for Python to compile."""
+        """The nodes of each tree. Unchecked, trees grow too deep for Python to compile."""
         if not self.brittle:
             return super().sizes(genomes)
         return np.array([len(genome.data["genes"]["tree"]) for genome in genomes[:, 0]])
@@ -89,7 +92,7 @@ class IndividualEncoding(GeneticEncoding):
             return _column([self.breeder.newcomer(self.breeder.first) for _ in range(count)])
 
     def unseen(self, seen: Genomes, count: int, rng: np.random.Generator) -> tuple[Genomes, bool]:
-        """Nothing is ever proved: operators can only be tried."""
+        """New genomes, bred from the `seen`. It is never proved that none is left."""
         known = set(seen[:, 0])
         found = {genome: None for genome in self.breeder.first if genome not in known}
         parents = [*seen[:, 0], *self.breeder.first]
@@ -110,36 +113,37 @@ class IndividualEncoding(GeneticEncoding):
         scheme: Scheme,
         rng: np.random.Generator,
     ) -> Evolved:
-        """`score` is given drafts, which hold only what it takes to compute their features."""
+        """`score` is given genomes with genes alone, which are quick to make. See `repair`."""
         breeder = self.breeder
-        operators = merged(toolbox, breeder.operators)
-        if survival := breeder.survival():
-            operators.select = survival
+        if not self.mutpb:
+            scheme = replace(scheme, mating=1, mutation=0)
+        elif not self.cxpb:
+            scheme = replace(scheme, mating=0)
         last = evolve(
-            operators,
-            lambda members: score(_drafts(members)),
-            [breeder.individual(genome) for genome in genomes[:, 0]],
+            merged(toolbox, breeder.operators),
+            lambda members: score(_column([Genome({"genes": genes_of(m)}, m) for m in members])),
+            list(map(breeder.codec.individual, genomes[:, 0])),
             generations=generations,
-            scheme=self.permitted(scheme),
+            scheme=scheme,
             seed=rng,
         )
         return replace(last, genes=_column(list(map(breeder.genome, last.genes))))
 
     def select(self, genomes: Genomes, count: int, rng: np.random.Generator) -> list[int]:
         breeder = self.breeder
-        members = [breeder.clone(breeder.individual(genome)) for genome in genomes[:, 0]]
+        members = list(map(breeder.copy, genomes[:, 0]))
         with private_random(rng, numpy=True):
             return select(breeder.toolbox.select, members, np.arange(len(members)), count)
 
     def repair(self, genomes: Genomes) -> Genomes:
-        """Whole genomes, in place of any drafts."""
+        """Genomes with all that a study needs, in place of any that have genes alone."""
         whole = self.breeder.genome
         return _column([g if "classes" in g.data else whole(g.individual) for g in genomes[:, 0]])
 
     def new(self, genomes: Genomes, known: Genomes) -> Indices:
         firsts = {genome.key: row for row, genome in reversed(list(enumerate(genomes[:, 0])))}
         long = len(known) > LONG_RUN
-        keys = self._history.keys(known[:, 0]) if long else {g.key for g in known[:, 0]}
+        keys = self._key_cache.keys(known[:, 0]) if long else {g.key for g in known[:, 0]}
         return np.array(sorted(row for key, row in firsts.items() if key not in keys), dtype=int)
 
     def plain(self, genome: Genomes) -> Any:
@@ -150,8 +154,8 @@ class IndividualEncoding(GeneticEncoding):
         return objects([plain if isinstance(plain, Genome) else Genome(plain)])
 
 
-class _History:
-    """The keys of a sequence of genomes that changes at its end, as a run's results do."""
+class _KeyCache:
+    """The keys of a run's results, which are updated as the results grow at their end."""
 
     def __init__(self) -> None:
         self._genomes: list[Genome] = []
@@ -170,7 +174,3 @@ class _History:
 
 def _column(genomes: Sequence[Genome]) -> Genomes:
     return objects(genomes)[:, None]
-
-
-def _drafts(individuals: Sequence[Any]) -> Genomes:
-    return _column([Genome({"genes": genes_of(one)}, one) for one in individuals])

@@ -12,38 +12,40 @@ from sagrs.genomes.codec import is_flat
 
 TREES = "trees"
 MOST_OPTIONS = 64  # whole numbers with more values than this are not categories too
-MOST_APART = 8  # so few numbers each get a view, so that the model learns which of them matter
+MOST_APART = 8  # up to this many numbers get a view each, so that the model learns which matter
 
 Describe = Callable[[Sequence[Any]], list[Array]]
 
 
 @dataclass(frozen=True)
 class Kind:
+    """A kind of genome, and the features that suit it."""
+
     name: str
     describe: Describe  # from genes, as `genes_of` writes them, to views
 
 
 def recognise(examples: Sequence[Any]) -> Kind:
-    """Its views keep their widths, even for genes of a length or value that no example has."""
+    """The kind of which these genes are examples.
+
+    Its views keep their widths, even for genes of a length or value that no example has.
+    """
     if all(isinstance(genes, dict) and "tree" in genes for genes in examples):
         return Kind(TREES, lambda rows: views.of_trees([genes["tree"] for genes in rows]))
     if not all(isinstance(genes, list) for genes in examples):
         return Kind("collections", views.of_anything)
     rows = list(map(_flattened, examples))
     fixed = len(set(map(len, rows))) == 1 and rows[0] and all(map(is_flat, rows))
-    describe = _for_table(rows) if fixed else None
-    if describe is None:
+    if not fixed:
         return Kind("lists", views.of_anything)
+    describe = _for_table(rows)
     size, filler = len(rows[0]), rows[0]
-    return Kind(
-        "lists",
-        lambda genomes: describe(
-            [
-                row if len(row) == size else [*row, *filler][:size]
-                for row in map(_flattened, genomes)
-            ]
-        ),
-    )
+
+    def resized(genes: list[Any]) -> list[Any]:
+        row = _flattened(genes)
+        return row if len(row) == size else [*row, *filler][:size]
+
+    return Kind("lists", lambda genomes: describe(list(map(resized, genomes))))
 
 
 def _flattened(genes: list[Any]) -> list[Any]:
@@ -54,7 +56,8 @@ def _flattened(genes: list[Any]) -> list[Any]:
     return [g.get("name", g) if isinstance(g, dict) else g for part in parts for g in part]
 
 
-def _for_table(rows: list[list[Any]]) -> Describe | None:
+def _for_table(rows: list[list[Any]]) -> Describe:
+    """The views for flat lists of one length: orders, bits, categories, numbers or a mix."""
     values = {gene for row in rows for gene in row}
     codes = {value: index for index, value in enumerate(sorted(values, key=_numbers_first))}
 
@@ -70,7 +73,7 @@ def _for_table(rows: list[list[Any]]) -> Describe | None:
     few = len(values) <= MOST_OPTIONS and not any(isinstance(value, float) for value in values)
     if not numeric:
         return (lambda rows: views.of_categories(coded(rows), len(codes))) if few else _mixed(rows)
-    as_numbers = numbers(rows)
+    as_numbers = number_views(rows)
     if few:
         return lambda rows: as_numbers(rows) + views.of_categories(coded(rows), len(codes))
     return as_numbers
@@ -88,8 +91,8 @@ def _as_table(rows: Any) -> Array:
         return _as_table([[g if isinstance(g, int | float) else 0 for g in row] for row in rows])
 
 
-def numbers(examples: Any) -> Describe:
-    """Columns of numbers in units of their spread in the examples; logarithms if those suit."""
+def number_views(examples: Any) -> Describe:
+    """Views of columns of numbers, in units of their spread in the examples; logs if those suit."""
     examples = _as_table(examples)
     low, middle, high = np.percentile(examples, [0, 50, 100], axis=0)
     logged = (low > 0) & (high > 100 * low) & (high > 8 * middle)
@@ -114,7 +117,7 @@ def _mixed(examples: list[list[Any]]) -> Describe:
     def numbers_of(rows: Sequence[Any]) -> list[list[float]]:
         return [[row[i] for i in numeric] for row in rows]
 
-    as_numbers = numbers(numbers_of(examples)) if numeric else None
+    as_numbers = number_views(numbers_of(examples)) if numeric else None
 
     def describe(rows: Sequence[Any]) -> list[Array]:
         _, placed, _, sizes = views.of_anything([[row[i] for i in worded] for row in rows])

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from deap import base, tools
+from deap import tools
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.engine.encoding import Genomes
@@ -15,10 +15,11 @@ from sagrs.evolution.dry_run import first_child, naming_slot
 from sagrs.evolution.generations import Evolved, Scheme
 from sagrs.evolution.population import Individual, Score
 from sagrs.evolution.private_random import private_random
-from sagrs.evolution.toolbox import bit_toolbox, merged, permutation_toolbox
+from sagrs.evolution.toolbox import bit_toolbox, merged, permutation_toolbox, toolbox_of
 from sagrs.genomes import views
 from sagrs.genomes.encoding import GeneticEncoding
 from sagrs.space import Permutation, Subset
+from sagrs.space.variables.item_list import ItemList
 
 ANOTHER = 0.25  # the chance that a mutation goes on to one more variable
 EXCHANGE = 0.3  # the chance that a subset's mutation swaps one item for another
@@ -28,8 +29,11 @@ Genes = list[float]
 
 
 class ListEncoding(GeneticEncoding):
-    """A genome is the space's unit coordinates. To DEAP's operators, a permutation is an order of
-    0, 1, 2, ..., and a subset is bits. A user's `mate` and `mutate` take the place of those."""
+    """A genome is the space's unit coordinates, bred one variable at a time.
+
+    To DEAP's operators, a permutation is an order of 0, 1, 2, ..., and a subset is bits. A user's
+    `mate` and `mutate` take the place of the default ones for both.
+    """
 
     @cached_property
     def _parts(self) -> list[tuple[Any, slice]]:
@@ -43,7 +47,7 @@ class ListEncoding(GeneticEncoding):
                 seen += views.of_orders(genomes[:, columns].argsort(axis=1, kind="stable"))
             elif isinstance(variable, Subset):
                 seen += views.of_bits(genomes[:, columns])
-            own[columns] = not isinstance(variable, Permutation | Subset)
+            own[columns] = not isinstance(variable, ItemList)
         groups = self.space.groups
         return seen + [genomes[:, groups == group] for group in np.unique(groups[own])]
 
@@ -72,15 +76,12 @@ class ListEncoding(GeneticEncoding):
         return super().evolve(self._toolbox(toolbox), score, genomes, generations, scheme, rng)
 
     def check(self, toolbox: Any, objectives: int) -> None:
-        selection = base.Toolbox()
-        vars(selection).update(
-            {slot: f for slot, f in vars(merged(toolbox)).items() if slot == "select"}
-        )
-        super().check(selection, objectives)
+        if select := getattr(merged(toolbox), "select", None):
+            super().check(toolbox_of(select=select), objectives)
         rng, operators = np.random.default_rng(0), self._toolbox(toolbox)
-        way_out = "it is given orders of 0, 1, 2, ... for a Permutation, and bits for a Subset"
+        advice = "it is given orders of 0, 1, 2, ... for a Permutation, and bits for a Subset"
         for slot, parents in ("mate", 2), ("mutate", 1):
-            with private_random(rng, numpy=True), naming_slot(slot, way_out):
+            with private_random(rng, numpy=True), naming_slot(slot, advice):
                 for rows in self.space.draw(50 * parents, rng).reshape(50, parents, -1).tolist():
                     getattr(operators, slot)(*map(Individual, rows))
 
@@ -99,9 +100,9 @@ class ListEncoding(GeneticEncoding):
                 mutations.append(partial(_on_bits, variable, own))
             else:
                 mates.append(lambda one, other: random.choice([one, other]))
-                mutations.append(partial(_nudged, variable))
+                mutations.append(partial(_mutated, variable))
         columns = [columns for _, columns in self._parts]
-        weights = [variable.dim ** (0.5 * _is_list(variable)) for variable, _ in self._parts]
+        weights = [v.dim**0.5 if isinstance(v, ItemList) else 1.0 for v, _ in self._parts]
 
         def mate(parent: Genes, partner: Genes) -> tuple[Genes]:
             for own, operator in zip(columns, mates, strict=True):
@@ -113,13 +114,7 @@ class ListEncoding(GeneticEncoding):
             parent[columns[part]] = mutations[part](parent[columns[part]])
             return mutate(parent) if len(columns) > 1 and random.random() < ANOTHER else (parent,)
 
-        whole = base.Toolbox()
-        vars(whole).update(mate=mate, mutate=mutate, repair=self.space.snap)
-        return merged(given, whole)
-
-
-def _is_list(variable: Any) -> bool:
-    return isinstance(variable, Permutation | Subset)
+        return merged(given, toolbox_of(mate=mate, mutate=mutate, repair=self.space.snap))
 
 
 def _on_orders(operator: Any, *parents: Genes) -> Genes:
@@ -146,7 +141,10 @@ def _on_bits(subset: Subset, operator: Any, *parents: Genes) -> Genes:
 
 
 def _exchange(mutate: Any, bits: list[int]) -> Any:
-    """Flipping bits at random would seldom drop an item from a small subset."""
+    """The bits after one item is swapped for another, or else after `mutate`.
+
+    Flipping bits at random would seldom drop an item from a small subset.
+    """
     if random.random() > EXCHANGE or not 0 < sum(bits) < len(bits):
         return mutate(bits)
     taken, left = ([item for item, bit in enumerate(bits) if bit == side] for side in (1, 0))
@@ -154,8 +152,8 @@ def _exchange(mutate: Any, bits: list[int]) -> Any:
     return (bits,)
 
 
-def _nudged(variable: Any, genes: Genes) -> Genes:
-    """A step of any size for numbers, and a fresh value for a choice or a row."""
+def _mutated(variable: Any, genes: Genes) -> Genes:
+    """Another variable's genes after a step of any size, or a fresh draw if they have no order."""
     if variable.categorical().any() or (variable.size and variable.dim > 1):
         return list(variable.sample(1, np.random.default_rng(random.getrandbits(32)))[0].tolist())
     width = max(0.5 * 10 ** (-DECADES * random.random()), variable.steps.max())

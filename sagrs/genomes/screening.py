@@ -1,8 +1,8 @@
-"""Screening bred candidates on a surrogate, and testing whether the surrogate is worth heeding."""
+"""Ranking bred candidates on a surrogate, and measuring how well that surrogate predicts."""
 
 import numpy as np
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, midranks
 from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.encoding import Genomes
 from sagrs.engine.model import Model, own_copy
@@ -25,7 +25,7 @@ class Candidates:
         return Scores(*scores.T)
 
     def ranked(self, by_score: bool, lenience: float) -> Genomes:
-        """By violation, and then by score, or else as they were bred.
+        """The candidates by violation, and then by score, or else as they were bred.
 
         `lenience` is the share of the predicted violations, the least, that are overlooked: a
         discrete optimum often lies exactly on a constraint, where caution would never try it.
@@ -38,7 +38,7 @@ class Candidates:
 
 
 def skill(acquisition: Acquisition) -> float:
-    """Spearman's correlation, on a third of the pool, of a fit to the rest. Chance scores 0."""
+    """Spearman's correlation between a third of the pool and a fit to the rest; 0 for chance."""
     model = acquisition.model
     held = acquisition.step.rng.permutation(len(model.values)) % 3 == 0
     trial = Model(own_copy(model.surrogate), model.points[~held], model.values[~held])
@@ -48,6 +48,4 @@ def skill(acquisition: Acquisition) -> float:
 
 
 def _ranks(values: Array) -> Array:
-    """Centred on 0, and shared by ties."""
-    ordered = np.sort(values)
-    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right") - len(values)) / 2
+    return midranks(values, np.sort(values)) - len(values) / 2

@@ -1,4 +1,7 @@
-"""Views of a genome: blocks of features, each of which sees one way for two genomes to be alike."""
+"""Features of genomes, in blocks called views.
+
+Each view measures one way for two genomes to be alike, and gets a kernel of its own.
+"""
 
 import functools
 import zlib
@@ -12,6 +15,7 @@ from sagrs.arrays import Array, Indices
 
 BUCKETS = 256  # the columns of a view that counts tokens
 WIDEST = 1024  # the most columns of a view of pairs, or of items in places
+WIDEST_HASHED = 4093  # a prime: the most columns of a view in which the rest may share them
 DEEPEST = 4  # a tree's nodes are told apart by their place down to this depth
 
 
@@ -33,7 +37,7 @@ def of_orders(orders: Indices) -> list[Array]:
         positions,
         (places == np.arange(bins)).reshape(count, -1),
         (places > np.arange(bins - 1)).reshape(count, -1),  # its distance is Spearman's footrule
-        tallied((high * (high - 1) // 2 + low) % 4093, min(pairs, 4093)),
+        _tallied((high * (high - 1) // 2 + low) % WIDEST_HASHED, min(pairs, WIDEST_HASHED)),
     ]
     if pairs <= WIDEST:
         first, second = _pairs(size)
@@ -50,12 +54,12 @@ def _pairs(size: int) -> tuple[Any, ...]:
 def of_categories(codes: Indices, options: int) -> list[Array]:
     """Which option each gene has, how often each is taken, and which neighbours agree."""
     size = codes.shape[1]
-    width = min(size * options, 4 * WIDEST - 3)
+    width = min(size * options, WIDEST_HASHED)
     placed = (np.arange(size) * options + codes) % width
-    return [tallied(placed, width), tallied(codes, options), codes == np.roll(codes, 1, axis=1)]
+    return [_tallied(placed, width), _tallied(codes, options), codes == np.roll(codes, 1, axis=1)]
 
 
-def tallied(codes: NDArray[Any], width: int) -> Array:
+def _tallied(codes: NDArray[Any], width: int) -> Array:
     """How often each of 0, 1, ..., width - 1 occurs in each row."""
     offsets = width * np.arange(len(codes))[:, None]
     counts = np.bincount((codes + offsets).ravel(), minlength=width * len(codes))
@@ -71,7 +75,7 @@ def of_trees(trees: Sequence[list[list[Any]]]) -> list[Array]:
 
 
 def _tree_tokens(nodes: list[list[Any]]) -> tuple[list[int], ...]:
-    labels = [code(label) if type(label) is str else code(_rounded(label)) for label, _ in nodes]
+    labels = [_code(label) if type(label) is str else _code(_rounded(label)) for label, _ in nodes]
     edges, placed, waiting = [], [], [(0, 0, 0)]  # parent and slot, place, depth
     for label, (_, arity) in zip(labels, nodes, strict=True):
         slot, place, depth = waiting.pop()
@@ -95,7 +99,7 @@ def of_anything(genomes: Sequence[Any]) -> list[Array]:
     items, placed, pairs, numbers = [], [], [], np.zeros((len(genomes), BUCKETS))
     for row, genes in enumerate(genomes):
         leaves = list(_leaves(genes, 0))
-        items.append(labels := [code(_rounded(leaf)) for _, leaf in leaves])
+        items.append(labels := [_code(_rounded(leaf)) for _, leaf in leaves])
         placed.append([hash((at, label)) for (at, _), label in zip(leaves, labels, strict=True)])
         pairs.append(list(map(hash, zip([0, *labels], [*labels, 0], strict=True))))
         for place, leaf in leaves:
@@ -115,7 +119,7 @@ def _leaves(genes: Any, place: int) -> Iterator[tuple[int, Any]]:
         yield from ((place, repr(m) if isinstance(m, list | dict) else m) for m in genes["set"])
     elif "dict" in genes:
         for key, part in genes["dict"]:
-            yield from _leaves(part, place + code(repr(key)))
+            yield from _leaves(part, place + _code(repr(key)))
     else:
         yield from _leaves(next(iter(genes.values())), place)
 
@@ -128,7 +132,7 @@ def _counted(tokens: Sequence[Iterable[int]]) -> Array:
 
 
 @functools.lru_cache(maxsize=2**16)
-def code(text: str) -> int:
+def _code(text: str) -> int:
     """A hash that, unlike Python's for text, is the same in every process."""
     return zlib.crc32(text.encode(errors="replace"))
 
@@ -138,7 +142,7 @@ def _rounded(label: Any) -> str:
 
 
 def finite(numbers: Array) -> Array:
-    """Numbers whose squares can be summed."""
+    """The numbers without NaN, and small enough for their squares to be summed."""
     return np.nan_to_num(numbers).clip(-1e30, 1e30)
 
 
@@ -147,4 +151,5 @@ def joined(views: Sequence[Array]) -> Array:
 
 
 def groups_of(views: Sequence[Array]) -> Indices:
+    """For each column of the joined views, the number of its view."""
     return np.repeat(np.arange(len(views)), [view.shape[1] for view in views])

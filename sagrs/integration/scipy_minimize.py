@@ -69,7 +69,7 @@ def scipy_method(
     )
     result.update(nit=result.nfev, status=0 if result.success else 1)
     if constraints:  # scipy's results hold none of the caller's functions, and so can be pickled
-        result.space = Space(box, [rule.text for rule in result.space.written])
+        result.space = Space(box, [rule.text for rule in result.space.text_rules])
     if display:
         print(result)
     return result

@@ -1,6 +1,7 @@
 """Rules on variables or outputs. Their text is parsed into array operations, and never run."""
 
-from sagrs.rules.comparing import BARELY, as_operand
+from sagrs.rules.comparing import LEAST_VIOLATION, as_operand, violation_of
+from sagrs.rules.lists import Lists
 from sagrs.rules.rule import Rule
 
-__all__ = ["BARELY", "Rule", "as_operand"]
+__all__ = ["LEAST_VIOLATION", "Lists", "Rule", "as_operand", "violation_of"]

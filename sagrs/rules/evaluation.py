@@ -10,16 +10,16 @@ import numpy as np
 
 from sagrs.errors import InputError, unknown
 from sagrs.rules.comparing import (
-    BARELY,
+    LEAST_VIOLATION,
     OPPOSITES,
     ORDERS,
+    as_less,
+    as_lists,
     as_operand,
     compare,
     is_numeric,
-    lists_of,
-    rising,
 )
-from sagrs.rules.syntax import ODD_NAMES
+from sagrs.rules.syntax import HOW_TO_QUOTE
 
 OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
@@ -36,15 +36,16 @@ FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     name: getattr(np, name) for name in ("abs", "sqrt", "exp", "log", "log10", "sin", "cos", "tan")
 }
 EXTREMES = {"min": np.minimum, "max": np.maximum}
-WORDS = {"true": 1.0, "false": 0.0, "pi": np.pi}
+CONSTANTS = {"true": 1.0, "false": 0.0, "pi": np.pi}
 
 Columns = Mapping[str, Any]
 
 
-class Evaluation:
-    """`columns` holds an array for each name, and `absent` says where one does not apply.
+class Evaluator:
+    """Computes the nodes of a rule's tree on columns of values.
 
-    A sum, min or max leaves an absent term out. Anything else with an absent part is absent.
+    `columns` holds an array for each name, and `absent` says where one does not apply. A sum, min
+    or max leaves an absent term out. Anything else with an absent part is absent.
     """
 
     def __init__(self, columns: Columns, absent: Columns, known: Collection[str]):
@@ -52,7 +53,10 @@ class Evaluation:
         self._absences: dict[ast.AST, Any] = {}
 
     def violation(self, node: ast.expr, undecided: float, wanted: bool = True) -> Any:
-        """That of `node`, or of its opposite. A comparison with an absent side has `undecided`."""
+        """How badly the condition `node` is broken; or if it is not `wanted`, its opposite.
+
+        A comparison with an absent side has the violation `undecided`.
+        """
         match node:
             case ast.UnaryOp(ast.Not(), operand):
                 return self.violation(operand, undecided, not wanted)
@@ -67,13 +71,13 @@ class Evaluation:
                 ]
                 return reduce(np.add if wanted else np.minimum, each)
             case ast.Name():
-                if np.isin(
-                    self._unless_absent(flags := self._value(node), [node], 0), (0, 1)
-                ).all():
+                flags = self._unless_absent(self._value(node), [node], 0)
+                if np.isin(flags, (0, 1)).all():
                     return self._unless_absent((flags != wanted) * 1.0, [node], undecided)
         raise InputError(f"{ast.unparse(node)} is not a comparison, such as x < y")
 
     def margins(self, node: ast.expr) -> list[Any]:
+        """The condition as numbers that are all at most 0 where it holds."""
         match node:
             case ast.BoolOp(ast.And(), operands):
                 return [margin for operand in operands for margin in self.margins(operand)]
@@ -84,11 +88,12 @@ class Evaluation:
                 return [
                     self._unless_absent(margin, sides, -1.0)
                     for op, sides in zip(ops, itertools.pairwise([left, *others]), strict=True)
-                    for margin in self._differences(*rising(type(op), *sides))
+                    for margin in self._differences(*as_less(type(op), *sides))
                 ]
         return [self.violation(node, 0.0)]
 
     def _differences(self, kind: type, left: ast.expr, right: ast.expr) -> list[Any]:
+        """`left - right`, with its sign made to agree with `compare`, which allows for rounding."""
         limit = self._number(right)
         match left:
             case ast.Call(ast.Name("abs"), [inner], []):  # two smooth sides in place of a kink
@@ -99,15 +104,15 @@ class Evaluation:
             np.where(
                 compare(kind, side, limit) == 0,
                 np.minimum(side - limit, 0),
-                np.maximum(side - limit, BARELY),
+                np.maximum(side - limit, LEAST_VIOLATION),
             )
             for side in sides
         ]
 
     def _value(self, node: ast.expr) -> Any:
         match node:
-            case ast.Name(name) if name in self._columns or name in WORDS:
-                return self._columns.get(name, WORDS.get(name))
+            case ast.Name(name) if name in self._columns or name in CONSTANTS:
+                return self._columns[name] if name in self._columns else CONSTANTS[name]
             case ast.Name(name):
                 raise unknown("variable", name, self._known)
             case ast.Constant(int() | float() as number):
@@ -138,17 +143,15 @@ class Evaluation:
     def _of_lists(self, node: ast.expr) -> Any:
         match node:
             case ast.Call(ast.Name("len"), [items], []):
-                return np.array([len(each) for each in lists_of(self._value(items))], dtype=float)
-            case ast.Call(ast.Name("index"), [items, ast.Constant(item)], []):
-                lists = lists_of(self._value(items))
-                return np.array([e.index(item) if item in e else np.nan for e in lists], float)
+                return as_lists(self._value(items)).lengths()
+            case ast.Call(ast.Name("index"), [items, item], []):
+                return as_lists(self._value(items)).index(self._value(item))
             case ast.Subscript(items, place) if np.ndim(index := self._number(place)) == 0:
-                at, lists = int(index), lists_of(self._value(items))
-                return as_operand([e[at] if -len(e) <= at < len(e) else None for e in lists])
+                return as_operand(as_lists(self._value(items)).at(int(index)))
         raise InputError(
             f"{ast.unparse(node)} is not allowed; use arithmetic, comparisons, and, or, not, "
             + ", ".join([*FUNCTIONS, *EXTREMES, "len"])
-            + f". {ODD_NAMES}"
+            + f". {HOW_TO_QUOTE}"
         )
 
     def _number(self, node: ast.expr) -> Any:

@@ -9,19 +9,19 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sagrs.rules.comparing import OPPOSITES, rising
-from sagrs.rules.evaluation import EXTREMES, FUNCTIONS, OPERATORS, Evaluation
+from sagrs.rules.comparing import OPPOSITES, as_less
+from sagrs.rules.evaluation import EXTREMES, FUNCTIONS, OPERATORS, Evaluator
 from sagrs.rules.syntax import names_in
 
 Interval: TypeAlias = tuple[Any, Any]
 
 UNKNOWN: Interval = (np.nan, np.nan)  # it refutes nothing, since no comparison with NaN is true
-SLACK = 1e-9
+SLACK = 1e-9  # relative; above any rounding, so that no allowed setting is ruled out
 
 
 @dataclass(frozen=True)
 class Boxes:
-    """For each column, an array with an entry for each box."""
+    """Boxes of settings. Each mapping gives, for a column, an array with an entry for each box."""
 
     values: Mapping[str, Any]  # one of the column's values in the box
     settled: Mapping[str, Any]  # whether that is its only value there
@@ -45,7 +45,7 @@ class Boxes:
         settled = reduce(np.logical_and, [self.settled[column] for column in columns], True)
         if not np.any(settled):
             return possible
-        exactly = Evaluation(self.values, {}, self.values).violation(node, 0.0, wanted) == 0
+        exactly = Evaluator(self.values, {}, self.values).violation(node, 0.0, wanted) == 0
         return np.where(settled, exactly, possible)
 
     def _interval(self, node: ast.expr) -> Interval:
@@ -92,7 +92,8 @@ def _arithmetic(kind: type, left: Interval, right: Interval) -> Interval:
 
 
 def _refuted(kind: type, left: Interval, right: Interval) -> Any:
-    kind, left, right = rising(kind, left, right)
+    """Whether the comparison is false for all values in the two intervals."""
+    kind, left, right = as_less(kind, left, right)
     if kind is ast.Eq:
         return _refuted(ast.LtE, left, right) | _refuted(ast.LtE, right, left)
     if kind is ast.Lt:

@@ -1,14 +1,13 @@
 """One rule: its columns, its violation and its margins."""
 
 import ast
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
 
 from sagrs.errors import InputError, unknown
-from sagrs.rules.evaluation import EXTREMES, FUNCTIONS, WORDS, Columns, Evaluation
+from sagrs.rules.evaluation import CONSTANTS, EXTREMES, FUNCTIONS, Columns, Evaluator
 from sagrs.rules.intervals import Boxes
 from sagrs.rules.syntax import compared_with_zero, equated, has_tolerance, names_in, parse, phrases
 
@@ -16,15 +15,20 @@ from sagrs.rules.syntax import compared_with_zero, equated, has_tolerance, names
 class Rule:
     """A condition such as `x * y <= 2` or `loss != "l1" or depth < 5`.
 
-    `columns` are the `known` names that it uses, or without `known`, all its names. Its methods
-    take an array for each, and `absent` says where one does not apply.
+    Its methods take an array for each column, and `absent` says where a column does not apply.
+
+    Attributes:
+        columns: the `known` names that it uses; or without `known`, all its names.
+        equated: those in an exact equation.
+        counted: those that it may need to be exactly 0.
+        has_tolerance: whether it holds a quantity in a band.
     """
 
     def __init__(self, text: str, known: Collection[str] | None = None):
         spelt = phrases(text, [*FUNCTIONS, *EXTREMES, "len"]) if known is None else known
         self.text, self._tree = text, parse(text, spelt)
         names = names_in(self._tree)
-        self._known = names - WORDS.keys() if known is None else known
+        self._known = names - CONSTANTS.keys() if known is None else known
         self.columns = {name for name in names if name in self._known}
         self.equated = equated(self._tree) & self.columns
         self.has_tolerance = has_tolerance(self._tree)
@@ -49,35 +53,31 @@ class Rule:
 
         `undecided` is the violation of a comparison with a side that does not apply.
         """
-        with self._computing():
-            return self._evaluation(columns, absent).violation(self._tree, undecided)
+        return self._compute(self._evaluator(columns, absent).violation, undecided)
 
     def margins(self, columns: Columns, absent: Columns | None = None) -> list[Any]:
         """The rule as constraints for a solver: it holds where each is at most 0.
 
         A comparison gives the difference of its sides, which is as smooth as they are.
         """
-        with self._computing():
-            return self._evaluation(columns, absent).margins(self._tree)
+        return list(self._compute(self._evaluator(columns, absent).margins))
 
     def may_hold(self, boxes: Boxes) -> Any:
         """False for a box only if the rule holds nowhere in it."""
-        with self._computing():
-            return boxes.may_hold(self._tree)
+        return self._compute(boxes.may_hold)
 
-    def _evaluation(self, columns: Columns, absent: Columns | None) -> Evaluation:
-        own = {name: where for name, where in (absent or {}).items() if name in self.columns}
-        return Evaluation(columns, own, self._known)
+    def _evaluator(self, columns: Columns, absent: Columns | None) -> Evaluator:
+        own = {name: absent[name] for name in self.columns if name in absent} if absent else {}
+        return Evaluator(columns, own, self._known)
 
     def _error(self, reason: object) -> InputError:
         return InputError(f"the rule {self.text!r}: {reason}")
 
-    @contextmanager
-    def _computing(self) -> Iterator[None]:
+    def _compute(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """A function of the rule's tree. Any error names the rule."""
         try:
             with np.errstate(all="ignore"):
-                yield
-            return
+                return function(self._tree, *arguments)
         except InputError as error:
             reason = str(error)
         except (TypeError, ValueError):

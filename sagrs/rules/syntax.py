@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from sagrs.errors import InputError
 
 LONGEST_RULE = 5000  # characters
-ODD_NAMES = 'A name with spaces or signs is written x["heat (C)"]'
+HOW_TO_QUOTE = 'A name with spaces or signs is written x["heat (C)"]'
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _PLUS_MINUS = r"\+/?-|±"
@@ -20,6 +20,7 @@ _RESERVED = ("and", "or", "not", "in", "None", "True", "False")
 
 
 def parse(text: str, known: Collection[str]) -> ast.expr:
+    """The tree of a rule on the `known` names, which need not be Python names."""
     if len(text) > LONGEST_RULE:
         raise InputError(f"a rule may have {LONGEST_RULE} characters, not {len(text)}")
     try:
@@ -27,13 +28,13 @@ def parse(text: str, known: Collection[str]) -> ast.expr:
         tree: ast.expr = _Normaliser(known).visit(ast.parse(line, mode="eval").body)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise InputError(
-            f"the rule {text!r} cannot be read; write it like x * y <= 2, or x == 3. {ODD_NAMES}"
+            f"the rule {text!r} cannot be read; write it like x * y <= 2, or x == 3. {HOW_TO_QUOTE}"
         ) from None
     return tree
 
 
 def phrases(text: str, functions: Collection[str]) -> list[str]:
-    """What can only be names of several words, such as `value 1` and `heat (C)`."""
+    """The names of several words in a rule, such as `value 1` and `heat (C)`."""
     found = _PHRASE.finditer(text)
     return [f[0] for f in found if " " in f[0] and not (f[1] in functions and "(" in f[0])]
 
@@ -45,7 +46,7 @@ def names_in(node: ast.AST) -> set[str]:
 
 
 def equated(node: ast.AST) -> set[str]:
-    """The names in the exact equations that must hold, but for those that are only counted."""
+    """The names in equations that must hold exactly, as in `a + b == 1`; not in `(a > 0) == 1`."""
     match node:
         case ast.BoolOp(ast.And(), operands):
             return set().union(*map(equated, operands))
@@ -77,7 +78,7 @@ def has_tolerance(tree: ast.expr) -> bool:
 
 
 def compared_with_zero(tree: ast.expr) -> set[str]:
-    """The names whose being 0 is counted or is one way out: `(a > 0) + ...`, `a == 0 or ...`."""
+    """The names that a rule may need to be exactly 0, as in `(a > 0) + ...` or `a == 0 or ...`."""
     names = set()
     for parent in ast.walk(tree):
         if isinstance(parent, ast.BinOp) or isinstance(getattr(parent, "op", 0), ast.Or):
@@ -93,8 +94,10 @@ def compared_with_zero(tree: ast.expr) -> set[str]:
 
 
 def _as_python(line: str, known: Collection[str]) -> str:
-    """Quotes names such as `lambda` or `val-loss`, and writes a tolerance as `>>`."""
-    names = sorted((n for n in known if n in line and _is_awkward(n, known)), key=len, reverse=True)
+    """The rule in Python's syntax: a name such as `val-loss` is quoted, and a tolerance is `>>`."""
+    names = sorted(
+        (n for n in known if n in line and _needs_quotes(n, known)), key=len, reverse=True
+    )
     patterns = [
         _QUOTED,
         _PLUS_MINUS,
@@ -114,12 +117,14 @@ def _as_python(line: str, known: Collection[str]) -> str:
     return re.sub("|".join(patterns), translate, line)
 
 
-def _is_awkward(name: str, known: Collection[str]) -> bool:
+def _needs_quotes(name: str, known: Collection[str]) -> bool:
     is_arithmetic = all(word in known for word in re.findall(r"[^\W\d]\w*", name))  # "a-b", "2"
     return not all(map(str.isidentifier, name.split("."))) and not is_arithmetic
 
 
 class _Normaliser(ast.NodeTransformer):
+    """Makes one `ast.Name` of `blend.water`, `x["heat (C)"]` or `x[0]`, and spells out the rest."""
+
     def __init__(self, known: Collection[str]):
         self._known = known
 

@@ -1,4 +1,9 @@
-"""What may be suggested, and its map to the unit box."""
+"""What may be suggested, and its map to the unit box.
+
+`variables` has the kinds of variable. `Space` is built on them in steps, each a subclass of the one
+before: `settings` (the forms of a setting), `unit_box` (its coordinates), `region` (the rules) and
+`space` (counting, sampling and printing).
+"""
 
 from sagrs.space.space import Space
 from sagrs.space.variables.base import Variable

@@ -13,18 +13,26 @@ from sagrs.space.variables.base import Variable, naming
 
 
 class Conditions:
-    """The rules that say when variables apply. A comparison with an absent variable is false."""
+    """The rules that say when variables apply. A comparison with an absent variable is false.
+
+    Attributes:
+        rules: each conditional variable's rule, after those of the variables that it depends on.
+        parents: the variables that each of the rules reads.
+        columns: the columns that any of them reads.
+    """
 
     def __init__(
         self, variables: Mapping[str, Variable], columns: Mapping[str, tuple[str, str | None]]
     ):
-        rules = {}
+        rules, by_text = {}, dict[str, Rule]()
         for name, variable in variables.items():
             if variable.when is not None:
                 with naming(name):
                     if not isinstance(variable.when, str):
                         raise InputError("when must be text, such as \"kernel == 'poly'\"")
-                    rules[name] = Rule(variable.when, columns)
+                    if variable.when not in by_text:
+                        by_text[variable.when] = Rule(variable.when, columns)
+                    rules[name] = by_text[variable.when]
         self.columns = {column for rule in rules.values() for column in rule.columns}
         self._owners = {column: columns[column][0] for column in self.columns}
         self.parents = {
@@ -44,14 +52,26 @@ class Conditions:
     def distances(self, operands: Mapping[str, Any], count: int) -> dict[str, Array]:
         """For each conditional variable, 0 where it applies, and more further off."""
         distances: dict[str, Array] = {}
+        by_rule: dict[Rule, Array] = {}  # variables often share their condition
+        zeros = np.zeros(count)
         for name, rule in self.rules.items():
-            owners = {c: self._owners[c] for c in rule.columns if self._owners[c] in distances}
-            absent = {column: distances[owner] > 0 for column, owner in owners.items()}
-            with naming(name):
-                own = np.broadcast_to(rule.violation(operands, absent, undecided=1.0), count)
-            distances[name] = own + (own > 0) * sum(distances[p] for p in sorted(owners.values()))
+            if rule not in by_rule:
+                owners = {c: self._owners[c] for c in rule.columns if self._owners[c] in distances}
+                absent = {column: distances[owner] > 0 for column, owner in owners.items()}
+                by_rule[rule] = own = zeros + self.violation(name, operands, absent)
+                if owners:  # a search for the variable must first make its parents apply
+                    own += (own > 0) * sum(distances[owner] for owner in sorted(owners.values()))
+            distances[name] = by_rule[rule]
         return distances
 
     def absent(self, operands: Mapping[str, Any], count: int) -> dict[str, Mask]:
         """For each conditional variable, where it does not apply."""
         return {name: distance > 0 for name, distance in self.distances(operands, count).items()}
+
+    def violation(self, name: str, operands: Mapping[str, Any], absent: Mapping[str, Any]) -> Any:
+        """That of one variable's rule, where `absent` says which of its columns do not apply."""
+        try:
+            return self.rules[name].violation(operands, absent, undecided=1.0)
+        except InputError:
+            with naming(name):  # which is too slow to enter for every rule and generation
+                raise

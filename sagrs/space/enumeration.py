@@ -1,4 +1,4 @@
-"""Listing a finite space by branch and prune: a box that no rule can hold in is never opened.
+"""Listing a finite space by branch and prune: a box in which a rule cannot hold is never split.
 
 A box is a range of value numbers for each variable, from `low` to `high`, both included.
 """
@@ -11,11 +11,12 @@ import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.rules import as_operand
+from sagrs.rules.comparing import is_numeric
 from sagrs.rules.intervals import UNKNOWN, Boxes
 from sagrs.space.region import Region
 from sagrs.space.variables.ranges import Real
 
-BRANCHES = 32
+BRANCHES = 32  # the most parts that a box is split into
 BATCH = 2**15  # coordinates handled at once
 
 
@@ -25,7 +26,7 @@ class TooMany(Exception):
 
 def allowed_points(region: Region, effort: float) -> Iterator[Array]:
     """Every allowed point once, in batches. `effort` is the most boxes to look at."""
-    for low, _ in _boxes(region, region.names, effort, prune=bool(region.written)):
+    for low, _ in _boxes(region, region.names, effort, prune=bool(region.text_rules)):
         points = region.at(low)
         yield points[region.allows(points)]
 
@@ -48,10 +49,8 @@ def _boxes(
     """Boxes in which each of `names` has one value, depth first."""
     if not all(region.variables[name].listable for name in names):
         raise TooMany
-    if (
-        not (prune or region.conditions)
-        and math.prod(region.variables[n].size or 1 for n in names) > effort
-    ):
+    product = math.prod(region.variables[name].size or 1 for name in names)
+    if product > effort and not (prune or region.conditions):
         raise TooMany
     conditional = region.conditions.rules
     order = [name for name in region.names if name not in conditional] + list(conditional)
@@ -78,6 +77,7 @@ def _boxes(
 
 
 def _split(low: Indices, high: Indices, place: int) -> tuple[Indices, Indices]:
+    """Each box, cut along the variable at `place`."""
     lengths = high[:, place] - low[:, place] + 1
     strides = -(-lengths // BRANCHES)
     boxes, pieces = np.nonzero(np.arange(BRANCHES) * strides[:, None] < lengths[:, None])
@@ -99,13 +99,14 @@ def _absent(region: Region, low: Indices) -> dict[str, Mask]:
 
 
 def _may_hold(region: Region, low: Indices, high: Indices) -> Mask:
+    """False for each box in which some text rule is proved to hold nowhere."""
     values, settled, intervals = {}, {}, {}
-    for column in region.ruled:
+    for column in region.rule_columns:
         name, _ = region.columns[column]
         variable, place = region.variables[name], region.names.index(name)
         values[column] = value = _operand(region, column, low)
         settled[column] = (low[:, place] == high[:, place]) & (variable.when is None)
-        if variable.when is not None or value.dtype != float:
+        if variable.when is not None or not is_numeric(value):
             intervals[column] = UNKNOWN
         elif isinstance(variable, Real):
             intervals[column] = value, _operand(region, column, high)
@@ -114,6 +115,6 @@ def _may_hold(region: Region, low: Indices, high: Indices) -> Mask:
             ends = listed.min(), listed.max()
             intervals[column] = tuple(np.where(settled[column], value, end) for end in ends)
     boxes, possible = Boxes(values, settled, intervals), np.ones(len(low), dtype=bool)
-    for rule in region.written:
+    for rule in region.text_rules:
         possible &= rule.may_hold(boxes)
     return possible

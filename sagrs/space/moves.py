@@ -7,8 +7,6 @@ import numpy as np
 from sagrs.arrays import Array, Mask, clamp
 from sagrs.space.region import Region
 from sagrs.space.unit_box import UnitBox
-from sagrs.space.variables.mixture import Mixture
-from sagrs.space.variables.ranges import Real
 
 NEWTON_STEPS = 30
 NUDGE = 1e-6  # for finite differences
@@ -25,15 +23,17 @@ def walk(
     rng: np.random.Generator,
     draw: Callable[[int, np.random.Generator], Array] | None = None,
 ) -> Array:
-    """Random moves that never make a violation worse, so that an allowed point stays allowed."""
-    count, before, groups = len(points), violation(points), space.groups.max(initial=0) + 1
+    """The points after random moves that never raise `violation`, so allowed points stay allowed.
+
+    A move is a differential-evolution step, or takes a few variables towards a point from `draw`.
+    """
+    count, before, groups = len(points), violation(points), max(space.group_count, 1)
     for _ in range(steps):
-        # Differences between walkers follow a thin region; fresh coordinates lead out of a trap.
-        along = points + rng.random((count, 1)) * (
-            rng.permutation(points) - rng.permutation(points)
-        )
+        # The first kind follows a thin region, and the second leaves a local minimum.
+        lengths = rng.random((count, 1))
+        along = points + lengths * (rng.permutation(points) - rng.permutation(points))
         few = rng.random((count, groups))[:, space.groups] < rng.choice([1, 2], (count, 1)) / groups
-        way = np.minimum(1.5 * rng.random((count, 1)) ** 2, 1)  # at times all of it, to a zero
+        way = np.minimum(1.5 * rng.random((count, 1)) ** 2, 1)  # 1 can reach an exact zero
         across = points + few * way * ((draw or space.scatter)(count, rng) - points)
         moved = space.snap(np.where(rng.random((count, 1)) < 0.5, along, across))
         after = violation(moved)
@@ -43,10 +43,8 @@ def walk(
 
 
 def project(region: Region, points: Array, held: Mask, rng: np.random.Generator) -> Array:
-    """Gauss-Newton steps onto the broken margins. Those `held`, (n, dim), do not move."""
-    movable = np.zeros(region.dim, dtype=bool)
-    for name, variable in region.variables.items():
-        movable[region.slices[name]] = isinstance(variable, Real | Mixture)
+    """The points after Gauss-Newton steps onto their broken margins. `held` coordinates stay."""
+    movable = region.ordered
     points, rows = points.copy(), np.arange(len(points) if movable.any() else 0)
     for _ in range(NEWTON_STEPS):
         margins = region.margins(points[rows])

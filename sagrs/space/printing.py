@@ -9,7 +9,10 @@ EXACT = 17  # the digits that tell any two floats apart
 
 
 def readable(region: Region, x: Setting, exact: bool) -> dict[str, str]:
-    """Digits are added until a setting that obeys the rules also obeys them as it is printed."""
+    """Each column's cell as text.
+
+    Digits are added until a setting that obeys the rules also obeys them as it is printed.
+    """
     if not exact:
         guarded = bool(region.rules) and region.holds([x])[0]
         for more in range(0, EXACT, 2):

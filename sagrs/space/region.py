@@ -8,7 +8,7 @@ import numpy as np
 
 from sagrs.arrays import Array, Mask, clamp
 from sagrs.errors import InputError
-from sagrs.rules import BARELY, Rule
+from sagrs.rules import LEAST_VIOLATION, Rule, violation_of
 from sagrs.space.unit_box import UnitBox
 from sagrs.space.variables.base import naming
 from sagrs.space.variables.labels import label_of
@@ -18,7 +18,7 @@ AnyRule: TypeAlias = str | Callable[[Setting], bool]
 
 
 class Region(UnitBox):
-    """An encoding with rules.
+    """A unit box with rules, which are texts or functions of a setting.
 
     A rule that is a function says yes or no. If it also has a method `margins(x)`, which gives
     numbers that are at most 0 where it holds, a search can follow those.
@@ -33,11 +33,13 @@ class Region(UnitBox):
         if isinstance(variables, Region):
             self.rules = list(dict.fromkeys(variables.rules + self.rules))
         super().__init__(variables)
-        self.written = [Rule(rule, self.columns) for rule in self.rules if isinstance(rule, str)]
-        self.functions = [rule for rule in self.rules if not isinstance(rule, str)]
-        self.ruled = {column for rule in self.written for column in rule.columns}
-        self._smooth = [rule.margins for rule in self.functions if hasattr(rule, "margins")]
-        for rule in self.written:
+        self.text_rules = [Rule(rule, self.columns) for rule in self.rules if isinstance(rule, str)]
+        self.function_rules = [rule for rule in self.rules if not isinstance(rule, str)]
+        self.rule_columns = {column for rule in self.text_rules for column in rule.columns}
+        self._margin_functions = [
+            rule.margins for rule in self.function_rules if hasattr(rule, "margins")
+        ]
+        for rule in self.text_rules:
             self._check(rule)
         for name, rule in self.conditions.rules.items():
             with naming(name):
@@ -48,21 +50,25 @@ class Region(UnitBox):
         sizes = [self.variables[self.columns[column][0]].size for column in rule.equated]
         rule.check(options, continuous=None in sizes)
 
-    def _by_column(self, absent: Mapping[str, Mask]) -> dict[str, Mask]:
-        return {c: absent[name] for c in self.ruled if (name := self.columns[c][0]) in absent}
+    def _absent_columns(self, absent: Mapping[str, Mask]) -> dict[str, Mask]:
+        return {
+            c: absent[name] for c in self.rule_columns if (name := self.columns[c][0]) in absent
+        }
 
     def _arguments(self, points: Array) -> tuple[dict[str, Any], dict[str, Mask]]:
-        return self.operands_at(points, self.ruled), self._by_column(self.absent_at(points))
+        return self.operands_at(points, self.rule_columns), self._absent_columns(
+            self.absent_at(points)
+        )
 
     def violation(self, points: Array, rules: Sequence[Rule] | None = None) -> Array:
-        """0 where the rules hold; elsewhere a measure that falls on the way to where they do.
+        """0 where the rules hold, and elsewhere a measure of how badly they are broken.
 
-        With `rules`, only those of the written ones count.
+        With `rules`, only those text rules count.
         """
         total, arguments = np.zeros(len(points)), self._arguments(points)
-        for rule in self.written if rules is None else rules:
+        for rule in self.text_rules if rules is None else rules:
             total += rule.violation(*arguments)
-        for function in self.functions if rules is None else ():
+        for function in self.function_rules if rules is None else ():
             graded = hasattr(function, "margins")
             rows = np.flatnonzero(graded | (total == 0))
             total[rows] += [_violation(function, x) for x in self.decode_all(points[rows])]
@@ -74,21 +80,23 @@ class Region(UnitBox):
         They are smooth in the real coordinates, also slightly outside the box.
         """
         arguments = self._arguments(points)
-        each = [margin for rule in self.written for margin in rule.margins(*arguments)]
+        each = [margin for rule in self.text_rules for margin in rule.margins(*arguments)]
         blocks = [np.broadcast_to(margin, len(points)) for margin in each]
-        if self._smooth and len(points):
+        if self._margin_functions and len(points):
             # A user's function may be undefined beyond a bound, so it is mirrored there.
             inside = clamp(points, 0, 1)
-            margins = self._smooth_margins(inside)
+            margins = self._function_margins(inside)
             if (rows := (points != inside).any(axis=1)).any():
-                mirrored = self._smooth_margins(2 * inside[rows] - points[rows])
+                mirrored = self._function_margins(2 * inside[rows] - points[rows])
                 margins[rows] = 2 * margins[rows] - mirrored
             blocks.append(margins)
         return np.column_stack([points[:, :0], *blocks])
 
-    def _smooth_margins(self, points: Array) -> Array:
+    def _function_margins(self, points: Array) -> Array:
         settings = self.decode_all(points)
-        return np.hstack([np.array([margins(x) for x in settings]) for margins in self._smooth])
+        return np.hstack(
+            [np.array([margins(x) for x in settings]) for margins in self._margin_functions]
+        )
 
     def allows(self, points: Array) -> Mask:
         """Which snapped points obey the rules."""
@@ -105,11 +113,11 @@ class Region(UnitBox):
         """As `contains`, for settings. The rules judge them as they are, even off the grid."""
         inside = self.within_bounds(self.encode_all(settings))
         inside &= np.array([self.has_fixed_values(x) for x in settings], dtype=bool)
-        if self.written and (within := list(itertools.compress(settings, inside))):
-            operands = self.operands_of(within, self.ruled)
-            absent = self._by_column(self.absent_from(within))
-            inside[inside] = sum(rule.violation(operands, absent) for rule in self.written) == 0
-        for function in self.functions:
+        if self.text_rules and (within := list(itertools.compress(settings, inside))):
+            operands = self.operands_of(within, self.rule_columns)
+            absent = self._absent_columns(self.absent_from(within))
+            inside[inside] = sum(rule.violation(operands, absent) for rule in self.text_rules) == 0
+        for function in self.function_rules:
             within = list(itertools.compress(settings, inside))
             inside[inside] = [not _violation(function, x) for x in within]
         return inside
@@ -117,7 +125,7 @@ class Region(UnitBox):
 
 def _violation(function: Callable[[Setting], Any], x: Setting) -> float:
     if hasattr(function, "margins"):
-        return float(np.fmin(np.log1p(np.maximum(function.margins(x), 0)), 1000).sum())
+        return float(violation_of(np.maximum(function.margins(x), 0)).sum())
     try:
         verdict = function(x)
     except KeyError as error:
@@ -129,4 +137,4 @@ def _violation(function: Callable[[Setting], Any], x: Setting) -> float:
         raise InputError(
             f"the rule {label_of(function)} must return True or False, not {verdict!r}"
         )
-    return 0.0 if verdict else BARELY
+    return 0.0 if verdict else LEAST_VIOLATION

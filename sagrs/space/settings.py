@@ -18,7 +18,15 @@ MOST_COORDINATES = 10_000
 
 
 class SettingForms:
-    named: bool  # settings are dicts; otherwise arrays, whose variables are x0, x1, ...
+    """Converts a setting between what a user gives, the objective gets, and files hold.
+
+    Attributes:
+        named: whether settings are dicts. Otherwise they are arrays, of x0, x1, ...
+        columns: the flat names of sheets and rules, such as "rate" and "blend.water", each with
+            its variable and part.
+    """
+
+    named: bool
     variables: dict[str, Variable]
 
     def __init__(self, given: Any):
@@ -27,12 +35,12 @@ class SettingForms:
         else:
             self.named, self.variables = isinstance(given, Mapping), _prepared(given)
         self.names = list(self.variables)
-        # Flat names, as in sheets and rules: "rate", "blend.water". Each maps to (variable, part).
-        self.columns: dict[str, tuple[str, str | None]] = {
-            name if part is None else f"{name}.{part}": (name, part)
-            for name, variable in self.variables.items()
-            for part in variable.part_names or (None,)
-        }
+        self.columns: dict[str, tuple[str, str | None]] = {}
+        for name, variable in self.variables.items():
+            for part in variable.part_names or (None,):
+                column = name if part is None else f"{name}.{part}"
+                if self.columns.setdefault(column, (name, part)) != (name, part):
+                    raise InputError(f"{column!r} stands for two things; rename a variable or part")
         self.conditions = Conditions(self.variables, self.columns)
 
     def listed(self, column: str) -> list[Any] | None:
@@ -91,8 +99,9 @@ class SettingForms:
 
     def _applies(self, name: str, values: Mapping[str, Any]) -> bool:
         rule = self.conditions.rules[name]
-        absent = {column: self.columns[column][0] not in values for column in rule.columns}
-        return not np.any(rule.violation(self.operands_of([values], rule.columns), absent, 1.0))
+        absent = {column: True for column in rule.columns if self.columns[column][0] not in values}
+        operands = self.operands_of([values], rule.columns)
+        return not np.count_nonzero(self.conditions.violation(name, operands, absent))
 
     def operands_of(
         self, settings: Sequence[Setting] | Array, columns: Iterable[str]
@@ -124,6 +133,7 @@ class SettingForms:
         return {name: v.plain(x[name]) for name, v in self.variables.items() if name in x}
 
     def restore(self, plain: Mapping[str, Any]) -> Setting:
+        """The reverse of `plain`."""
         if not self.named:
             return np.array([plain[name] for name in self.names], dtype=float)
         return {name: v.restore(plain[name]) for name, v in self.variables.items() if name in plain}
@@ -146,7 +156,7 @@ class SettingForms:
         }
 
     def key(self, x: Setting) -> str:
-        """What equal settings have in common."""
+        """Text that is the same for equal settings, and differs for all others."""
         if not self.named:
             return repr(self.plain(x))
         return repr({name: v.canonical(x[name]) for name, v in self.variables.items() if name in x})

@@ -15,28 +15,31 @@ from sagrs.errors import InputError
 from sagrs.space.enumeration import TooMany, allowed_points, count_settings
 from sagrs.space.printing import readable
 from sagrs.space.region import AnyRule, Region
-from sagrs.space.sampling import EFFORT, Sampler, check_conditions
+from sagrs.space.sampling import Sampler, check_conditions
 from sagrs.space.space_file import read_toml
 from sagrs.space.variables.item_list import ItemList
 from sagrs.space.variables.ranges import Real
 from sagrs.trial import Setting
 
-__all__ = ["MOST_ENUMERATED", "AnyRule", "Space"]
+__all__ = ["AnyRule", "Space"]
 
 MOST_COUNTED = 200_000  # the rules are tried on every point of a finite space up to this size
-MOST_ENUMERATED = 5_000_000
-MOST_LISTED = 10**8  # coordinates in all
+MOST_LISTED_POINTS, MOST_LISTED_COORDINATES = 5_000_000, 10**8
 
 
 class Space(Region):
     """Everything that may be suggested.
 
-    `variables` is a dict of names to variables, and settings are then dicts. Or it is (low, high)
-    pairs, an array or a `scipy.optimize.Bounds`, and settings are arrays. A rule is text such as
-    "x * y <= 2", or a function that says whether a setting is allowed.
+    Args:
+        variables: a dict of names to variables, and settings are then dicts. Or (low, high) pairs,
+            an array or a `scipy.optimize.Bounds`, and settings are arrays. Or another space.
+        rules: texts such as "x * y <= 2", or functions that say whether a setting is allowed.
     """
 
     def __init__(self, variables: Any, rules: AnyRule | Iterable[AnyRule] = ()):
+        if isinstance(variables, Space) and not rules and not variables._fixed_ranges:
+            vars(self).update(vars(variables))  # the search for allowed points is not repeated
+            return
         super().__init__(variables, rules)
         if self.conditions and not isinstance(variables, Space):
             check_conditions(self)
@@ -44,6 +47,7 @@ class Space(Region):
 
     @classmethod
     def from_toml(cls, path: str | PathLike[str]) -> Self:
+        """The space that a space file describes."""
         return read_toml(path, cls)
 
     def __repr__(self) -> str:
@@ -55,30 +59,30 @@ class Space(Region):
 
         A model then learns from those results, while every suggestion keeps the fixed number.
         """
-        reaches = dict(self._reaches)
+        ranges = dict(self._fixed_ranges)
         for x in settings if self.dim else ():
             for name, value in self.fixed_values(x).items():
                 variable = self.variables[name]
                 if variable.is_number and isinstance(value, int | float):
-                    reaches[name] = max(reaches.get(name, 0), abs(value - variable.only_value()))
-        reaches = {name: reaches[name] for name in self.names if reaches.get(name)}
-        if reaches == self._reaches:
+                    ranges[name] = max(ranges.get(name, 0), abs(value - variable.only_value()))
+        ranges = {name: ranges[name] for name in self.names if ranges.get(name)}
+        if ranges == self._fixed_ranges:
             return self
         wider = copy.copy(self)
         vars(wider).pop("_every_point", None)
-        wider._lay_out(reaches)
+        wider._lay_out(ranges)
         wider._sampler = Sampler(wider)
         return wider
 
     @property
     def counted(self) -> Mask:
         """The coordinates of which a rule lets only so many be other than `zeros`."""
-        return self._sampler.counted
+        return self._sampler.sparsity.counted
 
     @property
     def zeros(self) -> Array:
         """Each coordinate's place of the value 0, or NaN if it has none."""
-        return self._sampler.zeros
+        return self._sampler.sparsity.zeros
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """`count` allowed points, spread evenly."""
@@ -91,25 +95,7 @@ class Space(Region):
     def unseen(self, seen: Array, count: int, rng: np.random.Generator) -> tuple[Array, bool]:
         """Up to `count` allowed points that are not `seen`, and whether it is proved that no
         others are left."""
-        known, found = set(_keys(seen)), np.empty((0, self.dim))
-
-        def new(points: Array) -> Array:
-            rows = {key: row for row, key in enumerate(_keys(points)) if key not in known}
-            known.update(rows)
-            return np.vstack([found, points[list(rows.values())]])
-
-        if len(found := new(self.sample(2 * count + 10, rng))) >= count:
-            return found[:count], False
-        with suppress(TooMany):
-            for points in allowed_points(self, EFFORT + 3 * len(seen)):
-                if len(found := new(rng.permutation(points))) > count:
-                    return found[:count], False
-            return found, True
-        points = np.vstack([seen[self.contains(seen)][-2000:], self.sample(200, rng)])
-        for _ in range(200):  # what is left is likeliest next to what is known
-            if len(found := new(points := self._sampler.walk(self.snap(points), 1, rng))) >= count:
-                break
-        return found[:count], False
+        return self._sampler.unseen(seen, count, rng)
 
     @cached_property
     def combinations(self) -> int | None:
@@ -126,7 +112,7 @@ class Space(Region):
         if self.rules and self.combinations:
             small = self.combinations <= MOST_COUNTED
             with suppress(TooMany):
-                if small or not self.functions:
+                if small or not self.function_rules:
                     return sum(map(len, allowed_points(self, math.inf if small else MOST_COUNTED)))
         return self.combinations
 
@@ -136,7 +122,7 @@ class Space(Region):
 
     @cached_property
     def _every_point(self) -> Array:
-        most = min(MOST_ENUMERATED, MOST_LISTED // max(self.dim, 1))
+        most = min(MOST_LISTED_POINTS, MOST_LISTED_COORDINATES // max(self.dim, 1))
         if self.size and self.size <= most:
             with suppress(TooMany):
                 return np.vstack(list(allowed_points(self, math.inf)))
@@ -156,7 +142,7 @@ class Space(Region):
         return self.snap(points) if self.conditions else points
 
     def readable(self, x: Setting, exact: bool = False) -> dict[str, str]:
-        """The cells of `flatten` with enough digits to obey the rules, or if `exact`, with all."""
+        """The cells of `flatten` as text, with the digits to obey the rules; if `exact`, all."""
         return readable(self, x, exact)
 
     def format(self, x: Setting, exact: bool = False) -> str:
@@ -165,7 +151,3 @@ class Space(Region):
         if not self.named:
             return f"[{', '.join(texts.values())}]"
         return ", ".join(f"{c}={text}" for c, text in texts.items() if self.columns[c][0] in x)
-
-
-def _keys(points: Array) -> list[bytes]:
-    return [row.tobytes() for row in np.round(points, 14) + 0.0]

@@ -1,4 +1,4 @@
-"""Variables from plain entries, such as those of a user's TOML file."""
+"""Reading a space file, which is TOML with an entry for each variable."""
 
 import inspect
 import tomllib
@@ -53,6 +53,7 @@ def read_toml(path: str | PathLike[str], build: Callable[[dict[str, Variable], l
 def variables_of(
     entries: dict[str, Any], folder: Path | None, kinds: Kinds = KINDS
 ) -> dict[str, Variable]:
+    """The variables that plain entries describe. A table's file is looked for in `folder`."""
     variables = {}
     for name, entry in entries.items():
         with naming(name):
@@ -68,29 +69,21 @@ def _variable(entry: Any, folder: Path | None, kinds: Kinds) -> Variable:
         )
     if "rules" in entry:
         raise InputError("TOML counts `rules` as part of it; move `rules` to the top of the file")
-    if (
-        entry
-        and all(isinstance(item, dict) for item in entry.values())
-        and not entry.keys() & _IMPLIED_KINDS.keys()
-    ):
+    implied = [kind for key, kind in _IMPLIED_KINDS.items() if key in entry]
+    if entry and not implied and all(isinstance(item, dict) for item in entry.values()):
         raise InputError(
             f"variables are not grouped; write each at the top, as [{next(iter(entry))}]"
         )
     if "items" in entry and "type" not in entry:
         raise InputError('add type = "permutation" or type = "subset"')
     arguments = dict(entry)
-    implied = next((kind for key, kind in _IMPLIED_KINDS.items() if key in entry), "real")
-    kind = str(arguments.pop("type", implied)).lower()
+    kind = str(arguments.pop("type", implied[0] if implied else "real")).lower()
     if kind not in kinds:
         raise unknown("type", kind, kinds)
     parameters = inspect.signature(kinds[kind]).parameters
-    for key in arguments:
-        if key not in parameters:
-            raise unknown(
-                "key",
-                key,
-                [*parameters, "type", *(() if "type" in entry else [*_IMPLIED_KINDS, "items"])],
-            )
+    if extra := [key for key in arguments if key not in parameters]:
+        of_other_kinds = [] if "type" in entry else [*_IMPLIED_KINDS, "items"]
+        raise unknown("key", extra[0], [*parameters, "type", *of_other_kinds])
     for key, parameter in parameters.items():
         if parameter.default is parameter.empty and key not in arguments:
             raise InputError(f"{key} is missing")

@@ -16,13 +16,13 @@ def describe(space: Space) -> dict[str, Any]:
     return {
         "named": space.named,
         "variables": {name: _entry(variable) for name, variable in space.variables.items()},
-        "rules": [rule.text for rule in space.written],
-        "functions": [label_of(rule) for rule in space.functions],
+        "rules": [rule.text for rule in space.text_rules],
+        "functions": [label_of(rule) for rule in space.function_rules],
     }
 
 
 def _entry(variable: Variable) -> dict[str, Any]:
-    """A user's own subclass is described as the kind that it extends."""
+    """A variable as in a space file. A user's subclass is described as the kind that it extends."""
     kind: Any = next(
         (kind for kind in type(variable).__mro__ if kind in _STORED.values()), type(variable)
     )
@@ -45,7 +45,7 @@ def rebuild(description: dict[str, Any], own: Space | None) -> tuple[Space, list
         else:  # format 1 has a subclass's own name for its type; its keys imply the kind
             known = {k: v for k, v in entry.items() if k != "type" or v in _STORED}
             variables |= variables_of({name: known}, None, _STORED)
-    functions = own.functions if own and mine["functions"] == description["functions"] else []
+    functions = own.function_rules if own and mine["functions"] == description["functions"] else []
     given = variables if description["named"] else list(variables.values())
     missing = [] if functions else description["functions"]
     return Space(given, description["rules"] + functions), missing

@@ -8,10 +8,11 @@ import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask, clamp
 from sagrs.space.settings import SettingForms
+from sagrs.space.variables.mixture import Mixture
 from sagrs.space.variables.ranges import Real, between
 from sagrs.trial import Setting
 
-PINNED = 0.5  # the coordinate of a fixed number, once there are results at other numbers
+FIXED_AT = 0.5  # the coordinate of a fixed number, once there are results at other numbers
 
 
 class UnitBox(SettingForms):
@@ -21,8 +22,9 @@ class UnitBox(SettingForms):
         slices: each variable's coordinates.
         steps, widths: each coordinate's grid spacing (0 if none), and its extent in own units.
         dtype: float, or object for a user's own individuals, which are their own points.
-        groups: coordinates with the same number are one variable to a model.
+        groups, group_count: a model takes coordinates with the same number as one variable.
         categorical: whether each coordinate says yes or no to an option.
+        ordered: whether each coordinate is a number on a scale: a range, or a mixture's share.
     """
 
     def __init__(self, variables: Any):
@@ -31,21 +33,29 @@ class UnitBox(SettingForms):
         self.slices = dict(zip(self.names, map(slice, edges, edges[1:]), strict=True))
         self._varied = [(v, self.slices[name]) for name, v in self.variables.items() if v.dim]
         self.dtype = object if any(v.dtype is object for v in self.variables.values()) else float
-        self._pinned = slice(edges[-1], None)
+        self._fixed_coordinates = slice(edges[-1], None)
         self._lay_out({})
 
-    def _lay_out(self, reaches: Mapping[str, float]) -> None:
-        """`reaches`: for fixed numbers that get a coordinate, how far off the results lie."""
-        each, self._reaches = list(self.variables.values()), reaches
-        more = np.arange(len(reaches))
+    def _lay_out(self, fixed_ranges: Mapping[str, float]) -> None:
+        """Set the attributes that have an entry for each coordinate.
+
+        Each fixed number in `fixed_ranges` gets a last coordinate, which spans that far each way.
+        """
+        each, self._fixed_ranges = list(self.variables.values()), fixed_ranges
+        more = np.arange(len(fixed_ranges))
         self.steps: Array = np.concatenate([*(v.steps for v in each), np.ones(len(more))])
-        self.widths: Array = np.r_[*(v.widths for v in each), [2 * r for r in reaches.values()]]
+        self.widths: Array = np.r_[
+            *(v.widths for v in each), [2 * r for r in fixed_ranges.values()]
+        ]
         self.categorical: Mask = np.concatenate([*(v.categorical() for v in each), more < 0])
         groups = [*(variable.groups() for variable in each), more]
         firsts = itertools.accumulate((own.max(initial=-1) + 1 for own in groups), initial=0)
         self.groups: Indices = np.concatenate(list(map(np.add, groups, firsts)))
-        self.group_count = int(self.groups.max(initial=-1)) + 1  # the variables, to a model
+        self.group_count = int(self.groups.max(initial=-1)) + 1
         self.dim = len(self.steps)
+        self.ordered = np.zeros(self.dim, dtype=bool)
+        for variable, coordinates in self._varied:
+            self.ordered[coordinates] = isinstance(variable, Real | Mixture)
         # A box of plain ranges, the commonest space, is mapped in one array operation.
         ranges = [v for v in each if type(v) is Real and v.dim and not v.log and not v.step]
         self._is_box = len(ranges) == len(each) and not self.conditions
@@ -61,22 +71,23 @@ class UnitBox(SettingForms):
         if self._is_box and not self.named:
             return self._box_units(columns.T)
         points: Array = np.full((len(settings), self.dim), np.nan, self.dtype)
-        pinned = dict(zip(self._reaches, points[:, self._pinned].T, strict=True))
+        fixed = dict(zip(self._fixed_ranges, points[:, self._fixed_coordinates].T, strict=True))
         for position, (name, variable) in enumerate(self.variables.items()):
             rows: Any = [name in x for x in settings] if self.named else slice(None)
             values = [x[name] for x in settings if name in x] if self.named else columns[position]
             if variable.dim:
                 points[rows, self.slices[name]] = variable.encode(values)
-            elif name in pinned:
+            elif name in fixed:
                 offsets = np.array(values, dtype=float) - variable.only_value()
-                pinned[name][:] = PINNED
-                pinned[name][rows] += offsets / (2 * self._reaches[name])
-        return self._blank(points, self.absent_from(settings))
+                fixed[name][:] = FIXED_AT
+                fixed[name][rows] += offsets / (2 * self._fixed_ranges[name])
+        return self._mark_absent(points, self.absent_from(settings))
 
     def decode(self, point: Array) -> Setting:
         return self.decode_all(np.asarray(point, dtype=self.dtype)[None])[0]
 
     def decode_all(self, points: Array) -> list[Setting]:
+        """The nearest setting to each point."""
         if self._is_box:
             numbers = self._box_values(points)
             return list(map(self.assemble, numbers.tolist())) if self.named else list(numbers)
@@ -103,28 +114,28 @@ class UnitBox(SettingForms):
         snapped = clamp(points, 0, 1)
         for variable, coordinates in self._varied:
             snapped[:, coordinates] = variable.snap(snapped[:, coordinates])
-        snapped[:, self._pinned] = PINNED
-        return self._blank(snapped, self.absent_at(snapped))
+        snapped[:, self._fixed_coordinates] = FIXED_AT
+        return self._mark_absent(snapped, self.absent_at(snapped))
 
-    def _blank(self, points: Array, absent: Mapping[str, Mask]) -> Array:
+    def _mark_absent(self, points: Array, absent: Mapping[str, Mask]) -> Array:
         for name, rows in absent.items():
             points[rows, self.slices[name]] = self.variables[name].when_absent()
         return points
 
     def at(self, indices: Indices) -> Array:
-        """The points that have each finite variable's value of this number: (n, variables)."""
-        points = np.full((len(indices), self.dim), PINNED)
+        """The points of a finite space for (n, variables) numbers of the variables' values."""
+        points = np.full((len(indices), self.dim), FIXED_AT)
         for own, (name, variable) in zip(indices.T, self.variables.items(), strict=True):
             if variable.dim:
                 points[:, self.slices[name]] = variable.at(own)
-        return self._blank(points, self.absent_at(points))
+        return self._mark_absent(points, self.absent_at(points))
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
         """Snapped points, spread evenly, whether or not the rules allow them."""
         return self.snap(self.scatter(count, rng))
 
     def scatter(self, count: int, rng: np.random.Generator) -> Array:
-        """As `draw` before snapping, when each variable still has a value."""
+        """As `draw`, but not snapped, so that a variable that does not apply still has a value."""
         points = np.zeros((count, self.dim))
         for variable, coordinates in self._varied:
             points[:, coordinates] = variable.sample(count, rng)
@@ -140,6 +151,8 @@ class UnitBox(SettingForms):
 
     def absent_at(self, points: Array) -> dict[str, Mask]:
         """For each conditional variable, at which points it does not apply."""
+        if not self.conditions:
+            return {}
         operands = self.operands_at(points, self.conditions.columns)
         return self.conditions.absent(operands, len(points))
 
@@ -151,6 +164,7 @@ class UnitBox(SettingForms):
         return applies
 
     def within_bounds(self, points: Array) -> Mask:
+        """Which points lie in the box and stand for a setting, whatever the rules say."""
         if self.dtype is object:
             return np.ones(len(points), dtype=bool)
         inside = np.asarray((np.abs(points - 0.5) <= 0.5 + 1e-12).all(axis=1))
@@ -159,12 +173,12 @@ class UnitBox(SettingForms):
         absent = self.absent_at(points)
         for name, variable in self.variables.items():
             inside &= variable.fits(points[:, self.slices[name]]) | absent.get(name, False)
-        return np.asarray(inside & (points[:, self._pinned] == PINNED).all(axis=1))
+        return np.asarray(inside & (points[:, self._fixed_coordinates] == FIXED_AT).all(axis=1))
 
     def has_fixed_values(self, x: Setting) -> bool:
-        """Whether a setting has a place: each fixed variable agrees, or has got a coordinate."""
+        """Whether a setting can be encoded: each fixed variable agrees, or has a coordinate."""
         return all(
-            name in self._reaches or self.variables[name].admits(value)
+            name in self._fixed_ranges or self.variables[name].admits(value)
             for name, value in self.fixed_values(x).items()
         )
 

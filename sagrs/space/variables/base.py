@@ -16,12 +16,13 @@ from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
 from sagrs.trial import Parts
 
-MOST_LISTED = 20_000_000  # the coordinates of all of a variable's values
+MOST_LISTED = 20_000_000  # coordinates, in a list of all of one variable's values
 
 
 class Variable(ABC):
     """One named part of a setting. It owns `dim` unit coordinates, and works on n values at once.
 
+    A value has three more forms: *plain* for JSON, a *cell* for sheets, and an *operand* for rules.
     Constructors only keep their arguments. The space calls `prepare`, so that an error can name
     the variable.
     """
@@ -32,7 +33,7 @@ class Variable(ABC):
     widths: Array  # (dim,) the extent of each coordinate in the variable's own units
     part_names: Sequence[str] = ()  # for a variable whose values are `Parts`
     when: str | None = None  # a rule on other variables; where it is false, this one is absent
-    family = "a variable"  # for messages
+    family = "a variable"  # its kind in words; a study may swap it only for another of that kind
     dtype: type = float  # of its coordinates
     is_number = False  # whether every value is a plain number
 
@@ -78,7 +79,7 @@ class Variable(ABC):
 
     @property
     def listable(self) -> bool:
-        """Whether `at` can be afforded."""
+        """Whether the variable is finite, and small enough for `at`."""
         direct = type(self).at is not Variable.at
         return 0 < (self.size or 0) <= (2**53 if direct else MOST_LISTED // max(self.dim, 20))
 
@@ -91,12 +92,12 @@ class Variable(ABC):
         return True
 
     def can_replace(self, old: "Variable") -> bool:
-        """Whether results for `old` still make sense once this variable takes its place."""
+        """Whether a study's results for `old` still make sense for this variable."""
         alike = self.family == old.family and set(self.part_names) == set(old.part_names)
         return alike or (self.is_number and old.is_number)
 
     def groups(self) -> Indices:
-        """(dim,) numbers from 0. Coordinates with the same one are one variable to a model."""
+        """(dim,) numbers from 0. A model takes coordinates with the same number as one variable."""
         return np.arange(self.dim)
 
     def categorical(self) -> Mask:
@@ -104,7 +105,7 @@ class Variable(ABC):
         return np.zeros(self.dim, dtype=bool)
 
     def only_value(self) -> Any:
-        """What a setting that leaves this variable out has for it."""
+        """The value of a variable that is not varied, which a setting may leave out."""
         if self.dim:
             raise InputError("a value is needed")
         return self.decode(np.empty((1, 0))).item()
@@ -115,17 +116,18 @@ class Variable(ABC):
         return self.clean({**value, **change} if partial else change)
 
     def listed(self, part: str | None) -> list[Any] | None:
-        """The plain values that the variable, or one part of it, may take, unless any number."""
+        """The plain values that the variable, or one part, may take; None if it is any number."""
         return None
 
     def format(self, cell: Any, more_digits: int = 0) -> str:
+        """A cell as text for a person, with `more_digits` than usual if it is a number."""
         return str(cell)
 
     def admits(self, value: Any) -> bool:
-        """Whether a variable with no coordinates takes this value."""
+        """Whether this is the one value of a variable that is not varied."""
         return True
 
-    def operand(self, units: Array, part: str | None) -> NDArray[Any]:
+    def operand(self, units: Array, part: str | None) -> Any:
         """The values, or one part of them, for a rule to compute with."""
         return self.decode(units)
 
@@ -142,7 +144,7 @@ class Variable(ABC):
         return plain if part is None else plain.get(part)
 
     def canonical(self, value: Any) -> Any:
-        """The one plain value for all that stand for the same thing today."""
+        """A plain value that is equal for equal values, as for a row before and after an edit."""
         return self.plain(value)
 
     def restore(self, plain: Any) -> Any:
@@ -157,7 +159,7 @@ class Variable(ABC):
 
 @contextmanager
 def naming(name: str) -> Iterator[None]:
-    """Puts a variable's name in front of any complaint about it."""
+    """Put a variable's name in front of any InputError that the block raises."""
     try:
         yield
     except InputError as error:
@@ -171,6 +173,7 @@ def with_digits(number: float, digits: int) -> str:
 
 
 def finite(value: Any, what: str = "the value") -> float:
+    """The value as a float. Text, True, NaN and infinity are refused."""
     try:
         if not isinstance(value, str | bool) and math.isfinite(value):
             return float(value)

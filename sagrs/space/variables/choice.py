@@ -1,4 +1,4 @@
-"""One of a list of options, and the list of one."""
+"""One of a list of options, and a fixed value."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -10,13 +10,15 @@ from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
 from sagrs.rules import as_operand
 from sagrs.space.variables.base import Variable, finite
-from sagrs.space.variables.labels import MOST_OPTIONS, MOST_ORDERED, Options, label_of
+from sagrs.space.variables.labels import MOST_OPTIONS, MOST_ORDERED, Labels, label_of
 
 
 class Choice(Variable):
     """One of `options`. The objective gets the very object given here.
 
-    They have no order, unless `ordered` says that neighbours in the list are alike.
+    Args:
+        ordered: neighbours in the list are alike. By default the options have no order.
+        when: a rule on other variables. Where it is false, this one is left out of the setting.
     """
 
     family = "a choice"
@@ -28,9 +30,10 @@ class Choice(Variable):
     def prepare(self) -> None:
         if self.ordered not in (True, False):
             raise InputError(f"ordered must be true or false, not {self.ordered!r}")
-        self._options = Options(self.options, most=MOST_ORDERED if self.ordered else MOST_OPTIONS)
+        self._options = Labels(self.options, most=MOST_ORDERED if self.ordered else MOST_OPTIONS)
         self.options = self._options.values
         count = self.size = len(self.options)
+        # One-hot, but two options or ordered ones lie along a single coordinate.
         self.dim = count if count > 2 and not self.ordered else min(count - 1, 1)
         self.widths = np.full(self.dim, 1.0 if self.dim > 1 else count - 1.0)
         self.steps = 1 / self.widths
@@ -105,7 +108,7 @@ class Fixed(Choice):
         self.value = value
 
     def clean(self, value: Any) -> Any:
-        """Another number is taken, as one beyond a range's bounds is."""
+        """A result may be told at another number, as it may beyond a range's bounds."""
         return finite(value) if self.is_number and not self.admits(value) else super().clean(value)
 
     def describe(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The variable whose values are a DEAP user's own individuals, which have no place in a box."""
+"""The variable whose values are a DEAP script's own individuals, which have no coordinates."""
 
 import json
 from collections.abc import Sequence

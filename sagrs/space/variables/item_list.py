@@ -9,12 +9,10 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sagrs.arrays import Array, objects
 from sagrs.errors import InputError
 from sagrs.space.variables.base import Variable
-from sagrs.space.variables.labels import Options
+from sagrs.space.variables.labels import Labels
 from sagrs.tables.spelling import matcher
 from sagrs.trial import Items
 
@@ -28,7 +26,7 @@ class ItemList(Variable):
 
     def prepare(self) -> None:
         given = range(int(self.items)) if isinstance(self.items, Integral) else self.items
-        self._items = Options(given, "item")
+        self._items = Labels(given, "item")
         if self._items.has_repeats:
             raise InputError("an item is listed twice; give each its own name")
         self.items = self._items.values
@@ -91,9 +89,6 @@ class ItemList(Variable):
 
     def argument(self, plain: Any, part: str | None) -> str:
         return _joined(plain)
-
-    def operand(self, units: Array, part: str | None) -> NDArray[Any]:
-        return objects([self.plain(value) for value in self.decode(units)])
 
     def describe(self) -> dict[str, Any]:
         return {"items": self._items.labels if hasattr(self, "_items") else self.items}

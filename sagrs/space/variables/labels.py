@@ -1,4 +1,4 @@
-"""A list of a user's own objects, and the plain labels that stand for them."""
+"""Plain labels for a user's own objects: the options of a choice, or the items of a list."""
 
 import math
 import re
@@ -17,8 +17,14 @@ MOST_OPTIONS = 1000
 MOST_ORDERED = 100_000
 
 
-class Options:
-    """The distinct `values`, each with a label for studies and rules, and a cell for sheets."""
+class Labels:
+    """Distinct objects, and the labels that stand for them outside Python.
+
+    Attributes:
+        values, objects: the objects without repeats, as a list and as an array.
+        labels: for studies and rules. JSON can hold them.
+        cells: for sheets. They stay distinct in a spreadsheet.
+    """
 
     def __init__(self, given: Any, what: str = "option", most: int = MOST_OPTIONS):
         unordered = isinstance(given, Set | Mapping) and not isinstance(given, KeysView)
@@ -34,7 +40,7 @@ class Options:
         self.objects = objects(self.values)
         self._by_identity = {id(value): i for i, value in enumerate(self.values)}
         # From loose to strict, so that 1.0 finds 1 unless it is an option itself.
-        self._by_label = {_loosely(label): i for i, label in enumerate(self.labels)}
+        self._by_label = {_loose_key(label): i for i, label in enumerate(self.labels)}
         for spellings in (self.cells, self.labels):
             self._by_label |= {(type(each), each): i for i, each in enumerate(spellings)}
 
@@ -47,12 +53,14 @@ class Options:
         if known is not None and self.values[known] is value:
             return known
         label = label_of(value)
-        return self._by_label.get((type(label), label), self._by_label.get(_loosely(label)))
+        return self._by_label.get((type(label), label), self._by_label.get(_loose_key(label)))
 
     def require(self, value: Any) -> int:
         if (index := self.index(value)) is None:
             raise unknown(self._what, str(value), map(str, self.labels))
         return index
+
+    # These three pass on an option that is no longer offered, which a study may still hold.
 
     def label(self, value: Any) -> Any:
         return label_of(value) if (index := self.index(value)) is None else self.labels[index]
@@ -113,17 +121,17 @@ def _cells(labels: Sequence[Any]) -> list[Any]:
     """Labels, marked with their type where a spreadsheet would not tell them apart."""
     kinds: dict[object, set[type]] = {}
     for label in labels:
-        kinds.setdefault(_as_shown(label), set()).add(type(label))
+        kinds.setdefault(_as_a_spreadsheet_reads(label), set()).add(type(label))
     marks = {str: "text", float: "float"}
     return [
         f"{label} ({marks[type(label)]})".lstrip()
-        if type(label) in marks and len(kinds[_as_shown(label)]) > 1
+        if type(label) in marks and len(kinds[_as_a_spreadsheet_reads(label)]) > 1
         else label
         for label in labels
     ]
 
 
-def _as_shown(label: Any) -> object:
+def _as_a_spreadsheet_reads(label: Any) -> object:
     text = "" if label is None else str(label).strip().casefold()
     try:
         return text if math.isnan(float(text)) else float(text)  # NaN is no key
@@ -131,5 +139,5 @@ def _as_shown(label: Any) -> object:
         return text
 
 
-def _loosely(label: Any) -> tuple[object, Any]:
+def _loose_key(label: Any) -> tuple[object, Any]:
     return isinstance(label, bool), label  # True is never 1

@@ -19,8 +19,10 @@ WEIGHING_ERROR = 0.02  # how far from the total the shares that were really used
 class Mixture(Variable):
     """Named shares that add up to `total`. The objective gets a dict of them.
 
-    `parts` lists the names, or maps each name to the (low, high) of its share. With `step`, every
-    share is a multiple of it.
+    Args:
+        parts: the names, or a dict of each name to the (low, high) of its share.
+        step: every share is a multiple of it.
+        when: a rule on other variables. Where it is false, this one is left out of the setting.
     """
 
     family = "a mixture"
@@ -68,44 +70,47 @@ class Mixture(Variable):
     def _prepare_grid(self, step: float, high: Array) -> None:
         if not self.total / MOST_STEPS <= step <= self.total:
             raise InputError(f"step must divide the total into 1 to {MOST_STEPS:,} parts")
-        strides = np.array([self.total, *self._low, *high]) / step
-        if not np.allclose(strides, np.rint(strides), rtol=1e-9):
+        counts = np.array([self.total, *self._low, *high]) / step
+        if not np.allclose(counts, np.rint(counts), rtol=1e-9):
             raise InputError(f"the total and the bounds must be multiples of the step, {step}")
         self.step, self.steps, self._decimals = step, step / self.widths, decimals(step)
         self._caps = np.rint(self.widths / step).astype(int)
-        self._strides = round(self._spare / step)
-        ways = [1] + [0] * self._strides  # to hand out each number of steps among the parts so far
+        self._spare_steps = round(self._spare / step)
+        ways = [1] + [
+            0
+        ] * self._spare_steps  # to hand out each number of steps among the parts so far
         for cap in self._caps.tolist():
             sums = [0, *itertools.accumulate(ways)]
             ways = [sums[n + 1] - sums[max(n - cap, 0)] for n in range(len(ways))]
         self.size = ways[-1]
 
     def _shares(self, units: Array) -> Array:
-        """The amounts are scaled to the total, so that a part that is left out stays out.
+        """The shares at unit coordinates, which need not add up to the total.
 
-        What full parts cannot take goes to the room of the others in use, or else of all.
+        They are scaled to it, so that a part at 0 stays at 0. What that would put above a part's
+        bound goes to the other parts in use, or to all if those have too little room.
         """
-        amounts = units * self.widths
+        amounts, tiny = units * self.widths, 1e-15 * self.total
         sums = amounts.sum(axis=1, keepdims=True)
-        off = (np.abs(sums - self._spare) > 1e-15 * self.total) & (sums > 1e-15 * self.total)
+        off = (np.abs(sums - self._spare) > tiny) & (sums > tiny)
         amounts = np.minimum(amounts * np.where(off, self._spare / (sums + ~off), 1), self.widths)
         excess = amounts.sum(axis=1, keepdims=True) - self._spare
         room = self.widths - amounts
         in_use = room * (amounts > 0)
-        enough = in_use.sum(axis=1, keepdims=True) >= -excess - 1e-15 * self.total
+        enough = in_use.sum(axis=1, keepdims=True) >= -excess - tiny
         movable = np.where(excess > 0, amounts, np.where(enough, in_use, room))
-        excess[np.abs(excess) < 1e-15 * self.total] = 0  # or rounding would lift shares off 0
+        excess[np.abs(excess) < tiny] = 0  # or rounding would lift shares off 0
         amounts -= excess * movable / np.maximum(movable.sum(axis=1, keepdims=True), 1e-300)
-        amounts[amounts < 1e-15 * self.total] = 0
+        amounts[amounts < tiny] = 0
         if not self.step:
             return np.asarray(self._low + clamp(amounts, 0, self.widths))
         # The steps that rounding down leaves over go to the largest remainders.
-        strides, remainders = np.divmod(amounts / self.step + 1e-9, 1)
-        left_over = self._strides - strides.sum(axis=1, keepdims=True)
-        return self._grid(strides + ((-remainders).argsort(axis=1).argsort(axis=1) < left_over))
+        counts, remainders = np.divmod(amounts / self.step + 1e-9, 1)
+        left_over = self._spare_steps - counts.sum(axis=1, keepdims=True)
+        return self._grid(counts + ((-remainders).argsort(axis=1).argsort(axis=1) < left_over))
 
-    def _grid(self, strides: NDArray[Any]) -> Array:
-        return np.asarray((self._low + strides * self.step).round(self._decimals))
+    def _grid(self, counts: NDArray[Any]) -> Array:
+        return np.asarray((self._low + counts * self.step).round(self._decimals))
 
     def _units(self, shares: Array) -> Array:
         return np.asarray((shares - self._low) / self.widths)
@@ -138,13 +143,11 @@ class Mixture(Variable):
     def enumerate(self) -> Array:
         rows: list[tuple[int, ...]] = [()]
         for part, cap in enumerate(self._caps):
-            least = self._strides - self._caps[part + 1 :].sum()  # the later parts take no more
+            least = self._spare_steps - self._caps[part + 1 :].sum()  # the later parts take no more
             rows = [
-                (*row, strides)
+                (*row, n)
                 for row in rows
-                for strides in range(
-                    max(least - sum(row), 0), min(self._strides - sum(row), cap) + 1
-                )
+                for n in range(max(least - sum(row), 0), min(self._spare_steps - sum(row), cap) + 1)
             ]
         return self._units(self._grid(np.array(rows)))
 

@@ -9,8 +9,9 @@ BATCH = 2**22  # distances held at once
 
 
 class Nearest:
-    """Finds one of `points` itself by its hash, and any other by a matrix product.
+    """Called with queries, it gives the index of the nearest of `points` to each.
 
+    A query that is one of the points is found by its hash, and any other by a matrix product.
     A k-d tree is slower than either once there are more than about ten coordinates.
     """
 

@@ -10,13 +10,18 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, objects
 from sagrs.errors import InputError
+from sagrs.rules import Lists
 from sagrs.space.variables.item_list import ItemList
 
 
 class Permutation(ItemList):
-    """All of `items`, in some order. The objective gets a list. A number n stands for range(n).
+    """All of `items`, in some order. The objective gets a list.
 
     An item's coordinate is its position, scaled to [0, 1].
+
+    Args:
+        items: distinct objects, or a number n for range(n).
+        when: a rule on other variables. Where it is false, this one is left out of the setting.
     """
 
     family = "a permutation"
@@ -57,6 +62,10 @@ class Permutation(ItemList):
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         return rng.random((count, self.dim))
+
+    def operand(self, units: Array, part: str | None) -> Lists:
+        positions = units.argsort(axis=1, kind="stable").argsort(axis=1)
+        return Lists(self._items.labels, positions.astype(float))
 
     def enumerate(self) -> Array:
         return self._positions(list(itertools.permutations(range(self.dim))))

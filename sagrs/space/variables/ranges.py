@@ -15,8 +15,10 @@ from sagrs.space.variables.base import Variable, decimals, finite, with_digits
 class Real(Variable):
     """A number from `low` to `high`, both included.
 
-    With `log`, each factor of ten gets equal attention. With `step`, only low, low + step, ...
-    are suggested.
+    Args:
+        log: search on a log scale, on which each factor of ten is equally wide.
+        step: suggest only low, low + step, ...
+        when: a rule on other variables. Where it is false, this one is left out of the setting.
     """
 
     family, is_number = "a range", True
@@ -44,11 +46,11 @@ class Real(Variable):
         self.dim, self.size, spacing = (1, None, 0.0) if width else (0, 1, 0.0)
         if self.step is not None and width:
             self.step = self._number(self.step, "step")
-            strides = width / self.step * (1 + 1e-12) if self.step > 0 else 0
-            if not 1 <= strides < math.inf:
+            count = width / self.step * (1 + 1e-12) if self.step > 0 else 0
+            if not 1 <= count < math.inf:
                 raise InputError(f"step must be above 0 and at most {width:g}, not {self.step}")
-            self.size, spacing = math.floor(strides) + 1, self.step / width
-            self._last_stride = float(self.size - 1)
+            self.size, spacing = math.floor(count) + 1, self.step / width
+            self._last_index = float(self.size - 1)
             self._decimals = decimals(self.low, self.step)
         self.steps, self.widths = np.full(self.dim, spacing), np.full(self.dim, width)
 
@@ -81,9 +83,6 @@ class Real(Variable):
         return np.asarray((logs - start) / (end - start))
 
     def decode(self, units: Array) -> NDArray[Any]:
-        return self._values(units)
-
-    def _values(self, units: Array) -> Array:
         if not self.dim:
             return np.full(len(units), float(self.low))
         numbers = self._unrounded(units[:, 0])
@@ -100,12 +99,12 @@ class Real(Variable):
         numbers = np.asarray(self.decode(units), dtype=float)  # products of integers can wrap round
         if self.size:
             return numbers
-        u = units[:, 0]
+        u = units[:, 0]  # a solver needs the slope to go on beyond the bounds
         return np.where((u < 0) | (u > 1), self._unrounded(u), numbers)
 
-    def _grid(self, strides: Array) -> Array:
+    def _grid(self, indices: Array) -> Array:
         """Grid values as a person would write them: 30.3, not 30.299999999999997."""
-        numbers = self.low + np.minimum(strides, self._last_stride) * (self.step or 0)
+        numbers = self.low + np.minimum(indices, self._last_index) * (self.step or 0)
         return numbers.round(self._decimals) + 0.0 if self._decimals > 0 else numbers
 
     def snap(self, units: Array) -> Array:
@@ -118,18 +117,16 @@ class Real(Variable):
         return units
 
     def at(self, indices: Indices) -> Array:
-        return (
-            self.encode(self._grid(indices.astype(float)))
-            if self.dim
-            else np.empty((len(indices), 0))
-        )
+        if not self.dim:
+            return np.empty((len(indices), 0))
+        return self.encode(self._grid(indices.astype(float)))
 
     def describe(self) -> dict[str, Any]:
         return {"low": self.low, "high": self.high, "log": bool(self.log), "step": self.step}
 
 
 class Integer(Real):
-    """A whole number from `low` to `high`, both included."""
+    """A whole number from `low` to `high`, both included. The rest is as for `Real`."""
 
     def __init__(
         self, low: int, high: int, *, log: bool = False, step: int = 1, when: str | None = None
@@ -147,6 +144,8 @@ class Integer(Real):
 
 
 def between(low: Array | float, high: Array | float, units: Array) -> Array:
-    """The numbers at these places. They are exact at both bounds, and at a zero between them."""
+    """The numbers at unit coordinates. They are exact at both bounds, and at a zero between."""
     numbers = low * (1 - units) + high * units
-    return np.where(np.abs(numbers) < 4e-16 * (high - low) * (low < 0) * (high > 0), 0.0, numbers)
+    rounding = 4e-16 * (high - low) * ((low < 0) & (high > 0))
+    numbers[abs(numbers) < rounding] = 0.0
+    return numbers

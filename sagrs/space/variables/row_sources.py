@@ -1,9 +1,10 @@
-"""A user's table of candidates, in any form, as named columns of plain cells."""
+"""The table of a `Rows`, from a file or from Python, as named columns of plain cells."""
 
 import math
 import re
 import reprlib
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from datetime import date, time
 from os import PathLike
 from typing import Any
@@ -44,7 +45,7 @@ def read_columns(path: str | PathLike[str], features: Sequence[str] | None) -> d
 
 
 def _refuse_footnote(table: Table, texts: Sequence[Sequence[str]]) -> None:
-    """A last line with nothing beside it would be a candidate, with each column's mean."""
+    """Refuse a last row that has only its first cell: it would become a candidate."""
     alone = [not any(rest) for _, *rest in zip(*texts, strict=True)]
     if alone and alone[-1] and 2 * sum(alone) < len(alone):
         problem = "every row is a candidate; remove this note, or fill in its row"
@@ -52,22 +53,50 @@ def _refuse_footnote(table: Table, texts: Sequence[Sequence[str]]) -> None:
 
 
 def as_columns(table: Any) -> dict[str, list[Any]]:
-    """Any table as named columns of plain cells, with None for an empty one."""
+    """A DataFrame, dicts or a dict of columns, as named columns with None for an empty cell."""
     try:
         if not hasattr(table, "items"):
-            names = dict.fromkeys(name for row in table for name in row)
-            table = {name: [row.get(name) for row in table] for name in names}
-        columns = {str(name): _plain_cells(cells) for name, cells in table.items()}
+            rows = list(table)
+            names = dict.fromkeys(name for row in rows for name in row)
+            table = {name: [row.get(name) for row in rows] for name in names}
+        pairs = [*_index_columns(table), *table.items()]
+        columns = {str(name): _plain_cells(cells) for name, cells in pairs}
     except (TypeError, AttributeError):
         raise InputError(
             "give a CSV or .xlsx file, a DataFrame, a list of dicts or a dict of columns"
         ) from None
+    if len(columns) < len(pairs):
+        twice = Counter(str(name) for name, _ in pairs).most_common(1)[0][0]
+        raise InputError(f"two columns are called {twice!r}")
     if len(set(map(len, columns.values()))) > 1:
         raise InputError("the table's columns differ in length")
     return columns
 
 
+def _index_columns(table: Any) -> list[tuple[Any, Any]]:
+    """The levels of a DataFrame's index, but for bare row numbers and any that is also a column."""
+    if not hasattr(table, "reset_index"):
+        return []
+    index, columns = table.index, []
+    for place, name in enumerate(index.names):
+        level = index.get_level_values(place)
+        if name is None and (index.nlevels > 1 or level.dtype.kind not in "iu"):
+            name = f"level_{place}" if index.nlevels > 1 else "index"  # as pandas names them
+        if name is not None and name not in table.columns:
+            columns.append((name, level))
+    return columns
+
+
+def index_of_ids(table: Any) -> str | None:
+    """The name of a DataFrame's index, if that is a whole number which differs in every row."""
+    index = table.index if hasattr(table, "reset_index") else None
+    if index is None or index.dtype.kind not in "iu" or not index.is_unique:
+        return None
+    return None if index.name is None or index.name in table.columns else str(index.name)
+
+
 def plain_cell(cell: Any) -> Any:
+    """A cell as JSON can hold it: a date is ISO text, and any kind of missing value is None."""
     cell = cell.item() if isinstance(cell, np.generic) else cell
     if cell is None or isinstance(cell, str | int) or (type(cell) is float and math.isfinite(cell)):
         return cell
@@ -79,6 +108,10 @@ def plain_cell(cell: Any) -> Any:
 
 
 def _plain_cells(column: Any) -> list[Any]:
+    if isinstance(column, str):
+        raise InputError(f"a column must be a list of cells, not the text {reprlib.repr(column)}")
+    if isinstance(column, Mapping):  # as DataFrame.to_dict() has it
+        column = column.values()
     if isinstance(column, np.ndarray) and column.dtype.kind == "M":
         column = column.astype("datetime64[us]")  # finer times would come out as integers
     cells = column.tolist() if hasattr(column, "tolist") else list(column)

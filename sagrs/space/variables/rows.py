@@ -16,7 +16,7 @@ from sagrs.rules import as_operand
 from sagrs.space.variables.base import Variable
 from sagrs.space.variables.labels import MOST_OPTIONS
 from sagrs.space.variables.nearest import Nearest
-from sagrs.space.variables.row_sources import as_columns, plain_cell, read_columns
+from sagrs.space.variables.row_sources import as_columns, index_of_ids, plain_cell, read_columns
 from sagrs.trial import Parts
 
 MOST_CATEGORIES = 30  # a text column with more different entries is taken for a name
@@ -26,9 +26,14 @@ MOST_COORDINATES = 10**8  # of all the rows together
 class Rows(Variable):
     """One row of `table`. The objective gets a dict of its cells.
 
-    `table` is a CSV or .xlsx file, a DataFrame, a list of dicts or a dict of columns. The search
-    learns from the columns in `features`: by default the numbers, and text that sorts rows into
-    groups. A row is identified by its features and its name, if the table has a column of names.
+    A row is identified by its features and its name, if the table has a column of names.
+
+    Args:
+        table: a CSV or .xlsx file, a DataFrame, a list of dicts or a dict of columns. A DataFrame's
+            index is a column too, unless it only numbers the rows and has no name.
+        features: the columns that the search learns from. By default these are the numbers, and
+            text that sorts the rows into groups.
+        when: a rule on other variables. Where it is false, this one is left out of the setting.
     """
 
     family = "a row of a table"
@@ -43,7 +48,7 @@ class Rows(Variable):
             raise InputError(f"features must be a list, such as [{self.features!r}]")
         if isinstance(self.table, str | PathLike):
             self.table = read_columns(self.table, self.features)
-        columns = as_columns(self.table)
+        columns, id_column = as_columns(self.table), index_of_ids(self.table)
         self.part_names = list(columns)
         rows = list(dict.fromkeys(zip(*columns.values(), strict=True)))
         rows = [row for row in rows if any(cell is not None for cell in row)]
@@ -53,12 +58,14 @@ class Rows(Variable):
         self._lookups: dict[tuple[str, ...], dict[tuple[Any, ...], list[int]]] = {}
         self.table = dict(zip(columns, map(list, zip(*rows, strict=True)), strict=True))
         if self.features is None:
-            self.features = [name for name, cells in self.table.items() if _informs(cells)]
-        self._check(features := list(self.features))
-        self._names, self._features = self._naming(features), features
-        self._lay_out(list(map(self._feature, features)))
+            self.features = [
+                n for n, c in self.table.items() if n != id_column and _suits_a_feature(c)
+            ]
+        self._check_features(features := list(self.features))
+        self._names, self._features = self._name_columns(features), features
+        self._set_coordinates(list(map(self._feature, features)))
 
-    def _check(self, features: Sequence[str]) -> None:
+    def _check_features(self, features: Sequence[str]) -> None:
         width = 0
         for name in features:
             if name not in self.table:
@@ -76,7 +83,7 @@ class Rows(Variable):
                 f"different text, is more than the limit of {MOST_COORDINATES:,}"
             )
 
-    def _naming(self, features: Sequence[str]) -> list[str]:
+    def _name_columns(self, features: Sequence[str]) -> list[str]:
         """The columns that differ in every row: of text, or of ids at the table's start."""
         names = []
         for place, (name, cells) in enumerate(self.table.items()):
@@ -87,11 +94,12 @@ class Rows(Variable):
         return names
 
     def _identity(self, columns: Container[str]) -> list[str]:
-        """The name and the features, among the columns that the table had at some time."""
+        """The columns that identify a row, of those that an earlier table had too."""
         names = [name for name in self._names if name in columns]
         return names[:1] + [name for name in self._features if name in columns]
 
     def _feature(self, name: str) -> Array:
+        """A column's coordinates before scaling: its numbers, or one-hot for text."""
         cells = self.table[name]
         if _numeric(cells):
             numbers = np.array(cells, dtype=float)
@@ -99,9 +107,9 @@ class Rows(Variable):
         kinds, codes = np.unique([str(cell) for cell in cells], return_inverse=True)
         return np.eye(len(kinds))[codes]
 
-    def _lay_out(self, blocks: Sequence[Array]) -> None:
+    def _set_coordinates(self, blocks: Sequence[Array]) -> None:
         coordinates = np.column_stack([np.empty((len(self._rows), 0)), *blocks])
-        coordinates = np.column_stack([coordinates, _twin_numbers(coordinates)])
+        coordinates = np.column_stack([coordinates, _repeat_numbers(coordinates)])
         widths = np.ptp(coordinates, axis=0)
         self.widths = widths[widths > 0]
         owners = np.repeat(np.arange(len(blocks) + 1), [block[0].size for block in blocks] + [1])
@@ -136,10 +144,10 @@ class Rows(Variable):
         return self._lookups[names].get(tuple(cells.values()), [])
 
     def _identify(self, row: Mapping[str, Any]) -> int:
-        """Which row this is today, whatever became of its other cells; or -1 if it is gone."""
+        """The index of a stored row in the table as it is now, or -1 if it is gone."""
         identity = {name: row[name] for name in self._identity(row)}
         found = self._matches(identity)
-        if len(found) > 1 or not identity:  # twins, which only their other cells tell apart
+        if len(found) > 1 or not identity:  # only their other cells tell these rows apart
             found = self._matches({name: row[name] for name in self.part_names if name in row})
         return found[0] if len(found) == 1 else -1
 
@@ -160,7 +168,7 @@ class Rows(Variable):
         return self._row(matches[0])
 
     def revise(self, value: Any, change: Any) -> Parts:
-        """Naming another row is enough; its other cells need not be given too."""
+        """The row with some cells changed; or if there is none, the row that `change` names."""
         with suppress(InputError, TypeError):
             return self.clean({**value, **change})
         return self.clean(change)
@@ -206,12 +214,12 @@ def _numeric(cells: Sequence[Any]) -> bool:
     return bool(kinds) and kinds <= {int, float, bool}
 
 
-def _informs(cells: Sequence[Any]) -> bool:
+def _suits_a_feature(cells: Sequence[Any]) -> bool:
     return _numeric(cells) or len(set(cells)) <= min(MOST_CATEGORIES, len(cells) - 1)
 
 
-def _twin_numbers(coordinates: Array) -> list[int]:
-    """How many earlier rows have the same features. As a coordinate, it keeps them apart."""
+def _repeat_numbers(coordinates: Array) -> list[int]:
+    """For each row, how many earlier ones have its features. This coordinate keeps them apart."""
     seen: Counter[bytes] = Counter()
     numbers = []
     for key in map(np.ndarray.tobytes, coordinates + 0.0):

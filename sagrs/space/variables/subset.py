@@ -11,13 +11,19 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask, objects
 from sagrs.errors import InputError
+from sagrs.rules import Lists
 from sagrs.space.variables.item_list import ItemList
 
 
 class Subset(ItemList):
-    """Some of `items`, as a list in their given order. A number n stands for range(n).
+    """Some of `items`. The objective gets a list of them, in their given order.
 
-    `size` is how many: a number, or (fewest, most). An item's coordinate is 1 if it is taken.
+    An item's coordinate is 1 if it is taken, and else 0.
+
+    Args:
+        items: distinct objects, or a number n for range(n).
+        size: how many: a number, or (fewest, most). By default any number, 0 included.
+        when: a rule on other variables. Where it is false, this one is left out of the setting.
     """
 
     family = "a subset"
@@ -80,6 +86,10 @@ class Subset(ItemList):
         sizes = rng.integers(self.fewest, self.most + 1, count)
         return _highest(rng.random((count, self.dim)), sizes)
 
+    def operand(self, units: Array, part: str | None) -> Lists:
+        taken = self.snap(units)
+        return Lists(self._items.labels, np.where(taken, taken.cumsum(axis=1) - 1, np.nan))
+
     def enumerate(self) -> Array:
         sizes, units = range(self.fewest, self.most + 1), np.zeros((self.size or 0, self.dim))
         subsets = (taken for n in sizes for taken in itertools.combinations(range(self.dim), n))
@@ -92,5 +102,6 @@ class Subset(ItemList):
 
 
 def _highest(units: Array, sizes: Indices) -> Array:
+    """1 for the `sizes` highest coordinates of each row, and 0 for the others."""
     ranks = (-units).argsort(axis=1, kind="stable").argsort(axis=1)
     return np.asarray(ranks < sizes[:, None], dtype=float)

@@ -330,3 +330,13 @@ def test_a_population_that_starts_with_infinite_penalties_is_tried_whole():
     hopeless = population[:17]
     eaSurrogate(population, toolbox, budget=22, verbose=False)
     assert population and all(one.fitness.values == (sum(one),) for one in population)
+
+
+def test_a_known_fitness_is_used_though_a_later_copy_lacks_it():
+    toolbox = bits()
+    known = toolbox.individual()
+    known.fitness.values = (sum(known),)
+    population = [known, creator.Listed(known), *toolbox.population(n=3)]
+    eaSurrogate(population, toolbox, budget=4, verbose=False)
+    assert len(toolbox.calls) == 4
+    assert known not in toolbox.calls

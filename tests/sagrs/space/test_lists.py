@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from sagrs import InputError, Permutation, Space, Subset
+from sagrs import Choice, InputError, Permutation, Space, Subset
 from sagrs.space.parsing import cell_reader, nested, read_setting
 from sagrs.space.stored import describe, rebuild
 
@@ -71,6 +71,34 @@ def test_rules_can_speak_of_lists():
     [x] = space.decode_all(space.enumerate())
     assert x == {"order": STEPS, "inputs": [20]}
     assert space.holds([x, x | {"inputs": [1]}]).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "order.index(1) < order.index('b')",
+        "order.index(pick) == 0",
+        "order[-2] == 'a' or order[0] == pick",
+        "pick in some",
+        "'b' not in some and 1 in some",
+        "len(some) > 1 and some[1] == 'a'",
+        "len(some) > 0 and some[-1] != order[0]",
+        "'a' in some and some.index('a') == 1",
+    ],
+)
+def test_a_rule_on_lists_means_what_it_does_in_python(rule):
+    items = [1, "a", "b"]
+    free = Space({"order": Permutation(items), "some": Subset(items), "pick": Choice(items)})
+    space, every = Space(free, rule), free.decode_all(free.enumerate())
+    expected = [eval(rule, dict(x)) for x in every]
+    assert space.allows(free.enumerate()).tolist() == expected
+    assert space.holds(every).tolist() == expected
+    assert space.size == sum(expected)
+
+
+def test_a_whole_list_cannot_be_compared():
+    with pytest.raises(InputError, match="compare its items"):
+        Space({"order": Permutation(2)}, "order != [1, 0]")
 
 
 def test_a_condition_can_speak_of_lists():

@@ -134,11 +134,51 @@ def test_eight_fractions_are_uniform_on_the_simplex():
 
 
 @pytest.mark.parametrize(
-    "table", [ALLOYS, pd.DataFrame(ALLOYS), pd.DataFrame(ALLOYS).to_dict("list")]
+    "table",
+    [
+        ALLOYS,
+        iter(ALLOYS),
+        pd.DataFrame(ALLOYS),
+        pd.DataFrame(ALLOYS).to_dict("list"),
+        pd.DataFrame(ALLOYS).to_dict(),
+        pd.DataFrame(ALLOYS, index=[7, 3, 9, 4]),
+        pd.DataFrame(ALLOYS).set_index("name"),
+        pd.DataFrame(ALLOYS).set_index("name", drop=False),
+        pd.DataFrame(ALLOYS).set_index(["kind", "name"]),
+    ],
 )
 def test_rows_with_the_same_features_stay_apart(table):
     space = Space({"alloy": Rows(table)})
     assert [x["alloy"] for x in space.decode_all(space.enumerate())] == ALLOYS
+
+
+@pytest.mark.parametrize(
+    ("index", "first", "features"),
+    [
+        (["p", "q"], {"index": "p"}, ["flow"]),
+        (pd.Index([17, 4], name="id"), {"id": 17}, ["flow"]),
+        (pd.Index([0.5, 2.5], name="bore"), {"bore": 0.5}, ["bore", "flow"]),
+        (pd.to_datetime(["2024-01-31", "2024-02-01"]), {"index": "2024-01-31T00:00:00"}, ["flow"]),
+    ],
+)
+def test_a_dataframes_index_names_its_rows(index, first, features):
+    space = Space({"pump": Rows(pd.DataFrame({"flow": [1, 2]}, index=index))})
+    assert space.clean({"pump": first}) == {"pump": first | {"flow": 1}}
+    assert space.variables["pump"].features == features
+
+
+def test_a_variable_cannot_have_the_name_of_anothers_part():
+    with pytest.raises(InputError, match=r"'blend\.oil' stands for two things"):
+        Space({"blend": Mixture(["oil", "water"]), "blend.oil": (0, 1)})
+
+
+def test_a_space_of_a_space_does_not_search_for_allowed_points_again():
+    calls = []
+    space = Space([(0, 1)], lambda x: calls.append(x) or x[0] < 0.5)
+    calls.clear()
+    again = Space(space)
+    assert not calls
+    assert again.allows(np.array([[0.4], [0.6]])).tolist() == [True, False]
 
 
 def test_a_row_is_named_by_any_cells_that_identify_it():
@@ -186,6 +226,8 @@ def test_rows_from_a_file_keep_codes_and_refuse_a_stray_word(tmp_path):
         (Rows([]), "no rows"),
         (Rows(ALLOYS, features=["carbn"]), "'carbon'"),
         (Rows([{"a": [1]}]), "a cell must be"),
+        (Rows({"name": "abc", "flow": [1, 2, 3]}), "not the text 'abc'"),
+        (Rows(pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"])), "two columns are called 'a'"),
     ],
 )
 def test_a_bad_variable_is_named(variable, cause):
@@ -264,7 +306,7 @@ def test_a_row_is_the_same_while_its_name_and_features_are(names):
     table = {"name": names, "flow": [1, 2, 2], "stock": [5, 6, 7]}
     old = Space({"r": Rows(table, features=["flow"])})
     results = old.decode_all(old.enumerate())
-    edited = Space({"r": Rows(table | {"stock": [0, 0, 0], "note": "ppq"}, features=["flow"])})
+    edited = Space({"r": Rows(table | {"stock": [0, 0, 0], "note": [*"ppq"]}, features=["flow"])})
     np.testing.assert_array_equal(edited.encode_all(results), edited.enumerate())
     assert edited.key(results[0]) == edited.key(edited.decode(edited.enumerate()[0]))
     # The first has another flow now, and the second is gone, though its twin is still there.
