@@ -4,8 +4,7 @@ import itertools
 import math
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
-from operator import attrgetter
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -19,7 +18,7 @@ State: TypeAlias = Literal["pending", "complete", "failed", "stopped", "retracte
 MOST_RANGES = 8  # of trial numbers in a message
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Trial:
     """One setting and what came of it. It never changes: telling its result gives a new one."""
 
@@ -128,14 +127,16 @@ class Trial:
             self.asked if self.asked is not None or setting is None else self.setting,
         )
 
-    def judged(self, state: State, *derived: Any) -> "Trial":
-        """This trial with its last four fields. `replace` would double the time to open a study."""
-        return Trial(self.number, self.setting, state, *_told_fields(self), *derived)
+    def with_fields(self, **changes: Any) -> "Trial":
+        """As `dataclasses.replace`, which would double the time to open a large study."""
+        trial = object.__new__(Trial)
+        object.__setattr__(trial, "__dict__", self.__dict__ | changes)
+        return trial
 
     def without_result(self, state: State, note: str = "", claim: str | None = None) -> "Trial":
         """This trial retracted, or pending again."""
         trial = Trial(self.number, self.setting, state, origin=self.origin, asked=self.asked)
-        return replace(trial, note=storable(note or ""), claim=claim)
+        return trial.with_fields(note=storable(note or ""), claim=claim)
 
     def __eq__(self, other: object) -> bool:
         """The same number, setting and result, whenever they were recorded."""
@@ -156,9 +157,6 @@ class Trial:
         if len(self.values) > 1:
             value = f", values={self.values!r}"
         return f"Trial({self.number}, {self.state}, x={self.setting!r}{value})"
-
-
-_told_fields = attrgetter(*(each.name for each in fields(Trial)[3:-4]))
 
 
 class Parts(dict[str, Any]):

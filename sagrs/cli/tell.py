@@ -1,5 +1,7 @@
 """`sagrs tell`: record, amend or retract results, one at a time or from a table."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -66,6 +68,7 @@ def tell(
     from sagrs.cli import receipts
     from sagrs.cli.readings import read_reading, take_numbers
 
+    atexit.register(gc.freeze)  # Python's last garbage collections would take a tenth of the time
     _refuse_unknown_options(words)
     limits, given["constraints"] = take_numbers(given["constraints"])
     redefines = any(given[name] is not None for name in PROBLEM)

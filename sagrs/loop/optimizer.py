@@ -15,7 +15,7 @@ from sagrs.loop.settings import candidates, starting_points
 from sagrs.outputs import Outputs
 from sagrs.space import Space
 from sagrs.space.space import AnyRule
-from sagrs.study.file import FileStore, rescued
+from sagrs.study.file import FileStore, rescue_to_file
 from sagrs.study.problem import Statement
 from sagrs.study.search import Search, merged_options, names_code, plain_option, whole_seed
 from sagrs.study.store import RELEASED, Store
@@ -138,7 +138,7 @@ class Optimizer(Study):
         with store.writing():
             self._require_what_was_not_stored()
             record, holder = store.record, store.claim() if claim else None
-            abandoned = list(filter(store.abandoned, record.waiting()))
+            abandoned = list(filter(store.abandoned, record.pending_in_order()))
             if self.budget is not None:
                 n = min(n, self.budget - record.nfev - len(record.pending) + len(abandoned))
                 if record.nfev >= self.budget:
@@ -193,7 +193,7 @@ class Optimizer(Study):
             if not space.dim:
                 raise Exhausted("the space is used up")
             suggestions = self._engine_for(space, record.outputs).suggest(
-                record.matrix.observations([*record.waiting(), *trials]),
+                record.matrix.observations([*record.pending_in_order(), *trials]),
                 search.state,
                 count - len(trials),
                 np.random.default_rng([search.seed, first - 1]),
@@ -253,7 +253,7 @@ class Optimizer(Study):
         self.close()
         self._store = self._store.in_memory(Search(self.seed, self._search.options))
         if self._first_path and not in_memory:
-            self._store = rescued(self._store, self._first_path)
+            self._store = rescue_to_file(self._store, self._first_path)
         return self.path
 
     def change_space(self, space: Any, rules: AnyRule | Iterable[AnyRule] | None = None) -> None:

@@ -11,7 +11,7 @@ from sagrs.errors import InputError, unknown
 from sagrs.loop.settings import cleaned, is_one
 from sagrs.outputs import number
 from sagrs.strategies.presets import encoding_for
-from sagrs.study.matrix import place
+from sagrs.study.matrix import encodable
 from sagrs.study.record import Record
 from sagrs.trial import Trial
 
@@ -35,7 +35,7 @@ class Predictors:
     def predict(self, record: Record, x: Any, output: str | None, surrogate: Any) -> Prediction:
         output = next(iter(record.outputs.objectives)) if output is None else output
         space, settings = record.space, cleaned(record.space, x)
-        placed, genomes = place(
+        placed, genomes = encodable(
             record.space, [Trial(i, setting) for i, setting in enumerate(settings)]
         )
         if lost := set(range(len(settings))) - {trial.number for trial in placed}:
@@ -55,10 +55,10 @@ class Predictors:
         name, element = output, None
         if output not in record.names and (match := re.fullmatch(r"(.+)\[(\d+)\]", output)):
             name, element = match[1], int(match[2])
-        known = [*record.outputs.objectives, *record.lacking({}), *record.names]
+        known = [*record.outputs.objectives, *record.required, *record.names]
         if name not in known:
             raise unknown("output", str(name), set(known))
-        trials, genomes = place(
+        trials, genomes = encodable(
             record.space, [t for t in record.in_order() if t.state == "complete"]
         )
         derived = record.outputs.residuals and name in record.outputs.objectives

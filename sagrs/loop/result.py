@@ -79,8 +79,8 @@ def summarise(
     noisy: bool,
     message: str | None,
 ) -> Result:
-    history, observations = record.in_order(), record.matrix.observations(record.waiting())
-    roles, best, predicted, noise = record.outputs, record.matrix.best, {}, None
+    history, observations = record.in_order(), record.matrix.observations(record.pending_in_order())
+    roles, best, predicted, noise = record.outputs, record.front.best, {}, None
     if best and record.space.dim:
         if choice := engine.recommend(observations, state):
             best, predicted = record.matrix.trials[choice[0]], roles.signed(choice[1])
@@ -96,7 +96,7 @@ def summarise(
         fun_is="predicted" if predicted else "measured",
         predicted=predicted,
         best=best,
-        front=record.matrix.front if len(values) > 1 else [best] if best else [],
+        front=record.front.trials if len(values) > 1 else [best] if best else [],
         success=best is not None,
         message="; ".join(filter(None, reasons)),
         nfev=record.nfev,

@@ -34,12 +34,13 @@ _CODE = re.compile(r"0\d+|\d{16,}")  # such as 007, which a number would not kee
 
 @dataclass(frozen=True)
 class Unreadable:
-    """A cell that spells nothing in today's space. It may still be what its trial was given."""
+    """A cell that is no value in the present space. It may be one that was withdrawn."""
 
     text: str
     problem: str
 
     def spells(self, cell: Any) -> bool:
+        """Whether the text stands for this value."""
         with suppress(InputError):
             return bool(matcher([cell])(self.text) == cell)
         return False
@@ -72,18 +73,20 @@ def state(text: str) -> State | None:
 
 
 def failures(table: Table, column: str) -> Mask:
+    """Which cells hold a word for a failure."""
     codes, texts = table.codes(column)
     return np.array([text.casefold() in FAILURES for text in texts], bool).take(codes)
 
 
 def numbers_unless_failed(table: Table, column: str) -> Array:
+    """A column's numbers, with NaN for a failure."""
     numbers, given = np.full(len(table), math.nan), ~failures(table, column)
     numbers[given] = _numbers(table, column, given)
     return numbers
 
 
 def measured(table: Table, column: str, may_fail: bool) -> list[Any]:
-    """An output that has a role, so that anything but numbers or truths is refused."""
+    """The cells of an output that has a role. Anything but numbers or booleans is refused."""
     if {text.casefold() for text in table.codes(column)[1]} <= {"", *_TRUTHS}:
         return recorded(table, column)
     numbers = numbers_unless_failed(table, column) if may_fail else table.numbers(column)
@@ -91,7 +94,7 @@ def measured(table: Table, column: str, may_fail: bool) -> list[Any]:
 
 
 def recorded(table: Table, column: str) -> list[Any]:
-    """An output that has no role: numbers and truths where that is plain, and else text."""
+    """The cells of an output with no role: numbers and booleans where clear, or else text."""
     texts = table.text(column)
     cells: list[Any] = [_TRUTHS.get(text.casefold(), text) if text else EMPTY for text in texts]
     numeric = np.array([is_number(text) and not is_missing(text) for text in texts], bool)
@@ -112,7 +115,7 @@ def as_recorded(text: str) -> float | bool | str:
 
 
 def lists(table: Table, column: str | None) -> Iterator[tuple[float, ...]]:
-    """Cells such as [0.5, 0.4], as a program writes them."""
+    """The numbers in each cell such as [0.5, 0.4]. With no column, each row has none."""
     for index, text in enumerate(table.text(column) if column else [""] * len(table)):
         try:
             yield tuple(map(float, re.findall(r"[^][()\s,]+", text)))

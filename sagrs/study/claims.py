@@ -1,4 +1,4 @@
-"""Telling a run that is still alive from one that died.
+"""Lock files that show whether the run which claimed a trial is still alive.
 
 A run locks an empty file beside the study, and the operating system unlocks it however the run
 ends. Unlike a process id, this holds across containers and reboots. The lock belongs to one open
@@ -33,7 +33,7 @@ else:
 
 
 class Claim:
-    """Held until it is closed or collected."""
+    """A run's lock file, which is held until this is closed or garbage-collected."""
 
     def __init__(self, study: Path):
         self.token = secrets.token_hex(6)
@@ -45,6 +45,7 @@ class Claim:
 
 
 def is_held(study: Path, token: str) -> bool:
+    """Whether the run with this token is alive."""
     if not token.isalnum():
         return False
     try:
@@ -59,7 +60,7 @@ def is_held(study: Path, token: str) -> bool:
 
 
 def sweep(study: Path) -> None:
-    """Remove what dead runs left behind."""
+    """Remove the lock files of runs that have died."""
     prefix = _path(study, "").name
     for path in study.parent.iterdir():
         if path.name.startswith(prefix) and not is_held(study, path.name.removeprefix(prefix)):

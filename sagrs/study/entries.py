@@ -62,7 +62,7 @@ class Entries:
     ):
         self._record, self.numbered = record, numbered
         variables = [*record.space.columns, *(f"params_{c}" for c in record.space.columns)]
-        results = [value_column] if value_column else [*record.lacking({}), "result"]
+        results = [value_column] if value_column else [*record.required, "result"]
         self.table = read_table(path, expect=["trial", *variables, *results])
         self.headings = Headings(self.table, record)
         if settings_only:
@@ -99,8 +99,8 @@ class Entries:
         return _rows(columns, len(table))
 
     @contextmanager
-    def blaming(self, entry: Entry, name: str) -> Iterator[None]:
-        """Adds the file, the row and the column for this name to any complaint."""
+    def errors_at(self, entry: Entry, name: str) -> Iterator[None]:
+        """Adds the file, the row and the column of this name to any InputError."""
         try:
             yield
         except InputError as error:
@@ -109,8 +109,8 @@ class Entries:
             raise self.table.error(entry.index, column, str(error)) from None
 
     @contextmanager
-    def blaming_variable(self, index: int) -> Iterator[None]:
-        """As `blaming`, for the variable that a complaint of the space names."""
+    def errors_in_setting(self, index: int) -> Iterator[None]:
+        """As `errors_at`, at the column of the variable that the error names."""
         space = self._record.space
         try:
             yield
@@ -124,9 +124,9 @@ class Entries:
             ) from None
 
     def setting(self, index: int, row: dict[str, Any]) -> Setting:
-        """The setting of a row that spells it out whole."""
+        """The setting of a row that gives every variable."""
         values = self.by_variable(index, row)
-        with self.blaming_variable(index):
+        with self.errors_in_setting(index):
             return self._record.space.clean(values)
 
     def by_variable(self, index: int, row: dict[str, Any]) -> dict[str, Any]:
@@ -168,7 +168,7 @@ class Entries:
     def _outputs(self) -> list[dict[str, Any]]:
         table, headings, record, columns = self.table, self.headings, self._record, {}
         for name, column in headings.outputs.items():
-            if record.counts(name):
+            if record.has_role(name):
                 columns[name] = cells.measured(table, column, name in record.scored)
             else:
                 columns[name] = cells.recorded(table, column)

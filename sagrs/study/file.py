@@ -5,39 +5,36 @@ process knows is what is on disk, wherever it was interrupted.
 """
 
 import json
-import logging
 import os
 import sqlite3
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from os import PathLike
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from sagrs.errors import InputError, StudyError
 from sagrs.outputs import Outputs
 from sagrs.space import Space
 from sagrs.space.stored import rebuild
 from sagrs.study import claims, schema
+from sagrs.study.database import connect, when_unlocked
 from sagrs.study.problem import Problem
 from sagrs.study.record import Record
 from sagrs.study.search import Search
 from sagrs.study.store import Store, new_identity
 from sagrs.trial import Trial
 
-logger = logging.getLogger(__name__)
-
-PATIENCE = 600  # seconds to wait for another process, which may be fitting a model
-DEAF_SECONDS = 0.2  # SQLite hears no Ctrl-C while it waits for a lock
-SILENT_SECONDS = 5  # a longer wait is announced
-
+# Every new result, and of a pending trial only its last version.
 _NEW_VERSIONS = """
     SELECT * FROM history WHERE id > :seen
     AND (state != 'pending' OR id IN (SELECT max(id) FROM history WHERE id > :seen GROUP BY +trial))
     ORDER BY id"""
+_ATTEMPTS = """
+    SELECT count(DISTINCT claim) FROM history WHERE trial = :number AND id > (
+    SELECT ifnull(max(id), 0) FROM history WHERE trial = :number AND ifnull(claim, '') = '')"""
 
 
 class StorageError(StudyError):
@@ -45,6 +42,8 @@ class StorageError(StudyError):
 
 
 class FileStore(Store):
+    """A store that reads what is new in its file at the start of each transaction."""
+
     path: Path
 
     def __init__(self, path: str | PathLike[str], space: Space | None):
@@ -72,39 +71,18 @@ class FileStore(Store):
     def _transaction(self, kind: str) -> Iterator[None]:
         # A connection costs little beside a commit, and none is left open across a fork.
         try:
-            if not self.defined:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-            uri = f"{sqlite_uri(self.path)}?mode={'rw' if self.defined else 'rwc'}"
-            with (
-                self._lock,
-                closing(sqlite3.connect(uri, timeout=DEAF_SECONDS, uri=True)) as self._db,
-            ):
+            with self._lock, closing(connect(self.path, create=not self.defined)) as self._db:
                 self._begin(kind)
                 yield
-                self._patiently(self._db.commit)
+                when_unlocked(self._db.commit, self.name)
                 if self._db.total_changes:
                     self._begin("DEFERRED")
         except sqlite3.Error as error:
             raise StorageError(self._explain(error)) from error
 
     def _begin(self, kind: str) -> None:
-        self._patiently(lambda: self._db.execute(f"BEGIN {kind}"))
-        self._patiently(lambda: self._catch_up(writing=kind == "IMMEDIATE"))
-
-    def _patiently(self, action: Callable[[], object]) -> None:
-        """Try again for as long as another process has the file locked."""
-        start, announced = time.monotonic(), False
-        while True:
-            try:
-                action()
-                return
-            except sqlite3.OperationalError as error:
-                waited = time.monotonic() - start
-                if not error.sqlite_errorname.startswith("SQLITE_BUSY") or waited > PATIENCE:
-                    raise
-            if waited > SILENT_SECONDS and not announced:
-                logger.warning("Waiting for another process that is using %s.", self.name)
-                announced = True
+        when_unlocked(lambda: self._db.execute(f"BEGIN {kind}"), self.name)
+        when_unlocked(lambda: self._read_changes(writing=kind == "IMMEDIATE"), self.name)
 
     def _explain(self, error: Exception) -> str:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
@@ -117,7 +95,7 @@ class FileStore(Store):
         return self._db.execute(query, values).fetchone()
 
     def _format(self) -> int | None:
-        """None for an empty file, and an error for a foreign one."""
+        """The file's format number, or None if it is empty. Any other kind of file is refused."""
         if self._one("PRAGMA application_id") != (schema.APPLICATION_ID,):
             if self.defined:
                 raise StorageError(f"{self.name} has been replaced by a file that is not a study")
@@ -128,7 +106,7 @@ class FileStore(Store):
             raise StudyError(f"{self.name} has format {version}, which needs a newer sagrs")
         return version
 
-    def _catch_up(self, writing: bool) -> None:
+    def _read_changes(self, writing: bool) -> None:
         if (version := self._format()) is None:
             return
         if version == 1:
@@ -138,11 +116,11 @@ class FileStore(Store):
         try:
             self._read_problem()
             self._read_versions()
-        except (ValueError, TypeError, KeyError) as error:
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise StudyError(f"{self.name} is damaged: {error}") from error
 
     def _check_continuity(self) -> None:
-        """A sync tool may put an older copy in the file's place, which lacks what we have read."""
+        """Refuse a file that lacks what was read before, as a sync tool's older copy would."""
         study, problems = self._one("SELECT study, max(id) FROM problems")
         if study != self.identity:
             raise StorageError(f"{self.name} has been replaced by another study")
@@ -166,7 +144,7 @@ class FileStore(Store):
         seen = self._seen_version[0] if self._seen_version else 0
         if rows := self._db.execute(_NEW_VERSIONS, {"seen": seen}).fetchall():
             problem, self._seen_problem = self._seen_problem, 0  # if interrupted, read it all again
-            self.record.put([schema.from_row(self.problem.space, row[1:]) for row in rows])
+            self.record.put(schema.from_rows(self.problem.space, rows))
             self._seen_problem, self._seen_version = problem, (rows[-1][0], rows[-1][-1])
 
     def create(self, problem: Problem, search: Search) -> None:
@@ -223,13 +201,16 @@ class FileStore(Store):
             return False
         return not claims.is_held(self.path, trial.claim)
 
+    def attempts(self, number: int) -> int:
+        return int(self._db.execute(_ATTEMPTS, {"number": number}).fetchone()[0])
+
     def close(self) -> None:
         if self._claim:
             self._claim.close()
             self._claim = None
 
 
-def rescued(memory: Store, lost: Path) -> Store:
+def rescue_to_file(memory: Store, lost: Path) -> Store:
     """A new file with all that is in memory, beside the lost one if possible; or else `memory`."""
     for folder in (lost.parent, tempfile.gettempdir()):
         try:
@@ -249,9 +230,3 @@ def rescued(memory: Store, lost: Path) -> Store:
 def _problem_columns(problem: Problem) -> tuple[object, ...]:
     described = (problem.outputs.describe(), problem.described_space(), problem.added_rules)
     return problem.name, problem.fingerprint, problem.edited_after, *map(json.dumps, described)
-
-
-def sqlite_uri(path: PurePath) -> str:
-    """SQLite refuses the host that `as_uri` makes of a Windows share, so it stays in the path."""
-    text = quote(path.as_posix(), safe="/:", errors="surrogateescape")
-    return f"file://{text}" if text.startswith("/") else f"file:///{text}"

@@ -16,7 +16,7 @@ DETAILS = ("state", "predicted", "origin", "seconds", "error", "note")  # of a t
 _UNIT = re.compile(r"\s*(\([^()]*\)|\[[^][]*\]|%)$")
 _ELEMENT = re.compile(r"(.+)\[(\d+)\]")
 _NUMBERED = re.compile(r"(?:sagrs|userattrs|systemattrs)?constraints?(\d{0,3})")
-_VERDICT = re.compile(
+_EXCLUDES_ROWS = re.compile(
     r"(is)?((in)?valid|excluded?|ignored?|discard(ed)?|failed|retracted|withdrawn|pruned|outlier)"
 )
 _OPTUNA_OWN = re.compile(r"number|datetime_(start|complete)|duration|system_attrs_.*|Unnamed: 0")
@@ -24,7 +24,7 @@ _OPTUNA_CONSTRAINT = "system_attrs_constraints:"
 
 
 def heading(name: str, taken: Iterable[str]) -> str:
-    """The heading for a name, which gives way to those that are taken."""
+    """A column's heading: its name, after "sagrs " if that name is taken."""
     keys = set(map(name_key, taken))
     while name_key(name) in keys:
         name = f"sagrs {name}"
@@ -32,7 +32,7 @@ def heading(name: str, taken: Iterable[str]) -> str:
 
 
 def misspelt(name: str, wanted: Iterable[str]) -> str | None:
-    """The one of the wanted names that this is nearly, if any."""
+    """The wanted name that this may be a misspelling of, if any."""
     keys = {name_key(each): each for each in wanted}
     near = difflib.get_close_matches(name_key(name), keys, n=1, cutoff=0.75)
     return keys[near[0]] if near else None
@@ -47,19 +47,22 @@ class Headings:
         self._optuna = any(c.startswith("params_") for c in table.columns)
         self.variables: dict[str, str] = {}
         self.outputs: dict[str, str] = {}
-        self._meanings: dict[str, tuple[dict[str, str], str]] = {}  # of a heading without its unit
+        # For a heading without its unit: `variables` or `outputs`, and the name there.
+        self._meanings: dict[str, tuple[dict[str, str], str]] = {}
         self.vectors: dict[str, list[str]] = {}
         self.constraint_list: str | None = None  # whose cells hold several, as Optuna's do
-        self.left_out: list[str] = []
+        self.left_out: list[str] = []  # Optuna's own columns
         self.own: dict[str, str] = {}  # the trial's number, and its details
         self.recorded: list[str] = []  # the names of outputs that the study does not know yet
-        self.measured = [n for n in record.lacking({}) if n != record.outputs.residuals]
+        self._required = [n for n in record.required if n != record.outputs.residuals]
 
     def find_variables(self) -> None:
+        """Find the variables' columns, and ignore the rest."""
         self._variables()
         self._with_units()
 
     def find_all(self, numbered: bool, value_column: str | None) -> None:
+        """Account for every column. Each step chooses among those that earlier ones left."""
         table, roles = self._table, self._record.outputs
         if value_column is not None:
             if len(roles.objectives) > 1 or roles.residuals:
@@ -80,6 +83,7 @@ class Headings:
         self.recorded = self._recorded()
 
     def _take(self, *names: str) -> str | None:
+        """The first free column with one of these names, which is then no longer free."""
         for name in names:
             if (column := self._table.find(name)) in self._free:
                 del self._free[column]
@@ -100,18 +104,18 @@ class Headings:
 
     def _known_outputs(self) -> None:
         variables = self._record.space.columns
-        for name in dict.fromkeys([*self.measured, *self._record.names]):
+        for name in dict.fromkeys([*self._required, *self._record.names]):
             spelt = heading(name, variables)
-            if name in self.measured or constraint_number(name):
+            if name in self._required or constraint_number(name):
                 self._meanings[name_key(spelt)] = self.outputs, name
             if name not in self.outputs and (column := self._take(spelt, f"user_attrs_{name}")):
                 self.outputs[name] = column
 
     def _own_heading(self, name: str) -> str:
-        return heading(name, [*self._record.space.columns, *self.measured, *self._record.names])
+        return heading(name, [*self._record.space.columns, *self._required, *self._record.names])
 
     def _own_columns(self) -> dict[str, str]:
-        """Beside a `sagrs note`, a `note` is an output. So are an export's details elsewhere."""
+        """The columns of the trial's number, state and note; in an export, of all its details."""
 
         def spellings(name: str) -> list[str]:
             return [f"sagrs {self._own_heading(name)}", self._own_heading(name)]
@@ -125,6 +129,7 @@ class Headings:
         return own
 
     def _vectors(self) -> None:
+        """Take the columns "name[0]", "name[1]", ..., and "residual 1", "residual 2", ..."""
         residuals, elements = self._record.outputs.residuals, {}
         stem = re.escape(name_key(residuals or "").removesuffix("s"))
         for column in self._free:
@@ -137,7 +142,7 @@ class Headings:
             del self._free[column]
 
     def _with_units(self) -> None:
-        """Reads "heat (C)" as heat."""
+        """Take "heat (C)" for heat."""
         for column in list(self._free):
             if (meaning := self._meanings.get(name_key(_UNIT.sub("", column)))) is None:
                 continue
@@ -148,7 +153,7 @@ class Headings:
             del self._free[column]
 
     def _objectives(self) -> None:
-        """Other tools' names for the objectives. Optuna numbers them, or adds a metric's name."""
+        """Take other tools' names for the objectives, such as "result" or Optuna's "values_0"."""
         roles = self._record.outputs
         for place, name in enumerate([] if roles.residuals else roles.objectives):
             others = [f"values_{name}", f"values_{place}"] if self._optuna else []
@@ -160,6 +165,7 @@ class Headings:
                 self.outputs[name] = column
 
     def _constraints(self) -> None:
+        """Take the columns of numbered constraints, as people and Optuna head them."""
         numbers = {
             column: int(match[1] or 1)
             for column in self._free
@@ -176,7 +182,7 @@ class Headings:
                 problem = f"and {self.outputs[name]!r} could both be {name!r}; rename one"
                 raise self._refuse(column, problem)
             del self._free[column]
-        for name in self.measured:
+        for name in self._required:
             spellings = (
                 f"{_OPTUNA_CONSTRAINT}{name}",
                 f"constraint ({name})",
@@ -192,9 +198,9 @@ class Headings:
             self.outputs[f"constraint {number}"] = self._take(column) or ""
 
     def _recorded(self) -> list[str]:
-        """Every other column is kept, unless it looks as if it were meant to count."""
+        """Take the remaining columns as outputs with no role, and return their names."""
         absent = [c for c in self._record.space.columns if c not in self.variables]
-        absent += [name for name in self.measured if name not in self.outputs and name != VALUE]
+        absent += [name for name in self._required if name not in self.outputs and name != VALUE]
         recorded = []
         for column in self._free:
             self._refuse_if_meant_to_count(column, absent)
@@ -202,7 +208,7 @@ class Headings:
                 self.left_out.append(column)
                 continue
             name = column.removeprefix("user_attrs_").removeprefix("sagrs ")
-            while name in self.outputs or name in self.measured:
+            while name in self.outputs or name in self._required:
                 name = f"other {name}"
             self.outputs[name] = column
             recorded.append(name)
@@ -217,7 +223,7 @@ class Headings:
                 f"{self._record.numbered_constraints + 1}'; or give the study a limit on it, "
                 f'such as --constraint "{name} <= 0"; or rename it, to have it only recorded',
             )
-        if _VERDICT.fullmatch(key := name_key(_UNIT.sub("", column))) or (
+        if _EXCLUDES_ROWS.fullmatch(key := name_key(_UNIT.sub("", column))) or (
             re.search("state|status", key)
             and any(
                 cells.state(text) in ("failed", "stopped", "retracted")
@@ -234,7 +240,7 @@ class Headings:
 
     def require_roles(self, every: bool) -> None:
         """Refuse a table that has no column for any output with a role, or for `every` one."""
-        wanted = self._record.lacking({})
+        wanted = self._record.required
         lacking = [n for n in wanted if n not in self.outputs and n not in self.vectors]
         if lacking and (every or lacking == wanted):
             name, columns = lacking[0], ", ".join(map(repr, self._table.columns))

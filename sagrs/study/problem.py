@@ -1,6 +1,5 @@
 """What a study is about, and what may change when it is resumed."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,9 +9,6 @@ from sagrs.outputs import VALUE, Outputs
 from sagrs.space import Space
 from sagrs.space.stored import describe
 from sagrs.study.record import Record
-from sagrs.trial import Trial, trial_numbers
-
-logger = logging.getLogger(__name__)
 
 SAME_PROBLEM = "pass --same-problem (same_problem=True in Python)"
 
@@ -30,6 +26,7 @@ class Problem:
     missing_rules: Sequence[str] = ()  # functions that the study names and this process lacks
 
     def described_space(self) -> dict[str, Any]:
+        """The space as plain data, as it is stored."""
         described = describe(self.space)
         described["functions"] += self.missing_rules
         return described
@@ -82,6 +79,7 @@ class Statement:
         return replace(problem, name=name, fingerprint=fingerprint)
 
     def _roles(self, stored: Outputs) -> Outputs:
+        """The roles given, and the stored ones for the rest. Bare directions keep the names."""
         objectives, residuals = self.objectives, self.residuals
         if objectives is None and residuals is None:
             objectives, residuals = stored.objectives, stored.residuals
@@ -97,7 +95,7 @@ class Statement:
         return stored if outputs == stored else outputs
 
     def _with_space(self, stored: Problem, space: Space) -> Problem:
-        """Rules that are left out stay in force; giving `rules`, even none, replaces them."""
+        """The problem in another space. Its rules stay in force, unless `rules` was given."""
         if self.rules is not None:
             return replace(stored, space=space, added_rules=self._added_rules, missing_rules=())
         texts = [rule for rule in stored.space.rules if isinstance(rule, str)]
@@ -120,6 +118,7 @@ class Statement:
             ) from None
 
     def _difference(self, stored: Problem, outputs: Outputs, record: Record) -> str | None:
+        """Why this is another problem than the stored one, or None if it is the same."""
         if difference := self.space and _other_variables(stored.space, self.space):
             return f"{difference}. Name a new study."
         if self.maximize is not None and (len(outputs.signs) > 1 or outputs.residuals):
@@ -136,7 +135,7 @@ class Statement:
                 f"it is about {stored.name!r}, not {self.name!r}. Name a new study. "
                 f"If the problem is the same, {SAME_PROBLEM}."
             )
-        known = {*record.names, *record.lacking({})}
+        known = {*record.names, *record.required}
         new = [name for name in outputs.required(record.space.columns) if name not in known]
         if new and any(trial.state in ("complete", "stopped") for trial in record.trials.values()):
             return (
@@ -145,41 +144,6 @@ class Statement:
                 f"earlier trials. To go on without those trials, {SAME_PROBLEM}."
             )
         return None
-
-
-def announce(stored: Problem, problem: Problem, record: Record, study: str) -> None:
-    """Log what has changed, and what that means for the results so far."""
-    before, after = stored.described_space(), problem.described_space()
-    if before != after:
-        dropped = [r for key in ("rules", "functions") for r in before[key] if r not in after[key]]
-        logger.warning("The space of %s has changed. %s", study, _what_stays(dropped))
-    if problem.outputs != stored.outputs:
-        dropped = [c for c in stored.outputs.constraints if c not in problem.outputs.constraints]
-        goal = problem.outputs
-        logger.warning("The goal of %s is now to %s. %s", study, goal, _what_stays(dropped))
-        needed = problem.outputs.required(record.space.columns)
-        results = [t for t in record.in_order() if t.state == "complete"]
-        for name in sorted(needed):
-            if lacking := [trial.number for trial in results if not _has(trial, name)]:
-                logger.warning(
-                    "Until %r is told for %s, none of them can be the best.",
-                    name,
-                    trial_numbers(lacking),
-                )
-    if problem.edited_after != stored.edited_after:
-        logger.warning(
-            "The objective's code or data has changed, and %s came before that. If it now gives "
-            "other results, name a new study.",
-            trial_numbers([t.number for t in record.in_order() if t.finished]),
-        )
-
-
-def _has(trial: Trial, name: str) -> bool:
-    return not isinstance(trial.outputs.get(name, ""), str)
-
-
-def _what_stays(dropped: Sequence[str]) -> str:
-    return "Its results are kept." + f" No longer in force: {'; '.join(dropped)}." * bool(dropped)
 
 
 def _other_variables(stored: Space, space: Space) -> str | None:

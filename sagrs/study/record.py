@@ -1,5 +1,6 @@
 """The trials of a study in memory, under its present roles."""
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
@@ -7,14 +8,15 @@ import numpy as np
 
 from sagrs.outputs import Measured, Outputs, constraint_number, number
 from sagrs.space import Space
+from sagrs.study.front import Front
 from sagrs.study.matrix import Matrix
 from sagrs.trial import Trial
 
 
 class Record:
-    """Every trial as it now stands, and every result as a row of `matrix`.
+    """Every trial as it now stands, with the results as arrays in `matrix` and the best in `front`.
 
-    A new result adds a row, whatever the size of the study. Only a correction rebuilds the rows.
+    A new result costs the same at any size of the study. Only a correction rebuilds those two.
     """
 
     def __init__(self, space: Space, outputs: Outputs):
@@ -28,9 +30,11 @@ class Record:
         self.redefine(space, outputs)
 
     def redefine(self, space: Space, outputs: Outputs) -> None:
+        """Take another space or other roles."""
         self._own_space, self.outputs = space, outputs
-        required = outputs.required(space.columns)
-        self._variables_with_a_role = {*outputs.scored, *outputs.limited}.difference(required)
+        self.required = outputs.required(space.columns)  # outputs that have a role
+        self._with_a_role = {*outputs.scored, *outputs.limited}
+        self._variables_with_a_role = self._with_a_role.difference(self.required)
         self._rebuild()
 
     def put(self, trials: Iterable[Trial]) -> None:
@@ -38,28 +42,28 @@ class Record:
         fresh, corrected = {}, False
         for trial in trials:
             key = trial.number
-            before, self.trials[key] = self.trials.get(key), trial
+            before, self.trials[key], fresh[key] = self.trials.get(key), trial, trial
             if before and before.finished:
                 self.superseded.setdefault(key, []).append(before)
                 self.nfev -= before.evaluated
                 corrected = True
-            self.nfev += trial.evaluated
             if trial.finished:
                 self._told[key] = None
+                self.nfev += trial.evaluated
             else:
                 self._told.pop(key, None)
-            self.last, fresh[key] = max(self.last, key), trial
+        self.last = max([self.last, *fresh])
         results = [trial for trial in fresh.values() if trial.finished]
         self.revision += bool(results)
-        if corrected or self.is_widened_by(results) or self._survey(results):
+        if corrected or self.widens_space(results) or self._note_outputs(results):
             self._rebuild()
         else:
-            self._keep(fresh.values())
+            self._store_with_roles(fresh.values())
             newest = list(islice(reversed(self._told), len(results)))
-            self.matrix.waiting += [self.trials[key] for key in reversed(newest)]
+            self._add_results(reversed(newest))
 
-    def is_widened_by(self, results: Sequence[Trial]) -> bool:
-        """Whether these lie further from a fixed variable's value than the model reaches."""
+    def widens_space(self, results: Sequence[Trial]) -> bool:
+        """Whether any of these lies further from a fixed variable's value than all results yet."""
         return bool(results) and self.space.covering([t.setting for t in results]) is not self.space
 
     def _rebuild(self) -> None:
@@ -68,34 +72,36 @@ class Record:
         self.numbered_constraints = 0
         self.residual_count: int | None = None
         results = [self.trials[key] for key in self._told]
-        self._survey(results)
+        self._note_outputs(results)
         self.space = self._own_space.covering([trial.setting for trial in results])
-        self._keep(list(self.trials.values()))
+        self._store_with_roles(list(self.trials.values()))
         width = len(self.outputs.margin_rules) + self.numbered_constraints
         self.matrix = Matrix(self.space, self.outputs, width, self.residual_count or 0)
-        self.matrix.waiting = [self.trials[key] for key in self._told]
+        self.front = Front(self.space, self.outputs.signs)
+        self._add_results(self._told)
 
-    def _survey(self, results: Sequence[Trial]) -> bool:
-        """Note what these results measure, and say whether that widens the arrays."""
+    def _add_results(self, keys: Iterable[int]) -> None:
+        results = [self.trials[key] for key in keys]
+        self.matrix.add(results)
+        self.front.add(results)
+
+    def _note_outputs(self, results: Sequence[Trial]) -> bool:
+        """Note which outputs these results have. Returns whether the arrays need more columns."""
         before = self.numbered_constraints, self.residual_count
-        for trial in results:
-            for name in trial.outputs:
-                if name not in self.names:
-                    self.names[name] = None
-                    count = max(self.numbered_constraints, constraint_number(name))
-                    self.numbered_constraints = count
-            name = self.outputs.residuals or ""
-            first = name in trial.outputs and self.residual_count is None
-            if (
-                first
-                and trial.failure is None
-                and not self.outputs.why_unusable(trial.outputs, None)
-            ):
-                self.residual_count = int(np.size(trial.outputs[name]))
+        new = {name: None for trial in results for name in trial.outputs if name not in self.names}
+        self.names |= new
+        self.numbered_constraints = max([self.numbered_constraints, *map(constraint_number, new)])
+        if (residuals := self.outputs.residuals) and self.residual_count is None:
+            for trial in results:
+                if residuals not in trial.outputs or trial.failure is not None:
+                    continue
+                if not self.outputs.why_unusable(trial.outputs, None):
+                    self.residual_count = int(np.size(trial.outputs[residuals]))
+                    break
         return before != (self.numbered_constraints, self.residual_count)
 
-    def _keep(self, trials: Iterable[Trial]) -> None:
-        for trial in self._judged(list(trials), self.numbered_constraints):
+    def _store_with_roles(self, trials: Iterable[Trial]) -> None:
+        for trial in self._with_roles(list(trials), self.numbered_constraints):
             self.trials[trial.number] = trial
             self.pending.pop(trial.number, None)
             if trial.state == "pending":
@@ -105,30 +111,46 @@ class Record:
         """A trial's earlier results, oldest first, and then the trial as it stands."""
         earlier = self.superseded.get(key, [])
         count = max((constraint_number(n) for trial in earlier for n in trial.outputs), default=0)
-        return [*self._judged(earlier, max(count, self.numbered_constraints)), self.trials[key]]
+        return [*self._with_roles(earlier, max(count, self.numbered_constraints)), self.trials[key]]
 
-    def _judged(self, trials: Sequence[Trial], constraint_count: int) -> list[Trial]:
-        """The trials with all that follows from the roles."""
-        outputs, judged = self.outputs, []
-        measured = [self.operands(trial) for trial in trials if trial.finished and trial.outputs]
-        margins = iter(outputs.margins(measured).tolist() if measured else [])
-        numbered = [f"constraint {i + 1}" for i in range(constraint_count)]
-        first = next(iter(outputs.objectives))
+    def _with_roles(self, trials: Sequence[Trial], constraint_count: int) -> list[Trial]:
+        """The trials with the values, constraints and errors that follow from the roles."""
+        roles, derived = self.outputs, []
+        margins = iter(
+            self._margins([t for t in trials if t.outputs and t.finished], constraint_count)
+        )
+        first = next(iter(roles.objectives))
         for trial in trials:
-            state, error = trial.state, trial.failure
+            state, error = trial.reported_state, trial.failure
             values: tuple[float, ...] = ()
-            limits: tuple[float, ...] = ()
-            if trial.finished and trial.outputs:
-                limits = (*next(margins), *(number(trial.outputs.get(name)) for name in numbered))
-            if trial.reported_state == "complete":
-                error = outputs.why_unusable(trial.outputs, self.residual_count)
-                state = "failed" if error else "complete"
-                values = () if error else outputs.values(self.operands(trial))
-            judged.append(trial.judged(state, values, limits, trial.predictions.get(first), error))
-        return judged
+            if state == "complete":
+                values = roles.values(self.operands(trial))
+                if roles.residuals or not math.isfinite(sum(values)):
+                    error = roles.why_unusable(trial.outputs, self.residual_count)
+            derived.append(
+                trial.with_fields(
+                    state=state if error is None else "failed",
+                    values=values if error is None else (),
+                    constraints=next(margins) if trial.outputs and trial.finished else (),
+                    predicted=trial.predictions.get(first),
+                    error=error,
+                )
+            )
+        return derived
+
+    def _margins(self, results: Sequence[Trial], constraint_count: int) -> list[tuple[float, ...]]:
+        """For each result: those of the written constraints, and then of the numbered ones."""
+        if not results or not (constraint_count or self.outputs.constraints):
+            return [()] * len(results)
+        written = self.outputs.margins([self.operands(trial) for trial in results]).tolist()
+        numbered = [f"constraint {i + 1}" for i in range(constraint_count)]
+        return [
+            (*margins, *map(number, map(trial.outputs.get, numbered)))
+            for margins, trial in zip(written, results, strict=True)
+        ]
 
     def operands(self, trial: Trial) -> Measured:
-        """What a role may name: the outputs, and behind them the variables."""
+        """A trial's outputs, and the values of those variables that have a role."""
         if not self._variables_with_a_role:
             return trial.outputs
         cells = self.space.flatten(trial.setting)
@@ -139,19 +161,16 @@ class Record:
         """The outputs that a result needs for its objectives."""
         return self.outputs.measured_objectives(self.space.columns)
 
-    def counts(self, name: str) -> bool:
-        """Whether an output has a role."""
-        return name in self.outputs.scored + self.outputs.limited or bool(constraint_number(name))
-
-    def lacking(self, measured: Measured) -> list[str]:
-        """The outputs that have a role, and are not among these."""
-        return [name for name in self.outputs.required(self.space.columns) if name not in measured]
+    def has_role(self, name: str) -> bool:
+        """Whether an output is an objective, the residuals or constrained."""
+        return name in self._with_a_role or bool(constraint_number(name))
 
     def in_order(self) -> list[Trial]:
         return [self.trials[key] for key in sorted(self.trials)]
 
-    def waiting(self) -> list[Trial]:
+    def pending_in_order(self) -> list[Trial]:
         return [self.pending[key] for key in sorted(self.pending)]
 
     def contains(self, trial: Trial) -> bool:
+        """Whether a trial lies within the present bounds and rules."""
         return bool(self.space.holds([trial.setting])[0])

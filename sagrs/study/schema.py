@@ -3,6 +3,8 @@
 import hashlib
 import json
 import sqlite3
+from collections.abc import Iterator, Sequence
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -45,6 +47,7 @@ _FROM_FORMAT_1 = {
 
 
 def create(database: sqlite3.Connection) -> None:
+    """Make the tables of an empty study."""
     for name, columns in _TABLES.items():
         database.execute(f"CREATE TABLE {name} ({columns})")
     database.execute(_SEARCH)
@@ -77,7 +80,7 @@ def migrate_format_1(database: sqlite3.Connection) -> None:
 
 
 def _add_conversions(database: sqlite3.Connection) -> None:
-    """In Python, as SQLite's own JSON rounds to 15 digits."""
+    """Define the functions that `_FROM_FORMAT_1` calls. SQLite's JSON would round to 15 digits."""
 
     def identity_of(began: float) -> str:
         return hashlib.sha256(repr(began).encode()).hexdigest()[:16]
@@ -112,24 +115,31 @@ def as_row(space: Space, trial: Trial) -> tuple[object, ...]:
     )
 
 
-def from_row(space: Space, row: tuple[Any, ...]) -> Trial:
-    number, x, state, outputs, error, curve, predictions, *middle, asked, claim, time = row
-    origin, seconds, note = middle
-    return Trial(
-        number,
-        space.restore(json.loads(x)),
-        state,
-        _read_outputs(outputs),
-        error,
-        tuple(vector(json.loads(curve)).tolist()) if curve else (),
-        _read_outputs(predictions),
-        origin,
+def from_rows(space: Space, rows: Sequence[tuple[Any, ...]]) -> Iterator[Trial]:
+    """The trials in rows of `history`, of which there must be at least one."""
+    _, numbers, xs, states, outputs, errors, curves, predictions, *others = zip(*rows, strict=True)
+    origins, seconds, notes, asked, claims, times = others
+    columns = (
+        numbers,
+        map(space.restore, _parsed(xs)),
+        states,
+        map(_read_outputs, _parsed(outputs)),
+        errors,
+        (tuple(vector(curve).tolist()) if curve else () for curve in _parsed(curves)),
+        map(_read_outputs, _parsed(predictions)),
+        origins,
         seconds,
-        note,
-        asked and space.restore(json.loads(asked)),
-        claim,
-        time,
+        notes,
+        (x and space.restore(x) for x in _parsed(asked)),
+        claims,
+        times,
     )
+    return starmap(Trial, zip(*columns, strict=True))
+
+
+def _parsed(column: Sequence[str | None]) -> Any:
+    """A column's JSON cells. One call for all of them is several times faster than one each."""
+    return json.loads(f"[{','.join([cell or 'null' for cell in column])}]")
 
 
 def _outputs_json(outputs: Measured) -> str | None:
@@ -138,15 +148,16 @@ def _outputs_json(outputs: Measured) -> str | None:
 
 
 def _json(output: Any) -> str:
-    """JSON has no NaN or infinity. Here they are null, and a number too large for a float."""
+    """An output as JSON, which lacks NaN and infinity: they become null and 1e999."""
     if isinstance(output, str):
         return json.dumps(output)
     text = json.dumps(output.tolist() if isinstance(output, np.ndarray) else output)
     return text.replace("NaN", "null").replace("Infinity", "1e999")
 
 
-def _read_outputs(text: str | None) -> dict[str, Any]:
-    return {
-        name: vector(output) if isinstance(output, list) else np.nan if output is None else output
-        for name, output in (json.loads(text) if text else {}).items()
-    }
+def _read_outputs(stored: dict[str, Any] | None) -> dict[str, Any]:
+    outputs = stored or {}
+    for name, output in outputs.items():
+        if output is None or isinstance(output, list):
+            outputs[name] = np.nan if output is None else vector(output)
+    return outputs

@@ -1,4 +1,4 @@
-"""All that decides the next suggestion, apart from the trials."""
+"""What a study keeps of its search: the seed, and the engine's options and state."""
 
 import secrets
 from dataclasses import dataclass, field
@@ -14,6 +14,8 @@ _MODELS = {"surrogate", "islands"}  # either takes the place of the other
 
 @dataclass(frozen=True)
 class Search:
+    """With the trials, this decides the next suggestion."""
+
     seed: int
     options: dict[str, Any]  # the engine's, as plain data
     state: dict[str, Any] = field(default_factory=dict)  # the engine changes it in place
@@ -27,6 +29,7 @@ class Search:
 
 
 def whole_seed(seed: Seed) -> int:
+    """A seed as a number that can be stored. For None, it is drawn at random."""
     if seed is None:
         return secrets.randbits(32)
     if isinstance(seed, np.random.Generator):
@@ -37,7 +40,7 @@ def whole_seed(seed: Seed) -> int:
 
 
 def merged_options(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """The options given, over those stored."""
+    """The stored options, updated with those given. Another preset drops the old one's."""
     given = {name: option for name, option in given.items() if option is not None}
     if "preset" in given and given["preset"] != stored.get("preset", "default"):
         stored = {name: stored[name] for name in stored.keys() & {"noisy", "changing"}}

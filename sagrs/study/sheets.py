@@ -65,7 +65,7 @@ def _detail(trial: Trial, name: str) -> Any:
 def export(
     space: Space, roles: Outputs, trials: Sequence[Trial]
 ) -> tuple[list[str], list[list[Any]]]:
-    """All that is known of the trials. Least squares also has its objective, as `value`."""
+    """Headings and rows with every detail of the trials. Least squares adds its `value`."""
     details = [*DETAILS, *["curve"] * any(trial.curve for trial in trials)]
     derived = [VALUE] if roles.residuals else []
     return tabulate(space, output_widths(space, roles, trials), trials, derived + details)
@@ -79,7 +79,7 @@ def as_dataframe(space: Space, roles: Outputs, trials: Sequence[Trial]) -> "pd.D
 
 
 def check_table_name(path: str | PathLike[str], overwrite: bool | None = None) -> None:
-    """Refuse a name before any work. A file that exists may hold results that nothing else does.
+    """Refuse a file that cannot be written as a table, or that exists and may hold results.
 
     `overwrite` is None where there is no such option.
     """

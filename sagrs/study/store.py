@@ -8,7 +8,8 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
 
-from sagrs.study.problem import Problem, Statement, announce
+from sagrs.study.notices import log_changes
+from sagrs.study.problem import Problem, Statement
 from sagrs.study.record import Record
 from sagrs.study.search import Search
 from sagrs.trial import Trial
@@ -32,6 +33,7 @@ class Store:
 
     @property
     def defined(self) -> bool:
+        """Whether it holds a study yet."""
         return hasattr(self, "record")
 
     def reading(self) -> AbstractContextManager[object]:
@@ -48,7 +50,7 @@ class Store:
         """Take other bounds, options, rules or roles, or a new version of the objective."""
         stored = self.problem
         problem = statement.resume(stored, self.record, self.name)
-        announce(stored, problem, self.record, self.name)
+        log_changes(stored, problem, self.record, self.name)
         stated = statement.space.rules if statement.space else problem.space.rules
         if kept := [r for r in problem.space.rules if isinstance(r, str) and r not in stated]:
             way_out = "To drop them, pass --no-rules."
@@ -63,6 +65,7 @@ class Store:
         self.record.redefine(problem.space, problem.outputs)
 
     def save(self, trials: Iterable[Trial]) -> None:
+        """Add trials, or new versions of them."""
         self.record.put(trials)
 
     def search(self) -> Search:
@@ -72,7 +75,7 @@ class Store:
         self._search = search
 
     def restart_search(self) -> None:
-        """Drop what the engine concluded, because what it rested on has changed."""
+        """Drop the engine's state, since the results or the space behind it have changed."""
         self.save_search(replace(self.search(), state={}))
 
     def in_memory(self, search: Search) -> "Store":
@@ -83,11 +86,16 @@ class Store:
         return store
 
     def claim(self) -> str:
-        """What marks a trial as being evaluated by this run."""
+        """The token that marks a trial as being evaluated by this run."""
         return "this run"
 
     def abandoned(self, trial: Trial) -> bool:
+        """Whether a pending trial was released, or belongs to a run that has ended."""
         return trial.claim == RELEASED
+
+    def attempts(self, number: int) -> int:
+        """How many runs in a row have claimed a trial, and neither told nor released it."""
+        return 1
 
     def close(self) -> None:
         """Give up every claim."""

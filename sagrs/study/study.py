@@ -1,42 +1,36 @@
-"""Recording results and looking them up: the half of an Optimizer that needs no engine."""
+"""Recording results in a study: one at a time, or from a table."""
 
 import logging
-import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from sagrs.errors import InputError, StudyError
-from sagrs.files import anything, nothing
+from sagrs.errors import StudyError
 from sagrs.outcome import as_outcome
-from sagrs.outputs import VALUE, Outputs, listing
-from sagrs.space import Space
+from sagrs.outputs import VALUE, listing
 from sagrs.study.file import StorageError
-from sagrs.study.record import Record
-from sagrs.study.sheets import as_dataframe, check_table_name, export, output_widths, tabulate
+from sagrs.study.notices import feasible_output_notice, new_constraint_notice
 from sagrs.study.store import RELEASED, Store
-from sagrs.study.telling import Missing, amended, corrects, idle_verdict, late_constraint, told
-from sagrs.tables import write_table
+from sagrs.study.telling import Missing, amended, corrects, told
+from sagrs.study.view import StudyView
 from sagrs.trial import Setting, Trial
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from sagrs.study.intake import Intake
 
 logger = logging.getLogger(__name__)
 
 
-class Study:
-    def __init__(self, store: Store):
-        self._store = store
-        # Is given the surprising effect of a result before that is saved, and may raise.
-        self.warn: Callable[[str], None] = logger.warning
+class Study(StudyView):
+    """The part of an Optimizer that records results, and needs no engine.
 
-    # One result at a time
+    Wherever a trial is taken, so is its number. A `note` is any text to keep with it.
+    """
+
+    def __init__(self, store: Store):
+        super().__init__(store)
+        # Gets each notice before its results are saved, and may raise to refuse them.
+        self.warn: Callable[[str], None] = logger.warning
 
     def tell(
         self,
@@ -73,7 +67,7 @@ class Study:
         return self._saved(after)
 
     def add(self, x: Setting, value: Any, note: str = "", *, missing: Missing = "refuse") -> Trial:
-        """Record a result that was not asked for. Its setting may lie outside the bounds."""
+        """Record a result that was not asked for, as `tell` does. `x` may be out of bounds."""
         outcome = as_outcome(value)
         with self._store.writing():
             record = self._store.record
@@ -90,7 +84,7 @@ class Study:
         *,
         missing: Missing = "refuse",
     ) -> Trial:
-        """Record another reading at a trial's setting, as a new trial."""
+        """Record another reading at a trial's setting, as a new trial. See `tell`."""
         outcome = as_outcome(value)
         with self._store.writing():
             record = self._store.record
@@ -109,7 +103,7 @@ class Study:
     ) -> Trial:
         """Correct a result, the setting used, or both. The history keeps the earlier version.
 
-        Outputs that are left out stay as they were.
+        The arguments are those of `tell`. Outputs that are left out stay as they were.
         """
         with self._store.writing():
             before = self._current(trial)
@@ -147,72 +141,27 @@ class Study:
             self._save(again)
         return again
 
-    def _saved(self, trial: Trial) -> Trial:
-        """A trial that was just saved, with all that follows from the roles."""
-        return self._store.record.trials[trial.number]
-
-    def _save(self, trials: Sequence[Trial]) -> None:
-        record = self._store.record
-        if consequence := late_constraint(record, trials) or idle_verdict(record, trials):
-            self.warn(consequence)
-        if any(corrects(record, trial) for trial in trials) or record.is_widened_by(trials):
-            self._store.restart_search()
-        self._store.save(trials)
-
-    def _current(self, trial: Trial | int) -> Trial:
-        record, name = self._store.record, self._store.name
-        number = trial.number if isinstance(trial, Trial) else trial
-        if not isinstance(number, int | np.integer):
-            raise InputError(f"give one trial or its number, not {reprlib.repr(trial)}")
-        if (current := record.trials.get(int(number))) is None:
-            have = f"its trials are 1 to {record.last}" if record.trials else "it has none"
-            raise StudyError(f"{name} has no trial {number}; {have}")
-        if (
-            isinstance(trial, Trial)
-            and trial.state == current.state == "pending"
-            and trial.setting is not current.setting
-            and record.space.key(trial.setting) != record.space.key(current.setting)
-            and current.asked is None
-        ):
-            raise StudyError(f"this trial {number} was asked for in another study")
-        return current
-
-    def _used(self, trial: Trial, x: Setting) -> Setting:
-        space = self._store.record.space
-        if isinstance(x, Mapping):
-            return space.revise(trial.setting, x)
-        return None if x is None else space.clean(x)
-
-    # Tables
-
-    def write_sheet(self, path: str | PathLike[str], trials: Sequence[Trial] | None = None) -> None:
-        """Write trials, by default all pending ones, to a new .csv or .xlsx file to fill in."""
-        check_table_name(path)
-        record = self._record
-        widths = output_widths(record.space, record.outputs, record.in_order())
-        trials = record.waiting() if trials is None else trials
-        write_table(path, *tabulate(record.space, widths, trials, ["note"]))
-
     def read_sheet(
         self, path: str | PathLike[str], *, amend: bool = False, value_column: str | None = None
     ) -> "Intake":
         """Record the results in a filled-in sheet: all of them, or if one is refused, none.
 
         A row with no trial number is a result that was not asked for. One that contradicts the
-        study is refused, unless `amend` is set.
+        study is refused, unless `amend` is set. `value_column` names the one objective's column.
         """
-        return self._take_in(path, True, value_column, amend)
+        return self._read_table(path, True, value_column, amend)
 
     def import_csv(
         self, path: str | PathLike[str], *, amend: bool = False, value_column: str | None = None
     ) -> "Intake":
         """Add earlier results, from a table with a column for each variable and each output.
 
-        It adds all rows or none, and leaves out those that the study has already.
+        It adds all rows or none, and leaves out those that the study has already. The arguments
+        are those of `read_sheet`.
         """
-        return self._take_in(path, False, value_column, amend)
+        return self._read_table(path, False, value_column, amend)
 
-    def _take_in(
+    def _read_table(
         self, path: str | PathLike[str], numbered: bool, value_column: str | None, amend: bool
     ) -> "Intake":
         from sagrs.study.entries import Entries
@@ -226,95 +175,23 @@ class Study:
             trials[:] = map(self._saved, trials)
         return intake
 
-    def export_csv(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write every trial to a .csv or .xlsx file."""
-        if Path(path).resolve() == self.path:
-            raise InputError(f"{path} is the study itself")
-        check_table_name(path, overwrite)
-        table = export(self.space, self.outputs, self.trials)
-        write_table(path, *table, own=anything if overwrite else nothing)
+    def _saved(self, trial: Trial) -> Trial:
+        """A trial that was just saved, with all that follows from the roles."""
+        return self._store.record.trials[trial.number]
 
-    def to_dataframe(self) -> "pd.DataFrame":
-        """One row for each trial."""
-        return as_dataframe(self.space, self.outputs, self.trials)
+    def _save(self, trials: Sequence[Trial]) -> None:
+        record = self._store.record
+        if notice := new_constraint_notice(record, trials) or feasible_output_notice(
+            record, trials
+        ):
+            self.warn(notice)
+        if any(corrects(record, trial) for trial in trials) or record.widens_space(trials):
+            self._store.restart_search()
+        self._store.save(trials)
 
-    # Looking
-
-    @property
-    def _record(self) -> Record:
-        with self._store.reading():
-            return self._store.record
-
-    @property
-    def path(self) -> Path | None:
-        """The study's file."""
-        return self._store.path
-
-    @property
-    def problem(self) -> str | None:
-        return self._store.problem.name
-
-    @property
-    def fingerprint(self) -> str | None:
-        """The digest of the objective's code that the study was last run with."""
-        return self._store.problem.fingerprint
-
-    @property
-    def identity(self) -> str:
-        """What tells this study from any other, even one that takes its file's name."""
-        return self._store.identity
-
-    @property
-    def outputs(self) -> Outputs:
-        """The outputs' roles."""
-        return self._store.record.outputs
-
-    @property
-    def maximize(self) -> bool:
-        return self.outputs.maximize
-
-    @property
-    def space(self) -> Space:
-        with self._store.reading():
-            return self._store.problem.space
-
-    @property
-    def nfev(self) -> int:
-        """How many trials have been evaluated. Imported results do not count."""
-        return self._record.nfev
-
-    @property
-    def trials(self) -> list[Trial]:
-        """Every trial as it now stands, by number."""
-        with self._store.reading():
-            return self._store.record.in_order()
-
-    @property
-    def pending(self) -> list[Trial]:
-        with self._store.reading():
-            return self._store.record.waiting()
-
-    @property
-    def best(self) -> Trial | None:
-        """The best measured trial that is feasible, within the bounds and allowed by the rules.
-
-        Of several objectives, it is the most balanced trial of the front.
-        """
-        with self._store.reading():
-            return self._store.record.matrix.best
-
-    @property
-    def front(self) -> list[Trial]:
-        """The trials that could be `best` and that no other dominates, by the first objective."""
-        with self._store.reading():
-            return self._store.record.matrix.front
-
-    def ranking(self) -> list[Trial]:
-        """Every trial that could be `best`, the best first."""
-        with self._store.reading():
-            return self._store.record.matrix.ranking()
-
-    def versions(self, trial: Trial | int) -> list[Trial]:
-        """The results that a trial had before, oldest first, and then the trial as it stands."""
-        with self._store.reading():
-            return self._store.record.versions(self._current(trial).number)
+    def _used(self, trial: Trial, x: Setting) -> Setting:
+        """The whole setting that was used in a trial, or None if `x` is."""
+        space = self._store.record.space
+        if isinstance(x, Mapping):
+            return space.revise(trial.setting, x)
+        return None if x is None else space.clean(x)

@@ -1,16 +1,15 @@
-"""A trial with a result told, added to or amended. Nothing is saved here."""
+"""The new version of a trial, once a result is told or amended. Nothing is saved here."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
-from sagrs.errors import StudyError
+from sagrs.errors import StudyError, unknown
 from sagrs.outcome import InvalidResult, Outcome
-from sagrs.outputs import constraint_number, is_blank
+from sagrs.outputs import is_blank
 from sagrs.study.mismatches import missing_output, wrong_count, wrong_kind
 from sagrs.study.record import Record
-from sagrs.trial import Setting, Trial, trial_numbers
+from sagrs.trial import Setting, Trial
 
 Missing: TypeAlias = Literal["refuse", "wait", "fail"]
 
@@ -28,7 +27,7 @@ def told(
     note: str = "",
     missing: Missing = "refuse",
 ) -> Trial:
-    """A trial that has a result already may gain outputs, but keeps those that it has."""
+    """The trial with an outcome. One that has a result may gain outputs, but not change any."""
     if before.state == "retracted" and before.number in record.superseded:
         raise StudyError(f"trial {before.number} was retracted; to bring it back, amend it")
     after = amended(record, before, outcome, setting, note, missing)
@@ -36,7 +35,7 @@ def told(
         kept = {
             name: output
             for name, output in before.outputs.items()
-            if not is_blank(output) and not (isinstance(output, str) and record.counts(name))
+            if not is_blank(output) and not (isinstance(output, str) and record.has_role(name))
         }
         unchanged = replace(before, outputs={**after.outputs, **kept})
         if before.state == "pending":
@@ -54,15 +53,17 @@ def amended(
     note: str = "",
     missing: Missing = "refuse",
 ) -> Trial:
-    """The outcome's outputs take the place of those with their names. The others stay."""
+    """The trial with an outcome, whose outputs replace those of their names. The others stay."""
+    if missing not in get_args(Missing):
+        raise unknown("value of `missing`", str(missing), get_args(Missing))
     roles = record.outputs
     given = roles.named(outcome.value, outcome.constraints)
     if outcome.error is not None or outcome.stopped:
-        void = record.scored if before.finished else []
-        kept = {name: output for name, output in before.outputs.items() if name not in void}
+        withdrawn = record.scored if before.finished else []
+        kept = {name: output for name, output in before.outputs.items() if name not in withdrawn}
         return before.with_result(outcome, kept | given, setting, note)
     outputs = {**before.outputs, **given}
-    lacking = record.lacking(outputs)
+    lacking = [name for name in record.required if name not in outputs]
     if missing == "fail":
         outputs |= dict.fromkeys(lacking, math.nan)
         if not roles.residuals and (wrong := wrong_kind(roles, given, record.residual_count)):
@@ -87,37 +88,8 @@ def corrects(record: Record, trial: Trial) -> bool:
     """Whether this version of a trial changes a result that the search has learned from."""
 
     def counted(version: Trial) -> Trial:
-        outputs = {name: v for name, v in version.outputs.items() if record.counts(name)}
+        outputs = {name: v for name, v in version.outputs.items() if record.has_role(name)}
         return replace(version, outputs=outputs)
 
     before = record.trials.get(trial.number)
     return bool(before and before.finished and counted(before) != counted(trial))
-
-
-def late_constraint(record: Record, trials: Sequence[Trial]) -> str | None:
-    """What these results do to earlier ones, if they have a numbered constraint that those lack."""
-    names = {name for t in trials if t.finished for name in t.outputs if name not in record.names}
-    if (count := max(map(constraint_number, names), default=0)) <= record.numbered_constraints:
-        return None
-    changed = {trial.number for trial in trials}
-    if not (
-        lost := [t.number for t in record.in_order() if t.feasible and t.number not in changed]
-    ):
-        return None
-    return (
-        f"With constraint {count} told here, {trial_numbers(lost)} can no longer be the best, "
-        f"until it is told for {'them' if lost[1:] else 'that'} too."
-    )
-
-
-def idle_verdict(record: Record, trials: Sequence[Trial]) -> str | None:
-    """What to say of the first result that calls itself infeasible, if that has no role."""
-    for trial in trials:
-        if trial.outputs.get("feasible") is False and not record.counts("feasible"):
-            earlier = (each.outputs.get("feasible") for each in record.trials.values())
-            if not any(verdict is False for verdict in earlier):
-                return (
-                    f"The output 'feasible' has no role, so trial {trial.number} can still be the "
-                    'best. To make it count, give the constraint "feasible >= 1".'
-                )
-    return None
