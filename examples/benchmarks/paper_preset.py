@@ -7,7 +7,7 @@ import sys
 
 from sagrs.experiments.journal import Runner
 from sagrs.experiments.papers.setups import CHOSEN, run_setups
-from sagrs.experiments.scores import spread
+from sagrs.experiments.scores import quartiles_and_mean
 
 # Measured with github.com/philippaltmann/SAGRS over 21 runs, in the order of CHOSEN: the system's
 # median and upper quartile, then the medians of the random recommender and the GA.
@@ -24,7 +24,7 @@ rows = [(setup, setup.random_recommender, setup.ga) for setup in CHOSEN]
 results = run_setups((setup for row in rows for setup in row), 21, Runner(*sys.argv[1:]))
 print("Medians, with the authors' in brackets")
 for row, (median, upper, *their_baselines) in zip(rows, AUTHORS, strict=True):
-    ours, *baselines = (spread(results[setup])["median"] for setup in row)
+    ours, *baselines = (quartiles_and_mean(results[setup])["median"] for setup in row)
     line = f"{row[0].objective:12}{row[0].model}  {ours:.2g} ({median:g}, upper quartile {upper:g})"
     line += " ok" if ours <= upper else " MISSED"
     for name, own, theirs in zip(("random", "GA"), baselines, their_baselines, strict=True):

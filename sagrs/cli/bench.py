@@ -23,7 +23,7 @@ Examples:
 
 
 def _whole_numbers(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[int]:
-    """Reads 2,5,10 and 1-24."""
+    """The numbers in texts such as 2,5,10 and 1-24."""
     numbers: list[int] = []
     for word in ",".join(texts).replace(",", " ").split():
         match = re.fullmatch(r"([1-9]\d{0,3})(?:-([1-9]\d{0,3}))?", word)
@@ -101,7 +101,7 @@ def bench(folder: Path, as_json: bool, **given: Any) -> None:
     from sagrs.experiments.bench_page import TITLE
     from sagrs.experiments.export import RUN_FILES
     from sagrs.experiments.folder import Folder
-    from sagrs.experiments.meter import Meter
+    from sagrs.experiments.objective import ScoredObjective
     from sagrs.experiments.peers import PEERS
 
     axes = {kind: given[kind] for kind in ("preset", "surrogate", "policy", "crossover")}
@@ -109,7 +109,7 @@ def bench(folder: Path, as_json: bool, **given: Any) -> None:
     count = given["seeds"] or (1 if given["suite"] else 10)
     problems, peers = _problems(given), list(dict.fromkeys(given["peer"]))
     if "all" in peers:
-        several = any(Meter(problem, seed=0).measure == "hypervolume" for problem in problems)
+        several = any(ScoredObjective(problem).measure == "hypervolume" for problem in problems)
         peers = [name for name, peer in PEERS.items() if peer.finds_fronts or not several]
     Folder(folder, TITLE).check(RUN_FILES)
     with running(folder, given["workers"], given["scheduler"]) as where:

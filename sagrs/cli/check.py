@@ -1,4 +1,4 @@
-"""`sagrs check`."""
+"""`sagrs check`: a plugin's conformance checks."""
 
 from collections import Counter
 from dataclasses import asdict

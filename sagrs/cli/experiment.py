@@ -11,6 +11,7 @@ from sagrs.cli import options, output
 
 
 def run_options(usual_folder: str) -> Callable[[Any], Any]:
+    """The options --output, --workers, --scheduler and --json."""
     folder = click.option(
         "--output",
         "-o",
@@ -25,7 +26,7 @@ def run_options(usual_folder: str) -> Callable[[Any], Any]:
 
 @contextmanager
 def running(folder: Path, workers: int | None, scheduler: str | None) -> Iterator[dict[str, Any]]:
-    """Shows progress, and yields the arguments of a Runner."""
+    """Show progress, and yield the arguments that say where runs are made and kept."""
     with output.logging_as_notes(), output.stdout_to_stderr(), output.progress("Running") as update:
         yield {
             "folder": folder,

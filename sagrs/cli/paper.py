@@ -59,14 +59,17 @@ def paper(
         output.note(f"{error}\nThe tables are left out. For them, give MovieLens 100K as --data.")
 
     wanted = [f"figure-{n}" for n in figures] + [f"table-{n}" for n in tables if dataset]
-    spare = [*sorted(set(names)), *["quick"] * quick, *[f"seeds-{seeds}"] * bool(seeds)]
-    target = choose_folder(folder, wanted, size, "_".join(spare) or "figures")
+    seeded = f"seeds-{seeds}" if seeds else ""
+    words = filter(None, [*sorted(set(names)), "quick" if quick else "", seeded])
+    target = choose_folder(folder, wanted, size, "_".join(words) or "figures")
     if target.path != folder:
         output.note(f"{folder} shows more than this run will, so this one goes in {target.path}.")
     with running(folder, workers, scheduler) as where:
-        exhibits = run_tables(tables, dataset, size, Runner(**where)) if dataset else {}
-        pictures, runs = run_figures(figures, size, Runner(**where))
-        page = write_exhibits(exhibits := exhibits | pictures, runs, size, target)
+        runner = Runner(**where)
+        exhibits = run_tables(tables, dataset, size, runner) if dataset else {}
+        pictures, runs = run_figures(figures, size, runner)
+        exhibits |= pictures
+        page = write_exhibits(exhibits, runs, size, target)
     shown = {n: b for n in sorted(exhibits) for b in exhibits[n] if isinstance(b, Table)}
     if as_json:
         output.print_json({"page": page} | {name: vars(table) for name, table in shown.items()})

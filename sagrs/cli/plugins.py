@@ -1,4 +1,4 @@
-"""`sagrs plugins`."""
+"""`sagrs plugins`: what is installed."""
 
 from dataclasses import asdict
 

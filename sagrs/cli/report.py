@@ -10,7 +10,7 @@ from sagrs.cli import by_hand, options, output
 @click.command()
 @by_hand.study
 @click.option(
-    "--output", "-o", "page", type=by_hand.FILE, help="The page.  [default: beside the study]"
+    "--output", "-o", "page", type=by_hand.FILE, help="The HTML file.  [default: beside the study]"
 )
 @options.surrogate
 @click.option(

@@ -1,6 +1,7 @@
 """The page of a benchmark: the answer first, and then each problem."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,7 +14,7 @@ from sagrs.experiments.export import run_files
 from sagrs.experiments.findings import Findings
 from sagrs.experiments.folder import PAGE, Folder
 from sagrs.experiments.peers import find_peer
-from sagrs.experiments.runs import by, by_method
+from sagrs.experiments.runs import by_method, grouped
 from sagrs.experiments.tables import problem_table, speedup_lines, standings_table
 from sagrs.report.page import Block, Heading, Marked, Table, render
 from sagrs.report.picture import Picture
@@ -26,33 +27,31 @@ MOST_HEAD_TO_HEAD = 12  # methods in that table
 
 
 def write_findings(findings: Findings, folder: str | PathLike[str]) -> Path:
+    """Write the page and the tables of runs, and return the page's path."""
     files = run_files(findings.runs)
     shown = {repr((run.objective, run.dim, run.method, run.seed)) for run in findings.runs}
-    findings = _fit_to_mail(findings)
-    style = plots.looks(list(by_method(findings.ranked)), findings.baseline)
+    findings = _without_private_text(findings)
+    style = plots.line_styles(list(by_method(findings.ranked)), findings.baseline)
     style = {name: style[name] for name in findings.methods}
     sections = (_summary, _head_to_head, _targets, _problems)
     page = render(TITLE, (block for part in sections for block in part(findings, style)))
     return Folder(folder, TITLE).write(files | {PAGE: page}, shown)
 
 
-def _fit_to_mail(findings: Findings) -> Findings:
-    """A user's file goes by its name alone, and an error by its class."""
-    short: dict[str, str] = {}
-    for name in [
-        *(n for run in findings.runs for n in (run.method, run.problem)),
-        *findings.faults,
-    ]:
-        if name not in short:
-            plain = FOLDERS.sub("", name) if ".py:" in name else name
-            rivals = sum(other.rsplit(" #")[0] == plain for other in short.values())
-            short[name] = f"{plain} #{rivals + 1}" if rivals else plain
+def _without_private_text(findings: Findings) -> Findings:
+    """The findings with only the name of a user's file, and only the class of an error."""
+    short, counts = {}, Counter[str]()
+    names = (name for run in findings.runs for name in (run.method, run.problem))
+    for name in dict.fromkeys([*names, *findings.faults]):
+        plain = FOLDERS.sub("", name) if ".py:" in name else name
+        counts[plain] += 1
+        short[name] = f"{plain} #{counts[plain]}" if counts[plain] > 1 else plain
     runs = [replace(r, method=short[r.method], problem=short[r.problem]) for r in findings.runs]
     faults = {short[name]: fault.partition(": ")[0] for name, fault in findings.faults.items()}
     return Findings(runs, short[findings.baseline], faults)
 
 
-def _summary(findings: Findings, style: plots.Looks) -> Iterator[Block]:
+def _summary(findings: Findings, style: plots.LineStyles) -> Iterator[Block]:
     yield findings.verdict
     yield from findings.notes
     yield Table(*standings_table(findings))
@@ -74,7 +73,7 @@ def _summary(findings: Findings, style: plots.Looks) -> Iterator[Block]:
         yield f"Peers: {'; '.join(told)}."
 
 
-def _head_to_head(findings: Findings, style: plots.Looks) -> Iterator[Block]:
+def _head_to_head(findings: Findings, style: plots.LineStyles) -> Iterator[Block]:
     if len(names := list(style)[:MOST_HEAD_TO_HEAD]) == 1:
         return
     yield Heading("Head to head")
@@ -83,18 +82,18 @@ def _head_to_head(findings: Findings, style: plots.Looks) -> Iterator[Block]:
         "Wilcoxon's signed-rank test, after Holm's correction. The test weighs each win by its "
         "margin, so a few wide wins can outweigh many narrow ones."
     )
-    yield Table(["", *names], [[a, *(_duel(findings, a, b) for b in names)] for a in names])
+    yield Table(["", *names], [[a, *(_cell(findings, a, b) for b in names)] for a in names])
 
 
-def _duel(findings: Findings, row: str, column: str) -> Marked | None:
+def _cell(findings: Findings, row: str, column: str) -> Marked | None:
     if row == column:
         return None
-    duel = findings.duel(row, column)
-    return Marked(f"{duel.verdict} {duel.tally}", TONES[duel.verdict])
+    test = findings.paired_test(row, column)
+    return Marked(f"{test.verdict} {test.tally}", TONES[test.verdict])
 
 
-def _targets(findings: Findings, style: plots.Looks) -> Iterator[Block]:
-    dims = by((run for run in findings.ranked if run.measure == "error"), lambda run: run.dim)
+def _targets(findings: Findings, style: plots.LineStyles) -> Iterator[Block]:
+    dims = grouped((run for run in findings.ranked if run.measure == "error"), lambda run: run.dim)
     if not dims:
         return
     yield Heading("Targets reached")
@@ -108,11 +107,12 @@ def _targets(findings: Findings, style: plots.Looks) -> Iterator[Block]:
     yield Picture(about, panels, height=3.4, sharey=True)
 
 
-def _problems(findings: Findings, style: plots.Looks) -> Iterator[Block]:
+def _problems(findings: Findings, style: plots.LineStyles) -> Iterator[Block]:
     for problem, runs in findings.problems.items():
         yield Heading(problem)
         kinds = [plots.plot_convergence, plots.plot_final_scores]
-        kinds += [plots.plot_evaluations] * any(run.solved_at for run in runs)
+        if any(run.solved_at for run in runs):
+            kinds.append(plots.plot_evaluations)
         panels = [partial(plot, runs, style) for plot in kinds]
         about = f"Convergence curves and box plots of the final scores on {problem}"
         yield Picture(about, panels, height=max(2.5, 0.6 + row_inches(style)))

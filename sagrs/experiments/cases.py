@@ -1,4 +1,4 @@
-"""What is compared: problems, methods, and one run's worth of each."""
+"""What a benchmark compares: problems and methods."""
 
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from sagrs.errors import InputError, unknown
-from sagrs.plugins.protocols import Objective
-from sagrs.plugins.registry import load_objective
 
 SUITES = {"bbob": range(1, 25), "cec2022": range(1, 13)}
 SUITE_BUDGET = 50  # evaluations for each dimension
@@ -18,26 +16,33 @@ PLUGIN_KINDS = ("surrogate", "policy", "crossover")
 
 @dataclass(frozen=True)
 class Problem:
-    """An objective, as `minimize` takes it, and the terms on which it is solved."""
+    """An objective, and the conditions under which every method has to solve it.
+
+    Args:
+        objective, dim, bounds: as `minimize` takes them.
+        budget: the evaluations in a run; by default `per_dim` for each dimension.
+        precision: a run stops at this error, if the optimum is known. None never stops it.
+        maximize, noisy: for an objective that does not declare them itself.
+        name: problems of one name and dimension are shown together.
+        objectives, constraints, residuals: the roles of its outputs, as in `minimize`.
+    """
 
     objective: Any
     dim: int | None = None
     bounds: Any = None
-    budget: int | None = None  # by default `per_dim` for each dimension
+    budget: int | None = None
     per_dim: int = BUDGET
-    precision: float | None = PRECISION  # a run stops at this error
-    maximize: bool = False  # these two are for a function that cannot say so itself
+    precision: float | None = PRECISION
+    maximize: bool = False
     noisy: bool = False
-    name: str = ""  # problems of one name and dimension are shown together
-    objectives: Any = None  # the roles of its outputs, as in `minimize`
+    name: str = ""
+    objectives: Any = None
     constraints: Any = None
     residuals: bool | str | None = None
 
-    def load(self, seed: int) -> Objective:
-        return load_objective(self.objective, self.dim, self.bounds, seed)
-
     @property
     def spec(self) -> str:
+        """The objective as text: its name with any options."""
         if isinstance(self.objective, str):
             return self.objective
         return str(getattr(self.objective, "__name__", type(self.objective).__name__))
@@ -45,7 +50,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Method:
-    """Options for `minimize`; or with none, the peer of this name."""
+    """A named set of options for `minimize`; or without options, the peer of that name."""
 
     name: str
     options: Mapping[str, Any] | None = None
@@ -54,9 +59,19 @@ class Method:
     def is_peer(self) -> bool:
         return self.options is None
 
+    @property
+    def surrogates(self) -> list[Any]:
+        """The surrogates that its options name, as the only one or as islands."""
+        options = self.options or {}
+        islands = options.get("islands") or []
+        islands = islands.split("+") if isinstance(islands, str) else islands
+        return [spec for spec in [options.get("surrogate"), *islands] if spec is not None]
+
 
 @dataclass(frozen=True)
 class Case:
+    """One run that is to be made."""
+
     problem: Problem
     method: Method
     seed: int
@@ -86,7 +101,15 @@ def suite(
     instances: Iterable[int] | None = None,
     noise: float = 0.0,
 ) -> list[Problem]:
-    """A published set of problems, with 50 evaluations for each dimension."""
+    """A published set of problems, with 50 evaluations for each dimension.
+
+    Args:
+        name: "bbob" or "cec2022".
+        dims: the numbers of variables.
+        functions: their numbers, from 1; by default all that are defined in a dimension.
+        instances: BBOB's; by default 1 to 3.
+        noise: the deviation of Gaussian noise that is added to each value.
+    """
     if name not in SUITES:
         raise unknown("suite", name, SUITES)
     if name != "bbob" and instances:
@@ -105,4 +128,5 @@ def suite(
 
 
 def with_noise(spec: str, noise: float) -> str:
+    """A built-in objective's name, with its option for noise if there is any."""
     return f"{spec},noise={noise:g}" if noise else spec

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 class Comparison(Findings):
-    """The findings, and ways to take them away."""
+    """A benchmark's runs and findings, which can be exported or written as a page."""
 
     def __repr__(self) -> str:
         return f"<Comparison of {len(self.runs)} runs: {self.verdict}>"
@@ -23,6 +23,6 @@ class Comparison(Findings):
 
     def write(self, folder: str | PathLike[str]) -> Path:
         """Write runs.csv, curves.csv and the page, index.html, whose path is returned."""
-        from sagrs.experiments.bench_page import write_findings
+        from sagrs.experiments.bench_page import write_findings  # it needs the `report` extra
 
         return write_findings(self, folder)

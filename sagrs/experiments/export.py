@@ -22,6 +22,7 @@ def as_dataframe(runs: Sequence[Run]) -> "pd.DataFrame":
 
 
 def run_files(runs: Sequence[Run]) -> dict[str, bytes]:
+    """The content of runs.csv and curves.csv, by name."""
     steps = ([*_row(run, IDENTITY), *change] for run in runs for change in run.changes)
     tables = csv_bytes(COLUMNS, map(_row, runs)), csv_bytes(CURVE_COLUMNS, steps)
     return dict(zip(RUN_FILES, tables, strict=True))

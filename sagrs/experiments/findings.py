@@ -1,4 +1,4 @@
-"""What a benchmark found."""
+"""What a benchmark found: the order of its methods, the tests between them, and a verdict."""
 
 import itertools
 from collections import Counter
@@ -8,8 +8,14 @@ from functools import cached_property
 from statistics import geometric_mean
 from typing import Any
 
-from sagrs.experiments.runs import Run, by, by_method
-from sagrs.experiments.scores import Duel, duels, fewest_pairs, losses, spread
+from sagrs.experiments.runs import Run, by_method, grouped
+from sagrs.experiments.scores import (
+    PairedTest,
+    fewest_pairs,
+    losses,
+    paired_tests,
+    quartiles_and_mean,
+)
 from sagrs.experiments.standings import Standing, mean_ranks, standings_in
 
 NOTED_FALLBACKS, MOST_FALLBACKS = 0.05, 0.5  # shares of a method's points
@@ -18,7 +24,7 @@ MOST_NAMED = 5  # with more methods, the verdict speaks only of the first
 
 @dataclass(frozen=True, repr=False)
 class Findings:
-    """Every method's runs, on the same problems and seeds, in the same order."""
+    """The statistics of runs. Every method has the same problems and seeds, in the same order."""
 
     runs: list[Run]
     baseline: str
@@ -35,30 +41,32 @@ class Findings:
 
     @cached_property
     def ranked(self) -> list[Run]:
-        """Without the broken, whose runs would show only how the engine gets by without them."""
+        """The runs but those of broken methods, which show only how the engine gets by alone."""
         unranked = self.broken.keys() - {self.baseline}
         return [run for run in self.runs if run.method not in unranked]
 
     @cached_property
     def methods(self) -> dict[str, list[Run]]:
-        """The best first: by how many others clearly beat it, and then by its mean rank."""
+        """Each method's runs, best first: by how many others clearly beat it, then by mean rank."""
         groups, ranks = by_method(self.ranked), mean_ranks(self.ranked)
-        defeats = Counter(b for (_, b), duel in self._duels.items() if duel.verdict == "better")
+        defeats = Counter(b for (_, b), test in self._tests.items() if test.verdict == "better")
         return {name: groups[name] for name in sorted(ranks, key=lambda n: (defeats[n], ranks[n]))}
 
     @cached_property
     def problems(self) -> dict[str, list[Run]]:
-        return by(self.ranked, lambda run: f"{run.problem}, {run.dim}-d")
+        """The runs of each problem in each dimension."""
+        return grouped(self.ranked, lambda run: f"{run.problem}, {run.dim}-d")
 
     @cached_property
     def standings(self) -> list[Standing]:
-        dims, order = by(self.ranked, lambda run: run.dim), list(self.methods)
+        """Each method's standing in each dimension."""
+        dims, order = grouped(self.ranked, lambda run: run.dim), list(self.methods)
         found = (standing for dim, runs in dims.items() for standing in standings_in(dim, runs))
         return sorted(found, key=lambda standing: (standing.dim, order.index(standing.method)))
 
     @cached_property
     def speedups(self) -> dict[str, float]:
-        """The geometric mean over the dimensions, for each method that is no peer."""
+        """The speed-up of each method that is no peer: the geometric mean of the dimensions."""
         each = {
             name: [s.speedup for s in self.standings if s.method == name and s.speedup is not None]
             for name in self.methods
@@ -66,19 +74,19 @@ class Findings:
         return {name: geometric_mean(v) if all(v) else 0.0 for name, v in each.items() if v}
 
     @cached_property
-    def head_to_head(self) -> dict[tuple[str, str], Duel]:
-        """Over all problems, for each two methods; the better ranked stands first."""
-        return {pair: self._duels[pair] for pair in itertools.combinations(self.methods, 2)}
+    def head_to_head(self) -> dict[tuple[str, str], PairedTest]:
+        """The test between each two methods over all problems; the better ranked is first."""
+        return {pair: self._tests[pair] for pair in itertools.combinations(self.methods, 2)}
 
     @cached_property
-    def _duels(self) -> dict[tuple[str, str], Duel]:
+    def _tests(self) -> dict[tuple[str, str], PairedTest]:
         loss = {name: losses(runs) for name, runs in by_method(self.ranked).items()}
         pairs = list(itertools.combinations(loss, 2))
-        found = dict(zip(pairs, duels([(loss[a], loss[b]) for a, b in pairs]), strict=True))
-        return found | {(b, a): duel.reversed() for (a, b), duel in found.items()}
+        found = dict(zip(pairs, paired_tests([(loss[a], loss[b]) for a, b in pairs]), strict=True))
+        return found | {(b, a): test.reversed() for (a, b), test in found.items()}
 
-    def duel(self, method: str, against: str) -> Duel:
-        return self._duels[method, against]
+    def paired_test(self, method: str, against: str) -> PairedTest:
+        return self._tests[method, against]
 
     @cached_property
     def _fallbacks(self) -> dict[str, float]:
@@ -87,19 +95,22 @@ class Findings:
             for name, runs in by_method(self.runs).items()
         }
 
-    def against_baseline(self, runs: Sequence[Run]) -> dict[str, Duel]:
+    def against_baseline(self, runs: Sequence[Run]) -> dict[str, PairedTest]:
+        """The test of each other method against the baseline, on these runs."""
         loss = {name: losses(own) for name, own in by_method(runs).items()}
         theirs = loss.pop(self.baseline)
-        return dict(zip(loss, duels([(ours, theirs) for ours in loss.values()]), strict=True))
+        return dict(
+            zip(loss, paired_tests([(ours, theirs) for ours in loss.values()]), strict=True)
+        )
 
     @property
     def verdict(self) -> str:
-        """Who is broken, who ranks first, and who clearly beats whom, as head to head."""
+        """A few sentences: which methods are broken, which ranks first, and which beat which."""
         sentences = [f"{name} is broken: {fault}" for name, fault in self.broken.items()]
         leader, *others = names = list(self.methods)
 
         def found(name: str, verdict: str) -> list[str]:
-            return [n for n in names if n != name and self.duel(name, n).verdict == verdict]
+            return [n for n in names if n != name and self.paired_test(name, n).verdict == verdict]
 
         if circle := bool(found(leader, "worse")):
             sentences.append("No method is best, since each is clearly worse than another")
@@ -113,14 +124,15 @@ class Findings:
             if beaten and (circle or name == leader or beaten != [self.baseline]):
                 sentences.append(f"{name} is clearly better than {_listed(beaten, 'and')}")
             sentences += [
-                f"{other} wins more of its runs against {name} ({duel.tally}), but by less"
+                f"{other} wins more of its runs against {name} ({test.tally}), but by less"
                 for other in beaten
-                if (duel := self.duel(other, name)).wins > duel.losses
+                if (test := self.paired_test(other, name)).wins > test.losses
             ]
         return ". ".join(sentences or [f"{leader} is the only method"]) + "."
 
     @property
     def notes(self) -> list[str]:
+        """Sentences about whatever weakens the verdict, such as failures or too few seeds."""
         notes = []
         for name, runs in self.methods.items():
             total = sum(run.evaluations for run in runs)
@@ -135,6 +147,7 @@ class Findings:
         return notes
 
     def to_dict(self) -> dict[str, Any]:
+        """The findings as plain data, as `--json` prints them."""
         return {
             "verdict": self.verdict,
             "notes": self.notes,
@@ -142,12 +155,17 @@ class Findings:
             "standings": [asdict(standing) for standing in self.standings],
             "speedups": self.speedups,
             "head_to_head": [
-                {"method": a, "against": b, "verdict": duel.verdict}
-                | {key: getattr(duel, key) for key in ("wins", "ties", "losses", "p")}
-                for (a, b), duel in self.head_to_head.items()
+                {"method": a, "against": b, "verdict": test.verdict}
+                | {key: getattr(test, key) for key in ("wins", "ties", "losses", "p")}
+                for (a, b), test in self.head_to_head.items()
             ],
             "problems": [
-                {"problem": problem, "method": name, "measure": own[0].measure, **spread(own)}
+                {
+                    "problem": problem,
+                    "method": name,
+                    "measure": own[0].measure,
+                    **quartiles_and_mean(own),
+                }
                 for problem, runs in self.problems.items()
                 for name, own in by_method(runs).items()
             ],

@@ -18,7 +18,10 @@ WAY_OUT = "name another folder, or move that file away"
 
 
 class Folder:
-    """Knows the files that were written with a page of this title, and what that page shows."""
+    """A folder of results. Its manifest lists the files that were written, and what they show.
+
+    The page's title tells one command's folder from another's.
+    """
 
     def __init__(self, path: str | PathLike[str], title: str) -> None:
         self.path, self._title = Path(path), title
@@ -40,14 +43,15 @@ class Folder:
             check_writable(self.path / name, unchanged(self._digests.get(name, ())), WAY_OUT)
 
     def shows_more_than(self, shown: set[str]) -> bool:
+        """Whether the page that is there shows any result that is not among these."""
         return (self.path / PAGE).exists() and not self._shown <= shown
 
     def write(self, files: Mapping[str, bytes], shown: set[str]) -> Path:
-        """Returns the page's path. Earlier files that show something else move to a subfolder."""
+        """Write the files and return the page's path. Any that show more move to a subfolder."""
         self.check(files)
         if self.shows_more_than(shown):
             self._set_aside({*files, *self._digests})
-        # Listed first, old and new, so that a crash between two files disowns neither.
+        # The manifest comes first, with old and new digests, so that it is true after a crash.
         listed = {n: [*self._digests.get(n, ()), digest(c)][-2:] for n, c in files.items()}
         manifest = {"title": self._title, "shown": sorted(shown), "files": listed}
         write_file(self.path / MANIFEST, json.dumps(manifest).encode(), anything)

@@ -12,7 +12,7 @@ from sagrs.hypervolume import hypervolumes
 
 def scored(runs: Sequence[Run]) -> list[Run]:
     """The runs of one problem, each with its hypervolume so far."""
-    fronts = [front_of(run) for run in runs if run.archive]
+    fronts = [_nondominated(np.array(run.archive)[:, 1:]) for run in runs if run.archive]
     if not fronts:
         return list(runs)
     joint = _nondominated(np.vstack(fronts))
@@ -20,11 +20,6 @@ def scored(runs: Sequence[Run]) -> list[Run]:
     usual = np.median([front.max(axis=0) for front in fronts], axis=0)
     box = joint.min(axis=0), np.maximum(joint.max(axis=0), usual)
     return [_scored(run, *box) if run.archive else run for run in runs]
-
-
-def front_of(run: Run) -> Array:
-    """The losses that nothing in the run dominates."""
-    return _nondominated(np.array(run.archive)[:, 1:])
 
 
 def _scored(run: Run, ideal: Array, nadir: Array) -> Run:

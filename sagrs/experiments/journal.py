@@ -1,4 +1,4 @@
-"""Jobs on any workers. Each result is written down, so a repeat does only what is missing."""
+"""Running jobs on workers, with a journal of their results from which a repeat resumes."""
 
 import contextlib
 import json
@@ -30,7 +30,7 @@ class Runner:
     folder: str | PathLike[str] | None = None
     workers: int | None = None
     executor: Any = None
-    progress: Callable[[int, int], object] = lambda done, total: None
+    progress: Callable[[int, int], object] | None = None
 
     def map(
         self,
@@ -39,7 +39,15 @@ class Runner:
         key: Callable[[Job], str | None],
         cost: Callable[[Job], float] = lambda job: 0,
     ) -> list[Plain]:
-        """The result of each job. One with no key is never kept."""
+        """The result of each job.
+
+        Args:
+            function: makes a job's result, as JSON data.
+            jobs: they are sent to the workers.
+            key: what identifies a job in the journal; None if it is never to be kept.
+            cost: a job's relative length.
+        """
+        progress = self.progress or (lambda done, total: None)
         keys = [key(job) if self.folder else None for job in jobs]
         kept = self._read() if self.folder else {}
         results = {place: kept[key] for place, key in enumerate(keys) if key in kept}
@@ -48,7 +56,7 @@ class Runner:
         # The longest go first, so that no worker is left alone with one at the end.
         missing = [(place, job) for place, job in enumerate(jobs) if place not in results]
         missing.sort(key=lambda numbered: -cost(numbered[1]))
-        self.progress(len(results), len(jobs))
+        progress(len(results), len(jobs))
         with open_workers(self.workers, self.executor) as pool:
             for (place, job), future in pool.map(partial(_call, function), missing):
                 if error := future.exception():
@@ -56,7 +64,7 @@ class Runner:
                 results[place] = future.result()
                 if keys[place]:
                     self._append({"format": FORMAT, "key": keys[place], "result": results[place]})
-                self.progress(len(results), len(jobs))
+                progress(len(results), len(jobs))
         return [results[place] for place in range(len(jobs))]
 
     @property

@@ -1,58 +1,61 @@
-"""When two runs are the same: their terms are, and so is the code that makes them."""
+"""The keys under which runs are kept: digests of a run's options and of the code that makes it."""
 
 import hashlib
 import inspect
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from sagrs.errors import SagrsError
-from sagrs.experiments.cases import PLUGIN_KINDS, Case
+from sagrs.experiments.cases import Case, Method
 from sagrs.experiments.peers import find_peer
 from sagrs.plugins.discovery import find
 from sagrs.plugins.options import parse
 
-ENGINE = ("sagrs.engine", "sagrs.strategies", "sagrs.genomes")
+PEER_PACKAGES = ("sagrs.experiments", "sagrs.evolution", "sagrs.space")  # that a peer's run uses
 
 
 class Keys:
-    """Reads each source file once. So make a new one for each benchmark."""
+    """Makes the keys of runs that use these packages and the built-in plugins.
 
-    def __init__(self, packages: Iterable[str] = ENGINE) -> None:
-        ours = [*packages, "sagrs.evolution", "sagrs_plugins"]
-        self._our_code = _digest(file for package in ours for file in _sources(package))
+    It reads each source file once, so make a new one for each benchmark.
+    """
+
+    def __init__(self, packages: Iterable[str] = ("sagrs",)) -> None:
+        self._our_code = _packages_digest(*packages, "sagrs_plugins")
+        self._our_code_for_peers = _packages_digest(*PEER_PACKAGES)
         self._plugin_code = cache(_plugin_code)
 
     def of_terms(self, terms: Any) -> str:
+        """The key of a job that this plain data describes."""
         return _key(terms, self._our_code)
 
     def of_case(self, case: Case) -> str | None:
-        """None for a case that holds Python objects: a later one cannot be known to be the same."""
+        """The key of a case; None if it holds Python objects, which cannot be compared later."""
         problem, method = case.problem, case.method
         try:
             terms = json.dumps([vars(problem), vars(method), case.seed], sort_keys=True)
         except TypeError:
             return None
         objective = self._plugin_code("objective", problem.objective)
-        if method.options is None:
-            ours = _digest([Path(inspect.getfile(find_peer))])  # how we set the peer up
-            return _key(terms, objective, find_peer(method.name).version, ours)
-        plugins = [self._plugin_code(*named) for named in _plugins(method.options)]
+        if method.is_peer:
+            return _key(terms, objective, find_peer(method.name).version, self._our_code_for_peers)
+        plugins = [self._plugin_code(*named) for named in _plugins(method)]
         return self.of_terms([terms, objective, plugins])
 
 
-def _plugins(options: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """The kind and spec of each plugin that a method names, as an island or a member too."""
-    for setting in (*PLUGIN_KINDS, "islands"):
-        if given := options.get(setting):
-            kind = "surrogate" if setting == "islands" else setting
-            for spec in _listed(given) if setting == "islands" else [given]:
-                yield kind, spec
-                inner = (name for value in parse(spec)[1].values() for name in _listed(value))
-                yield from ((kind, name) for name in inner if _is_plugin(kind, name))
+def _plugins(method: Method) -> Iterator[tuple[str, str]]:
+    """The kind and spec of each plugin that a method names, also in another plugin's options."""
+    options = method.options or {}
+    named = [("surrogate", spec) for spec in method.surrogates]
+    named += [(kind, options[kind]) for kind in ("policy", "crossover") if options.get(kind)]
+    for kind, spec in named:
+        yield kind, spec
+        inner = (name for value in parse(spec)[1].values() for name in _listed(value))
+        yield from ((kind, name) for name in inner if _is_plugin(kind, name))
 
 
 def _listed(given: Any) -> list[str]:
@@ -78,14 +81,15 @@ def _plugin_code(kind: str, spec: str) -> str:
     module = inspect.getmodule(find(kind, name))
     package = (getattr(module, "__package__", None) or "").partition(".")[0]
     if package and package != "sagrs_plugins":
-        return _digest(_sources(package))
+        return _packages_digest(package)
     file = getattr(module, "__file__", None)
     return _digest([Path(file)] if file else [])
 
 
-def _sources(package: str) -> list[Path]:
-    folders = getattr(find_spec(package), "submodule_search_locations", None) or []
-    return [file for folder in folders for file in sorted(Path(folder).rglob("*.py"))]
+def _packages_digest(*packages: str) -> str:
+    specs = map(find_spec, packages)
+    folders = [folder for spec in specs if spec for folder in spec.submodule_search_locations or ()]
+    return _digest(file for folder in folders for file in sorted(Path(folder).rglob("*.py")))
 
 
 def _digest(files: Iterable[Path]) -> str:

@@ -26,6 +26,8 @@ MARGIN = 1.0  # starting points keep this far from the walls, as in COCO's examp
 
 @dataclass(frozen=True)
 class Task:
+    """All that a peer is given for one run."""
+
     evaluate: Callable[[Array], Any]  # a loss, or a list of them
     dim: int
     budget: int
@@ -115,10 +117,12 @@ def _dycors(task: Task) -> None:
 
 @dataclass(frozen=True)
 class Peer:
+    """Another optimiser: its description, the module to import, and how it solves a task."""
+
     description: str
     module: str
     solve: Callable[[Task], Array | None]
-    finds_fronts: bool = False
+    finds_fronts: bool = False  # it takes several objectives
 
     @property
     def package(self) -> str:
@@ -145,6 +149,7 @@ PEERS = {
 
 
 def find_peer(name: str) -> Peer:
+    """The peer of this name, if its package is installed."""
     if name not in PEERS:
         raise unknown("peer", name, PEERS)
     peer = PEERS[name]

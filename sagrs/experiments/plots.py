@@ -15,19 +15,19 @@ from sagrs.experiments.scores import STEPS, targets_reached
 from sagrs.report.labels import labels
 from sagrs.report.style import COLOURS, GREY, boxes, legend, logarithmic, name_rows, style_axes
 
-Looks = Mapping[str, dict[str, Any]]
+LineStyles = Mapping[str, dict[str, Any]]
 
 CURVE_POINTS = 100
 MOST_BANDS = 4  # with more methods than this, the quartiles' bands hide the curves
 
 
-def looks(methods: Sequence[str], baseline: str) -> Looks:
+def line_styles(methods: Sequence[str], baseline: str) -> LineStyles:
     """A colour and a line for each method, the same in every picture."""
     styles = cycle({"color": c, "ls": line} for line in ("-", "-.", ":") for c in COLOURS)
     return {n: {"color": GREY, "ls": "--"} if n == baseline else next(styles) for n in methods}
 
 
-def plot_convergence(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
+def plot_convergence(runs: Sequence[Run], style: LineStyles, ax: Axes) -> None:
     """The median score so far, in a band from the lower quartile to the upper."""
     evaluations = np.unique(np.linspace(1, max(run.budget for run in runs), CURVE_POINTS).round())
     groups = by_method(runs)
@@ -44,7 +44,7 @@ def plot_convergence(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
     style_axes(ax, "evaluations", f"{runs[0].measure} so far")
 
 
-def plot_final_scores(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
+def plot_final_scores(runs: Sequence[Run], style: LineStyles, ax: Axes) -> None:
     samples = {
         name: _drawable([run.score for run in own if run.score is not None], runs[0])
         for name, own in by_method(runs).items()
@@ -54,8 +54,8 @@ def plot_final_scores(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
         logarithmic(ax.xaxis)
 
 
-def plot_evaluations(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
-    """What tells apart the runs that all end at the last target."""
+def plot_evaluations(runs: Sequence[Run], style: LineStyles, ax: Axes) -> None:
+    """Box plots of the evaluations that the solved runs needed."""
     samples = {
         n: [run.solved_at for run in own if run.solved_at] for n, own in by_method(runs).items()
     }
@@ -64,14 +64,15 @@ def plot_evaluations(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
         ax.tick_params(labelleft=False)  # the panel beside it has the names
 
 
-def _boxes_by_method(samples: Mapping[str, Any], style: Looks, ax: Axes, measure: str) -> None:
+def _boxes_by_method(samples: Mapping[str, Any], style: LineStyles, ax: Axes, measure: str) -> None:
     for place, (name, look) in enumerate(style.items()):
         layout = {"positions": [place], "widths": 0.6, "orientation": "horizontal"}
         boxes(ax, [samples[name]], look["color"], **layout)
     name_rows(style_axes(ax, measure), list(style))
 
 
-def plot_targets(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
+def plot_targets(runs: Sequence[Run], style: LineStyles, ax: Axes) -> None:
+    """The share of the targets that each method has reached so far."""
     evaluations = np.arange(1, STEPS + 1) * np.mean([run.budget for run in runs]) / STEPS
     groups = by_method(runs)
     for name, shown in zip(style, labels(style, 44), strict=True):
@@ -84,5 +85,5 @@ def plot_targets(runs: Sequence[Run], style: Looks, ax: Axes) -> None:
 
 
 def _drawable(scores: Any, like: Run) -> Array:
-    """Errors past the last target are drawn at it."""
+    """The scores, with any error past the last target raised to it."""
     return np.asarray(np.maximum(scores, PRECISION if like.is_error else -np.inf))

@@ -1,4 +1,4 @@
-"""The record of one run of one method on one problem."""
+"""The record of a run, and grouping such records."""
 
 import math
 from collections.abc import Callable, Hashable, Iterable
@@ -16,8 +16,10 @@ Key = TypeVar("Key", bound=Hashable)
 
 @dataclass(frozen=True)
 class Run:
-    problem: str
-    objective: str
+    """What one method achieved on one problem with one seed."""
+
+    problem: str  # the name under which it is shown
+    objective: str  # with its options, such as an instance
     dim: int
     method: str
     is_peer: bool
@@ -31,7 +33,8 @@ class Run:
     cpu_seconds: float  # the method's own, without the objective's
     failures: int = 0
     fallbacks: int = 0  # points that were chosen without the surrogate, because it failed
-    archive: list[list[float]] = field(default_factory=list)  # see `Meter.archive`
+    # With several objectives: the number of each evaluation that joined the front, and its losses.
+    archive: list[list[float]] = field(default_factory=list)
     accepted_shares: list[float] = field(default_factory=list)  # of the paper's presets
 
     @property
@@ -58,7 +61,7 @@ class Run:
         return np.asarray(scores[when.searchsorted(np.asarray(evaluations), "right") - 1])
 
 
-def by(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
+def grouped(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
     groups: dict[Key, list[Run]] = {}
     for run in runs:
         groups.setdefault(key(run), []).append(run)
@@ -66,4 +69,4 @@ def by(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
 
 
 def by_method(runs: Iterable[Run]) -> dict[str, list[Run]]:
-    return by(runs, lambda run: run.method)
+    return grouped(runs, lambda run: run.method)

@@ -24,9 +24,10 @@ def targets_reached(runs: Sequence[Run]) -> Array:
 
 
 def speedup(ours: Array, theirs: Array) -> float | None:
-    """The budget over the part of it in which we reach their final share of the targets.
+    """How many times sooner than the budget's end we reach their final share of the targets.
 
-    If we never do, it is the part in which they reach ours, which is below 1.
+    Each argument is a share after every step. If we never reach theirs, the result is the part of
+    the budget in which they reach ours, which is below 1. It is None if they reach no target.
     """
     if ours[-1] < theirs[-1]:
         return _part_needed(theirs, ours[-1])
@@ -40,7 +41,7 @@ def _part_needed(shares: Array, level: float) -> float:
 
 
 def losses(runs: Sequence[Run]) -> Array:
-    """Lower is better. An error counts by its logarithm; past the last target, the sooner wins."""
+    """What runs are ranked by: the log of an error, less for a run that is solved sooner."""
 
     def loss(run: Run) -> float:
         if not run.is_error:
@@ -50,7 +51,7 @@ def losses(runs: Sequence[Run]) -> Array:
     return np.array([loss(run) for run in runs])
 
 
-def spread(runs: Sequence[Run]) -> dict[str, float]:
+def quartiles_and_mean(runs: Sequence[Run]) -> dict[str, float]:
     """The quartiles and mean of the scores. A run that found nothing counts as the worst."""
     sign = -1 if runs[0].maximize else 1
     scores = np.array([sign * run.loss for run in runs])
@@ -60,14 +61,14 @@ def spread(runs: Sequence[Run]) -> dict[str, float]:
 
 
 @dataclass(frozen=True)
-class Duel:
-    """One method against another, on the same problems and seeds."""
+class PairedTest:
+    """The comparison of one method with another, on the same problems and seeds."""
 
     wins: int
     ties: int
     losses: int
-    p: float
-    ahead: bool
+    p: float  # with Holm's correction
+    ahead: bool  # whether its wins outweigh its losses
 
     @property
     def verdict(self) -> str:
@@ -77,11 +78,11 @@ class Duel:
     def tally(self) -> str:
         return f"{self.wins}–{self.ties}–{self.losses}"
 
-    def reversed(self) -> "Duel":
-        return Duel(self.losses, self.ties, self.wins, self.p, not self.ahead)
+    def reversed(self) -> "PairedTest":
+        return PairedTest(self.losses, self.ties, self.wins, self.p, not self.ahead)
 
 
-def duels(pairs: Sequence[tuple[Array, Array]]) -> list[Duel]:
+def paired_tests(pairs: Sequence[tuple[Array, Array]]) -> list[PairedTest]:
     """Wilcoxon's signed-rank test on each pair of losses, with Holm's correction."""
     from scipy.stats import rankdata, wilcoxon  # slow to import, and workers never need it
 
@@ -93,11 +94,13 @@ def duels(pairs: Sequence[tuple[Array, Array]]) -> list[Duel]:
     p[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
     signs = [np.sign(lead).tolist() for lead in leads]
     return [
-        Duel(own.count(1), own.count(0), own.count(-1), corrected, ahead=bool(ranks.sum() > 0))
+        PairedTest(
+            own.count(1), own.count(0), own.count(-1), corrected, ahead=bool(ranks.sum() > 0)
+        )
         for own, ranks, corrected in zip(signs, signed_ranks, p.tolist(), strict=True)
     ]
 
 
 def fewest_pairs(comparisons: int) -> int:
-    """With fewer, even a clean sweep is unclear: its p is 2 / 2**pairs, times the comparisons."""
+    """The pairs of runs that a verdict needs. Winning all n has p = comparisons × 2 / 2**n."""
     return math.floor(math.log2(2 * comparisons / LEVEL)) + 1 if comparisons else 0

@@ -26,6 +26,7 @@ class Standing:
 
 
 def mean_ranks(runs: Sequence[Run]) -> dict[str, float]:
+    """Each method's mean rank on the same problem and seed. Those that tie share their ranks."""
     groups = by_method(runs)
     table = np.array([losses(own) for own in groups.values()])
     beaten_by = [(table < row).sum(axis=0) + (table == row).sum(axis=0) / 2 for row in table]
@@ -33,6 +34,7 @@ def mean_ranks(runs: Sequence[Run]) -> dict[str, float]:
 
 
 def standings_in(dim: int, runs: Sequence[Run]) -> list[Standing]:
+    """Each method's standing, from the runs of one dimension."""
     groups, ranks = by_method(runs), mean_ranks(runs)
     exact = by_method(run for run in runs if run.measure == "error")
     shares = {name: targets_reached(own) for name, own in exact.items()}

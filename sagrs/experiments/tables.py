@@ -5,7 +5,7 @@ from typing import Any
 
 from sagrs.experiments.findings import Findings
 from sagrs.experiments.runs import Run, by_method
-from sagrs.experiments.scores import Duel, spread
+from sagrs.experiments.scores import PairedTest, quartiles_and_mean
 from sagrs.experiments.standings import Standing
 
 Cells = tuple[list[str], list[list[Any]]]  # the columns' names, and the rows
@@ -16,15 +16,17 @@ def rounded(number: float | None, digits: int = 3) -> float | None:
 
 
 def standings_table(findings: Findings) -> Cells:
+    """A row for each method and dimension, over all the problems."""
     return _without_empty_columns([_standing_row(standing) for standing in findings.standings])
 
 
 def problem_table(findings: Findings, problem: str) -> Cells:
+    """A row for each method on one problem, with its test against the baseline."""
     runs = findings.problems[problem]
-    duels, groups = findings.against_baseline(runs), by_method(runs)
+    tests, groups = findings.against_baseline(runs), by_method(runs)
     return _without_empty_columns(
         [
-            _scores_row(groups[name]) | _duel_row(duels.get(name), findings.baseline)
+            _scores_row(groups[name]) | _test_row(tests.get(name), findings.baseline)
             for name in findings.methods
         ]
     )
@@ -55,7 +57,7 @@ def _standing_row(standing: Standing) -> dict[str, Any]:
 
 def _scores_row(runs: list[Run]) -> dict[str, Any]:
     digits = 3 if runs[0].is_error else 6
-    scores = {name: rounded(score, digits) for name, score in spread(runs).items()}
+    scores = {name: rounded(score, digits) for name, score in quartiles_and_mean(runs).items()}
     solved = [run.solved_at for run in runs if run.solved_at]
     return {
         "method": runs[0].method,
@@ -66,11 +68,11 @@ def _scores_row(runs: list[Run]) -> dict[str, Any]:
     }
 
 
-def _duel_row(duel: Duel | None, baseline: str) -> dict[str, Any]:
+def _test_row(test: PairedTest | None, baseline: str) -> dict[str, Any]:
     return {
-        "won–tied–lost": duel and duel.tally,
-        "p": duel and rounded(duel.p, 2),
-        f"against {baseline}": duel and duel.verdict,
+        "won–tied–lost": test and test.tally,
+        "p": test and rounded(test.p, 2),
+        f"against {baseline}": test and test.verdict,
     }
 
 

@@ -17,7 +17,10 @@ WORST_ERROR = 0.7  # that counts as learning, where predicting the mean scores 1
 
 
 def held_out_errors(surrogate: Any) -> dict[str, float]:
-    """For each of a few objectives, the median `relative_error` over fits to uniform points."""
+    """A surrogate's error on each of a few objectives: 0 is exact, and their mean scores 1.
+
+    Each is the median over fits to uniform points. `surrogate` is as for `load_plugin`.
+    """
     unfitted = load_plugin("surrogate", surrogate)
     return {
         f"{name} {dim}-d": float(np.median([_error(unfitted, name, dim, s) for s in range(DRAWS)]))

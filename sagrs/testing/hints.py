@@ -12,9 +12,9 @@ from sagrs.testing.tools import (
     POINTS,
     UNSEEN,
     VALUES,
-    Caution,
+    CheckSkipped,
+    CheckWarned,
     Make,
-    NotOffered,
     agree,
     bowl,
     column,
@@ -30,7 +30,7 @@ NOISE = 0.15  # about a third of the bowl's own deviation
 def gives_a_sound_uncertainty(make: Make) -> None:
     model = Model(make(), POINTS, VALUES)
     if not model.gives_std:
-        raise NotOffered("no return_std")
+        raise CheckSkipped("no return_std")
     mean, std = model.surrogate.predict(np.vstack([POINTS, UNSEEN + 1]), return_std=True)
     count = len(POINTS) + len(UNSEEN)
     mean, std = column(mean, count, "the mean"), column(std, count, "the deviation")
@@ -45,7 +45,7 @@ def gives_deviations_the_size_of_its_errors(make: Make) -> None:
     for function, count, dim in (bowl, 10, 2), (_rippled, 20, 2), (_rippled, 40, 5):
         X, unseen = unit_points(count, dim), unit_points(100, dim, seed=1)
         if not (model := Model(make(), X, function(X))).gives_std:
-            raise NotOffered("no return_std")
+            raise CheckSkipped("no return_std")
         mean, std = model.predict_with_std(unseen)
         errors = np.median(np.abs(mean - function(unseen))) / NORMAL_MEDIAN
         ratios.append(errors / max(np.median(std), 1e-12))
@@ -54,7 +54,7 @@ def gives_deviations_the_size_of_its_errors(make: Make) -> None:
         complaint = f"its deviations are about {factor:,.0f} times too {word} for its errors"
         require(factor < WRONG_SCALE, complaint)
         if factor > DOUBTFUL_SCALE:
-            raise Caution(complaint)
+            raise CheckWarned(complaint)
 
 
 def _rippled(X: Array) -> Array:
@@ -63,7 +63,7 @@ def _rippled(X: Array) -> Array:
 
 def keeps_plain_data_in_memory(make: Make) -> None:
     if not isinstance(getattr(surrogate := make(), "memory", None), dict):
-        raise NotOffered("no memory")
+        raise CheckSkipped("no memory")
     memory: dict[str, Any] = {}
     Model(surrogate, POINTS, VALUES, memory)
     stored = json.loads(json.dumps(memory, default=lambda other: type(other).__name__))
@@ -72,7 +72,7 @@ def keeps_plain_data_in_memory(make: Make) -> None:
 
 
 def _listed(data: Any) -> Any:
-    """With the changes that JSON makes harmlessly."""
+    """The data with the harmless changes that JSON makes, such as tuples to lists."""
     if isinstance(data, dict):
         return {key: _listed(value) for key, value in data.items()}
     if isinstance(data, list | tuple):
@@ -82,7 +82,7 @@ def _listed(data: Any) -> Any:
 
 def smooths_when_told_of_noise(make: Make) -> None:
     if not isinstance(getattr(make(), "noisy", None), bool):
-        raise NotOffered("no noisy")
+        raise CheckSkipped("no noisy")
     model, X = _under_noise(make)
     left = np.sqrt(np.mean((model.predict(X) - bowl(X)) ** 2)) / NOISE
     require(left < 0.85, f"with noisy = True, it errs at its points by {left:.2g} times the noise")
@@ -90,7 +90,7 @@ def smooths_when_told_of_noise(make: Make) -> None:
 
 def estimates_the_noise(make: Make) -> None:
     if (noise := _under_noise(make)[0].noise) is None:
-        raise NotOffered("no noise_")
+        raise CheckSkipped("no noise_")
     complaint = f"noise_ is {noise:.2g}, where a reading's deviation is {NOISE}"
     require(NOISE / 2.5 < noise < NOISE * 2.5, complaint)
 
@@ -103,7 +103,7 @@ def _under_noise(make: Make) -> tuple[Model, Array]:
 
 def gives_an_invertible_metric(make: Make) -> None:
     if (metric := Model(make(), POINTS, VALUES).metric) is None:
-        raise NotOffered("no metric_")
+        raise CheckSkipped("no metric_")
     require(metric.shape == (2, 2), f"metric_ has the shape {metric.shape} in 2-d")
     require(np.isfinite(metric).all(), "metric_ holds NaN or infinity")
     require(np.linalg.matrix_rank(metric) == 2, "metric_ is singular")
@@ -111,14 +111,14 @@ def gives_an_invertible_metric(make: Make) -> None:
 
 def gives_a_finite_far_gain(make: Make) -> None:
     if (gain := Model(make(), POINTS, VALUES).far_gain) is None:
-        raise NotOffered("no far_gain_")
+        raise CheckSkipped("no far_gain_")
     require(np.ndim(gain) == 0 and np.isfinite(gain), f"far_gain_ is {gain}, not one finite number")
 
 
 def warps_without_reordering(make: Make) -> None:
     values = np.exp(2 * VALUES)  # a long tail, which is worth warping
     if (warped := (model := Model(make(), POINTS, values)).warped) is model:
-        raise NotOffered("no warped_")
+        raise CheckSkipped("no warped_")
     targets = column(warped.values, len(POINTS), "warped_.values")
     require((np.diff(targets[values.argsort()]) >= 0).all(), "warped_.values are in another order")
     error = relative_error(warped.predict(POINTS), targets)
@@ -127,7 +127,7 @@ def warps_without_reordering(make: Make) -> None:
 
 def learns_with_groups_and_options(make: Make) -> None:
     if not hasattr(make(), "groups") and not hasattr(make(), "categorical"):
-        raise NotOffered("no groups or categorical")
+        raise CheckSkipped("no groups or categorical")
     options = np.arange(len(POINTS) + len(UNSEEN)) % 3
     X = np.c_[np.eye(3)[options], np.vstack([POINTS, UNSEEN])]
     y, count = bowl(X[:, 3:]) + options / 2, len(POINTS)
@@ -139,7 +139,7 @@ def learns_with_groups_and_options(make: Make) -> None:
 
 def fits_several_outputs_at_once(make: Make) -> None:
     if not takes_many(surrogate := make()):
-        raise NotOffered("no multi_output")
+        raise CheckSkipped("no multi_output")
 
     def outputs(X: Array) -> Array:
         return np.column_stack([bowl(X), X[:, 1], -bowl(1 - X)])
@@ -155,7 +155,7 @@ def fits_several_outputs_at_once(make: Make) -> None:
 
 def advises_before_any_result(make: Make) -> None:
     if not has_prior(surrogate := make()):
-        raise NotOffered("no has_prior")
+        raise CheckSkipped("no has_prior")
     Model(surrogate, POINTS[:0], VALUES[:0])
     column(surrogate.predict(UNSEEN.copy()), len(UNSEEN), "predict, after a fit to no rows,")
 

@@ -1,50 +1,31 @@
 """What a run counts on in an objective. Evaluations may be costly, so these spend few."""
 
-import inspect
 from typing import Any
 
 import numpy as np
 from loky.backend.reduction import dumps, loads
 
 from sagrs.arrays import Array
-from sagrs.evaluation.function import FunctionRunner
-from sagrs.evaluation.job import Goal, Job
 from sagrs.outcome import as_outcome
-from sagrs.outputs import Outputs
-from sagrs.space.space import Space
-from sagrs.study.mismatches import missing_output, wrong_count
-from sagrs.testing.tools import Make, NotOffered, require
-from sagrs.trial import Trial
+from sagrs.space import Space
+from sagrs.testing.evaluating import declared_roles, named_values, run_to_end
+from sagrs.testing.tools import CheckSkipped, Make, require
 
 SAMPLE = 4
 
 
-def run_to_end(returned: Any, roles: Outputs) -> Any:
-    """What an objective returned; or if that is a generator, its outcome with no early stop."""
-    if not inspect.isgenerator(returned):
-        return returned
-    return FunctionRunner(lambda x: returned, Goal.of(roles))(Job(Trial(0, {})))
-
-
 def _results(objective: Any, count: int) -> list[tuple[float, ...] | str]:
     """Its objectives' values, or its error, at the same `count` random points each time."""
-    space, roles = Space(objective.space), _roles(objective)
+    space, roles = Space(objective.space), declared_roles(objective)
     results: list[tuple[float, ...] | str] = []
     for point in space.sample(count, np.random.default_rng(0)):
         outcome = as_outcome(run_to_end(objective(space.decode(point)), roles))
-        require(not (misfit := wrong_count(roles, outcome.value)), str(misfit))
-        measured = roles.named(outcome.value)
-        lacking = [
-            missing_output(roles, name, measured) for name in roles.scored if name not in measured
-        ]
-        error = outcome.error or roles.why_unusable(measured, None) or "; ".join(lacking)
-        results.append(error or roles.values(measured))
+        if outcome.error:
+            results.append(outcome.error)
+        else:
+            named = named_values(outcome, roles, space, space.decode(point))
+            results.append(roles.why_unusable(named, None) or roles.values(named))
     return results
-
-
-def _roles(objective: Any) -> Outputs:
-    maximize = getattr(objective, "maximize", False)
-    return Outputs(getattr(objective, "objectives", None) or ["max" if maximize else "min"])
 
 
 def _values(objective: Any) -> Array:
@@ -74,7 +55,7 @@ def returns_numbers_that_vary(make: Make) -> None:
 def is_repeatable(make: Make) -> None:
     objective = make()
     if getattr(objective, "noisy", False) or getattr(objective, "changing", False):
-        raise NotOffered("declared noisy or changing")
+        raise CheckSkipped("declared noisy or changing")
     (first,), (second,) = _results(objective, 1), _results(objective, 1)
     require(
         first == second,
@@ -86,8 +67,8 @@ def never_beats_its_optimum(make: Make) -> None:
     objective = make()
     optimum = getattr(objective, "optimum", None)
     if optimum is None or getattr(objective, "noisy", False):
-        raise NotOffered("no optimum, or noisy")
-    best = max if getattr(objective, "maximize", False) else min
+        raise CheckSkipped("no optimum, or noisy")
+    best = max if declared_roles(objective).maximize else min
     found = best(_values(objective)[:, 0])
     require(best(found, optimum) == optimum, f"it gave {found}, but its optimum is {optimum}")
 
@@ -95,7 +76,7 @@ def never_beats_its_optimum(make: Make) -> None:
 def can_be_sent_to_a_worker(make: Make) -> None:
     objective = make()
     if getattr(objective, "changing", False):
-        raise NotOffered("declared changing")
+        raise CheckSkipped("declared changing")
     _results(loads(dumps(objective)), 1)
 
 

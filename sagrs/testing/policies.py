@@ -10,8 +10,8 @@ from sagrs.engine.model import Model
 from sagrs.plugins.protocols import Context
 from sagrs.plugins.registry import load_plugin
 from sagrs.testing.tools import (
+    CheckSkipped,
     Make,
-    NotOffered,
     bowl,
     require,
     require_a_guided_search,
@@ -55,14 +55,14 @@ def scores_one_number_a_candidate(make: Make) -> None:
 
 def tells_candidates_apart(make: Make) -> None:
     if hasattr(policy := make(), "pick"):
-        raise NotOffered("it picks for itself")
+        raise CheckSkipped("it picks for itself")
     scores = policy.score(CANDIDATES.copy(), _context())
     require(len(np.unique(scores)) > 1, "it gives every candidate the same score")
 
 
 def picks_as_many_as_asked(make: Make) -> None:
     if not hasattr(make(), "pick"):
-        raise NotOffered("no pick")
+        raise CheckSkipped("no pick")
     for count, offered, pending in (1, 1, 0), (1, 30, 0), (4, 30, 2), (30, 30, 2):
         picked = np.asarray(make().pick(CANDIDATES[:offered].copy(), count, _context(pending)))
         case = f"asked for {count} of {offered}, pick gave {picked.tolist()}"
@@ -96,13 +96,13 @@ def works_in_any_units(make: Make) -> None:
 def evaluates_some_generation(make: Make) -> None:
     policy = make()
     if not hasattr(policy, "evaluates"):
-        raise NotOffered("no evaluates")
+        raise CheckSkipped("no evaluates")
     evaluated = any(map(policy.evaluates, range(1, LONGEST_WAIT + 1)))
     require(evaluated, f"it evaluates none of the first {LONGEST_WAIT} generations")
 
 
 def values_what_extends_a_front(make: Make) -> None:
-    """Here a candidate is its own prediction, give or take a little."""
+    """The model here predicts a candidate's coordinates as its objectives."""
     policy = _for_fronts(make)
     for count in 2, 3, 6:
         front = 0.9 - 0.5 * np.eye(count)
@@ -133,7 +133,7 @@ def guides_a_search_for_a_front(make: Make) -> None:
 
 def _for_fronts(make: Make) -> Any:
     if not getattr(policy := make(), "several_objectives", False):
-        raise NotOffered("no several_objectives")
+        raise CheckSkipped("no several_objectives")
     return policy
 
 

@@ -11,9 +11,9 @@ from sagrs.errors import unknown
 from sagrs.plugins.discovery import explain
 from sagrs.plugins.registry import load_objective, load_plugin
 from sagrs.testing import crossovers, objectives, policies, surrogates
-from sagrs.testing.tools import Caution, CheckFailed, Make, NotOffered
+from sagrs.testing.tools import CheckFailed, CheckSkipped, CheckWarned, Make
 
-PLACE = re.compile(r" \(\S+, line \d+\)$")  # which a warning about the same error may lack
+PLACE = re.compile(r" \(\S+, line \d+\)$")  # an error's file and line; a warning may lack it
 
 _PROPERTIES: dict[str, Sequence[Callable[[Make], None]]] = {
     "surrogate": surrogates.CHECKS,
@@ -25,6 +25,8 @@ _PROPERTIES: dict[str, Sequence[Callable[[Make], None]]] = {
 
 @dataclass(frozen=True)
 class Verdict:
+    """How a check ended. It is "blocked" if it met the same fault as an earlier check."""
+
     check: str
     outcome: Literal["passed", "warned", "failed", "blocked", "skipped"]
     reason: str = ""
@@ -40,9 +42,9 @@ class Check:
     def __call__(self) -> Verdict:
         try:
             self._test(self._make)
-        except NotOffered as absence:
+        except CheckSkipped as absence:
             return Verdict(self.__name__, "skipped", str(absence))
-        except Caution as weakness:
+        except CheckWarned as weakness:
             return Verdict(self.__name__, "warned", str(weakness))
         return Verdict(self.__name__, "passed")
 
@@ -73,7 +75,13 @@ def verdicts(suite: Iterable[Check]) -> Iterator[Verdict]:
 
 
 def checks(kind: str, spec: Any, /, **options: Any) -> list[Check]:
-    """The checks for a plugin, given as to `load_plugin` (an objective: `load_objective`)."""
+    """The conformance checks for a plugin.
+
+    Args:
+        kind: "surrogate", "objective", "policy" or "crossover".
+        spec: the plugin's name, class or object, as for `load_plugin`.
+        options: the plugin's own; for an objective, `dim` and `bounds`.
+    """
     if kind not in _PROPERTIES:
         raise unknown("kind of plugin", kind, _PROPERTIES)
 

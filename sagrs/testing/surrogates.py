@@ -15,7 +15,7 @@ from sagrs.testing.tools import (
     POINTS,
     UNSEEN,
     VALUES,
-    Caution,
+    CheckWarned,
     Make,
     agree,
     bowl,
@@ -27,7 +27,7 @@ from sagrs.testing.tools import (
 
 
 def fatal_fault(surrogate: Any, dim: int) -> str | None:
-    """What makes a surrogate useless with so many variables, in words that follow its name."""
+    """Why a surrogate is useless in `dim` variables, such as "predicts NaN"; None if it works."""
     X, unseen = unit_points(min(60 + 10 * dim, 200), dim), unit_points(20, dim, seed=1)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -95,7 +95,7 @@ def works_in_any_units(make: Make) -> None:
         predicted = _predictions(_fitted(make, y=VALUES * factor + offset), case=case)
         error = relative_error((predicted - offset) / factor, bowl(UNSEEN))
         if error > WORST_ERROR:
-            raise Caution(f"it learns nothing {case}; only the default preset rescales them")
+            raise CheckWarned(f"it learns nothing {case}; only the default preset rescales them")
 
 
 def copes_with_awkward_points(make: Make) -> None:

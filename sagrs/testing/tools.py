@@ -16,21 +16,22 @@ class CheckFailed(AssertionError):
     """A plugin lacks the property that a check names."""
 
 
-class NotOffered(Exception):
+class CheckSkipped(Exception):
     """The check is about an optional part that the plugin leaves out."""
 
 
-class Caution(Exception):
+class CheckWarned(Exception):
     """The plugin works under the defaults, but has a weakness that its author should know of."""
 
 
 def require(condition: Any, complaint: str) -> None:
+    """Fail the check with this complaint, unless the condition holds."""
     if not condition:
         raise CheckFailed(complaint)
 
 
 def require_a_guided_search(function: Any = None, **options: Any) -> None:
-    """The engine survives a failed fit with a warning, so look for trials that it predicted."""
+    """Require that a short run makes predictions; after a failed fit the engine only warns."""
     with warnings.catch_warnings(record=True, action="always") as warned:
         result = minimize(function or bowl, [(0, 1)] * 2, budget=15, seed=0, **options)
     reason = warned[-1].message if warned else "its predictions were not finite"
@@ -64,4 +65,5 @@ def column(returned: Any, count: int, what: str) -> Array:
 
 
 def agree(first: Array, second: Array) -> bool:
+    """Whether two sets of predictions of the bowl are equal but for rounding."""
     return np.allclose(first, second, rtol=0, atol=1e-6 * np.ptp(VALUES))

@@ -1,4 +1,4 @@
-"""The figures and tables that are asked for: run, and then written as files and as one page."""
+"""The papers' exhibits, which are their figures and tables: running them, and writing them."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -21,6 +21,7 @@ TITLE = "The papers' experiments"
 
 
 def run_figures(numbers: Sequence[int], size: Size, runner: Runner) -> tuple[Exhibits, list[Run]]:
+    """The first paper's figures with these numbers, and the runs behind them."""
     results = run_setups((s for n in numbers for s in size.setups(n)), size.seeds, runner)
     exhibits: Exhibits = {
         f"figure-{number}": [
@@ -33,6 +34,7 @@ def run_figures(numbers: Sequence[int], size: Size, runner: Runner) -> tuple[Exh
 
 
 def run_tables(numbers: Sequence[int], dataset: Dataset, size: Size, runner: Runner) -> Exhibits:
+    """The second paper's tables with these numbers."""
     if len(dataset.ratings) != 100_000:
         raise InputError(f"the tables are about MovieLens 100K, which {dataset.name} is not")
     wanted = (fit for number in numbers for fit in preferences.fits(number))
@@ -40,7 +42,7 @@ def run_tables(numbers: Sequence[int], dataset: Dataset, size: Size, runner: Run
     return {
         f"table-{number}": [
             Heading(f"Table {number}. {preferences.TITLES[number]}"),
-            preferences.KEYS[number],
+            preferences.EXPLANATIONS[number],
             Table(*preferences.table(number, outcomes)),
         ]
         for number in numbers
@@ -58,7 +60,7 @@ def choose_folder(path: Path, names: Sequence[str], size: Size, spare: str) -> F
 
 
 def write_exhibits(exhibits: Exhibits, runs: Sequence[Run], size: Size, folder: Folder) -> Path:
-    """A PNG file for each picture, a CSV file for each table, and index.html with them all."""
+    """Write a PNG file for each picture, a CSV file for each table, and a page with them all."""
     files = run_files(runs) if runs else {}
     for name, blocks in exhibits.items():
         for block in blocks:
@@ -71,7 +73,7 @@ def write_exhibits(exhibits: Exhibits, runs: Sequence[Run], size: Size, folder: 
 
 
 def _shown(names: Iterable[str], size: Size) -> set[str]:
-    """What a page shows, so that a fuller one's is a superset."""
+    """A label for each result that a page shows. A fuller page has all of these, and more."""
     return {
         f"{name}, {depth}, seed {seed + 1}"
         for name in names

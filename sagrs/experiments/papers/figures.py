@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 from sagrs.experiments.papers.setups import BOXES, COMPARISONS, POOL, Results, Setup
 from sagrs.experiments.runs import Run
-from sagrs.experiments.scores import spread
+from sagrs.experiments.scores import quartiles_and_mean
 from sagrs.experiments.tables import rounded
 from sagrs.plugins.registry import load_objective
 from sagrs.report.page import Block, Table
@@ -31,7 +31,7 @@ TITLES = {
 
 
 def figure(number: int, results: Results) -> list[Block]:
-    """The picture comes first."""
+    """A figure's picture, and then the table of its numbers if it has one."""
     title = TITLES[number]
     if number == 2:
         return [Picture(title, [partial(_objective, name) for name in BOXES], height=2.7)]
@@ -87,7 +87,7 @@ def _sweep(
 def _medians(results: Results, axis: str, series: Callable[[Setup], tuple[str, str]]) -> Table:
     rows: dict[tuple[str, str], list[float | None]] = {}
     for setup, runs in results.items():
-        median = rounded(spread(runs)["median"], 2)
+        median = rounded(quartiles_and_mean(runs)["median"], 2)
         rows.setdefault((setup.objective.title(), series(setup)[0]), []).append(median)
     ticks = map(str, sorted({getattr(setup, axis) for setup in results}))
     cells = [[*names, *medians] for names, medians in rows.items()]
@@ -143,7 +143,7 @@ def _quartiles(results: Results) -> Table:
         [
             setup.name,
             round(np.median([run.evaluations for run in runs])),
-            *(rounded(spread(runs)[figure], 2) for figure in ("median", "q1", "q3")),
+            *(rounded(quartiles_and_mean(runs)[figure], 2) for figure in ("median", "q1", "q3")),
         ]
         for setup, runs in results.items()
     ]

@@ -24,7 +24,7 @@ CLUSTER = (
     "A cluster's name gives a user, their first ratings and their neighbours: 276-3M-10k is the "
     "10 people nearest to user 276, judged by that user's first 3 films."
 )
-KEYS = {  # how to read each table
+EXPLANATIONS = {
     1: "500-0.7-10 is a population of 500, a confidence of 0.7, and the best 10% as parents.",
     2: "15% - 2 is a 15% chance of mutation, which changes 2 genes.",
     3: CLUSTER,
@@ -50,6 +50,7 @@ class Fit:
 
 
 def fits(table: int) -> list[Fit]:
+    """The rows of a table."""
     if table == 1:
         grid = itertools.product(range(100, 501, 100), (0.6, 0.7, 0.8, 0.9), (10, 20, 30))
         return [
@@ -71,9 +72,10 @@ Outcomes = dict[Fit, list[dict[str, Any]]]  # one for each seed
 
 
 def run_fits(wanted: Iterable[Fit], dataset: Dataset, seeds: int, runner: Runner) -> Outcomes:
+    """Run the preference GA for each fit and seed."""
     outcomes: Outcomes = {fit: [] for fit in wanted}
     jobs = list(itertools.product(outcomes, range(1, seeds + 1)))
-    keys, ratings = Keys(["sagrs.recommend.preferences"]), dataset.ratings
+    keys, ratings = Keys(["sagrs.recommend", "sagrs.evolution"]), dataset.ratings
     arrays = ratings.users, ratings.items, ratings.values, dataset.catalogue.attributes
     data = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
     found = runner.map(partial(_run, dataset), jobs, lambda job: keys.of_terms([data, job]))
@@ -89,7 +91,7 @@ def _run(dataset: Dataset, job: tuple[Fit, int]) -> dict[str, Any]:
 
 
 def table(number: int, outcomes: Outcomes) -> tuple[list[str], list[list[Any]]]:
-    """Each figure is the median over the seeds."""
+    """A table's columns and rows. Each figure is the median over the seeds."""
     own = {fit: outcomes[fit] for fit in fits(number)}
     if number in (1, 2):
         return _settings_table(own, "500-0.7-10" if number == 1 else "15% - 2")

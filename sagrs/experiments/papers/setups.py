@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from sagrs.experiments.benchmark import run_cases
 from sagrs.experiments.cases import Case, Method, Problem
 from sagrs.experiments.journal import Runner
-from sagrs.experiments.running import run_cases
 from sagrs.experiments.runs import Run
 
 POOL = 100  # its first points count as evaluations
@@ -81,6 +81,7 @@ class Size:
         return self.cycles < Size.cycles
 
     def setups(self, figure: int) -> list[Setup]:
+        """The systems that a figure shows."""
         chosen = [replace(s, cycles=s.cycles * self.cycles // 100) for s in CHOSEN]
         if figure == 3:
             varied = itertools.product(BOXES, MODELS, self.rates, (False, True))
@@ -102,6 +103,7 @@ Results = dict[Setup, list[Run]]
 
 
 def run_setups(setups: Iterable[Setup], seeds: int, runner: Runner) -> Results:
+    """Each setup's runs, with the seeds from 1."""
     results: Results = {setup: [] for setup in setups}
     pairs = list(itertools.product(results, range(1, seeds + 1)))
     runs = run_cases([setup.case(seed) for setup, seed in pairs], runner)

@@ -6,7 +6,7 @@ from scipy.stats import wilcoxon
 
 from sagrs.experiments import Comparison
 from sagrs.experiments.runs import Run
-from sagrs.experiments.scores import duels, speedup, targets_reached
+from sagrs.experiments.scores import paired_tests, speedup, targets_reached
 
 RUN = Run("p", "p", 2, "a", False, 1, 100, "error", False, 1.0, [(1, 1.0)], 100, 0.5)
 
@@ -39,7 +39,7 @@ def test_duels_agree_with_scipy_and_holm():
     rng = np.random.default_rng(1)
     theirs = rng.normal(size=12)
     far, near = theirs - 1 - rng.random(12), theirs + rng.normal(size=12)
-    first, second = duels([(far, theirs), (near, theirs)])
+    first, second = paired_tests([(far, theirs), (near, theirs)])
     assert first.p == pytest.approx(2 * 2 / 2**12)
     assert second.p == pytest.approx(wilcoxon(near, theirs).pvalue)
     assert (first.verdict, first.reversed().verdict) == ("better", "worse")
@@ -47,8 +47,8 @@ def test_duels_agree_with_scipy_and_holm():
 
 
 def test_runs_that_found_nothing_lose_and_tie_with_each_other():
-    [duel] = duels([(np.array([np.inf, np.inf, -1e308]), np.array([np.inf, 1.0, np.inf]))])
-    assert (duel.wins, duel.ties, duel.losses) == (1, 1, 1)
+    [test] = paired_tests([(np.array([np.inf, np.inf, -1e308]), np.array([np.inf, 1.0, np.inf]))])
+    assert (test.wins, test.ties, test.losses) == (1, 1, 1)
 
 
 def test_the_headline_agrees_with_the_table_when_narrow_wins_meet_wide_losses():

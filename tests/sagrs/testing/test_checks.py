@@ -194,6 +194,11 @@ def test_deviations_of_the_wrong_size_are_named(factor, word):
         check()
 
 
+def test_an_optimum_is_judged_in_the_direction_of_a_named_objective():
+    gain = objective(lambda x: {"gain": sum(x)}, objectives={"gain": "max"}, optimum=2)
+    assert {check().outcome for check in checks("objective", gain)} == {"passed"}
+
+
 def test_a_call_raises_with_the_reason():
     with pytest.raises(CheckFailed, match="the same value everywhere"):
         checks("surrogate", DummyRegressor)[1]()

@@ -193,7 +193,7 @@ def test_suites():
     [
         (lambda X: np.full(len(X), np.nan), "predicts NaN"),
         (lambda X: np.zeros(len(X)), "predicts the same value"),
-        (lambda X: X.misspelt, r"raises AttributeError.*test_running\.py, line"),
+        (lambda X: X.misspelt, r"raises AttributeError.*test_benchmark\.py, line"),
     ],
 )
 def test_a_broken_surrogate_is_named_and_never_ranked(predict, fault):
@@ -244,6 +244,14 @@ def test_named_outputs_are_scored_by_their_roles():
     roles = {"objectives": {"gain": "max"}, "constraints": ["load <= 0.5"]}
     problem = Problem(lambda x: {"load": x[0], "gain": x[0]}, 1, (0, 1), budget=15, **roles)
     assert all(0.3 < run.score <= 0.5 for run in bench([problem], RBF, 1, "random").runs)
+
+
+def test_a_variable_may_be_one_of_the_objectives():
+    roles = {"objectives": {"gain": "max", "dose": "min"}}
+    problem = Problem(lambda x: {"gain": x["dose"]}, bounds={"dose": (0, 1)}, budget=8, **roles)
+    for run in bench([problem], RBF, 1, "random").runs:
+        assert run.failures == 0 and all(gain == -dose for _, gain, dose in run.archive)
+        assert len(run.archive) == 8
 
 
 def test_a_generator_is_run_to_its_end():
