@@ -15,7 +15,7 @@ from sagrs.loop.result import Result
 from sagrs.observations import Observations
 from sagrs.outputs import number
 from sagrs.report.values import ValueRange, penalties
-from sagrs.study.matrix import place
+from sagrs.study.matrix import encodable
 from sagrs.trial import Trial
 
 FEASIBLE, INFEASIBLE = "feasible", "infeasible"
@@ -40,7 +40,7 @@ class Readings:
             self.constraints[row, : len(trial.constraints)] = trial.constraints
 
         # A trial has no place in today's space if, say, its option has since been withdrawn.
-        placed, genomes = place(self.space, self.trials)
+        placed, genomes = encodable(self.space, self.trials)
         self.placed = np.isin(self.numbers, [trial.number for trial in placed])
         self.genomes = np.full((len(self.trials), *genomes.shape[1:]), math.nan, genomes.dtype)
         self.genomes[self.placed] = genomes

@@ -9,7 +9,7 @@ from sagrs.engine.predictor import Predictor
 from sagrs.report.readings import INFEASIBLE, Readings
 from sagrs.report.values import penalties
 from sagrs.strategies.presets import encoding_for
-from sagrs.study.matrix import place
+from sagrs.study.matrix import encodable
 
 PENALISED, FAILED, STOPPED = "penalised", "failed", "stopped"
 MOST_MODELS = 6  # of constraints; the less often broken ones share the last
@@ -25,7 +25,7 @@ class Risks:
         self._valued = readings.genomes[placed & ~penalised]
         self._unvalued = {PENALISED: readings.genomes[placed & penalised]}
         for state in FAILED, STOPPED:
-            self._unvalued[state] = place(readings.space, readings.in_state(state))[1]
+            self._unvalued[state] = encodable(readings.space, readings.in_state(state))[1]
         self._constraints = [
             Predictor(encoding, readings.genomes[placed], margins, surrogate)
             for margins in _broken_margins(readings.constraints[placed])
