@@ -1,6 +1,6 @@
-"""The one rule for writing: no command replaces a file that is not its own earlier output.
+"""Writing files safely: in one step, and never over a file that is not the writer's to replace.
 
-A writer says how it knows its own output, by a test of the file that is there: `own`.
+Each writer gives a test, `replaceable`, for the file that is already there.
 """
 
 import hashlib
@@ -13,38 +13,39 @@ from typing import TypeAlias
 
 from sagrs.errors import InputError
 
-Own: TypeAlias = Callable[[Path], bool]
+Replaceable: TypeAlias = Callable[[Path], bool]
 
-WAY_OUT = "choose another name, or move that file away"
-DATABASE = b"SQLite format 3\0"  # how studies and saved ratings begin
+ADVICE = "choose another name, or move that file away"
+SQLITE_HEADER = b"SQLite format 3\0"  # how studies and saved ratings begin
 
 
-def nothing(path: Path) -> bool:
-    """The `own` of a writer that only makes new files."""
+def no_file(path: Path) -> bool:
+    """The test of a writer that only makes new files."""
     return False
 
 
-def anything(path: Path) -> bool:
-    """The `own` of a user who asked to overwrite. A database is still never replaced."""
+def any_file(path: Path) -> bool:
+    """The test for a user who asked to overwrite. A database is still never replaced."""
     return True
 
 
-def unchanged(digests: Container[str]) -> Own:
-    """The `own` of a writer that keeps the digests which `write_file` gave it."""
+def with_digest(digests: Container[str]) -> Replaceable:
+    """A test that passes a file whose content has one of these digests."""
 
-    def own(path: Path) -> bool:
+    def matches(path: Path) -> bool:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest() in digests
 
-    return own
+    return matches
 
 
 def digest(content: bytes) -> str:
+    """The content's SHA-256, in hexadecimal."""
     return hashlib.sha256(content).hexdigest()
 
 
 def check_writable(
-    path: str | os.PathLike[str], own: Own = nothing, way_out: str = WAY_OUT
+    path: str | os.PathLike[str], replaceable: Replaceable = no_file, advice: str = ADVICE
 ) -> None:
     """Raise what `write_file` would, so that a command can stop before it does its work."""
     file = Path(path)
@@ -59,24 +60,32 @@ def check_writable(
             raise InputError(f"{path} is a study or another database; choose another name")
         if not os.access(file, os.W_OK):
             raise InputError(f"cannot write {path}: it is read-only")
-        if file.stat().st_size and not own(file):
+        if file.stat().st_size and not replaceable(file):
             raise InputError(
                 f"{path} exists already, and is not this command's own output as it left it; "
-                f"{way_out}"
+                f"{advice}"
             )
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 def write_file(
-    path: str | os.PathLike[str], content: bytes, own: Own = nothing, way_out: str = WAY_OUT
-) -> str:
-    """Write in one step, so that a failure leaves the old file whole. Returns the digest.
+    path: str | os.PathLike[str],
+    content: bytes,
+    replaceable: Replaceable = no_file,
+    advice: str = ADVICE,
+) -> None:
+    """Write a file in one step, so that a failure leaves any old one whole.
 
-    A file that is there is replaced only if it is empty, has this content, or passes `own`.
+    Args:
+        path: the file, in a folder that exists.
+        content: all of it.
+        replaceable: whether a file that is there may be replaced. One that is empty, or has this
+            content, always may.
+        advice: what the error tells a user to do about any other.
     """
-    written = digest(content)
-    check_writable(path, lambda file: unchanged({written})(file) or own(file), way_out)
+    is_the_same = with_digest({digest(content)})
+    check_writable(path, lambda file: is_the_same(file) or replaceable(file), advice)
     target = Path(path).resolve()  # a link stays a link
     draft = target.with_name(f".sagrs-{secrets.token_hex(6)}")
     try:
@@ -92,9 +101,8 @@ def write_file(
     finally:
         if draft.exists():
             draft.unlink()
-    return written
 
 
 def _is_database(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(len(DATABASE)) == DATABASE
+        return file.read(len(SQLITE_HEADER)) == SQLITE_HEADER

@@ -8,13 +8,13 @@ from os import PathLike
 from pathlib import Path
 
 from sagrs.errors import InputError
-from sagrs.files import anything, check_writable, digest, unchanged, write_file
+from sagrs.files import any_file, check_writable, digest, with_digest, write_file
 
 logger = logging.getLogger(__name__)
 
 PAGE = "index.html"
 MANIFEST = ".written.json"  # the page's title, what it shows, and each file's digests
-WAY_OUT = "name another folder, or move that file away"
+ADVICE = "name another folder, or move that file away"
 
 
 class Folder:
@@ -32,7 +32,7 @@ class Folder:
                 kept = json.loads(manifest.read_bytes())
                 other, self._shown, self._digests = kept["title"], {*kept["shown"]}, kept["files"]
             except (ValueError, KeyError, TypeError):
-                raise InputError(f"{manifest} is not a list of sagrs's files; {WAY_OUT}") from None
+                raise InputError(f"{manifest} is not a list of sagrs's files; {ADVICE}") from None
             if other != title:
                 raise InputError(f"{path} holds another command's results; name another folder")
 
@@ -40,7 +40,7 @@ class Folder:
         """Refuse, before any run, if one of these files could not be written afterwards."""
         self.path.mkdir(parents=True, exist_ok=True)
         for name in (PAGE, *names):
-            check_writable(self.path / name, unchanged(self._digests.get(name, ())), WAY_OUT)
+            check_writable(self.path / name, with_digest(self._digests.get(name, ())), ADVICE)
 
     def shows_more_than(self, shown: set[str]) -> bool:
         """Whether the page that is there shows any result that is not among these."""
@@ -54,9 +54,9 @@ class Folder:
         # The manifest comes first, with old and new digests, so that it is true after a crash.
         listed = {n: [*self._digests.get(n, ()), digest(c)][-2:] for n, c in files.items()}
         manifest = {"title": self._title, "shown": sorted(shown), "files": listed}
-        write_file(self.path / MANIFEST, json.dumps(manifest).encode(), anything)
+        write_file(self.path / MANIFEST, json.dumps(manifest).encode(), any_file)
         for name, content in files.items():
-            write_file(self.path / name, content, unchanged(self._digests.get(name, ())), WAY_OUT)
+            write_file(self.path / name, content, with_digest(self._digests.get(name, ())), ADVICE)
         return self.path / PAGE
 
     def _set_aside(self, names: set[str]) -> None:

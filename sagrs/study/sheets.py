@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sagrs.errors import InputError
-from sagrs.files import anything, check_writable
+from sagrs.files import any_file, check_writable
 from sagrs.outputs import VALUE, Outputs, is_blank
 from sagrs.space import Space
 from sagrs.study.headings import DETAILS, heading
@@ -86,7 +86,7 @@ def check_table_name(path: str | PathLike[str], overwrite: bool | None = None) -
     file = Path(path)
     if file.suffix.lower() in (".xls", ".xlsm", ".xlsb", ".ods", ".json", ".parquet"):
         raise InputError(f"tables are written as .csv or .xlsx: name it {file.with_suffix('.csv')}")
-    check_writable(path, anything)
+    check_writable(path, any_file)
     if file.exists() and file.stat().st_size and not overwrite:
         way_out = "" if overwrite is None else ", or pass --overwrite (overwrite=True in Python)"
         raise InputError(f"{path} exists already; choose another name{way_out}")

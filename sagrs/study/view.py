@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sagrs.errors import InputError, StudyError
-from sagrs.files import anything, nothing
+from sagrs.files import any_file, no_file
 from sagrs.outputs import Outputs
 from sagrs.space import Space
 from sagrs.study.record import Record
@@ -125,7 +125,7 @@ class StudyView:
             raise InputError(f"{path} is the study itself")
         check_table_name(path, overwrite)
         table = export(self.space, self.outputs, self.trials)
-        write_table(path, *table, own=anything if overwrite else nothing)
+        write_table(path, *table, replaceable=any_file if overwrite else no_file)
 
     def to_dataframe(self) -> "pd.DataFrame":
         """One row for each trial."""

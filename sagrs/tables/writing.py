@@ -8,7 +8,7 @@ from pathlib import Path
 from zipfile import ZipFile, is_zipfile
 
 from sagrs.errors import InputError
-from sagrs.files import WAY_OUT, Own, nothing, write_file
+from sagrs.files import Replaceable, no_file, write_file
 from sagrs.tables.cells import escape
 
 
@@ -31,11 +31,10 @@ def write_table(
     path: str | os.PathLike[str],
     columns: Iterable[str],
     rows: Iterable[Sequence[object]],
-    own: Own = nothing,
-    way_out: str = WAY_OUT,
-) -> str:
+    replaceable: Replaceable = no_file,
+) -> None:
     """Write a workbook if the name ends in .xlsx, and else CSV. The rest is as in `write_file`."""
-    return write_file(path, _content(path, columns, rows), own, way_out)
+    write_file(path, _content(path, columns, rows), replaceable)
 
 
 def is_as_written(path: Path, columns: Iterable[str], rows: Iterable[Sequence[object]]) -> bool:

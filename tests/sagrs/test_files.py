@@ -5,16 +5,17 @@ from contextlib import closing
 import pytest
 
 from sagrs.errors import InputError
-from sagrs.files import anything, check_writable, unchanged, write_file
+from sagrs.files import any_file, check_writable, digest, with_digest, write_file
 
 
 def test_only_an_unchanged_earlier_output_is_replaced(tmp_path):
     path = tmp_path / "out.csv"
-    first = write_file(path, b"one")
-    second = write_file(path, b"two", unchanged({first}))
+    first, second = digest(b"one"), digest(b"two")
+    write_file(path, b"one")
+    write_file(path, b"two", with_digest({first}))
     path.write_bytes(b"two, and a note")
     with pytest.raises(InputError, match=r"out\.csv exists already.*ask nicely"):
-        write_file(path, b"three", unchanged({first, second}), "ask nicely")
+        write_file(path, b"three", with_digest({first, second}), "ask nicely")
     assert path.read_bytes() == b"two, and a note"
     assert list(tmp_path.iterdir()) == [path]
 
@@ -32,7 +33,7 @@ def test_a_database_is_never_replaced_even_through_a_link(tmp_path):
     (tmp_path / "a.csv").symlink_to(tmp_path / "a.db")
     for name in ("a.db", "a.csv"):
         with pytest.raises(InputError, match="is a study"):
-            write_file(tmp_path / name, b"rows", anything)
+            write_file(tmp_path / name, b"rows", any_file)
 
 
 def test_a_link_and_a_private_mode_are_kept(tmp_path):
@@ -40,7 +41,7 @@ def test_a_link_and_a_private_mode_are_kept(tmp_path):
     real.write_bytes(b"old")
     real.chmod(0o600)
     link.symlink_to(real)
-    write_file(link, b"new", anything)
+    write_file(link, b"new", any_file)
     assert (link.is_symlink(), real.read_bytes(), real.stat().st_mode & 0o777) == (
         True,
         b"new",
@@ -55,7 +56,7 @@ def test_a_full_disk_leaves_the_old_file_whole(tmp_path, monkeypatch):
     (path := tmp_path / "out").write_bytes(b"old")
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(InputError, match="No space left"):
-        write_file(path, b"new", anything)
+        write_file(path, b"new", any_file)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
 
 
@@ -63,4 +64,4 @@ def test_a_place_that_cannot_be_written_is_named(tmp_path):
     with pytest.raises(InputError, match="there is no folder"):
         check_writable(tmp_path / "missing" / "out")
     with pytest.raises(InputError, match="not an ordinary file"):
-        check_writable(tmp_path, anything)
+        check_writable(tmp_path, any_file)

@@ -26,4 +26,4 @@ def export_ratings(path: Path, store: AnswerStore, catalogue: Catalogue) -> None
         return False
 
     rows = [(item, catalogue.title(item), rating) for item, rating in store.ratings().items()]
-    write_table(path, _COLUMNS, rows, own=is_export)
+    write_table(path, _COLUMNS, rows, replaceable=is_export)

@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from sagrs.errors import InputError
-from sagrs.files import anything, write_file
+from sagrs.files import any_file, write_file
 from sagrs.recommend.data import Dataset, cache_folder
 from sagrs.recommend.prior.factors import Factors, attribute_loadings
 from sagrs.recommend.prior.learning import Prior, learn_prior
@@ -72,4 +72,4 @@ def _write(path: Path, prior: Prior) -> None:
         arrays |= {"counts": prior.likes.counts, "loadings": prior.likes.loadings}
     path.parent.mkdir(parents=True, exist_ok=True)
     np.savez(content := BytesIO(), **arrays)
-    write_file(path, content.getvalue(), anything)
+    write_file(path, content.getvalue(), any_file)
