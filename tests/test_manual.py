@@ -69,4 +69,4 @@ def test_commands_are_given_only_options_that_they_have(page):
         command = main.get_command(None, name)
         known = {flag for option in command.params for flag in option.opts + option.secondary_opts}
         given = set(re.findall(r"(?<!\S)--[\w-]+", arguments.split(" -- ")[0]))
-        assert given <= known, f"sagrs {name} {arguments}"
+        assert given <= known | {"--help"}, f"sagrs {name} {arguments}"
