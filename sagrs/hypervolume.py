@@ -1,4 +1,4 @@
-"""The hypervolume of a growing set of results: how a search for a front gets on."""
+"""The hypervolume of a growing set of results, which measures a search for a Pareto front."""
 
 import numpy as np
 
@@ -11,9 +11,9 @@ MOST_STEPS = 100
 
 
 def hypervolumes(losses: Array, ideal: Array, nadir: Array) -> tuple[Indices, Array]:
-    """Some rows, among them the last, and the volume that the rows up to each dominate.
+    """Up to `MOST_STEPS` rows, the last among them, and the volume dominated up to each.
 
-    Lower losses are better. The ideal point alone would have a volume of 1.
+    Lower losses are better. They are scaled so that the `ideal` point alone has a volume of 1.
     """
     import moocore
 

@@ -1,1 +1,1 @@
-"""sagrs in the shapes that scipy and scikit-learn expect."""
+"""sagrs in the shapes that scipy, scikit-learn and Optuna expect."""

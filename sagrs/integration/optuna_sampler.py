@@ -17,27 +17,19 @@ try:
 except ModuleNotFoundError as error:
     raise ImportError("OptunaSampler needs Optuna: pip install 'sagrs[optuna]'") from error
 
+from sagrs.integration.optuna_search import StudySearch
 from sagrs.integration.optuna_space import nearest
-from sagrs.integration.optuna_study import Mirror
 
-_OPTUNAS_OWN = {
-    "budget",
-    "constraints",
-    "maximize",
-    "objectives",
-    "residuals",
-    "rules",
-    "study",
-    "x0",
-}
+_DECIDED_BY_THE_STUDY = {"budget", "maximize", "objectives", "residuals", "rules", "study", "x0"}
 
 
 class OptunaSampler(BaseSampler):
-    """Used as `optuna.create_study(sampler=sagrs.OptunaSampler(seed=1))`.
+    """A sampler for Optuna: `optuna.create_study(sampler=sagrs.OptunaSampler(seed=1))`.
 
     A parameter is drawn at random until one finished trial has had it.
 
     Args:
+        seed: makes a serial study repeatable.
         constraints_func: as for Optuna's own samplers. `trial.set_constraint` works without it.
         options: the engine's, as in `sagrs.minimize`: noisy, surrogate, policy, ...
     """
@@ -49,46 +41,46 @@ class OptunaSampler(BaseSampler):
         constraints_func: Callable[[FrozenTrial], Sequence[float]] | None = None,
         **options: Any,
     ):
-        if taken := options.keys() & _OPTUNAS_OWN:
+        if taken := options.keys() & {*_DECIDED_BY_THE_STUDY, "constraints"}:
             raise InputError(f"{min(taken)} is not the sampler's option; Optuna's study decides it")
         checked = Optimizer([Integer(0, 9)] * 2, seed=seed, **options)  # before any evaluation
         self._options = options | {"seed": checked.seed}
         self._constraints_func = constraints_func
         self._random = RandomSampler(seed)
-        self._forget()
+        self._reset()
 
-    def _forget(self) -> None:
+    def _reset(self) -> None:
         self._lock = threading.Lock()
-        self._mirrors: dict[tuple[Any, int, str], Mirror] = {}
+        self._searches: dict[tuple[Any, int, str], StudySearch] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        """The study has every trial, so the mirror need not be kept."""
-        return {k: v for k, v in vars(self).items() if k not in ("_lock", "_mirrors")}
+        """The study has every trial, so the search need not be kept."""
+        return {k: v for k, v in vars(self).items() if k not in ("_lock", "_searches")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._forget()
+        self._reset()
 
     def reseed_rng(self) -> None:
         self._random.reseed_rng()
 
-    def _mirror(self, study: Study) -> Mirror:
+    def _search(self, study: Study) -> StudySearch:
         key = study._storage, study._study_id, study.study_name
-        if key not in self._mirrors:
-            self._mirrors = {key: Mirror(study.directions, self._options)}
-        return self._mirrors[key]
+        if key not in self._searches:
+            self._searches = {key: StudySearch(study.directions, self._options)}
+        return self._searches[key]
 
-    def _updated_mirror(self, study: Study) -> Mirror:
+    def _updated_search(self, study: Study) -> StudySearch:
         # From the storage, since under Hyperband `study` shows only one bracket's trials.
-        mirror = self._mirror(study)
-        mirror.update(study._storage.get_all_trials(study._study_id, deepcopy=False))
-        return mirror
+        search = self._search(study)
+        search.update(study._storage.get_all_trials(study._study_id, deepcopy=False))
+        return search
 
     def infer_relative_search_space(
         self, study: Study, trial: FrozenTrial
     ) -> dict[str, BaseDistribution]:
         with self._lock:
-            distributions = self._updated_mirror(study).inferred.distributions
+            distributions = self._updated_search(study).inferred.distributions
         return {name: each for name, each in distributions.items() if not each.single()}
 
     def sample_relative(
@@ -97,7 +89,7 @@ class OptunaSampler(BaseSampler):
         if not search_space:
             return {}
         with self._lock:
-            values = self._updated_mirror(study).ask(trial.number)
+            values = self._updated_search(study).ask(trial.number)
         if not values:  # every setting has been tried, and Optuna asks for more
             return {
                 n: self._random.sample_independent(study, trial, n, d)
@@ -117,7 +109,7 @@ class OptunaSampler(BaseSampler):
         param_distribution: BaseDistribution,
     ) -> Any:
         with self._lock:
-            value = self._mirror(study).suggested.get(trial.number, {}).get(param_name)
+            value = self._search(study).suggested.get(trial.number, {}).get(param_name)
         if value is None:
             return self._random.sample_independent(study, trial, param_name, param_distribution)
         return param_distribution.to_external_repr(nearest(param_distribution, value))

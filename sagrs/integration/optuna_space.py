@@ -27,7 +27,7 @@ class InferredSpace:
         # Optuna's names may be any text, so rules and settings use these in their place.
         self._keys = {name: f"v{i}" for i, name in enumerate(self.distributions)}
         rows = list(map(values_of, trials))
-        self._explained: list[str] = []
+        self._explained: list[str] = []  # those that always apply, or whose condition is known
         variables = {}
         for name, distribution in self.distributions.items():
             always = all(name in row for row in rows)
@@ -35,19 +35,11 @@ class InferredSpace:
             self._explained += [name] if always or when else []
             variables[self._keys[name]] = _variable(distribution, when)
         self.space = Space(variables or {"none": Choice([0])})
-        self._middles = {
-            key: v.decode(v.when_absent()[None]).item() for key, v in variables.items()
-        }
+        self._middles = {k: v.decode(v.when_absent()[None]).item() for k, v in variables.items()}
 
     def _condition(self, name: str, rows: Sequence[Mapping[str, float]]) -> str | None:
-        kinds: list[type] = [
-            CategoricalDistribution,
-            IntDistribution,
-            FloatDistribution,
-        ]  # likeliest first
-        for parent in sorted(
-            self._explained, key=lambda p: kinds.index(type(self.distributions[p]))
-        ):
+        """A rule on one earlier parameter that says which of the rows have this one."""
+        for parent in sorted(self._explained, key=self._rank_as_parent):
             present = {row.get(parent) for row in rows if name in row}
             absent = {row[parent] for row in rows if name not in row and parent in row}
             if None in present or present & absent:
@@ -65,6 +57,11 @@ class InferredSpace:
                 return f"{key} < {(max(used) + min(absent)) / 2!r}"
         return None
 
+    def _rank_as_parent(self, name: str) -> int:
+        """An `if` is likeliest to test a choice, and least likely to test a real number."""
+        kinds = CategoricalDistribution, IntDistribution, FloatDistribution
+        return kinds.index(type(self.distributions[name]))
+
     def explains(self, trial: FrozenTrial) -> bool:
         """Whether a complete trial has nothing that calls for another space."""
         for name, distribution in _searched(trial).items():
@@ -80,10 +77,12 @@ class InferredSpace:
         return dict(self.space.clean(self._middles | given))
 
     def values(self, setting: Mapping[str, Any]) -> dict[str, float]:
+        """The reverse of `setting`."""
         return {name: setting[key] for name, key in self._keys.items() if key in setting}
 
 
 def values_of(trial: FrozenTrial) -> dict[str, float]:
+    """A trial's parameters in Optuna's internal form."""
     return {name: d.to_internal_repr(trial.params[name]) for name, d in _searched(trial).items()}
 
 
@@ -106,6 +105,7 @@ def nearest(distribution: Any, value: float) -> float:
 
 
 def _hull(one: Any, other: Any) -> Any:
+    """The narrowest distribution that holds the values of both."""
     if one == other or isinstance(one, CategoricalDistribution):
         return one
     low, high = min(one.low, other.low), max(one.high, other.high)

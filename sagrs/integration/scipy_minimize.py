@@ -4,17 +4,10 @@ import inspect
 import warnings
 from collections.abc import Callable, Sequence
 from functools import wraps
-from numbers import Real
 from typing import Any
 
 import numpy as np
-from scipy.optimize import (
-    Bounds,
-    LinearConstraint,
-    NonlinearConstraint,
-    OptimizeResult,
-    OptimizeWarning,
-)
+from scipy.optimize import LinearConstraint, NonlinearConstraint, OptimizeResult, OptimizeWarning
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
@@ -22,6 +15,7 @@ from sagrs.loop.minimize import minimize
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.result import Result
 from sagrs.loop.stopping import Progress
+from sagrs.plugins.registry import as_pairs
 from sagrs.space import Space
 from sagrs.strategies.presets import SETTINGS
 
@@ -40,30 +34,34 @@ def scipy_method(
     callback: Callable[..., Any] | None = None,
     **options: Any,
 ) -> Result:
-    """Pass as `scipy.optimize.minimize(fun, x0, bounds=..., method=sagrs.scipy_method)`.
+    """A method for `scipy.optimize.minimize(fun, x0, bounds=..., method=sagrs.scipy_method)`.
 
-    `options` are those of `sagrs.minimize`. `maxfev`, `maxfun` and `maxiter` stand for `budget`,
-    and `catol` is how far an equality may be off. Any other gets a warning, as from scipy's own
-    methods. Constraints must be cheap: they are checked on many candidates.
+    Args:
+        fun, x0, args, callback: as for scipy. `x0` is tried first if it is allowed.
+        bounds: finite, for every variable.
+        constraints: any of scipy's kinds. They must be cheap: they are checked on many candidates.
+        options: those of `sagrs.minimize`. `maxfev`, `maxfun` and `maxiter` stand for `budget`,
+            and `catol` is how far an equality may be off. Any other gets a warning.
     """
-    limits = [limit for limit in _taken(options, _BUDGETS) if limit < np.inf]
-    target = next(iter(_taken(options, _TARGETS)), None)
-    tolerance = min(_taken(options, _TOLERANCES), default=EQUALITY_TOLERANCE)
+    limits = [limit for limit in _pop_all(options, _BUDGETS) if limit < np.inf]
+    target = next(iter(_pop_all(options, _TARGETS)), None)
+    tolerance = min(_pop_all(options, _TOLERANCES), default=EQUALITY_TOLERANCE)
     display = options.pop("disp", False)
     unused = {name: options.pop(name) for name in sorted(options.keys() - _our_options())}
     if names := [name for name, value in unused.items() if value is not None]:
         warnings.warn(f"sagrs does not use {', '.join(names)}", OptimizeWarning, stacklevel=3)
     if not isinstance(constraints, list | tuple):
         constraints = [constraints] if constraints else []
-    box = Space(_pairs(bounds, len(x0)))
+    if bounds is None:
+        raise InputError("sagrs needs finite bounds for every variable")
+    box = Space(as_pairs(bounds, len(x0)))
     space = Space(box, [_Constraint(constraint, tolerance) for constraint in constraints])
-    # scipy demands an x0, so it may be only a placeholder. It is tried if it is allowed.
     result = minimize(
         wraps(fun)(lambda x: fun(x, *args)) if args else fun,  # a study knows it by its name
         space,
         budget=int(min(limits)) if limits else None,
         target=target,
-        x0=x0 if space.holds([space.clean(x0)])[0] else None,
+        x0=x0 if space.holds([space.clean(x0)])[0] else None,  # it may be a placeholder
         callback=_adapted(callback) if callback else None,
         **options,
     )
@@ -80,21 +78,8 @@ def _our_options() -> set[str]:
     return set(SETTINGS).union(*keywords)
 
 
-def _taken(options: dict[str, Any], names: Sequence[str]) -> list[Any]:
+def _pop_all(options: dict[str, Any], names: Sequence[str]) -> list[Any]:
     return [value for name in names if (value := options.pop(name, None)) is not None]
-
-
-def _pairs(bounds: Any, count: int) -> list[Any]:
-    if bounds is None:
-        raise InputError("sagrs needs finite bounds for every variable")
-    if isinstance(bounds, Bounds):
-        bounds = np.column_stack(np.broadcast_arrays(bounds.lb, bounds.ub))
-    pairs = list(bounds)
-    if len(pairs) == 2 and all(isinstance(end, Real) for end in pairs):
-        pairs = [pairs]
-    if len(pairs) not in (1, count):
-        raise InputError(f"x0 has {count} values, but there are {len(pairs)} pairs of bounds")
-    return pairs * (count // len(pairs))
 
 
 class _Constraint:
@@ -118,10 +103,8 @@ class _Constraint:
         self._finite = np.isfinite(self._bounds)
 
     def margins(self, x: Array) -> Array:
-        gaps = (np.array(self._function(x.copy()), dtype=float).ravel() - self._bounds) * [
-            [-1],
-            [1],
-        ]
+        values = np.array(self._function(x.copy()), dtype=float).ravel()
+        gaps = np.array([self._bounds[0] - values, values - self._bounds[1]])
         return np.asarray(gaps[np.broadcast_to(self._finite, gaps.shape)], dtype=float)
 
     def __call__(self, x: Array) -> bool:
@@ -129,7 +112,7 @@ class _Constraint:
 
 
 def _adapted(callback: Callable[..., Any]) -> Callable[[Progress], None]:
-    """scipy passes the best point, or a result to a parameter called `intermediate_result`."""
+    """A scipy callback as ours. It gets the best point, or a result as `intermediate_result`."""
     wants_result = "intermediate_result" in inspect.signature(callback).parameters
 
     def report(progress: Progress) -> None:

@@ -19,14 +19,16 @@ from sagrs.outcome import Outcome
 
 
 class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
-    """Used like `RandomizedSearchCV`, with the same parameters, attributes and methods.
+    """A search that stands where `RandomizedSearchCV` does, with its attributes and methods.
 
     Args:
         param_distributions: for each parameter a sagrs variable, a list of options, or a
             distribution; or a list of such dicts.
-        n_iter: how many candidates to try. None is tried twice.
+        n_iter: how many candidates to try. No candidate is tried twice.
         batch_size: how many candidates to fit at once. `n_jobs` runs their folds in parallel.
         surrogate, policy, rules: as in `sagrs.minimize`.
+
+    The other arguments are scikit-learn's own.
 
     Attributes:
         result_: the search as a `sagrs.Result`, for `sagrs.report`.
@@ -130,12 +132,8 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
         first = str(next(iter(unfitted.values()))).strip().splitlines()[-1]
         message = f"{len(unfitted)} candidates could not be fitted. The first error: {first}"
         warnings.warn(message, FitFailedWarning, stacklevel=2)
-        scores = self._fits[0]["test_scores"]
-        score = (
-            dict.fromkeys(scores, self.error_score)
-            if isinstance(scores, dict)
-            else self.error_score
-        )
+        metrics, score = self._fits[0]["test_scores"], self.error_score
+        score = dict.fromkeys(metrics, score) if isinstance(metrics, dict) else score
         failure = dict.fromkeys(self._fits[0], 0.0) | {"test_scores": score, "train_scores": score}
         done = iter(self._fits)
         fits = [
@@ -147,7 +145,7 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
 
 
 class _SameFolds:
-    """A shuffling splitter would give each candidate other folds, and so other luck."""
+    """A splitter that repeats its first folds, so that all candidates are scored on the same."""
 
     def __init__(self, splitter: Any) -> None:
         self._splitter = splitter

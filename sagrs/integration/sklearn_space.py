@@ -20,7 +20,7 @@ FEWEST_ORDERED = 3
 
 
 class Parameters:
-    """A dict of distributions, or a list of such dicts, as `variables`.
+    """A dict of distributions, or a list of such dicts, as sagrs `variables`.
 
     A parameter that has other values in a later dict is another variable there: "C #2".
     """
@@ -66,13 +66,10 @@ def _variable(given: Any, rng: np.random.RandomState) -> Variable:
         return _distribution(given, rng)
     if isinstance(given, range) and len(given) > 1:
         return Integer(min(given[0], given[-1]), max(given[0], given[-1]), step=abs(given.step))
-    if (
-        hasattr(given, "__getitem__")
-        and np.iterable(given)
-        and not isinstance(given, str | Mapping)
-    ):
+    is_sequence = hasattr(given, "__getitem__") and not isinstance(given, str | Mapping)
+    if is_sequence and np.iterable(given):
         return _options(distinct(list(given)))
-    return Choice(given)
+    return Choice(given)  # which says what is wrong with it
 
 
 def _distribution(given: Any, rng: np.random.RandomState) -> Variable:
@@ -93,7 +90,7 @@ def _distribution(given: Any, rng: np.random.RandomState) -> Variable:
 
 
 def _options(options: Sequence[Any]) -> Variable:
-    """Numbers are put in order. A few other options, such as None for no limit, follow them."""
+    """A choice, which is ordered if it is mostly numbers. Others, such as None, come last."""
     numbers = sorted(filter(_is_number, options))
     others = [option for option in options if not _is_number(option)]
     if len(numbers) < FEWEST_ORDERED * (1 + len(others)) and len(options) <= MOST_OPTIONS:

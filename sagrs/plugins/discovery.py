@@ -17,13 +17,13 @@ GROUPS = {
     "policy": "sagrs.policies",
     "crossover": "sagrs.crossovers",
 }
-LIBRARIES = {"sagrs", "sagrs_plugins", "deap", "loky", "numpy", "pandas", "scipy", "sklearn"}
-LIBRARIES |= sys.stdlib_module_names
+_LIBRARIES = {"sagrs", "sagrs_plugins", "deap", "loky", "numpy", "pandas", "scipy", "sklearn"}
+_LIBRARIES |= sys.stdlib_module_names
 
 
 @cache
 def _scan() -> dict[str, list[EntryPoint]]:
-    """Reads every installed distribution's metadata, so it runs once a process."""
+    """The entry points by kind. It reads every distribution's metadata, so it runs only once."""
     found = entry_points()
     return {kind: list(found.select(group=group)) for kind, group in GROUPS.items()}
 
@@ -41,6 +41,7 @@ def source(entry: EntryPoint) -> str:
 
 
 def find(kind: str, name: str) -> Any:
+    """What a name stands for, imported. An unknown or ambiguous name is refused."""
     entries = installed(kind)
     first, colon, rest = name.partition(":")
     if colon and not rest.isidentifier() and any(entry.name == first for entry in entries):
@@ -77,7 +78,7 @@ def explain(error: BaseException) -> str:
 
 
 def _message(error: BaseException) -> str:
-    """Our own messages need no class name in front."""
+    """An error's text, after its class unless it is one of ours."""
     return str(error) if isinstance(error, SagrsError) else f"{type(error).__name__}: {error}"
 
 
@@ -88,7 +89,7 @@ def _place(error: BaseException) -> str | None:
     for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
         package = frame.f_globals.get("__name__", "").partition(".")[0]
         file = Path(frame.f_code.co_filename)
-        if package not in LIBRARIES and file.suffix == ".py":
+        if package not in _LIBRARIES and file.suffix == ".py":
             return f"{file.name}, line {line}"
     return None
 
@@ -111,11 +112,11 @@ def _from_users_code(name: str) -> Any:
 
 
 def _run_file(path: Path) -> dict[str, Any]:
-    """Like a script, the file sees its neighbours, and its functions reach workers by value."""
+    """The file's globals. Like a script, it can import its neighbours."""
     if not path.is_file():
         raise InputError("there is no such file")
     _search_also(path.resolve().parent)
-    return runpy.run_path(str(path))
+    return runpy.run_path(str(path))  # not a module, so its functions reach workers by value
 
 
 def _import(module_name: str) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from sagrs.plugins.registry import ARGUMENTS
 
 @dataclass
 class Description:
+    """What `sagrs plugins` shows of one plugin."""
+
     kind: str
     name: str
     source: str  # the distribution and its version

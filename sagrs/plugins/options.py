@@ -35,7 +35,7 @@ def parse(spec: str) -> tuple[str, dict[str, Any]]:
 def _value(text: str) -> Any:
     try:
         return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except (ValueError, SyntaxError, TypeError):
         return _WORDS.get(text.lower(), text)
 
 

@@ -1,10 +1,11 @@
 """Turn whatever a user gave for a plugin into an object that is ready to use."""
 
 import inspect
-from collections.abc import Callable, Sized
+from collections.abc import Callable, Iterator, Sized
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 from typing import Any, SupportsIndex
 
 from sagrs.errors import InputError, PluginError
@@ -18,17 +19,20 @@ ARGUMENTS = {"objective": ["x"], "crossover": ["parent", "partner"]}
 
 
 def load_plugin(kind: str, spec: Any, /, **options: Any) -> Any:
-    """A surrogate, objective, policy or crossover, ready to use.
+    """A plugin, ready to use.
 
-    `spec` is an installed name, "module:attribute" or "file.py:attribute", with any options after
-    commas ("rbf,centres=20"); or a class; or a ready object. Its options win over `options`.
+    Args:
+        kind: "surrogate", "objective", "policy" or "crossover".
+        spec: an installed name, "module:attribute" or "file.py:attribute", with any options after
+            commas ("rbf,centres=20"); or a class; or a ready object.
+        options: the plugin's own. Those in `spec` win over them.
     """
     label, target, given = _resolve(kind, spec)
     return _build(kind, label, target, options | given)
 
 
 def accepted(kind: str, spec: Any, offered: dict[str, Any]) -> dict[str, Any]:
-    """Those of the options that a plugin takes, with those values, if it is given by name."""
+    """Those of the `offered` options that a plugin takes. One not given by name takes none."""
     if not offered or not isinstance(spec, str):
         return {}
     label, target, _ = _resolve(kind, spec)
@@ -45,8 +49,12 @@ def load_objective(
 ) -> Objective:
     """An objective with its space. A class is passed `dim`, `bounds` and `seed` if it takes them.
 
-    `bounds` is any space, and replaces the objective's own; a plain function needs it.
-    A single (low, high) pair stands for each of `dim` variables.
+    Args:
+        spec: as for `load_plugin`, or a plain function.
+        dim: the number of variables.
+        bounds: any space, in place of the objective's own; a plain function needs it. A single
+            (low, high) pair stands for each of `dim` variables.
+        seed: for the objective's own randomness, such as its noise.
     """
     label, target, options = _resolve("objective", spec)
     dim, bounds = options.pop("dim", dim), options.pop("bounds", bounds)
@@ -85,20 +93,22 @@ class Bounded:
 
 
 def as_pairs(bounds: Any, dim: int | None) -> Any:
-    """One pair for each variable. Spaces of other forms pass through."""
+    """Bounds as a (low, high) pair for each of `dim` variables. Other spaces pass through."""
     match bounds:
         case object(lb=low, ub=high):  # scipy's Bounds
             return as_pairs(list(zip(low, high, strict=True)), dim)
         case object(tolist=as_list):  # an array
             return as_pairs(as_list(), dim)
-        case [int() | float(), int() | float()]:
+        case [Real(), Real()]:
             return [tuple(bounds)] * (dim or 2)
         case [pair]:
             return [pair] * (dim or 1)
         case [*_] | {} if dim not in (None, len(bounds)):
-            raise InputError(f"dim is {dim}, but there are bounds for {len(bounds)} variables")
+            raise InputError(f"there are {dim} variables, but bounds for {len(bounds)}")
         case [*pairs]:
             return pairs
+        case Iterator():  # as from zip(lows, highs)
+            return as_pairs(list(bounds), dim)
     return bounds
 
 

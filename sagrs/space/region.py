@@ -27,7 +27,7 @@ class Region(UnitBox):
     rules: list[AnyRule]
 
     def __init__(self, variables: Any, rules: AnyRule | Iterable[AnyRule] = ()):
-        self.rules = [rules] if isinstance(rules, str) or callable(rules) else list(rules or ())
+        self.rules = as_rules(rules)
         if not all(isinstance(rule, str) or callable(rule) for rule in self.rules):
             raise InputError(f"a rule is a text or a function; the rules given are {self.rules}")
         if isinstance(variables, Region):
@@ -121,6 +121,13 @@ class Region(UnitBox):
             within = list(itertools.compress(settings, inside))
             inside[inside] = [not _violation(function, x) for x in within]
         return inside
+
+
+def as_rules(rules: Any) -> list[AnyRule]:
+    """None, one rule or several, as a list."""
+    if isinstance(rules, str) or not np.iterable(rules):
+        return [] if rules is None else [rules]
+    return list(rules)
 
 
 def _violation(function: Callable[[Setting], Any], x: Setting) -> float:

@@ -51,6 +51,7 @@ def is_missing(text: str) -> bool:
 
 
 def is_number(text: str) -> bool:
+    """Whether a cell can stand in a column of numbers, as a missing one can."""
     return is_missing(text) or bool(_readings(text))
 
 
@@ -61,7 +62,10 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
 
 
 def parse_numbers(texts: Sequence[str], usual_marks: set[str]) -> Array:
-    """A column's numbers. Its other cells settle 1,234 or 1.234; failing that, the usual marks."""
+    """A column's numbers, with NaN for a missing one.
+
+    Whether 1,234 is a fraction is decided by the column's other cells, or else by `usual_marks`.
+    """
     if usual_marks == {"."}:
         try:
             return np.array([text or "nan" for text in texts], dtype=float)
@@ -98,7 +102,7 @@ def _number(text: str, marks: set[str], usual_marks: set[str]) -> float:
         raise BadCell(text, "is not a number")
     if len(values) == 1:
         return values.pop()
-    # Other columns may vouch for a decimal mark, but never turn one into a thousands mark.
+    # Other columns can show that a mark is decimal, but not that it groups thousands.
     likely = marks or {mark for mark in usual_marks if mark in text}
     if len(likely) == 1:
         return readings[min(likely)]

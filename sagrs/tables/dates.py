@@ -17,7 +17,7 @@ _HAS_YEAR = r"(?<![\d.,])\d{4}(?!\d)|[.,]\d{4}\s*$|\d[./ -]\w+[./ -]\d\d|[^\W\d]
 
 
 def numbers_as_times(numbers: Array) -> Array:
-    """Years, spreadsheet day numbers, 20240131 or Unix times, by the range of the whole column."""
+    """Times from years, spreadsheet day numbers, 20240131 or Unix times, told by their range."""
     known = numbers[np.isfinite(numbers)]
     low, high = (known.min(), known.max()) if known.size else (0, 0)
     if high < 3000:
@@ -34,6 +34,7 @@ def numbers_as_times(numbers: Array) -> Array:
 
 
 def parse_times(texts: Sequence[str]) -> Array:
+    """Times from dates as text, with NaN for a missing one. An ambiguous date is refused."""
     cells = pd.Series(texts, dtype=object)
     times = _seconds(cells.where(cells.str.match(r"\d{4}")), format="ISO8601")
     rest = cells[np.isnan(times)]

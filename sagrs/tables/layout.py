@@ -22,7 +22,10 @@ class Layout:
 
 
 def find_layout(start: str, expected: Iterable[str], separators: Iterable[str]) -> Layout:
-    """The header is the row with the most expected names, or else the first full row."""
+    """The layout, with one of `separators`, that best fits the `start` of a file.
+
+    The header is the row with the most `expected` names, or else the first full row.
+    """
     keys = {name_key(name) for name in expected}
 
     def matches(row: list[str]) -> int:
@@ -31,8 +34,8 @@ def find_layout(start: str, expected: Iterable[str], separators: Iterable[str]) 
     def layout(separator: str) -> Layout:
         reader = csv.reader(StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
         rows = [[unescape(cell) for cell in row] for row in islice(reader, ROWS_SEARCHED)]
-        usual = mode([_reach(row) for row in rows if any(row)] or [0])
-        candidates = [row for row in rows if _reach(row) >= usual and not _is_comment(row)]
+        usual = mode([_filled_width(row) for row in rows if any(row)] or [0])
+        candidates = [row for row in rows if _filled_width(row) >= usual and not _is_comment(row)]
         header = max([*candidates[:1], *rows], key=matches, default=[])
         skipped = rows.index(header) + 1 if rows else 0
         return Layout(separator, header, skipped, rows[skipped:])
@@ -45,7 +48,7 @@ def find_layout(start: str, expected: Iterable[str], separators: Iterable[str]) 
     return max(map(layout, separators), key=merit)
 
 
-def _reach(row: list[str]) -> int:
+def _filled_width(row: list[str]) -> int:
     """The row's width without the empty cells at its end."""
     return max((place for place, cell in enumerate(row, 1) if cell), default=0)
 

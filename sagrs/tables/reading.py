@@ -44,6 +44,7 @@ def read_table(
         numeric: columns whose spelling need not be kept, such as timestamps. Naming them saves
             time and memory when they hold millions of different numbers.
         name: what errors call the file.
+        encoding: for a fixed format that is not UTF-8.
         separator: found from the first rows if not given.
         columns: the names, for a fixed format that has a `separator`, no header and no quoting.
     """
@@ -80,7 +81,7 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _sheet(workbook: bytes, expect: Sequence[str], name: str) -> str:
-    """The sheet that has the most expected names. One of a single column counts as notes."""
+    """As CSV, the sheet with the most expected names. One of a single column counts as notes."""
     from sagrs.tables.workbooks import read_sheets
 
     sheets = read_sheets(workbook, name)
@@ -148,6 +149,7 @@ def _parse(
 
 
 def _whole(layout: Layout, place: int) -> bool:
+    """Whether a column's first cells are all plain digits."""
     return all(row[place].isdigit() for row in layout.sample if any(row[place : place + 1]))
 
 

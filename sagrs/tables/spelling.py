@@ -11,6 +11,7 @@ from sagrs.tables.cells import BadCell, parse_numbers
 
 
 def read_number(text: str, decimal_marks: set[str] | None = None) -> float:
+    """One number, by the rules for a table's cells. It is NaN for "" or "n/a"."""
     try:
         return float(parse_numbers([text], decimal_marks or {"."})[0])
     except BadCell as bad:
@@ -24,9 +25,8 @@ def matcher(
 
     def number(cell: Any) -> float:
         with suppress(InputError):
-            return (
-                float(cell) if type(cell) in (int, float) else read_number(str(cell), decimal_marks)
-            )
+            is_text = type(cell) not in (int, float)
+            return read_number(str(cell), decimal_marks) if is_text else float(cell)
         return math.nan
 
     # From strict to loose. A spreadsheet may change the case, turn 007 into 7, or round.

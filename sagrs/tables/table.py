@@ -28,7 +28,10 @@ class Coded:
 
 @dataclass(frozen=True, repr=False)
 class Table:
-    """Column names are matched exactly, or else whatever their case, spaces and underscores."""
+    """A table's columns, to be read as text, numbers or times.
+
+    Column names are matched exactly, or else whatever their case, spaces and underscores.
+    """
 
     name: str
     rows: Indices  # each row's number, as a spreadsheet shows it
@@ -65,6 +68,7 @@ class Table:
         return None
 
     def require(self, *names: str) -> str:
+        """As `find`, but it is an error if there is no such column."""
         if (column := self.find(*names)) is None:
             raise InputError(
                 f"{self.name} has no column {' or '.join(map(repr, names))}; "
@@ -86,7 +90,7 @@ class Table:
         return [texts[code] for code in codes.tolist()]
 
     def numbers(self, column: str) -> Array:
-        """NaN for an empty cell or n/a."""
+        """The cells as numbers, with NaN for an empty cell or n/a."""
         return self._parse(column, lambda texts: parse_numbers(texts, self.decimal_marks))
 
     def unit(self, column: str) -> str:

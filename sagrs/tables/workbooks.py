@@ -75,7 +75,7 @@ def _rows(sheet: Any, results: Any, name: str) -> Iterator[list[Any]]:
 
 
 def _unmerged(sheet: Any, given: Iterable[list[Any]]) -> list[list[Any]]:
-    """A cell that is merged over several rows is in each of them, though only the first has it."""
+    """The rows, with a cell that is merged over several of them repeated in each."""
     rows = list(given)
     with sheet._get_source() as source:  # openpyxl's streaming reader passes over them
         spans = _MERGED.findall(source.read())
@@ -89,7 +89,7 @@ def _unmerged(sheet: Any, given: Iterable[list[Any]]) -> list[list[Any]]:
 
 
 def _shown(cell: Any) -> str | float:
-    """A cell's text, or a fraction as itself, with all its digits."""
+    """A cell's text as the sheet shows it; or a number that is not whole, as itself."""
     value = cell.value
     if value is None or isinstance(value, str):
         return escape(_CONTROL.sub(lambda code: chr(int(code[1], 16)), value or "").strip())

@@ -6,16 +6,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sagrs import Array, InputError
-from sagrs_plugins.objectives.noise import Noise
+from sagrs_plugins.objectives.noise import NoisyObjective
 
 
-class Benchmark:
+class Benchmark(NoisyObjective):
     """A DEAP benchmark function in `dim` variables."""
 
     function: ClassVar[Callable[[list[float]], tuple[float]]]
     box: ClassVar[tuple[float, float]]
     minimiser: ClassVar[float | tuple[float, ...]] = 0.0  # in each variable
-    domain: ClassVar[tuple[float, float]] = (-np.inf, np.inf)  # where no value is below that one
+    domain: ClassVar[tuple[float, float]] = (-np.inf, np.inf)  # in which that is the least
     dims: ClassVar[tuple[int, float]] = (1, np.inf)
 
     def __init__(
@@ -39,14 +39,9 @@ class Benchmark:
         self.optimum = 0.0 if self._has_known_optimum(box) else None
         if shift and self.optimum is None:
             raise InputError(f"a shift of {shift} loses the optimum; try a smaller one")
-        self.noisy = noise > 0
-        self._noise = Noise(noise, seed)
-
-    def __call__(self, x: Array) -> float:
-        return self.true_value(x) + self._noise()
+        super().__init__(noise, seed)
 
     def true_value(self, x: Array) -> float:
-        """The value without noise."""
         return float(type(self).function(np.asarray(x, dtype=float).tolist())[0])
 
     def _has_known_optimum(self, box: Array) -> bool:

@@ -9,10 +9,10 @@ from deap import benchmarks
 
 from sagrs import Array
 from sagrs_plugins.objectives.benchmark import require_within
-from sagrs_plugins.objectives.noise import Noise
+from sagrs_plugins.objectives.noise import NoisyObjective
 
 
-class FrontBenchmark:
+class FrontBenchmark(NoisyObjective):
     """A DEAP benchmark with two objectives, in `dim` variables."""
 
     function: ClassVar[Callable[..., Sequence[float]]]
@@ -25,15 +25,10 @@ class FrontBenchmark:
         """
         require_within("dim", dim, 2)
         self.space, self.objectives = self._bounds(dim), ["min", "min"]
-        self.noisy = noise > 0
-        self._noise, self._function = Noise(noise, seed), type(self).function
-
-    def __call__(self, x: Array) -> tuple[float, ...]:
-        return tuple(value + self._noise() for value in self.true_value(x))
+        super().__init__(noise, seed)
 
     def true_value(self, x: Array) -> tuple[float, ...]:
-        """The values without noise."""
-        return tuple(map(float, self._function(np.asarray(x, dtype=float).tolist())))
+        return tuple(map(float, type(self).function(np.asarray(x, dtype=float).tolist())))
 
     def _bounds(self, dim: int) -> list[tuple[float, float]]:
         return [self.box] * dim
@@ -103,7 +98,7 @@ class DTLZ(FrontBenchmark):
 
     def true_value(self, x: Array) -> tuple[float, ...]:
         genes = np.asarray(x, dtype=float).tolist()
-        return tuple(map(float, self._function(genes, len(self.objectives))))
+        return tuple(map(float, type(self).function(genes, len(self.objectives))))
 
 
 class DTLZ1(DTLZ):

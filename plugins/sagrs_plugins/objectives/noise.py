@@ -1,10 +1,28 @@
 """Measurement noise for benchmark objectives."""
 
+from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 
-from sagrs import InputError
+from sagrs import Array, InputError
+
+
+class NoisyObjective(ABC):
+    """An objective that adds independent noise to each value that `true_value` gives."""
+
+    def __init__(self, noise: float, seed: int | None) -> None:
+        self.noisy, self._noise = noise > 0, Noise(noise, seed)
+
+    def __call__(self, x: Array) -> Any:
+        value = self.true_value(x)
+        if isinstance(value, tuple):
+            return tuple(each + self._noise() for each in value)
+        return value + self._noise()
+
+    @abstractmethod
+    def true_value(self, x: Array) -> Any:
+        """The value, or the tuple of values, without noise."""
 
 
 class Noise:

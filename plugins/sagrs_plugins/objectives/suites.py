@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from sagrs import Array, InputError, PluginError
-from sagrs_plugins.objectives.noise import Noise
+from sagrs_plugins.objectives.benchmark import require_within
+from sagrs_plugins.objectives.noise import NoisyObjective
 
 
-class _Suite:
+class _Suite(NoisyObjective):
     def __init__(
         self, suite: str, function: int, instance: int, dim: int, noise: float, seed: int | None
     ) -> None:
@@ -18,14 +19,9 @@ class _Suite:
         problem = _problem(*self._key)
         self.space = list(zip(problem.bounds.lb.tolist(), problem.bounds.ub.tolist(), strict=True))
         self.optimum = float(problem.optimum.y)
-        self.noisy = noise > 0
-        self._noise = Noise(noise, seed)
-
-    def __call__(self, x: Array) -> float:
-        return self.true_value(x) + self._noise()
+        super().__init__(noise, seed)
 
     def true_value(self, x: Array) -> float:
-        """The value without noise."""
         return float(_problem(*self._key)(np.asarray(x, dtype=float)))
 
 
@@ -48,10 +44,8 @@ class BBOB(_Suite):
     ) -> None:
         if not 1 <= function <= 24:
             raise InputError(f"function must be 1 to 24, not {function}")
-        if instance < 1:
-            raise InputError(f"instance must be at least 1, not {instance}")
-        if dim < 2:
-            raise InputError(f"dim must be at least 2, not {dim}")
+        require_within("instance", instance, 1)
+        require_within("dim", dim, 2)
         super().__init__("BBOB", function, instance, dim, noise, seed)
 
 

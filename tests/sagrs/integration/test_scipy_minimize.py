@@ -77,7 +77,7 @@ def test_both_kinds_of_callback():
     [
         ({"bounds": None}, "bounds"),
         ({"bounds": [(0, 1), (0, None)]}, "x1"),
-        ({"bounds": [(0, 1)] * 3}, "3 pairs"),
+        ({"bounds": [(0, 1)] * 3}, "2 variables, but bounds for 3"),
         ({"constraints": {"type": "less", "fun": sum}}, "none of scipy's"),
     ],
 )

@@ -156,7 +156,7 @@ def test_a_spec_can_bring_the_bounds_of_a_plain_function():
 def test_an_objective_that_cannot_run_is_refused():
     with pytest.raises(InputError, match="needs bounds"):
         load_objective(lambda x: 0)
-    with pytest.raises(InputError, match="dim is 3, but there are bounds for 2"):
+    with pytest.raises(InputError, match="there are 3 variables, but bounds for 2"):
         load_objective("ackley", 3, [(0, 1), (0, 2)])
     with pytest.raises(InputError, match=r"dim is 3, but .* has 2 variables"):
         load_objective(load_objective("ackley"), dim=3)
@@ -177,3 +177,8 @@ def test_loading_one_plugin_imports_no_other():
         "print({'sklearn', 'ioh', 'sagrs_plugins.objectives'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("bounds", [tuple(np.array([0, 4])), zip([0] * 3, [4] * 3, strict=True)])
+def test_bounds_may_be_numpy_numbers_or_an_iterator(bounds):
+    assert load_objective(sum, dim=3, bounds=bounds).space == [(0, 4)] * 3

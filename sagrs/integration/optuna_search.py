@@ -1,4 +1,4 @@
-"""An Optuna study, mirrored in an Optimizer."""
+"""The search behind `OptunaSampler`: an Optimizer that is kept up to date with a study."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,12 +11,17 @@ from sagrs.outcome import Outcome
 from sagrs.trial import Setting, Trial
 
 
-class Mirror:
-    """Tells each of Optuna's trials once, and starts again only when one changes the space."""
+class StudySearch:
+    """Tells an Optimizer each of Optuna's trials once, and starts anew if one changes the space.
+
+    Attributes:
+        inferred: the space, as far as the trials show it.
+        suggested: the values that were suggested, by Optuna's trial number.
+    """
 
     def __init__(self, directions: Sequence[Any], options: Mapping[str, Any]):
         self._options = {**options, "objectives": [d.name.lower() for d in directions]}
-        self.suggested: dict[int, dict[str, float]] = {}  # by Optuna's trial number
+        self.suggested: dict[int, dict[str, float]] = {}
         self._start([])
 
     def _start(self, trials: Sequence[FrozenTrial]) -> None:
@@ -32,18 +37,18 @@ class Mirror:
 
     def update(self, trials: Sequence[FrozenTrial]) -> None:
         """Catch up with all of the study's trials, which are in the order of their numbers."""
-        if not all(map(self._fits, self._news(trials))):
+        if not all(map(self._fits_the_space, self._unseen(trials))):
             self._start(trials)
-        news, self._count = self._news(trials), len(trials)
-        self._unfinished = [trial.number for trial in news if not trial.state.is_finished()]
-        for trial in news:
+        unseen, self._count = self._unseen(trials), len(trials)
+        self._unfinished = [trial.number for trial in unseen if not trial.state.is_finished()]
+        for trial in unseen:
             if trial.state.is_finished():
                 self._tell(trial)
             elif trial.number not in self._pending:
                 self._expect(trial)
 
     def _expect(self, trial: FrozenTrial) -> None:
-        """Keep away from a trial that is under way in another process, or in an earlier space."""
+        """Hold a trial that is under way elsewhere as pending, so that the search avoids it."""
         setting = self.inferred.setting(values := self._values(trial))
         if values and self.inferred.values(setting).keys() <= values.keys():
             self._pending[trial.number] = self._optimizer.expect(setting)
@@ -56,16 +61,17 @@ class Mirror:
             self._pending[number], self.suggested[number] = trial, self.inferred.values(trial.x)
         return self.suggested.get(number, {})
 
-    def _news(self, trials: Sequence[FrozenTrial]) -> list[FrozenTrial]:
+    def _unseen(self, trials: Sequence[FrozenTrial]) -> list[FrozenTrial]:
+        """The trials that are new, or were unfinished, since the last update."""
         return [*(trials[number] for number in self._unfinished), *trials[self._count :]]
 
-    def _fits(self, trial: FrozenTrial) -> bool:
+    def _fits_the_space(self, trial: FrozenTrial) -> bool:
         if trial.state == TrialState.COMPLETE:
             known = _constraints(trial).keys() <= set(self._constraints)
             return self._from_complete and known and self.inferred.explains(trial)
-        return (
-            trial.state != TrialState.PRUNED or self._from_complete or self.inferred.explains(trial)
-        )
+        if trial.state == TrialState.PRUNED and not self._from_complete:
+            return self.inferred.explains(trial)
+        return True
 
     def _values(self, trial: FrozenTrial) -> dict[str, float]:
         """What the trial used. A suggestion stands for the nearest value in a narrower range."""
