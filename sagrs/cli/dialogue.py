@@ -38,6 +38,7 @@ class Dialogue:
             if reply is None or reply.lower() in ("q", "quit", "exit"):
                 return
             try:
+                self._controller.refresh()  # another window may have answered meanwhile
                 picked = self._act(reply, item, picked)
             except InputError as error:
                 click.secho(f"  {error}", fg="red")
@@ -56,7 +57,7 @@ class Dialogue:
         """Do as they typed, and return the item to show in place of the next question, if any."""
         command, _, rest = reply.lower().partition(" ")
         match command:
-            case "u" | "undo":
+            case "u" | "undo" if not rest:
                 return self._undo() or picked
             case text if text.startswith("/"):
                 return self._choose(self._controller.search(reply[1:])) or picked
@@ -64,7 +65,7 @@ class Dialogue:
                 self._printer.print_recommendations(*_filters(rest))
             case "r":
                 self._printer.print_ratings(rest)
-            case "t":
+            case "t" if not rest:
                 self._printer.print_taste()
             case "?" | "h" | "help":
                 self._print_keys()
@@ -72,6 +73,8 @@ class Dialogue:
                 return None
             case _ if item:
                 said = self._said(reply.lower())
+                if said == "dismissed" and item.rating is not None:
+                    raise InputError("it is rated, so it is not on the list; x removes the rating")
                 self._controller.answer(item.id, said, item.version, self._window)
                 return None
         return picked

@@ -24,6 +24,8 @@ def year_range(text: str) -> Years:
     if not re.fullmatch(r"\d{1,4}(-\d{0,4})?|-\d{1,4}", text):
         raise InputError(f"years are given as 1994, 1990-1999, 1990- or -1999, not {text!r}")
     ends = [int(year) if year else None for year in text.split("-")]
+    if (first := ends[0]) and (last := ends[-1]) and first > last:
+        raise InputError(f"the years {text} run backwards; write them like 1990-1999")
     return ends[0], ends[-1]
 
 

@@ -51,7 +51,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     help="Add your export from Letterboxd, IMDb, MovieLens or Goodreads, or a table of your own.",
 )
 @click.option("--reimport", is_flag=True, help="Import even what you have changed or undone since.")
-@click.option("--export", type=FILE, help="Write your ratings as CSV, and ask nothing.")
+@click.option("--export", type=FILE, help="Write your ratings as CSV or .xlsx; ask nothing.")
 @click.option(
     "--user", metavar="ID", help="Start as this user in the data. Kept only with --saved."
 )
@@ -94,6 +94,8 @@ def recommend(
         raise click.UsageError("--web cannot go with --list, --json or --export")
     if not web and (port is not None or no_browser):
         raise click.UsageError("--port and --no-browser need --web")
+    if reimport and not imported:
+        raise click.UsageError("--reimport needs --import FILE")
     if web and (tags or years):
         raise click.UsageError("the page has its own filters; leave out --tag and --years")
 
@@ -108,7 +110,7 @@ def recommend(
     with logging_as_notes():
         recommender = Recommender.from_path(source, surrogate, ratings=ratings, scale=scale)
     dataset = recommender.dataset
-    dataset.catalogue.select(tags, span)  # a bad filter is refused before anything is saved
+    dataset.catalogue.select(tags)  # a misspelt tag is refused before anything is saved
     existing = None if user is None else dataset.ratings_of(user)
     files = [recommender.read_ratings(file) for file in imported]
     if saved is None and user is None:

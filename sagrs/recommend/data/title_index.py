@@ -18,11 +18,12 @@ _WORD, _WORD_PREFIX, _WORD_MISSPELT, _WORD_PREFIX_MISSPELT = 1.0, 0.8, 0.5, 0.4
 _TITLE, _TITLE_PART, _TITLE_PREFIX, _TITLE_MISSPELT, _INSIDE_TITLE = 2.0, 1.5, 0.8, 0.7, 0.6
 _WITH_YEAR = 1.1  # a factor, for a title followed by its year
 _MOST_WORDS = 12  # of a query; each costs a pass over the items
+_JOINER = re.compile(r"[-.*](?=\w)")  # Spider-Man and E.T. are indexed as one word too
 _TYPED_YEAR = re.compile(r"(.+?)[\s,(]+(\d{4})\)?")
 
 
 class TitleIndex:
-    """Finds rows by title, whatever its case, accents, punctuation, articles, numerals or typos.
+    """Finds rows by title, through case, accents, punctuation, articles, short forms and typos.
 
     Args:
         names: each item's main title, and then its other titles.
@@ -41,7 +42,8 @@ class TitleIndex:
             for key in set(part_keys(own[0])):
                 self._by_part[key].append(row)
             text = " ".join([*own, extra])
-            every = words(text) + (words(text.replace("-", "")) if "-" in text else [])
+            joined = _JOINER.sub("", text)
+            every = words(text) + (words(joined) if joined != text else [])
             for word in {*every, *map(canonical, every)}:
                 by_word[word].append(row)
         self._words, self._keys = sorted(by_word), sorted(self._by_key, key=len)

@@ -12,17 +12,25 @@ _ARTICLES = "The|An?|L'|L[aeo]s?|Il|I|Gli|El|Une?|Un[ao]|Der|Die|Das|Eine?|De[nt
 _TRAILING_ARTICLE = re.compile(rf"(.+?), ({_ARTICLES})(:.*)?", re.IGNORECASE)
 _YEAR = re.compile(r"(.+?)\s*\((\d{4})(?:[-–]\d*)?\)")
 _BRACKETS = re.compile(r"(.+?)\s*\((?:a\.?k\.?a\.? )?((?:[^()]|\([^()]*\))+)\)")
-_SUBTITLE = re.compile(r"[:;]\s|\s[-–—]\s|,? or,? (?=[A-Z(])")
+_SUBTITLE = re.compile(r"[:;]\s|\s[-–—]\s|,? or[,:]? (?=[A-Z(])")
 _CREDIT = re.compile(r"^(?!The )\S+ \S+['’]s? (?=[A-Z])")  # as in Monty Python's Life of Brian
 _WORD = re.compile(r"[a-z0-9]+[+#]*")  # C, C++ and C# are three titles
-_NUMERALS = {
-    word: str(step * place)
-    for step, numerals in (
-        (1, "one two three four five six seven eight nine ten eleven twelve thirteen"),
-        (1, "i ii iii iv v vi vii viii ix x xi xii xiii"),
-        (10, "ten twenty thirty forty fifty sixty seventy eighty ninety"),
-    )
-    for place, word in enumerate(numerals.split(), 1)
+
+_UNITS = "one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ROMAN = "i ii iii iv v vi vii viii ix x xi xii xiii"
+_SHORT_FORMS = """
+    1st=first 2nd=second 3rd=third 4th=fourth 5th=fifth 6th=sixth 7th=seventh 8th=eighth 9th=ninth
+    10th=tenth 11th=eleventh 12th=twelfth 13th=thirteenth 20th=twentieth bros=brothers capt=captain
+    dr=doctor inc=incorporated jr=junior lt=lieutenant mr=mister mrs=missus mt=mount prof=professor
+    sgt=sergeant st=saint vs=versus"""
+_CANONICAL = {
+    **{word: str(number) for number, word in enumerate(f"{_UNITS} {_TEENS}".split(), 1)},
+    **{word: str(10 * number) for number, word in enumerate(_TENS.split(), 2)},
+    **{word: str(number) for number, word in enumerate(_ROMAN.split(), 1)},
+    # The long form is indexed, so that its first letters, or a typo in it, find the short one.
+    **dict(pair.split("=") for pair in _SHORT_FORMS.split()),
 }
 
 
@@ -51,8 +59,8 @@ def words(text: str) -> list[str]:
 
 
 def canonical(word: str) -> str:
-    """The one form of a word that has several: '2' for 'two' and 'ii'."""
-    return _NUMERALS.get(word, word)
+    """The one form of a word that has several: '2' for 'two' and 'ii', 'doctor' for 'dr'."""
+    return _CANONICAL.get(word, word)
 
 
 def strict_key(name: str) -> str:

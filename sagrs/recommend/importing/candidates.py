@@ -19,7 +19,7 @@ REJECTED = DOUBTFUL + 1
 
 # The penalties of a title,
 _OTHER_TITLE = 1  # one of the item's other titles
-_OTHER_FORM = 2  # the same but for articles or the form of a numeral
+_OTHER_FORM = 2  # the same but for articles, or the form of a numeral or an abbreviation
 _VARIANT = 3  # a subtitle more or less, or another country's spelling
 _UNLIKE = 4  # as of a sequel or a typo; also of any other fact that suggests another work
 # and those that are added to it.

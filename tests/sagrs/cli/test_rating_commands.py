@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from urllib.request import Request, urlopen
 
@@ -8,6 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 from sagrs.cli.main import main
+from sagrs.recommend import load
+from sagrs.recommend.app.merging import merge
+from sagrs.recommend.app.store import AnswerStore
 
 
 @pytest.fixture(autouse=True)
@@ -120,6 +124,7 @@ def test_preferences_default_to_your_own_ratings():
         ("recommend example --saved a.db --export a.db", "database"),
         ("recommend example --list --tag Horor", "did you mean 'Horror'"),
         ("recommend example --list --years 90s", "years are given as"),
+        ("recommend example --list --years 1999-1990", "run backwards"),
         ("recommend example --import absent.csv", "cannot read absent.csv"),
         ("recommend example --import absent.zip", "cannot unpack absent.zip"),
     ],
@@ -133,6 +138,28 @@ def test_enter_keeps_a_rating_that_was_only_looked_at():
     assert saved() == {"1": 5}
     sagrs("recommend example", "/odyssey\nx\n")
     assert saved() == {}
+
+
+@pytest.mark.parametrize("slip", ["/odyssey\nd\n", "u turn\n"])
+def test_a_dismissal_or_a_title_typed_without_its_slash_costs_no_rating(slip):
+    sagrs("recommend example", "/odyssey\n5\n" + slip)
+    assert saved() == {"1": 5}
+
+
+def test_the_terminal_shows_what_another_window_has_rated_meanwhile(monkeypatch):
+    replies = iter(["r", "q"])
+
+    def rate_elsewhere_first(prompt):
+        with closing(AnswerStore(load("example"), "shared.db")) as store:
+            merge(store, {"6": 5}, "page")
+        return next(replies)
+
+    monkeypatch.setattr("sagrs.cli.dialogue._read", rate_elsewhere_first)
+    assert "Your ratings\n     5  Alien (1979)" in sagrs("recommend example --saved shared.db")
+
+
+def test_reimport_without_a_file_is_refused():
+    assert "needs --import" in sagrs("recommend example --reimport --list", code=2)
 
 
 def test_an_export_replaces_only_an_earlier_export_of_the_same_ratings():

@@ -145,6 +145,15 @@ def test_undo_takes_back_one_answer_at_a_time(camps):
     assert not {first, second} & set(session.suggest(200))
 
 
+def test_undoing_a_change_restores_the_age_of_the_earlier_rating(camps):
+    ratings = {"0": 5, "1": 1, "2": None, "3": 2}
+    session, untouched = camps.session(1, ratings), camps.session(1, ratings)
+    session.rate("0", 1), session.undo()
+    assert list(session.answers.items()) == list(ratings.items())
+    assert session.predict(["9"]) == untouched.predict(["9"])
+    assert [session.undo() for _ in range(5)] == ["3", "2", "1", "0", None]
+
+
 def test_a_forgotten_item_may_be_suggested_again(camps):
     session = camps.session(seed=1, ratings={"5": 5, "6": None})
     session.forget("5")

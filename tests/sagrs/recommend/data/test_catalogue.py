@@ -1,5 +1,6 @@
 """Searching, filtering and naming a catalogue's items."""
 
+import numpy as np
 import pytest
 
 from sagrs import InputError
@@ -31,6 +32,15 @@ ITEMS = [
     ("2001: A Space Odyssey (1968)", "", ""),
     ("Poems", "Anon", ""),
     ("Poems", "Anon", ""),
+    ("Dr. Strangelove or: How I Learned to Stop Worrying (1964)", "", ""),
+    ("Doctor Strange (2016)", "", ""),
+    ("St. Elmo's Fire (1985)", "", ""),
+    ("Blues Brothers, The (1980)", "", ""),
+    ("Kramer vs. Kramer (1979)", "", ""),
+    ("Friday the 13th (1980)", "", ""),
+    ("Third Man, The (1949)", "", ""),
+    ("Sixteen Candles (1984)", "", ""),
+    ("E.T. the Extra-Terrestrial (1982)", "", ""),
 ]
 
 
@@ -71,6 +81,16 @@ def catalogue(tmp_path_factory):
         ("blade runner 2049", "Blade Runner 2049 (2017)"),
         ("千尋", "千と千尋の神隠し"),
         ("stalker", "Сталкер"),
+        ("doctor strangelove", "Dr. Strangelove or: How I Learned to Stop Worrying (1964)"),
+        ("docter strangelove", "Dr. Strangelove or: How I Learned to Stop Worrying (1964)"),
+        ("dr strange", "Doctor Strange (2016)"),
+        ("saint elmos", "St. Elmo's Fire (1985)"),
+        ("blues bros", "Blues Brothers, The (1980)"),
+        ("kramer versus kramer", "Kramer vs. Kramer (1979)"),
+        ("friday the thirteenth", "Friday the 13th (1980)"),
+        ("3rd man", "Third Man, The (1949)"),
+        ("16 candles", "Sixteen Candles (1984)"),
+        ("et", "E.T. the Extra-Terrestrial (1982)"),
         ("poems mistral", "Selected Poems (Gabriela Mistral)"),
     ],
 )
@@ -86,17 +106,19 @@ def test_search_finds_nothing_where_there_is_nothing(catalogue, text):
 def test_search_can_keep_to_some_items(catalogue):
     assert catalogue.search("godfather", among=["6", "0"]) == ["6"]
     assert catalogue.search("godfather", among=[]) == []
+    assert catalogue.search("godfather", among=np.array([6, 0])) == ["6"]
+    assert catalogue.search("pulp", among=0) == ["0"]
 
 
 def test_no_two_items_have_one_label(catalogue):
     labels = list(map(catalogue.label, catalogue.ids))
-    assert len(set(labels)) == len(labels) and labels[-1] == "Poems (Anon) (id 23)"
+    assert len(set(labels)) == len(labels) and labels[23] == "Poems (Anon) (id 23)"
 
 
 def test_selecting_by_tag_and_year(catalogue):
     assert catalogue.select(["crime", "Sci-Fi"]) == ["1"]
     assert catalogue.select("Crime", (1974, 1994)) == ["0", "6"]
-    assert catalogue.select(years=(None, 1950)) == ["7"]
+    assert catalogue.select(years=(None, 1946)) == ["7"]
     with pytest.raises(InputError, match="did you mean 'Crime'"):
         catalogue.select("Crme")
 

@@ -30,6 +30,8 @@ FILMS = {
     "18": "Alien (1979)",
     "19": "Moonlight",
     "20": "Death Note (2006–2007)",
+    "21": "Dr. Strangelove or: How I Learned to Stop Worrying (1964)",
+    "22": "Dr. Dolittle (1998)",
 }
 BOOKS = """id,title,authors,year,isbn
 a,"Dune (Dune Chronicles, #1)",Frank Herbert,1965,441013597
@@ -86,6 +88,9 @@ def read(text, dataset, encoding="utf-8"):
         ("Three Colours: Red", 1994, "close", "13"),
         ("Life of Brian", 1979, "close", "15"),
         ("Ice Age: The Meltdown", 2006, "close", "16"),
+        ("Dr. Strangelove", 1964, "close", "21"),
+        ("Doctor Dolittle", 1998, "close", "22"),
+        ("Doctor Dolittle", 1967, "unknown", None),
         ("Inception: The Cobol Job", 2010, "doubtful", "7"),
         ("Inception", 2009, "doubtful", "7"),
         ("Death Note", 2006, "doubtful", "20"),
