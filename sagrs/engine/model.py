@@ -87,6 +87,11 @@ class Model:
         return getattr(self.surrogate, "far_gain_", None)
 
     @property
+    def separable(self) -> bool:
+        """Whether the surrogate finds that the variables act independently of each other."""
+        return bool(getattr(self.surrogate, "separable_", False))
+
+    @property
     def noise(self) -> float | None:
         """The deviation of one reading of the first output, if the surrogate learns it."""
         noise = getattr(self.surrogate, "noise_", None)

@@ -23,6 +23,7 @@ VALUE_WEIGHT = 0.16  # a point counts as farther by this power of its rise above
 WORTH_GROWING = 0.17  # the surrogate's `far_gain_` above which the pool grows
 GROWTH_RATE = 0.2
 MOST_GROWTH = 0.8
+SEPARABLE_POOL = 4  # for each dimension and two more, where the model needs no cross terms
 
 # The region
 NARROWING = 0.2  # a pool that has grown reaches farther than the region should
@@ -52,6 +53,7 @@ class LocalSearch(State):
     designed: bool = False
     metric: list[list[float]] | None = None  # in which the region has radius 1
     growth: float = 0.0  # the log of the pool's size over the usual
+    separable: bool = False  # by the surrogate's last fit
     level: float | None = None  # the prediction at the centre, where readings are noisy
     height: float = 0.0  # the pool's median rise above the centre
     trail: list[float] = field(default_factory=list)  # the centre's latest values
@@ -137,14 +139,15 @@ class LocalSearch(State):
 
     def pool(self, step: Step[Any], size: int | None, fits: int) -> Pool | None:
         """None once the pool is flat, down to its last digits."""
-        size = size or min(int(usual_pool(self.dim) * np.exp(self.growth)), MOST_POOL)
+        most = size or min(int(usual_pool(self.dim) * np.exp(self.growth)), MOST_POOL)
+        size = size or (min(most, SEPARABLE_POOL * (self.dim + 2)) if self.separable else most)
         rows, level = np.array(self.members), step.observations.values[self.centre]
         rises = np.abs(step.observations.values[rows] - level)
         failed = np.isnan(rises)
         typical = median(rises[~failed])
         weights = (np.where(failed, typical, rises) + 1e-3 * typical + 1e-300) ** VALUE_WEIGHT
         order = (self.distances(step, rows, self.metric) * weights).argsort(kind="stable")
-        self.members = np.sort(rows[order[: 4 * size]]).tolist()
+        self.members = np.sort(rows[order[: 4 * most]]).tolist()
 
         near = order[np.cumsum(~failed[order]) <= size][: 2 * size]  # with the failures among them
         self.height = median(rises[near[~failed[near]]])
@@ -160,6 +163,7 @@ class LocalSearch(State):
         self.shape_region(
             step, acquisition, usual_reach(self.dim) / np.exp(NARROWING * self.growth)
         )
+        self.separable = acquisition.model.separable
         far_gain = acquisition.model.far_gain
         gain = 0 if far_gain is None else far_gain - WORTH_GROWING
         if gain < 0 or len(self.members) > len(acquisition.rows):
