@@ -1,6 +1,5 @@
 """Errors that a user can put right. The command line prints these without a traceback."""
 
-import difflib
 from collections.abc import Iterable
 from numbers import Integral
 
@@ -39,6 +38,8 @@ def require_count(**counts: object) -> None:
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name: it offers the nearest one, or else lists them."""
+    import difflib  # here, since every command imports this module
+
     names = sorted(known)
     if nearest := difflib.get_close_matches(name, names, n=1):
         return InputError(f"unknown {what} {name!r}; did you mean {nearest[0]!r}?")

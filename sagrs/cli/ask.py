@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sagrs.cli import by_hand, options, output
+from sagrs.cli import by_hand, options, output, printing
 from sagrs.errors import InputError, PluginError, StudyError
 
 if TYPE_CHECKING:
@@ -50,17 +50,13 @@ def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any
     if as_json:
         output.print_json(
             [
-                by_hand.trial_json(optimizer.space, trial)
-                | {"expected": {p.output: {"mean": p.mean[i], "std": p.std[i]} for p in expected}}
+                printing.trial_json(optimizer.space, trial) | printing.expected_json(expected, i)
                 for i, trial in enumerate(trials)
             ]
         )
     else:
-        more = {
-            f"expected {p.output}": list(map(by_hand.plus_or_minus, p.mean, p.std))
-            for p in expected
-        }
-        by_hand.print_trials(optimizer.space, optimizer.outputs, trials, more=more)
+        more = printing.expected_columns(expected)
+        printing.print_trials(optimizer.space, optimizer.outputs, trials, more=more)
     if len(trials) < count:
         output.note(f"No more than {len(trials)} can be offered now.")
     if earlier := len(optimizer.pending) - len(trials):
@@ -70,22 +66,23 @@ def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any
         command = shlex.join(["sagrs", "tell", str(study), "--sheet", str(sheet)])
         output.note(f"Fill in the results in {sheet}, then: {command}")
     elif not as_json:
-        words = [str(study), str(trials[0].number), *_blanks(optimizer)]
+        words = [str(study), str(trials[0].number), *_placeholders(optimizer)]
         output.note(f"With a result: {shlex.join(['sagrs', 'tell', *words])}")
 
 
 def _expected(optimizer: "Optimizer", trials: list["Trial"]) -> list["Prediction"]:
-    """Predictions for each output that has a role, and enough results to say something."""
+    """Predictions of the main outputs, once there are enough results."""
     expected = []
     if sum(trial.state == "complete" for trial in optimizer.trials) >= FEWEST_RESULTS:
-        for name in by_hand.with_a_role(optimizer):
+        for name in by_hand.main_outputs(optimizer):
             with suppress(InputError, PluginError):  # the trials are made, and must be shown
                 expected.append(optimizer.predict(trials, name))
     return expected
 
 
-def _blanks(optimizer: "Optimizer") -> list[str]:
+def _placeholders(optimizer: "Optimizer") -> list[str]:
+    """What stands for the result in an example of `sagrs tell`."""
     if optimizer.outputs.residuals:
         return ["RESIDUAL", "..."]
-    names = by_hand.with_a_role(optimizer)
+    names = by_hand.main_outputs(optimizer)
     return [f"{name}=NUMBER" if name != "value" else "VALUE" for name in names]

@@ -55,7 +55,7 @@ def _bounds(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) 
 
 
 def _starts(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
-    """Named values stay text, since only the space can tell what they spell."""
+    """Each --x0 as numbers. Named values stay text, which only the space can read."""
     return [text if "=" in text else _numbers(text) for text in texts] or None
 
 

@@ -41,7 +41,7 @@ def cell(value: Any) -> str:
 def print_table(
     columns: Sequence[str], rows: Iterable[Sequence[Any]], title: str | None = None
 ) -> None:
-    """Columns of numbers are aligned on the right. Into a pipe, no line is wrapped."""
+    """Print a table, with numbers aligned on the right. Into a pipe, no line is wrapped."""
     rows = list(rows)
     numeric = [all(isinstance(row[i], Real | None) for row in rows) for i in range(len(columns))]
     lines = [
@@ -76,6 +76,7 @@ def _fit_to_terminal(lines: list[tuple[str, ...]], numeric: list[bool], headed: 
 
 
 def note(message: str) -> None:
+    """Print a line that is no part of the result."""
     print(message, file=sys.stderr, flush=True)  # a progress bar redirects sys.stderr above itself
 
 
@@ -100,7 +101,7 @@ def logging_as_notes() -> Iterator[None]:
 
 @contextmanager
 def stdout_to_stderr() -> Iterator[None]:
-    """Also for workers and other children, which inherit the descriptor."""
+    """Send stdout to stderr, also that of child processes, which inherit the descriptor."""
     sys.stdout.flush()
     saved = os.dup(1)
     os.dup2(2, 1)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sagrs.cli import by_hand, options, output
+from sagrs.cli import by_hand, options, output, printing
 
 if TYPE_CHECKING:
     from sagrs import Optimizer
@@ -50,6 +50,7 @@ def predict(
     sagrs predict lab.db ideas.csv --output cost   each row of a table
     sagrs predict lab.db                           the best setting
     """
+    from sagrs.study.entries import read_settings
     from sagrs.study.sheets import check_table_name
     from sagrs.tables import write_table
 
@@ -61,8 +62,8 @@ def predict(
         check_table_name(export)
     optimizer = by_hand.open_study(study)
     space = optimizer.space
-    settings = _from_table(optimizer, table) if table else [_one(optimizer, words + more, trial)]
-    names = outputs or by_hand.with_a_role(optimizer)
+    settings = read_settings(table, space) if table else [_setting(optimizer, words + more, trial)]
+    names = outputs or by_hand.main_outputs(optimizer)
     predictions = [optimizer.predict(settings, name, surrogate) for name in names]
     outside = ~space.holds(settings)
     if export:
@@ -74,25 +75,22 @@ def predict(
     if as_json:
         output.print_json(
             [
-                {"x": space.plain(x) if space.named else x}
-                | {
-                    "expected": {
-                        p.output: {"mean": p.mean[i], "std": p.std[i]} for p in predictions
-                    }
-                }
-                for i, x in enumerate(settings)
+                {"x": printing.setting_json(space, x)} | printing.expected_json(predictions, row)
+                for row, x in enumerate(settings)
             ]
         )
     elif not export:
-        texts = [list(map(by_hand.plus_or_minus, p.mean, p.std)) for p in predictions]
-        lines = [[*space.readable(x).values(), *r] for x, *r in zip(settings, *texts, strict=True)]
-        output.print_table([*space.columns, *(f"expected {name}" for name in names)], lines)
+        columns = printing.expected_columns(predictions)
+        cells = zip(settings, *columns.values(), strict=True)
+        lines = [[*space.readable(x).values(), *texts] for x, *texts in cells]
+        output.print_table([*space.columns, *columns], lines)
     if outside.any():
         which = f"{outside.sum()} of the settings lie" if table else "The setting lies"
         output.note(f"{which} outside the study's bounds or rules.")
 
 
-def _one(optimizer: "Optimizer", assignments: tuple[str, ...], trial: int | None) -> Any:
+def _setting(optimizer: "Optimizer", assignments: tuple[str, ...], trial: int | None) -> Any:
+    """The setting that was typed, over a trial's if one is named. By default, the best."""
     from sagrs.space.parsing import read_setting
 
     space = optimizer.space
@@ -104,9 +102,3 @@ def _one(optimizer: "Optimizer", assignments: tuple[str, ...], trial: int | None
     if not (result := optimizer.result()).success:
         raise click.UsageError(f"give a setting or a table: {result.message}")
     return result.x
-
-
-def _from_table(optimizer: "Optimizer", path: Path) -> list[Any]:
-    from sagrs.study.entries import read_settings
-
-    return read_settings(path, optimizer.space)

@@ -1,7 +1,7 @@
 """A result as a person types it after `sagrs tell STUDY TRIAL`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -21,12 +21,9 @@ if TYPE_CHECKING:
 
 def take_numbers(constraints: list[str] | None) -> tuple[list[float], list[str] | None]:
     """What was given as --constraint: the measured numbers, and the rules."""
-    numbers = [text for text in constraints or () if is_number(text)]
-    if not numbers:
-        return [], constraints
-    return list(map(read_number, numbers)), [
-        c for c in constraints or () if c not in numbers
-    ] or None
+    numbers = [read_number(text) for text in constraints or () if is_number(text)]
+    rules = [text for text in constraints or () if not is_number(text)]
+    return numbers, (rules or None) if numbers else constraints
 
 
 def read_reading(
@@ -39,22 +36,8 @@ def read_reading(
     """The outcome, and the variables that are given another value."""
     roles, space = optimizer.outputs, optimizer.space
     counted = roles.required(space.columns)
-    known = {name_key(n): n for t in optimizer.trials for n in t.outputs}
-    known |= {name_key(name): name for name in counted}
-    bare, assignments, texts = [], list(used), {}
-    for word in words:
-        spelt, equals, text = map(str.strip, word.partition("="))
-        if not equals:
-            bare.append(word)
-        elif spelt in space.columns and spelt not in counted:
-            assignments.append(word)
-        elif not (spelt and text):
-            raise InputError(f"write an output as NAME=VALUE, not {word!r}")
-        elif (name := known.get(name_key(spelt), spelt)) in texts:
-            raise InputError(f"{name} is given twice")
-        else:
-            texts[name] = text
-
+    known = {name_key(name): name for name in [*optimizer.output_names, *counted]}
+    bare, assignments, texts = _sorted_words(words, space.columns.keys() - counted, known)
     failed = any(
         word.casefold() in FAILURES for word in [*bare, *(texts.get(n, "") for n in roles.scored)]
     )
@@ -67,20 +50,42 @@ def read_reading(
         elif text.casefold() not in FAILURES:
             outputs[name] = _measurement(name, text)
     has = optimizer.versions(number)[-1].outputs if number else {}
-    absent = [
-        name for name in counted if name not in texts and name not in outputs and name not in has
-    ]
+    present = {*texts, *outputs, *has}
+    absent = [name for name in counted if name not in present]
     for name in texts.keys() - known.values():
         if near := misspelt(name, absent):
             raise InputError(f"unknown output {name!r}; did you mean {near!r}?")
     if absent[:1] == [VALUE] and not failed and any(isinstance(v, float) for v in outputs.values()):
         raise InputError(missing_output(roles, VALUE, outputs))
     outcome = Outcome(outputs, limits, "failed" if failed else None)
-    return outcome, read_assignments(space, assignments) or None
+    return outcome, read_assignments(space, [*used, *assignments]) or None
+
+
+def _sorted_words(
+    words: Sequence[str], variables: Container[str], known: Mapping[str, str]
+) -> tuple[list[str], list[str], dict[str, str]]:
+    """The words with no name, those that set a variable, and each output's text by its name.
+
+    `known` has the study's own spelling of each output, by `name_key`.
+    """
+    bare, assignments, texts = [], [], {}
+    for word in words:
+        spelt, equals, text = map(str.strip, word.partition("="))
+        if not equals:
+            bare.append(word)
+        elif spelt in variables:
+            assignments.append(word)
+        elif not (spelt and text):
+            raise InputError(f"write an output as NAME=VALUE, not {word!r}")
+        elif (name := known.get(name_key(spelt), spelt)) in texts:
+            raise InputError(f"{name} is given twice")
+        else:
+            texts[name] = text
+    return bare, assignments, texts
 
 
 def _unnamed(optimizer: "Optimizer", words: list[str]) -> dict[str, Any]:
-    """Bare numbers are the one objective, or the residuals. Several objectives need names."""
+    """Bare numbers as outputs: the one objective, or the residuals."""
     roles = optimizer.outputs
     if not words:
         return {}

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sagrs.cli import by_hand, output
+from sagrs.cli import output, printing
 from sagrs.loop.optimizer import Optimizer
 from sagrs.trial import Trial, trial_numbers
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def print_trial(optimizer: Optimizer, trial: Trial, as_json: bool) -> None:
     if as_json:
-        output.print_json(by_hand.trial_json(optimizer.space, trial))
+        output.print_json(printing.trial_json(optimizer.space, trial))
         return
     click.echo(f"Trial {trial.number} {trial.status}.")
     if faults := trial.shortcomings(optimizer.outputs):

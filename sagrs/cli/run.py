@@ -4,14 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sagrs.cli import by_hand, options, output
+from sagrs.cli import options, output, printing
 from sagrs.errors import EvaluationError, SagrsError, StudyError
 
 if TYPE_CHECKING:
     from sagrs.loop.result import Result
     from sagrs.loop.stopping import Progress
 
-SHOWN_FRONT = 30  # trials, where the rest can be seen in the study
 SECONDS = click.FloatRange(min=0, min_open=True)
 EXAMPLES = """\b
 Examples:
@@ -152,20 +151,20 @@ def _print_so_far(error: BaseException, as_json: bool) -> None:
 
 
 def _print(result: "Result", as_json: bool, everything: bool = False) -> None:
-    """`everything` is for results that are kept nowhere else."""
+    """Print a result; with `everything`, also each trial, as these are kept nowhere else."""
     history = result.history
     if as_json:
         extras: dict[str, Any] = {
             state: sum(trial.state == state for trial in history) for state in ("failed", "stopped")
         }
         if everything:
-            extras["trials"] = [by_hand.trial_json(result.space, trial) for trial in history]
-        output.print_json(by_hand.result_json(result) | extras)
+            extras["trials"] = [printing.trial_json(result.space, trial) for trial in history]
+        output.print_json(printing.result_json(result) | extras)
         return
     for label, text in [*result.facts(), ("seed", result.seed)]:
         click.echo(f"{click.style(f'{label:>11}', bold=True)}  {text}")
-    by_hand.print_front(result, SHOWN_FRONT if result.study else None)
+    printing.print_front(result, whole=not result.study)
     if everything:
         click.echo()
         exact = [True] * len(history)
-        by_hand.print_trials(result.space, result.outputs, history, "Every trial", exact=exact)
+        printing.print_trials(result.space, result.outputs, history, "Every trial", exact=exact)

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sagrs.cli import by_hand, options, output
+from sagrs.cli import by_hand, options, output, printing
 
 if TYPE_CHECKING:
     from sagrs import Optimizer
 
 SHOWN = 10  # trials of each kind
-SHOWN_OF_FRONT = 30
 
 
 @click.command(cls=by_hand.StudyCommand)
@@ -37,6 +36,8 @@ def show(
     as_json: bool,
 ) -> None:
     """Show a study's best or its front, what is pending or failed, or one TRIAL's history."""
+    if overwrite and not export:
+        raise click.UsageError("--overwrite goes with --export")
     optimizer = by_hand.open_study(study)
     if export:
         optimizer.export_csv(export, overwrite=overwrite)
@@ -54,8 +55,8 @@ def show(
 
 def _json(optimizer: "Optimizer") -> None:
     result = optimizer.result()
-    trials = [by_hand.trial_json(result.space, trial) for trial in result.history]
-    output.print_json(by_hand.result_json(result) | {"trials": trials})
+    trials = [printing.trial_json(result.space, trial) for trial in result.history]
+    output.print_json(printing.result_json(result) | {"trials": trials})
 
 
 def _overview(optimizer: "Optimizer", everything: bool) -> None:
@@ -64,7 +65,7 @@ def _overview(optimizer: "Optimizer", everything: bool) -> None:
     rules = "; ".join(rule for rule in result.space.rules if isinstance(rule, str))
     about += [("goal", str(roles)), *([("rules", rules)] if rules else [])]
     output.print_table(["", ""], [*about, *result.facts()])
-    by_hand.print_front(result, None if everything else SHOWN_OF_FRONT)
+    printing.print_front(result, whole=everything)
     groups = {"Every trial": result.history}
     if not everything:
         groups = {
@@ -77,7 +78,7 @@ def _overview(optimizer: "Optimizer", everything: bool) -> None:
             click.echo()
             rest = f" ({len(shown)} of {len(trials)})" if len(shown) < len(trials) else ""
             exact = result.near_a_limit(shown) if title == "Best" else ()
-            by_hand.print_trials(result.space, roles, shown, title + rest, exact=exact)
+            printing.print_trials(result.space, roles, shown, title + rest, exact=exact)
 
 
 def _history(optimizer: "Optimizer", number: int, as_json: bool) -> None:
@@ -85,7 +86,7 @@ def _history(optimizer: "Optimizer", number: int, as_json: bool) -> None:
 
     space, versions = optimizer.space, optimizer.versions(number)
     if as_json:
-        output.print_json([by_hand.trial_json(space, v) | {"time": v.time} for v in versions])
+        output.print_json([printing.trial_json(space, v) | {"time": v.time} for v in versions])
         return
     trial = versions[-1]
     click.echo(f"Trial {number} {trial.status}.")

@@ -72,42 +72,40 @@ def tell(
     _refuse_unknown_options(words)
     limits, given["constraints"] = take_numbers(given["constraints"])
     redefines = any(given[name] is not None for name in PROBLEM)
-    verb, table = amend or replicate or retract or retry_failed, sheet or earlier
+    verbs, table = amend + replicate + retract + retry_failed, sheet or earlier
     sources = bool(words) + bool(sheet) + bool(earlier)
-    mistakes = {
-        "give one of: a trial's number, --sheet, --import, --space or a goal": sources > 1
-        or not (sources or redefines or retry_failed),
-        "change the space or the goal in one command, and tell in another": redefines
-        and (words or sheet),
-        "give only one of --amend, --replicate, --retract and --retry-failed": amend
-        + replicate
-        + retract
-        + retry_failed
-        > 1,
-        "give the number of the trial that these options are for": (
-            (not words and (used or limits or note or retract or replicate))
-            or (amend and not sources)
-            or (retry_failed and table)
-            or (verb and words[:1] == ("new",))
-        ),
-        "--value-column goes with --sheet or --import": value_column and not table,
-        "--noisy goes with --space, or with `sagrs ask`": given["noisy"] and not given["space"],
-        "--retract takes only a trial's number and a --note": retract
-        and (words[1:] or used or limits),
-        "--retry-failed takes only a trial's number": retry_failed
-        and (words[1:] or used or limits or note),
-        'give a value after the trial\'s number: a number, or "failed"': len(words) == 1
-        and not (retract or retry_failed or limits or note or (amend and used)),
-    }
-    if mistake := next((text for text, made in mistakes.items() if made), None):
-        raise click.UsageError(mistake)
+    details = words[1:] or used or limits
+    lacks_trial = (
+        (not words and (details or note or retract or replicate))
+        or (amend and not sources)
+        or (retry_failed and table)
+        or (verbs and words[:1] == ("new",))
+    )
+    _refuse(
+        sources > 1 or not (sources or redefines or retry_failed),
+        "give one of: a trial's number, --sheet, --import, --space or a goal",
+    )
+    _refuse(
+        redefines and (words or sheet),
+        "change the space or the goal in one command, and tell in another",
+    )
+    _refuse(verbs > 1, "give only one of --amend, --replicate, --retract and --retry-failed")
+    _refuse(lacks_trial, "give the number of the trial that these options are for")
+    _refuse(value_column and not table, "--value-column goes with --sheet or --import")
+    _refuse(given["noisy"] and not given["space"], "--noisy goes with --space, or with `sagrs ask`")
+    _refuse(retract and details, "--retract takes only a trial's number and a --note")
+    _refuse(retry_failed and (details or note), "--retry-failed takes only a trial's number")
+    _refuse(
+        len(words) == 1 and not (retract or retry_failed or limits or note or (amend and used)),
+        'give a value after the trial\'s number: a number, or "failed"',
+    )
 
     if earlier and redefines:
-        _rehearse_import(study, given, earlier, amend, value_column, yes)
+        _try_import_on_a_copy(study, given, earlier, amend, value_column, yes)
     optimizer = _open(study, given, yes)
-    if table := sheet or earlier:
-        take_in = optimizer.read_sheet if sheet else optimizer.import_csv
-        intake = take_in(table, amend=amend, value_column=value_column)
+    if table:
+        read = optimizer.read_sheet if sheet else optimizer.import_csv
+        intake = read(table, amend=amend, value_column=value_column)
         receipts.print_intake(optimizer, intake, as_json)
     elif retry_failed:
         receipts.print_retried(optimizer.retry(list(map(_number, words)) or None), as_json)
@@ -129,6 +127,11 @@ def tell(
         receipts.print_best(optimizer)
 
 
+def _refuse(mistake: object, message: str) -> None:
+    if mistake:
+        raise click.UsageError(message)
+
+
 def _refuse_unknown_options(words: tuple[str, ...]) -> None:
     known = [name for parameter in tell.params for name in parameter.opts if name[0] == "-"]
     for word in words:
@@ -137,15 +140,17 @@ def _refuse_unknown_options(words: tuple[str, ...]) -> None:
 
 
 def _open(study: Path, given: dict[str, Any], yes: bool) -> "Optimizer":
-    def refuse(consequence: str) -> None:
-        raise InputError(f"{consequence} Nothing was recorded; to go ahead, add --yes.")
+    """The study, which without `yes` refuses a result that has a surprising effect."""
+
+    def refuse(notice: str) -> None:
+        raise InputError(f"{notice} Nothing was recorded; to go ahead, add --yes.")
 
     optimizer = by_hand.open_study(study, **given)
     optimizer.warn = output.note if yes else refuse
     return optimizer
 
 
-def _rehearse_import(
+def _try_import_on_a_copy(
     study: Path, given: dict[str, Any], table: Path, amend: bool, column: str | None, yes: bool
 ) -> None:
     """Import into a copy first, so that a refused file neither makes a study nor changes one."""
@@ -159,10 +164,10 @@ def _rehearse_import(
         if study.exists():
             shutil.copyfile(study, copy)
         try:
-            rehearsal = _open(copy, given, yes)
+            optimizer = _open(copy, given, yes)
         except SagrsError:
             return  # the study itself gives the same error, under its own name
-        rehearsal.import_csv(table, amend=amend, value_column=column)
+        optimizer.import_csv(table, amend=amend, value_column=column)
 
 
 def _number(word: str) -> int:

@@ -45,7 +45,7 @@ def run_contained(
 
 
 class Guard:
-    """A process that waits for a pipe from this one to close, and then stops a family."""
+    """A process that waits for a pipe from this one to close, and then stops a process tree."""
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
@@ -61,8 +61,8 @@ class Guard:
         )
 
     def stop(self) -> None:
-        """Stop the family now, and then the guard."""
-        stop_family(self._pid)
+        """Stop the tree now, and then the guard."""
+        stop_tree(self._pid)
         self._process.kill()
         self._process.communicate()
 
@@ -71,30 +71,36 @@ class Guard:
         return self._process.returncode == -signal.SIGTERM
 
 
-def stop_family(pid: int) -> None:
+def stop_tree(pid: int) -> None:
     """SIGTERM, and then SIGKILL, for a process, the session that it leads and their descendants."""
-    family = _family(pid)
+    tree = _tree(pid)
     # Parents first, or a script would go on to its next line when its child ends.
-    for member in sorted(family, key=lambda member: (member.create_time(), member.pid)):
+    for member in sorted(tree, key=_age_order):
         with suppress(psutil.Error):
             member.terminate()
     deadline = time.monotonic() + GRACE_SECONDS
-    while any(map(_is_running, family)) and time.monotonic() < deadline:
+    while any(map(_is_running, tree)) and time.monotonic() < deadline:
         time.sleep(POLL_SECONDS)
-    for member in family and family | _family(pid):
+    for member in tree and tree | _tree(pid):
         with suppress(psutil.Error):
             member.kill()
 
 
-def _family(pid: int) -> set[psutil.Process]:
-    """The session keeps orphans, and descent finds those that began sessions of their own."""
-    family = set()
+def _tree(pid: int) -> set[psutil.Process]:
+    """A process, its session, which has its orphans, and the descendants of all those."""
+    tree = set()
     for other in psutil.pids():
         with suppress(psutil.Error, OSError):
             if other == pid or (os.name == "posix" and os.getsid(other) == pid):
                 member = psutil.Process(other)
-                family |= {member, *member.children(recursive=True)}
-    return family
+                tree |= {member, *member.children(recursive=True)}
+    return tree
+
+
+def _age_order(process: psutil.Process) -> tuple[float, int]:
+    with suppress(psutil.Error):  # it may have ended since it was listed
+        return process.create_time(), process.pid
+    return math.inf, process.pid
 
 
 def _is_running(process: psutil.Process) -> bool:
@@ -105,4 +111,4 @@ def _is_running(process: psutil.Process) -> bool:
 
 if __name__ == "__main__":
     sys.stdin.read()
-    stop_family(int(sys.argv[1]))
+    stop_tree(int(sys.argv[1]))

@@ -18,6 +18,8 @@ RESTART_SECONDS = 30.0  # for a cluster that has lost every worker to get one ba
 
 
 class Cluster(Workers):
+    """A Dask client's workers. Waiting ends in an EvaluationError if they can never answer."""
+
     def __init__(self, client: Any, count: int | None) -> None:
         if client.scheduler is None:
             raise InputError("the Dask client is closed")
@@ -60,12 +62,13 @@ class Cluster(Workers):
 
 
 def killed_its_worker(error: BaseException) -> bool:
-    """Whether Dask gave up on a call. It blames all that were on the worker, guilty or not."""
+    """Whether Dask gave up on a call. It does so for all that were on the dying worker."""
     return type(error).__name__ == "KilledWorker"  # by name, since Dask is optional
 
 
 @contextmanager
 def connect(address: str) -> Iterator[Any]:
+    """A Dask client of the scheduler at this address."""
     try:
         from distributed import Client
         from distributed.comm.addressing import resolve_address

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from sagrs.errors import InputError, unknown
-from sagrs.evaluation.identity import digest
+from sagrs.evaluation.fingerprint import digest
 from sagrs.evaluation.inputs import LARGEST_KEPT, Inputs, is_code, is_outside, path_in
 
 # Braces around anything but a name, as in JSON or ${HOME}, are left alone. {{name}} is {name}.
@@ -21,6 +21,8 @@ _PLACEHOLDER = re.compile(r"(?<!\$)\{(\{)?([^\W\d][\w.\- ]*)(:[\d.]*[defg])?(?(1
 
 
 class Command:
+    """A command's words as they were `typed`, and the folder, `home`, that they refer to."""
+
     def __init__(self, words: str | Sequence[str | os.PathLike[str]]) -> None:
         try:
             self.typed = split(words) if isinstance(words, str) else list(map(str, words))
@@ -54,7 +56,7 @@ class Command:
         return used
 
     def fill(self, values: Mapping[str, Any], inputs: Inputs | None = None) -> list[str]:
-        """Each word stays one argument, whatever the values hold.
+        """The words to run. Each stays one argument, whatever the values hold.
 
         A variable that does not apply is left out, with its option: `--degree {degree}`.
         """
@@ -91,7 +93,7 @@ class Command:
 
 
 def split(command: str, windows: bool = os.name == "nt") -> list[str]:
-    """A command's words, as a shell would part them. On Windows, a backslash escapes nothing."""
+    """A command's words, as a shell would split them. On Windows, a backslash escapes nothing."""
     words = shlex.shlex(command, posix=True)
     words.whitespace_split, words.commenters = True, ""
     words.escape = "" if windows else "\\"

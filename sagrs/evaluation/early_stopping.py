@@ -7,22 +7,19 @@ final ones, the larger the share that goes on.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sagrs.arrays import Array
-
-Curves = Sequence[Array]
+from sagrs.trial import Trial
 
 FIRST_RUNG = 1 / 16  # of the longest finished curve; each later rung is twice the one before
-SLOPES = (
-    3  # steps, which show whether a curve is slowing; no rung is earlier, unless curves are short
-)
+SLOPES = 3  # steps that show whether a curve is slowing; only short curves have an earlier rung
 STEADY = 0.8  # a curve that keeps this share of its earlier pace is not slowing
 LEAST_SHARE = 0.1  # that goes on at a rung, when early ranks have predicted final ones
-TRUST = 2  # pairs that are taken to have agreed, before any is seen
+PRIOR_PAIRS = 2  # pairs that are taken to have agreed, before any is seen
 AUDIT_EVERY = 4  # every 4th trial skips one rung, every 16th two, and so on
 FULL_EVERY = 20  # these trials skip every rung
 RECENT = 200  # finished trials whose ranks are compared
@@ -42,21 +39,39 @@ class Cutoffs:
         if not reached or len(curve) >= self.length:
             return False
         step, worst = reached[-1]
-        return sign * curve[step - 1] > worst and not self._may_win([sign * v for v in curve])
+        return sign * curve[step - 1] > worst and not self._may_win(curve, sign)
 
-    def _may_win(self, curve: Sequence[float]) -> bool:
+    def _may_win(self, curve: Sequence[float], sign: float) -> bool:
         """Whether it has not slowed down, and would end best at its present pace."""
         if len(curve) < SLOPES:
             return False
         last, middle = len(curve) - 1, len(curve) // 2
-        earlier = (curve[0] - curve[middle]) / middle
-        pace = (curve[middle] - curve[last]) / (last - middle)
-        return (
-            pace >= STEADY * earlier and curve[last] - pace * (self.length - len(curve)) < self.best
-        )
+        first, halfway, now = (sign * curve[step] for step in (0, middle, last))
+        earlier, pace = (first - halfway) / middle, (halfway - now) / (last - middle)
+        return pace >= STEADY * earlier and now - pace * (self.length - len(curve)) < self.best
 
 
-def cutoffs(finished: Curves, stopped: Curves, number: int) -> Cutoffs:
+class Curves:
+    """The curves of a study's trials, which give each new trial its `Cutoffs`."""
+
+    def __init__(self, sign: float, trials: Iterable[Trial]) -> None:
+        self._sign = sign
+        self._finished: list[Array] = []
+        self._stopped: list[Array] = []
+        for trial in trials:
+            self.add(trial)
+
+    def add(self, trial: Trial) -> None:
+        """Keep a trial's curve, unless it is infeasible: no feasible trial may be as good."""
+        if trial.curve and (trial.feasible or trial.state == "stopped"):
+            curves = self._finished if trial.feasible else self._stopped
+            curves.append(self._sign * np.array(trial.curve))
+
+    def cutoffs_for(self, trial: Trial) -> Cutoffs:
+        return cutoffs(self._finished, self._stopped, trial.number)
+
+
+def cutoffs(finished: Sequence[Array], stopped: Sequence[Array], number: int) -> Cutoffs:
     """The rule for the trial with this number, from the earlier curves. Lower is better."""
     if not finished or not number % FULL_EVERY:
         return Cutoffs()
@@ -70,7 +85,8 @@ def cutoffs(finished: Curves, stopped: Curves, number: int) -> Cutoffs:
     return Cutoffs(rungs, length, float(min(curve[-1] for curve in finished)))
 
 
-def _worst(finished: Curves, stopped: Curves, step: int) -> float:
+def _worst(finished: Sequence[Array], stopped: Sequence[Array], step: int) -> float:
+    """The worst value that goes on from a step."""
     pairs = np.array([(curve[step - 1], curve[-1]) for curve in finished if len(curve) > step])
     pairs = pairs[np.isfinite(pairs).all(axis=1)]
     if not len(pairs):
@@ -93,7 +109,7 @@ def _disagreement(early: Array, final: Array) -> float:
         return 0.0
     behind = (1 - np.sign(np.subtract.outer(early, early))) / 2
     count = np.count_nonzero(gaps)
-    return float((gaps * behind).sum() / gaps.sum() * count / (count + TRUST))
+    return float((gaps * behind).sum() / gaps.sum() * count / (count + PRIOR_PAIRS))
 
 
 def _powers(number: int, base: int) -> int:

@@ -12,7 +12,7 @@ SETTINGS = "settings.json"
 
 
 def study_folder(study: Path, identity: str, settings: Mapping[int, Any]) -> Path:
-    """wing.trials, or wing.2.trials if that belongs to another study of the same name.
+    """The folder for wing.db: wing.trials, or wing.2.trials if that is another study's.
 
     `settings` are those of the study's trials so far, by number and as plain data.
     """
@@ -22,6 +22,7 @@ def study_folder(study: Path, identity: str, settings: Mapping[int, Any]) -> Pat
 
 
 def _may_use(folder: Path, identity: str, settings: Mapping[int, Any]) -> bool:
+    """Whether a folder is free or this study's. Those of format 1 have only their settings."""
     if not folder.is_dir():
         return not folder.exists()
     for mark in folder.glob(f"*/{OWNER}"):
@@ -33,7 +34,7 @@ def _may_use(folder: Path, identity: str, settings: Mapping[int, Any]) -> bool:
 
 
 def new_trial_folder(root: Path, number: int, identity: str) -> Path:
-    """0007, then 0007.2: a second attempt neither sees nor overwrites the first one's files."""
+    """Make a trial's folder: 0007, or for a second attempt 0007.2, to keep their files apart."""
     folder = next(root / name for name in _numbered(f"{number:04}") if not (root / name).exists())
     folder.mkdir(parents=True)
     (folder / OWNER).write_text(identity)

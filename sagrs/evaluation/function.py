@@ -23,7 +23,7 @@ class FunctionRunner:
     goal: Goal | None
 
     def __call__(self, job: Job) -> Outcome:
-        """An exception becomes a failed outcome. Others, such as Ctrl-C, pass through."""
+        """The outcome, which for an Exception is a failure. Ctrl-C and the like pass through."""
         start, curve = time.perf_counter(), list[float]()
         try:
             returned = self.function(job.trial.x)
@@ -42,7 +42,7 @@ class FunctionRunner:
         return outcome
 
     def _follow(self, steps: Generator[Any, Any, Any], job: Job, curve: list[float]) -> Outcome:
-        """The result is what the generator returns, or else the last that it yields."""
+        """Run a generator, filling `curve`. Its outcome is what it returns, or yields last."""
         result = Outcome(error="it yielded nothing")
         while True:
             try:
@@ -66,7 +66,7 @@ class FunctionRunner:
 
 
 def _updated(earlier: Outcome, step: Outcome) -> Outcome:
-    """An output that a step leaves out keeps its last value."""
+    """A step's outcome, with the last value of each output that it leaves out."""
     if isinstance(earlier.value, dict) and isinstance(step.value, dict):
         return replace(step, value=earlier.value | step.value)
     return step

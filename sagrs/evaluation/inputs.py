@@ -1,6 +1,6 @@
 """The files that a command names, kept apart between trials.
 
-Nothing tells an input from an output that an earlier run has left. So a trial gets its own copy of
+An input looks the same as an output that an earlier run has left. So a trial gets its own copy of
 every file but the code, and the few paths that trials must share are watched.
 """
 
@@ -155,6 +155,7 @@ def _rewritten(path: Path, version: tuple[int, int], start: bytes) -> bool:
 
 
 def _shared(word: str, folder: Path, root: Path) -> list[Path]:
+    """The data files that a word names, or whose folder it names, outside the trials' folders."""
     with suppress(OSError, ValueError):
         path = (folder / (name := path_in(word)[1])).resolve()
         if name and not path.is_relative_to(root) and not root.is_relative_to(path):

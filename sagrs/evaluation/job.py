@@ -14,6 +14,8 @@ NAN_STEPS = 3  # in a row, after which a curve has diverged
 
 @dataclass(frozen=True)
 class Job:
+    """A trial, and the rule for stopping it early."""
+
     trial: Trial
     cutoffs: Cutoffs = field(default_factory=Cutoffs)
 
@@ -23,11 +25,11 @@ class Goal:
     """The one objective whose curve is followed."""
 
     name: str
-    sign: float
+    sign: float  # -1 if higher is better
 
     @classmethod
     def of(cls, outputs: Outputs) -> "Goal | None":
-        """None for several objectives or residuals, which one curve cannot rank."""
+        """The goal, or None for several objectives or residuals, which one curve cannot rank."""
         if outputs.residuals or len(outputs.objectives) > 1:
             return None
         return cls(outputs.scored[0], float(outputs.signs[0]))

@@ -9,6 +9,18 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 
+class Inline(Executor):
+    """Makes each call at once, in this thread."""
+
+    def submit(self, fn: Callable[..., Value], /, *args: Any, **kwargs: Any) -> Future[Value]:
+        future: Future[Value] = Future()
+        try:
+            future.set_result(fn(*args, **kwargs))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+
 class Workers:
     """An executor that is given no more calls than it can run, so that none waits in a queue."""
 
@@ -19,6 +31,7 @@ class Workers:
 
     @property
     def idle(self) -> int:
+        """How many more calls can start."""
         return self.count - len(self.running)
 
     def start(self, function: Callable[[Item], Any], item: Item) -> None:

@@ -56,7 +56,7 @@ def numbers_in(line: str) -> list[float] | None:
 
 
 def plain(text: str) -> str:
-    """Without colours, and with a bare number for the likes of np.float64(0.31)."""
+    """The text without colours, and with a bare number for the likes of np.float64(0.31)."""
     return _SCALAR.sub(r"\1", _COLOUR.sub("", text))
 
 
@@ -95,7 +95,7 @@ def named_in(line: str, wanted: Collection[str] = ()) -> list[Printed]:
 
 
 def spaced_in(line: str, wanted: Collection[str] = ()) -> list[Printed]:
-    """The names that only a space parts from their numbers, as in `Result 0.31`."""
+    """The names that only a space separates from their numbers, as in `Result 0.31`."""
     return [each for each in _pairs(line, _SPACE, wanted) if not isinstance(each.value, str)]
 
 

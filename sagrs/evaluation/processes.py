@@ -29,7 +29,10 @@ POLL_SECONDS = 0.1  # a dead worker's pipe stays open while a child of its own h
 
 
 class Processes(Executor):
-    """Separate loky processes. In a pool, one death breaks every call, and none can be stopped."""
+    """An executor of separate loky processes.
+
+    In loky's own pool, one death breaks every call, and a single call cannot be stopped.
+    """
 
     def __init__(self, count: int, time_limit: float | None = None) -> None:
         self._threads = ThreadPoolExecutor(count)
@@ -61,28 +64,30 @@ class Processes(Executor):
 
 
 class _Worker:
+    """One process, which is replaced when it dies or passes the time limit."""
+
     def __init__(self, time_limit: float | None) -> None:
         self._time_limit = time_limit or math.inf
         self._guard: Guard | None = None
         self._sent: object = None
         self._lock = threading.RLock()
-        self._retired = self._at_rest = False
+        self._retired = self._answered = False
 
     def call(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         try:
             self._prepare(function)
         except (WorkerLost, Interrupted):  # it died while idle, which is no trial's fault
             self._prepare(function)
-        return self._request((_call_kept, args, kwargs), self._time_limit)
+        return self._request((_call_function, args, kwargs), self._time_limit)
 
     def _prepare(self, function: object) -> None:
         """Send a function and its data only once, and spend no time limit on imports."""
-        self._request((_keep, None if function is self._sent else function), math.inf)
+        self._request((_set_function, None if function is self._sent else function), math.inf)
         self._sent = function
 
     def _request(self, call: tuple[Any, ...], seconds: float) -> Any:
         message, deadline = dumps(call), time.monotonic() + seconds
-        answer, self._at_rest = None, False
+        answer, self._answered = None, False
         with suppress(EOFError, OSError):
             self._pipe.send_bytes(message)
             while not self._pipe.poll(POLL_SECONDS) and self._process.is_alive():
@@ -97,7 +102,7 @@ class _Worker:
             self.start()
             loss = Interrupted if was_told_to_stop(status) else WorkerLost
             raise loss(f"its worker process died (exit status {status})")
-        self._at_rest = True
+        self._answered = True
         value, error = pickle.loads(answer)
         if error is not None:
             raise error
@@ -120,7 +125,7 @@ class _Worker:
     def retire(self) -> None:
         with self._lock:
             self._retired = True
-            if self._guard and self._at_rest:  # let it close its files, and any pools of its own
+            if self._guard and self._answered:  # let it close its files, and any pools of its own
                 with suppress(OSError):
                     self._pipe.send_bytes(b"")
                     self._process.join(GRACE_SECONDS)
@@ -135,7 +140,7 @@ class _Worker:
 
 @contextmanager
 def _ctrl_c_blocked() -> Iterator[None]:
-    """A process inherits the block, which covers its start-up until `_serve` takes over."""
+    """Block SIGINT. A new process inherits that, for its start-up until `_serve` takes over."""
     if os.name != "posix":
         yield
         return
@@ -150,7 +155,7 @@ def _ctrl_c_blocked() -> Iterator[None]:
 
 # The rest runs in the workers.
 
-_kept: dict[str, Callable[..., Any]] = {}
+_worker_state: dict[str, Callable[..., Any]] = {}
 
 
 def _serve(pipe: Connection) -> None:
@@ -177,10 +182,10 @@ def _answer(message: bytes) -> Any:
         sys.stdout.flush()  # the worker may be killed in its next call
 
 
-def _keep(function: Callable[..., Any] | None) -> None:
+def _set_function(function: Callable[..., Any] | None) -> None:
     if function is not None:
-        _kept["function"] = function
+        _worker_state["function"] = function
 
 
-def _call_kept(args: Any, kwargs: Any) -> Any:
-    return _kept["function"](*args, **kwargs)
+def _call_function(args: Any, kwargs: Any) -> Any:
+    return _worker_state["function"](*args, **kwargs)

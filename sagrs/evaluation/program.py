@@ -51,6 +51,7 @@ class Program:
         return f"Program({str(self.command)!r})"
 
     def check(self, space: Space) -> None:
+        """Refuse an unknown placeholder, and warn of a variable that the command never gets."""
         used = self.command.names([*space.columns, "trial", "folder", "settings"])
         passed = {name for column, (name, _) in space.columns.items() if column in used}
         unused = [name for name, v in space.variables.items() if v.dim and name not in passed]

@@ -37,8 +37,8 @@ class ProgramRunner:
     time_limit: float | None
     parallel: bool
 
-    def guarded(self) -> AbstractContextManager[None]:
-        """For a whole run: keeps what the user's files held, if the program rewrites them."""
+    def keeping_originals(self) -> AbstractContextManager[None]:
+        """A context for a whole run, which saves the user's files if the program rewrites them."""
         command = self.program.command
         return originals_kept(command.typed[1:], command.home, self.root)
 
@@ -102,7 +102,7 @@ class _Follower:
         self.early: Outcome | None = None
 
     def read(self, to_the_end: bool = False) -> bool:
-        """Whether there are new steps. A line counts once it is whole."""
+        """Read the log's new whole lines, or all of it. Returns whether there were new steps."""
         if not self._runner.goal:
             return False
         with self._log.open("rb") as file:
@@ -122,18 +122,18 @@ class _Follower:
 
 
 def _require_success(status: int) -> None:
-    blame = Interrupted if was_told_to_stop(status) else EvaluationError
+    error = Interrupted if was_told_to_stop(status) else EvaluationError
     if status < 0:
-        raise blame(f"killed by signal {-status} ({signal.strsignal(-status)})")
+        raise error(f"killed by signal {-status} ({signal.strsignal(-status)})")
     if status > 0:
-        raise blame(f"exit status {status}")
+        raise error(f"exit status {status}")
 
 
 def _with_logs(error: str, folder: Path) -> str:
-    """The first line, which is shown at once, ends with the program's own last complaint."""
-    complaints = _end_of(folder / "stderr.log", 2000).strip()
-    last = f" ({complaints.splitlines()[-1].strip()[:200]})" if complaints else ""
-    return f"{error}{last}\nLogs: {folder}\n{complaints}".strip()
+    """An error with the end of stderr. Its first line, which is logged, gets stderr's last."""
+    stderr = _end_of(folder / "stderr.log", 2000).strip()
+    last = f" ({stderr.splitlines()[-1].strip()[:200]})" if stderr else ""
+    return f"{error}{last}\nLogs: {folder}\n{stderr}".strip()
 
 
 def _end_of(path: Path, size: int) -> str:

@@ -1,4 +1,4 @@
-"""Finds the outputs in what a program printed. Where they are in doubt, it says so."""
+"""Finds the outputs in what a program printed. Where they are ambiguous, it says so."""
 
 import re
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ from sagrs.outputs import VALUE
 RECORDED_LINES = 10_000  # before these last ones, only outputs with a role are looked for
 
 _ANY_NUMBER = re.compile(rf"(?<![\w.])(?=[-+]?\.?\d|(?i:nan|inf)\b)(?>{NUMBER})")
-_COMPLAINT = re.compile(r"\b(error|fatal|fail|abort|diverg|exception)", re.IGNORECASE)
+_ERROR_WORDS = re.compile(r"\b(error|fatal|fail|abort|diverg|exception)", re.IGNORECASE)
 _FATAL = re.compile(r"\W*(ERROR|FATAL)\b")
 _WRAPPED_VECTOR = re.compile(rf"\[(?:\s*(?>{NUMBER}),?)++\s*\]")
 
@@ -49,7 +49,7 @@ class Reader:
     stored_as: dict[str, str] = field(default_factory=dict)  # where a study has other names
 
     def read(self, output: str) -> Reading:
-        """Raises EvaluationError for a trial with no result, and InvalidResult for a choice."""
+        """The outputs. Raises EvaluationError if there are none, InvalidResult if ambiguous."""
         lines = _lines(output)
         if not lines:
             raise EvaluationError("it printed nothing")
@@ -109,7 +109,7 @@ class Reader:
         return {name: value for name, value in outputs.items() if name in kept}
 
     def _unnamed(self, lines: list[str], outputs: dict[str, Any]) -> tuple[str, list[Any]]:
-        """The objectives of a program that was not said to name them, and the words before them."""
+        """The label and values of objectives for which the user gave no names."""
         if self.limited:
             lines = [line for line in lines if not self._only_limits(line)] or [""]
         last = lines[-1]
@@ -125,19 +125,19 @@ class Reader:
         alone = count == len(pairs) == len(self.objectives) == 1 and pairs[0][1] is not None
         if alone and re.match(rf"\W*{re.escape(pairs[0][0])}\W*[\s=:]", last):
             name, value, _ = pairs[0]
-            if not _COMPLAINT.search(name) or "=" in last or name == "error":
+            if not _ERROR_WORDS.search(name) or "=" in last or name == "error":
                 outputs.pop(name, None)
                 return name, [value]
-        raise self._doubt(lines, count)
+        raise self._unreadable(lines, count)
 
     def _only_limits(self, line: str) -> bool:
         names = {each.name for each in named_in(line, self.limited)}
         return bool(names) and names <= set(self.limited)
 
-    def _doubt(self, lines: list[str], count: int) -> Exception:
-        """A program that ends on a complaint has failed. Any other needs only a name."""
+    def _unreadable(self, lines: list[str], count: int) -> Exception:
+        """The error for a value that was not found: the program's failure, or a missing name."""
         last = lines[-1]
-        if not count or (_COMPLAINT.search(last) and not named_in(last)):
+        if not count or (_ERROR_WORDS.search(last) and not named_in(last)):
             return EvaluationError(f"its last line is not a number: {last[:80]!r}")
         shown = [line[:80] for line in lines[-RECORDED_LINES:] if _ANY_NUMBER.search(line)][-8:]
         wanted = "the value" if len(self.objectives) == 1 else f"{len(self.objectives)} values"
@@ -154,7 +154,7 @@ def _mentions(line: str, name: str) -> bool:
 
 
 def _last_of_each(pairs: list[Printed]) -> dict[str, Any]:
-    """A name that has other values under other headings is known only with its heading."""
+    """The last value of each name. One that differs between headings gets those in its name."""
     by_name: dict[str, dict[str, Any]] = {}
     for each in pairs:
         by_name.setdefault(each.name, {})[each.in_full] = each.value
@@ -181,7 +181,7 @@ def _residuals(lines: list[str]) -> list[float]:
     rows = [row for row in takewhile(bool, map(numbers_in, reversed(lines))) if row][::-1]
     if len(rows) == 1 or (rows and all(len(row) == 1 for row in rows)):
         return [number for row in rows for number in row]
-    if not rows and _COMPLAINT.search(lines[-1]):
+    if not rows and _ERROR_WORDS.search(lines[-1]):
         raise EvaluationError(f"its last line is not numbers: {lines[-1][:80]!r}")
     raise InvalidResult(
         f"cannot tell the residuals from what the program printed, which ends {lines[-1][:80]!r}. "

@@ -1,27 +1,12 @@
 """Where calls run: here, in local processes, on a given executor or on a Dask cluster."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from sagrs.errors import InputError, require_count
 from sagrs.evaluation.cluster import Cluster, connect
-from sagrs.evaluation.pool import Workers
-
-Value = TypeVar("Value")
-
-
-class _Here(Executor):
-    """Makes each call at once, in this thread."""
-
-    def submit(self, fn: Callable[..., Value], /, *args: Any, **kwargs: Any) -> Future[Value]:
-        future: Future[Value] = Future()
-        try:
-            future.set_result(fn(*args, **kwargs))
-        except Exception as error:
-            future.set_exception(error)
-        return future
+from sagrs.evaluation.pool import Inline, Workers
 
 
 @contextmanager
@@ -40,9 +25,9 @@ def open_workers(
         if executor is not None:
             if time_limit is not None:
                 raise InputError("only local workers can stop a function at a time limit")
-            workers = _borrow(executor, count, stack)
+            workers = _given_workers(executor, count, stack)
         elif (count or 1) == 1 and time_limit is None:
-            workers = Workers(_Here(), 1)
+            workers = Workers(Inline(), 1)
         else:
             from sagrs.evaluation.processes import Processes
 
@@ -56,7 +41,7 @@ def open_workers(
                 future.cancel()
 
 
-def _borrow(executor: Any, count: int | None, stack: ExitStack) -> Workers:
+def _given_workers(executor: Any, count: int | None, stack: ExitStack) -> Workers:
     if isinstance(executor, Workers):
         return executor
     if isinstance(executor, str):

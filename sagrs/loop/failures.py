@@ -1,4 +1,4 @@
-"""Tells a setting that fails from a world that does.
+"""Finds an outage that lasts: a cause of failures that does not lie in the settings.
 
 After a long run of failures, a setting that has worked is tried again, as a control. If it works,
 the failures are results. If it does not, there is an outage, and they go back in the queue.
@@ -9,8 +9,8 @@ import time
 
 from sagrs.errors import EvaluationError
 from sagrs.loop.optimizer import Optimizer
-from sagrs.loop.rechecks import IN_A_ROW
-from sagrs.trial import Trial
+from sagrs.loop.rechecks import IN_A_ROW, names_outage
+from sagrs.trial import Trial, trial_numbers
 
 logger = logging.getLogger(__name__)
 
@@ -29,18 +29,18 @@ class Failures:
         successes = [trial for trial in results if trial.state == "complete"]
         self._success = max(successes, key=lambda trial: trial.time, default=None)
         # Until something works, failures may all have come from a mistake that is now mended.
-        self._unproven = [] if successes else [t for t in results if t.state == "failed"]
+        self._early_failures = [] if successes else [t for t in results if t.state == "failed"]
         self._failed: list[Trial] = []
         self._in_a_row = 0
-        self._failed_before: dict[int, int] = {}  # how many had, when each running trial began
-        self._cleared = 0  # failures that a trial which began later has outlived
+        self._failed_before: dict[int, int] = {}  # by running trial: failures at its start
+        self._cleared = 0  # the first so many failures are results: a later trial has worked
         self._control: Trial | None = None
         if optimizer.budget is not None and optimizer.nfev >= optimizer.budget:
-            self._retry_unproven()
+            self._retry_early_failures()
 
     @property
-    def suspicious(self) -> bool:
-        """Whether to start nothing but a control. The budget's last trial may be one too."""
+    def suspects_outage(self) -> bool:
+        """Whether so many have failed that only a control may start. At the end, fewer suffice."""
         if self._control or self._in_a_row >= self._give_up:
             return True
         if self._success is None or self._in_a_row < max(FEW, self._give_up / 3):
@@ -49,7 +49,7 @@ class Failures:
         return optimizer.nfev + len(optimizer.pending) + 1 == optimizer.budget
 
     def control(self) -> Trial | None:
-        """The trial that settles a suspicion, once."""
+        """A repeat of the last success; None if one has started, or nothing has worked."""
         if self._control or not self._success:
             return None
         self._control = self._optimizer.repeat(self._success, claim=True)
@@ -58,7 +58,8 @@ class Failures:
     def start(self, trial: Trial) -> None:
         self._failed_before[trial.number] = len(self._failed)
 
-    def see(self, trial: Trial, why: str | None = None) -> None:
+    def see(self, trial: Trial, why: str | None) -> None:
+        """Take note of a result, and log a failure: with `why`, or else its own error."""
         before = self._failed_before.pop(trial.number, 0)
         is_control = self._control is not None and trial.number == self._control.number
         if trial.state == "failed":
@@ -70,20 +71,20 @@ class Failures:
         elif is_control or not self._control:
             self._cleared, self._in_a_row, self._control = max(self._cleared, before), 0, None
             self._success = trial if trial.state == "complete" else self._success
-            self._retry_unproven()
+            self._retry_early_failures()
 
-    def _retry_unproven(self) -> None:
-        if self._unproven:
-            logger.warning("Trying again the %d that failed before.", len(self._unproven))
-            self._retry(self._unproven)
-            self._unproven = []
+    def _retry_early_failures(self) -> None:
+        if self._early_failures:
+            logger.warning("Trying again the %d that failed before.", len(self._early_failures))
+            self._retry(self._early_failures)
+            self._early_failures = []
 
     def _retry(self, trials: list[Trial]) -> None:
         failed = {trial.number for trial in self._optimizer.trials if trial.state == "failed"}
         self._optimizer.retry([trial for trial in trials if trial.number in failed])
 
     def shut_down(self, workers: int) -> None:
-        """Take back the failures that a SIGTERM may have caused on its way here."""
+        """Queue again the failures that a SIGTERM may have caused on its way here."""
         since = time.time() - SHUTDOWN_SECONDS
         self._retry([trial for trial in self._failed[-workers:] if trial.time > since])
 
@@ -94,10 +95,13 @@ class Failures:
             raise self._stop_for_outage(self._control, self._success)
         if results and all(trial.state == "failed" for trial in results):
             raise self._nothing_succeeded(self._failed or results)
-        if self.suspicious and not self._success:
+        if self.suspects_outage and not self._success:
             raise self._nothing_succeeded(self._failed)
-        if self._in_a_row >= IN_A_ROW and self._optimizer.path:
-            ending = f"The last {self._in_a_row} evaluations failed."
+        last = self._failed[-self._in_a_row :] if self._in_a_row else []
+        if self._optimizer.path and (len(last) >= IN_A_ROW or any(map(names_outage, last))):
+            ending = (
+                f"The run ended on the failure of {trial_numbers(sorted(t.number for t in last))}."
+            )
             logger.warning("%s If an outage caused that, %s.", ending, HOW_TO_RETRY)
 
     def _stop_for_outage(self, control: Trial, success: Trial) -> EvaluationError:

@@ -93,11 +93,11 @@ def minimize(
 
 
 def _optimizer(space: Any, **options: Any) -> Optimizer:
-    """The engine would offer only its own names for a misspelt option."""
+    """An Optimizer. A misspelt option is compared with `minimize`'s too, which it cannot know."""
     from sagrs.strategies.presets import SETTINGS  # late, so that it loads while the workers start
 
     known = {*SETTINGS, *inspect.getfullargspec(minimize).kwonlyargs}
     known |= {*inspect.getfullargspec(Optimizer).kwonlyargs}
-    if strangers := options.keys() - known:
-        raise unknown("option", min(strangers), known)
+    if misspelt := options.keys() - known:
+        raise unknown("option", min(misspelt), known)
     return Optimizer(space, **options)

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from sagrs.errors import InputError, StudyError
+from sagrs.evaluation.fingerprint import fingerprint
 from sagrs.evaluation.function import FunctionRunner
-from sagrs.evaluation.identity import fingerprint, function_name, same_function
+from sagrs.evaluation.identity import function_name, same_function
 from sagrs.evaluation.job import Goal, Job
 from sagrs.evaluation.program import Program
 from sagrs.loop.optimizer import Optimizer, load_study
@@ -19,7 +20,9 @@ from sagrs.space import Space
 
 
 @dataclass(frozen=True)
-class Objective:
+class ResolvedObjective:
+    """What `minimize` needs to know of an objective, whatever form it was given in."""
+
     target: Any  # a function, or a ProgramSetup
     space: Space
     options: dict[str, Any]  # the optimiser's, with those that the objective implies
@@ -28,16 +31,17 @@ class Objective:
     def runner(
         self, optimizer: Optimizer, time_limit: float | None, workers: int
     ) -> Iterator[Callable[[Job], Outcome]]:
-        """What evaluates one trial. A program minds its own time limit."""
+        """What evaluates one trial. A program's runner enforces the time limit itself."""
         if isinstance(self.target, ProgramSetup):
             runner = self.target.runner(optimizer, time_limit, parallel=workers > 1)
-            with runner.guarded():
+            with runner.keeping_originals():
                 yield runner
         else:
             yield FunctionRunner(self.target, Goal.of(optimizer.outputs))
 
 
-def resolve(fun: Any, space: Any, dim: int | None, options: dict[str, Any]) -> Objective:
+def resolve(fun: Any, space: Any, dim: int | None, options: dict[str, Any]) -> ResolvedObjective:
+    """Load an objective, and name it as its study does if that is the same one."""
     study = options.get("study")
     if isinstance(fun, Program):
         if space is None and study is None:
@@ -46,7 +50,7 @@ def resolve(fun: Any, space: Any, dim: int | None, options: dict[str, Any]) -> O
         space = stored.space if stored and space is None else Space(as_pairs(space, dim))
         fun.check(space)
         setup = ProgramSetup(fun, options, stored)
-        return Objective(setup, space, setup.options)
+        return ResolvedObjective(setup, space, setup.options)
 
     if space is not None and dim is None and not isinstance(fun, str | type):
         space = Space(space)  # so that a lone (low, high) is refused, not taken for two variables
@@ -66,7 +70,7 @@ def resolve(fun: Any, space: Any, dim: int | None, options: dict[str, Any]) -> O
         ):
             name = stored.problem
         identity = {"problem": name, "fingerprint": code}
-    return Objective(
+    return ResolvedObjective(
         function, Space(objective.space), identity | options | _declared(function, options)
     )
 
@@ -80,7 +84,7 @@ def _existing(study: Any) -> Optimizer | None:
 
 
 def _declared(function: Any, options: dict[str, Any]) -> dict[str, Any]:
-    """What an objective says of itself, where the caller has said nothing."""
+    """The options that an objective declares, such as `noisy`, and the caller has left out."""
     declared: dict[str, Any] = {t: True for t in TRAITS if getattr(function, t, None) is True}
     objectives = getattr(function, "objectives", None)
     if isinstance(objectives, list | tuple | dict) and all(isinstance(o, str) for o in objectives):

@@ -10,20 +10,19 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from sagrs.arrays import Seed
-from sagrs.errors import InputError, PluginError, StudyError, require_count
+from sagrs.errors import InputError, StudyError, require_count
+from sagrs.loop.engine_options import EngineOptions
 from sagrs.loop.settings import candidates, starting_points
-from sagrs.outputs import Outputs
 from sagrs.space import Space
 from sagrs.space.space import AnyRule
 from sagrs.study.file import FileStore, rescue_to_file
 from sagrs.study.problem import Statement
-from sagrs.study.search import Search, merged_options, names_code, plain_option, whole_seed
+from sagrs.study.search import Search, whole_seed
 from sagrs.study.store import RELEASED, Store
 from sagrs.study.study import Study
 from sagrs.trial import Setting, Trial
 
 if TYPE_CHECKING:
-    from sagrs.engine.engine import Engine
     from sagrs.loop.prediction import Prediction, Predictors
     from sagrs.loop.result import Result
 
@@ -33,6 +32,7 @@ class Optimizer(Study):
 
     Args:
         space: a Space, or anything that Space takes. None opens `study` as it stands.
+        seed: makes the suggestions repeatable. By default one is drawn, and kept as `seed`.
         budget: `ask` gives no more once this many trials are evaluated or pending.
         maximize: whether higher values are better. The default is False.
         objectives: {"yield": "max", "cost": "min"} for named outputs, or ["min", "min"].
@@ -68,19 +68,21 @@ class Optimizer(Study):
         **options: Any,
     ):
         require_count(budget=budget)
-        for name in ("maximize", "noisy", "changing"):
-            if (flag := options.get(name, maximize)) not in (None, True, False):
-                raise InputError(f"{name} must be True or False, not {flag!r}")
+        _require_flags(
+            maximize=maximize, noisy=options.get("noisy"), changing=options.get("changing")
+        )
         rules = _listed(rules)
         space = None if space is None and study is not None else Space(space, rules or ())
         if np.iterable(constraints) and not isinstance(constraints, str | dict):
             constraints = list(constraints)  # it may be read twice
         roles = objectives, constraints, residuals, maximize
         statement = Statement(space, rules, *roles, problem, fingerprint, bool(same_problem))
-        super().__init__(store := Store() if study is None else FileStore(study, space))
-        if space is None and (rules is not None or not store.defined):
-            cause = "rules need a space" if store.defined else f"there is no study at {study}"
-            raise StudyError(cause)
+        store = Store() if study is None else FileStore(study, space)
+        super().__init__(store)
+        if space is None and not store.defined:
+            raise StudyError(f"there is no study at {study}")
+        if space is None and rules is not None:
+            raise StudyError("rules need a space")
         stored = {}
         if store.defined:
             with store.reading():
@@ -90,24 +92,20 @@ class Optimizer(Study):
         else:
             intended = statement.begin()
         self.seed, self.budget = whole_seed(seed), budget
-        self.exhausted: str | None = None  # why the last ask could give nothing, if none ever can
-        merged = merged_options(stored, options | {"budget": budget})
-        self._search = Search(self.seed, {name: plain_option(v) for name, v in merged.items()})
-        self._awaited = [n for n in merged if options.get(n) is None and names_code(merged[n])]
-        self._options = {name: v for name, v in merged.items() if name not in self._awaited}
+        self.exhausted: str | None = None  # why `ask` has no more to give, if it has not
+        self._options = EngineOptions(self.seed, stored, options | {"budget": budget})
         self._starts = starting_points(intended.space, x0)
-        self._engine: tuple[Space, Outputs, Engine] | None = None
         self._first_path = store.path
         self._predictors: Predictors | None = None
         if space is not None or intended != store.problem:
-            # So that a bad option is refused before any change.
-            self._engine_for(intended.space, intended.outputs)
+            # A bad option is refused before the study changes.
+            self._options.engine(intended.space, intended.outputs)
             with store.writing():
                 if store.defined:
-                    store.save_search(self._search.continuing(store.search()))
+                    store.save_search(self._options.search.continuing(store.search()))
                     store.revise(statement)
                 else:
-                    store.create(intended, self._search)
+                    store.create(intended, self._options.search)
 
     def __repr__(self) -> str:
         record = self._record
@@ -126,7 +124,7 @@ class Optimizer(Study):
         *,
         claim: bool = False,
     ) -> list[Trial]:
-        """Up to `n` trials to evaluate. Any that a dead run left unfinished come first, alone.
+        """Up to `n` trials to evaluate. Those that are back in the queue come first, alone.
 
         Args:
             among: the settings to choose from.
@@ -136,7 +134,7 @@ class Optimizer(Study):
         require_count(n=n)
         store, self.exhausted = self._store, None
         with store.writing():
-            self._require_what_was_not_stored()
+            self._require_code()
             record, holder = store.record, store.claim() if claim else None
             abandoned = list(filter(store.abandoned, record.pending_in_order()))
             if self.budget is not None:
@@ -165,7 +163,68 @@ class Optimizer(Study):
             store.save([again := Trial(record.last + 1, setting, origin="replicate", claim=holder)])
         return again
 
-    def _require_what_was_not_stored(self) -> None:
+    def release(self, trials: Iterable[Trial | int]) -> None:
+        """Give pending trials back, so that the next `ask` offers them first."""
+        with self._store.writing():
+            pending = [t for t in map(self._current, trials) if t.state == "pending"]
+            self._store.save([replace(t, claim=RELEASED, time=time.time()) for t in pending])
+
+    def close(self) -> None:
+        """Let other runs take over the trials that this one has claimed. It can still be used."""
+        self._store.close()
+
+    def rescue(self, in_memory: bool = False) -> Path | None:
+        """Copy the study to a new file and go on there, once its own is lost or the disk is full.
+
+        Returns the new file. With `in_memory`, or if no file can be written, the study goes on in
+        memory, and this returns None.
+        """
+        self.close()
+        self._store = self._store.in_memory(Search(self.seed, self._options.search.options))
+        if self._first_path and not in_memory:
+            self._store = rescue_to_file(self._store, self._first_path)
+        return self.path
+
+    def change_space(self, space: Any, rules: AnyRule | Iterable[AnyRule] | None = None) -> None:
+        """Go on with other bounds, options or rules. Rules that are left out stay in force."""
+        rules = _listed(rules)
+        space = Space(space, rules or ())
+        with self._store.writing():
+            self._store.revise(Statement(space, rules))
+        self._starts, self.exhausted = starting_points(space, None), None
+
+    def predict(self, x: Any, output: str | None = None, surrogate: Any = None) -> "Prediction":
+        """A prediction from a model of all the results: `.mean`, and `.std` of a new reading.
+
+        Args:
+            x: a setting or trial, which gives numbers; or a list or DataFrame, which gives arrays.
+            output: by default the first objective. "name[3]" is one element of a vector.
+            surrogate: the model, if not the default.
+        """
+        from sagrs.loop.prediction import Predictors
+
+        self._predictors = self._predictors or Predictors(self._options.noisy)
+        with self._store.reading():
+            record = self._store.record
+        return self._predictors.predict(record, x, output, surrogate)
+
+    def result(self, message: str | None = None) -> "Result":
+        """The best setting so far, with the history. `message` says why the run stopped."""
+        from sagrs.loop.summary import summarise
+
+        with self._store.reading():
+            record, state = (
+                self._store.record,
+                self._options.search.continuing(self._store.search()).state,
+            )
+        engine = self._options.engine_for_reading(record.space, record.outputs)
+        noisy, message = self._options.noisy, message or self.exhausted
+        result = summarise(record, self._store.problem, engine, state, noisy, message)
+        result.update(seed=self.seed, study=self.path)
+        return result
+
+    def _require_code(self) -> None:
+        """Refuse to search without the rules or plugins that a study can only name."""
         store = self._store
         if rules := store.problem.missing_rules:
             raise StudyError(
@@ -173,11 +232,7 @@ class Optimizer(Study):
                 "cannot hold. Give them again, with Optimizer(space, rules=..., study=...), or "
                 "go on without them, with rules=[]"
             )
-        for name in self._awaited:
-            raise StudyError(
-                f"{store.name} was run with {name}={self._search.options[name]}, which is code "
-                f"that a study cannot hold. Give {name} again, or another in its place"
-            )
+        self._options.require_code(store.name)
 
     def _suggest(self, count: int, among: Any, claim: str | None) -> list[Trial]:
         from sagrs.engine.step import Exhausted
@@ -188,11 +243,11 @@ class Optimizer(Study):
         trials = [Trial(first + i, x, origin="start", claim=claim) for i, x in enumerate(starts)]
         if len(trials) == count:
             return trials
-        search = self._search.continuing(store.search())
+        search = self._options.search.continuing(store.search())
         try:
             if not space.dim:
                 raise Exhausted("the space is used up")
-            suggestions = self._engine_for(space, record.outputs).suggest(
+            suggestions = self._options.engine(space, record.outputs).suggest(
                 record.matrix.observations([*record.pending_in_order(), *trials]),
                 search.state,
                 count - len(trials),
@@ -217,80 +272,6 @@ class Optimizer(Study):
             self._starts = {key: x for key, x in self._starts.items() if key not in tried}
         return list(self._starts.values())
 
-    def _engine_for(self, space: Space, outputs: Outputs) -> "Engine":
-        if self._engine is None or self._engine[:2] != (space, outputs):
-            from sagrs.strategies.presets import configure
-
-            self._engine = space, outputs, configure(space, len(outputs.signs), **self._options)
-        return self._engine[2]
-
-    def _reading_engine(self, space: Space, outputs: Outputs) -> "Engine":
-        """A study can be read where its plugins are not installed: the defaults stand in."""
-        from sagrs.strategies.presets import configure
-
-        try:
-            return self._engine_for(space, outputs)
-        except (InputError, PluginError):
-            plugins: dict[str, Any] = dict.fromkeys(["surrogate", "islands", "policy", "crossover"])
-            return configure(space, len(outputs.signs), **self._options | plugins)
-
-    def release(self, trials: Iterable[Trial | int]) -> None:
-        """Give pending trials back, so that the next `ask` offers them first."""
-        with self._store.writing():
-            pending = [t for t in map(self._current, trials) if t.state == "pending"]
-            self._store.save([replace(t, claim=RELEASED, time=time.time()) for t in pending])
-
-    def close(self) -> None:
-        """Let other runs take over the trials that this one has claimed. It can still be used."""
-        self._store.close()
-
-    def rescue(self, in_memory: bool = False) -> Path | None:
-        """Go on with all that this process knows, once the study's file is lost or its disk full.
-
-        Returns the new file that it goes on in; or None, if it is to go on `in_memory` for now,
-        or no file can be written.
-        """
-        self.close()
-        self._store = self._store.in_memory(Search(self.seed, self._search.options))
-        if self._first_path and not in_memory:
-            self._store = rescue_to_file(self._store, self._first_path)
-        return self.path
-
-    def change_space(self, space: Any, rules: AnyRule | Iterable[AnyRule] | None = None) -> None:
-        """Go on with other bounds, options or rules. Rules that are left out stay in force."""
-        rules = _listed(rules)
-        space = Space(space, rules or ())
-        with self._store.writing():
-            self._store.revise(Statement(space, rules))
-        self._starts, self.exhausted = starting_points(space, None), None
-
-    def predict(self, x: Any, output: str | None = None, surrogate: Any = None) -> "Prediction":
-        """What a model of all the results expects: `.mean`, and `.std` of a new reading.
-
-        Args:
-            x: a setting or trial, which gives numbers; or a list or DataFrame, which gives arrays.
-            output: by default the first objective. "name[3]" is one element of a vector.
-            surrogate: the model, if not the default.
-        """
-        from sagrs.loop.prediction import Predictors
-
-        self._predictors = self._predictors or Predictors(bool(self._options.get("noisy")))
-        with self._store.reading():
-            record = self._store.record
-        return self._predictors.predict(record, x, output, surrogate)
-
-    def result(self, message: str | None = None) -> "Result":
-        """The best setting so far, with the history. `message` says why the run stopped."""
-        from sagrs.loop.result import summarise
-
-        with self._store.reading():
-            record, state = self._store.record, self._search.continuing(self._store.search()).state
-        engine = self._reading_engine(record.space, record.outputs)
-        noisy, message = bool(self._options.get("noisy")), message or self.exhausted
-        result = summarise(record, self._store.problem, engine, state, noisy, message)
-        result.update(seed=self.seed, study=self.path)
-        return result
-
 
 def _listed(rules: Any) -> list[AnyRule] | None:
     if rules is None:
@@ -298,6 +279,15 @@ def _listed(rules: Any) -> list[AnyRule] | None:
     return [rules] if isinstance(rules, str) or not np.iterable(rules) else list(rules)
 
 
+def _require_flags(**flags: Any) -> None:
+    for name, flag in flags.items():
+        if flag not in (None, True, False):
+            raise InputError(f"{name} must be True or False, not {flag!r}")
+
+
 def load_study(path: str | PathLike[str], **options: Any) -> Optimizer:
-    """Open a study with the space, seed and options that it was last run with."""
+    """Open a study with the space, seed and options that it was last run with.
+
+    `options` are those of `Optimizer`, and replace the stored ones.
+    """
     return Optimizer(None, study=path, **options)

@@ -22,7 +22,7 @@ class Prediction:
 
     output: str
     mean: Any
-    std: Any  # of a new reading: the model's doubt and the noise together
+    std: Any  # of a new reading: the model's uncertainty and the noise together
 
 
 class Predictors:
@@ -35,10 +35,10 @@ class Predictors:
     def predict(self, record: Record, x: Any, output: str | None, surrogate: Any) -> Prediction:
         output = next(iter(record.outputs.objectives)) if output is None else output
         space, settings = record.space, cleaned(record.space, x)
-        placed, genomes = encodable(
+        encoded, genomes = encodable(
             record.space, [Trial(i, setting) for i, setting in enumerate(settings)]
         )
-        if lost := set(range(len(settings))) - {trial.number for trial in placed}:
+        if lost := set(range(len(settings))) - {trial.number for trial in encoded}:
             raise InputError(
                 f"the model has no place for {space.format(settings[min(lost)])}: no result varies "
                 "what is fixed, or an option is no longer offered"

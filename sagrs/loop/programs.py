@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 
 class ProgramSetup:
-    """`options` are the optimiser's, with all that the program implies."""
+    """A program and the study that it may resume. `options` are the optimizer's."""
 
     def __init__(self, program: Program, options: dict[str, Any], stored: Optimizer | None):
         self.program, self._stored = program, stored
@@ -31,7 +31,7 @@ class ProgramSetup:
             for name, output in trial.outputs.items()
             if not is_blank(output)
         }
-        self._stored_as: dict[str, str] = {}  # where the study's results have unnamed outputs
+        self._stored_as: dict[str, str] = {}  # by printed name: "value" or "constraint 2"
         self._named = bool(program.value) or hasattr(options.get("objectives"), "keys")
         self.options = {**options, "study": options.get("study") or _fresh_name()}
         self._set_objective()
@@ -59,11 +59,12 @@ class ProgramSetup:
         elif self._is_stored_as_value(value):
             self._stored_as[value] = VALUE
         elif value not in stored.scored:
-            self._require_kept(stored.scored, [value])
+            self._require_same_outputs(stored.scored, [value])
             maximize = options.pop("maximize", None)
             options["objectives"] = {value: "max" if maximize else "min"}
 
     def _is_stored_as_value(self, name: str) -> bool:
+        """Whether the study's results have this output under the name "value"."""
         return VALUE in self._measured and name not in self._measured
 
     def _set_constraints(self) -> None:
@@ -85,11 +86,11 @@ class ProgramSetup:
             self._stored_as |= {name: f"constraint {i}" for i, name in enumerate(names, first)}
             given = [text for text in given if bare[text] not in names]
         elif self._stored and not all(map(is_comparison, given)):
-            self._require_kept(self._stored.outputs.limited, limited)
+            self._require_same_outputs(self._stored.outputs.limited, limited)
         self.options["constraints"] = given
 
     def _set_identity(self) -> None:
-        """The name is the command, after any printed names that the outputs do not keep."""
+        """Name the problem by its command, and by any printed names that the study lacks."""
         command, options = self.program.command, self.options
         values = [name for name, stored in self._stored_as.items() if stored == VALUE]
         name, without_constraints = (
@@ -97,12 +98,12 @@ class ProgramSetup:
             for names in (self._stored_as, values)
         )
         if self._stored and self._stored.problem == without_constraints != name:
-            options["same_problem"] = True  # so that it learns them
+            options["same_problem"] = True  # the stored name gains the constraints' names
         options.setdefault("problem", name)
         options.setdefault("fingerprint", command.fingerprint(self.program.in_place))
 
-    def _require_kept(self, before: list[str], now: list[str]) -> None:
-        """An output that is merely named says what the problem is, so another is another's."""
+    def _require_same_outputs(self, before: list[str], now: list[str]) -> None:
+        """Refuse to resume without an output that --value or a bare --constraint once named."""
         dropped = [name for name in before if name in self._measured and name not in now]
         same = self.options.get("same_problem") or self.options.get("problem", "") is None
         if dropped and self._stored and not same:
@@ -115,6 +116,7 @@ class ProgramSetup:
     def runner(
         self, optimizer: Optimizer, time_limit: float | None, parallel: bool
     ) -> ProgramRunner:
+        """What evaluates trials, in a folder beside the optimizer's study."""
         study, space, outputs = optimizer.path, optimizer.space, optimizer.outputs
         assert study, "every program has a study"
         settings = {trial.number: space.plain(trial.setting) for trial in optimizer.trials}

@@ -1,27 +1,25 @@
-"""What a run found. Importing this loads scipy.optimize, so it is left until a result is made."""
+"""What a run found, as data and as text. This loads scipy.optimize, so it is imported late."""
 
 import html
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from scipy.optimize import OptimizeResult
 
-from sagrs.arrays import Array
-from sagrs.loop.facts import facts
-from sagrs.outputs import Outputs
+from sagrs.outputs import VALUE, Outputs, is_blank
 from sagrs.space import Space
-from sagrs.study.problem import Problem
-from sagrs.study.record import Record
 from sagrs.study.sheets import as_dataframe
-from sagrs.trial import Setting, Trial
+from sagrs.trial import Setting, Trial, trial_numbers
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from sagrs.engine.engine import Engine
+Facts: TypeAlias = Iterator[tuple[str, str]]  # each is a label and a text
 
+MOST_LISTED = 8  # outputs in one line
 # A share of a constraint's widest margin. Printing moves a setting by up to 1e-5 of its range.
 NARROW = 1e-3
 
@@ -60,7 +58,7 @@ class Result(OptimizeResult):
 
     def facts(self) -> list[tuple[str, str]]:
         """The result in a few labelled lines."""
-        return list(facts(self))
+        return list(_facts(self))
 
     def __repr__(self) -> str:
         return "\n".join(f"{label:>11}: {text}" for label, text in self.facts())
@@ -71,84 +69,95 @@ class Result(OptimizeResult):
         return f"<table>{rows}</table>"
 
 
-def summarise(
-    record: Record,
-    problem: Problem,
-    engine: "Engine",
-    state: dict[str, Any],
-    noisy: bool,
-    message: str | None,
-) -> Result:
-    history, observations = record.in_order(), record.matrix.observations(record.pending_in_order())
-    roles, best, predicted, noise = record.outputs, record.front.best, {}, None
-    if best and record.space.dim:
-        if choice := engine.recommend(observations, state):
-            best, predicted = record.matrix.trials[choice[0]], roles.signed(choice[1])
-            predicted = predicted if len(predicted) == len(roles.signs) else {}
-        elif found := engine.undeclared_noise(observations):
-            noise = {"estimate": float(roles.signs[0] * found[0]), "deviation": float(found[1])}
-    values = [*predicted.values()] or (best.values if best else [math.nan] * len(roles.signs))
-    reasons = [message, None if best else _why_no_best(record, history)]
-    result = Result()
-    result.update(
-        x=best.x if best else None,
-        fun=values[0] if len(values) == 1 else np.array(values),
-        fun_is="predicted" if predicted else "measured",
-        predicted=predicted,
-        best=best,
-        front=record.front.trials if len(values) > 1 else [best] if best else [],
-        success=best is not None,
-        message="; ".join(filter(None, reasons)),
-        nfev=record.nfev,
-        history=history,
-        accuracy=_accuracy(history),
-        noise=noise,
-        space=problem.space,
-        outputs=roles,
-        maximize=roles.maximize,
-        problem=problem.name,
-        edited_after=problem.edited_after,
-        **engine.summary(observations),
+def _facts(result: Result) -> Facts:
+    yield from _best(result, result.best) if result.best else _nearest(result)
+    yield "evaluations", _counts(result)
+    if accuracy := result.accuracy:
+        quality = "rank correlation {rank_correlation:.2f}, median error {median_error:.3g}"
+        yield "surrogate", f"{quality}, on {{count}} predictions".format(**accuracy)
+    if (share := result.get("accepted_share")) is not None:
+        last = f", the last in cycle {result['convergence_cycle']}" if share else ""
+        yield "accepted", f"{share:.0%} of suggestions{last}"
+    if "offline_error" in result:
+        yield "offline", f"error {result['offline_error']:.4g}"
+    if before := [t.number for t in result.history if t.number <= result.edited_after]:
+        yield "edited", f"the objective changed after {trial_numbers(before)}"
+    if result.message:
+        yield "status", result.message
+
+
+def _best(result: Result, best: Trial) -> Facts:
+    roles = result.outputs
+    measured = dict(zip(roles.objectives, best.values, strict=True))
+
+    def worded(values: Mapping[str, float]) -> str:
+        return f"{values[VALUE]:.6g}" if list(values) == [VALUE] else _rounded_listing(values)
+
+    value = f"{worded(measured)} (trial {best.number})"
+    if result.predicted:
+        value = (
+            f"{worded(result.predicted)} predicted; trial {best.number} measured {worded(measured)}"
+        )
+    yield "best value" if len(measured) == 1 else "balanced", value
+    yield "at", result.space.format(best.setting, exact=result.near_a_limit([best])[0])
+    if (errors := result.get("stderr")) is not None:
+        if not isinstance(errors, dict):
+            errors = dict(zip(result.space.names, errors, strict=True))
+        if fitted := {name: error for name, error in errors.items() if not math.isnan(error)}:
+            yield (
+                "std. errors",
+                f"{_rounded_listing(fitted, '.2g')} (estimates from the model's Jacobian)",
+            )
+    others = {name: best.outputs.get(name, math.nan) for name in [*roles.limited, *best.outputs]}
+    if others := {
+        name: output
+        for name, output in others.items()
+        if not (name in measured or is_blank(output) or isinstance(output, np.ndarray))
+    }:
+        yield "outputs", _rounded_listing(others)
+    if len(measured) > 1:
+        yield "front", _front_ranges(result)
+    if noise := result.noise:
+        found = (
+            f"about {noise['deviation']:.2g} a reading, unless the objective is just rugged; "
+            f"the true value there may be {noise['estimate']:.4g}"
+        )
+        yield "noise", f"{found}. If a setting's value varies, declare it: --noisy, or noisy=True"
+
+
+def _front_ranges(result: Result) -> str:
+    if len(result.front) == 1:
+        return "1 trial, the best in every objective"
+    values = np.transpose([trial.values for trial in result.front])
+    ends = zip(result.outputs.objectives, values.min(axis=1), values.max(axis=1), strict=True)
+    spans = ", ".join(f"{name} {low:.4g} to {high:.4g}" for name, low, high in ends)
+    return f"{len(result.front)} trials{', as measured' * bool(result.predicted)}: {spans}"
+
+
+def _nearest(result: Result) -> Facts:
+    """With nothing feasible, the trial that misses the fewest constraints, by the least."""
+
+    def misses(trial: Trial) -> tuple[int, float]:
+        gaps = [math.inf if math.isnan(c) else c for c in trial.constraints if not c <= 0]
+        return len(gaps), sum(gaps)
+
+    if infeasible := [t for t in result.history if t.state == "complete" and not t.feasible]:
+        trial = min(infeasible, key=misses)
+        yield "nearest", f"trial {trial.number}: {'; '.join(trial.shortcomings(result.outputs))}"
+
+
+def _counts(result: Result) -> str:
+    counts = Counter(
+        "imported" if trial.finished and trial.origin == "imported" else trial.state
+        for trial in result.history
     )
-    if best and roles.residuals:
-        from sagrs.loop.standard_errors import estimates
-
-        row = [trial.number for trial in record.matrix.trials].index(best.number)
-        result.update(cost=best.value, residuals=best.outputs[roles.residuals])
-        result.update(estimates(record.space, observations, row, noisy))
-    return result
+    ended, others = (
+        ", ".join(f"{counts[kind]} {kind}" for kind in kinds if counts[kind])
+        for kinds in [("failed", "stopped"), ("imported", "pending", "retracted")]
+    )
+    return f"{result.nfev}{f' ({ended})' * bool(ended)}{f'; also {others}' * bool(others)}"
 
 
-def _why_no_best(record: Record, history: Sequence[Trial]) -> str:
-    complete = [trial for trial in history if trial.state == "complete"]
-    if not complete:
-        ended = {trial.state for trial in history if trial.finished}
-        if "stopped" in ended:
-            return "no trial ran to its end"
-        return "every evaluation failed" if ended else "there are no results yet"
-    if not (scored := [trial for trial in complete if not np.isnan(trial.values).any()]):
-        return f"no result has {' and '.join(record.outputs.scored)}"
-    if any(map(record.contains, scored)):
-        return "nothing was feasible"
-    return "no result lies within the bounds and rules"
-
-
-def _accuracy(history: Sequence[Trial]) -> dict[str, float] | None:
-    pairs = np.array([(trial.predicted, trial.value) for trial in history], dtype=float)
-    pairs = pairs[np.isfinite(pairs).all(axis=1)] if len(pairs) else pairs
-    if len(pairs) < 3:
-        return None
-    predicted, measured = pairs.T
-    with np.errstate(all="ignore"):  # constant values have no correlation
-        correlation = np.corrcoef(_ranks(predicted), _ranks(measured))[0, 1]
-    return {
-        "count": len(pairs),
-        "rank_correlation": float(correlation),
-        "median_error": float(np.median(np.abs(predicted - measured))),
-    }
-
-
-def _ranks(values: Array) -> Array:
-    """Ranks that ties share. scipy.stats has them too, but takes half a second to import."""
-    ordered = np.sort(values)
-    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
+def _rounded_listing(outputs: Mapping[str, Any], form: str = ".6g") -> str:
+    texts = [f"{n}={v:{form if isinstance(v, float) else ''}}" for n, v in outputs.items()]
+    return ", ".join(texts if len(texts) <= MOST_LISTED else [*texts[:MOST_LISTED], "..."])

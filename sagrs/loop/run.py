@@ -1,26 +1,23 @@
 """One run of `minimize`: it keeps every worker busy, and tells each result."""
 
 import logging
-import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from sagrs.errors import EvaluationError, InputError, StudyError, Terminated
-from sagrs.evaluation.cluster import killed_its_worker
+from sagrs.errors import StudyError, Terminated
+from sagrs.evaluation.early_stopping import Curves
+from sagrs.evaluation.function import FunctionRunner
 from sagrs.evaluation.inputs import SharedOutput
-from sagrs.evaluation.interruptions import Interrupted, WorkerLost
 from sagrs.evaluation.job import Job
-from sagrs.evaluation.pool import Workers
-from sagrs.loop.curves import Curves
+from sagrs.evaluation.pool import Inline, Workers
 from sagrs.loop.failures import Failures
-from sagrs.loop.misfits import Misfits
+from sagrs.loop.lost_evaluations import LostEvaluations
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.rechecks import Rechecks
+from sagrs.loop.recorder import Recorder
 from sagrs.loop.stopping import Limits, Stopping
 from sagrs.outcome import InvalidResult, Outcome
-from sagrs.plugins.discovery import explain
 from sagrs.study.file import StorageError
 from sagrs.trial import Trial
 
@@ -29,10 +26,10 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-PAUSE_SECONDS = 1  # after an interruption, in which a shutdown may reach this process too
-
 
 class Run:
+    """Asks, evaluates and tells until a limit is reached."""
+
     def __init__(
         self,
         optimizer: Optimizer,
@@ -41,25 +38,25 @@ class Run:
         limits: Limits,
     ) -> None:
         self._optimizer, self._evaluate, self._pool = optimizer, evaluate, pool
+        self._in_process = isinstance(evaluate, FunctionRunner) and isinstance(
+            pool.executor, Inline
+        )
         self._stopping = Stopping(optimizer, limits)
         self._failures = Failures(optimizer, limits.give_up)
         self._rechecks = Rechecks(optimizer)
-        self._misfits = Misfits(optimizer, limits.give_up)
-        self._curves = Curves(optimizer)
-        self._first: list[Trial] = []  # that began together, before any had ended
-        self._second_chances: set[int] = set()
-        self._suspects: list[Trial] = []  # that were on a worker which crashed; each runs alone
-        self._alone: Trial | None = None
-        self._resume_at = 0.0
-        self._lost: StorageError | None = None
+        self._recorder = Recorder(optimizer, limits.give_up)
+        self._lost_evaluations = LostEvaluations(optimizer, pool.count, self._in_process)
+        self._curves = Curves(float(optimizer.outputs.signs[0]), optimizer.trials)
+        self._started: list[Trial] = []
+        self._storage_error: StorageError | None = None
 
     def finish(self) -> "Result":
-        """Evaluations that are under way at a stop are waited for, even if the study is lost."""
+        """Run to the end. Evaluations under way then are waited for, even if the study is lost."""
         try:
             for in_memory in (False, True):  # on a full disk, the new file may be lost too
                 try:
                     self._cycle()
-                    if not self._lost:
+                    if not self._storage_error:
                         return self._result()
                     break
                 except StorageError as error:
@@ -67,102 +64,87 @@ class Run:
             raise self._after_loss()
         except BaseException as error:
             with suppress(StudyError):  # which would hide the first error
-                self._keep_what_is_found(error)
+                self._save_on_error(error)
             raise
 
     def _cycle(self) -> None:
         while True:
             while self._pool.idle and (trial := self._next()):
-                self._first += [trial] if len(self._first) < self._pool.count else []
-                self._failures.start(trial)
-                self._pool.start(self._evaluate, self._curves.job(trial))
+                self._start(trial)
             if not self._pool.running:
                 return
             self._pool.wait()
             for job, future in self._pool.finished():
-                if outcome := self._outcome(job.trial, future):
+                last_attempt = self._failures.suspects_outage
+                if outcome := self._lost_evaluations.outcome(job.trial, future, last_attempt):
                     self._tell(job.trial, outcome)
 
     def _result(self) -> "Result":
-        if self._misfits.mistake:
-            raise self._misfits.mistake
+        if self._recorder.mistake:
+            raise self._recorder.mistake
         self._failures.conclude()
         return self._optimizer.result(self._rechecks.spent or self._stopping.message())
 
     def _next(self) -> Trial | None:
-        if self._lost or self._misfits.mistake or self._stopping.due(self._rechecks.due):
+        """The trial to start, or None if there is none for now."""
+        if self._storage_error or self._recorder.mistake or self._stopping.due(self._rechecks.due):
             return None
-        if (pause := self._resume_at - time.monotonic()) > 0:
-            time.sleep(pause)
-        if (self._alone or self._suspects) and self._pool.running:
+        self._lost_evaluations.pause()
+        if self._lost_evaluations.isolating and self._pool.running:
             return None
-        self._alone = self._suspects.pop(0) if self._suspects else None
-        if self._alone:
-            return self._alone
+        if trial := self._lost_evaluations.next_alone():
+            return trial
         if self._rechecks.spent:
             return None
-        if self._failures.suspicious:
+        if self._failures.suspects_outage:
             return self._failures.control()
         return self._rechecks.ask() or next(iter(self._optimizer.ask(claim=True)), None)
 
-    def _outcome(self, trial: Trial, future: Future[Outcome]) -> Outcome | InvalidResult | None:
-        """The objective's own exceptions are already outcomes. None is for another attempt."""
-        try:
-            return future.result()
-        except InvalidResult as error:
-            return error
-        except InputError:
-            raise
-        except Interrupted as error:
-            if trial.number in self._second_chances or self._failures.suspicious:
-                return Outcome(error=str(error))
-            logger.warning("Trial %d was stopped from outside, and is offered again.", trial.number)
-            self._second_chances.add(trial.number)
-            self._optimizer.release([trial])
-            self._resume_at = time.monotonic() + PAUSE_SECONDS
-        except WorkerLost as error:
-            return Outcome(error=str(error))
-        except Exception as error:
-            if not killed_its_worker(error):
-                problem = f"trial {trial.number} could not be run: {explain(error)}"
-                raise EvaluationError(problem) from error
-            if trial is self._alone or self._pool.count == 1:
-                return Outcome(error="its worker process died, each time that Dask ran it")
-            self._suspects.append(trial)
-        return None
+    def _start(self, trial: Trial) -> None:
+        self._started.append(trial)
+        self._failures.start(trial)
+        if failure := self._lost_evaluations.fatal(trial):
+            self._tell(trial, failure)
+        else:
+            self._pool.start(self._evaluate, Job(trial, self._curves.cutoffs_for(trial)))
 
     def _tell(self, trial: Trial, outcome: Outcome | InvalidResult) -> None:
-        if result := self._misfits.tell(trial, outcome):
-            told, misfit = result
-            if not self._misfits.mistake:
-                self._failures.see(told, misfit)
+        if result := self._recorder.tell(trial, outcome):
+            told, mismatch = result
+            if not self._recorder.mistake:
+                self._failures.see(told, mismatch)
                 self._stopping.forget(self._rechecks.see(told))
-            self._curves.see(told)
+            self._curves.add(told)
             self._stopping.see(told)
 
     def _rescue(self, error: StorageError, in_memory: bool) -> None:
-        if not self._lost:
-            self._lost = error.__cause__ if isinstance(error.__cause__, StorageError) else error
-            logger.warning("%s. No more evaluations will be started.", self._lost)
+        if not self._storage_error:
+            self._storage_error = (
+                error.__cause__ if isinstance(error.__cause__, StorageError) else error
+            )
+            logger.warning("%s. No more evaluations will be started.", self._storage_error)
         self._optimizer.rescue(in_memory)
 
     def _after_loss(self) -> StorageError:
+        """The error for a lost study, once every result is saved as well as it can be."""
         if not self._optimizer.path:
             self._cycle()
         path = self._optimizer.path or self._optimizer.rescue()
         kept = f"Every result is saved in {path}" if path else "No other file could be written"
-        return StorageError(f"{self._lost}. {kept}.")
+        return StorageError(f"{self._storage_error}. {kept}.")
 
-    def _keep_what_is_found(self, error: BaseException) -> None:
-        """Tell the successes that wait. A failure may be the interruption's own doing."""
+    def _save_on_error(self, error: BaseException) -> None:
+        """Tell the successes that wait, and attach the result. Failures may be this error's."""
         for job, future in self._pool.finished():
             if not future.cancelled() and not future.exception() and future.result().error is None:
-                self._misfits.tell(job.trial, future.result())
-        if isinstance(error, SharedOutput):  # these may have made the file, and so not noticed
-            for trial in self._first:
+                self._recorder.tell(job.trial, future.result())
+        if isinstance(error, SharedOutput):  # the first may have made the file, and not noticed
+            for trial in self._started[: self._pool.count]:
                 if self._optimizer.versions(trial.number)[-1].finished:
                     self._optimizer.retract(trial, "it shared a file with other trials")
         if isinstance(error, Terminated):
             self._failures.shut_down(self._pool.count)
         if isinstance(error, KeyboardInterrupt | SystemExit | Exception):
             vars(error).setdefault("result", self._optimizer.result("the run was cut short"))
+        if self._in_process:  # or the next run would take this one to have died in the trial
+            self._optimizer.release(self._started[-1:])

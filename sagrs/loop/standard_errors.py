@@ -12,7 +12,7 @@ from sagrs.observations import Observations
 from sagrs.plugins.registry import load_plugin
 from sagrs.space import Real, Space
 
-POOL = 4  # results for each parameter, and for one more
+POOL = 4  # the model sees this many results, times the number of parameters plus one
 CLOSEST = 1e-6  # of each range: nearer results differ by little but a simulator's rounding
 WIDTH = 1e-3  # of the differences, as a share of the pool's width
 SINGULAR = 1e-5  # of the largest singular value: a model's Jacobian is no more exact than this
@@ -45,6 +45,7 @@ def estimates(space: Space, observations: Observations, best: int, noisy: bool) 
 
 
 def _parameters(space: Space, centre: Array) -> list[str]:
+    """The real variables that vary, and apply at this genome."""
     applies = space.applies(centre[None])[0]
     return [
         name
@@ -54,7 +55,7 @@ def _parameters(space: Space, centre: Array) -> list[str]:
 
 
 def _slopes(observations: Observations, best: int, free: Indices, noisy: bool) -> Array | None:
-    """By unit coordinates; None unless the results vary every parameter."""
+    """The Jacobian in unit coordinates; None unless the results vary every parameter."""
     assert observations.residuals is not None
     rows = observations.succeeded(observations.since(0))
     offsets = observations.genomes[rows] - observations.genomes[best]
@@ -79,13 +80,14 @@ def _slopes(observations: Observations, best: int, free: Indices, noisy: bool) -
 
 
 def _unit(variable: Any, coordinate: Array) -> float:
-    """How far a variable moves, in its own units, for one of its coordinate."""
+    """The derivative of a variable's value by its unit coordinate."""
     if not variable.log:
         return float(variable.high - variable.low)
     return float(variable.decode(coordinate[None])[0] * np.log(variable.high / variable.low))
 
 
 def _covariance(slopes: Array, variance: float) -> Array:
+    """variance × (JᵀJ)⁻¹, with infinity for a parameter in the null space of J."""
     norms = np.linalg.norm(slopes, axis=0)
     norms = np.where(norms > 1e-9 * norms.max(), norms, np.inf)
     _, sizes, axes = np.linalg.svd(slopes / norms, full_matrices=False)

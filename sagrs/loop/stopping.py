@@ -1,4 +1,4 @@
-"""When a run ends, and what it says on the way."""
+"""The limits that end a run, and the callback that may."""
 
 import inspect
 import math
@@ -50,6 +50,7 @@ class Limits:
             raise InputError(f"callback must be a function of one Progress, not {self.callback!r}")
 
     def require_fit(self, outputs: Outputs) -> None:
+        """Refuse a target beside several objectives."""
         if self.target is not None and len(outputs.objectives) > 1:
             name, direction = next(iter(outputs.objectives.items()))
             rule = f"{name} {'<=' if direction == 'min' else '>='} {self.target:g}"
@@ -91,6 +92,7 @@ class Stopping:
         self._failed: set[int] = set()  # in a row; they stall the search once a success follows
 
     def see(self, trial: Trial) -> None:
+        """Take note of a result, and call the callback."""
         before, self._front = self._front, self._optimizer.front
         self._best = self._optimizer.best
         if trial.state == "failed":
@@ -105,6 +107,7 @@ class Stopping:
             self._reason = self._reason or "the callback stopped the run"
 
     def forget(self, failures: list[Trial]) -> None:
+        """Leave failures that were withdrawn out of the count for `stall`."""
         self._stalled -= {trial.number for trial in failures}
 
     def _callback_stops(self, trial: Trial) -> bool:
@@ -123,16 +126,16 @@ class Stopping:
     def _best_value(self) -> float:
         return math.nan if self._best is None or self._best.value is None else self._best.value
 
-    def due(self, in_doubt: bool) -> bool:
-        """While failures are `in_doubt`, the search has not stalled."""
-        self._reason = self._reason or self._limit_reached(in_doubt)
+    def due(self, rechecking: bool) -> bool:
+        """Whether to start no more trials. It cannot stall while it is `rechecking` failures."""
+        self._reason = self._reason or self._limit_reached(rechecking)
         return self._reason is not None
 
-    def _limit_reached(self, in_doubt: bool) -> str | None:
+    def _limit_reached(self, rechecking: bool) -> str | None:
         limits, sign = self._limits, -1 if self._optimizer.maximize else 1
         if limits.target is not None and sign * self._best_value <= sign * limits.target:
             return f"the target of {limits.target:g} is reached"
-        if limits.stall is not None and len(self._stalled) >= limits.stall and not in_doubt:
+        if limits.stall is not None and len(self._stalled) >= limits.stall and not rechecking:
             return f"stalled: no improvement in {limits.stall} evaluations"
         if time.monotonic() >= self._deadline:
             return f"the time limit of {limits.max_time:g} s is reached"

@@ -59,6 +59,13 @@ class StudyView:
         return self._store.record.outputs
 
     @property
+    def output_names(self) -> list[str]:
+        """The name of every output that any trial has."""
+        record = self._record
+        partial = (name for trial in record.pending.values() for name in trial.outputs)
+        return list(dict.fromkeys([*record.names, *partial]))
+
+    @property
     def maximize(self) -> bool:
         """Whether the first objective is maximised."""
         return self.outputs.maximize
@@ -110,6 +117,11 @@ class StudyView:
         """The results that a trial had before, oldest first, and then the trial as it stands."""
         with self._store.reading():
             return self._store.record.versions(self._current(trial).number)
+
+    def attempts(self, trial: Trial) -> int:
+        """How many runs in a row have claimed a pending trial, and neither told nor released it."""
+        with self._store.reading():
+            return self._store.attempts(trial.number)
 
     def write_sheet(self, path: str | PathLike[str], trials: Sequence[Trial] | None = None) -> None:
         """Write trials, by default all pending ones, to a new .csv or .xlsx file to fill in."""

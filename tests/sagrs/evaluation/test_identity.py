@@ -1,14 +1,15 @@
 import os
 import subprocess
 import sys
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import sagrs
-from sagrs.evaluation.identity import fingerprint, same_function
+from sagrs.evaluation.fingerprint import fingerprint
+from sagrs.evaluation.identity import function_name, same_function
 
 LINE = [(0, 1)]
 SOURCE = """
@@ -52,6 +53,7 @@ def objectives(source):
 
 def test_every_kind_of_function_is_the_same_in_a_new_process():
     script = f"{SOURCE}\nfrom sagrs.evaluation.identity import *\n"
+    script += "from sagrs.evaluation.fingerprint import fingerprint\n"
     script += "print([(function_name(f), fingerprint(f)) for f in ALL])"
     printed = {
         subprocess.check_output(
@@ -63,12 +65,13 @@ def test_every_kind_of_function_is_the_same_in_a_new_process():
     assert len(printed) == 1
 
 
-def test_calls_and_comments_change_no_fingerprint():
+def test_calls_and_comments_change_no_fingerprint_or_name():
     used = objectives(SOURCE)
     for function in used:
         function([0.5])
     commented = SOURCE.replace("def helper(x):", 'def helper(x):\n    """Said."""\n    # noted')
-    assert list(map(fingerprint, used)) == list(map(fingerprint, objectives(commented)))
+    for identify in (fingerprint, function_name):
+        assert list(map(identify, used)) == list(map(identify, objectives(commented)))
 
 
 @pytest.mark.parametrize(
@@ -91,6 +94,28 @@ def through(model, x):
     return model(x)
 
 
+def powered(power):
+    def cost(x):
+        return drag(x, power)
+
+    return cost
+
+
+class Wing:
+    def __init__(self, power):
+        self.power, self.calls, self.again = power, 0, self.cost
+
+    @cached_property
+    def table(self):
+        return np.arange(3)
+
+    def cost(self, x):
+        self.calls += 1
+        return drag(x, self.power) + self.table[0]
+
+    __call__ = cost
+
+
 @pytest.mark.parametrize(
     "pair",
     [
@@ -98,6 +123,12 @@ def through(model, x):
         (lambda x: drag(x), lambda x: price(x)),
         (partial(drag, power=1), partial(drag, power=2)),
         (partial(drag, power=pd.Series([1])), partial(drag, power=pd.Series([2]))),
+        (powered(1), powered(2)),
+        (powered(np.ones(2)), powered(np.ones(3))),
+        (Wing(1), Wing(2)),
+        (Wing(1).cost, Wing(2).cost),
+        tuple(lambda x, p=power: drag(x, p) for power in (1, 2)),
+        (partial(through, powered(1)), partial(through, powered(2))),
         (partial(through, drag), partial(through, price)),
     ],
 )
@@ -113,7 +144,8 @@ def test_another_function_is_refused_until_it_is_said_to_be_the_same(tmp_path, p
 def test_other_constants_are_announced_with_the_trials_before_them(tmp_path, caplog):
     for budget, power in enumerate([1, 1, 2], 1):
         assert "has changed" not in caplog.text
-        sagrs.minimize(lambda x, p=power: drag(x, p), LINE, budget=budget, study=tmp_path / "s.db")
+        exec(f"POWER = {power}\ndef cost(x): return x[0] ** POWER", names := {"__name__": "model"})
+        sagrs.minimize(names["cost"], LINE, budget=budget, study=tmp_path / "s.db")
     assert "trials 1 to 2" in caplog.text
 
 

@@ -1,8 +1,9 @@
-"""A fault of the world is not a result."""
+"""An outage, a shutdown or a kill is not a result."""
 
 import shutil
 import signal
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -11,7 +12,7 @@ import pytest
 
 import sagrs
 from sagrs.errors import Terminated
-from sagrs.loop import run as runs
+from sagrs.loop import lost_evaluations
 
 LINE = [(0, 1)]
 
@@ -32,8 +33,10 @@ class Service:
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    monkeypatch.setattr(runs, "PAUSE_SECONDS", 0)
-    return partial(sagrs.minimize, space=LINE, seed=1, give_up=4, study=tmp_path / "s.db")
+    monkeypatch.setattr(lost_evaluations, "PAUSE_SECONDS", 0)
+    return partial(
+        sagrs.minimize, space=LINE, seed=1, give_up=4, study=tmp_path / "s.db", problem="service"
+    )
 
 
 def states(result):
@@ -121,6 +124,34 @@ def test_an_error_that_a_setting_causes_is_rechecked_once_even_if_resumed(run, p
     run(service, callback=lambda progress: progress.nfev == pause, **options)
     assert states(run(service, **options)).count("failed") == 7
     assert service.calls == np.insert(starts, 6, 0.6).tolist()
+
+
+@pytest.mark.parametrize(("error", "warned"), [(ConnectionError(), True), (ValueError(), False)])
+def test_a_last_failure_that_names_an_outage_is_pointed_out(run, caplog, error, warned):
+    run(Service(down=[5], error=error), budget=5)
+    assert ("failure of trial 5. If an outage" in caplog.text) == warned
+
+
+def test_a_trial_that_kills_the_process_three_times_has_failed(tmp_path):
+    script = (
+        "import os, sagrs\n"
+        "cost = lambda x: os._exit(70) if x[0] == 1 else x[0]\n"
+        "sagrs.minimize(cost, [(0, 1)], x0=[[0], [1], [0.5]], budget=3, study='s.db')"
+    )
+    command = [sys.executable, "-c", script]
+    runs = [subprocess.run(command, cwd=tmp_path, capture_output=True) for _ in range(4)]
+    assert [each.returncode for each in runs] == [70, 70, 70, 0]
+    assert b"died during trial 2" in runs[1].stderr
+    trials = sagrs.load_study(tmp_path / "s.db").trials
+    assert [trial.state for trial in trials] == ["complete", "failed", "complete"]
+
+
+def test_a_trial_that_is_interrupted_again_and_again_has_not_failed(run, caplog):
+    for _ in range(5):
+        with pytest.raises(KeyboardInterrupt):
+            run(Service(down=[1], error=KeyboardInterrupt()), budget=1)
+    assert states(run(Service(), budget=1)) == ["complete"]
+    assert "died" not in caplog.text
 
 
 def test_a_few_failures_are_retried_on_request(run):

@@ -9,7 +9,7 @@ from pathlib import PureWindowsPath
 import pytest
 from sklearn.linear_model import BayesianRidge
 
-from sagrs import Fixed, Optimizer, Outcome, Real, Space, StudyError, load_study
+from sagrs import Fixed, InputError, Optimizer, Outcome, Real, Space, StudyError, load_study
 from sagrs.study.database import sqlite_uri
 
 SPACE = {"a": (0, 1), "b": (0, 1)}
@@ -232,3 +232,13 @@ def test_a_stopped_trial_keeps_its_curve_and_is_neither_failed_nor_best(path):
     stopped = study.trials[0]
     assert (stopped.state, stopped.value, stopped.curve[::2]) == ("stopped", None, (9, 10))
     assert (study.best.number, study.best.curve, study.nfev) == (2, (1, 2), 2)
+
+
+def test_any_note_can_be_stored_and_a_misspelt_choice_is_refused(path):
+    study = answer(Optimizer(SPACE, study=path), 2)
+    assert study.amend(1, note="caf\udce9").note == "caf\\udce9"
+    assert study.retract(2, note=None).note == ""
+    with pytest.raises(InputError, match="did you mean 'wait'"):
+        study.add({"a": 0, "b": 0}, 1, missing="waits")
+    with pytest.raises(InputError, match="seconds must be a number"):
+        study.add({"a": 0, "b": 0}, Outcome(1, seconds="long"))

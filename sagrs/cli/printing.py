@@ -1,0 +1,113 @@
+"""Trials, results and predictions, as the commands print them: in tables or as JSON."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sagrs.cli import output
+
+if TYPE_CHECKING:
+    from sagrs import Result, Space, Trial
+    from sagrs.loop.prediction import Prediction
+    from sagrs.outputs import Outputs
+
+MOST_OUTPUTS = 10  # in a table on the screen; an export has them all
+MOST_OF_FRONT = 30  # trials, where the rest can be seen in the study
+
+
+def setting_json(space: "Space", setting: Any) -> Any:
+    return space.plain(setting) if space.named else setting
+
+
+def trial_json(space: "Space", trial: "Trial") -> dict[str, Any]:
+    fields = ("state", "value", "values", "constraints", "outputs", "curve", "predicted", "origin")
+    details = {name: getattr(trial, name) for name in (*fields, "seconds", "error", "note")}
+    return {"trial": trial.number, "x": setting_json(space, trial.setting)} | details
+
+
+def result_json(result: "Result") -> dict[str, Any]:
+    """A result as plain data, without its history or Jacobian."""
+    plain = {key: value for key, value in result.items() if key not in ("history", "space", "jac")}
+    best = result.best and trial_json(result.space, result.best)
+    front = [trial_json(result.space, trial) for trial in result.front]
+    roles = result.outputs.describe()
+    return plain | {"x": best and best["x"], "best": best, "front": front, "outputs": roles}
+
+
+def print_front(result: "Result", whole: bool) -> None:
+    """The front of several objectives. Unless `whole`, a long one is thinned evenly."""
+    import numpy as np
+
+    front, title = result.front, "Front"
+    if len(result.outputs.objectives) == 1 or not front:
+        return
+    if not whole and len(front) > MOST_OF_FRONT:
+        places = np.linspace(0, len(front) - 1, MOST_OF_FRONT).round()
+        front = [t for i, t in enumerate(front) if i in places or t == result.best]
+        title += f" ({len(front)} of {len(result.front)})"
+    if result.best and result.best not in front:  # under noise, the model chooses
+        front = [*front, result.best]
+    click.echo()
+    marks = {"choice": ["balanced" if trial == result.best else "" for trial in front]}
+    print_trials(result.space, result.outputs, front, title, marks, result.near_a_limit(front))
+
+
+def print_trials(
+    space: "Space",
+    roles: "Outputs",
+    trials: Sequence["Trial"],
+    title: str | None = None,
+    more: Mapping[str, Sequence[Any]] | None = None,
+    exact: Sequence[bool] = (),
+) -> None:
+    """A table of settings, those columns of results that hold anything, and `more` columns.
+
+    `exact` says for each trial whether its setting needs every digit.
+    """
+    from sagrs.study.sheets import output_widths
+
+    names = [name for name, width in output_widths(space, roles, trials).items() if not width]
+    results: list[tuple[str, Sequence[Any]]] = [
+        (name, [trial.outputs.get(name) for trial in trials]) for name in names[:MOST_OUTPUTS]
+    ]
+    if roles.residuals:
+        results.insert(0, ("value", [trial.value for trial in trials]))
+    results += [*(more or {}).items(), ("remark", [_remark(roles, trial) for trial in trials])]
+    results = [(name, [c if c == c else None for c in cells]) for name, cells in results]
+    results = [(name, cells) for name, cells in results if set(cells) - {None, ""}]
+    rows = [
+        [trial.number, *space.readable(trial.setting, every).values(), *(r[i] for _, r in results)]
+        for i, (trial, every) in enumerate(zip_longest(trials, exact))
+    ]
+    output.print_table(["trial", *space.columns, *(name for name, _ in results)], rows, title)
+
+
+def _remark(roles: "Outputs", trial: "Trial") -> str:
+
+    error = (trial.error or "").partition("\n")[0]
+    state = trial.status if trial.state in ("retracted", "stopped") else ""
+    faults = trial.shortcomings(roles)
+    return "; ".join(filter(None, [state.removeprefix("was "), *faults[:3], error, trial.note]))
+
+
+def expected_json(predictions: Sequence["Prediction"], row: int) -> dict[str, Any]:
+    """What is predicted for one of several settings."""
+    return {"expected": {p.output: {"mean": p.mean[row], "std": p.std[row]} for p in predictions}}
+
+
+def expected_columns(predictions: Sequence["Prediction"]) -> dict[str, list[str]]:
+    """A column of texts for each predicted output, by its heading."""
+    return {f"expected {p.output}": list(map(_plus_or_minus, p.mean, p.std)) for p in predictions}
+
+
+def _plus_or_minus(mean: float, std: float) -> str:
+    """A prediction, to the second digit of its uncertainty."""
+    if not (0 < std < math.inf and math.isfinite(mean)):
+        return f"{mean:.6g} ± {std:.2g}"
+    place = math.floor(math.log10(std)) - 1
+    if -7 < place < 5:
+        return f"{round(mean, -place):.{max(-place, 0)}f} ± {round(std, -place):.{max(-place, 0)}f}"
+    return f"{round(mean, -place):.15g} ± {std:.2g}"

@@ -1,0 +1,99 @@
+"""Makes a `Result` from a study's trials."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sagrs.arrays import Array
+from sagrs.engine.engine import Engine
+from sagrs.loop.result import Result
+from sagrs.study.problem import Problem
+from sagrs.study.record import Record
+from sagrs.trial import Trial
+
+
+def summarise(
+    record: Record,
+    problem: Problem,
+    engine: Engine,
+    state: dict[str, Any],
+    noisy: bool,
+    message: str | None,
+) -> Result:
+    """The result so far. `state` is the engine's, and `message` says why the run stopped."""
+    history, observations = record.in_order(), record.matrix.observations(record.pending_in_order())
+    roles, best, predicted, noise = record.outputs, record.front.best, {}, None
+    if best and record.space.dim:
+        if choice := engine.recommend(observations, state):
+            best, predicted = record.matrix.trials[choice[0]], roles.signed(choice[1])
+            predicted = predicted if len(predicted) == len(roles.signs) else {}
+        elif found := engine.undeclared_noise(observations):
+            noise = {"estimate": float(roles.signs[0] * found[0]), "deviation": float(found[1])}
+    values = [*predicted.values()] or (best.values if best else [math.nan] * len(roles.signs))
+    reasons = [message, None if best else _why_no_best(record, history)]
+    result = Result()
+    result.update(
+        x=best.x if best else None,
+        fun=values[0] if len(values) == 1 else np.array(values),
+        fun_is="predicted" if predicted else "measured",
+        predicted=predicted,
+        best=best,
+        front=record.front.trials if len(values) > 1 else [best] if best else [],
+        success=best is not None,
+        message="; ".join(filter(None, reasons)),
+        nfev=record.nfev,
+        history=history,
+        accuracy=_accuracy(history),
+        noise=noise,
+        space=problem.space,
+        outputs=roles,
+        maximize=roles.maximize,
+        problem=problem.name,
+        edited_after=problem.edited_after,
+        **engine.summary(observations),
+    )
+    if best and roles.residuals:
+        from sagrs.loop.standard_errors import estimates
+
+        row = [trial.number for trial in record.matrix.trials].index(best.number)
+        result.update(cost=best.value, residuals=best.outputs[roles.residuals])
+        result.update(estimates(record.space, observations, row, noisy))
+    return result
+
+
+def _why_no_best(record: Record, history: Sequence[Trial]) -> str:
+    complete = [trial for trial in history if trial.state == "complete"]
+    if not complete:
+        ended = {trial.state for trial in history if trial.finished}
+        if "stopped" in ended:
+            return "no trial ran to its end"
+        return "every evaluation failed" if ended else "there are no results yet"
+    if not (scored := [trial for trial in complete if not np.isnan(trial.values).any()]):
+        return f"no result has {' and '.join(record.outputs.scored)}"
+    if any(map(record.contains, scored)):
+        return "nothing was feasible"
+    return "no result lies within the bounds and rules"
+
+
+def _accuracy(history: Sequence[Trial]) -> dict[str, float] | None:
+    """How well the predictions that were made before evaluating agreed with the results."""
+    pairs = np.array([(trial.predicted, trial.value) for trial in history], dtype=float)
+    pairs = pairs[np.isfinite(pairs).all(axis=1)] if len(pairs) else pairs
+    if len(pairs) < 3:
+        return None
+    predicted, measured = pairs.T
+    with np.errstate(all="ignore"):  # constant values have no correlation
+        correlation = np.corrcoef(_ranks(predicted), _ranks(measured))[0, 1]
+    return {
+        "count": len(pairs),
+        "rank_correlation": float(correlation),
+        "median_error": float(np.median(np.abs(predicted - measured))),
+    }
+
+
+def _ranks(values: Array) -> Array:
+    """Ranks, which ties share. scipy.stats has them too, but takes half a second to import."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2
