@@ -96,6 +96,8 @@ class Population(list[Any]):
         count = len(individuals)
         returned = self._score(repair_all(individuals, self._repair))
         objectives, violations = returned if isinstance(returned, Scores) else (returned, None)
+        if violations is not None and np.shape(violations) != (count,):
+            raise InputError(f"score must return one violation for each of {count} individuals")
         # fmin turns NaN into infinity: in DEAP a NaN would win comparisons.
         scores = np.fmin(np.asarray(objectives, dtype=float), np.inf)
         if scores.size == count:

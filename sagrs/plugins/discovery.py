@@ -28,10 +28,14 @@ def _scan() -> dict[str, list[EntryPoint]]:
     return {kind: list(found.select(group=group)) for kind, group in GROUPS.items()}
 
 
-def installed(kind: str) -> list[EntryPoint]:
-    """The entry points of one kind, by name. None of them is imported."""
+def require_kind(kind: str) -> None:
     if kind not in GROUPS:
         raise unknown("kind of plugin", kind, GROUPS)
+
+
+def installed(kind: str) -> list[EntryPoint]:
+    """The entry points of one kind, by name. None of them is imported."""
+    require_kind(kind)
     return sorted(_scan()[kind], key=lambda entry: entry.name)
 
 

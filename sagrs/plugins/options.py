@@ -68,4 +68,5 @@ def _wanted_instead(value: Any, annotation: Any) -> str | None:
         wanted = [_wanted_instead(value, member) for member in members]
         return None if None in wanted else " or ".join(map(str, wanted))
     plain, words = _PLAIN_TYPES.get(annotation, (object, ""))
-    return None if isinstance(value, plain) else words
+    is_flag_for_number = isinstance(value, bool) and annotation in (int, float)
+    return None if isinstance(value, plain) and not is_flag_for_number else words

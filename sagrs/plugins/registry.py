@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
-from typing import Any, SupportsIndex
+from typing import Any
 
-from sagrs.errors import InputError, PluginError
-from sagrs.plugins.discovery import explain, find
+from sagrs.errors import InputError, PluginError, require_count
+from sagrs.plugins.discovery import explain, find, require_kind
 from sagrs.plugins.options import parameters, parse, validate
 from sagrs.plugins.protocols import Objective
 
@@ -58,8 +58,7 @@ def load_objective(
     """
     label, target, options = _resolve("objective", spec)
     dim, bounds = options.pop("dim", dim), options.pop("bounds", bounds)
-    if dim is not None and not (isinstance(dim, SupportsIndex) and dim > 0):
-        raise InputError(f"dim must be a whole number of at least 1, not {dim!r}")
+    require_count(dim=dim)
     bounds = as_pairs(bounds, dim)
     dim = len(bounds) if isinstance(bounds, list) else dim
 
@@ -114,6 +113,7 @@ def as_pairs(bounds: Any, dim: int | None) -> Any:
 
 def _resolve(kind: str, spec: Any) -> tuple[str, Any, dict[str, Any]]:
     """What to call the plugin in an error, what the spec names, and the options in it."""
+    require_kind(kind)
     if isinstance(spec, str):
         name, options = parse(spec)
         return f"the {kind} {name!r}", find(kind, name), options

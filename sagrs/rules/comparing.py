@@ -63,14 +63,15 @@ def as_less(kind: type, left: Any, right: Any) -> tuple[type, Any, Any]:
 
 def compare(kind: type, left: Any, right: Any) -> Any:
     """0 where the comparison holds. Elsewhere above 0, and growing with the gap."""
-    if kind in (ast.In, ast.NotIn):
+    is_membership = kind in (ast.In, ast.NotIn)
+    if isinstance(left, list | Lists) or (isinstance(right, list | Lists) and not is_membership):
+        raise InputError("a list cannot be compared as a whole; compare its items, or use `in`")
+    if is_membership:
         outside = _not_in(left, right)
         return outside if kind is ast.In else (outside == 0) * 1.0
     if not (is_numeric(left) and is_numeric(right)):
         if kind not in (ast.Eq, ast.NotEq):
             raise InputError("only numbers have an order")
-        if isinstance(left, Lists) or isinstance(right, Lists):
-            raise InputError("a list cannot be compared as a whole; compare its items, as in x[0]")
         left, right = (right, left) if left is None else (left, right)
         if right is None and is_numeric(left):
             return (np.isnan(left) != (kind is ast.Eq)) * 1.0
@@ -86,6 +87,7 @@ def compare(kind: type, left: Any, right: Any) -> Any:
 
 
 def _not_in(item: Any, items: Any) -> Any:
-    if isinstance(items, list) and items:
-        return reduce(np.minimum, [compare(ast.Eq, item, each) for each in items])
+    if isinstance(items, list):
+        gaps = [compare(ast.Eq, item, each) for each in items]
+        return reduce(np.minimum, gaps or [np.ones(np.shape(item))])
     return np.isnan(as_lists(items).index(item)) * 1.0

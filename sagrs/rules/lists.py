@@ -29,7 +29,7 @@ class Lists:
     def index(self, item: Any) -> Array:
         """The index in each list, or NaN, of one item or of an array with one for each list."""
         found = np.full(len(self.positions), np.nan)
-        for one in set(item.tolist()) if np.ndim(item) else [np.asarray(item).item()]:
+        for one in set(item.tolist()) if isinstance(item, np.ndarray) else [item]:
             if one in self.items:
                 found = np.where(item == one, self.positions[:, self.items.index(one)], found)
         return found

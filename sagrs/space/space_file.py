@@ -1,7 +1,6 @@
 """Reading a space file, which is TOML with an entry for each variable."""
 
 import inspect
-import tomllib
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
@@ -31,6 +30,8 @@ T = TypeVar("T")
 
 def read_toml(path: str | PathLike[str], build: Callable[[dict[str, Variable], list[str]], T]) -> T:
     """What `build` makes of a file's variables and rules. Any error names the file."""
+    import tomllib  # late, since `sagrs tell` seldom needs it
+
     path = Path(path)
     try:
         if path.stat().st_size > LARGEST_FILE:

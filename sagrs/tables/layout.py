@@ -1,11 +1,11 @@
 """Finds a table's separator and header among the first rows of a file."""
 
 import csv
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from io import StringIO
 from itertools import islice
-from statistics import mode
 
 from sagrs.tables.cells import name_key, unescape
 
@@ -34,7 +34,8 @@ def find_layout(start: str, expected: Iterable[str], separators: Iterable[str]) 
     def layout(separator: str) -> Layout:
         reader = csv.reader(StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
         rows = [[unescape(cell) for cell in row] for row in islice(reader, ROWS_SEARCHED)]
-        usual = mode([_filled_width(row) for row in rows if any(row)] or [0])
+        widths = Counter(_filled_width(row) for row in rows if any(row))
+        usual = max(widths, key=widths.__getitem__, default=0)
         candidates = [row for row in rows if _filled_width(row) >= usual and not _is_comment(row)]
         header = max([*candidates[:1], *rows], key=matches, default=[])
         skipped = rows.index(header) + 1 if rows else 0

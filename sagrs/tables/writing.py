@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable, Sequence
 from io import BytesIO, StringIO
 from pathlib import Path
-from zipfile import ZipFile, is_zipfile
 
 from sagrs.errors import InputError
 from sagrs.files import Replaceable, no_file, write_file
@@ -33,12 +32,20 @@ def write_table(
     rows: Iterable[Sequence[object]],
     replaceable: Replaceable = no_file,
 ) -> None:
-    """Write a workbook if the name ends in .xlsx, and else CSV. The rest is as in `write_file`."""
+    """Write a workbook if the name ends in .xlsx, and else CSV.
+
+    Args:
+        columns: the names for the header.
+        rows: a cell for each column. None and NaN are empty cells.
+        replaceable: whether a file that is there may be replaced. By default none is.
+    """
     write_file(path, _content(path, columns, rows), replaceable)
 
 
 def is_as_written(path: Path, columns: Iterable[str], rows: Iterable[Sequence[object]]) -> bool:
     """Whether the file is what `write_table` makes of these, with no sheet or remark added."""
+    from zipfile import ZipFile, is_zipfile  # late, since `sagrs tell` seldom needs it
+
     found, written = path.read_bytes(), _content(path, columns, rows)
     if not all(is_zipfile(BytesIO(content)) for content in (found, written)):
         return found == written

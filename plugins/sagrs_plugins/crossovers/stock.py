@@ -19,7 +19,7 @@ class Blend:
     alpha: float = 0.5
 
     def __post_init__(self) -> None:
-        if self.alpha < 0:
+        if not self.alpha >= 0:
             raise InputError(f"alpha must be 0 or more, not {self.alpha}")
 
     def __call__(self, first: list[float], second: list[float]) -> Any:
@@ -37,7 +37,7 @@ class SimulatedBinary:
     eta: float = 15.0
 
     def __post_init__(self) -> None:
-        if self.eta < 0:
+        if not self.eta >= 0:
             raise InputError(f"eta must be 0 or more, not {self.eta}")
 
     def __call__(self, first: list[float], second: list[float]) -> Any:

@@ -39,6 +39,8 @@ class Mixture(Variable):
 
     def prepare(self) -> None:
         self.total = finite(self.total, "total")
+        if self.total <= 0:
+            raise InputError(f"total must be above 0, not {self.total:g}")
         self.parts = self._bounds()
         self.part_names = list(self.parts)
         self._low, high = np.array(list(self.parts.values())).T
@@ -56,11 +58,11 @@ class Mixture(Variable):
 
     def _bounds(self) -> dict[str, list[float]]:
         parts = self.parts
-        listed = isinstance(parts, Mapping | list | tuple) and len(parts) > 1
-        if not listed or not all(isinstance(p, str) for p in parts) or len(set(parts)) < len(parts):
+        names = list(parts) if np.iterable(parts) and not isinstance(parts, str | set) else []
+        if not all(isinstance(n, str) for n in names) or len(set(names)) < max(len(names), 2):
             raise InputError(f"a mixture needs two or more different names, not {parts!r}")
         bounds = {}
-        for name in parts:
+        for name in map(str, names):
             pair = parts[name] if isinstance(parts, Mapping) else (0, self.total)
             bounds[name] = [finite(b, f"a bound of {name!r}") for b in np.atleast_1d(pair).tolist()]
             if len(bounds[name]) != 2 or not 0 <= pair[0] < pair[1]:

@@ -131,7 +131,7 @@ class Integer(Real):
     def __init__(
         self, low: int, high: int, *, log: bool = False, step: int = 1, when: str | None = None
     ):
-        super().__init__(low, high, log=log, step=step, when=when)
+        super().__init__(low, high, log=log, step=1 if step is None else step, when=when)
 
     def _number(self, value: Any, what: str) -> int:
         number = finite(value, what)

@@ -6,6 +6,7 @@ import reprlib
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import date, time
+from decimal import Decimal
 from os import PathLike
 from typing import Any
 
@@ -83,8 +84,16 @@ def _index_columns(table: Any) -> list[tuple[Any, Any]]:
         if name is None and (index.nlevels > 1 or level.dtype.kind not in "iu"):
             name = f"level_{place}" if index.nlevels > 1 else "index"  # as pandas names them
         if name is not None and name not in table.columns:
-            columns.append((name, level))
+            columns.append((name, list(map(_label, level))))
     return columns
+
+
+def _label(label: Any) -> Any:
+    """An index's label as a cell. One that is no plain value, such as a period, is its text."""
+    try:
+        return plain_cell(label)
+    except InputError:
+        return str(label)
 
 
 def index_of_ids(table: Any) -> str | None:
@@ -98,6 +107,7 @@ def index_of_ids(table: Any) -> str | None:
 def plain_cell(cell: Any) -> Any:
     """A cell as JSON can hold it: a date is ISO text, and any kind of missing value is None."""
     cell = cell.item() if isinstance(cell, np.generic) else cell
+    cell = float(cell) if isinstance(cell, Decimal) else cell  # as a database gives it
     if cell is None or isinstance(cell, str | int) or (type(cell) is float and math.isfinite(cell)):
         return cell
     if str(cell) in ("nan", "NaT", "<NA>"):

@@ -44,8 +44,10 @@ class Rows(Variable):
         self.table, self.features, self.when = table, features, when
 
     def prepare(self) -> None:
-        if isinstance(self.features, str):
-            raise InputError(f"features must be a list, such as [{self.features!r}]")
+        if self.features is not None:
+            if isinstance(self.features, str) or not np.iterable(self.features):
+                raise InputError(f"features must be a list, such as [{self.features!r}]")
+            self.features = list(dict.fromkeys(map(str, self.features)))  # as columns are named
         if isinstance(self.table, str | PathLike):
             self.table = read_columns(self.table, self.features)
         columns, id_column = as_columns(self.table), index_of_ids(self.table)
@@ -206,7 +208,7 @@ class Rows(Variable):
         return self._operands[part][self._nearest(units)]
 
     def describe(self) -> dict[str, Any]:
-        return {"table": self.table, "features": self.features and list(self.features)}
+        return {"table": self.table, "features": self.features}
 
 
 def _numeric(cells: Sequence[Any]) -> bool:

@@ -129,12 +129,22 @@ def test_migrants_carry_a_good_individual_to_the_next_island():
     [
         ((None, bowl, [0.1, 0.2]), "one row an individual"),
         ((None, lambda genes: [1.0], start()), "1 numbers for 40"),
+        ((None, lambda genes: Scores(bowl(genes), genes), start()), "one violation for each of 40"),
         (({"mate": None}, bowl, start()), "must be a deap.base.Toolbox"),
     ],
 )
 def test_bad_input_names_its_cause(arguments, cause):
     with pytest.raises(sagrs.InputError, match=cause):
         sagrs.evolve(*arguments)
+
+
+@pytest.mark.parametrize("count", [-1, 2.5])
+def test_a_count_must_be_whole(count):
+    with pytest.raises(sagrs.InputError, match="generations must be a whole number"):
+        sagrs.evolve(None, bowl, start(), generations=count)
+    for name in "elites", "offspring":
+        with pytest.raises(sagrs.InputError, match=f"{name} must be a whole number"):
+            sagrs.Scheme(**{name: count})
 
 
 def disorder(orders):

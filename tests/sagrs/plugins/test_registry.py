@@ -160,7 +160,7 @@ def test_an_objective_that_cannot_run_is_refused():
         load_objective("ackley", 3, [(0, 1), (0, 2)])
     with pytest.raises(InputError, match=r"dim is 3, but .* has 2 variables"):
         load_objective(load_objective("ackley"), dim=3)
-    with pytest.raises(InputError, match="at least 1, not 0"):
+    with pytest.raises(InputError, match="1 or more, not 0"):
         load_objective("ackley,dim=0")
     with pytest.raises(InputError, match=r"cannot be called with \(x\)"):
         load_objective(lambda a, b: 0, bounds=(0, 1))
@@ -182,3 +182,16 @@ def test_loading_one_plugin_imports_no_other():
 @pytest.mark.parametrize("bounds", [tuple(np.array([0, 4])), zip([0] * 3, [4] * 3, strict=True)])
 def test_bounds_may_be_numpy_numbers_or_an_iterator(bounds):
     assert load_objective(sum, dim=3, bounds=bounds).space == [(0, 4)] * 3
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec", "cause"),
+    [
+        ("surogate", Ridge, "did you mean 'surrogate'"),
+        ("surrogate", "rbf,centres=true", "centres must be a whole number"),
+        ("surrogate", "rbf,centres={[1]}", "centres must be a whole number"),
+    ],
+)
+def test_a_wrong_kind_or_type_is_named(kind, spec, cause):
+    with pytest.raises(InputError, match=cause):
+        load_plugin(kind, spec)

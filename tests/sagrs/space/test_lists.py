@@ -96,9 +96,10 @@ def test_a_rule_on_lists_means_what_it_does_in_python(rule):
     assert space.size == sum(expected)
 
 
-def test_a_whole_list_cannot_be_compared():
+@pytest.mark.parametrize("rule", ["order != [1, 0]", "[1] in order", "order[0] == [0, 1]"])
+def test_a_whole_list_cannot_be_compared(rule):
     with pytest.raises(InputError, match="compare its items"):
-        Space({"order": Permutation(2)}, "order != [1, 0]")
+        Space({"order": Permutation(2)}, rule)
 
 
 def test_a_condition_can_speak_of_lists():

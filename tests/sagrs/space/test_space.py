@@ -1,6 +1,7 @@
 import itertools
 import math
 from collections import Counter
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -156,6 +157,7 @@ def test_rows_with_the_same_features_stay_apart(table):
     ("index", "first", "features"),
     [
         (["p", "q"], {"index": "p"}, ["flow"]),
+        (pd.period_range("2024-01", periods=2, freq="M"), {"index": "2024-01"}, ["flow"]),
         (pd.Index([17, 4], name="id"), {"id": 17}, ["flow"]),
         (pd.Index([0.5, 2.5], name="bore"), {"bore": 0.5}, ["bore", "flow"]),
         (pd.to_datetime(["2024-01-31", "2024-02-01"]), {"index": "2024-01-31T00:00:00"}, ["flow"]),
@@ -165,6 +167,24 @@ def test_a_dataframes_index_names_its_rows(index, first, features):
     space = Space({"pump": Rows(pd.DataFrame({"flow": [1, 2]}, index=index))})
     assert space.clean({"pump": first}) == {"pump": first | {"flow": 1}}
     assert space.variables["pump"].features == features
+
+
+@pytest.mark.parametrize(
+    ("given", "plain"),
+    [
+        (Integer(0, 5, step=None), Integer(0, 5)),
+        (Mixture(pd.Index(["a", "b"])), Mixture(["a", "b"])),
+        (Mixture(np.array(["a", "b"])), Mixture(["a", "b"])),
+        (Rows(pd.DataFrame([1, 2]), features=[0, 0]), Rows({"0": [1, 2]})),
+        (Rows({"price": [Decimal("1.5"), Decimal("NaN")]}), Rows({"price": [1.5, None]})),
+    ],
+)
+def test_other_forms_of_an_argument_give_the_same_variable(given, plain):
+    assert describe(Space({"v": given})) == describe(Space({"v": plain}))
+
+
+def test_nothing_is_in_an_empty_list():
+    assert Space({"n": Integer(1, 3)}, "n not in []").size == 3
 
 
 def test_a_variable_cannot_have_the_name_of_anothers_part():
@@ -223,7 +243,9 @@ def test_rows_from_a_file_keep_codes_and_refuse_a_stray_word(tmp_path):
         (Mixture(["a"]), "two or more"),
         (Mixture({"a": (0, 0.3), "b": (0, 0.3)}), "totals from 0 to 0.6"),
         (Mixture(["a", "b"], step=0.3), "multiples"),
+        (Mixture(["a", "b"], total=0), "total must be above 0"),
         (Rows([]), "no rows"),
+        (Rows(ALLOYS, features=5), "features must be a list"),
         (Rows(ALLOYS, features=["carbn"]), "'carbon'"),
         (Rows([{"a": [1]}]), "a cell must be"),
         (Rows({"name": "abc", "flow": [1, 2, 3]}), "not the text 'abc'"),
