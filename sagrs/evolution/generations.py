@@ -1,6 +1,5 @@
 """The one generation loop."""
 
-import operator
 import random
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -182,10 +181,10 @@ def _without(parents: list[Any], elites: list[Any]) -> list[Any]:
     """The parents, less one copy of each elite: those have their places already."""
     rest = list(parents)
     for elite in elites:
-        # A user's individuals may be arrays, which do not compare as a whole.
-        same = operator.eq if isinstance(elite, Individual) else operator.is_
-        for place, parent in enumerate(rest):
-            if same(parent, elite):
-                del rest[place]
-                break
+        if isinstance(elite, Individual):
+            found = [rest.index(elite)] if elite in rest else []
+        else:  # a user's arrays do not compare as a whole
+            found = [place for place, parent in enumerate(rest) if parent is elite]
+        if found:
+            del rest[found[0]]
     return rest

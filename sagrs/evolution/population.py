@@ -75,9 +75,8 @@ class Population(list[Any]):
         self._score_all([member for member in members if member.fitness.score is None])
         scores = np.array([member.fitness.score for member in members], dtype=float)
         violations = np.array([member.fitness.violation for member in members])
-        order = np.lexsort(
-            (scores if scores.ndim == 1 else _fronts(scores, violations), violations)
-        )
+        levels = scores if scores.ndim == 1 else _fronts(scores, violations)
+        order = np.lexsort((levels, violations))
         super().__init__([members[index] for index in order.tolist()])
         self.scores: Array = scores[order]
         self.violations: Array = violations[order]
@@ -110,7 +109,7 @@ class Population(list[Any]):
         for individual, score in zip(individuals, scores.tolist(), strict=True):
             individual.fitness.score = score
         if violations is not None:
-            amounts = np.fmin(violations, np.inf).clip(0).tolist()
+            amounts = np.maximum(np.fmin(violations, np.inf), 0).tolist()
             for individual, amount in zip(individuals, amounts, strict=True):
                 individual.fitness.violation = amount
 

@@ -1,7 +1,7 @@
 """The map between settings and points of the unit box."""
 
 import itertools
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,6 +61,7 @@ class UnitBox(SettingForms):
         self._is_box = len(ranges) == len(each) and not self.conditions
         self._low = np.array([variable.low for variable in ranges])
         self._high = np.array([variable.high for variable in ranges])
+        self._rounding = np.array([variable.rounding for variable in ranges])
 
     def encode(self, x: Setting) -> Array:
         return np.asarray(self.encode_all([x])[0])
@@ -102,7 +103,8 @@ class UnitBox(SettingForms):
         return settings
 
     def _box_values(self, points: Array) -> Array:
-        return clamp(between(self._low, self._high, points), self._low, self._high)
+        numbers = between(self._low, self._high, points, self._rounding)
+        return clamp(numbers, self._low, self._high)
 
     def _box_units(self, numbers: Array) -> Array:
         return np.asarray((numbers - self._low) / self.widths)
@@ -136,13 +138,18 @@ class UnitBox(SettingForms):
 
     def scatter(self, count: int, rng: np.random.Generator) -> Array:
         """As `draw`, but not snapped, so that a variable that does not apply still has a value."""
+        if self._is_box:
+            return np.ascontiguousarray(rng.random((self.dim, count)).T)
         points = np.zeros((count, self.dim))
         for variable, coordinates in self._varied:
             points[:, coordinates] = variable.sample(count, rng)
         return points
 
-    def operands_at(self, points: Array, columns: Iterable[str]) -> dict[str, Any]:
+    def operands_at(self, points: Array, columns: Collection[str]) -> dict[str, Any]:
         """The values of some columns, for rules to compute with."""
+        if self._is_box and columns and ((points >= 0) & (points <= 1)).all():
+            numbers = self._box_values(points)
+            return {column: numbers[:, self.slices[column].start] for column in columns}
         return {
             column: self.variables[name].operand(points[:, self.slices[name]], part)
             for column in columns

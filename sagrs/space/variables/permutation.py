@@ -43,29 +43,35 @@ class Permutation(ItemList):
             raise InputError(f"the order lacks {self._items.labels[min(missing)]!r}")
         return self._value(indices)
 
-    def _positions(self, orders: Any) -> Array:
-        return np.asarray(np.argsort(orders, axis=-1) / (self.dim - 1))
+    def _units(self, orders: Any) -> Array:
+        return _inverse(np.asarray(orders)) / (self.dim - 1)
 
     def encode(self, values: Sequence[Any]) -> Array:
         units = np.full((len(values), self.dim), np.nan)
         for row, value in enumerate(values):
             order = [self._items.index(item) for item in value]
             if len(order) == self.dim and None not in order:
-                units[row] = self._positions(order)
+                units[row] = self._units(order)
         return units
 
     def decode(self, units: Array) -> NDArray[Any]:
         return objects(list(map(self._value, units.argsort(axis=1, kind="stable").tolist())))
 
     def snap(self, units: Array) -> Array:
-        return self._positions(units.argsort(axis=1, kind="stable"))
+        return self._units(units.argsort(axis=1, kind="stable"))
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         return rng.random((count, self.dim))
 
     def operand(self, units: Array, part: str | None) -> Lists:
-        positions = units.argsort(axis=1, kind="stable").argsort(axis=1)
-        return Lists(self._items.labels, positions.astype(float))
+        return Lists(self._items.labels, _inverse(units.argsort(axis=1, kind="stable")))
 
     def enumerate(self) -> Array:
-        return self._positions(list(itertools.permutations(range(self.dim))))
+        return self._units(list(itertools.permutations(range(self.dim))))
+
+
+def _inverse(orders: Indices) -> Array:
+    """Each item's position in each order."""
+    positions = np.empty(orders.shape)
+    np.put_along_axis(positions, orders, np.arange(orders.shape[-1]), axis=-1)
+    return positions

@@ -52,6 +52,8 @@ class Real(Variable):
             self.size, spacing = math.floor(count) + 1, self.step / width
             self._last_index = float(self.size - 1)
             self._decimals = decimals(self.low, self.step)
+        # A number this near to a 0 inside the range is 0, but for rounding.
+        self.rounding = 4e-16 * width if self.low < 0 < self.high else 0.0
         self.steps, self.widths = np.full(self.dim, spacing), np.full(self.dim, width)
 
     def _number(self, value: Any, what: str) -> float:
@@ -93,7 +95,7 @@ class Real(Variable):
     def _unrounded(self, u: Array) -> Array:
         low, high = float(self.low), float(self.high)
         # Both forms give the bounds exactly at 0 and 1.
-        return low ** (1 - u) * high**u if self.log else between(low, high, u)
+        return low ** (1 - u) * high**u if self.log else between(low, high, u, self.rounding)
 
     def operand(self, units: Array, part: str | None) -> Array:
         numbers = np.asarray(self.decode(units), dtype=float)  # products of integers can wrap round
@@ -143,9 +145,8 @@ class Integer(Real):
         return super().decode(units).astype(np.int64)
 
 
-def between(low: Array | float, high: Array | float, units: Array) -> Array:
-    """The numbers at unit coordinates. They are exact at both bounds, and at a zero between."""
+def between(low: Array | float, high: Array | float, units: Array, rounding: Any) -> Array:
+    """The numbers at unit coordinates. They are exact at both bounds, and 0 within `rounding`."""
     numbers = low * (1 - units) + high * units
-    rounding = 4e-16 * (high - low) * ((low < 0) & (high > 0))
     numbers[abs(numbers) < rounding] = 0.0
     return numbers
