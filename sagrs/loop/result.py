@@ -38,6 +38,7 @@ class Result(OptimizeResult):
     nfev: int
     history: list[Trial]
     accuracy: dict[str, float] | None  # of the predictions that were made before evaluating
+    noisy: bool  # whether noise was declared
     noise: dict[str, float] | None  # if it was found and not declared: `deviation` and `estimate`
     space: Space
     outputs: Outputs  # their roles

@@ -46,6 +46,7 @@ def summarise(
         nfev=record.nfev,
         history=history,
         accuracy=_accuracy(history),
+        noisy=noisy,
         noise=noise,
         space=problem.space,
         outputs=roles,
