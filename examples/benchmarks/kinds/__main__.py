@@ -12,6 +12,7 @@ After changing a problem or how it is solved, delete that kind's folder of runs.
 import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import PackageNotFoundError
 from multiprocessing import get_context
@@ -19,7 +20,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-import numpy as np
 
 import calibration
 import chart
@@ -44,7 +44,9 @@ USUAL = [
 KINDS = {kind.name: kind for kind in [*USUAL, functions.PYBADS]}
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
-COUNT, FOLDER = click.IntRange(min=1), click.Path(file_okay=False, path_type=Path)
+COUNT = click.IntRange(min=1)
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
 note = partial(click.echo, err=True)
 
 
@@ -55,19 +57,20 @@ note = partial(click.echo, err=True)
 @click.option("--data", type=FOLDER, default="build/data", help="Holds clones of the data.")
 @click.option("--out", type=FOLDER, default="build/kinds", help="Keeps the finished runs.")
 @click.option("--workers", type=COUNT, default=1, help="Runs at a time.")
-@click.option("--seeds", type=COUNT, help="At most this many seeds for each problem.")
+@click.option("--seeds", type=COUNT, help="Seeds for each problem, not the kind's own number.")
 @click.option("--only", type=click.Choice(["sagrs", "peers"]), help="Make no runs of the other.")
 @click.option("--time", "timed", type=COUNT, help="Run both anew, on this many problems a kind.")
-@click.option("--picture", type=click.File("wb"), help="Draw the speed-ups in this PNG file.")
+@click.option("--picture", type=FILE, help="Draw the speed-ups in this image file.")
 def main(names, data, out, workers, seeds, only, timed, picture):
-    kinds = [kind for kind in [KINDS[name] for name in names] or USUAL if is_ready(kind, data)]
-    pairs = {kind.name: pairs_of(kind, seeds, timed) for kind in kinds}
+    kinds = [KINDS[name] for name in dict.fromkeys(names)] or USUAL
+    kinds = [replace(kind, seeds=seeds or kind.seeds) for kind in kinds if is_ready(kind, data)]
     if timed:
+        kinds = [kind.sample(timed) for kind in kinds]
         out = Path(click.get_current_context().with_resource(TemporaryDirectory()))
     sides = {"sagrs": [0], "peers": [1], None: [0, 1]}[only]
-    runs = [pair[side] for own in pairs.values() for pair in own for side in sides]
+    runs = [pair[side] for kind in kinds for pair in pairs_of(kind) for side in sides]
     make_missing(runs, out, data, workers)
-    comparisons = list(filter(None, (compare(own, out) for own in pairs.values())))
+    comparisons = [comparison for kind in kinds if (comparison := compare(kind, out))]
     if comparisons:
         click.echo(markdown(comparisons))
         if picture:
@@ -90,16 +93,12 @@ def is_ready(kind, data):
     return not steps
 
 
-def pairs_of(kind, seeds, timed):
-    """Our run and the peer's, for each problem and seed. Timed ones are spread over the kind."""
-    names, seeds = kind.names, min(kind.seeds, seeds or kind.seeds)
-    if timed:
-        parts = np.array_split(range(len(names)), min(timed, len(names)))
-        names, seeds = [names[part[len(part) // 2]] for part in parts], 1
+def pairs_of(kind):
+    """Our run and the peer's, for each problem and seed."""
     return [
         (Run(kind, kind.ours, name, seed), Run(kind, kind.peer, name, seed))
-        for seed in range(1, seeds + 1)
-        for name in names
+        for seed in range(1, kind.seeds + 1)
+        for name in kind.names
     ]
 
 
@@ -115,10 +114,9 @@ def make_missing(runs, out, data, workers):
             bar.update(1)
 
 
-def compare(pairs, out):
+def compare(kind, out):
     """The comparison on the pairs whose runs are both finished, if there are any."""
-    kind = pairs[0][0].kind
-    finished = [pair for pair in pairs if all(run.path(out).exists() for run in pair)]
+    finished = [pair for pair in pairs_of(kind) if all(run.path(out).exists() for run in pair)]
     if not finished:
         note(f"Leaving out {kind.name}: no problem has runs of both this sagrs and its peer")
         return None

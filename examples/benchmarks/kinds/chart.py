@@ -35,4 +35,5 @@ def draw(comparisons, path):
     for side in axes, peers:
         side.tick_params(axis="y", length=0)
         side.spines[["left", "right", "top"]].set_visible(False)
+    path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path)

@@ -96,7 +96,7 @@ KIND = Kind(
     "Two or three objectives",
     Front,
     names=list(FRONTS),
-    seeds=2,
+    seeds=1,
     with_sagrs=with_sagrs,
     peer=Solver("Optuna's GPSampler", "optuna", with_gp_sampler),
 )

@@ -1,7 +1,7 @@
 """What makes up a kind of problem."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from scoring import Problem, speedup
 
@@ -29,5 +29,12 @@ class Kind:
     def ours(self):
         return Solver("sagrs", "sagrs", self.with_sagrs)
 
+    def sample(self, count):
+        """This kind with one seed, on `count` problems spread evenly over its own."""
+        count = min(count, len(self.names))
+        middles = [int((part + 0.5) * len(self.names) / count) for part in range(count)]
+        return replace(self, names=[self.names[middle] for middle in middles], seeds=1)
+
     def folders(self, data):
+        """Where the clones of its repositories are."""
         return [data / repository.partition("/")[2] for repository in self.repositories]
