@@ -105,7 +105,7 @@ class Printer:
         for item in merged.kept:
             note(f"Left as you have changed it (--reimport imports it again): {label(item)}")
         for row in own.close:
-            note(f"Imported {row.name} as {label(row.items[0])}")
+            note(f"Matched {row.name} to {label(row.items[0])}")
         for row in own.doubtful:
             guesses = " or ".join(map(label, row.items[:GUESSES_SHOWN]))
             note(f"Doubtful, so not imported: {row.name}, rated {row.rating:g}. Is it {guesses}?")

@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Any
 
 from sagrs.arrays import Seed
-from sagrs.errors import InputError
+from sagrs.errors import InputError, require_count
 from sagrs.plugins.registry import load_plugin
 from sagrs.recommend.data import Dataset, load
 from sagrs.recommend.importing import OwnRatings, read_own_ratings
@@ -66,4 +66,5 @@ class Recommender:
 
     def search(self, text: str, limit: int = 10) -> list[str]:
         """Up to `limit` ids for a title or author as typed: exact ones, then the most rated."""
+        require_count(limit=limit)
         return self.catalogue.search(text, limit, popularity=self.dataset.counts)

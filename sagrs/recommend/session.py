@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from sagrs.arrays import Array, Indices, Seed
-from sagrs.loop.optimizer import Optimizer, require_count
+from sagrs.errors import require_count
+from sagrs.loop.optimizer import Optimizer
 from sagrs.recommend.data import Id
 from sagrs.recommend.plugins import DiversePolicy, PosteriorSurrogate
 from sagrs.recommend.posterior import Posterior
@@ -17,25 +18,18 @@ from sagrs.trial import Trial
 class Session:
     """One person's answers, in memory. `suggest` says what to rate, `recommend` what to watch.
 
-    It runs on an Optimizer over the catalogue's rows: a suggestion is an ask, and an answer is a
-    tell. Get one from `Recommender.session`.
+    It runs on an Optimizer over the catalogue's rows: a suggestion is an ask, and answers are told
+    to it before the next one. Get one from `Recommender.session`.
     """
 
     def __init__(self, posterior: Posterior, seed: Seed, answers: Mapping[Id, float | None]):
         self.catalogue, self.scale = posterior.dataset.catalogue, posterior.dataset.ratings.scale
         self._last_posterior, self._outdated = posterior, False
         self._surrogate = PosteriorSurrogate(posterior)
-        self._optimizer = Optimizer(
-            [Integer(0, len(self.catalogue) - 1)],
-            seed=seed,
-            preset="catalogue",
-            surrogate=self._surrogate,
-            policy=DiversePolicy(posterior.prior.embeddings),
-        )
         self._answers: dict[int, float | None] = {}  # by row, oldest first
-        self._offered: list[int] = []
-        self._trials: dict[int, Trial] = {}  # of the rows answered or on offer
         self._history: list[tuple[int, float | None]] = []  # every answer, replaced ones too
+        self._offered: list[int] = []
+        self._start_optimizer(seed)
         for item, rating in answers.items():
             self.skip(item) if rating is None else self.rate(item, rating)
 
@@ -53,7 +47,9 @@ class Session:
         rows = None if among is None else self.catalogue.rows(among)
         skipped = [row for row, rating in self._answers.items() if rating is None]
         self._surrogate.all_known = rows is not None and not np.isin(skipped, rows).any()
-        return self._ids(self._offer(n, rows))
+        self._update_optimizer()
+        self._offered += (asked := self._ask(n, rows))
+        return self._ids(asked)
 
     def recommend(self, n: int = 10, among: Iterable[Id] | None = None) -> list[str]:
         """The `n` unrated items with the highest predicted ratings, skipped ones included.
@@ -96,7 +92,7 @@ class Session:
     def forget(self, item: Id) -> None:
         """Drop whatever was said about the item, so that it may be suggested again."""
         row = self.catalogue.row(item)
-        self._retract(row)
+        self._drop(row)
         self._history = [entry for entry in self._history if entry[0] != row]
 
     def undo(self) -> str | None:
@@ -107,13 +103,12 @@ class Session:
         if not self._history:
             return None
         row, _ = self._history.pop()
-        self._retract(row)
-        if earlier := [place for place, entry in enumerate(self._history) if entry[0] == row]:
-            for entry in self._history[earlier[-1] :]:  # an answer's weight goes by its age
-                self._tell(*entry)
-        else:
-            self._offer(1, np.array([row]))
-            self._offered.insert(0, self._offered.pop())
+        self._answers, self._outdated = {}, True
+        for earlier, rating in self._history:  # in order, as an answer's weight goes by its age
+            self._answers.pop(earlier, None)
+            self._answers[earlier] = rating
+        if row not in self._answers:
+            self._offered.insert(0, row)
         return self.catalogue.ids[row]
 
     @property
@@ -134,31 +129,12 @@ class Session:
         """Suggested, and not yet answered."""
         return self._ids(self._offered)
 
-    def _offer(self, count: int, among: Indices | None) -> list[int]:
-        settings = None if among is None else among[:, None]
-        trials = {int(trial.x[0]): trial for trial in self._optimizer.ask(count, settings)}
-        self._trials |= trials
-        self._offered += trials
-        return list(trials)
-
     def _answer(self, row: int, rating: float | None) -> None:
         self._history.append((row, rating))
-        self._tell(row, rating)
+        self._drop(row)
+        self._answers[row] = rating
 
-    def _tell(self, row: int, rating: float | None) -> None:
-        if row in self._answers:
-            self._retract(row)
-        value = self._surrogate.value(rating)
-        if row in self._offered:
-            self._offered.remove(row)
-            self._optimizer.tell(self._trials[row], value)
-        else:
-            self._trials[row] = self._optimizer.add([row], value)
-        self._answers[row], self._outdated = rating, True
-
-    def _retract(self, row: int) -> None:
-        if row in self._trials:
-            self._optimizer.retract(self._trials.pop(row))
+    def _drop(self, row: int) -> None:
         if row in self._offered:
             self._offered.remove(row)
         self._answers.pop(row, None)
@@ -174,3 +150,39 @@ class Session:
 
     def _ids(self, rows: Iterable[int]) -> list[str]:
         return [self.catalogue.ids[row] for row in rows]
+
+    # The optimizer
+
+    def _start_optimizer(self, seed: Seed) -> None:
+        self._optimizer = Optimizer(
+            [Integer(0, len(self.catalogue) - 1)],
+            seed=seed,
+            preset="catalogue",
+            surrogate=self._surrogate,
+            policy=DiversePolicy(self._last_posterior.prior.embeddings),
+        )
+        self._told: list[tuple[int, float | None]] = []
+        self._pending: dict[int, Trial] = {}
+
+    def _update_optimizer(self) -> None:
+        """Bring its trials in line with the answers and the items on offer."""
+        answers = list(self._answers.items())
+        if answers[: len(self._told)] != self._told:
+            # Each retraction would cost about as much as this, and a correction may need many.
+            self._start_optimizer(self._optimizer.seed)
+        for row, rating in answers[len(self._told) :]:
+            if row in self._pending:
+                self._optimizer.tell(self._pending.pop(row), self._surrogate.value(rating))
+            else:
+                self._optimizer.add([row], self._surrogate.value(rating))
+        self._told = answers
+        for row in self._pending.keys() - set(self._offered):
+            self._optimizer.retract(self._pending.pop(row))
+        if unasked := [row for row in self._offered if row not in self._pending]:
+            self._ask(len(unasked), np.array(unasked))
+
+    def _ask(self, count: int, among: Indices | None) -> list[int]:
+        settings = None if among is None else among[:, None]
+        trials = {int(trial.x[0]): trial for trial in self._optimizer.ask(count, settings)}
+        self._pending |= trials
+        return list(trials)

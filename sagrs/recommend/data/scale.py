@@ -32,7 +32,7 @@ class Scale:
                     return scale
             ends = (levels[0], levels[-1]) if len(levels) > 1 else (levels[0] - 1, levels[0])
         low, high = map(float, ends)
-        step = np.diff(np.union1d(levels, ends)).min(initial=1)
+        step = np.diff(np.union1d(levels, ends)).min(initial=(high - low) % 1 or 1)
         return cls(low, high, round(max(float(step), (high - low) / 100), 9))
 
     def __str__(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sagrs.recommend.data import Catalogue, Dataset
+from sagrs.recommend.data.titles import strict_key
 from sagrs.recommend.importing.candidates import (
     CLOSE,
     DOUBTFUL,
@@ -70,9 +71,11 @@ def _by_title(entry: Entry, catalogue: Catalogue) -> Match:
     if (least := min(found.values(), default=REJECTED)) > DOUBTFUL:
         return NO_MATCH
     best = [row for row, penalty in found.items() if penalty == least]
-    # The brackets that were set aside may be all that tells two items apart.
-    whole = [row for row in best if catalogue.titles[row] in entry.titles]
-    return Match(least, tuple(sorted(whole or best)))
+    # Brackets, punctuation or case, which were set aside, may be all that tells two items apart.
+    for form in (strict_key, str.casefold, str):
+        given = set(map(form, entry.titles))
+        best = [row for row in best if form(catalogue.titles[row]) in given] or best
+    return Match(least, tuple(sorted(best)))
 
 
 def _without_copies(found: Match, dataset: Dataset) -> Match:

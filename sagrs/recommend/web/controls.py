@@ -14,7 +14,7 @@ def controls(scale: Scale, thumbs: bool) -> dict[str, Any]:
     if thumbs or scale.is_thumbs:
         kind, values = "thumbs", np.array([scale.low, scale.high])
     elif scale.high == 5 and scale.low in (0.5, 1):
-        step = 1 if scale.step == 1 == scale.low else 0.5
+        step = 1 if scale.step == 1 else 0.5
         kind, values = "stars", np.arange(scale.low, 5.1, step)
     else:
         levels = len(scale.levels)

@@ -154,6 +154,23 @@ def test_undoing_a_change_restores_the_age_of_the_earlier_rating(camps):
     assert [session.undo() for _ in range(5)] == ["3", "2", "1", "0", None]
 
 
+def test_items_on_offer_stay_so_through_a_correction(camps):
+    session = camps.session(seed=1, ratings={"0": 5, "1": 1})
+    offered = session.suggest(30)
+    session.rate("0", 1), session.forget("1"), session.forget(offered.pop())
+    assert session.offered == offered
+    assert sorted(["0", *offered, *session.suggest(200)]) == sorted(camps.catalogue.ids)
+
+
+def test_once_every_answer_is_forgotten_none_steers_the_suggestions(camps):
+    (first,) = camps.session(seed=1).suggest()
+    other_camp = str(1 - int(first) % 2)
+    session = camps.session(seed=1, ratings={other_camp: 5, first: None})
+    for item in (*session.suggest(), other_camp, first):
+        session.forget(item)
+    assert session.suggest() == [first]
+
+
 def test_a_forgotten_item_may_be_suggested_again(camps):
     session = camps.session(seed=1, ratings={"5": 5, "6": None})
     session.forget("5")
@@ -241,3 +258,5 @@ def test_search_forgives_case_accents_and_order(films):
     assert found("schindlers") == ["Schindler's List (1993)"]
     assert found("alien") == ["Alien (1979)", "Aliens (1986)"]
     assert found("") == found(".*") == []
+    with pytest.raises(InputError, match="1 or more"):
+        films.search("alien", limit=-1)

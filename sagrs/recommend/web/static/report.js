@@ -23,7 +23,7 @@ export function showReport(name, report, { accept, overwrite, undo }) {
   $("report-summary").textContent = report.summary;
   $("report-lists").replaceChildren(
     ...list("Doubtful, so not imported", doubtful, true),
-    ...list("Imported, though the title or year differs", taken, true),
+    ...list("Matched, though the title or year differs", taken, true),
     ...list("Left as you have changed them since", report.kept.map((title) => [title])),
     ...list("Not in the catalogue", report.unknown.map((title) => [title])),
   );

@@ -228,3 +228,9 @@ def test_ratings_go_by_time_then_item_and_the_undated_come_last(folder):
 def test_ratings_alone_name_their_own_column_in_an_error(folder):
     with pytest.raises(InputError, match="row 5, column 'item'"):
         load(folder(ratings_csv=RATINGS + "1,,3,\n"))
+
+
+@pytest.mark.parametrize(("ends", "liked"), [((0.5, 5), 4), ((0.5, 10), 8), ((1, 10), 8)])
+def test_a_stated_scale_without_ratings_has_steps_that_reach_its_top(ends, liked):
+    scale = load("example", scale=ends).ratings.scale
+    assert np.diff(scale.levels) == pytest.approx(scale.step) and scale.liked == liked

@@ -276,3 +276,13 @@ def test_authors_who_share_a_surname_are_told_apart(tmp_path, author, taken):
     (tmp_path / "books.csv").write_text("id,title,author\n" + rows)
     own = read(f"title,author,rating\nSelected Poems,{author},4\n", load(tmp_path / "books.csv"))
     assert list(own.ratings) == taken
+
+
+@pytest.mark.parametrize(
+    ("title", "item"),
+    [("twilight (mediator, #6)", "b"), ("Twilight (Mediator #6)", "b"), ("spider-man", "c")],
+)
+def test_the_whole_title_tells_items_apart_in_any_case(tmp_path, title, item):
+    titles = ["Twilight (Twilight, #1)", "Twilight (Mediator, #6)", "Spider-Man", "Spiderman"]
+    write_table(tmp_path / "books.csv", ["id", "title"], zip("abcd", titles, strict=True))
+    assert read(f'title,rating\n"{title}",4\n', load(tmp_path / "books.csv")).ratings == {item: 4}
