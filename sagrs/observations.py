@@ -45,13 +45,25 @@ class Observations:
         return failed
 
     def since(self, row: int) -> Indices:
+        """The numbers of the rows from this one on."""
         return np.arange(row, len(self))
+
+    def taken(self, repeats: bool = False, since: int = 0) -> NDArray[Any]:
+        """The genomes that a search must not offer; if it `repeats` readings, only the pending."""
+        if repeats:
+            return self.pending
+        known = self.genomes[since:]
+        return np.vstack([known, self.pending]) if len(self.pending) else known
+
+    def median_rise(self, rows: Indices, best: int) -> float:
+        """How far these results typically lie above the best one."""
+        return float(np.nanmedian(np.abs(self.values[rows] - self.values[best])))
 
     def succeeded(self, rows: Indices) -> Indices:
         return rows[~np.isnan(self.values[rows])]
 
     def violations(self, rows: Indices) -> Array:
-        """0 where feasible."""
+        """The sum of each result's excesses over its constraints: 0 where it is feasible."""
         constraints = self.constraints[rows]
         return np.asarray(np.where(np.isnan(constraints), BARELY, constraints.clip(0)).sum(axis=1))
 

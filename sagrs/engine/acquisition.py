@@ -38,7 +38,7 @@ class Acquisition:
         self.step, self.pool, self.policy, self.feasibility = step, pool, policy, feasibility
         self.rows = step.observations.succeeded(pool.rows)
         self.context = self._fit(surrogate, f"surrogate {island}")
-        self.mind_pending(step)
+        self.set_pending(step)
 
     def _fit(self, surrogate: Any, name: str) -> Context:
         """Set the scaling and the model, and return what a policy may know of them."""
@@ -72,7 +72,7 @@ class Acquisition:
         [middle] = self.pool.features(self.step, self.step.observations.genomes[[centre]])
         return Scaling.around(middle, outputs[centre], points, outputs[self.rows])
 
-    def mind_pending(self, step: Step[Any]) -> None:
+    def set_pending(self, step: Step[Any]) -> None:
         """Let the policy know of the suggestions that were made since the fit."""
         pending = _read_only(self.points(step.observations.pending))
         self.context = replace(self.context, pending=pending, step=step.observations.trials)
@@ -98,7 +98,7 @@ class Acquisition:
         return np.asarray(scores, dtype=float)
 
     def violations(self, genomes: Genomes) -> Array:
-        """0 where nothing speaks against evaluating a genome."""
+        """How far each genome is expected to break a rule or constraint, or to fail; 0 if not."""
         return self.feasibility.violations(genomes)
 
     def __call__(self, genomes: Genomes) -> Scores:

@@ -20,7 +20,7 @@ LONGEST_WAIT = 10_000  # generations, for a policy to ask for a true evaluation
 
 
 class Cycle:
-    """It keeps the promises that plugins need not: inside the space, and no point twice.
+    """A strategy and its plugins, turned into suggestions that lie in the space and are new.
 
     Args:
         surrogates: the user's, one for each island. With none, the strategy names its own.
@@ -75,14 +75,10 @@ class Cycle:
 
     def taken(self, step: Step[Any]) -> Genomes:
         """The genomes that a search must not find again."""
-        observations = step.observations
-        if self.settings.noisy:
-            return observations.pending
-        known = observations.genomes[self.strategy.horizon(step) :]
-        return np.vstack([known, observations.pending]) if len(observations.pending) else known
+        return step.observations.taken(self.settings.noisy, self.strategy.horizon(step))
 
     def _surrogate(self, role: str, default: Any, island: int = 0) -> Any:
-        """Each role has a copy of its own, so that one fit does not undo another.
+        """The surrogate for a role: a copy of its own, so that one fit does not undo another.
 
         A user's surrogate models the outputs. Where evaluations fail is none of them, and is a
         step that a model of smooth outputs may not be able to follow.
@@ -114,7 +110,7 @@ class Cycle:
         for size in [1] * count if singly else [count]:
             ahead = step.awaiting(batch)
             for acquisition in acquisitions if batch else ():
-                acquisition.mind_pending(ahead)
+                acquisition.set_pending(ahead)
             candidates = search(ahead, acquisitions, self.settings.generations)
             batch += self._pick(ahead, acquisitions, candidates, size)
         return batch

@@ -20,7 +20,7 @@ _ROUNDING = 4e-15  # what a trip from unit coordinates to settings and back may 
 
 
 class Encoding:
-    """A genome is a space's unit coordinates, which are also its features.
+    """The encoding in which a genome is a space's unit coordinates, which are also its features.
 
     Subclasses encode what has no place in a box, such as an order or a tree.
     """

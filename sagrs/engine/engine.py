@@ -21,7 +21,10 @@ LARGEST = 1e100  # the largest floats, a common penalty, are cut to where square
 
 
 class Engine:
-    """It holds no state of its own. `strategies.presets.configure` builds one."""
+    """A cycle, run on the observations and state that it is handed; it keeps none of its own.
+
+    `strategies.presets.configure` builds one.
+    """
 
     def __init__(self, cycle: Cycle) -> None:
         self._cycle, self._strategy = cycle, cycle.strategy
@@ -54,7 +57,10 @@ class Engine:
     def recommend(
         self, observations: Observations, state: dict[str, Any]
     ) -> tuple[int, Array | None] | None:
-        """The best row, where the best reading may be lucky or stale; under noise, predictions."""
+        """The row to report, and under noise its predicted objectives.
+
+        None if there is no noise or change, so that the best reading is neither lucky nor stale.
+        """
         if not self._repeats:
             return None
         step = self._step(observations, copy.deepcopy(state), np.random.default_rng(0))
@@ -69,9 +75,7 @@ class Engine:
                     return row, acquisitions[0].predict(observations.genomes[[row]]).ravel()
         return best, None
 
-    def undeclared_noise(
-        self, observations: Observations, state: object = None
-    ) -> tuple[float, float] | None:
+    def undeclared_noise(self, observations: Observations) -> tuple[float, float] | None:
         """If readings prove noisy, the best one's estimated true value, and their deviation."""
         step = self._step(observations, {}, np.random.default_rng(0))
         if (
@@ -94,7 +98,7 @@ class Engine:
         return Step(self._encoding, tamed, load(self._strategy.state, state), rng)
 
     def _batch(self, step: Step[Any], count: int) -> list[Suggestion]:
-        """What a cycle yields beyond `count` waits in the state for the next call."""
+        """Up to `count` suggestions. Any more from one cycle wait in the state's queue."""
         restore, plain = self._encoding.restore, self._encoding.plain
         batch = self._new(step, [Suggestion(restore(g), *rest) for g, *rest in step.state.queue])
         try:

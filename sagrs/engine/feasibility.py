@@ -12,7 +12,7 @@ from sagrs.engine.scaling import Scaling
 from sagrs.engine.step import Pool, Step
 
 CAUTION = 0.8  # deviations by which a constraint must be predicted to hold
-FAILURE, SUCCESS = 1.6, -0.4  # so that 0 lies nearer the successes
+FAILURE, SUCCESS = 1.6, -0.4  # as the model of failures sees them: 0 lies nearer the successes
 MOST_POINTS = 200
 
 
@@ -53,6 +53,7 @@ class Feasibility:
 
     @property
     def restricts(self) -> bool:
+        """Whether any genome can have a violation."""
         return bool(self._models or self._step.space.rules)
 
     def margins(self, genomes: Genomes) -> Array:
@@ -60,7 +61,7 @@ class Feasibility:
         return np.hstack([self._predicted(genomes), self._step.space.margins(genomes)])
 
     def violations(self, genomes: Genomes) -> Array:
-        """0 where nothing speaks against evaluating a genome."""
+        """The sum of each genome's predicted excesses and of its violations of the rules."""
         total = np.zeros(len(genomes))
         if self._models:
             total += np.fmax(self._predicted(genomes), 0).sum(axis=1)

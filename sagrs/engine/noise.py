@@ -12,7 +12,7 @@ from sagrs.plugins.registry import load_plugin
 
 FEWEST, MOST = 12, 80  # results near the best
 SLIGHT = 0.01  # of the early results' spread: less noise does not matter
-NEIGHBOURLY = 0.5  # of the model's noise, which the closest neighbours must show too
+SHOWN_NEARBY = 0.5  # of the model's noise, which the closest neighbours must show too
 
 
 def undeclared_noise(step: Step[Any], best: int) -> tuple[float, float] | None:
@@ -45,4 +45,4 @@ def undeclared_noise(step: Step[Any], best: int) -> tuple[float, float] | None:
     noise = float((model.noise or 0) * scaling.height)
     estimate = float(scaling.true_values(model.predict(model.points[rows == best]))[0])
     flattered = estimate - observations.values[best] > noise / 2
-    return (estimate, noise) if flattered and disagreement > NEIGHBOURLY * noise > 0 else None
+    return (estimate, noise) if flattered and disagreement > SHOWN_NEARBY * noise > 0 else None

@@ -3,12 +3,12 @@
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from sagrs.arrays import Array, Indices
+from sagrs.arrays import Array
 from sagrs.engine.encoding import Encoding, Genomes
 from sagrs.engine.engine import LARGEST, one_blas_thread
 from sagrs.engine.model import Model, own_copy
+from sagrs.engine.sampling import farthest_first
 from sagrs.engine.scaling import Scaling
 from sagrs.errors import InputError, PluginError
 from sagrs.plugins.discovery import explain
@@ -66,7 +66,7 @@ class Predictor:
         return self._scaling.true_values(np.concatenate(means))
 
     def predict_with_std(self, genomes: Genomes) -> tuple[Array, Array]:
-        """The mean, and the deviation of a new reading: the model's doubt and the noise."""
+        """The mean, and the deviation of a new reading: the model's own, and the noise."""
         mean, std = np.hstack([self._model.predict_with_std(p) for p in self._chunks(genomes)])
         deviation = WIDENING * np.hypot(std * self._scaling.height, self.noise)
         return self._scaling.true_values(mean), deviation
@@ -83,12 +83,3 @@ def _thinned(points: Array, values: Array) -> tuple[Array, Array, float]:
     scatter = np.sqrt(np.sum((values - means[which]) ** 2) / max(len(values) - len(points), 1))
     rows = farthest_first(points, [int(means.argmin()), int(means.argmax())], MOST_POINTS, CLOSEST)
     return points[rows], means[rows], float(scatter) * bool(np.ptp(values))
-
-
-def farthest_first(points: Array, taken: list[int], most: int, closest: float) -> Indices:
-    """Those `taken`, and then always the farthest from them, while it is `closest` away."""
-    gaps = cdist(points, points[taken]).min(axis=1)
-    while len(taken) < most and gaps.max() > (closest if len(taken) > 10 else 0):
-        taken.append(int(gaps.argmax()))
-        gaps = np.minimum(gaps, cdist(points, points[taken[-1:]])[:, 0])
-    return np.unique(taken)

@@ -1,17 +1,22 @@
 """Points that need no surrogate: Latin hypercubes, and maximin points between known ones."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Indices
 from sagrs.engine.encoding import Genomes
 from sagrs.engine.step import Exhausted, Step
 
-COARSE = 0.1
-CANDIDATES = 64
+COARSE = 0.1  # a grid with longer steps is searched like a choice
+# A result this near a better one adds nothing to a model of the whole space.
+RESOLUTION = 0.02  # a root mean square over the unit coordinates
+CANDIDATES = 64  # from which a gap is filled
 NEIGHBOURS = 500  # gaps are measured to this many of the newest points
+FEWEST_TAKEN = 10  # by `farthest_first`, however close they lie
 
 
 def latin_hypercube(step: Step[Any], count: int, centre: Array, width: float) -> Array:
@@ -42,10 +47,23 @@ def fill_gaps(step: Step[Any], count: int, taken: Genomes, among: Genomes | None
         return candidates
 
     known = np.vstack([observations.genomes[-NEIGHBOURS:], observations.pending[-NEIGHBOURS:]])
-    points = encoding.features(candidates)
-    gaps, picks = cdist(points, encoding.features(known)).min(axis=1, initial=np.inf), []
-    for _ in range(min(count, len(candidates))):
-        picks.append(pick := int(gaps.argmax()))
-        gaps = np.minimum(gaps, np.linalg.norm(points - points[pick], axis=1))
-        gaps[pick] = -1
-    return candidates[picks]
+    picks = _by_largest_gap(encoding.features(candidates), encoding.features(known))
+    return candidates[[row for row, _ in islice(picks, count)]]
+
+
+def farthest_first(points: Array, taken: list[int], most: int, closest: float) -> Indices:
+    """The rows `taken`, and then always the farthest from them, while it is `closest` away."""
+    for row, gap in _by_largest_gap(points, points[taken]):
+        if len(taken) >= most or gap <= (closest if len(taken) > FEWEST_TAKEN else 0):
+            break
+        taken = [*taken, row]
+    return np.unique(taken)
+
+
+def _by_largest_gap(points: Array, known: Array) -> Iterator[tuple[int, float]]:
+    """Each row and its distance from the known points and all earlier rows, the largest first."""
+    gaps = cdist(points, known).min(axis=1, initial=np.inf)
+    for _ in points:
+        yield (row := int(gaps.argmax())), float(gaps[row])
+        gaps = np.minimum(gaps, cdist(points, points[[row]])[:, 0])
+        gaps[row] = -1

@@ -1,6 +1,6 @@
 """What goes into one turn of the cycle, and what comes out of it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -18,6 +18,8 @@ StateT = TypeVar("StateT", bound=SearchState, covariant=True)
 
 @dataclass(frozen=True)
 class Suggestion:
+    """A genome to evaluate."""
+
     genome: Genomes
     origin: str  # why this one, in a word: "design", "local", "global", "fallback", ...
     predicted: float | None = None  # the first objective
@@ -62,11 +64,13 @@ class Pool:
     rows: Indices  # oldest first, failures included
     memory: dict[str, Any] = field(default_factory=dict)  # of the models that are fitted to it
     origin: str = "surrogate"
+    _: KW_ONLY
     centre: int | None = None  # a row; if given, the surrogate's units are relative to it
     fits: int = 1  # how often a surrogate with a memory may learn from this pool
     columns: Indices | slice = field(default_factory=lambda: slice(None))  # the features in use
     surrogate: str | None = None  # in place of the strategy's default; a user's choice wins
     policy: str | None = None  # likewise
+    noisy: bool = False  # the best reading may be lucky, and a point may be measured again
     joint: bool = False  # the acquisition models the constraints, in one fit with the objective
 
     def features(self, step: Step[Any], genomes: Genomes) -> Array:

@@ -15,6 +15,8 @@ from sagrs.observations import Observations
 
 StateT = TypeVar("StateT", bound=SearchState)
 
+FINAL_NEWEST, FINAL_BEST = 300, 50  # results from which a recommendation is learned
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -33,7 +35,7 @@ class Settings:
 
 
 class Strategy(ABC, Generic[StateT]):
-    """A strategy holds only settings. What it learns goes into `step.state`.
+    """One configuration of the cycle. It holds only settings; what it learns goes into the state.
 
     For each suggestion the cycle calls `update` and `design`; then, if there is no design,
     `pool`, `learn` and `search`.
@@ -76,12 +78,12 @@ class Strategy(ABC, Generic[StateT]):
         """Repaired candidates with low scores. Each acquisition has an island."""
 
     def move_on(self, step: Step[StateT]) -> bool:
-        """The search found nothing new. Returns whether another pool is worth a try."""
+        """Whether another pool is worth a try, now that the search has found nothing new."""
         return False
 
     def final_pool(self, step: Step[StateT], rows: Indices, best: int) -> Pool:
         """Under noise, what the recommendation is learned from; `best` has the best reading."""
-        return Pool(np.union1d(rows[-300:], step.observations.rank(rows)[:50]))
+        return Pool(np.union1d(rows[-FINAL_NEWEST:], step.observations.rank(rows)[:FINAL_BEST]))
 
     def horizon(self, step: Step[StateT]) -> int:
         """The first row of the observations that still describes the objective."""

@@ -7,7 +7,7 @@ import numpy as np
 from sagrs.arrays import Array, Indices
 from sagrs.engine.engine import one_blas_thread
 from sagrs.engine.model import Model, own_copy
-from sagrs.engine.predictor import farthest_first
+from sagrs.engine.sampling import farthest_first
 from sagrs.observations import Observations
 from sagrs.plugins.registry import load_plugin
 from sagrs.space import Real, Space

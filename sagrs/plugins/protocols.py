@@ -30,6 +30,7 @@ class Surrogate(Protocol):
             of X @ M.T. It shapes the region, and says which results are near.
         far_gain_: the log factor by which the farthest points cut the errors at the nearest.
             The pool grows while it is high.
+        separable_: True if the variables clearly act independently. The pool is then kept small.
         warped_: the same model on an increasing function of the values, with `predict`, and the
             pool's `values` on that scale. Policies see it in place of the surrogate.
     """

@@ -17,7 +17,7 @@ class CatalogueState(SearchState):
 
 
 class Catalogue(Strategy[CatalogueState]):
-    """The pool is every result, and the candidates are every item."""
+    """The strategy whose pool is every result, and whose candidates are every item."""
 
     state = CatalogueState
     defaults: ClassVar[dict[str, Any]] = {"surrogate": None, "policy": None}

@@ -55,7 +55,10 @@ class GeneticState(SearchState):
 
 
 class Genetic(Strategy[GeneticState]):
-    """`population_size` children are bred in each of a local search's `generations`."""
+    """The strategy for permutations, subsets and a user's own individuals.
+
+    `population_size` children are bred in each of a local search's `generations`.
+    """
 
     state = GeneticState
     defaults: ClassVar[dict[str, Any]] = {
@@ -104,14 +107,12 @@ class Genetic(Strategy[GeneticState]):
         alike = (results == results[:1]).all()
         if observations.trials >= max(DESIGN, self.encoding.population_size if alike else 0):
             return []
-        return [Suggestion(genome, "design") for genome in self._untried(step, 1)]
+        return [Suggestion(genome, "design") for genome in self._untried(step)]
 
-    def _untried(self, step: Step[GeneticState], count: int) -> Genomes:
-        """The next of the first population."""
-        observations = step.observations
+    def _untried(self, step: Step[GeneticState]) -> Genomes:
+        """The next individual of the first population, as one row; no rows if all are tried."""
         first = self.encoding.first(max(self.encoding.population_size, DESIGN), step.rng)
-        taken = np.vstack([observations.genomes, observations.pending])
-        return first[self.encoding.new(first, taken)[:count]]
+        return first[self.encoding.new(first, step.observations.taken())[:1]]
 
     def pool(self, step: Step[GeneticState]) -> Pool | None:
         observations, archive = step.observations, step.state.archive
@@ -134,9 +135,7 @@ class Genetic(Strategy[GeneticState]):
         state, observations = step.state, step.observations
         stalled = (observations.trials - state.improved) / PATIENCE
         plain = step.rng.random() < min(MOST_PLAIN, 1 - 1 / max(stalled, 1))
-        taken = observations.pending
-        if not self.settings.noisy:
-            taken = np.vstack([observations.genomes, taken])
+        taken = observations.taken(self.settings.noisy)
         for by_population in plain, not plain:
             found = [
                 self._breed(step, acquisition, by_population, generations, taken)
@@ -158,7 +157,7 @@ class Genetic(Strategy[GeneticState]):
         encoding, state, rng = self.encoding, step.state, step.rng
         if plain:
             beginning = state.seen < 3 * encoding.population_size and rng.random() < 0.5
-            if beginning and len(untried := self._untried(step, 1)):
+            if beginning and len(untried := self._untried(step)):
                 return untried
             rows: Indices = rng.choice(state.population, PRESELECTION // 2)
             cxpb, mutpb = encoding.cxpb, encoding.mutpb

@@ -48,7 +48,7 @@ class PaperState(SearchState):
 
 
 class Paper(Strategy[PaperState]):
-    """The pool is the best results, and candidates evolve in the whole box."""
+    """The paper's system: its pool is the best results, and candidates evolve in the whole box."""
 
     state = PaperState
     defaults: ClassVar[dict[str, Any]] = {
@@ -118,7 +118,7 @@ class Paper(Strategy[PaperState]):
 
 
 class RandomRecommender(Paper):
-    """The surrogate picks among random candidates, which do not evolve."""
+    """The baseline in which the surrogate picks among random candidates, which do not evolve."""
 
     defaults: ClassVar[dict[str, Any]] = {
         name: Paper.defaults[name]
@@ -127,7 +127,7 @@ class RandomRecommender(Paper):
 
 
 class Lookup:
-    """Stands where a surrogate would: it knows the evaluated points, and nothing else."""
+    """A surrogate that knows the evaluated points, and predicts NaN elsewhere."""
 
     def fit(self, points: Array, values: Array) -> None:
         self._values = dict(zip(self._keys(points), values.tolist(), strict=True))
@@ -141,7 +141,7 @@ class Lookup:
 
 
 class PlainGA(Paper):
-    """The same operators on true values: as many generations as individuals, and then it stops."""
+    """The baseline that evolves on true values, for as many generations as it has individuals."""
 
     defaults: ClassVar[dict[str, Any]] = dict.fromkeys(["toolbox", "crossover", "population_size"])
     surrogate: ClassVar[Any] = Lookup

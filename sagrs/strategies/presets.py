@@ -19,8 +19,8 @@ from sagrs.plugins.registry import accepted, load_plugin
 from sagrs.space import Permutation, Space, Subset
 
 PRESETS = {
-    "default": "adaptive:Adaptive",
-    "pareto": "pareto:Pareto",
+    "default": "adaptive.strategy:Adaptive",
+    "pareto": "pareto.strategy:Pareto",
     "genetic": "genetic:Genetic",
     "paper": "paper:Paper",
     "random-recommender": "paper:RandomRecommender",

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
 from sagrs import Array
+from sagrs_plugins.surrogates.cholesky import inverse_root
 
 DECAY, JOINT_DECAY = 2.5, 8.0  # across the pool, the exponential kernels fall to exp(-decay)
 PRIOR_COUNT = 0.05  # the degrees of freedom that the prior lends to each weight
@@ -140,8 +140,7 @@ class _Posterior:
 
 def _whitener(kernel: Array, size: int) -> Array:
     """The inverse of the covariance's Cholesky factor."""
-    covariance = kernel.reshape(size, size) + LEVEL + JITTER * np.eye(size)
-    return np.asarray(lapack.dtrtri(np.linalg.cholesky(covariance), lower=True)[0])
+    return inverse_root(kernel.reshape(size, size) + LEVEL + JITTER * np.eye(size))
 
 
 class _Warp:
@@ -169,7 +168,7 @@ class _Warp:
 
 
 def _likeliest_warp(values: Array, whitener: Array) -> _Warp:
-    """Errors that span decades, and penalties, are Gaussian only on a logarithmic scale."""
+    """The warp that the kernel explains best: errors that span decades need a logarithm."""
     rises = np.unique(values)[1:] - values.min()
     if not len(rises):
         return _Warp(values, abs(values[0]) or 1.0)

@@ -8,16 +8,16 @@ import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.engine.step import Step
-from sagrs.space import Mixture, Space
-from sagrs.strategies.trust_region.joint import JointAcquisition
-from sagrs.strategies.trust_region.merit import Merit
-from sagrs.strategies.trust_region.solvers import (
+from sagrs.strategies.solvers import (
     Differences,
     Solution,
     gauss_newton,
+    mixture_planes,
     retreat,
     sqp,
 )
+from sagrs.strategies.trust_region.joint import JointAcquisition
+from sagrs.strategies.trust_region.merit import Merit
 
 BALL = 1.5  # the radius for residuals, whose steps are shortest in a round region
 CLEARANCE = 1.0  # deviations by which a step keeps inside each measured constraint
@@ -36,20 +36,19 @@ class Box:
 
     @cached_property
     def _limits(self) -> tuple[Array, Array]:
-        """Of z, at the space's bounds."""
+        """The least and most z that lie in the space."""
         return -self.centre[self.free] / self.radius, (1 - self.centre[self.free]) / self.radius
 
     @cached_property
     def _sides(self) -> tuple[Array, Array]:
-        """A grid's next step is always within reach."""
+        """The least and most z that lie in the box too, which always holds a grid's next step."""
         reach = np.maximum(self.step.space.steps[self.free] / self.radius, 1)
         return np.maximum(self._limits[0], -reach), np.minimum(self._limits[1], reach)
 
     @cached_property
     def planes(self) -> Array:
         """The directions in z that a step must not take."""
-        planes = mixture_planes(self.step.space)[:, self.free]
-        return planes[planes.any(axis=1)]
+        return mixture_planes(self.step.space, self.free)
 
     def points(self, z: Array) -> Array:
         points = np.tile(self.centre, (len(z), 1))
@@ -133,14 +132,3 @@ class Box:
         scales = np.r_[ranges, solution.slopes[1 + len(ranges) :]]
         margins = Differences(lambda z: outputs(z)[:, 1:] / scales, dim)
         return gauss_newton(margins, start, low, high, np.inf, hinge=True), solution
-
-
-def mixture_planes(space: Space) -> Array:
-    """A row for each mixture: a step that keeps its total is at right angles to it."""
-    mixtures = [name for name, variable in space.variables.items() if isinstance(variable, Mixture)]
-    planes = np.zeros((len(mixtures), space.dim))
-    for plane, name in zip(planes, mixtures, strict=True):
-        plane[space.slices[name]] = (
-            space.widths[space.slices[name]] / space.widths[space.slices[name]].max()
-        )
-    return planes

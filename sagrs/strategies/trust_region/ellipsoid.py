@@ -32,7 +32,7 @@ class Ellipsoid:
         return (points - self.centre)[..., self.free] @ self.metric.T
 
     def unwhiten(self, z: Array) -> Array:
-        """Anywhere, even outside the space."""
+        """The points at these z, even outside the space."""
         return self.centre + z @ self.axes
 
     def points(self, genes: Array) -> Array:
@@ -43,7 +43,7 @@ class Ellipsoid:
         return (_into_shell(z, self.hole) + 1) / 2
 
     def place(self, z: Array, slide: bool = False) -> Array:
-        """Into the region and the space. To slide is to follow the metric along a bound."""
+        """The nearest points in the region and the space; with `slide`, nearest by the metric."""
         points = self.unwhiten(_into_shell(z, self.hole))
         if slide:
             points[:, self.free] = self._slide(points)

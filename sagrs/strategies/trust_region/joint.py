@@ -13,7 +13,7 @@ from sagrs.plugins.protocols import Context
 
 
 class JointAcquisition(Acquisition):
-    """Its model's columns are the objective, or the residuals, and then the measured constraints.
+    """An acquisition whose model predicts the objective or the residuals, and then constraints.
 
     Many residuals are first rotated into the span of the pool's, which keeps their sum of squares.
     """
@@ -59,7 +59,7 @@ class JointAcquisition(Acquisition):
         return np.hstack([measured, self.feasibility.margins(genomes)])
 
     def deviations(self, genome: Genomes) -> Array:
-        """Of each of `margins`, at one point. Only the measured ones have any."""
+        """The standard deviation of each of `margins` at one point; 0 for failures and rules."""
         std = self.model.predict_with_std(self.points(genome[None]))[1][0] * self.scaling.height
         deviations = np.zeros(self.margins(genome[None]).shape[1])
         deviations[: len(std) - self._width] = std[self._width :]
@@ -69,13 +69,13 @@ class JointAcquisition(Acquisition):
         return self._objective(self._outputs(self.points(genomes)))
 
     def violations(self, genomes: Genomes) -> Array:
-        """Each measured constraint counts by its range in the pool."""
+        """The predicted violations, with each measured constraint over its range in the pool."""
         heights = np.asarray(self.scaling.height)[self._width :]
         measured = self._outputs(self.points(genomes))[:, self._width :] / heights
         return np.asarray(measured.clip(0).sum(axis=1) + self.feasibility.violations(genomes))
 
     def _outputs(self, points: Array) -> Array:
-        """In their own units. A policy and a solver ask in turn about the same points."""
+        """The predicted outputs in their own units, kept because a solver asks twice."""
         if not np.array_equal(points, self._latest[0]):
             self._latest = points, self.scaling.true_values(self.model.predict(points))
         return self._latest[1]

@@ -48,7 +48,7 @@ class LocalSearch(State):
 
     centre: int
     free: list[int]  # the coordinates that it moves
-    born: int  # the first row that it asked for
+    first_row: int  # the first row that it asked for
     members: list[int] = field(default_factory=list)  # the rows that the pool is chosen from
     designed: bool = False
     metric: list[list[float]] | None = None  # in which the region has radius 1
@@ -56,9 +56,9 @@ class LocalSearch(State):
     separable: bool = False  # by the surrogate's last fit
     level: float | None = None  # the prediction at the centre, where readings are noisy
     height: float = 0.0  # the pool's median rise above the centre
-    trail: list[float] = field(default_factory=list)  # the centre's latest values
-    idle: int = 0
-    ties: int = 0
+    centre_values: list[float] = field(default_factory=list)  # the centre's latest values
+    idle: int = 0  # results since the last real gain
+    ties: int = 0  # results beside the centre that had its value
     stopped: int = 0  # trials in a row that were stopped early
     beaten: int | None = None  # the last centre, if the newest results replaced it
     models: dict[str, Any] = field(default_factory=dict)
@@ -68,6 +68,7 @@ class LocalSearch(State):
         return len(self.free)
 
     def columns(self, step: Step[Any]) -> Indices | slice:
+        """`free` as an index, which is a slice, and so faster, if it holds every coordinate."""
         return slice(None) if self.dim == step.space.dim else np.array(self.free)
 
     def comparable(self, step: Step[Any], rows: Indices) -> Indices:
@@ -79,6 +80,10 @@ class LocalSearch(State):
             return rows
         differences = observations.genomes[rows] != observations.genomes[self.centre]
         return np.compress(~np.delete(differences, self.free, axis=1).any(axis=1), rows)
+
+    def excludes(self, step: Step[Any], row: int | None) -> bool:
+        """Whether a result differs from the centre in something that this search holds still."""
+        return row is not None and not len(self.comparable(step, np.array([row])))
 
     def design(self, step: Step[Any]) -> list[Suggestion]:
         """Enough points around the centre to show a slope, if it has too few."""
@@ -93,6 +98,7 @@ class LocalSearch(State):
         return [Suggestion(point, "local") for point in points[step.space.allows(points)]]
 
     def absorb(self, step: Step[Any], rows: Indices) -> None:
+        """Take in new results, and move the centre to the best."""
         values, level = step.observations.values, step.observations.values[self.centre]
         self._count_stopped(step, rows)
         count, rows = len(rows), self.comparable(step, rows)
@@ -104,8 +110,8 @@ class LocalSearch(State):
         self.beaten, self.centre = None if centre == self.centre else self.centre, centre
         gained = abs(level - values[centre]) > REAL_GAIN * self.height
         self.idle = 0 if gained else self.idle + count
-        self.trail += [float(values[centre])] * count
-        del self.trail[: -self.trail_length]
+        self.centre_values += [float(values[centre])] * count
+        del self.centre_values[: -self.window]
 
     def _count_stopped(self, step: Step[Any], rows: Indices) -> None:
         observations = step.observations
@@ -114,11 +120,15 @@ class LocalSearch(State):
             self.stopped = self.stopped + 1 if stopped else 0
 
     @property
-    def trail_length(self) -> int:
+    def window(self) -> int:
+        """Over how many results its progress is measured."""
         return 3 * self.dim + 4
 
     def has_stalled(self, step: Step[Any], best: float, worthwhile: float = 0) -> bool:
-        """`worthwhile` is the least gain over its latest results for which it should go on."""
+        """Whether it has converged, stopped gaining, or cannot catch up with the `best` value.
+
+        `worthwhile` is the least gain over its latest results for which it should go on.
+        """
         if (
             self.ties >= MOST_TIES
             or self.stopped >= MOST_STOPPED
@@ -126,8 +136,8 @@ class LocalSearch(State):
         ):
             return True
         lag = float(step.observations.values[self.centre]) - best
-        needed = max(CATCH_UP * lag, worthwhile)
-        return len(self.trail) == self.trail_length and abs(self.trail[0] - self.trail[-1]) < needed
+        needed, values = max(CATCH_UP * lag, worthwhile), self.centre_values
+        return len(values) == self.window and abs(values[0] - values[-1]) < needed
 
     def successor(self, step: Step[Any]) -> "LocalSearch | None":
         """The search that goes on now that this one has stalled or found nothing new, if any."""
@@ -135,10 +145,10 @@ class LocalSearch(State):
 
     def resume(self, step: Step[Any]) -> None:
         """Go on after being put aside."""
-        self.trail, self.stopped, self.born = [], 0, len(step.observations)
+        self.centre_values, self.stopped, self.first_row = [], 0, len(step.observations)
 
     def pool(self, step: Step[Any], size: int | None, fits: int) -> Pool | None:
-        """None once the pool is flat, down to its last digits."""
+        """The results nearest the centre; None once they are equal down to their last digits."""
         most = size or min(int(usual_pool(self.dim) * np.exp(self.growth)), MOST_POOL)
         size = size or (min(most, SEPARABLE_POOL * (self.dim + 2)) if self.separable else most)
         rows, level = np.array(self.members), step.observations.values[self.centre]
@@ -156,10 +166,13 @@ class LocalSearch(State):
         return self.pool_of(step, np.sort(rows[near]), fits)
 
     def pool_of(self, step: Step[Any], rows: Indices, fits: int) -> Pool:
-        return Pool(rows, self.models, "local", self.centre, fits, self.columns(step), "gp")
+        centre, columns = self.centre, self.columns(step)
+        return Pool(
+            rows, self.models, "local", centre=centre, fits=fits, columns=columns, surrogate="gp"
+        )
 
     def learn(self, step: Step[Any], acquisition: Acquisition) -> None:
-        """Take the surrogate's word on the region's shape, and on the pool's size."""
+        """Set the region's shape and the pool's size by the surrogate's hints."""
         self.shape_region(
             step, acquisition, usual_reach(self.dim) / np.exp(NARROWING * self.growth)
         )
@@ -173,13 +186,13 @@ class LocalSearch(State):
         return search_region(step, acquisitions, inner, self.region(step))
 
     def region(self, step: Step[Any]) -> Ellipsoid:
-        """Steps that only chase the prediction bunch up: every other one keeps its distance."""
+        """This step's region. Every other one has a hole, or the steps would bunch up."""
         hole = HOLE if step.observations.trials % 2 and self.beaten is None else 0
         centre = step.observations.genomes[self.centre]
         return Ellipsoid(step.space, centre, self.columns(step), np.array(self.metric), hole)
 
     def shape_region(self, step: Step[Any], acquisition: Acquisition, reach: float) -> None:
-        """`reach` is the radius, where the pool's median point lies at 1."""
+        """Set the metric, for a radius of `reach` times the distance of the pool's median point."""
         metric = acquisition.model.metric
         if metric is None and self.metric is not None:
             metric = rounder_metric(self.region(step), acquisition.means)
@@ -200,16 +213,16 @@ class LocalSearch(State):
 
 
 def usual_pool(dim: int) -> float:
-    """Nearly twice as many results as a quadratic has coefficients."""
+    """The size of the pool: nearly twice as many results as a quadratic has coefficients."""
     return max((0.65 * dim + 4.5) * dim, 7)
 
 
 def usual_reach(dim: int) -> float:
-    """In few dimensions the pool is small, and its median point may lie far out."""
+    """The radius, over the pool's median distance, which in a small pool may lie far out."""
     return min(0.42 * float(dim**0.3), 1)
 
 
 def median(numbers: Array) -> float:
-    """A tenth of the cost of np.median on arrays this short."""
+    """The median, at a tenth of the cost of np.median on arrays this short."""
     ordered = np.sort(numbers)
     return float(ordered[len(ordered) // 2] / 2 + ordered[(len(ordered) - 1) // 2] / 2)

@@ -8,8 +8,8 @@ import numpy as np
 from sagrs.arrays import Array, Indices
 from sagrs.engine.state import State
 from sagrs.engine.step import Step
+from sagrs.strategies.solvers import Solution
 from sagrs.strategies.trust_region.joint import JointAcquisition
-from sagrs.strategies.trust_region.solvers import Solution
 
 SAFETY = 2.0  # times the multiplier: any factor above 1 makes the penalty exact
 DECAY = 0.5
@@ -65,7 +65,7 @@ class Merit(State):
         return self.restoring or bool(solution.multipliers[:count].any())
 
     def __call__(self, step: Step[Any], rows: Indices) -> Array:
-        """In the objective's units. It is infinite for a result that lacks an output."""
+        """Each result's merit, in the objective's units; infinite if it lacks an output."""
         values, excess = step.observations.values[rows], step.observations.constraints[rows].clip(0)
         if self.restoring:
             merits = (

@@ -12,9 +12,8 @@ from scipy.spatial.distance import cdist
 
 from sagrs.arrays import Array, Indices
 from sagrs.engine.acquisition import Acquisition
-from sagrs.engine.predictor import farthest_first
+from sagrs.engine.sampling import RESOLUTION, farthest_first
 from sagrs.engine.step import Pool, Step, Suggestion
-from sagrs.strategies.archive import RESOLUTION
 from sagrs.strategies.inner_search import Domain, InnerSearch
 from sagrs.strategies.trust_region.box import Box
 from sagrs.strategies.trust_region.joint import JointAcquisition
@@ -40,7 +39,7 @@ CATCH_UP = 0.01  # or of its lag behind an earlier descent.
 
 @dataclass
 class MultiOutputSearch(LocalSearch):
-    """When a descent converges, the model of the whole box names the start of the next.
+    """A series of descents on a joint model, which also names the start of each next one.
 
     A descent that keeps failing, or missing with no constraint in its way, needs bolder steps and
     a model of the objective alone. The usual local search takes over from there.
@@ -52,7 +51,7 @@ class MultiOutputSearch(LocalSearch):
     merit: Merit = field(default_factory=Merit)
     restarts: Restarts = field(default_factory=Restarts)
     descending: bool = True  # or else, between two descents
-    first: int = 0  # the first row of this descent
+    descent_row: int = 0  # the first row of this descent
     steps: list[list[float]] = field(default_factory=list)  # pending, and meant to gain
     misses: int = 0  # in a row
     unbound_misses: int = 0  # since a constraint last bound a step
@@ -77,14 +76,14 @@ class MultiOutputSearch(LocalSearch):
             return
         for row in rows.tolist():
             genome = step.observations.genomes[row]
-            aimed = [each for each in self.steps if np.abs(genome - each).max() < 1e-13]
-            self.steps = [each for each in self.steps if each not in aimed]
+            others = [each for each in self.steps if np.abs(genome - each).max() >= 1e-13]
+            is_step, self.steps = len(others) < len(self.steps), others
             if self.descending:
-                self._judge(step, row, bool(aimed))
-            elif aimed and row in self._usable(step):
-                self.centre, self.first, self.descending = row, row, True
+                self._update_region(step, row, is_step)
+            elif is_step and row in self._usable(step):
+                self.centre, self.descent_row, self.descending = row, row, True
                 self.radius, self.misses, self.idle = _first_radius(step), 0, 0
-            elif aimed:
+            elif is_step:
                 self.restarts.fruitless += 1
 
     def has_stalled(self, step: Step[Any], best: float, worthwhile: float = 0) -> bool:
@@ -92,7 +91,7 @@ class MultiOutputSearch(LocalSearch):
 
     def successor(self, step: Step[Any]) -> LocalSearch | None:
         if self._is_rough(step):
-            return LocalSearch(self.centre, self.free, self.born, self.members, designed=True)
+            return LocalSearch(self.centre, self.free, self.first_row, self.members, designed=True)
         if self.descending and self.merit.fits(step):
             self._end_descent(step)
         else:
@@ -117,10 +116,17 @@ class MultiOutputSearch(LocalSearch):
             rows = usable[farthest_first(points, [centre], 2 * size, RESOLUTION)]
         others = np.setdiff1d(self.members, usable)
         rows = np.union1d(rows, others[self.distances(step, others, None).argsort()[:size]])
-        # A residual is wanted near 0, and a warp serves an output that is wanted low.
-        surrogate = f"taylor,warp={step.observations.residuals is None}"
-        origin, columns = "local" if self.descending else "global", self.columns(step)
-        return Pool(rows, self.models, origin, self.centre, 1, columns, surrogate, "best", True)
+        return Pool(
+            rows,
+            self.models,
+            "local" if self.descending else "global",
+            centre=self.centre,
+            columns=self.columns(step),
+            # A residual is wanted near 0, and a warp serves an output that is wanted low.
+            surrogate=f"taylor,warp={step.observations.residuals is None}",
+            policy="best",
+            joint=True,
+        )
 
     def learn(self, step: Step[Any], acquisition: Acquisition) -> None:
         """The radius follows the results alone."""
@@ -132,7 +138,7 @@ class MultiOutputSearch(LocalSearch):
         assert isinstance(acquisition, JointAcquisition)
         known = np.vstack([observations.genomes[self.members], observations.pending])
         if not self.descending:
-            return self._aim(next_start(self._box(step, 1), acquisition, self.merit, known))
+            return self._as_steps(next_start(self._box(step, 1), acquisition, self.merit, known))
         box = self._box(step, self.radius)
         z = step.rng.uniform(-1, 1, (inner.size, self.dim)) * np.linspace(0, 1, inner.size)[:, None]
         domain = Domain(box.decode, box.coordinates, known[:0], 0)
@@ -147,16 +153,16 @@ class MultiOutputSearch(LocalSearch):
         gaps = np.abs(known - point).max(axis=1)
         if (gaps[len(self.members) :] < 0.1 * length * self.radius).any():
             # This step is under way, so learn the slope where it leads.
-            return Box(step, point, box.free, self.radius * np.clip(length, 0.01, 1)).geometry(
-                known
-            )
+            around = Box(step, point, box.free, self.radius * np.clip(length, 0.01, 1))
+            return around.geometry(known)
         is_new = gaps.min() > 1e-11 and step.space.allows(point[None])[0]
         if not is_new or (self.misses and not self.misses % GEOMETRY_EVERY):
             return box.geometry(known)
         chooses = hasattr(acquisition.policy, "pick") or hasattr(acquisition.policy, "evaluates")
-        return self._aim(np.vstack([point, evolved]) if chooses else point[None])
+        return self._as_steps(np.vstack([point, evolved]) if chooses else point[None])
 
-    def _aim(self, points: Array) -> Array:
+    def _as_steps(self, points: Array) -> Array:
+        """These points, noted as steps that are meant to gain, unlike geometry steps."""
         self.steps = [*self.steps, *points.tolist()][-MOST_POOL:]
         return points
 
@@ -168,7 +174,7 @@ class MultiOutputSearch(LocalSearch):
         rows = step.observations.succeeded(np.array(self.members))
         return rows[np.isfinite(step.observations.constraints[rows]).all(axis=1)]
 
-    def _judge(self, step: Step[Any], row: int, aimed: bool) -> None:
+    def _update_region(self, step: Step[Any], row: int, is_step: bool) -> None:
         """Move the centre and change the radius, by one new result."""
         before, after = self.merit(step, np.array([self.centre, row]))
         z = self._box(step, self.radius).coordinates(step.observations.genomes[row])
@@ -177,7 +183,7 @@ class MultiOutputSearch(LocalSearch):
             self.centre, self.misses = row, 0
         else:
             self.misses, self.unbound_misses = self.misses + 1, self.unbound_misses + 1
-        if aimed:
+        if is_step:
             length = float(np.abs(z).max())
             factor = (
                 np.clip(2 * length, *AFTER_GAIN) if after < before else np.clip(length, *AFTER_MISS)
@@ -198,7 +204,9 @@ class MultiOutputSearch(LocalSearch):
         return self.settled > (0 if len(self.members) > 2 * self.dim + 1 else self.dim)
 
     def _is_rough(self, step: Step[Any]) -> bool:
-        failures = step.observations.failed[max(self.first, self.born) :].sum() * self.descending
+        """Whether the descent keeps failing, or missing with no constraint in its way."""
+        since = max(self.descent_row, self.first_row)
+        failures = step.observations.failed[since:].sum() if self.descending else 0
         rough = self.unbound_misses > self.dim + 2 or failures > self.dim + 1
         return bool(rough) and step.observations.residuals is None
 
@@ -209,14 +217,14 @@ class MultiOutputSearch(LocalSearch):
     def _nearest(self, step: Step[Any], rows: Indices, size: int) -> Indices:
         """Move the centre to this descent's best by merit, and return the results nearest it."""
         observations = step.observations
-        own = rows[(rows >= self.first) & step.space.contains(observations.genomes[rows])]
+        own = rows[(rows >= self.descent_row) & step.space.contains(observations.genomes[rows])]
         self.centre = int(own[self.merit(step, own).argmin()]) if len(own) else self.centre
         distances = self.distances(step, rows, None)
         order = np.lexsort((rows != self.centre, distances))[: 3 * size]
-        if self.first:
+        if self.descent_row:
             points = observations.genomes[rows[order]]
             bunched = np.tril(cdist(points, points) < BUNCHED * distances[order, None], -1)
-            order = order[~bunched.any(axis=1) | (rows[order] >= self.first)]
+            order = order[~bunched.any(axis=1) | (rows[order] >= self.descent_row)]
         rows, distances = rows[order[:size]], distances[order[:size]]
         rises = np.abs(observations.values[rows] - observations.values[self.centre])
         rises /= np.maximum(distances / (np.median(distances) or 1), 1) ** 4

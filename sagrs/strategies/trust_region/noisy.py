@@ -33,7 +33,7 @@ WIDENING = 1.4
 
 @dataclass
 class NoisyLocalSearch(LocalSearch):
-    """The pool is large, the surrogate names the centre, and the region never shrinks to noise."""
+    """A local search with a large pool, a centre that the model names, and a wide region."""
 
     noise: float = 0.0
     runs: int = 1  # how often it has been taken up
@@ -42,17 +42,17 @@ class NoisyLocalSearch(LocalSearch):
         self._count_stopped(step, rows)
         self.members += self.comparable(step, rows).tolist()
         if self.level is not None:
-            self.trail += [self.level] * len(rows)
+            self.centre_values += [self.level] * len(rows)
 
     def has_stalled(self, step: Step[Any], best: float, worthwhile: float = 0) -> bool:
-        """Averaging on is worth it for the leader, and for longer each time that it stays so."""
+        """Whether its level has stopped falling. The leader gets longer, at each resumption."""
         lag = (self.level or 0) - best
         patience = CHOICE_PATIENCE if self.dim < step.space.dim else NOISY_PATIENCE
         window = (self.dim + 1) * (CHALLENGER_PATIENCE if lag > 0 else patience * self.runs)
-        del self.trail[:-window]
-        needed = max(CATCH_UP * lag, self.noise)
-        level = len(self.trail) == window and self.trail[0] - self.trail[-1] < needed
-        return level or self.stopped >= MOST_STOPPED
+        del self.centre_values[:-window]
+        needed, values = max(CATCH_UP * lag, self.noise), self.centre_values
+        is_flat = len(values) == window and values[0] - values[-1] < needed
+        return is_flat or self.stopped >= MOST_STOPPED
 
     def resume(self, step: Step[Any]) -> None:
         super().resume(step)
@@ -81,7 +81,7 @@ class NoisyLocalSearch(LocalSearch):
         return replace(super().region(step), hole=NOISY_HOLE if step.observations.trials % 2 else 0)
 
     def _widening(self, step: Step[Any], acquisition: Acquisition) -> float:
-        """Near the optimum readings say nothing: reach out to where the rise clears the noise."""
+        """The factor on the radius at which the predicted rise clears the noise."""
         region, axes, factor = self.region(step), np.eye(self.dim), 1.0
         level = acquisition.predict(region.centre[None])
         while True:

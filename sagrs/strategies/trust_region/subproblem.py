@@ -9,11 +9,10 @@ from sagrs.arrays import Array
 from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.step import Step
 from sagrs.strategies.inner_search import Domain, InnerSearch
-from sagrs.strategies.trust_region.box import mixture_planes
+from sagrs.strategies.solvers import Differences, mixture_planes, retreat, sqp
 from sagrs.strategies.trust_region.ellipsoid import Ellipsoid
 from sagrs.strategies.trust_region.grids import with_grid_moves
 from sagrs.strategies.trust_region.newton import Score, newton_steps
-from sagrs.strategies.trust_region.solvers import Differences, retreat, sqp
 
 STENCIL = 0.06  # the width of finite differences, as a share of the step
 DECADES = 1.5  # of distance, over which the first generation is spread

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 
 import sagrs
 from sagrs.observations import Observations
-from sagrs.strategies.learning_curves import with_forecasts
+from sagrs.strategies.whole_space.learning_curves import with_forecasts
 
 
 def origins(trials):

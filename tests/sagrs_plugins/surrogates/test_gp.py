@@ -3,9 +3,9 @@ import pytest
 from scipy import integrate, linalg, stats
 
 import sagrs
+from sagrs_plugins.surrogates.gp.hyperparameters import PRIOR
 from sagrs_plugins.surrogates.gp.learning import entries, gradient_and_information
 from sagrs_plugins.surrogates.gp.posterior import Posterior
-from sagrs_plugins.surrogates.gp.shape import PRIOR
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(-1, 1, (80, 3))

@@ -3,10 +3,10 @@ import pytest
 from scipy import optimize, stats
 
 from sagrs_plugins.surrogates.kriging import Kriging
-from sagrs_plugins.surrogates.kriging.beliefs import USUAL
 from sagrs_plugins.surrogates.kriging.kernel import Columns, Kernel
-from sagrs_plugins.surrogates.kriging.learning import Prior
+from sagrs_plugins.surrogates.kriging.learning import PriorDensity
 from sagrs_plugins.surrogates.kriging.posterior import Posterior
+from sagrs_plugins.surrogates.kriging.priors import USUAL
 
 GROUPS, CATEGORICAL = np.array([0, 1, 2, 2, 2, 2, 3]), np.arange(7) > 1
 
@@ -47,7 +47,7 @@ def test_the_likelihood_is_scipys_and_its_gradient_matches_finite_differences():
 
 
 def test_the_priors_precision_gives_its_gradient():
-    prior, learned = Prior(4, USUAL), np.array([-2, 0.3, 0.1, 0.8, -1, 0.4, -3])
+    prior, learned = PriorDensity(4, USUAL), np.array([-2, 0.3, 0.1, 0.8, -1, 0.4, -3])
     numeric = optimize.approx_fprime(learned, lambda t: prior.at(t)[0], 1e-7)
     assert prior.at(learned)[1] @ (prior.mean - learned) == pytest.approx(numeric, abs=1e-4)
 

@@ -3,20 +3,20 @@
 import numpy as np
 
 from sagrs import Array
-from sagrs_plugins.surrogates.gp.shape import Shape
+from sagrs_plugins.surrogates.gp.hyperparameters import Hyperparameters
 
 LEVEL = 10.0  # the variance of the constant term
 ROUGH_RATE = 4.8
 
 
 class Covariance:
-    """Between two sets of points. With d = |a - b| / length, and r = d·√ROUGH_RATE:
+    """The covariances of two sets of points. With d = |a - b| / length, and r = d·√ROUGH_RATE:
 
     k(a, b) = LEVEL + slope·(a·b) + curvature·(a·b)² + bowl·|a|²|b|²
               + exp(-d² / 2) + roughness·(1 + r)·exp(-r)
     """
 
-    def __init__(self, a: Array, b: Array, shape: Shape) -> None:
+    def __init__(self, a: Array, b: Array, shape: Hyperparameters) -> None:
         self._shape = shape
         self._products = products = a @ b.T
         self._a_squares, self._b_squares = np.vecdot(a, a)[:, None], np.vecdot(b, b)
@@ -46,7 +46,7 @@ class Covariance:
         return trend + (LEVEL + 1 + shape.roughness)
 
     def derivatives(self) -> tuple[list[Array], Array, Array]:
-        """For a set with itself: by the logs of Shape's first six entries, by a·b, and by |a|²."""
+        """A square matrix's derivatives: by the first six hyperparameters' logs, a·b and |a|²."""
         shape, products = self._shape, self._products
         by_exponent = self._smooth + ROUGH_RATE * self._decay
         by_shape = [

@@ -47,7 +47,7 @@ def improved(fit: Posterior, free: Entries) -> Posterior:
     prior, scalars = fit.prior, len(fit.learned)
     gradient, root = gradient_and_information(fit, free)
     limit = np.where(gradient[:scalars] < 0, prior.low, prior.high)
-    damping = np.full(len(gradient), free.damping * fit.say.sum())
+    damping = np.full(len(gradient), free.damping * fit.importance.sum())
     damping[:scalars] = np.where(fit.learned == limit, 1e12, prior.damping + prior.precision)
     step = _solve(root, damping, gradient)
 
@@ -79,7 +79,7 @@ def gradient_and_information(fit: Posterior, free: Entries) -> tuple[Array, Arra
     shape_gradient = np.concatenate(
         [
             [np.vdot(by_matrix, each) for each in by_shape],
-            targets_by_warp @ by_targets + slopes_by_warp @ fit.say + [1, 0],
+            targets_by_warp @ by_targets + slopes_by_warp @ fit.importance + [1, 0],
         ]
     )
     shape_gradient -= fit.prior.precision * (fit.learned - fit.prior.mean)
@@ -92,22 +92,22 @@ def gradient_and_information(fit: Posterior, free: Entries) -> tuple[Array, Arra
     by_scalars = [*(each @ weights for each in by_shape), *(-2 * targets_by_warp)]
     moves = np.column_stack([*by_scalars, by_metric * free.scales])
 
-    emphasis = np.sqrt(fit.say)
+    emphasis = np.sqrt(fit.importance)
     root, errors = emphasis[:, None] * (fit.whiten @ moves), emphasis * fit.errors
     root -= errors[:, None] * (errors @ root / (fit.variance * fit.freedom))  # variance is profiled
     return gradient, root * np.sqrt(INFORMATION_WEIGHT / 2 / fit.variance)
 
 
 def _evidence_derivatives(fit: Posterior) -> tuple[Array, Array]:
-    """By the covariance matrix and by the targets (Rasmussen and Williams, eq. 5.9).
+    """The evidence's derivatives by the covariances and targets (Rasmussen and Williams, 5.9).
 
     The weighted evidence is that of all the points, less a share of that of the old ones alone.
     """
-    old, say = fit.old, np.sqrt(fit.say / 2)[:, None]
+    old, importance = fit.old, np.sqrt(fit.importance / 2)[:, None]
     weights, old_weights = fit.weights, np.zeros(len(fit.weights))
     old_weights[:old] = fit.whiten[:old, :old].T @ fit.errors[:old]
     both, shares = np.array([weights, old_weights]), np.array([1, -OLD_DISCOUNT]) / fit.variance
-    weighted = say * fit.whiten
+    weighted = importance * fit.whiten
     return (both.T * shares / 2) @ both - weighted.T @ weighted, -shares @ both
 
 

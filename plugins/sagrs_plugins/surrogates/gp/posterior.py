@@ -1,21 +1,21 @@
 """The process conditioned on data, with its hyperparameters held. It costs O(n³)."""
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri
 
 from sagrs import Array
+from sagrs_plugins.surrogates.cholesky import inverse_root
+from sagrs_plugins.surrogates.gp.hyperparameters import Hyperparameters, Prior
 from sagrs_plugins.surrogates.gp.kernel import Covariance
-from sagrs_plugins.surrogates.gp.shape import Prior, Shape
 from sagrs_plugins.surrogates.gp.warp import Warp
 
 OLD_SHARE = 0.5  # these first points inform the predictions in full...
-OLD_DISCOUNT = 0.5  # ...but lose this much of their say in the hyperparameters
+OLD_DISCOUNT = 0.5  # ...but count for this much less in the evidence
 NEAR_SHARE = 0.7
 TINY = 1e-300
 
 
 class Posterior:
-    """Offsets from the best point, and values above the best, come oldest first.
+    """The process given offsets from the best point and values above the best, oldest first.
 
     With K = LLᵀ, entry i of L⁻¹t is the error in predicting point i from the earlier ones, in
     deviations. The evidence is the weighted sum of these predictions' log densities, with the
@@ -26,30 +26,30 @@ class Posterior:
         self, offsets: Array, values: Array, metric: Array, learned: Array, prior: Prior
     ) -> None:
         self.offsets, self.values, self.metric = offsets, values, metric
-        self.learned, self.prior, self.shape = learned, prior, Shape.from_learned(learned)
+        self.learned, self.prior, self.shape = learned, prior, Hyperparameters.from_learned(learned)
         self.points = offsets @ metric.T
         self.warp = Warp(values, self.shape.knee, self.shape.power)
         self.covariance = Covariance(self.points, self.points, self.shape)
         self.covariance.matrix.flat[:: len(values) + 1] += self.shape.noise
-        self.whiten = _inverse_root(self.covariance.matrix)
+        self.whiten = inverse_root(self.covariance.matrix)
         self.errors: Array = self.whiten @ self.warp.targets
         self.weights: Array = self.whiten.T @ self.errors
 
         self.old = int(OLD_SHARE * len(values))
-        self.say = np.ones(len(values))
-        self.say[: self.old] -= OLD_DISCOUNT
+        self.importance = np.ones(len(values))
+        self.importance[: self.old] -= OLD_DISCOUNT
         # The best value is 0 by construction, so it counts as no observation.
-        self.freedom = max(float(self.say.sum()) - 1, 0.5)
-        self.variance = max(float(self.say @ self.errors**2) / self.freedom, TINY)
+        self.freedom = max(float(self.importance.sum()) - 1, 0.5)
+        self.variance = max(float(self.importance @ self.errors**2) / self.freedom, TINY)
         self.evidence = float(
-            self.say @ (np.log(self.whiten.diagonal()) + self.warp.log_slopes)
-            + learned[Shape._fields.index("knee")]
+            self.importance @ (np.log(self.whiten.diagonal()) + self.warp.log_slopes)
+            + learned[Hyperparameters._fields.index("knee")]
             - self.freedom / 2 * np.log(self.variance)
             + prior.log_density(learned)
         )
 
     def predict(self, offsets: Array, with_std: bool) -> tuple[Array, Array | None]:
-        """On the warped scale."""
+        """The mean, and if asked the deviation, on the warped scale."""
         covariance = Covariance(offsets @ self.metric.T, self.points, self.shape)
         mean = covariance.matrix @ self.weights
         if not with_std:
@@ -64,26 +64,16 @@ class Posterior:
         return float(np.log(miss + TINY) - self.warp.log_slopes[-1])
 
     def gain_from_far_points(self) -> float:
-        """The mean log factor by which they cut the nearest third's leave-one-out errors."""
+        """The mean log factor by which far points cut the nearest ones' leave-one-out errors."""
         order = np.vecdot(self.points, self.points).argsort()
         near, judged = order[: max(int(NEAR_SHARE * len(order)), 1)], max(len(order) // 3, 1)
-        whiten = _inverse_root(self.covariance.matrix[near[:, None], near])
+        whiten = inverse_root(self.covariance.matrix[near[:, None], near])
         without = _left_out_misses(whiten, self.warp.targets[near])[:judged]
         with_far = _left_out_misses(self.whiten, self.warp.targets)[order[:judged]]
         return float(np.log(without / with_far).mean())
 
 
 def _left_out_misses(whiten: Array, targets: Array) -> Array:
-    """Rasmussen and Williams, eq. 5.12."""
+    """The size of each point's leave-one-out error (Rasmussen and Williams, eq. 5.12)."""
     misses: Array = np.abs(whiten.T @ (whiten @ targets)) / (whiten**2).sum(axis=0) + 1e-150
     return misses
-
-
-def _inverse_root(matrix: Array) -> Array:
-    """L⁻¹ for matrix = LLᵀ. The diagonal is raised, in place, by as little as rounding needs."""
-    for jitter in 1e-14, 1e-12, 1e-10, 1e-8, 1e-6, 1e-3:
-        matrix.flat[:: len(matrix) + 1] *= 1 + jitter
-        root, failed = dpotrf(matrix, lower=1)
-        if not failed:
-            return np.asarray(dtrtri(root, lower=1, overwrite_c=1)[0])
-    raise np.linalg.LinAlgError("the covariance is not positive definite")

@@ -6,9 +6,9 @@ from typing import Any, Self
 import numpy as np
 
 from sagrs import Array
+from sagrs_plugins.surrogates.gp.hyperparameters import NOISY_PRIOR, PRIOR, Prior
 from sagrs_plugins.surrogates.gp.learning import entries, improved
 from sagrs_plugins.surrogates.gp.posterior import Posterior
-from sagrs_plugins.surrogates.gp.shape import NOISY_PRIOR, PRIOR, Prior
 
 MOST_ROTATED = 60  # variables; past them, no pool can pin down a full metric
 FIRST_STEPS = (3, 30)  # the fewest and most learning steps when nothing is remembered
@@ -71,7 +71,7 @@ class GaussianProcess:
         return self
 
     def predict(self, X: Array, return_std: bool = False) -> Array | tuple[Array, Array]:
-        """Mean and deviation share one stretch, which keeps the chance of beating the best."""
+        """The mean and deviation, unwarped by one factor to keep the chance of beating the best."""
         mean, std = self._posterior.predict(X - self._origin, return_std)
         stretch = self._scale * self._posterior.warp.stretch(mean)
         mean = self._lowest + stretch * mean
@@ -93,7 +93,7 @@ class GaussianProcess:
 
     def _prior(self) -> Prior:
         prior = NOISY_PRIOR if self.noisy else PRIOR
-        return prior if self.warp else prior.believing("power", 1, 1e6)
+        return prior if self.warp else prior.with_normal("power", 1, 1e6)
 
 
 class Warped:
@@ -108,7 +108,7 @@ class Warped:
 
 
 def _rounded(stretches: Array) -> Array:
-    """Draw them towards their median, so that only what the data keeps asking for remains."""
+    """The stretches, drawn towards their median so that only those the data renews remain."""
     logs = np.log(np.maximum(stretches / stretches[0], 1e-9))
     logs -= _middle(logs)
     return np.asarray(np.exp((1 - ROUNDING) * logs - EVENING * np.tanh(logs / UNEVEN)))

@@ -19,7 +19,7 @@ class Warp:
         self.log_slopes: Array = (self._power - 1) * self._logs - np.log(knee)
 
     def derivatives(self) -> tuple[Array, Array]:
-        """Of the targets, and of the log slopes: a row by the log knee, and one by the power."""
+        """The targets' derivatives and the log slopes': a row by the log knee, one by the power."""
         raised = 1 + self._power * self.targets
         by_power = (self._logs * raised - self.targets) / self._power
         return (

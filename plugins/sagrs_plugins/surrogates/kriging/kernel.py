@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from sagrs import Array, Indices
-from sagrs_plugins.surrogates.kriging.beliefs import Beliefs
+from sagrs_plugins.surrogates.kriging.priors import Priors
 
 # Variances are relative to the Matérn term's.
 LEVEL = 0.5
@@ -27,9 +27,9 @@ class Inputs:
 class Columns:
     """Which variable each column of the points belongs to, and which columns are options."""
 
-    def __init__(self, groups: Indices, categorical: Any, beliefs: Beliefs) -> None:
+    def __init__(self, groups: Indices, categorical: Any, priors: Priors) -> None:
         self.groups, self.count = groups, int(groups.max()) + 1
-        self._gap, self._decay = beliefs.option_gap, beliefs.decay
+        self._gap, self._decay = priors.option_gap, priors.decay
         self._options = (
             np.zeros(len(groups), bool) if categorical is None else np.asarray(categorical)
         )
@@ -53,7 +53,7 @@ class Columns:
 
 
 class Kernel:
-    """With r = 2·|a - b|, after each column is divided by its variable's length:
+    """The covariance. With r = 2·|a - b|, after each column is divided by its variable's length:
 
     k(a, b) = LEVEL + φ(a)·φ(b) + (1 + r + smooth·r²/3)·exp(-r)
 

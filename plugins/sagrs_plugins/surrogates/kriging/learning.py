@@ -3,9 +3,9 @@
 import numpy as np
 
 from sagrs import Array
-from sagrs_plugins.surrogates.kriging.beliefs import Beliefs
 from sagrs_plugins.surrogates.kriging.kernel import Kernel
 from sagrs_plugins.surrogates.kriging.posterior import Posterior
+from sagrs_plugins.surrogates.kriging.priors import Priors
 
 FREEDOM = 3  # each length's own deviation is Student's t, so that a few may be far shorter
 DAMPING = 0.1
@@ -13,15 +13,15 @@ LARGEST_STEP = 1.5
 SETTLED = 0.03  # a gain in log density that is not worth another step
 
 
-class Prior:
-    """The beliefs as a density over `Kernel.learned`."""
+class PriorDensity:
+    """The priors as a density over `Kernel.learned`."""
 
-    def __init__(self, variables: int, beliefs: Beliefs) -> None:
-        scalars = np.array([beliefs.effects, beliefs.smooth, beliefs.noise])
-        lengths = np.full(variables, beliefs.length[0] + np.log(variables) / 2)
+    def __init__(self, variables: int, priors: Priors) -> None:
+        scalars = np.array([priors.effects, priors.smooth, priors.noise])
+        lengths = np.full(variables, priors.length[0] + np.log(variables) / 2)
         self.mean, self._precisions = np.r_[lengths, scalars[:, 0]], scalars[:, 1] ** -2
-        self._count, self._own = variables, beliefs.own_length
-        self._shared = 1 / (beliefs.length[1] ** 2 + self._own**2 / variables)
+        self._count, self._own = variables, priors.own_length
+        self._shared = 1 / (priors.length[1] ** 2 + self._own**2 / variables)
 
     def at(self, learned: Array) -> tuple[float, Array]:
         """The log density, and the precision of the normal prior that has the same gradient."""
@@ -37,7 +37,7 @@ class Prior:
         return -float(cost) / 2, precision
 
 
-def improved(fit: Posterior, prior: Prior, steps: int) -> tuple[Posterior, float]:
+def improved(fit: Posterior, prior: PriorDensity, steps: int) -> tuple[Posterior, float]:
     """The posterior after at most so many steps, and how many hyperparameters the data has set."""
     density, precision = prior.at(fit.kernel.learned)
     for _ in range(steps):

@@ -1,26 +1,23 @@
 """The process conditioned on data, with its hyperparameters held. It costs O(n³ + n²d)."""
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri
 
 from sagrs import Array
+from sagrs_plugins.surrogates.cholesky import inverse_root
 from sagrs_plugins.surrogates.kriging.kernel import TIE, Inputs, Kernel
 
 JITTER = 1e-10
 
 
 class Posterior:
-    """`targets` has a column for each output, whose variance is set to its most likely value."""
+    """The process given a column of `targets` for each output, at its most likely variance."""
 
     def __init__(self, kernel: Kernel, inputs: Inputs, targets: Array) -> None:
         self.kernel, self.inputs, self.targets = kernel, inputs, targets
         self._known = kernel.scaled(inputs)
         matrix, self._distances, self._decay = kernel.between(self._known, self._known)
         np.fill_diagonal(matrix, kernel.variances(self._known) * (1 + JITTER) + kernel.noise)
-        root, failed = dpotrf(matrix, lower=1)
-        if failed:
-            raise np.linalg.LinAlgError("the covariance is not positive definite")
-        self._whiten: Array = dtrtri(root, lower=1, overwrite_c=1)[0]
+        self._whiten = inverse_root(matrix)
         self._errors: Array = self._whiten @ targets
         self._weights: Array = self._whiten.T @ self._errors
         self.variances: Array = np.maximum((self._errors**2).mean(axis=0), 1e-12)

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from sagrs import Array
-from sagrs_plugins.surrogates.kriging.beliefs import beliefs_for
 from sagrs_plugins.surrogates.kriging.kernel import Columns, Kernel
-from sagrs_plugins.surrogates.kriging.learning import Prior, improved
+from sagrs_plugins.surrogates.kriging.learning import PriorDensity, improved
 from sagrs_plugins.surrogates.kriging.posterior import Posterior
+from sagrs_plugins.surrogates.kriging.priors import priors_for
 
 MOST_LEARNED_FROM = 200  # points; any more inform the predictions alone
 WARM_STEPS, COLD_STEPS = 2, 25  # the most, from remembered hyperparameters and from none
@@ -42,9 +42,9 @@ class Kriging:
         labels, groups = np.unique_inverse(
             range(X.shape[1]) if self.groups is None else self.groups
         )
-        beliefs = beliefs_for(len(labels), self.noisy, self.rough)
-        columns = self._columns = Columns(groups, self.categorical, beliefs)
-        prior = Prior(len(labels), beliefs)
+        priors = priors_for(len(labels), self.noisy, self.rough)
+        columns = self._columns = Columns(groups, self.categorical, priors)
+        prior = PriorDensity(len(labels), priors)
 
         warm = len(self.memory.get("learned", ())) == len(prior.mean)
         kernel = Kernel(columns, np.array(self.memory["learned"]) if warm else prior.mean)
@@ -62,7 +62,7 @@ class Kriging:
         return self
 
     def predict(self, X: Array, return_std: bool = False) -> Array | tuple[Array, Array]:
-        """The deviation is of the true value: a new reading has `noise_` besides."""
+        """The mean, and if asked the true value's deviation: a reading has `noise_` besides."""
         mean, std = self._posterior.predict(self._columns.inputs(X), return_std)
         shape = len(X), *self._spread.shape
         mean = self._mean + self._spread * mean.reshape(shape)

@@ -1,4 +1,4 @@
-"""The process's scalar hyperparameters, and what is believed about them before any data."""
+"""The process's scalar hyperparameters, and their priors."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
@@ -8,8 +8,11 @@ import numpy as np
 from sagrs import Array
 
 
-class Shape(NamedTuple):
-    """Variances are relative to the smooth term's. All but `power` are learned as logarithms."""
+class Hyperparameters(NamedTuple):
+    """The kernel's and the warp's scalars. All but `power` are learned as logarithms.
+
+    Variances are relative to the smooth term's.
+    """
 
     length: float  # of the smooth and rough terms, where the median point lies at 1
     noise: float
@@ -27,7 +30,7 @@ class Shape(NamedTuple):
 
 @dataclass(frozen=True)
 class Prior:
-    """A truncated normal belief about each entry of a Shape, as it is learned."""
+    """A truncated normal prior on each hyperparameter, in the form in which it is learned."""
 
     mean: Array
     precision: Array
@@ -39,8 +42,8 @@ class Prior:
     def log_density(self, learned: Array) -> float:
         return float(-self.precision @ (learned - self.mean) ** 2 / 2)
 
-    def believing(self, name: str, mean: float, precision: float) -> Self:
-        entry = np.array(Shape._fields) == name
+    def with_normal(self, name: str, mean: float, precision: float) -> Self:
+        entry = np.array(Hyperparameters._fields) == name
         return replace(
             self,
             mean=np.where(entry, mean, self.mean),
@@ -64,8 +67,8 @@ PRIOR = Prior(*np.array([
 
 # Noise is easily mistaken for shape, so under it the warp is held nearer to none.
 NOISY_PRIOR = (
-    PRIOR.believing("noise", -2.5, 0.04)
-    .believing("roughness", -2.0, 0.08)
-    .believing("knee", 0.3, 0.5)
-    .believing("power", 0.83, 7.0)
+    PRIOR.with_normal("noise", -2.5, 0.04)
+    .with_normal("roughness", -2.0, 0.08)
+    .with_normal("knee", 0.3, 0.5)
+    .with_normal("power", 0.83, 7.0)
 )

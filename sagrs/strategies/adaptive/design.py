@@ -24,8 +24,8 @@ def design_point(step: Step[Any], since: int, size: int) -> Array:
         since: the first row that counts as tried.
         size: how many points are planned. Past that, the strata get finer.
     """
-    space, observations = step.space, step.observations
-    known = np.vstack([observations.genomes[since:], observations.pending])
+    space = step.space
+    known = step.observations.taken(since=since)
     drawn = _draw(step)
     strata, known = max(size, len(known) + 1), known[-NEIGHBOURS:]
     uses = _uses(step, drawn, known, strata)

@@ -12,7 +12,7 @@ from sagrs.engine.model import own_copy
 from sagrs.engine.scaling import Scaling
 from sagrs.engine.step import Pool, Step
 from sagrs.plugins.protocols import Context
-from sagrs.strategies.learning_curves import with_forecasts
+from sagrs.strategies.whole_space.learning_curves import with_forecasts
 
 KNEE = 0.8  # deviations above the median, past which values count by their logarithm...
 MOST_KNEE = 4.0  # ...or so many times the median's rise above the best, if that is less
@@ -38,17 +38,10 @@ class TailWarp(Scaling):
         return super().true_values(np.where(values > 0, np.expm1(values.clip(0, 50)), values))
 
 
-@dataclass(frozen=True)
-class WholePool(Pool):
-    noisy: bool = False
-
-
 class WholeAcquisition(Acquisition):
-    """The surrogate sees the unit box, warped values, and a forecast for each stopped trial."""
+    """An acquisition on the unit box, with warped values and a forecast for each stopped trial."""
 
-    pool: WholePool
-
-    def __init__(self, step: Step[Any], pool: WholePool, *parts: Any) -> None:
+    def __init__(self, step: Step[Any], pool: Pool, *parts: Any) -> None:
         observations = with_forecasts(step.observations, pool.rows)
         super().__init__(replace(step, observations=observations), pool, *parts)
 
@@ -66,9 +59,9 @@ class WholeAcquisition(Acquisition):
             context = replace(context, best=float(best))
         return context
 
-    def mind_pending(self, step: Step[Any]) -> None:
+    def set_pending(self, step: Step[Any]) -> None:
         """Take pending points as measured, at their predictions (Ginsbourger et al., 2010)."""
-        super().mind_pending(step)
+        super().set_pending(step)
         model, pending = self.model, self.context.pending[-MOST_BELIEVED:]
         if not len(pending) or not model.gives_std or model.warped is not model:
             return

@@ -1,4 +1,4 @@
-"""The global search: one model of the whole space, and candidates from all over it."""
+"""The global search's pool and plugins, and its candidates."""
 
 from typing import Any
 
@@ -6,11 +6,10 @@ import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.engine.acquisition import Acquisition
-from sagrs.engine.step import Step
+from sagrs.engine.sampling import RESOLUTION
+from sagrs.engine.step import Pool, Step
 from sagrs.space import Rows, Space
-from sagrs.strategies.archive import RESOLUTION
 from sagrs.strategies.inner_search import Domain, InnerSearch
-from sagrs.strategies.whole_acquisition import WholePool
 
 # Along a range, a tiny sure gain is always on offer, and only a margin keeps the search from taking
 # it. A list has no tiny steps, and its neighbours differ more.
@@ -28,8 +27,8 @@ PENDING_GAP = 0.06  # a root mean square over the variables
 
 def pool(
     step: Step[Any], rows: Indices, memory: dict[str, Any], fits: int, noisy: bool
-) -> WholePool | None:
-    """These results; None while all are alike."""
+) -> Pool | None:
+    """A pool of these results, with the plugins that suit the space; None while all are alike."""
     observations = step.observations
     finished = observations.succeeded(rows)
     stopped = len(rows) - len(finished) - observations.failed[rows].sum()
@@ -42,7 +41,7 @@ def pool(
     margin = min(MARGIN_EACH * step.space.group_count, MOST_MARGIN)
     policy = f"expected-improvement,boldness={BOLDNESS},margin={margin}"
     plugins: dict[str, Any] = LISTED if _is_listed(step.space) else {"policy": policy}
-    return WholePool(rows, memory, "global", fits=fits, noisy=noisy, **plugins)
+    return Pool(rows, memory, "global", fits=fits, noisy=noisy, **plugins)
 
 
 def search(
@@ -81,11 +80,9 @@ def _is_listed(space: Space) -> bool:
 
 
 def _best_listed(step: Step[Any], acquisition: Acquisition, count: int) -> Array:
-    observations, points = step.observations, step.space.enumerate()
-    taken = [observations.pending]
-    if not getattr(acquisition.pool, "noisy", False):
-        taken.append(observations.genomes[acquisition.pool.rows[0] :])
-    rows = step.rng.permutation(step.encoding.new(points, np.vstack(taken)))  # for ties
+    points = step.space.enumerate()
+    taken = step.observations.taken(acquisition.pool.noisy, since=acquisition.pool.rows[0])
+    rows = step.rng.permutation(step.encoding.new(points, taken))  # for ties
     if not len(rows):
         return points[:0]
     chunks = np.array_split(rows, len(rows) // CHUNK + 1)
@@ -116,7 +113,7 @@ def _one_of(eligible: Mask, rng: np.random.Generator) -> Mask:
 
 
 def _one_variable(step: Step[Any]) -> Mask:
-    """Each variable's coordinates by turns."""
+    """The coordinates of one variable, which is the next at each trial."""
     variables = [own for own in step.space.slices.values() if own.stop > own.start]
     free = np.zeros(step.space.dim, dtype=bool)
     free[variables[step.observations.trials % len(variables)]] = True

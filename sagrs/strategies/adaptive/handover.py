@@ -30,16 +30,18 @@ PROBES = 6
 
 @dataclass
 class Handover(State):
-    """The global search goes on while it gains, and longer where a trust region has less to do.
+    """The evidence for ending the first global search.
 
-    A trust region pays inside a smooth basin. Each choice, each coarse grid, and each number whose
-    best value so far is a bound is evidence that the best point does not lie in one.
+    That goes on while it gains, and longer where a trust region has less to do. A trust region pays
+    inside a smooth basin, and each choice, coarse grid, or number whose best value so far is a
+    bound suggests that the best point does not lie in one.
     """
 
     gained: int | None = None  # the row of the last real gain
     few: list[int] | None = None  # the variables that matter, if they are few among many
 
     def matter(self, step: Step[Any]) -> Mask:
+        """Which coordinates belong to variables that matter."""
         groups = step.space.groups
         return np.isin(groups, groups if self.few is None else self.few)
 
@@ -65,9 +67,10 @@ class Handover(State):
         return bool(len(step.observations.succeeded(rows)) >= each * count + besides)
 
     def has_stalled(self, step: Step[Any], rows: Indices, best: int) -> bool:
+        """Whether too many results in a row have brought no real gain. It notes any new gain."""
         observations, space = step.observations, step.space
         values, last = observations.values, best if self.gained is None else self.gained
-        height = np.nanmedian(np.abs(values[rows] - values[best]))
+        height = observations.median_rise(rows, best)
         infeasible = observations.violations(np.array([last]))[0] > 0
         self.gained = (
             best if infeasible or values[last] - values[best] > REAL_GAIN * height else last

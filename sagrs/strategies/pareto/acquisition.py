@@ -17,7 +17,7 @@ from sagrs.plugins.protocols import Context
 
 OPTIMISM = 0.5  # deviations by which the evolution takes a candidate to beat its prediction
 FEWEST_LEADERS = 4
-REACH = 2.0  # a pending point lessens the doubt up to this many times the gap to the pool
+REACH = 2.0  # a pending point narrows the deviations up to this many times the gap to the pool
 
 # The reference point. One that hugs the front would give no reason to extend it.
 MARGIN = 0.1  # beyond the front, as a share of its extent...
@@ -31,11 +31,13 @@ class FrontPool(Pool):
 
     counted: Indices  # the rows that may be on the front: feasible, and in today's space
     limit: Array  # on the reference point, in the objectives' own units
-    noisy: bool
 
 
 class FrontAcquisition(Acquisition):
-    """`prospects` are what the toolbox evolves on; the policy scores against the front."""
+    """A model of each objective, and a policy that scores candidates against the front.
+
+    The toolbox evolves on `optimistic` predictions, and not on those scores.
+    """
 
     pool: FrontPool
     leaders: Indices  # the rows to breed from
@@ -57,20 +59,18 @@ class FrontAcquisition(Acquisition):
             self.leaders = self.step.observations.rank(self.rows)[:FEWEST_LEADERS]
         return context
 
-    def mind_pending(self, step: Step[Any]) -> None:
-        """Pending points join the front at their predictions, and lessen the doubt around them."""
-        super().mind_pending(step)
+    def set_pending(self, step: Step[Any]) -> None:
+        """Pending points join the front at their predictions, and narrow the deviations nearby."""
+        super().set_pending(step)
         observations, front = step.observations, self._known
-        self.taken = observations.pending
-        if not self.pool.noisy:
-            self.taken = np.vstack([observations.genomes, self.taken])
+        self.taken = observations.taken(self.pool.noisy)
         if len(pending := self.context.pending):
             front = np.vstack([front, self.model.predict(pending)])
         self._front = front = _nondominated(front[np.isfinite(front).all(axis=1)])
         self.context = replace(self.context, predict_with_std=self._predict_with_std, front=front)
-        self.aim(observations.genomes[:0])
+        self.set_reference(observations.genomes[:0])
 
-    def aim(self, candidates: Genomes) -> None:
+    def set_reference(self, candidates: Genomes) -> None:
         """Set the reference point just beyond the front, as these candidates may extend it."""
         front = self._front
         if len(candidates) and (sound := self.violations(candidates) <= 0).any():
@@ -79,7 +79,7 @@ class FrontAcquisition(Acquisition):
         limit = (self.pool.limit - self.scaling.level) / self.scaling.height
         self.context = replace(self.context, reference=np.minimum(reference, limit))
 
-    def prospects(self, genomes: Genomes) -> Scores:
+    def optimistic(self, genomes: Genomes) -> Scores:
         """Optimistic predictions of the objectives, and the violations."""
         mean, std = self.context.predict_with_std(self.points(genomes))
         return Scores(mean - OPTIMISM * std, self.violations(genomes))

@@ -7,22 +7,21 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from sagrs.arrays import Array, Indices
+from sagrs.engine.sampling import RESOLUTION
 from sagrs.engine.state import State
 from sagrs.engine.step import Step
 from sagrs.observations import Observations
 
 MOST_KEPT = 120
 MOST_COMPARED = 600
-# Distances are root mean squares over the unit coordinates.
-RESOLUTION = 0.02  # a result this near a better one adds nothing to the whole picture
 
 
 @dataclass
 class Archive(State):
-    """The whole-space search learns from it, and local searches start from it.
+    """The results farthest from any better one, as in nearest-better clustering (Preuss, 2010).
 
-    It keeps the results that are farthest from any better one, as in nearest-better clustering
-    (Preuss, 2010). So a finished local search leaves little here but its best point.
+    The global search learns from them, and local searches start from them. A finished local search
+    leaves little here but its best point.
     """
 
     kept: list[int] = field(default_factory=list)

@@ -1,6 +1,5 @@
 """The default strategy: a small design, and then global and local searches in alternation."""
 
-from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,21 +7,20 @@ import numpy as np
 from sagrs.arrays import Indices
 from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.encoding import Encoding, Genomes
-from sagrs.engine.state import SearchState
 from sagrs.engine.step import Pool, Step, Suggestion
 from sagrs.engine.strategy import Settings, Strategy
 from sagrs.errors import InputError
 from sagrs.evolution.toolbox import merged
-from sagrs.strategies import whole_space
-from sagrs.strategies.archive import Archive, count_apart
-from sagrs.strategies.change import ChangeDetector, checks_among
-from sagrs.strategies.design import design_point, design_size
-from sagrs.strategies.handover import Handover
+from sagrs.strategies.adaptive.archive import count_apart
+from sagrs.strategies.adaptive.change import checks_among
+from sagrs.strategies.adaptive.design import design_point, design_size
+from sagrs.strategies.adaptive.state import AdaptiveState
 from sagrs.strategies.inner_search import InnerSearch
 from sagrs.strategies.trust_region import start_local_search, starts_at_once
 from sagrs.strategies.trust_region.local_search import LocalSearch
 from sagrs.strategies.trust_region.noisy import noisy_pool
-from sagrs.strategies.whole_acquisition import WholeAcquisition
+from sagrs.strategies.whole_space import search as whole_space
+from sagrs.strategies.whole_space.acquisition import WholeAcquisition
 
 MOST_VARIABLES = 500
 MOST_FITS = 4  # on one pool, when several results arrive together
@@ -39,29 +37,8 @@ GLOBAL_STEPS, CHANGING_GLOBAL_STEPS = 4, 1  # for each variable, and for three m
 BASIN_WIDTH, CHANGING_BASIN_WIDTH = 0.05, 0.2  # a result this near a better one shares its basin
 
 
-@dataclass
-class AdaptiveState(SearchState):
-    seen: int = 0  # rows that have been taken in
-    arrived: int = 0  # how many of them at the last update
-    best: int | None = None
-    favourite: int | None = None  # under noise, the best row as the whole-space model sees it
-    designed: bool = False
-    opened: bool = False  # the first global search is over
-    refined: bool = False  # a local search has run
-    global_until: int = 0  # the number of rows at which the next local search may start
-    fits: int = 0
-    is_local: bool = False  # whose pool the last one was
-    handover: Handover = field(default_factory=Handover)
-    archive: Archive = field(default_factory=Archive)
-    models: dict[str, Any] = field(default_factory=dict)  # of the whole space
-    basin_models: dict[str, Any] = field(default_factory=dict)
-    local: LocalSearch | None = None  # the one that is running
-    leader: LocalSearch | None = None  # under noise, the best one, put aside for a challenger
-    change: ChangeDetector = field(default_factory=ChangeDetector)
-
-
 class Adaptive(Strategy[AdaptiveState]):
-    """A global search runs while it gains, a local one until it stalls, and so on by turns.
+    """The strategy that searches globally while that gains, locally until that stalls, and so on.
 
     Under noise no local search is ever finished, so the leading one is put aside and resumed.
     Under noise and change together a second reading proves nothing: results just age out, in one
@@ -78,7 +55,7 @@ class Adaptive(Strategy[AdaptiveState]):
 
     def __init__(self, encoding: Encoding, settings: Settings) -> None:
         super().__init__(encoding, settings)
-        self.variables = len(set(encoding.groups.tolist()))
+        self.variables = encoding.space.group_count
         if self.variables > MOST_VARIABLES:
             raise InputError(
                 f"the space has {self.variables:,} variables; the default engine takes up to "
@@ -95,7 +72,7 @@ class Adaptive(Strategy[AdaptiveState]):
         if not len(rows):
             state.arrived = 0
             return
-        if self._checks and state.opened and state.best is not None:
+        if self._checks and state.handed_over and state.best is not None:
             rows = self._without_checks(step, rows, state.best)
         state.arrived, state.seen = len(rows), len(observations)
         state.best = step.best(rows) if state.best is None else step.better(state.best, rows)
@@ -109,13 +86,10 @@ class Adaptive(Strategy[AdaptiveState]):
 
     def design(self, step: Step[AdaptiveState]) -> list[Suggestion]:
         state = step.state
-        if not state.opened:
+        if not state.handed_over:
             return [Suggestion(genome, "design") for genome in self._first_design(step)]
-        if (
-            self._checks
-            and state.best is not None
-            and (due := state.change.check(step, state.best))
-        ):
+        best = state.best if self._checks else None
+        if best is not None and (due := state.change.check(step, best)):
             return due
         return state.local.design(step) if state.local else []
 
@@ -131,30 +105,32 @@ class Adaptive(Strategy[AdaptiveState]):
                 return pool
             self.move_on(step)
         state.is_local = False
-        pool = whole_space.pool(step, self._whole(step), state.models, fits, self.settings.noisy)
+        rows = self._global_rows(step)
+        pool = whole_space.pool(step, rows, state.models, fits, self.settings.noisy)
         if pool and self._seeks_basins(step):
-            return Pool(pool.rows, state.basin_models, "global", state.best, fits, surrogate="gp")
+            memory = state.basin_models
+            return Pool(rows, memory, "global", centre=state.best, fits=fits, surrogate="gp")
         return pool
 
     def acquisition(self, step: Step[AdaptiveState]) -> type[Acquisition]:
-        if local := _in_turn(step.state):
+        if local := step.state.local_in_turn:
             return local.acquisition
         return Acquisition if self._seeks_basins(step) else WholeAcquisition
 
     def learn(self, step: Step[AdaptiveState], acquisitions: list[Acquisition]) -> None:
-        if local := _in_turn(step.state):
+        if local := step.state.local_in_turn:
             shaped = (each for each in acquisitions if each.model.metric is not None)
             local.learn(step, next(shaped, acquisitions[0]))
             return
         if not self._seeks_basins(step):
             step.state.handover.learn(step, acquisitions[0])
         if self.settings.noisy and step.state.best is not None:
-            step.state.favourite = int(step.observations.succeeded(acquisitions[0].rank())[0])
+            step.state.predicted_best = int(step.observations.succeeded(acquisitions[0].rank())[0])
 
     def search(
         self, step: Step[AdaptiveState], acquisitions: list[Acquisition], generations: int
     ) -> Genomes:
-        local = _in_turn(step.state)
+        local = step.state.local_in_turn
         restricted = acquisitions[0].feasibility.restricts or step.space.steps.any()
         effort = RESTRICTED_EFFORT if local and restricted else 1
         size = self.settings.population_size or effort * (POPULATION + self.variables // 2)
@@ -178,18 +154,18 @@ class Adaptive(Strategy[AdaptiveState]):
 
     def _end_local(self, step: Step[AdaptiveState], local: LocalSearch) -> None:
         state = step.state
-        visited = np.r_[local.centre, local.comparable(step, step.observations.since(local.born))]
-        state.archive.add(step.observations, visited, visited=True)
+        own = local.comparable(step, step.observations.since(local.first_row))
+        state.archive.add(step.observations, np.r_[local.centre, own], visited=True)
         steps = CHANGING_GLOBAL_STEPS if self._checks else GLOBAL_STEPS
         state.global_until = len(step.observations) + steps * (self.variables + 3)
         challenged = state.leader is not None
-        state.local, state.leader = None, _leading(state) if self.settings.noisy else None
+        state.local, state.leader = None, state.leading if self.settings.noisy else None
         if challenged:
-            _resume_leader(step)
+            state.resume_leader(step)
 
     def final_pool(self, step: Step[AdaptiveState], rows: Indices, best: int) -> Pool:
-        leader = _leading(step.state)
-        if leader and not _is_elsewhere(step, leader, step.state.favourite):
+        leader = step.state.leading
+        if leader and not leader.excludes(step, step.state.predicted_best):
             leader.absorb(step, step.observations.since(step.state.seen))
             if pool := leader.pool(step, self.settings.pool_size, MOST_FITS):
                 return pool
@@ -211,7 +187,7 @@ class Adaptive(Strategy[AdaptiveState]):
         if state.change.optima and not state.designed:
             state.designed = True
             return state.change.design(step, 2 * self.variables)
-        rows = self._whole(step)
+        rows = self._global_rows(step)
         if not state.designed:
             state.designed = count_apart(observations, rows) + len(observations.pending) >= size
         if state.designed and len(rows) - observations.failed[rows].sum() >= size - 1:
@@ -219,12 +195,12 @@ class Adaptive(Strategy[AdaptiveState]):
         return design_point(step, state.change.horizon, size)
 
     def _seeks_basins(self, step: Step[AdaptiveState]) -> bool:
-        """Between local searches in a plain box, the `gp`'s trend finds the next basin sooner."""
+        """Whether it is between local searches in a plain box, where `gp` finds a basin sooner."""
         plain = step.encoding.ordered.all() and not step.observations.curves
         return step.state.refined and bool(plain) and not (step.state.local or self.settings.noisy)
 
-    def _whole(self, step: Step[AdaptiveState]) -> Indices:
-        """What the global search learns from. A local search's crowd of points would mislead it."""
+    def _global_rows(self, step: Step[AdaptiveState]) -> Indices:
+        """The rows for the global search, less a local search's crowd, which would mislead it."""
         state, observations = step.state, step.observations
         rows = observations.since(self.horizon(step))
         if state.refined and not self.settings.noisy:
@@ -237,27 +213,27 @@ class Adaptive(Strategy[AdaptiveState]):
     def _choose_search(self, step: Step[AdaptiveState], best: int) -> None:
         """Start a local search if it is time, or move one to a better choice of options."""
         state, observations = step.state, step.observations
-        favourite = best if state.favourite is None else state.favourite
+        likeliest = best if state.predicted_best is None else state.predicted_best
         if local := state.local:
-            is_news = state.leader is None if self.settings.noisy else favourite >= local.born
-            if is_news and _is_elsewhere(step, local, favourite):
+            is_new = state.leader is None if self.settings.noisy else likeliest >= local.first_row
+            if is_new and local.excludes(step, likeliest):
                 self._end_local(step, local)
                 state.leader = None
-                self._start_local(step, favourite, observations.since(self.horizon(step)))
+                self._start_local(step, likeliest, observations.since(self.horizon(step)))
             return
-        if not state.opened:
+        if not state.handed_over:
             rows, handover = observations.since(state.change.horizon), state.handover
-            due = handover.has_stalled(step, rows, favourite) or self.settings.changing
+            due = handover.has_stalled(step, rows, likeliest) or self.settings.changing
             due = due and state.designed and handover.has_enough(step, rows, self.settings.noisy)
             if due or starts_at_once(step, self.settings):
-                state.opened = True
+                state.handed_over = True
                 state.change.calibrate(step, rows, best)
-                self._start_local(step, favourite, rows)
+                self._start_local(step, likeliest, rows)
         elif step.encoding.ordered.any() and len(observations) >= state.global_until:
             if (start := state.archive.next_start(step, self._basin_width)) is not None:
                 self._start_local(step, start, state.archive.surroundings(observations, start))
             elif state.leader:
-                _resume_leader(step)
+                state.resume_leader(step)
 
     def _start_local(self, step: Step[AdaptiveState], start: int, known: Indices) -> None:
         state = step.state
@@ -274,7 +250,7 @@ class Adaptive(Strategy[AdaptiveState]):
 
     def _has_stalled(self, step: Step[AdaptiveState], local: LocalSearch, best: int) -> bool:
         if self.settings.noisy:
-            return local.has_stalled(step, (_leading(step.state) or local).level or 0)
+            return local.has_stalled(step, (step.state.leading or local).level or 0)
         worthwhile = step.state.change.tolerance if self._checks else 0
         return local.has_stalled(step, float(step.observations.values[best]), worthwhile)
 
@@ -290,25 +266,3 @@ class Adaptive(Strategy[AdaptiveState]):
         state.change.restart(step, int(observations.succeeded(checks)[-1]), [best, *optima])
         vars(state).update(vars(AdaptiveState(seen=state.change.horizon, change=state.change)))
         return observations.since(state.seen)
-
-
-def _in_turn(state: AdaptiveState) -> LocalSearch | None:
-    return state.local if state.is_local else None
-
-
-def _is_elsewhere(step: Step[Any], local: LocalSearch, row: int | None) -> bool:
-    """Whether a result differs from the local search in what that holds still."""
-    return row is not None and not len(local.comparable(step, np.array([row])))
-
-
-def _leading(state: AdaptiveState) -> LocalSearch | None:
-    """The running local search or the one put aside: whichever predicts less at its centre."""
-    searches = [each for each in (state.local, state.leader) if each]
-    return min(searches, key=lambda each: (each.level is None, each.level or 0), default=None)
-
-
-def _resume_leader(step: Step[AdaptiveState]) -> None:
-    state = step.state
-    state.local, state.leader = state.leader, None
-    if state.local:
-        state.local.resume(step)

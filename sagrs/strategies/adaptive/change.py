@@ -20,7 +20,7 @@ MOST_OPTIMA = 10
 
 @dataclass
 class ChangeDetector(State):
-    """After a change the search begins again, from the optima that it knew."""
+    """The checks for a change, and the optima from which the search begins again after one."""
 
     horizon: int = 0  # rows before this one describe an earlier objective
     checked: int = 0  # the number of trials at the last check
@@ -28,10 +28,8 @@ class ChangeDetector(State):
     optima: list[int] = field(default_factory=list)  # before the change, best first
 
     def calibrate(self, step: Step[Any], rows: Indices, best: int) -> None:
-        values = step.observations.values
-        self.tolerance = self.tolerance or TOLERANCE * float(
-            np.nanmedian(np.abs(values[rows] - values[best]))
-        )
+        """Set the tolerance, once, by the spread of the first results."""
+        self.tolerance = self.tolerance or TOLERANCE * step.observations.median_rise(rows, best)
 
     def check(self, step: Step[Any], best: int) -> list[Suggestion]:
         """The best point, if it is time to measure it again."""

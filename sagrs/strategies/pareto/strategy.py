@@ -1,4 +1,4 @@
-"""The strategy for several objectives."""
+"""The pool, the plugins and the first design for several objectives."""
 
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -13,8 +13,8 @@ from sagrs.engine.state import SearchState
 from sagrs.engine.step import Pool, Step, Suggestion
 from sagrs.engine.strategy import Settings, Strategy
 from sagrs.errors import InputError
-from sagrs.strategies.front_acquisition import FrontAcquisition, FrontPool
-from sagrs.strategies.front_search import FrontSearch
+from sagrs.strategies.pareto.acquisition import FrontAcquisition, FrontPool
+from sagrs.strategies.pareto.search import FrontSearch
 
 SPARE, MOST_DESIGNED = 2, 20  # the design has a point for each variable, and so many more
 DESIGN_WIDTH = 0.65  # of each range: the rim is farther, on average, from wherever the front lies
@@ -28,7 +28,7 @@ SURVEY_FROM, SURVEY_SHARE = 50, 0.3  # trials; of the steps after those
 SURVEY_POLICY = "hypervolume,boldness=1.5"
 # By the number of objectives: the points of the front that a candidate is compared with.
 # The hypervolume's cost grows as this number to the power of half the objectives.
-MOST_RIVALS = {2: 80, 3: 80, 4: 60, 5: 40, 6: 30}
+MOST_NEIGHBOURS = {2: 80, 3: 80, 4: 60, 5: 40, 6: 30}
 
 
 @dataclass
@@ -84,9 +84,9 @@ class Pareto(Strategy[ParetoState]):
             return None
         inside = rows[step.space.contains(observations.genomes)]
         front = observations.front(inside)
-        rivals, limit = _stretch(observations.objectives, front, step.rng)
+        neighbours, limit = _stretch(observations.objectives, front, step.rng)
         if len(rows) > (size := self.settings.pool_size or 0):
-            rows = _relevant(step, rivals, limit, size)
+            rows = _relevant(step, neighbours, limit, size)
         arrived, step.state.seen = len(observations) - step.state.seen, len(observations)
         surrogate, policy = ("gp", GP_POLICY) if self._suits_gp else (None, None)
         if observations.trials >= SURVEY_FROM and step.rng.random() < SURVEY_SHARE:
@@ -114,7 +114,7 @@ class Pareto(Strategy[ParetoState]):
 def _stretch(objectives: Array, front: Indices, rng: np.random.Generator) -> tuple[Indices, Array]:
     """Some neighbours on the front, and a point below which lie these and no others of it."""
     values = objectives[front]
-    if len(front) <= (most := MOST_RIVALS[values.shape[1]]):
+    if len(front) <= (most := MOST_NEIGHBOURS[values.shape[1]]):
         return front, np.full(values.shape[1], np.inf)
     extent, anchor = np.ptp(values, axis=0), rng.choice(values)
     varies = extent > 0
@@ -123,11 +123,11 @@ def _stretch(objectives: Array, front: Indices, rng: np.random.Generator) -> tup
     return front[order[:most]], np.where(varies, anchor + lags[order[most]] * extent, np.inf)
 
 
-def _relevant(step: Step[Any], rivals: Indices, limit: Array, size: int) -> Indices:
-    """`size` rows: the rivals, the newest, an even sample, and then the best below `limit`."""
+def _relevant(step: Step[Any], neighbours: Indices, limit: Array, size: int) -> Indices:
+    """`size` rows: the neighbours, the newest, an even sample, and then the best below `limit`."""
     observations = step.observations
     rows = observations.since(0)
     even = np.linspace(0, len(rows) - 1, size // 5).astype(int)
     below = rows[(observations.objectives < limit).all(axis=1)]
-    wanted = np.r_[rivals, rows[::-1][: size // 5], even, observations.rank(below), rows[::-1]]
+    wanted = np.r_[neighbours, rows[::-1][: size // 5], even, observations.rank(below), rows[::-1]]
     return np.sort(np.array(list(dict.fromkeys(wanted.tolist()))[:size]))

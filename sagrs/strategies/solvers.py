@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Indices, Mask
+from sagrs.space import Mixture, Space
 
 Outputs = Callable[[Array], Array]
 
@@ -40,6 +41,8 @@ class Differences:
 
 @dataclass(frozen=True)
 class Solution:
+    """Where `sqp` ended."""
+
     z: Array
     multipliers: Array  # of the constraints, in the outputs' own units
     slopes: Array  # how much each output changes across the box, at the start
@@ -90,7 +93,18 @@ def sqp(
     return Solution(z, multipliers * slopes[0] / slopes[1:], slopes, bool((margins < MET).all()))
 
 
+def mixture_planes(space: Space, free: Indices | Mask | slice = slice(None)) -> Array:
+    """`sqp`'s planes in the `free` coordinates: a row for each mixture, to keep its total."""
+    mixtures = [name for name, variable in space.variables.items() if isinstance(variable, Mixture)]
+    planes = np.zeros((len(mixtures), space.dim))
+    for plane, name in zip(planes, mixtures, strict=True):
+        widths = space.widths[space.slices[name]]
+        plane[space.slices[name]] = widths / widths.max()
+    return np.compress(planes[:, free].any(axis=1), planes[:, free], axis=0)
+
+
 def _balance(normals: Array, gradient: Array) -> Array:
+    """The multipliers, none below 0, with which the normals come nearest to cancelling it."""
     from scipy.optimize import nnls
 
     ridge = 1e-3 * np.eye(len(normals))  # two sides of a thin band would else balance each other

@@ -11,9 +11,8 @@ from sagrs.engine.step import Step
 from sagrs.evolution.generations import Scheme
 from sagrs.evolution.population import Scores
 from sagrs.space import Space
-from sagrs.strategies.front_acquisition import FrontAcquisition
-from sagrs.strategies.trust_region.box import mixture_planes
-from sagrs.strategies.trust_region.solvers import Differences, retreat, sqp
+from sagrs.strategies.pareto.acquisition import FrontAcquisition
+from sagrs.strategies.solvers import Differences, mixture_planes, retreat, sqp
 
 POPULATION = 14
 IN_BOX = Scheme(mating=0.8, mutation=0.4, offspring=20)
@@ -27,7 +26,7 @@ MOST_POLISHED = 100  # variables
 
 @dataclass(frozen=True)
 class FrontSearch:
-    """The toolbox evolves on the objectives themselves; the policy chooses where it starts."""
+    """An evolution on the predicted objectives, from starts that the policy chooses."""
 
     toolbox: Any  # only the slots that the user filled; with no `select`, it is selNSGA2
     population_size: int | None
@@ -38,25 +37,25 @@ class FrontSearch:
         parents = step.observations.genomes[acquisition.leaders]
         if encoding.in_box:
             sample = encoding.repair(_around(parents.clip(0, 1), step.space, rng))
-            acquisition.aim(sample)
+            acquisition.set_reference(sample)
             first = _best(acquisition, sample, size)
         else:
             first = parents[np.resize(rng.permutation(len(parents)), size)]
             generations = max(generations, 1)  # the parents themselves are not new
         bred = []
 
-        def prospects(genomes: Genomes) -> Scores:
+        def optimistic(genomes: Genomes) -> Scores:
             bred.append(genomes)
-            return acquisition.prospects(genomes)
+            return acquisition.optimistic(genomes)
 
         scheme = IN_BOX if encoding.in_box else BRED
-        encoding.evolve(self.toolbox, prospects, first, generations, scheme, rng)
+        encoding.evolve(self.toolbox, optimistic, first, generations, scheme, rng)
         candidates = np.vstack(bred)
         candidates = candidates[encoding.new(candidates, acquisition.taken)]
         if not len(candidates):
             return candidates
         if not encoding.in_box:
-            acquisition.aim(candidates)
+            acquisition.set_reference(candidates)
         best = _best(acquisition, candidates, SHORTLIST)
         if encoding.in_box:
             best = np.vstack([best, _polished(step, acquisition, best[0])])
@@ -64,7 +63,7 @@ class FrontSearch:
 
 
 def _best(acquisition: FrontAcquisition, genomes: Genomes, count: int) -> Genomes:
-    """By violation, and then by the policy's score."""
+    """The best genomes, by violation and then by the policy's score."""
     return genomes[np.lexsort(np.array(acquisition(genomes)))[:count]]
 
 
@@ -99,14 +98,11 @@ def _polished(step: Step[Any], acquisition: FrontAcquisition, start: Array) -> A
             [acquisition.scores(points), acquisition.feasibility.margins(points)]
         )
 
-    model, low, high = (
-        Differences(outputs, free.sum()),
-        -start[free] / STRIDE,
-        (1 - start[free]) / STRIDE,
-    )
-    planes = mixture_planes(step.space)[:, free]
+    model = Differences(outputs, free.sum())
+    low, high = -start[free] / STRIDE, (1 - start[free]) / STRIDE
+    planes = mixture_planes(step.space, free)
     iterations = RESTRICTED_ITERATIONS if acquisition.feasibility.restricts else ITERATIONS
-    solution = sqp(model, np.zeros(len(low)), low, high, planes[planes.any(axis=1)], iterations)
+    solution = sqp(model, np.zeros(len(low)), low, high, planes, iterations)
     move = retreat(model, solution, np.zeros(len(solution.multipliers)), low, high)
     points = moved(np.outer([1, 0.99, 0.8, 0.4], move))
     return np.asarray(abs(points.clip(0, 1).round(12)))  # a bound is 0, and not 1e-17 or -0

@@ -1,0 +1,1 @@
+"""The default strategy for one objective: global and local searches by turns."""

@@ -1,0 +1,1 @@
+"""The global search: one model of the whole space, and candidates from all over it."""
