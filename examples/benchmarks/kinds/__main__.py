@@ -63,10 +63,12 @@ note = partial(click.echo, err=True)
 @click.option("--picture", type=FILE, help="Draw the speed-ups in this image file.")
 def main(names, data, out, workers, seeds, only, timed, picture):
     kinds = [KINDS[name] for name in dict.fromkeys(names)] or USUAL
-    kinds = [replace(kind, seeds=seeds or kind.seeds) for kind in kinds if is_ready(kind, data)]
+    kinds = [kind for kind in kinds if is_ready(kind, data)]
     if timed:
         kinds = [kind.sample(timed) for kind in kinds]
         out = Path(click.get_current_context().with_resource(TemporaryDirectory()))
+    if seeds:
+        kinds = [replace(kind, seeds=seeds) for kind in kinds]
     sides = {"sagrs": [0], "peers": [1], None: [0, 1]}[only]
     runs = [pair[side] for kind in kinds for pair in pairs_of(kind) for side in sides]
     make_missing(runs, out, data, workers)

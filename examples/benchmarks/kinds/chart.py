@@ -10,22 +10,24 @@ def draw(comparisons, path):
     """A bar for each kind, from 1: to the right for a win, and to the left for a loss."""
     comparisons = [comparison for comparison in comparisons if comparison.speedup]
     speedups = [comparison.speedup for comparison in comparisons]
-    figure = Figure(figsize=(8, 1.2 + 0.36 * len(speedups)), dpi=150, layout="constrained")
+    figure = Figure(figsize=(9, 1.2 + 0.36 * len(speedups)), dpi=150, layout="constrained")
     axes, rows = figure.subplots(), range(len(speedups))
 
     colours = [REACHED if s >= GOAL else AHEAD if s >= 1 else BEHIND for s in speedups]
     bars = axes.barh(rows, [s - 1 for s in speedups], left=1, height=0.62, color=colours)
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
     axes.bar_label(bars, [f"{s:.2f}×" for s in speedups], padding=4, bbox=backing)
-    for level, label, style in (1, "level with the peer", "-"), (GOAL, "our goal", "--"):
+    for level, label, style in (1, "level", "-"), (GOAL, "goal", "--"):
         axes.axvline(level, color=GREY, linestyle=style, linewidth=1)
         axes.text(level, 1.01, label, color=GREY, ha="center", transform=axes.get_xaxis_transform())
 
     axes.set_xscale("log")  # twice as slow is then as long a bar as twice as fast
-    ticks = [0.125, 0.25, 0.5, 1, 2, 3, 4, 8, 16]
+    ticks = [0.125, 0.25, 0.5, 1, 1.5, 2, 3, 4, 8, 16]
     axes.set_xticks(ticks, [f"{tick:g}×" for tick in ticks])
     axes.minorticks_off()
-    axes.set_xlim(min([1, *speedups]) / 1.3, max([GOAL, *speedups]) * 1.3)
+    low, high = min([1, *speedups]), max([GOAL, *speedups])
+    margin = (high / low) ** 0.16  # room for the bars' labels
+    axes.set_xlim(low / margin, high * margin)
     axes.set_ylim(len(speedups) - 0.4, -0.6)
     axes.set_xlabel("Speed-up: the peer's evaluations over sagrs's, for the same result")
     axes.set_yticks(rows, [comparison.kind.title for comparison in comparisons])

@@ -60,7 +60,7 @@ def with_tpe_and_halving(problem):
 
 
 GP_SAMPLER = Solver("Optuna's GPSampler", "optuna", with_gp_sampler)
-TPE = Solver("Optuna's TPE with successive halving", "optuna", with_tpe_and_halving)
+TPE = Solver("Optuna's TPE with a pruner", "optuna", with_tpe_and_halving)
 
 tuning = partial(Kind, with_sagrs=with_sagrs, repositories=["slds-lmu/yahpo_data"])
 KINDS = [
