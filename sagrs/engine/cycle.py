@@ -111,7 +111,7 @@ class Cycle:
             ahead = step.awaiting(batch)
             for acquisition in acquisitions if batch else ():
                 acquisition.set_pending(ahead)
-            candidates = search(ahead, acquisitions, self.settings.generations)
+            candidates = search(ahead, acquisitions, self.strategy.generations(ahead, acquisitions))
             batch += self._pick(ahead, acquisitions, candidates, size)
         return batch
 

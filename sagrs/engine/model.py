@@ -57,9 +57,8 @@ class Model:
     def predict_with_std(self, points: Array) -> tuple[Array, Array]:
         """Predictions and their deviations; by default these grow with the gap to the pool."""
         if self.gives_std:
-            means, stds = zip(
-                *(part.predict(points, return_std=True) for part in self._parts), strict=True
-            )
+            answers = [part.predict(points, return_std=True) for part in self._parts]
+            means, stds = zip(*answers, strict=True)
             return self._joined(means, len(points)), self._joined(stds, len(points))
         gaps = cdist(points, self.points).min(axis=1)
         return self.predict(points), np.multiply.outer(gaps, self._slope)

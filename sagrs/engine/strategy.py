@@ -23,7 +23,7 @@ class Settings:
     """A user's settings, over a strategy's defaults. None leaves it to the strategy."""
 
     toolbox: Any = None  # only the slots that the user filled
-    generations: int = 0
+    generations: int | None = None
     batch_size: int | None = None
     pool_size: int | None = None
     population_size: int | None = None
@@ -70,6 +70,10 @@ class Strategy(ABC, Generic[StateT]):
 
     def learn(self, step: Step[StateT], acquisitions: list[Acquisition]) -> None:
         """Called once after each fit, before the searches."""
+
+    def generations(self, step: Step[StateT], acquisitions: list[Acquisition]) -> int:
+        """For how long the next search evolves, unless the policy says."""
+        return self.settings.generations or 0
 
     @abstractmethod
     def search(

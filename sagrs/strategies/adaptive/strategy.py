@@ -25,6 +25,7 @@ from sagrs.strategies.whole_space.acquisition import WholeAcquisition
 MOST_VARIABLES = 500
 MOST_FITS = 4  # on one pool, when several results arrive together
 POPULATION = 14  # and one more for every two variables
+GENERATIONS = 2
 RESTRICTED_EFFORT = 2  # times the individuals and generations, on grids and edges
 
 # The global search
@@ -48,8 +49,7 @@ class Adaptive(Strategy[AdaptiveState]):
     state = AdaptiveState
     defaults: ClassVar[dict[str, Any]] = {
         **dict.fromkeys(["surrogate", "islands", "policy", "toolbox", "crossover"]),
-        **dict.fromkeys(["batch_size", "pool_size", "population_size"]),
-        "generations": 2,
+        **dict.fromkeys(["batch_size", "pool_size", "population_size", "generations"]),
     }
     picks_singly = True
 
@@ -78,7 +78,8 @@ class Adaptive(Strategy[AdaptiveState]):
         state.best = step.best(rows) if state.best is None else step.better(state.best, rows)
         if local := state.local:
             local.absorb(step, rows)
-            rows = np.setdiff1d(rows, local.comparable(step, rows))
+            own = local.comparable(step, rows)
+            rows = rows[:0] if len(own) == len(rows) else np.setdiff1d(rows, own)
         if len(rows):
             state.archive.add(observations, rows)
         if state.best is not None:
@@ -127,15 +128,21 @@ class Adaptive(Strategy[AdaptiveState]):
         if self.settings.noisy and step.state.best is not None:
             step.state.predicted_best = int(step.observations.succeeded(acquisitions[0].rank())[0])
 
+    def generations(self, step: Step[AdaptiveState], acquisitions: list[Acquisition]) -> int:
+        if self.settings.generations is not None:
+            return self.settings.generations
+        if _is_restricted(step, acquisitions):
+            return RESTRICTED_EFFORT * GENERATIONS
+        local = step.state.local_in_turn
+        return local.generations if local else GENERATIONS
+
     def search(
         self, step: Step[AdaptiveState], acquisitions: list[Acquisition], generations: int
     ) -> Genomes:
-        local = step.state.local_in_turn
-        restricted = acquisitions[0].feasibility.restricts or step.space.steps.any()
-        effort = RESTRICTED_EFFORT if local and restricted else 1
+        effort = RESTRICTED_EFFORT if _is_restricted(step, acquisitions) else 1
         size = self.settings.population_size or effort * (POPULATION + self.variables // 2)
-        inner = InnerSearch(self.toolbox, size, effort * generations)
-        if local:
+        inner = InnerSearch(self.toolbox, size, generations)
+        if local := step.state.local_in_turn:
             return local.search(step, acquisitions, inner)
         along_one = step.state.refined and step.rng.random() < ALONG_ONE
         return whole_space.search(step, acquisitions, inner, along_one)
@@ -266,3 +273,9 @@ class Adaptive(Strategy[AdaptiveState]):
         state.change.restart(step, int(observations.succeeded(checks)[-1]), [best, *optima])
         vars(state).update(vars(AdaptiveState(seen=state.change.horizon, change=state.change)))
         return observations.since(state.seen)
+
+
+def _is_restricted(step: Step[AdaptiveState], acquisitions: list[Acquisition]) -> bool:
+    """Whether a local search has its turn, among grids or edges where Newton steps do less."""
+    restricts = acquisitions[0].feasibility.restricts or step.space.steps.any()
+    return bool(step.state.local_in_turn and restricts)

@@ -45,6 +45,7 @@ class LocalSearch(State):
     """One run of the trust region, from its start until it stalls."""
 
     acquisition: ClassVar[type[Acquisition]] = Acquisition
+    generations: ClassVar[int] = 1  # it begins from Newton steps, and gains nothing by more
 
     centre: int
     free: list[int]  # the coordinates that it moves

@@ -46,6 +46,7 @@ class MultiOutputSearch(LocalSearch):
     """
 
     acquisition: ClassVar[type[Acquisition]] = JointAcquisition
+    generations: ClassVar[int] = 2
 
     radius: float = 0.0
     merit: Merit = field(default_factory=Merit)
