@@ -61,12 +61,8 @@ class Printer:
     def print_taste(self) -> None:
         click.secho("\nYour taste", bold=True)
         rows = [
-            (
-                taste.name,
-                taste.effect,
-                f"{taste.effect:+.2f}{'' if taste.sure else '  few ratings'}",
-            )
-            for taste in tastes_of(self.controller.session, TASTES_SHOWN)
+            (one.name, one.effect, f"{one.effect:+.2f}{'' if one.sure else '  few ratings'}")
+            for one in tastes_of(self.controller.session, TASTES_SHOWN)
         ]
         lines = bar_chart(rows, self.controller.scale.span / 5)
         click.echo("\n".join(lines) or "  Nothing shows yet.")
@@ -79,10 +75,12 @@ class Printer:
         _print_dim(mine + item.why)
 
     def print_json(self, imports: Sequence[OwnRatings]) -> None:
-        watch = self.controller.recommendations(self.top, self.tags, self.years)
+        watch = [*map(asdict, self.controller.recommendations(self.top, self.tags, self.years))]
+        for item in watch:
+            del item["version"]  # only an answer needs it
         print_json(
             {
-                "watch": [asdict(item) for item in watch],
+                "watch": watch,
                 "taste": [asdict(taste) for taste in tastes_of(self.controller.session)],
                 "ratings": self.controller.session.ratings,
                 "imports": [asdict(own) for own in imports],

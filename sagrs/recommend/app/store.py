@@ -149,8 +149,8 @@ class AnswerStore:
             rows = self._db.execute("SELECT * FROM answers ORDER BY number").fetchall()
         answers, ours = [], (self._scale.low, self._scale.high)
         for number, item, title, rating, low, high, _, *added in rows:
-            state, window, batch, undone = added or [None] * len(_ADDED_IN_2)
-            state = state or ("skipped" if rating is None else "rated")
+            said, window, batch, undone = added or [None] * len(_ADDED_IN_2)
+            state: State = said or ("skipped" if rating is None else "rated")
             if rating is not None and (low, high) != ours:
                 rating = self._rescaled(rating, low, high)
             answer = Answer(number, item, rating, state, window, batch, bool(undone))

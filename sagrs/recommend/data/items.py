@@ -9,13 +9,7 @@ from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.recommend.data.attributes import read_attributes
 from sagrs.recommend.data.catalogue import Catalogue
-from sagrs.recommend.data.columns import (
-    CREATOR,
-    DATE,
-    ID,
-    ORIGINAL_TITLE,
-    TITLE,
-)
+from sagrs.recommend.data.columns import CREATOR, DATE, ID, ORIGINAL_TITLE, TITLE
 from sagrs.recommend.data.item_kinds import kind_of
 from sagrs.recommend.data.links import Links, link_columns, read_links
 from sagrs.recommend.data.titles import Title

@@ -9,18 +9,7 @@ import numpy as np
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
-from sagrs.recommend.data import Catalogue, Dataset
-from sagrs.recommend.data.columns import (
-    AUTHOR,
-    ID,
-    ORIGINAL_TITLE,
-    RATING,
-    RELEASE_DATE,
-    TIME,
-    TITLE,
-    USER,
-    YEAR,
-)
+from sagrs.recommend.data import Catalogue, Dataset, columns
 from sagrs.recommend.data.items import one_line, printable_column
 from sagrs.recommend.data.links import read_links
 from sagrs.recommend.data.ratings import rated_rows
@@ -62,13 +51,12 @@ def read_own_ratings(
     source: str | PathLike[str] | bytes, dataset: Dataset, name: str = "the file"
 ) -> OwnRatings:
     """Read a site's export, or any table of ids or titles and ratings; `name` is for bytes."""
-    if isinstance(source, bytes):
-        whole = read_export(source, name)
-    else:
-        whole = read_export(user_path(source), str(source))
+    if not isinstance(source, bytes):
+        source, name = user_path(source), str(source)
+    whole = read_export(source, name)
     if len(whole) > MOST_ROWS:
         raise InputError(f"{whole.name} has over the limit of {MOST_ROWS:,} rows for one person")
-    if (user := whole.find(*USER)) and len(set(whole.text(user))) > 1:
+    if (user := whole.find(*columns.USER)) and len(set(whole.text(user))) > 1:
         raise InputError(f"{whole.name} has several people's ratings; keep only your own rows")
     site, catalogue = site_of(whole), dataset.catalogue
     table, values = _rated(whole, site, dataset)
@@ -92,14 +80,13 @@ def _rated(table: Table, site: Site | None, dataset: Dataset) -> tuple[Table, Ar
     """The rows that have a rating, and those ratings on the data's scale."""
     scale = dataset.ratings.scale
     if site is None:
-        if not dataset.ratings.only_likes and not table.find(*RATING):
+        if not dataset.ratings.only_likes and not table.find(*columns.RATING):
             table.require("rating")
         return rated_rows(table, (scale.low, scale.high))
     if (column := table.find(*site.ratings)) is None:
         raise InputError(f"{table.name} is from {site.name}, but is not its file of ratings")
-    table, values = rated_rows(
-        table[table.numbers(column) != 0], (site.scale.low, site.scale.high), column
-    )
+    table = table[table.numbers(column) != 0]  # how Goodreads marks a book as unrated
+    table, values = rated_rows(table, (site.scale.low, site.scale.high), column)
     return table, site.converted(values, scale)
 
 
@@ -112,16 +99,17 @@ def _entries(table: Table, site: Site | None, catalogue: Catalogue) -> list[Entr
     links = read_links(table)
     if site and site.book_id:
         links = {"goodreads": list(cells(site.book_id))} | links
-    if not links and not table.find(*TITLE, *ID):
+    if not links and not table.find(*columns.TITLE, *columns.ID):
         table.require("id", "title")
-    id_column, title_column = table.find(*ID), table.find(*TITLE)
+    id_column, title_column = table.find(*columns.ID), table.find(*columns.TITLE)
     ids = table.text(id_column) if id_column else [""] * len(table)
-    titles = cells(*TITLE)
+    titles = cells(*columns.TITLE)
     if not title_column and id_column == table.find("item"):  # such a column may hold either
         known = set(catalogue.ids)
         titles = tuple("" if item in known else one_line(item) for item in ids)
-    originals, authors, kinds = cells(*ORIGINAL_TITLE), cells(*AUTHOR), cells("title type")
-    years = [_YEAR.search(text) for text in cells(*YEAR, RELEASE_DATE, "released")]
+    originals, authors = cells(*columns.ORIGINAL_TITLE), cells(*columns.AUTHOR)
+    years = [_YEAR.search(text) for text in cells(*columns.YEAR, columns.RELEASE_DATE, "released")]
+    types = cells("title type")
     return [
         Entry(
             titles=[title for title in dict.fromkeys([titles[row], originals[row]]) if title],
@@ -130,7 +118,7 @@ def _entries(table: Table, site: Site | None, catalogue: Catalogue) -> list[Entr
             id=ids[row],
             links={scheme: keys[row] for scheme, keys in links.items() if keys[row]},
             kind=site.kind if site else None,
-            is_film=not _NOT_A_FILM.search(kinds[row]),
+            is_film=not _NOT_A_FILM.search(types[row]),
         )
         for row in range(len(table))
     ]
@@ -139,7 +127,7 @@ def _entries(table: Table, site: Site | None, catalogue: Catalogue) -> list[Entr
 def _times(table: Table, site: Site | None) -> Array:
     """Each row's time, -inf if it has none. Times only order rows, so a bad column is ignored."""
     times = np.full(len(table), np.nan)
-    for column in filter(None, map(table.find, site.dates if site else TIME)):
+    for column in filter(None, map(table.find, site.dates if site else columns.TIME)):
         with suppress(InputError):
             times = np.where(np.isnan(times), table.times(column), times)
     return np.where(np.isnan(times), -np.inf, times)

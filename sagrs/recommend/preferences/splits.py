@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sagrs.arrays import Indices
+from sagrs.arrays import Array, Indices
 from sagrs.errors import InputError
 from sagrs.recommend.data import Ratings
-from sagrs.recommend.preferences.clusters import most_similar
 
 RECENT = 20  # a cluster's weights are judged on this many of a person's last ratings
 
@@ -51,6 +50,29 @@ def split_cluster(
         tests["outsider"] = _recent(ratings.by(similar[-1]))
     others = ratings.where(~np.isin(ratings.users, [user, *similar]))
     return Split(training, tests, others, tuple(ratings.user_ids[at] for at in members), outsider)
+
+
+def most_similar(ratings: Ratings, user: int, first: int) -> Indices:
+    """The other users who rated any of this user's first items, as positions, most similar first.
+
+    They go by how many of those items they rated, then by Pearson correlation on them (0 where it
+    is undefined), then by mean absolute difference, then by their order in the data.
+    """
+    known = ratings.by(user).where(slice(first))
+    shared = ratings.where(np.isin(ratings.items, known.items) & (ratings.users != user))
+    order = known.items.argsort()
+    mine = known.values[order[known.items.searchsorted(shared.items, sorter=order)]]
+    others, whose, counts = np.unique(shared.users, return_inverse=True, return_counts=True)
+
+    def mean(values: Array) -> Array:
+        return np.asarray(np.bincount(whose, values) / counts)
+
+    x, y = mine - mean(mine)[whose], shared.values - mean(shared.values)[whose]
+    spread = np.sqrt(mean(x * x) * mean(y * y))
+    pearson = np.divide(mean(x * y), spread, out=np.zeros(len(others)), where=spread > 1e-12)
+    distance = mean(abs(mine - shared.values))
+    # Rounding makes ties of what differs only by arithmetic.
+    return others[np.lexsort((distance.round(9), -pearson.round(9), -counts))].astype(np.intp)
 
 
 def _hold_out(ratings: Ratings, users: Indices, share: float) -> tuple[Ratings, Ratings]:

@@ -77,10 +77,8 @@ def _fit(scores: csr_array, features: Array) -> tuple[Array, Array]:
             profiles = np.einsum("ijk,ik->ij", covariances, firsts / noise + expected @ precision)
             expected = features @ (regress @ profiles)
         residuals = profiles - expected
-        scatter = (
-            (residuals.T * weights) @ residuals + np.tensordot(weights, covariances, 1)
-        ) / weights.sum()
-        scatter += 0.001 * np.eye(RANK + 1)  # no factor may die out
+        scatter = (residuals.T * weights) @ residuals + np.tensordot(weights, covariances, 1)
+        scatter = scatter / weights.sum() + 0.001 * np.eye(RANK + 1)  # no factor may die out
     return profiles, NOISE_FACTOR * (noise + np.trace(covariances, axis1=1, axis2=2))
 
 

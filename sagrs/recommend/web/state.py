@@ -1,7 +1,6 @@
 """What the page is sent to show."""
 
 import hashlib
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -11,18 +10,15 @@ from werkzeug.datastructures import MultiDict
 from sagrs.recommend.app.controller import GUESSES_SHOWN, TASTES_SHOWN, Controller, Window
 from sagrs.recommend.app.merging import Merge
 from sagrs.recommend.app.store import State
+from sagrs.recommend.data import Scale
 from sagrs.recommend.data.catalogue import Years
 from sagrs.recommend.importing import OwnRatings, Row
 from sagrs.recommend.taste_profile import tastes_of
-from sagrs.recommend.web.controls import controls
 
 Json = dict[str, Any]
 
-_STATES: Mapping[str | None, State] = {
-    "rated": "rated",
-    "skipped": "skipped",
-    "dismissed": "dismissed",
-}
+_MOST_BUTTONS = 11
+_LISTED: tuple[State, ...] = ("rated", "skipped", "dismissed")
 
 
 @dataclass(frozen=True)
@@ -46,7 +42,7 @@ class Query:
             args.getlist("tag"),
             (year("first"), year("last")),
             args.get("text", ""),
-            _STATES.get(args.get("state"), "rated"),
+            next((state for state in _LISTED if state == args.get("state")), "rated"),
             max(args.get("shown", 50, type=int), 0),
         )
 
@@ -68,26 +64,35 @@ def setup(controller: Controller, thumbs: bool) -> Json:
     }
 
 
+def controls(scale: Scale, thumbs: bool) -> Json:
+    """The buttons that suit a scale: stars, thumbs or numbers, and the rating of each."""
+    if thumbs or scale.is_thumbs:
+        kind, values = "thumbs", np.array([scale.low, scale.high])
+    elif scale.high == 5 and scale.low in (0.5, 1):
+        step = 1 if scale.step == 1 else 0.5
+        kind, values = "stars", np.arange(scale.low, 5.1, step)
+    else:
+        levels = len(scale.levels)
+        steps = np.linspace(0, levels - 1, min(levels, _MOST_BUTTONS)).round()
+        kind, values = "numbers", (scale.low + scale.step * steps).clip(max=scale.high)
+    return {"kind": kind, "values": values.round(9).tolist(), "low": scale.low, "high": scale.high}
+
+
 def state(controller: Controller, query: Query, top: int) -> Json:
     """All that the tab shows and that an answer may change."""
     question, last = controller.question(), controller.undoable(query.window)
+    best = controller.recommendations(top, query.tags, query.years)
     history = controller.history(query.shown + 1, query.text, query.state)
+    text = last and f"{controller.catalogue.label(last.item)}, {controller.describe(last)}"
     return {
         "question": question and asdict(question),
-        "watch": [
-            asdict(item) for item in controller.recommendations(top, query.tags, query.years)
-        ],
+        "watch": [asdict(item) for item in best],
         "hasRatings": controller.has_ratings,
         "taste": [asdict(taste) for taste in tastes_of(controller.session, TASTES_SHOWN)],
         "history": [asdict(item) for item in history[: query.shown]],
         "more": len(history) > query.shown,
-        "counts": {name: len(controller.items(kind)) for name, kind in _STATES.items()},
-        "undo": last
-        and {
-            "item": last.item,
-            "number": last.number,
-            "text": f"{controller.catalogue.label(last.item)}, {controller.describe(last)}",
-        },
+        "counts": {listed: len(controller.items(listed)) for listed in _LISTED},
+        "undo": last and {"item": last.item, "number": last.number, "text": text},
     }
 
 

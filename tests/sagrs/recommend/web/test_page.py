@@ -13,8 +13,8 @@ from sagrs.recommend import Recommender, Scale
 from sagrs.recommend.app.controller import Controller
 from sagrs.recommend.app.merging import merge
 from sagrs.recommend.app.store import AnswerStore
-from sagrs.recommend.web.controls import controls
 from sagrs.recommend.web.server import create_app, open_server
+from sagrs.recommend.web.state import controls
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect
