@@ -45,7 +45,7 @@ def as_lists(value: Any) -> Lists:
 
 def is_numeric(value: Any) -> bool:
     if isinstance(value, np.ndarray):
-        return value.dtype.kind == "f"
+        return bool(value.dtype.kind == "f")
     return isinstance(value, float | np.floating)
 
 

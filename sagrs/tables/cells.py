@@ -12,6 +12,7 @@ from sagrs.arrays import Array
 _FORMULA = re.compile(r"'*[=+\-@\s]")
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 _UNIT = re.compile(r"^([+−-]?)\s*((?:US|[ACR])?[$£¥€₹₩₽₺₪])\s*|\s*([%\uff05‰$£¥€₹₩₽₺₪])$")
+_PLAIN = re.compile(r"-?\d+([.,]\d+)?")  # most numbers, which need no closer look
 _NUMERALS = {  # by decimal mark
     mark: re.compile(
         rf"[+-]?(\d*|[1-9]\d{{0,2}}([{groups}]\d{{3}})+)([{mark}]\d*)?(e[+-]?\d+)?(?<=[\d{mark}])"
@@ -52,12 +53,15 @@ def is_missing(text: str) -> bool:
 
 def is_number(text: str) -> bool:
     """Whether a cell can stand in a column of numbers, as a missing one can."""
-    return is_missing(text) or bool(_readings(text))
+    return bool(_PLAIN.fullmatch(text) or is_missing(text) or _readings(text))
 
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:
     """The decimal marks that these cells show beyond doubt."""
-    readings = (_readings(text) for text in texts)
+    return _certain_marks(map(_readings, texts))
+
+
+def _certain_marks(readings: Iterable[dict[str, float]]) -> set[str]:
     return {mark for reading in readings if len(reading) == 1 for mark in reading}
 
 
@@ -71,8 +75,9 @@ def parse_numbers(texts: Sequence[str], usual_marks: set[str]) -> Array:
             return np.array([text or "nan" for text in texts], dtype=float)
         except ValueError:
             pass
-    marks = decimal_marks(texts)
-    numbers = np.array([_number(text, marks, usual_marks) for text in texts], dtype=float)
+    readings = {text: _readings(text) for text in texts}
+    marks = _certain_marks(readings.values())
+    numbers = np.array([_number(text, readings[text], marks, usual_marks) for text in texts])
     _check_units(texts, numbers)
     return numbers
 
@@ -93,10 +98,9 @@ def _check_units(texts: Sequence[str], numbers: Array) -> None:
                 raise BadCell(text, f"could be {text}% or {100 * number:g}%; add the sign")
 
 
-def _number(text: str, marks: set[str], usual_marks: set[str]) -> float:
+def _number(text: str, readings: dict[str, float], marks: set[str], usual_marks: set[str]) -> float:
     if is_missing(text):
         return math.nan
-    readings = _readings(text)
     values = set(readings.values())
     if not values:
         raise BadCell(text, "is not a number")

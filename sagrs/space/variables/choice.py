@@ -83,7 +83,7 @@ class Choice(Variable):
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         return self.at(rng.integers(len(self.options), size=count))
 
-    def operand(self, units: Array, part: str | None) -> NDArray[Any]:
+    def operand(self, units: Array, part: str | None) -> Any:
         return self._operands[self._nearest(units)]
 
     def plain(self, value: Any) -> Any:

@@ -16,19 +16,22 @@ from sagrs.errors import InputError
 from sagrs.tables import Table, read_table
 from sagrs.tables.cells import is_number
 
+_CODE = re.compile(r"0\d")  # such as 007, which stays text
+_TOTALS = ("total", "totals", "grand total", "sum")
+
 
 def read_columns(path: str | PathLike[str], features: Sequence[str] | None) -> dict[str, Any]:
-    """A file's columns: whole numbers, numbers or text. Codes such as 007 stay text."""
+    """A file's columns, each of whole numbers, of numbers or of text."""
     table = read_table(path)
     columns: dict[str, list[Any]] = {}
     for name in table.columns:
         texts = table.text(name)
-        if texts and texts[-1].casefold().rstrip(":") in ("total", "totals", "grand total", "sum"):
+        if texts and texts[-1].casefold().rstrip(":") in _TOTALS:
             raise table.error(len(texts) - 1, name, "every row is a candidate; remove the totals")
         # A stray word must not turn a column of measurements into names.
         numerals = [is_number(text) for text in texts if text]
         meant = (features is None or name in features) and 2 * sum(numerals) > len(numerals)
-        if not (meant or table.is_numeric(name)) or any(re.match(r"0\d", text) for text in texts):
+        if not (meant or table.is_numeric(name)) or any(map(_CODE.match, texts)):
             columns[name] = [text or None for text in texts]
             continue
         try:
