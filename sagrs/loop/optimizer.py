@@ -12,7 +12,7 @@ import numpy as np
 from sagrs.arrays import Seed
 from sagrs.errors import InputError, StudyError, require_count
 from sagrs.loop.engine_options import EngineOptions
-from sagrs.loop.settings import candidates, starting_points
+from sagrs.loop.settings import Starts, candidates
 from sagrs.space import Space
 from sagrs.space.space import AnyRule
 from sagrs.study.file import FileStore, rescue_to_file
@@ -94,7 +94,7 @@ class Optimizer(Study):
         self.seed, self.budget = whole_seed(seed), budget
         self.exhausted: str | None = None  # why `ask` has no more to give, if it has not
         self._options = EngineOptions(self.seed, stored, options | {"budget": budget})
-        self._starts = starting_points(intended.space, x0)
+        self._starts = Starts(intended.space, x0)
         self._first_path = store.path
         self._predictors: Predictors | None = None
         if space is not None or intended != store.problem:
@@ -191,7 +191,7 @@ class Optimizer(Study):
         space = Space(space, rules or ())
         with self._store.writing():
             self._store.revise(Statement(space, rules))
-        self._starts, self.exhausted = starting_points(space, None), None
+        self._starts, self.exhausted = Starts(space, None), None
 
     def predict(self, x: Any, output: str | None = None, surrogate: Any = None) -> "Prediction":
         """A prediction from a model of all the results: `.mean`, and `.std` of a new reading.
@@ -239,7 +239,7 @@ class Optimizer(Study):
 
         store, record = self._store, self._store.record
         space, first = record.space, record.last + 1
-        starts = self._untried_starts()[:count] if among is None else []
+        starts = self._starts.untried(record, count) if among is None else []
         trials = [Trial(first + i, x, origin="start", claim=claim) for i, x in enumerate(starts)]
         if len(trials) == count:
             return trials
@@ -263,14 +263,6 @@ class Optimizer(Study):
             predictions = record.outputs.signed(suggestion.predicted)
             trials.append(Trial(number, x, predictions=predictions, origin=origin, claim=claim))
         return trials
-
-    def _untried_starts(self) -> list[Setting]:
-        if self._starts:
-            record = self._store.record
-            settings = (x for trial in record.trials.values() for x in (trial.setting, trial.asked))
-            tried = {record.space.key(x) for x in settings if x is not None}
-            self._starts = {key: x for key, x in self._starts.items() if key not in tried}
-        return list(self._starts.values())
 
 
 def _listed(rules: Any) -> list[AnyRule] | None:

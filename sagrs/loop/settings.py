@@ -1,5 +1,6 @@
 """Settings as a caller gives them: to start from, to choose among or to predict at."""
 
+from itertools import islice
 from numbers import Number
 from typing import Any
 
@@ -9,6 +10,7 @@ from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.space import Space
 from sagrs.space.parsing import nested, read_setting
+from sagrs.study.record import Record
 from sagrs.trial import Setting, Trial
 
 
@@ -38,18 +40,32 @@ def cleaned(space: Space, given: Any) -> list[Setting]:
     ]
 
 
-def starting_points(space: Space, x0: Any) -> dict[str, Setting]:
-    """The settings to try first, by key."""
-    if x0 is None:
-        x0 = [] if space.dim else [space.decode(np.empty(0))]
-    try:
-        starts = cleaned(space, x0)
-    except (InputError, TypeError) as error:
-        raise InputError(f"x0: {error}") from None
-    for x, inside in zip(starts, space.holds(starts), strict=True):
-        if not inside:
-            raise InputError(f"x0: {space.format(x)} lies outside the bounds or breaks a rule")
-    return {space.key(x): x for x in starts}
+class Starts:
+    """The settings to try first: `x0`, or the only setting of a space in which nothing varies."""
+
+    def __init__(self, space: Space, x0: Any):
+        if x0 is None:
+            x0 = [] if space.dim else [space.decode(np.empty(0))]
+        try:
+            starts = cleaned(space, x0)
+        except (InputError, TypeError) as error:
+            raise InputError(f"x0: {error}") from None
+        for x, inside in zip(starts, space.holds(starts), strict=True):
+            if not inside:
+                raise InputError(f"x0: {space.format(x)} lies outside the bounds or breaks a rule")
+        self._by_key = {space.key(x): x for x in starts}
+        self._seen: dict[int, Trial] = {}
+
+    def untried(self, record: Record, count: int) -> list[Setting]:
+        """Up to `count` of them that no trial has, or was asked at."""
+        if self._by_key:
+            for number, trial in record.trials.items():
+                if self._seen.get(number) is not trial:  # keys are slow to make
+                    self._seen[number] = trial
+                    for x in (trial.setting, trial.asked):
+                        if x is not None:
+                            self._by_key.pop(record.space.key(x), None)
+        return list(islice(self._by_key.values(), count))
 
 
 def candidates(space: Space, among: Any) -> Array:

@@ -94,7 +94,8 @@ class Stopping:
     def see(self, trial: Trial) -> None:
         """Take note of a result, and call the callback."""
         before, self._front = self._front, self._optimizer.front
-        self._best = self._optimizer.best
+        if self._front != before:
+            self._best = self._optimizer.best
         if trial.state == "failed":
             self._failed.add(trial.number)
         else:
