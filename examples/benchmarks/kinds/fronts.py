@@ -96,7 +96,7 @@ KIND = Kind(
     "Two or three objectives",
     Front,
     names=list(FRONTS),
-    seeds=1,
+    seeds=2,
     with_sagrs=with_sagrs,
     peer=Solver("Optuna's GPSampler", "optuna", with_gp_sampler),
 )
