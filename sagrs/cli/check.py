@@ -38,16 +38,16 @@ def check(kind: str, name: str, bounds: Any, dim: int | None, as_json: bool) -> 
         for verdict in suite.verdicts(checks):
             verdicts.append(verdict)
             update(len(verdicts), verdict.check, len(checks))
-        update(len(checks), "held-out errors")
-        fits = kind == "surrogate" and verdicts[0].outcome != "failed"
-        errors = _errors_beside_built_ins(name, verdicts) if fits else {}
+    if not as_json:
+        _print_verdicts(verdicts)  # now, since the built-ins take some seconds to fit
+    fits = kind == "surrogate" and verdicts[0].outcome != "failed"
+    errors = _errors_beside_built_ins(name, verdicts) if fits else {}
 
     passed = all(verdict.outcome != "failed" for verdict in verdicts)
     if as_json:
         listed = [asdict(verdict) for verdict in verdicts]
         output.print_json({"passed": passed, "checks": listed, "held_out_errors": errors})
-    else:
-        _print_verdicts(verdicts)
+    elif errors:
         _print_errors(errors)
     click.get_current_context().exit(0 if passed else 1)
 
@@ -56,13 +56,15 @@ def _errors_beside_built_ins(name: str, verdicts: list["Verdict"]) -> dict[str, 
     from sagrs.testing import held_out_errors
 
     built_ins = [e.name for e in installed("surrogate") if e.dist and e.dist.name == "sagrs"]
-    errors = {}
-    for surrogate in dict.fromkeys([name, *built_ins]):
-        try:
-            errors[surrogate] = held_out_errors(surrogate)
-        except Exception as error:
-            if all(explain(error) != verdict.reason for verdict in verdicts):
-                output.note(f"No held-out errors for {surrogate}: {explain(error)}")
+    errors, surrogates = {}, dict.fromkeys([name, *built_ins])
+    with output.stdout_to_stderr(), output.progress("Fitting", len(surrogates)) as update:
+        for done, surrogate in enumerate(surrogates):
+            update(done, surrogate)
+            try:
+                errors[surrogate] = held_out_errors(surrogate)
+            except Exception as error:
+                if all(explain(error) != verdict.reason for verdict in verdicts):
+                    output.note(f"No held-out errors for {surrogate}: {explain(error)}")
     return errors
 
 
@@ -79,8 +81,6 @@ def _print_verdicts(verdicts: list["Verdict"]) -> None:
 
 
 def _print_errors(errors: dict[str, dict[str, float]]) -> None:
-    if not errors:
-        return
     problems = next(iter(errors.values()))
     rows = [[name, *map("{:.3f}".format, row.values())] for name, row in errors.items()]
     click.echo()

@@ -15,7 +15,7 @@ NAMES = ["figures", "tables", *(f"{kind}-{n}" for kind, numbers in KINDS.items()
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(NAMES), metavar="[NAME]...")
-@click.option("--quick", is_flag=True, help="Fewer seeds, cycles and settings: about a minute.")
+@click.option("--quick", is_flag=True, help="Fewer seeds, cycles and settings: a few minutes.")
 @click.option("--seeds", type=options.POSITIVE, metavar="N", help="[default: 10; for tables 3]")
 @click.option("--data", metavar="PATH", help="MovieLens 100K, for the tables.  [default: download]")
 @run_options("sagrs-paper")

@@ -86,11 +86,12 @@ class Landscape:
         self._model = self._fit(np.arange(len(self.values)))
 
     def _fit(self, rows: Indices) -> Predictor:
-        results = self.points[rows], self.values[rows] / self._unit
-        return Predictor(encoding_for(self.space), *results, self._surrogate, self.readings.noisy)
+        encoding, values = encoding_for(self.space), self.values[rows] / self._unit
+        return Predictor(encoding, self.points[rows], values, self._surrogate, self.readings.noisy)
 
     @cached_property
     def risks(self) -> Risks:
+        """The models by which slices are shaded."""
         return Risks(self.readings, self._surrogate, self.penalised | self.readings.penalised)
 
     @property

@@ -27,7 +27,7 @@ class Readings:
 
     def __init__(self, result: Result) -> None:
         self.result, self.space, self.roles = result, result.space, result.outputs
-        self.noisy = result.fun_is == "predicted"
+        self.noisy = result.noisy
         self.several_objectives = len(self.roles.objectives) > 1
         self.trials = self.in_state("complete")
         self.finished = [trial for trial in result.history if trial.finished]

@@ -42,7 +42,8 @@ def front(readings: Readings) -> Iterator[Block]:
     else:
         yield Picture("The front as parallel coordinates", draw, height=0.9 + 0.55 * count)
     spaced = rows[np.linspace(0, len(rows) - 1, FRONT_TRIALS - 1).round().astype(int)]
-    shown = [readings.trials[row] for row in rows[np.isin(rows, [*spaced, readings.best_row()])]]
+    chosen = {*spaced, readings.best_row()}
+    shown = [readings.trials[row] for row in rows if row in chosen]
     caption = f"{len(shown)} of the {len(rows)}, spread along it" if len(shown) < len(rows) else ""
     yield tables.trials(readings, shown, caption)
 
@@ -87,7 +88,8 @@ def best_trials(readings: Readings) -> Iterator[Block]:
     result, feasible = readings.result, len(readings.feasible)
     if feasible and readings.several_objectives:
         return
-    ranked = [readings.trials[row] for row in readings.ranking[: feasible or None][:BEST_TRIALS]]
+    count = min(feasible, BEST_TRIALS) if feasible else BEST_TRIALS  # the feasible rank first
+    ranked = [readings.trials[row] for row in readings.ranking[:count]]
     if not ranked:
         return
     if feasible or readings.inside.any():

@@ -11,7 +11,8 @@ from sagrs.arrays import Array, Indices, Mask
 PENALTY_FACTOR = 1e6  # a penalty is at least this large, and this many times any other value
 ROUND_PENALTY_FACTOR = 1e3  # or, if it is one round number such as 9999, nearly this
 OUTLIER_GAP = 4  # an outlier is this many times the range of all the other values away from them
-CELLS_PER_OUTLIER = 10  # more far values than one in so many are a part of the function
+MOST_OUTLIERS, OUTLIER_SHARE = 2, 0.01  # more far values than both are a part of the function
+FEWEST_OTHERS = 10  # with fewer other values, their range says too little
 NEARBY = 0.1  # in unit coordinates
 SHOWN_SPREADS = 20  # a linear scale leaves out what is this many usual spreads from the rest
 LARGEST = 1e250  # an axis needs room beyond its values
@@ -43,8 +44,9 @@ def outliers(losses: Array, points: Array, cells: Indices) -> Mask:
     """
     levels = np.unique(losses)
     for level in levels[2:][np.diff(levels)[1:] / OUTLIER_GAP > levels[1:-1] - levels[0]]:
-        far = losses >= level
-        if len(set(cells[far])) * CELLS_PER_OUTLIER <= len(set(cells[~far])):
+        far: Mask = losses >= level
+        count, others = len(set(cells[far])), len(set(cells[~far]))
+        if others >= FEWEST_OTHERS and count <= max(MOST_OUTLIERS, OUTLIER_SHARE * others):
             low, high = points[~far].min(axis=0) - NEARBY, points[~far].max(axis=0) + NEARBY
             if ((low <= points[far]) & (points[far] <= high)).all():
                 return far

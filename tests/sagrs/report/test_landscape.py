@@ -70,6 +70,11 @@ def test_the_only_trial_of_a_far_worse_option_is_no_outlier():
     assert report.Landscape(optimizer.result()).importance["option"] > 0.9
 
 
+def test_a_narrow_region_of_far_worse_results_is_modelled(sampled):
+    result = sampled(lambda x: x[1] + 500.5 * (x[0] > 0.93), [(0, 1)] * 2)
+    assert report.Landscape(result).importance["x0"] > 0.9
+
+
 def test_results_are_no_outliers_beside_a_crowd_at_the_optimum():
     rng, optimizer = np.random.default_rng(0), sagrs.Optimizer([(0, 1)] * 2)
     for x in np.r_[rng.random((12, 2)), rng.normal(0.5, 1e-4, (300, 2))]:
