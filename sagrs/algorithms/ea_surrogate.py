@@ -6,10 +6,14 @@ import random
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from deap import base
+
 from sagrs.algorithms.mapped_workers import MappedWorkers
 from sagrs.algorithms.objective import VARIABLE, ToolboxObjective
 from sagrs.algorithms.records import Records
 from sagrs.errors import InputError, require_count
+from sagrs.evolution.toolbox import require_toolbox
 from sagrs.genomes.breeder import Breeder
 from sagrs.loop.minimize import minimize
 from sagrs.loop.optimizer import Optimizer
@@ -55,15 +59,19 @@ def eaSurrogate(
         mu, lambda_: as for `eaMuPlusLambda`: the individuals kept, and bred in a generation.
         options: those of `sagrs.minimize`: study, workers, surrogate, policy, target, noisy, ...
     """
-    breeder = Breeder(population, toolbox, cxpb, mutpb)
+    _require_usable(population, toolbox, cxpb, mutpb)
+    _require_records(stats, halloffame)
     require_count(budget=budget, mu=mu, lambda_=lambda_, ngen=None if ngen == 0 else ngen)
     if budget is None:
         budget = _as_deap_would_spend(population, ngen, lambda_, cxpb, mutpb)
     if ngen is None:
         ngen = max(budget // (lambda_ or len(population)), FEWEST_RECORDS) - 1
+    breeder = Breeder(population, toolbox, cxpb, mutpb)
     objective = ToolboxObjective(breeder, population[0].fitness.weights, halloffame)
     records = Records(objective, mu or len(population), budget, ngen, stats, halloffame, verbose)
-    users_callback = options.pop("callback", None)
+    users_callback, users_prepare = options.pop("callback", None), options.pop("prepare", None)
+    if users_callback is not None and not callable(users_callback):
+        raise InputError(f"callback must be a function, not {users_callback!r}")
 
     def prepare(optimizer: Optimizer) -> None:
         stored = {trial.setting[VARIABLE] for trial in optimizer.trials}
@@ -71,6 +79,8 @@ def eaSurrogate(
             if individual.fitness.valid and genome not in stored:
                 stored.add(genome)
                 optimizer.add({VARIABLE: genome}, objective.outputs(individual.fitness.values))
+        if users_prepare:
+            users_prepare(optimizer)
         for trial in optimizer.trials:
             records.add(trial)
 
@@ -99,6 +109,33 @@ def eaSurrogate(
             "Stopped after %d of %d evaluations: %s.", result.nfev, budget, result.message
         )
     return population, records.logbook
+
+
+def _require_usable(population: Any, toolbox: Any, cxpb: Any, mutpb: Any) -> None:
+    require_toolbox(toolbox)
+    if not isinstance(population, list) or not population:
+        raise InputError("population must be a list of individuals, as toolbox.population(n) gives")
+    if not all(isinstance(getattr(one, "fitness", None), base.Fitness) for one in population):
+        raise InputError("an individual has no fitness: make its class with deap.creator.create")
+    for name, chance in ("cxpb", cxpb), ("mutpb", mutpb):
+        if not (isinstance(chance, int | float | np.number) and 0 <= chance <= 1):
+            raise InputError(
+                f"{name} must lie between 0 and 1, not {chance!r}. The arguments are eaSimple's; "
+                "give eaMuPlusLambda's first two by name, as mu= and lambda_="
+            )
+    if not cxpb and not mutpb:
+        raise InputError("cxpb and mutpb are both 0, so nothing new can be made")
+    single = len(population[0].fitness.weights) == 1
+    for slot, needed in {"evaluate": True, "mate": cxpb, "mutate": mutpb, "select": single}.items():
+        if needed and not callable(getattr(toolbox, slot, None)):
+            raise InputError(f'the toolbox has no {slot}: add toolbox.register("{slot}", ...)')
+
+
+def _require_records(stats: Any, halloffame: Any) -> None:
+    if stats and not hasattr(stats, "compile"):
+        raise InputError(f"stats must be a deap.tools.Statistics, not {stats!r}")
+    if halloffame is not None and not hasattr(halloffame, "update"):
+        raise InputError(f"halloffame must be a deap.tools.HallOfFame, not {halloffame!r}")
 
 
 def _as_deap_would_spend(

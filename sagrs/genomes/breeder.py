@@ -6,24 +6,20 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from deap import base, gp, tools
+from deap import gp, tools
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.evolution.dry_run import first_child, naming_slot
 from sagrs.evolution.population import Fitness, Population
 from sagrs.evolution.private_random import private_random
-from sagrs.evolution.toolbox import require_toolbox, toolbox_of
+from sagrs.evolution.toolbox import toolbox_of
 from sagrs.genomes.codec import Codec, genes_of, is_flat
 from sagrs.genomes.kinds import Kind, number_views, recognise
 from sagrs.space.variables.individuals import Genome
 
 DRY_RUNS = 100  # calls of each operator
 MOST_EXAMPLES = 100  # of the population
-
-_FEATURES = (
-    'toolbox.register("features", describe), where describe(individual) is a list of numbers'
-)
 
 
 class Breeder:
@@ -36,7 +32,6 @@ class Breeder:
     """
 
     def __init__(self, population: Sequence[Any], toolbox: Any, cxpb: float, mutpb: float) -> None:
-        _require_usable(population, toolbox, cxpb, mutpb)
         self.toolbox, self.cxpb, self.mutpb = toolbox, cxpb, mutpb
         self._class, self._fitness = type(population[0]), type(population[0].fitness)
         plain_copy = getattr(toolbox.clone, "func", None) is copy.deepcopy
@@ -57,16 +52,16 @@ class Breeder:
             genes = [genome.data["genes"] for genome in examples]
             opaque = Kind("objects", lambda _: [])  # only the user's `features` describe those
             self.kind = opaque if self.codec.opaque_types else recognise(genes)
-            self._scaled = self._try_features(examples)
+            self._feature_views = self._try_features(examples)
 
     def clone(self, individual: Any) -> Any:
-        """The user's `clone`. Where that is `deepcopy`, a flat list is spared its slow walk."""
+        """The user's `clone`. Where that is `deepcopy`, a flat list is copied more quickly."""
         if not (self._copies_quickly and is_flat(individual)):
             return self.toolbox.clone(individual)
-        twin = list.__new__(type(individual))
-        twin.extend(individual)
-        vars(twin).update({name: copy.deepcopy(part) for name, part in vars(individual).items()})
-        return twin
+        clone = list.__new__(type(individual))
+        clone.extend(individual)
+        vars(clone).update({name: copy.deepcopy(part) for name, part in vars(individual).items()})
+        return clone
 
     def genome(self, individual: Any) -> Genome:
         """A copy with no fitness, and with all that a study needs to rebuild it."""
@@ -80,7 +75,7 @@ class Breeder:
 
     def features(self, genomes: Sequence[Genome]) -> list[Array]:
         """The views that the user's `features` gives, if there is one."""
-        return self._scaled(self._described(genomes)) if self._scaled else []
+        return self._feature_views(self._feature_table(genomes)) if self._feature_views else []
 
     def newcomer(self, parents: Sequence[Genome]) -> Genome:
         """A fresh individual, or a descendant of the parents, at random."""
@@ -136,13 +131,16 @@ class Breeder:
         """The views of the user's `features`, scaled by the examples; None if there is none."""
         if hasattr(self.toolbox, "features"):
             with naming_slot("features", "it must give as many numbers for every individual"):
-                return number_views(self._described(examples))
+                return number_views(self._feature_table(examples))
         if self.codec.opaque_types:
-            opaque_types = ", ".join(sorted(self.codec.opaque_types))
-            raise InputError(f"sagrs cannot describe genes of type {opaque_types}. Add {_FEATURES}")
+            types = ", ".join(sorted(self.codec.opaque_types))
+            raise InputError(
+                f'sagrs cannot describe genes of type {types}. Add toolbox.register("features", '
+                "describe), where describe(individual) is a list of numbers"
+            )
         return None
 
-    def _described(self, genomes: Sequence[Genome]) -> Array:
+    def _feature_table(self, genomes: Sequence[Genome]) -> Array:
         rows = [np.ravel(self.toolbox.features(self.codec.individual(g))) for g in genomes]
         if len(lengths := set(map(len, rows))) > 1 or 0 in lengths:
             raise InputError(f"toolbox.features gave {min(lengths)} to {max(lengths)} numbers")
@@ -154,25 +152,8 @@ def select(selector: Any, members: list[Any], scores: Any, count: int) -> list[i
     places = {id(member): place for place, member in enumerate(members)}
     for member in members:
         member.fitness = Fitness()
-    chosen = selector(Population(members, lambda _: scores, None), count)
-    return [places[id(member)] for member in chosen]
-
-
-def _require_usable(population: Any, toolbox: Any, cxpb: Any, mutpb: Any) -> None:
-    require_toolbox(toolbox)
-    if not isinstance(population, list) or not population:
-        raise InputError("population must be a list of individuals, as toolbox.population(n) gives")
-    if not all(isinstance(getattr(one, "fitness", None), base.Fitness) for one in population):
-        raise InputError("an individual has no fitness: make its class with deap.creator.create")
-    for name, chance in ("cxpb", cxpb), ("mutpb", mutpb):
-        if not (isinstance(chance, int | float | np.number) and 0 <= chance <= 1):
-            raise InputError(
-                f"{name} must lie between 0 and 1, not {chance!r}. The arguments are eaSimple's; "
-                "give eaMuPlusLambda's first two by name, as mu= and lambda_="
-            )
-    if not cxpb and not mutpb:
-        raise InputError("cxpb and mutpb are both 0, so nothing new can be made")
-    single = len(population[0].fitness.weights) == 1
-    for slot, needed in {"evaluate": True, "mate": cxpb, "mutate": mutpb, "select": single}.items():
-        if needed and not callable(getattr(toolbox, slot, None)):
-            raise InputError(f'the toolbox has no {slot}: add toolbox.register("{slot}", ...)')
+    chosen = list(selector(Population(members, lambda _: scores, None), count))
+    if all(id(one) in places for one in chosen):
+        return [places[id(one)] for one in chosen]
+    genes = list(map(genes_of, members))  # the selector returned copies
+    return [genes.index(genes_of(one)) for one in chosen]

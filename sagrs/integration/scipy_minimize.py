@@ -52,8 +52,8 @@ def scipy_method(
         warnings.warn(f"sagrs does not use {', '.join(names)}", OptimizeWarning, stacklevel=3)
     if not isinstance(constraints, list | tuple):
         constraints = [constraints] if constraints else []
-    if bounds is None:
-        raise InputError("sagrs needs finite bounds for every variable")
+    if bounds is None or isinstance(bounds, dict):
+        raise InputError("sagrs needs finite bounds: a (low, high) pair for every variable")
     box = Space(as_pairs(bounds, len(x0)))
     space = Space(box, [_Constraint(constraint, tolerance) for constraint in constraints])
     result = minimize(

@@ -82,9 +82,8 @@ class Sampler:
         return walk(self._region, self._region.violation, points, steps, rng, draw)
 
     def repair(self, points: Array, rng: np.random.Generator) -> Array:
-        return project(
-            self._region, points, self.sparsity.counted & (points == self.sparsity.zeros), rng
-        )
+        held = self.sparsity.counted & (points == self.sparsity.zeros)
+        return project(self._region, points, held, rng)
 
     def _attempt(self, count: int, rng: np.random.Generator) -> Array:
         """Those of `count` draws that are allowed."""
@@ -101,27 +100,29 @@ class Sampler:
             self.sparsity = Sparsity(region, region.columns, rng)
             if self.sparsity and len(found := self._attempt(WALKERS, rng)):
                 return found
-        verdict = "no setting obeys"
         try:
             effort = EFFORT * min(20 / max(region.dim, 1), 1)
             found, self._knows_all = np.vstack([found, *allowed_points(region, effort)]), True
+            verdict = "no setting obeys"
         except TooMany:
-            verdict, points = (
-                "a long search found no setting that obeys",
-                self.sparsity.draw(WALKERS, rng),
-            )
-            points = self.repair(points, rng)
-            if region.function_rules:  # which give a walk no slope, but often allow a corner
-                corners = _corners(region)
-                if len(corners := corners[region.allows(corners)]):
-                    points = rng.choice(corners, WALKERS)
-            for _ in range(ROUNDS):
-                points = self._walk(points, STEPS, rng)
-                if len(found := points[region.allows(points)]) > WALKERS / 2:
-                    break
+            found, verdict = self._long_walk(rng), "a long search found no setting that obeys"
         if not len(found):
             rules = "; ".join(map(label_of, region.rules))
             raise InputError(f"{verdict} the rules within the bounds: {rules}")
+        return found
+
+    def _long_walk(self, rng: np.random.Generator) -> Array:
+        """The walkers that end at allowed points, once most do or their steps are spent."""
+        region = self._region
+        points = self.repair(self.sparsity.draw(WALKERS, rng), rng)
+        if region.function_rules:  # which give a walk no slope, but often allow a corner
+            corners = _corners(region)
+            if len(corners := corners[region.allows(corners)]):
+                points = rng.choice(corners, WALKERS)
+        for _ in range(ROUNDS):
+            points = self._walk(points, STEPS, rng)
+            if len(found := points[region.allows(points)]) > WALKERS / 2:
+                break
         return found
 
 

@@ -340,3 +340,32 @@ def test_a_known_fitness_is_used_though_a_later_copy_lacks_it():
     eaSurrogate(population, toolbox, budget=4, verbose=False)
     assert len(toolbox.calls) == 4
     assert known not in toolbox.calls
+
+
+def test_a_selector_that_returns_copies_gives_the_same_run():
+    def run(copied):
+        random.seed(1)
+        toolbox = bits()
+        toolbox.register("select", lambda all, k: list(map(copied, tools.selTournament(all, k, 3))))
+        eaSurrogate(toolbox.population(n=4), toolbox, budget=12, verbose=False)
+        return toolbox.calls
+
+    assert run(creator.Listed) == run(lambda one: one)
+
+
+@pytest.mark.parametrize("name", ["stats", "halloffame", "callback"])
+def test_a_wrong_record_is_refused_before_any_evaluation(name):
+    toolbox = bits()
+    with pytest.raises(sagrs.InputError, match=f"{name} must be"):
+        eaSurrogate(toolbox.population(n=4), toolbox, budget=5, **{name: [1]})
+    assert not toolbox.calls
+
+
+def test_prepare_is_given_the_optimizer_before_the_first_evaluation():
+    toolbox, seen = bits(), []
+
+    def prepare(optimizer):
+        seen.append((optimizer.budget, len(toolbox.calls)))
+
+    eaSurrogate(toolbox.population(n=4), toolbox, budget=2, verbose=False, prepare=prepare)
+    assert seen == [(2, 0)]
