@@ -179,7 +179,7 @@ def _value(value: Any, seen: set[int]) -> Iterator[bytes]:
             yield from _value(getattr(value, each.name, None), seen)
     elif isinstance(value, tuple | list | dict) and id(value) not in seen:
         seen.add(id(value))
-        items = value.values() if isinstance(value, dict) else value
+        items = itertools.chain.from_iterable(value.items()) if isinstance(value, dict) else value
         for item in itertools.islice(items, MOST_ITEMS):
             yield from _value(item, seen)
     else:

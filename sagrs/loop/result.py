@@ -119,11 +119,12 @@ def _best(result: Result, best: Trial) -> Facts:
     if len(measured) > 1:
         yield "front", _front_ranges(result)
     if noise := result.noise:
-        found = (
-            f"about {noise['deviation']:.2g} a reading, unless the objective is just rugged; "
-            f"the true value there may be {noise['estimate']:.4g}"
+        yield (
+            "noise",
+            f"either the objective is rugged, or readings vary by about {noise['deviation']:.2g} "
+            f"and the true value there is near {noise['estimate']:.4g}. Evaluate that setting "
+            "again, and if its value differs, declare it: --noisy, or noisy=True",
         )
-        yield "noise", f"{found}. If a setting's value varies, declare it: --noisy, or noisy=True"
 
 
 def _front_ranges(result: Result) -> str:

@@ -38,9 +38,8 @@ class Run:
         limits: Limits,
     ) -> None:
         self._optimizer, self._evaluate, self._pool = optimizer, evaluate, pool
-        self._in_process = isinstance(evaluate, FunctionRunner) and isinstance(
-            pool.executor, Inline
-        )
+        inline = isinstance(pool.executor, Inline)
+        self._in_process = inline and isinstance(evaluate, FunctionRunner)
         self._stopping = Stopping(optimizer, limits)
         self._failures = Failures(optimizer, limits.give_up)
         self._rechecks = Rechecks(optimizer)
@@ -119,9 +118,8 @@ class Run:
 
     def _rescue(self, error: StorageError, in_memory: bool) -> None:
         if not self._storage_error:
-            self._storage_error = (
-                error.__cause__ if isinstance(error.__cause__, StorageError) else error
-            )
+            cause = error.__cause__  # without the "Not saved" of `tell`, which will be tried again
+            self._storage_error = cause if isinstance(cause, StorageError) else error
             logger.warning("%s. No more evaluations will be started.", self._storage_error)
         self._optimizer.rescue(in_memory)
 

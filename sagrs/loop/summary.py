@@ -29,7 +29,7 @@ def summarise(
         if choice := engine.recommend(observations, state):
             best, predicted = record.matrix.trials[choice[0]], roles.signed(choice[1])
             predicted = predicted if len(predicted) == len(roles.signs) else {}
-        elif found := engine.undeclared_noise(observations):
+        elif (found := engine.undeclared_noise(observations)) and not _repeats_agree(record):
             noise = {"estimate": float(roles.signs[0] * found[0]), "deviation": float(found[1])}
     values = [*predicted.values()] or (best.values if best else [math.nan] * len(roles.signs))
     reasons = [message, None if best else _why_no_best(record, history)]
@@ -62,6 +62,13 @@ def summarise(
         result.update(cost=best.value, residuals=best.outputs[roles.residuals])
         result.update(estimates(record.space, observations, row, noisy))
     return result
+
+
+def _repeats_agree(record: Record) -> bool:
+    """Whether some setting was measured twice, and none gave two values: then there is no noise."""
+    complete = [trial for trial in record.trials.values() if trial.state == "complete"]
+    readings = {(record.space.key(trial.setting), trial.value) for trial in complete}
+    return len({key for key, _ in readings}) == len(readings) < len(complete)
 
 
 def _why_no_best(record: Record, history: Sequence[Trial]) -> str:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import linregress
 
-from sagrs import InputError, Optimizer, Outcome, StudyError, load_study
+from sagrs import InputError, Optimizer, Outcome, StudyError, load_study, minimize
 
 BOX = {"a": (0, 1)}
 GOALS = {"yield": "max", "cost": "min"}
@@ -185,3 +185,17 @@ def test_noise_that_was_not_declared_is_named_with_an_estimate():
     assert result.fun > 11
     assert "--noisy" in repr(result)
     assert holding(np.linspace(0, 1, 30) ** 2).result().noise is None
+
+
+@pytest.mark.parametrize(("change", "noisy"), [(0, False), (0.5, True)])
+def test_a_second_reading_tells_ruggedness_from_noise(change, noisy):
+    optimizer = Optimizer(BOX)
+    for a in np.random.default_rng(0).random(60):
+        optimizer.add([a], np.sin(1e6 * a))
+    assert optimizer.result().noise
+    optimizer.replicate(1, optimizer.trials[0].value + change)
+    assert bool(optimizer.result().noise) == noisy
+
+
+def test_a_rugged_plugin_is_not_called_noisy():
+    assert minimize("ackley", dim=3, budget=40, seed=0).noise is None
