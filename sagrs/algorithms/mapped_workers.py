@@ -1,7 +1,7 @@
 """A toolbox's `map`, such as that of a process pool, as the workers of `minimize`."""
 
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
 from functools import partial
 from typing import Any
 
@@ -17,7 +17,8 @@ class MappedWorkers(Workers):
     """Sends a whole batch through the toolbox's `map` at once."""
 
     def __init__(self, objective: ToolboxObjective, count: int) -> None:
-        self.count, self.running, self._objective = count, {}, objective
+        super().__init__(Executor(), count)  # never used: `wait` makes the calls
+        self._objective = objective
 
     @classmethod
     def of(cls, objective: ToolboxObjective, options: dict[str, Any]) -> "MappedWorkers | None":

@@ -28,12 +28,13 @@ class Fitness(base.Fitness):  # type: ignore[misc]
     With several objectives it holds the objectives themselves, each with a weight of -1.
     """
 
+    __slots__ = ("score", "violation", "wvalues")  # read for every member in every generation
     weights: tuple[float, ...] = (1.0,)
-    score: Any = None  # a number or a list of them, lower for the better; None until it is scored
-    violation = 0.0
 
     def __init__(self, wvalues: tuple[float, ...] = ()) -> None:
         self.wvalues = wvalues
+        self.score: Any = None  # a number or a list of them, lower for the better, once scored
+        self.violation = 0.0
         if len(wvalues) > 1:
             self.weights = (-1.0,) * len(wvalues)
 
@@ -46,6 +47,8 @@ class Fitness(base.Fitness):  # type: ignore[misc]
 
 class Individual(list[float]):
     """A list of genes with a fitness."""
+
+    __slots__ = ("__dict__", "fitness")
 
     def __init__(self, genes: Iterable[float] = (), rank: tuple[float, ...] = ()) -> None:
         self.extend(genes)
@@ -74,7 +77,7 @@ class Population(list[Any]):
         self._score, self._repair = score, repair
         self._score_all([member for member in members if member.fitness.score is None])
         scores = np.array([member.fitness.score for member in members], dtype=float)
-        violations = np.array([member.fitness.violation for member in members])
+        violations = np.array([member.fitness.violation for member in members], dtype=float)
         levels = scores if scores.ndim == 1 else _fronts(scores, violations)
         order = np.lexsort((levels, violations))
         super().__init__([members[index] for index in order.tolist()])
