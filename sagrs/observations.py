@@ -64,6 +64,8 @@ class Observations:
 
     def violations(self, rows: Indices) -> Array:
         """The sum of each result's excesses over its constraints: 0 where it is feasible."""
+        if not self.constraints.shape[1]:
+            return np.zeros(len(rows))
         constraints = self.constraints[rows]
         return np.asarray(np.where(np.isnan(constraints), BARELY, constraints.clip(0)).sum(axis=1))
 

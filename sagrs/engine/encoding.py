@@ -1,7 +1,7 @@
 """How settings are written as genomes, and what a surrogate sees of them."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -98,16 +98,15 @@ class Encoding:
 
     def new(self, genomes: Genomes, known: Genomes) -> Indices:
         """The indices, in order, of the genomes that repeat neither a known nor an earlier one."""
-        # The key is a projection on a direction in general position, which tells points apart.
-        direction = 1.5 + np.sin(np.arange(1, genomes.shape[1] + 1) ** 2) / 2
+        direction = _general_direction(genomes.shape[1])
         keys, rounding = genomes @ direction, _ROUNDING * direction.sum()
         order = keys.argsort(kind="stable")
-        ordered = keys[order]
+        padded = np.concatenate([[-np.inf], ordered := keys[order], [np.inf]])
         # Only the candidates are sorted: in a long run the known ones are many more.
         others = known @ direction
         lows = ordered.searchsorted(others - rounding)
-        repeats = lows[np.append(ordered, np.inf)[lows] <= others + rounding]
-        starts = np.diff(ordered, prepend=-np.inf) > rounding
+        repeats = lows[padded[lows + 1] <= others + rounding]
+        starts = ordered - padded[:-2] > rounding
         firsts = np.minimum.reduceat(order, starts.nonzero()[0]) if len(order) else order
         return np.sort(np.delete(firsts, np.cumsum(starts)[repeats] - 1))
 
@@ -117,3 +116,9 @@ class Encoding:
 
     def restore(self, plain: Any) -> Genomes:
         return np.array(plain, dtype=float)
+
+
+@cache
+def _general_direction(dim: int) -> Array:
+    """A direction in general position: the projections on it tell points apart."""
+    return 1.5 + np.sin(np.arange(1, dim + 1) ** 2) / 2

@@ -30,6 +30,8 @@ class Feasibility:
         self._models: list[tuple[Model, Scaling, float]] = []
         observations, rows = step.observations, pool.rows[-MOST_POINTS:]
         constraints = observations.constraints[rows]
+        if not (constraints.size or observations.failed[rows].any()):
+            return
         known = np.isfinite(constraints).all(axis=1)
         # An evaluation that leaves a constraint open has failed too, unless it is older than they.
         left_open = ~(constraints < np.inf).all(axis=1) & ~np.isnan(observations.values[rows])

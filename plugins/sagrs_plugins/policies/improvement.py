@@ -1,13 +1,15 @@
 """Expected improvement (Jones, Schonlau and Welch, 1998)."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import erfcx, ndtr
+from scipy.special import erfcx
 
 from sagrs import Array, Context, InputError
 
 HOPELESS = -1e4  # deviations short of the best, past which the formula below loses its digits
+CERTAIN = 8.0  # deviations beyond the best, past which the improvement is the gain itself
 
 
 @dataclass
@@ -40,10 +42,8 @@ class ExpectedImprovement:
 
 
 def _log_unit_improvement(u: Array) -> Array:
-    """log(u·Φ(u) + φ(u)). Below 0, φ is taken out of the logarithm through Mills's ratio."""
-    ahead, behind = np.maximum(u, 0), np.clip(u, HOPELESS, 0)
-    log_density = -u * u / 2 - np.log(2 * np.pi) / 2
-    mills = np.sqrt(np.pi / 2) * erfcx(-behind / np.sqrt(2))
-    direct = np.log(ahead * ndtr(ahead) + np.exp(np.where(u > 0, log_density, 0)))
-    logs: Array = np.where(u > 0, direct, log_density + np.log1p(behind * mills))
-    return logs
+    """log(u·Φ(u) + φ(u)), as log φ(u) + log(1 + u·Φ(u) / φ(u)), in which nothing underflows."""
+    capped = np.minimum(u, CERTAIN)
+    inside = np.maximum(capped, HOPELESS) * math.sqrt(0.5)
+    logs = np.log1p(math.sqrt(math.pi) * inside * erfcx(-inside)) - capped * capped / 2
+    return np.asarray(logs + np.log(np.maximum(u, CERTAIN) / (CERTAIN * math.sqrt(2 * math.pi))))

@@ -32,7 +32,7 @@ def newton_steps(score: Score, start: Array, width: float) -> Array:
     # Curvature counts by its size, so that the step leads downhill from a saddle too.
     dampings = DAMPINGS[:, None] * width * np.linalg.norm(slope) + 1e-12
     steps = -width * (slope @ axes / (np.abs(curvatures) + dampings)) @ axes.T
-    return np.asarray(start + np.vstack([steps, steps[0] / 2, steps[0] * 2]))
+    return np.asarray(start + np.concatenate([steps, steps[:1] / 2, steps[:1] * 2]))
 
 
 @functools.cache

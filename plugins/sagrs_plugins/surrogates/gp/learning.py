@@ -54,13 +54,14 @@ def improved(fit: Posterior, free: Entries) -> Posterior:
     change = np.zeros_like(fit.metric)
     change[free.rows, free.columns] = step[scalars:] / free.scales
     stretches, axes = np.linalg.eigh(change, "U")
-    overreach = np.r_[
-        stretches / max(1 / len(change), LEAST_STRETCH), step[:scalars] / prior.largest_step, 1
-    ]
-    excess = float(np.abs(overreach).max())
+    excess = max(
+        np.abs(stretches).max() / max(1 / len(change), LEAST_STRETCH),
+        np.abs(step[:scalars] / prior.largest_step).max(),
+        1,
+    )
     for share in 1 / excess, 0.3 / excess:
         metric = (axes * np.exp(share * stretches)) @ axes.T @ fit.metric
-        learned = np.clip(fit.learned + share * step[:scalars], prior.low, prior.high)
+        learned = (fit.learned + share * step[:scalars]).clip(prior.low, prior.high)
         trial = Posterior(fit.offsets, fit.values, metric, learned, prior)
         if trial.evidence > fit.evidence:
             return trial
@@ -85,12 +86,11 @@ def gradient_and_information(fit: Posterior, free: Entries) -> tuple[Array, Arra
     shape_gradient -= fit.prior.precision * (fit.learned - fit.prior.mean)
     gradient = np.concatenate([shape_gradient, 2 * (z.T @ pull)[i, j] * free.scales])
 
-    squares = 2 * z[:, i] * z[:, j]
-    mixed = by_product @ (weights[:, None] * z)
-    by_metric = z[:, i] * mixed[:, j] + z[:, j] * mixed[:, i]
+    left, right, mixed = z[:, i], z[:, j], by_product @ (weights[:, None] * z)
+    by_metric, squares = left * mixed[:, j] + right * mixed[:, i], 2 * left * right
     by_metric += (by_square @ weights)[:, None] * squares + (by_square.T * weights) @ squares
     by_scalars = [*(each @ weights for each in by_shape), *(-2 * targets_by_warp)]
-    moves = np.column_stack([*by_scalars, by_metric * free.scales])
+    moves = np.concatenate([np.transpose(by_scalars), by_metric * free.scales], axis=1)
 
     emphasis = np.sqrt(fit.importance)
     root, errors = emphasis[:, None] * (fit.whiten @ moves), emphasis * fit.errors

@@ -5,7 +5,7 @@ import numpy as np
 from sagrs import Array
 from sagrs_plugins.surrogates.cholesky import inverse_root
 from sagrs_plugins.surrogates.gp.hyperparameters import Hyperparameters, Prior
-from sagrs_plugins.surrogates.gp.kernel import Covariance
+from sagrs_plugins.surrogates.gp.kernel import Covariance, Kernel
 from sagrs_plugins.surrogates.gp.warp import Warp
 
 OLD_SHARE = 0.5  # these first points inform the predictions in full...
@@ -29,7 +29,8 @@ class Posterior:
         self.learned, self.prior, self.shape = learned, prior, Hyperparameters.from_learned(learned)
         self.points = offsets @ metric.T
         self.warp = Warp(values, self.shape.knee, self.shape.power)
-        self.covariance = Covariance(self.points, self.points, self.shape)
+        self._kernel = Kernel(self.points, self.shape)
+        self.covariance = Covariance(self._kernel, self.points)
         self.covariance.matrix.flat[:: len(values) + 1] += self.shape.noise
         self.whiten = inverse_root(self.covariance.matrix)
         self.errors: Array = self.whiten @ self.warp.targets
@@ -50,7 +51,7 @@ class Posterior:
 
     def predict(self, offsets: Array, with_std: bool) -> tuple[Array, Array | None]:
         """The mean, and if asked the deviation, on the warped scale."""
-        covariance = Covariance(offsets @ self.metric.T, self.points, self.shape)
+        covariance = Covariance(self._kernel, offsets @ self.metric.T)
         mean = covariance.matrix @ self.weights
         if not with_std:
             return mean, None

@@ -57,7 +57,7 @@ class GaussianProcess:
                 fit = improved(fit, entries(dim, name == "rotated", self.noisy))
             fitted[name] = fit
         if len(rivals) == 2 and fits:
-            lead = (1 - FADING) * lead + float(np.clip(misses[1] - misses[0], -3, 3))
+            lead = (1 - FADING) * lead + min(max(misses[1] - misses[0], -3), 3)
         elif len(rivals) == 2:  # no forecasts yet: charge the rotation for its parameters
             gain = fitted["rotated"].evidence - fitted["aligned"].evidence
             lead = float(np.clip(dim * (dim - 1) / 4 - gain, -1, 1))
