@@ -3,7 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,7 @@ def scipy_method(
     box = Space(as_pairs(bounds, len(x0)))
     space = Space(box, [_Constraint(constraint, tolerance) for constraint in constraints])
     result = minimize(
-        wraps(fun)(lambda x: fun(x, *args)) if args else fun,  # a study knows it by its name
+        _with_args(fun, args) if args else fun,
         space,
         budget=int(min(limits)) if limits else None,
         target=target,
@@ -71,6 +71,15 @@ def scipy_method(
     if display:
         print(result)
     return result
+
+
+def _with_args(fun: Callable[..., Any], args: tuple[Any, ...]) -> Callable[[Array], Any]:
+    def objective(x: Array) -> Any:
+        return fun(x, *args)
+
+    # Never called: a study knows its problem by this function's name and these values.
+    vars(objective)["__wrapped__"] = partial(fun, args=args)
+    return objective
 
 
 def _our_options() -> set[str]:

@@ -98,6 +98,10 @@ def test_a_study_tells_one_function_from_another(tmp_path):
     optimize.minimize(drag, [0.5], **shared)
     with pytest.raises(sagrs.StudyError, match="drag"):
         optimize.minimize(price, [0.5], **shared)
+    with pytest.raises(sagrs.StudyError, match="values"):
+        optimize.minimize(drag, [0.5], **shared | {"args": (3,)})
+    options["maxfev"] = 3
+    assert optimize.minimize(drag, [0.5], **shared).nfev == 3
 
 
 def test_says_what_it_does_not_use():
