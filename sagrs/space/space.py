@@ -14,7 +14,7 @@ from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
 from sagrs.space.enumeration import TooMany, allowed_points, count_settings
 from sagrs.space.printing import readable
-from sagrs.space.region import AnyRule, Region
+from sagrs.space.region import AnyRule, Region, as_rules
 from sagrs.space.sampling import Sampler, check_conditions
 from sagrs.space.space_file import read_toml
 from sagrs.space.variables.item_list import ItemList
@@ -37,6 +37,7 @@ class Space(Region):
     """
 
     def __init__(self, variables: Any, rules: AnyRule | Iterable[AnyRule] = ()):
+        rules = as_rules(rules)
         if isinstance(variables, Space) and not rules and not variables._fixed_ranges:
             vars(self).update(vars(variables))  # the search for allowed points is not repeated
             return

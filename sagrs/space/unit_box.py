@@ -44,9 +44,8 @@ class UnitBox(SettingForms):
         each, self._fixed_ranges = list(self.variables.values()), fixed_ranges
         more = np.arange(len(fixed_ranges))
         self.steps: Array = np.concatenate([*(v.steps for v in each), np.ones(len(more))])
-        self.widths: Array = np.r_[
-            *(v.widths for v in each), [2 * r for r in fixed_ranges.values()]
-        ]
+        spans = [2 * distance for distance in fixed_ranges.values()]
+        self.widths: Array = np.concatenate([*(v.widths for v in each), spans])
         self.categorical: Mask = np.concatenate([*(v.categorical() for v in each), more < 0])
         groups = [*(variable.groups() for variable in each), more]
         firsts = itertools.accumulate((own.max(initial=-1) + 1 for own in groups), initial=0)

@@ -42,8 +42,12 @@ def read_columns(path: str | PathLike[str], features: Sequence[str] | None) -> d
             ) from None
         if infinite := [row for row, number in enumerate(numbers) if math.isinf(number)]:
             raise table.error(infinite[0], name, "a number must be finite")
-        whole = all(math.isnan(number) or number.is_integer() for number in numbers)
-        columns[name] = [int(n) if whole and not math.isnan(n) else n for n in numbers]
+        if all(math.isnan(number) or number.is_integer() for number in numbers):
+            numbers = [  # from its text, a long id keeps the digits that a float would round
+                number if math.isnan(number) else int(text if text.isdecimal() else number)
+                for number, text in zip(numbers, texts, strict=True)
+            ]
+        columns[name] = numbers
     _refuse_footnote(table, [table.text(name) for name in table.columns])
     return columns
 
@@ -121,10 +125,8 @@ def plain_cell(cell: Any) -> Any:
 
 
 def _plain_cells(column: Any) -> list[Any]:
-    if isinstance(column, str):
-        raise InputError(f"a column must be a list of cells, not the text {reprlib.repr(column)}")
-    if isinstance(column, Mapping):  # as DataFrame.to_dict() has it
-        column = column.values()
+    if isinstance(column, str | Mapping):  # a dict of dicts could hold columns or rows
+        raise InputError(f"a column must be a list of cells, not {reprlib.repr(column)}")
     if isinstance(column, np.ndarray) and column.dtype.kind == "M":
         column = column.astype("datetime64[us]")  # finer times would come out as integers
     cells = column.tolist() if hasattr(column, "tolist") else list(column)

@@ -141,7 +141,6 @@ def test_eight_fractions_are_uniform_on_the_simplex():
         iter(ALLOYS),
         pd.DataFrame(ALLOYS),
         pd.DataFrame(ALLOYS).to_dict("list"),
-        pd.DataFrame(ALLOYS).to_dict(),
         pd.DataFrame(ALLOYS, index=[7, 3, 9, 4]),
         pd.DataFrame(ALLOYS).set_index("name"),
         pd.DataFrame(ALLOYS).set_index("name", drop=False),
@@ -248,7 +247,8 @@ def test_rows_from_a_file_keep_codes_and_refuse_a_stray_word(tmp_path):
         (Rows(ALLOYS, features=5), "features must be a list"),
         (Rows(ALLOYS, features=["carbn"]), "'carbon'"),
         (Rows([{"a": [1]}]), "a cell must be"),
-        (Rows({"name": "abc", "flow": [1, 2, 3]}), "not the text 'abc'"),
+        (Rows({"name": "abc", "flow": [1, 2, 3]}), "list of cells, not 'abc'"),
+        (Rows({"A": {"flow": 1}, "B": {"flow": 2}}), "must be a list of cells"),
         (Rows(pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"])), "two columns are called 'a'"),
     ],
 )

@@ -70,6 +70,13 @@ def test_a_line_under_a_table_is_no_candidate(tmp_path, last):
         Space({"pump": Rows(tmp_path / "pumps.csv")})
 
 
+def test_a_long_id_in_a_file_keeps_every_digit(tmp_path):
+    ids = [2**62 + 1, 2**62 + 2]
+    (tmp_path / "parts.csv").write_text(f"id,mass\n{ids[0]},1.5\n{ids[1]},2\n")
+    space = Space({"part": Rows(tmp_path / "parts.csv", features=["mass"])})
+    assert [x["part"]["id"] for x in space.decode_all(space.enumerate())] == ids
+
+
 @pytest.mark.parametrize("option", [float("nan"), "nan", "NaN"])
 def test_nan_can_be_an_option(option):
     assert Space({"missing": Choice([option, 0])}).clean({"missing": option})["missing"] is option
