@@ -14,6 +14,7 @@ from sagrs.errors import InputError, StudyError, require_count
 from sagrs.loop.engine_options import EngineOptions
 from sagrs.loop.settings import Starts, candidates
 from sagrs.space import Space
+from sagrs.space.region import as_rules
 from sagrs.space.space import AnyRule
 from sagrs.study.file import FileStore, rescue_to_file
 from sagrs.study.problem import Statement
@@ -71,7 +72,7 @@ class Optimizer(Study):
         _require_flags(
             maximize=maximize, noisy=options.get("noisy"), changing=options.get("changing")
         )
-        rules = _listed(rules)
+        rules = None if rules is None else as_rules(rules)
         space = None if space is None and study is not None else Space(space, rules or ())
         if np.iterable(constraints) and not isinstance(constraints, str | dict):
             constraints = list(constraints)  # it may be read twice
@@ -187,7 +188,7 @@ class Optimizer(Study):
 
     def change_space(self, space: Any, rules: AnyRule | Iterable[AnyRule] | None = None) -> None:
         """Go on with other bounds, options or rules. Rules that are left out stay in force."""
-        rules = _listed(rules)
+        rules = None if rules is None else as_rules(rules)
         space = Space(space, rules or ())
         with self._store.writing():
             self._store.revise(Statement(space, rules))
@@ -263,12 +264,6 @@ class Optimizer(Study):
             predictions = record.outputs.signed(suggestion.predicted)
             trials.append(Trial(number, x, predictions=predictions, origin=origin, claim=claim))
         return trials
-
-
-def _listed(rules: Any) -> list[AnyRule] | None:
-    if rules is None:
-        return None
-    return [rules] if isinstance(rules, str) or not np.iterable(rules) else list(rules)
 
 
 def _require_flags(**flags: Any) -> None:

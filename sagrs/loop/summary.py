@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array
+from sagrs.arrays import midranks
 from sagrs.engine.engine import Engine
 from sagrs.loop.result import Result
 from sagrs.study.problem import Problem
@@ -93,15 +93,9 @@ def _accuracy(history: Sequence[Trial]) -> dict[str, float] | None:
         return None
     predicted, measured = pairs.T
     with np.errstate(all="ignore"):  # constant values have no correlation
-        correlation = np.corrcoef(_ranks(predicted), _ranks(measured))[0, 1]
+        correlation = np.corrcoef([midranks(each, np.sort(each)) for each in pairs.T])[0, 1]
     return {
         "count": len(pairs),
         "rank_correlation": float(correlation),
         "median_error": float(np.median(np.abs(predicted - measured))),
     }
-
-
-def _ranks(values: Array) -> Array:
-    """Ranks, which ties share. scipy.stats has them too, but takes half a second to import."""
-    ordered = np.sort(values)
-    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right")) / 2

@@ -126,7 +126,7 @@ class Wing:
         (powered(1), powered(2)),
         (powered(np.ones(2)), powered(np.ones(3))),
         (Wing(1), Wing(2)),
-        tuple(lambda x, w={name: 1}: len(w) for name in ("drag", "lift")),  # noqa: B006
+        tuple(lambda x, w={name: 1}: len(w) for name in ("drag", "lift")),
         (Wing(1).cost, Wing(2).cost),
         tuple(lambda x, p=power: drag(x, p) for power in (1, 2)),
         (partial(through, powered(1)), partial(through, powered(2))),

@@ -1,6 +1,7 @@
 import json
 import os
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
@@ -9,6 +10,7 @@ import psutil
 import pytest
 
 import sagrs
+from sagrs.evaluation import children
 from sagrs.evaluation.command import Command, split
 from sagrs.evaluation.inputs import Inputs
 
@@ -56,15 +58,21 @@ def test_a_value_stays_one_argument_and_meets_no_shell():
     assert not list(Path().rglob("made"))
 
 
-def test_a_time_limit_stops_the_children_too_and_keeps_the_output():
+def test_a_time_limit_stops_the_children_too_and_keeps_the_output(monkeypatch):
+    def guard_when_ready(pid, guard=children.Guard):  # the clock starts after this
+        while not (has_ended(pid) or Path(f"s.trials/0001/{pid}.ready").exists()):
+            time.sleep(0.01)
+        return guard(pid)
+
+    monkeypatch.setattr(children, "Guard", guard_when_ready)
     detached = f"{sys.executable} -Sc 'import os, time; os.setsid(); time.sleep(600)'"
     command = script(
         f"[ $1 = 1.0 ] && echo 1 && exit\necho started\nsleep 600 & echo $! > pids\n"
-        f"{detached} & echo $! >> pids\nwait"
+        f"{detached} & echo $! >> pids\ntouch $$.ready; wait"
     )
     starts = [{"rate": 0}, {"rate": 1}]
     result = sagrs.minimize(
-        sagrs.Program(command), RATE, x0=starts, budget=2, trial_timeout=1, study="s.db"
+        sagrs.Program(command), RATE, x0=starts, budget=2, trial_timeout=0.2, study="s.db"
     )
     assert "timeout" in result.history[0].error
     assert result.fun == 1

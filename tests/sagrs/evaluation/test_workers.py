@@ -79,13 +79,10 @@ def test_a_worker_that_dies_while_idle_costs_nothing():
         assert workers.executor.submit(os.getpid).result() != first
 
 
-def test_a_function_is_stopped_at_its_time_limit():
-    def hangs_at_zero(x):
-        return time.sleep(600) if x[0] == 0 else x[0]
-
-    result = sagrs.minimize(hangs_at_zero, LINE, x0=[[0], [1]], budget=2, trial_timeout=0.5)
-    assert states(result) == ["failed", "complete"]
-    assert "timeout" in result.history[0].error
+def test_a_function_is_stopped_at_its_time_limit_and_its_worker_replaced():
+    with pytest.raises(sagrs.EvaluationError) as caught:
+        sagrs.minimize(lambda x: time.sleep(600), LINE, budget=2, trial_timeout=0.2)
+    assert [t.error for t in caught.value.result.history] == ["timeout: stopped after 0.2 s"] * 2
 
 
 def test_one_slow_trial_idles_nobody():

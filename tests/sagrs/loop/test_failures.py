@@ -174,7 +174,9 @@ def test_an_evaluation_whose_child_is_told_to_stop_gets_one_more_attempt(run, ki
     assert calls == [0, 0, 1]
 
 
-def test_a_failure_just_before_a_sigterm_is_taken_back(run):
+def test_a_failure_just_before_a_sigterm_is_taken_back(run, monkeypatch):
+    monkeypatch.setattr("sagrs.loop.failures.SHUTDOWN_SECONDS", 600)
+
     def terminate(progress):
         if progress.trial.error:
             raise Terminated
