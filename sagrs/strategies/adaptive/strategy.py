@@ -13,8 +13,8 @@ from sagrs.errors import InputError
 from sagrs.evolution.toolbox import merged
 from sagrs.strategies.adaptive.archive import count_apart
 from sagrs.strategies.adaptive.change import checks_among
-from sagrs.strategies.adaptive.design import design_point, design_size
 from sagrs.strategies.adaptive.state import AdaptiveState
+from sagrs.strategies.design import design_point, design_size
 from sagrs.strategies.inner_search import InnerSearch
 from sagrs.strategies.trust_region import start_local_search, starts_at_once
 from sagrs.strategies.trust_region.local_search import LocalSearch

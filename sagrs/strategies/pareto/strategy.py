@@ -8,17 +8,17 @@ import numpy as np
 from sagrs.arrays import Array, Indices
 from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.encoding import Encoding, Genomes
-from sagrs.engine.sampling import latin_hypercube
 from sagrs.engine.state import SearchState
 from sagrs.engine.step import Pool, Step, Suggestion
 from sagrs.engine.strategy import Settings, Strategy
 from sagrs.errors import InputError
+from sagrs.strategies.design import design_point
 from sagrs.strategies.pareto.acquisition import FrontAcquisition, FrontPool
 from sagrs.strategies.pareto.search import FrontSearch
 
 SPARE, MOST_DESIGNED = 2, 20  # the design has a point for each variable, and so many more
-DESIGN_WIDTH = 0.65  # of each range: the rim is farther, on average, from wherever the front lies
 BRED_DESIGN = 8  # where genomes are not points of a box
+FEWEST = 3  # results for a model; until then the design goes on
 MOST_FITS = 6  # on one pool, when several results arrive together
 MOST_IN_GP = 60  # variables
 GP_POLICY = "hypervolume,boldness=0.4"  # its trend makes its deviations wide
@@ -33,7 +33,6 @@ MOST_NEIGHBOURS = {2: 80, 3: 80, 4: 60, 5: 40, 6: 30}
 
 @dataclass
 class ParetoState(SearchState):
-    designed: bool = False
     seen: int = 0  # how many results there were at the last fit
     models: dict[str, Any] = field(default_factory=dict)
 
@@ -67,20 +66,20 @@ class Pareto(Strategy[ParetoState]):
             self.constraint_surrogate = "gp"  # type: ignore[misc]
 
     def design(self, step: Step[ParetoState]) -> list[Suggestion]:
-        if step.state.designed:
+        known, in_box = step.observations.trials, self.encoding.in_box
+        size = min(step.space.group_count + SPARE, MOST_DESIGNED) if in_box else BRED_DESIGN
+        if len(step.observations.succeeded(step.observations.since(0))) >= FEWEST and known >= size:
             return []
-        step.state.designed, encoding, known = True, self.encoding, step.observations.trials
-        if encoding.in_box:
-            count = min(step.space.group_count + SPARE, MOST_DESIGNED) - known
-            genomes = latin_hypercube(step, count, np.full(step.space.dim, 0.5), DESIGN_WIDTH)
+        if in_box:
+            genomes = design_point(step, 0, size)
         else:
-            genomes = encoding.first(BRED_DESIGN, step.rng)[known:BRED_DESIGN]
+            genomes = self.encoding.first(size, step.rng)[known:size]
         return [Suggestion(genome, "design") for genome in genomes]
 
     def pool(self, step: Step[ParetoState]) -> Pool | None:
         observations = step.observations
         rows = observations.since(0)
-        if len(observations.succeeded(rows)) < 3:
+        if len(observations.succeeded(rows)) < FEWEST:
             return None
         inside = rows[step.space.contains(observations.genomes)]
         front = observations.front(inside)
