@@ -119,7 +119,7 @@ class Outputs:
         if self.residuals or len(numbers) > MOST_OBJECTIVES:
             return {self.residuals or RESIDUALS: numbers}
         fits = len(numbers) == len(self.objectives)
-        names = self.objectives if fits else _default_names(len(numbers))
+        names = self.objectives if fits else default_names(len(numbers))
         return dict(zip(names, numbers, strict=True))
 
     def values(self, measured: Measured) -> tuple[float, ...]:
@@ -216,7 +216,8 @@ def constraint_number(name: str) -> int:
     return int(match[1]) if (match := _NUMBERED.fullmatch(name)) else 0
 
 
-def _default_names(count: int) -> list[str]:
+def default_names(count: int) -> list[str]:
+    """The names of objectives that were given none: "value", or "value 1", "value 2", ..."""
     return [VALUE] if count == 1 else [f"{VALUE} {i + 1}" for i in range(count)]
 
 
@@ -224,7 +225,7 @@ def _objectives(given: Any) -> dict[str, str]:
     example = 'such as {"yield": "max", "cost": "min"} or ["min", "min"]'
     if not isinstance(given, Mapping):
         directions = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
-        given = dict(zip(_default_names(len(directions)), directions, strict=True))
+        given = dict(zip(default_names(len(directions)), directions, strict=True))
     if not 1 <= len(given) <= MOST_OBJECTIVES:
         raise InputError(f"there must be 1 to {MOST_OBJECTIVES} objectives, not {len(given)}")
     for name, direction in given.items():

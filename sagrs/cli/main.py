@@ -34,6 +34,8 @@ def _terminate(*_: object) -> None:
 
 
 class LazyGroup(click.Group):
+    """Imports a command when it is called, and prints a user's mistake without a traceback."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

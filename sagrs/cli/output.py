@@ -114,6 +114,8 @@ def stdout_to_stderr() -> Iterator[None]:
 
 
 class Update(Protocol):
+    """Moves a progress bar."""
+
     def __call__(self, done: int, status: str = "", total: int | None = None) -> None: ...
 
 

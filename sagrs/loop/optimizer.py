@@ -93,7 +93,7 @@ class Optimizer(Study):
         else:
             intended = statement.begin()
         self.seed, self.budget = whole_seed(seed), budget
-        self.exhausted: str | None = None  # why `ask` has no more to give, if it has not
+        self.exhausted: str | None = None  # why the last `ask` gave nothing, if none will give more
         self._options = EngineOptions(self.seed, stored, options | {"budget": budget})
         self._starts = Starts(intended.space, x0)
         self._first_path = store.path
@@ -214,13 +214,11 @@ class Optimizer(Study):
         from sagrs.loop.summary import summarise
 
         with self._store.reading():
-            record, state = (
-                self._store.record,
-                self._options.search.continuing(self._store.search()).state,
-            )
+            record = self._store.record
+            search = self._options.search.continuing(self._store.search())
         engine = self._options.engine_for_reading(record.space, record.outputs)
         noisy, message = self._options.noisy, message or self.exhausted
-        result = summarise(record, self._store.problem, engine, state, noisy, message)
+        result = summarise(record, self._store.problem, engine, search.state, noisy, message)
         result.update(seed=self.seed, study=self.path)
         return result
 
