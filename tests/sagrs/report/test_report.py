@@ -206,9 +206,9 @@ def test_a_study_with_little_to_show(function, count, remark, tmp_path, sampled)
     assert remark in page.read_text("utf-8")
 
 
-def test_ten_thousand_trials_stay_under_five_megabytes(tmp_path, sampled):
+def test_ten_thousand_trials_stay_under_a_megabyte(tmp_path, sampled):
     result = sampled(lambda x: None if x[1] > 0.9 else x @ x, [(0, 1)] * 3, 10_000)
-    assert report.write_report(result, tmp_path / "page.html", "rbf").stat().st_size < 5e6
+    assert report.write_report(result, tmp_path / "page.html", "rbf").stat().st_size < 1e6
 
 
 def test_the_page_never_replaces_the_study(study):
