@@ -1,7 +1,7 @@
 """How settings are written as genomes, and what a surrogate sees of them."""
 
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,7 +12,7 @@ from sagrs.evolution.dry_run import check_toolbox
 from sagrs.evolution.generations import Evolved, Scheme, evolve
 from sagrs.evolution.population import Score
 from sagrs.evolution.toolbox import default_toolbox
-from sagrs.space import Mixture, Real, Space
+from sagrs.space import Space
 
 Genomes: TypeAlias = NDArray[Any]  # one row each
 
@@ -40,14 +40,6 @@ class Encoding:
     def categorical(self) -> Mask:
         """Which features stand for one option of a choice."""
         return self.space.categorical
-
-    @cached_property
-    def ordered(self) -> Mask:
-        """Which genes are numbers on a scale, along which a small step makes a small change."""
-        ordered = np.zeros(self.space.dim, dtype=bool)
-        for name, variable in self.space.variables.items():
-            ordered[self.space.slices[name]] = isinstance(variable, Real | Mixture)
-        return ordered
 
     def sample(self, count: int, rng: np.random.Generator) -> Genomes:
         """Genomes that obey the rules, spread evenly."""

@@ -78,11 +78,7 @@ class Engine:
     def undeclared_noise(self, observations: Observations) -> tuple[float, float] | None:
         """If readings prove noisy, the best one's estimated true value, and their deviation."""
         step = self._step(observations, {}, np.random.default_rng(0))
-        if (
-            self._repeats
-            or observations.objectives.shape[1] > 1
-            or not self._encoding.ordered.any()
-        ):
+        if self._repeats or observations.objectives.shape[1] > 1 or not step.space.ordered.any():
             return None
         best = step.best(observations.since(0))
         with one_blas_thread():

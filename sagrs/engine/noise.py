@@ -23,7 +23,7 @@ def undeclared_noise(step: Step[Any], best: int) -> tuple[float, float] | None:
     """
     observations, encoding = step.observations, step.encoding
     rows = observations.succeeded(observations.since(0))
-    if len(rows) < max(FEWEST, 3 * encoding.ordered.sum()) or step.space.steps.all():
+    if len(rows) < max(FEWEST, 3 * step.space.ordered.sum()) or step.space.steps.all():
         return None
     spread = np.ptp(np.percentile(observations.values[rows[:FEWEST]], [25, 75]))
     genomes = observations.genomes

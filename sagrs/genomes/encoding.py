@@ -13,7 +13,7 @@ class GeneticEncoding(Encoding):
     surrogate = "multi-kernel"
     population_size = 20
     cxpb, mutpb = 0.5, 0.5  # as in DEAP's varAnd
-    brittle = False  # a small change often has a large effect, as in a program
+    rugged = False  # a small change often has a large effect, as in a program
 
     def sizes(self, genomes: Genomes) -> Indices:
         """Each genome's size. Of equally good genomes, the smaller is preferred."""

@@ -41,7 +41,7 @@ class IndividualEncoding(GeneticEncoding):
         if self._breeder:
             self.cxpb, self.mutpb = self._breeder.cxpb, self._breeder.mutpb
             self.population_size = len(self._breeder.first)
-            self.brittle = self._breeder.kind.name == TREES
+            self.rugged = self._breeder.kind.name == TREES
 
     @property
     def breeder(self) -> Breeder:
@@ -75,7 +75,7 @@ class IndividualEncoding(GeneticEncoding):
 
     def sizes(self, genomes: Genomes) -> Indices:
         """The nodes of each tree. Unchecked, trees grow too deep for Python to compile."""
-        if not self.brittle:
+        if not self.rugged:
             return super().sizes(genomes)
         return np.array([len(genome.data["genes"]["tree"]) for genome in genomes[:, 0]])
 

@@ -29,7 +29,7 @@ ALONE = 12  # results after an improvement, in which the best is the only parent
 MATING = 0.2  # in a local search
 BROOD = 60  # children in each of its generations
 PRESELECTION = 20  # children, of which one is evaluated, in a search of one generation
-BOLDNESS, BRITTLE_BOLDNESS = 3, 1.5  # factors on the deviations, which a greedy pool understates
+BOLDNESS, RUGGED_BOLDNESS = 3, 1.5  # factors on the deviations, which a greedy pool understates
 PATIENCE = 50  # results with no improvement, before the population gets a turn
 MOST_PLAIN = 0.75  # the share of the steps that it gets in the end
 SHORTLIST = 12  # candidates that a policy picks from
@@ -120,7 +120,7 @@ class Genetic(Strategy[GeneticState]):
         rows = np.union1d(newest, np.array(archive, dtype=int))
         if not archive or len(observations.succeeded(rows)) < 2:
             return None
-        boldness = BRITTLE_BOLDNESS if self.encoding.brittle else BOLDNESS
+        boldness = RUGGED_BOLDNESS if self.encoding.rugged else BOLDNESS
         return Pool(rows, step.state.models, policy=f"expected-improvement,boldness={boldness}")
 
     def learn(self, step: Step[GeneticState], acquisitions: list[Acquisition]) -> None:
@@ -167,9 +167,9 @@ class Genetic(Strategy[GeneticState]):
             if encoding.mutpb and state.seen - state.improved < ALONE:
                 leaders = leaders[:1]
             rows = leaders[np.minimum(PARENTS, len(leaders) - 1)]
-            brood = self.settings.population_size or (PRESELECTION if encoding.brittle else BROOD)
+            brood = self.settings.population_size or (PRESELECTION if encoding.rugged else BROOD)
             scheme = Scheme(1, MATING, 0, offspring=brood)
-        if plain or encoding.brittle or not state.skilled:
+        if plain or encoding.rugged or not state.skilled:
             generations = 1
         known = step.observations.genomes[np.union1d(rows, acquisition.rows)]
         bred = Candidates(acquisition, step.observations.pending if self.settings.noisy else known)

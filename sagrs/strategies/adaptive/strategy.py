@@ -203,7 +203,7 @@ class Adaptive(Strategy[AdaptiveState]):
 
     def _seeks_basins(self, step: Step[AdaptiveState]) -> bool:
         """Whether it is between local searches in a plain box, where `gp` finds a basin sooner."""
-        plain = step.encoding.ordered.all() and not step.observations.curves
+        plain = step.space.ordered.all() and not step.observations.curves
         return step.state.refined and bool(plain) and not (step.state.local or self.settings.noisy)
 
     def _global_rows(self, step: Step[AdaptiveState]) -> Indices:
@@ -236,7 +236,7 @@ class Adaptive(Strategy[AdaptiveState]):
                 state.handed_over = True
                 state.change.calibrate(step, rows, best)
                 self._start_local(step, likeliest, rows)
-        elif step.encoding.ordered.any() and len(observations) >= state.global_until:
+        elif step.space.ordered.any() and len(observations) >= state.global_until:
             if (start := state.archive.next_start(step, self._basin_width)) is not None:
                 self._start_local(step, start, state.archive.surroundings(observations, start))
             elif state.leader:

@@ -83,7 +83,7 @@ def _around(parents: Array, space: Space, rng: np.random.Generator) -> Array:
 
 def _polished(step: Step[Any], acquisition: FrontAcquisition, start: Array) -> Array:
     """A few steps of SLSQP on the numbers, which can follow a constraint; and points on the way."""
-    free = step.encoding.ordered & step.space.applies(start[None])[0]
+    free = step.space.ordered & step.space.applies(start[None])[0]
     if not 0 < free.sum() <= MOST_POLISHED:
         return start[None]
 

@@ -25,7 +25,7 @@ def start_local_search(
     It moves the numbers that apply at the start and `matter`. It keeps the start's choices, and
     the zeros that a rule counts.
     """
-    free = step.encoding.ordered & step.space.applies(step.observations.genomes[[start]])[0]
+    free = step.space.ordered & step.space.applies(step.observations.genomes[[start]])[0]
     unused = step.space.counted & (step.observations.genomes[start] == step.space.zeros)
     free &= matter & ~unused
     if not free.any():
@@ -42,7 +42,7 @@ def start_local_search(
 
 def starts_at_once(step: Step[Any], settings: Settings) -> bool:
     """Whether a local search from the first result beats a design of the whole space."""
-    numbers = step.encoding.ordered.all() and not step.space.steps.all()
+    numbers = step.space.ordered.all() and not step.space.steps.all()
     return bool(numbers) and _has_many_outputs(step) and not (settings.noisy or settings.changing)
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sagrs.arrays import Array, Indices
+from sagrs.arrays import Array, Indices, clamp
 from sagrs.space import Space
 
 ON_BOUND = 1e-9
@@ -47,7 +47,7 @@ class Ellipsoid:
         points = self.unwhiten(_into_shell(z, self.hole))
         if slide:
             points[:, self.free] = self._slide(points)
-        inside = np.minimum(np.maximum(points, 0), 1)
+        inside = clamp(points, 0, 1)
         if (inside != points).any():  # in a narrow region, clipping can lead far out of it
             lengths = np.linalg.norm(self.whiten(inside), axis=1, keepdims=True)
             inside = inside - (inside - self.centre) * (1 - 1 / np.maximum(lengths, 1))
@@ -81,4 +81,4 @@ class Ellipsoid:
 
 def _into_shell(z: Array, hole: float) -> Array:
     lengths = np.sqrt(np.vecdot(z, z))[:, None] + 1e-300
-    return np.asarray(z * (np.minimum(np.maximum(lengths, hole), 1) / lengths))
+    return z * (clamp(lengths, hole, 1) / lengths)

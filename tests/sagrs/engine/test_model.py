@@ -89,4 +89,4 @@ def test_undeclared_noise_is_reported_with_an_estimate():
     noisy = sagrs.minimize(lambda x: bowl(x) + rng.normal(), [(-2, 3)] * 2, budget=60, seed=1)
     assert noisy.noise["deviation"] == pytest.approx(1, rel=0.4)
     assert abs(noisy.noise["estimate"] - bowl(noisy.x)) < abs(noisy.fun - bowl(noisy.x)) / 2
-    assert sagrs.minimize("rosenbrock", budget=60, seed=1).noise is None
+    assert sagrs.minimize(sagrs.load_objective("rosenbrock"), budget=60, seed=1).noise is None

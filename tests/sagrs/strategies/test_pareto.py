@@ -176,3 +176,10 @@ def test_options_that_do_not_suit_are_refused_before_any_evaluation(options, mes
     with pytest.raises(sagrs.InputError, match=message):
         search(calls.append, BOX, budget=10, **options)
     assert not calls
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_first_batch_tries_every_option(seed):
+    space = {"salt": sagrs.Choice(list("abcdefgh")), "heat": sagrs.Real(0, 1)}
+    optimizer = sagrs.Optimizer(space, objectives=["min", "max"], seed=seed)
+    assert {trial.x["salt"] for trial in optimizer.ask(8)} == set("abcdefgh")

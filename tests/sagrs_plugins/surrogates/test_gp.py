@@ -3,6 +3,7 @@ import pytest
 from scipy import integrate, linalg, stats
 
 import sagrs
+from sagrs_plugins.surrogates.gp import GaussianProcess
 from sagrs_plugins.surrogates.gp.hyperparameters import PRIOR
 from sagrs_plugins.surrogates.gp.learning import entries, gradient_and_information
 from sagrs_plugins.surrogates.gp.posterior import Posterior
@@ -65,3 +66,15 @@ def test_expected_improvement_matches_its_integral(mean, std):
     [score] = sagrs.load_plugin("policy", "expected-improvement,boldness=1").score(X[:1], context)
     exact, _ = integrate.quad(lambda y: -y * stats.norm.pdf(y, mean, std), -40, 0, epsabs=0)
     assert np.exp(-score) == pytest.approx(exact, rel=1e-6)
+
+
+@pytest.mark.parametrize("rotated", [False, True])
+def test_it_finds_whether_the_variables_act_independently(rotated):
+    rng = np.random.default_rng(1)
+    axes = np.linalg.qr(rng.normal(size=(8, 8)))[0] if rotated else np.eye(8)
+    X = rng.normal(size=(44, 8))
+    y = (X @ axes - 0.3) ** 2 @ np.geomspace(1, 1e4, 8)
+    process = GaussianProcess()
+    for count in range(10, 45):
+        process.fit(X[:count], y[:count])
+    assert process.separable_ is not rotated

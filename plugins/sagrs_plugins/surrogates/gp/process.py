@@ -64,7 +64,7 @@ class GaussianProcess:
 
         self._posterior = fitted.get(_leader(lead), fit)
         self.metric_, self.warped_ = self._posterior.metric, Warped(self._posterior, self._origin)
-        self.separable_ = lead >= CONTESTED[1]
+        self.separable_ = bool(lead >= CONTESTED[1])
         self.memory = self.memory | {"aligned_lead": lead, "fits": fits + 1}
         for name, fit in fitted.items():
             self.memory[name] = {"metric": fit.metric.tolist(), "shape": fit.learned.tolist()}
