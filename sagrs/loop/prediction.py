@@ -8,6 +8,7 @@ import numpy as np
 
 from sagrs.engine.predictor import Predictor
 from sagrs.errors import InputError, unknown
+from sagrs.extremes import penalties
 from sagrs.loop.settings import cleaned, is_one
 from sagrs.outputs import number
 from sagrs.strategies.presets import encoding_for
@@ -70,6 +71,7 @@ class Predictors:
         if element is not None:
             readings = [r[element] if np.ndim(r) and element < len(r) else None for r in readings]
         values = np.array(list(map(number, readings)))
+        values[penalties(values, record.outputs.objectives.get(name) == "max")] = np.nan
         if (count := np.isfinite(values).sum()) < 2:
             raise InputError(f"a prediction needs two numbers for {output}; the study has {count}")
         if not record.space.dim:

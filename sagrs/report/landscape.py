@@ -10,12 +10,13 @@ import numpy as np
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.engine.predictor import Predictor
 from sagrs.errors import InputError, unknown
+from sagrs.extremes import outliers, penalties
 from sagrs.loop.result import Result
 from sagrs.report import moves
 from sagrs.report.columns import is_logarithmic
 from sagrs.report.readings import Readings, as_readings
 from sagrs.report.risks import Risks
-from sagrs.report.values import LARGEST, outliers, penalties
+from sagrs.report.values import LARGEST
 from sagrs.space import Mixture, Permutation, Real, Subset
 from sagrs.strategies.presets import encoding_for
 

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import unknown
+from sagrs.extremes import penalties
 from sagrs.loop.result import Result
 from sagrs.observations import Observations
 from sagrs.outputs import number
-from sagrs.report.values import ValueRange, penalties
+from sagrs.report.values import ValueRange
 from sagrs.study.matrix import encodable
 from sagrs.trial import Trial
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from sagrs.arrays import Array, Mask
 from sagrs.engine.predictor import Predictor
+from sagrs.extremes import penalties
 from sagrs.report.readings import INFEASIBLE, Readings
-from sagrs.report.values import penalties
 from sagrs.strategies.presets import encoding_for
 from sagrs.study.matrix import encodable
 

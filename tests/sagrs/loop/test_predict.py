@@ -52,3 +52,11 @@ def test_the_model_follows_a_correction():
     assert optimizer.predict([1.0]).mean > 10
     optimizer.amend(6, 1)
     assert optimizer.predict([1.0]).mean == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(("direction", "penalty"), [("min", 1e9), ("max", -1e300), ("min", 9999)])
+def test_a_penalty_does_not_bend_the_predictions(direction, penalty):
+    optimizer = Optimizer({"a": (0, 1)}, objectives=[direction])
+    for a in np.linspace(0, 1, 15):
+        optimizer.add({"a": a}, penalty if a > 0.9 else truth(a, "p"))
+    assert optimizer.predict({"a": 0.4}).mean == pytest.approx(truth(0.4, "p"), abs=0.02)

@@ -8,7 +8,7 @@ import pytest
 
 import sagrs
 from sagrs import report
-from sagrs.report.values import penalties
+from sagrs.extremes import penalties
 
 OPTIONS = {"option": sagrs.Choice(list("abcd")), "rate": (0, 1)}
 
