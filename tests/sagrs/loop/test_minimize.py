@@ -230,7 +230,7 @@ def test_a_plugin_says_whether_it_is_maximised():
         ({"callback": lambda study, trial: None}, "callback"),
         ({"x0": pd.DataFrame([[1, 2], [3, 4]])}, "x0"),
         ({"maximize": "no"}, "True or False"),
-        ({"space": {"a": (0, 1)}, "dim": 3}, "dim is 3"),
+        ({"space": {"a": (0, 1)}, "dim": 3}, "3 variables, but bounds for 1"),
         ({"space": {"loss": ["l1", "l2"]}}, "Choice"),
         ({"budgte": 5}, "did you mean 'budget'"),
         ({"timeout": 5}, "trial_timeout"),
