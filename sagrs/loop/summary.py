@@ -92,8 +92,9 @@ def _accuracy(history: Sequence[Trial]) -> dict[str, float] | None:
     if len(pairs) < 3:
         return None
     predicted, measured = pairs.T
+    ranks = [midranks(each, np.sort(each)) for each in (predicted, measured)]
     with np.errstate(all="ignore"):  # constant values have no correlation
-        correlation = np.corrcoef([midranks(each, np.sort(each)) for each in pairs.T])[0, 1]
+        correlation = np.corrcoef(ranks[0], ranks[1])[0, 1]
     return {
         "count": len(pairs),
         "rank_correlation": float(correlation),
