@@ -9,10 +9,10 @@ from deap import tools
 
 from sagrs.genomes.breeder import Breeder
 from sagrs.outcome import InvalidResult, Outcome
+from sagrs.outputs import MOST_OBJECTIVES, default_names
 from sagrs.trial import Setting, Trial
 
 VARIABLE, SUM = "individual", "weighted sum"
-MOST_OBJECTIVES = 6  # more weights than this are cases, as for lexicase selection, and are summed
 
 
 class ToolboxObjective:
@@ -28,9 +28,9 @@ class ToolboxObjective:
         self.breeder, self._codec, self._weights = breeder, breeder.codec, tuple(weights)
         self.__wrapped__ = breeder.toolbox.evaluate  # by which a study knows its problem
         count = len(weights)
-        self._names = ["value"] if count == 1 else [f"value {i + 1}" for i in range(count)]
+        self._names = default_names(count)
         goals = dict(zip(self._names, weights, strict=True))
-        if count > MOST_OBJECTIVES:
+        if count > MOST_OBJECTIVES:  # they are cases, as for lexicase selection
             goals = {SUM: 1}
         elif _is_lexicographic(breeder.toolbox, halloffame):
             goals = dict(list(goals.items())[:1])

@@ -1,6 +1,7 @@
 """The encoding of a user's own individuals: genomes are objects, bred by the user's toolbox."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +23,7 @@ from sagrs.space import Space
 from sagrs.space.variables.individuals import NEEDS_ITS_SCRIPT, Genome
 
 MOST_CACHED = 2_000  # genomes whose features are kept
+LONG_RUN = 400  # results, past which their keys are kept from step to step
 PATIENCE = 3_000  # attempts at a new individual, before none is taken to be left
 
 
@@ -37,6 +39,7 @@ class IndividualEncoding(GeneticEncoding):
         self._breeder: Breeder | None = getattr(variable, "breeder", None)
         self._kind: Kind | None = self._breeder and self._breeder.kind
         self._cache: dict[str, Array] = {}
+        self._key_cache = _KeyCache()
         self._groups: Indices = np.zeros(0, dtype=int)
         if self._breeder:
             self.cxpb, self.mutpb = self._breeder.cxpb, self._breeder.mutpb
@@ -139,7 +142,8 @@ class IndividualEncoding(GeneticEncoding):
 
     def new(self, genomes: Genomes, known: Genomes) -> Indices:
         firsts = {genome.key: row for row, genome in reversed(list(enumerate(genomes[:, 0])))}
-        keys = {genome.key for genome in known[:, 0]}
+        long = len(known) > LONG_RUN
+        keys = self._key_cache.keys(known[:, 0]) if long else {g.key for g in known[:, 0]}
         return np.array(sorted(row for key, row in firsts.items() if key not in keys), dtype=int)
 
     def plain(self, genome: Genomes) -> Any:
@@ -148,6 +152,24 @@ class IndividualEncoding(GeneticEncoding):
 
     def restore(self, plain: Any) -> Genomes:
         return objects([plain if isinstance(plain, Genome) else Genome(plain)])
+
+
+class _KeyCache:
+    """The keys of a run's results, which are updated as the results grow at their end."""
+
+    def __init__(self) -> None:
+        self._genomes: list[Genome] = []
+        self._counts: Counter[str] = Counter()
+
+    def keys(self, genomes: Genomes) -> Container[str]:
+        kept, counts = self._genomes, self._counts
+        while kept and (len(kept) > len(genomes) or kept[-1] is not genomes[len(kept) - 1]):
+            counts[key := kept.pop().key] -= 1
+            if not counts[key]:
+                del counts[key]
+        counts.update(genome.key for genome in genomes[len(kept) :])
+        kept.extend(genomes[len(kept) :])
+        return counts
 
 
 def _column(genomes: Sequence[Genome]) -> Genomes:
