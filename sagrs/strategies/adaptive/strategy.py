@@ -145,7 +145,7 @@ class Adaptive(Strategy[AdaptiveState]):
         if local := step.state.local_in_turn:
             return local.search(step, acquisitions, inner)
         along_one = step.state.refined and step.rng.random() < ALONG_ONE
-        return whole_space.search(step, acquisitions, inner, along_one)
+        return whole_space.search(step, acquisitions, inner, along_one, self._seeks_basins(step))
 
     def move_on(self, step: Step[AdaptiveState]) -> bool:
         """End the local search, if one is running, and begin a global one."""

@@ -81,4 +81,4 @@ class Ellipsoid:
 
 def _into_shell(z: Array, hole: float) -> Array:
     lengths = np.sqrt(np.vecdot(z, z))[:, None] + 1e-300
-    return z * (clamp(lengths, hole, 1) / lengths)
+    return np.asarray(z * (clamp(lengths, hole, 1) / lengths))

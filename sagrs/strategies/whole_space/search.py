@@ -45,11 +45,17 @@ def pool(
 
 
 def search(
-    step: Step[Any], acquisitions: list[Acquisition], inner: InnerSearch, along_one: bool
+    step: Step[Any],
+    acquisitions: list[Acquisition],
+    inner: InnerSearch,
+    along_one: bool,
+    new_basin: bool,
 ) -> Array:
     """The best of all settings if they can be listed, and else evolved ones, away from the known.
 
-    With `along_one`, they differ from the best point in a single variable.
+    Args:
+        along_one: they differ from the best point in a single variable.
+        new_basin: they evolve from a plain sample, as mutants lead back to the known basins.
     """
     space, observations, first = step.space, step.observations, acquisitions[0]
     if _is_listed(space):
@@ -65,7 +71,7 @@ def search(
         gaps * np.sqrt(space.group_count),
     )
     genes, parents = space.sample(SAMPLES, step.rng), leaders
-    for _ in range(ROUNDS):
+    for _ in range(0 if new_basin else ROUNDS):
         genes = np.vstack([genes, _mutants(space, parents, step.rng)])
         genes = genes[np.lexsort(np.array(domain.score(first, genes)))[: inner.size]]
         parents = genes[:PARENTS]
