@@ -36,7 +36,7 @@ class Fitness(base.Fitness):  # type: ignore[misc]
         self.score: Any = None  # a number or a list of them, lower for the better, once scored
         self.violation = 0.0
         if len(wvalues) > 1:
-            self.weights = (-1.0,) * len(wvalues)
+            self.weights = (-1.0,) * len(wvalues)  # type: ignore[misc]  # in the base's dict
 
     def __gt__(self, other: "Fitness") -> bool:
         return self.wvalues > other.wvalues  # DEAP's goes through `<=`, in every tournament
