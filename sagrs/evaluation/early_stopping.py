@@ -57,22 +57,30 @@ class Curves:
     def __init__(self, sign: float, trials: Iterable[Trial]) -> None:
         self._sign = sign
         self._finished: list[Array] = []
+        self._values: list[float] = []  # of the finished, which need not be their curves' ends
         self._stopped: list[Array] = []
         for trial in trials:
             self.add(trial)
 
     def add(self, trial: Trial) -> None:
         """Keep a trial's curve, unless it is infeasible: no feasible trial may be as good."""
-        if trial.curve and (trial.feasible or trial.state == "stopped"):
-            curves = self._finished if trial.feasible else self._stopped
-            curves.append(self._sign * np.array(trial.curve))
+        if trial.curve and trial.feasible and trial.value is not None:
+            self._finished.append(self._sign * np.array(trial.curve))
+            self._values.append(self._sign * trial.value)
+        elif trial.curve and trial.state == "stopped":
+            self._stopped.append(self._sign * np.array(trial.curve))
 
     def cutoffs_for(self, trial: Trial) -> Cutoffs:
-        return cutoffs(self._finished, self._stopped, trial.number)
+        return cutoffs(self._finished, self._values, self._stopped, trial.number)
 
 
-def cutoffs(finished: Sequence[Array], stopped: Sequence[Array], number: int) -> Cutoffs:
-    """The rule for the trial with this number, from the earlier curves. Lower is better."""
+def cutoffs(
+    finished: Sequence[Array], results: Sequence[float], stopped: Sequence[Array], number: int
+) -> Cutoffs:
+    """The rule for the trial with this number, from the earlier curves. Lower is better.
+
+    `results` are the finished trials' values. Curves that do not predict them stop nothing.
+    """
     if not finished or not number % FULL_EVERY:
         return Cutoffs()
     lengths = {len(curve) for curve in finished}
@@ -81,13 +89,16 @@ def cutoffs(finished: Sequence[Array], stopped: Sequence[Array], number: int) ->
     steps = [first * 2**k for k in range(length.bit_length()) if first * 2**k <= length / 2]
     # A trial that reaches a step at which another one ended may be ending too.
     steps = [step for step in steps[_powers(number, AUDIT_EVERY) :] if step not in lengths]
-    rungs = tuple((step, _worst(finished, stopped, step)) for step in steps)
+    rungs = tuple((step, _worst(finished, results, stopped, step)) for step in steps)
     return Cutoffs(rungs, length, float(min(curve[-1] for curve in finished)))
 
 
-def _worst(finished: Sequence[Array], stopped: Sequence[Array], step: int) -> float:
+def _worst(
+    finished: Sequence[Array], results: Sequence[float], stopped: Sequence[Array], step: int
+) -> float:
     """The worst value that goes on from a step."""
-    pairs = np.array([(curve[step - 1], curve[-1]) for curve in finished if len(curve) > step])
+    ends = zip(finished, results, strict=True)
+    pairs = np.array([(curve[step - 1], result) for curve, result in ends if len(curve) > step])
     pairs = pairs[np.isfinite(pairs).all(axis=1)]
     if not len(pairs):
         return math.inf

@@ -13,6 +13,10 @@ LINE, STEPS = [(0, 1)], 16
 RISING = [[x] for x in np.linspace(0.1, 0.9, 8)]  # each is worse than those before
 
 
+def after(curves, number):
+    return cutoffs(curves, [curve[-1] for curve in curves], [], number)
+
+
 def train(x):
     for step in range(1, STEPS + 1):
         yield x[0] + 1 / step
@@ -69,7 +73,7 @@ def test_a_slow_starter_that_ends_best_is_found(seed):
 
 
 def test_a_curve_goes_on_while_it_falls_steadily_enough_to_end_best():
-    rule = cutoffs([np.linspace(start, start - 1, STEPS) for start in range(2, 8)], [], 7)
+    rule = after([np.linspace(start, start - 1, STEPS) for start in range(2, 8)], 7)
     assert not rule.stop([20, 18, 16])
     assert not rule.stop([-20, -18, -16], sign=-1)
     assert rule.stop([20, 19.5, 19])
@@ -81,8 +85,8 @@ def test_more_go_on_where_early_ranks_have_misled():
     agreeing = [np.linspace(start, start, STEPS) for start in starts]
     crossing = [np.linspace(start, -start, STEPS) for start in starts]
     middling = [4.5] * 3
-    assert cutoffs(agreeing, [], 10).stop(middling)
-    assert not cutoffs(crossing, [], 10).stop(middling)
+    assert after(agreeing, 10).stop(middling)
+    assert not after(crossing, 10).stop(middling)
 
 
 def test_a_curve_that_ends_is_finished_whatever_its_length():
@@ -162,3 +166,13 @@ def test_a_program_that_prints_its_progress_is_stopped(tmp_path, monkeypatch):
         good, bad = sagrs.minimize(program, space, x0=starts, executor=executor).history
     assert (good.value, good.curve) == (12, tuple(range(19, 11, -1)))
     assert (bad.state, bad.value, bad.curve) == ("stopped", None, (29,))
+
+
+def test_a_curve_that_misleads_about_the_returned_value_stops_little():
+    def train(x):
+        for epoch in range(STEPS):
+            yield (x[0] - 0.3) ** 2 + 1 / (epoch + 1)  # a loss
+        return 1 - (x[0] - 0.3) ** 2  # an accuracy
+
+    result = sagrs.minimize(train, LINE, maximize=True, budget=20, seed=0)
+    assert result.x[0] == pytest.approx(0.3, abs=0.03)
