@@ -2,6 +2,7 @@
 
 import copy
 import math
+import re
 from collections.abc import Mapping, Sequence
 from numbers import Real as Number
 from typing import Any
@@ -17,6 +18,9 @@ WHICH = "which dict"  # the variable that chooses among a list of dicts
 QUANTILES = 999
 MARGIN = 1e-6  # of a uniform range, whose ends are never drawn: uniform(0, 4) is a valid C
 FEWEST_ORDERED = 3
+_WORD = re.compile(
+    r"""x\[["'](?P<quoted>.*?)["']\]|".*?"|'.*?'|\w+"""
+)  # a name, or a text in a rule
 
 
 class Parameters:
@@ -33,6 +37,7 @@ class Parameters:
         if len(dicts) > 1 or not dicts[0]:
             self.variables[WHICH] = Choice(range(len(dicts)))
         self._parameters: dict[str, str] = {}  # by variable
+        keys: list[dict[str, str]] = [{} for _ in dicts]  # each dict's variables, by parameter
         for name in dict.fromkeys(name for each in dicts for name in each):
             places: dict[int, list[int]] = {}  # the dicts that share each way to draw it
             for place, each in enumerate(dicts):
@@ -42,15 +47,38 @@ class Parameters:
             for count, (first, sharing) in enumerate(places.items(), 1):
                 with naming(name):
                     variable = _variable(dicts[first][name], rng)
-                if len(sharing) < len(dicts):
-                    own = "" if variable.when is None else f" and ({variable.when})"
-                    variable.when = f"x[{WHICH!r}] in {sharing}{own}"
                 key = name if count == 1 else f"{name} #{count}"
                 self.variables[key], self._parameters[key] = variable, name
+                for place in sharing:
+                    keys[place][name] = key
+        for key, name in self._parameters.items():
+            own = {place: each for place, each in enumerate(keys) if each.get(name) == key}
+            self.variables[key].when = _condition(self.variables[key].when, own, len(dicts))
 
     def candidate(self, x: Mapping[str, Any]) -> dict[str, Any]:
         """A setting as the estimator's parameters."""
         return {name: x[key] for key, name in self._parameters.items() if key in x}
+
+
+def _condition(when: str | None, keys: Mapping[int, Mapping[str, str]], dicts: int) -> str | None:
+    """When a variable applies: in the dicts that have it, each by `when` on its own variables."""
+    places: dict[str | None, list[int]] = {}
+    for place, own in keys.items():
+        places.setdefault(when and _renamed(when, own), []).append(place)
+    if len(keys) == dicts and len(places) == 1:
+        return next(iter(places))
+    return " or ".join(
+        f"x[{WHICH!r}] in {sharing}" + (f" and ({text})" if text else "")
+        for text, sharing in places.items()
+    )
+
+
+def _renamed(rule: str, keys: Mapping[str, str]) -> str:
+    def key_for(word: re.Match[str]) -> str:
+        name = word["quoted"] or word[0]
+        return word[0] if keys.get(name, name) == name else f"x[{keys[name]!r}]"
+
+    return _WORD.sub(key_for, rule)
 
 
 def _same(one: Any, other: Any) -> bool:

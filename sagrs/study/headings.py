@@ -70,6 +70,8 @@ class Headings:
             self.outputs[roles.scored[0]] = self._take(table.require(value_column)) or ""
         self._variables()
         self._known_outputs()
+        if value_column is not None:  # a column with the objective's name is then only recorded
+            self._meanings.pop(name_key(heading(roles.scored[0], self._record.space.columns)), None)
         self.own = self._own_columns()
         if numbered and "trial" not in self.own:
             raise InputError(

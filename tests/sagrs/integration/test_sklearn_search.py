@@ -165,3 +165,12 @@ def test_groups_reach_the_splitter():
 def test_mistakes_are_value_errors(space, options, cause):
     with pytest.raises(ValueError, match=cause):
         SurrogateSearchCV(Ridge(), space, cv=2, **options).fit(X, y)
+
+
+@pytest.mark.parametrize("first", ["linear", "poly"])
+def test_a_condition_is_on_its_own_dicts_parameter(first):
+    degree = sagrs.Integer(2, 3, when="kernel == 'poly'")
+    dicts = [{"kernel": [first]}, {"kernel": ["rbf", "poly"], "degree": degree}]
+    search = SurrogateSearchCV(SVC(), dicts, cv=2).fit(*load_iris(return_X_y=True))
+    tried = {(each["kernel"], each.get("degree")) for each in search.cv_results_["params"]}
+    assert tried == {(first, None), ("rbf", None), ("poly", 2), ("poly", 3)}

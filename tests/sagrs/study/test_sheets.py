@@ -137,3 +137,9 @@ def test_an_export_replaces_a_file_only_when_told_to_and_never_the_study(tmp_pat
         optimizer.export_csv(file("results that nothing else holds"))
     with pytest.raises(InputError, match="the study itself"):
         optimizer.export_csv(tmp_path / "study.db", overwrite=True)
+
+
+def test_a_named_value_column_wins_over_one_called_value(file):
+    optimizer = Optimizer({"heat": (0, 100)})
+    optimizer.import_csv(file("heat,yield,value\n20,3,7\n"), value_column="yield")
+    assert optimizer.best.outputs == {"value": 3, "other value": 7}
