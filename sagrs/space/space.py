@@ -23,6 +23,7 @@ from sagrs.trial import Setting
 
 __all__ = ["AnyRule", "Space"]
 
+TRACE = 1e-8  # of a range: what a solver leaves of a 0, and a rule would count
 MOST_COUNTED = 200_000  # the rules are tried on every point of a finite space up to this size
 MOST_LISTED_POINTS, MOST_LISTED_COORDINATES = 5_000_000, 10**8
 
@@ -36,6 +37,8 @@ class Space(Region):
         rules: texts such as "x * y <= 2", or functions that say whether a setting is allowed.
     """
 
+    _is_sparse = False  # whether any coordinate is `counted`
+
     def __init__(self, variables: Any, rules: AnyRule | Iterable[AnyRule] = ()):
         rules = as_rules(rules)
         if isinstance(variables, Space) and not rules and not variables._fixed_ranges:
@@ -44,7 +47,12 @@ class Space(Region):
         super().__init__(variables, rules)
         if self.conditions and not isinstance(variables, Space):
             check_conditions(self)
+        self._make_sampler()
+
+    def _make_sampler(self) -> None:
+        self._is_sparse = False  # while the sampler finds out
         self._sampler = Sampler(self)  # which refuses rules that contradict each other
+        self._is_sparse = bool(self._sampler.sparsity)
 
     @classmethod
     def from_toml(cls, path: str | PathLike[str]) -> Self:
@@ -72,7 +80,7 @@ class Space(Region):
         wider = copy.copy(self)
         vars(wider).pop("_every_point", None)
         wider._lay_out(ranges)
-        wider._sampler = Sampler(wider)
+        wider._make_sampler()
         return wider
 
     @property
@@ -84,6 +92,12 @@ class Space(Region):
     def zeros(self) -> Array:
         """Each coordinate's place of the value 0, or NaN if it has none."""
         return self._sampler.sparsity.zeros
+
+    def snap(self, points: Array) -> Array:
+        """The nearest points that stand for a setting. A `counted` trace becomes exactly 0."""
+        if self._is_sparse:
+            points = np.where(self.counted & (abs(points - self.zeros) < TRACE), self.zeros, points)
+        return super().snap(points)
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """`count` allowed points, spread evenly."""

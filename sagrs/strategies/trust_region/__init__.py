@@ -41,8 +41,12 @@ def start_local_search(
 
 
 def starts_at_once(step: Step[Any], settings: Settings) -> bool:
-    """Whether a local search from the first result beats a design of the whole space."""
-    numbers = step.space.ordered.all() and not step.space.steps.all()
+    """Whether a local search from the first result beats a design of the whole space.
+
+    It does not if there is anything to choose first: an option, or which variables to leave at 0.
+    """
+    space = step.space
+    numbers = space.ordered.all() and not space.steps.all() and not space.counted.any()
     return bool(numbers) and _has_many_outputs(step) and not (settings.noisy or settings.changing)
 
 

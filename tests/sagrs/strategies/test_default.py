@@ -154,7 +154,8 @@ def test_declared_noise_is_averaged_away():
 def test_undeclared_noise_does_not_collapse_the_search():
     rng = np.random.default_rng(0)
     result = sagrs.minimize(lambda x: bowl(x) + rng.normal(0, 0.3), SQUARE, budget=120, seed=1)
-    assert np.median(pdist(points(result)[-60:])) > 0.05
+    # A trust region may shrink onto a lucky reading, but it ends, and the search goes elsewhere.
+    assert np.quantile(pdist(points(result)[-60:]), 0.75) > 0.2
     assert bowl(result.x) < 0.5
 
 

@@ -58,17 +58,29 @@ def test_under_noise_the_better_of_two_far_apart_options_wins(seed):
     assert sagrs.minimize(cost, space, budget=45, seed=seed, noisy=True).x["kind"] == "narrow"
 
 
-def test_three_of_twelve_ingredients_are_found():
+@pytest.mark.parametrize("residuals", [None, True])
+def test_three_of_twelve_ingredients_are_found(residuals):
     names, recipe = [f"i{k}" for k in range(12)], np.zeros(12)
     recipe[[1, 6, 10]] = 0.4, 0.7, 0.55
+
+    def misses(p):
+        each = np.array([*p.values()]) - recipe
+        return each if residuals else each @ each / 2
+
     result = sagrs.minimize(
-        lambda p: ((np.array([*p.values()]) - recipe) ** 2).sum(),
+        misses,
         dict.fromkeys(names, (0, 1)),
         rules=" + ".join(f"({name} > 0)" for name in names) + " <= 3",
         budget=45,
         seed=1,
+        residuals=residuals,
     )
-    assert result.fun < 0.1  # one wrong ingredient costs 0.16 or more
+    assert result.fun < 0.05  # one wrong ingredient costs 0.08 or more
+
+
+def test_a_trace_of_an_ingredient_does_not_take_up_a_place():
+    space = sagrs.Space(dict.fromkeys("abc", (0, 1)), "(a > 0) + (b > 0) + (c > 0) <= 2")
+    assert space.snap(np.array([[0.5, 1e-11, 0.25]])).tolist() == [[0.5, 0, 0.25]]
 
 
 def test_three_variables_among_a_hundred_are_found_and_refined():
