@@ -1,6 +1,6 @@
 """A local search whose pool is the results nearest its centre, and whose region shrinks with it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -29,6 +29,9 @@ SEPARABLE_POOL = 4  # for each dimension and two more, where the model needs no 
 NARROWING = 0.2  # a pool that has grown reaches farther than the region should
 MOST_STRIDE = 2
 HOLE = 0.55  # of the radius, on the steps that keep their distance
+
+# A full metric in many real variables is learned sooner from steps that explore more.
+BOLD_FROM, BOLD_POLICY = 7, "expected-improvement,boldness=2.5"
 
 # The end
 PATIENCE = 15  # evaluations with no real gain, for each dimension
@@ -164,7 +167,10 @@ class LocalSearch(State):
         self.height = median(rises[near[~failed[near]]])
         if self.height <= RESOLUTION * abs(level):
             return None
-        return self.pool_of(step, np.sort(rows[near]), fits)
+        pool = self.pool_of(step, np.sort(rows[near]), fits)
+        if self.dim < BOLD_FROM or self.separable or step.space.steps.any():
+            return pool
+        return replace(pool, policy=BOLD_POLICY)
 
     def pool_of(self, step: Step[Any], rows: Indices, fits: int) -> Pool:
         centre, columns = self.centre, self.columns(step)
