@@ -30,8 +30,9 @@ NARROWING = 0.2  # a pool that has grown reaches farther than the region should
 MOST_STRIDE = 2
 HOLE = 0.55  # of the radius, on the steps that keep their distance
 
-# A full metric in many real variables is learned sooner from steps that explore more.
-BOLD_FROM, BOLD_POLICY = 7, "expected-improvement,boldness=2.5"
+# Steps that explore more teach a full metric sooner. In a few real variables there is little to
+# teach, and in very many it takes too long to pay.
+BOLD_DIMS, BOLD_POLICY = range(7, 15), "expected-improvement,boldness=2.5"
 
 # The end
 PATIENCE = 15  # evaluations with no real gain, for each dimension
@@ -168,7 +169,7 @@ class LocalSearch(State):
         if self.height <= RESOLUTION * abs(level):
             return None
         pool = self.pool_of(step, np.sort(rows[near]), fits)
-        if self.dim < BOLD_FROM or self.separable or step.space.steps.any():
+        if self.dim not in BOLD_DIMS or self.separable or step.space.steps.any():
             return pool
         return replace(pool, policy=BOLD_POLICY)
 
