@@ -79,6 +79,7 @@ class Predictor:
 def _thinned(points: Array, values: Array) -> tuple[Array, Array, float]:
     """Points that are spread out, the mean of each one's readings, and their pooled deviation."""
     points, which, counts = np.unique(points, axis=0, return_inverse=True, return_counts=True)
+    which = which.ravel()  # NumPy 2.0.0 gives a column
     means = np.bincount(which, values) / counts
     scatter = np.sqrt(np.sum((values - means[which]) ** 2) / max(len(values) - len(points), 1))
     rows = farthest_first(points, [int(means.argmin()), int(means.argmax())], MOST_POINTS, CLOSEST)

@@ -30,7 +30,8 @@ def is_one(given: Any) -> bool:
 def cleaned(space: Space, given: Any) -> list[Setting]:
     """One setting or many, each a dict, numbers, text or a trial; or a DataFrame's rows."""
     if hasattr(given, "columns"):
-        rows = given[[column for column in space.columns if column in given]].to_dict("records")
+        columns = [column for column in space.columns if column in given]
+        rows = given[columns].to_dict("records") or [{}] * len(given)  # pandas 2 drops empty rows
         given = [nested(space, {c: v for c, v in row.items() if v == v}) for row in rows]
     return [
         x.setting

@@ -143,9 +143,13 @@ def test_markup_stays_text_on_a_phone_to_the_end_of_the_catalogue(control, visit
 
 
 def test_a_rating_that_was_not_saved_says_so(control, visit):
-    page = visit(control())
+    page, stopped = visit(control()), threading.Event()
+    # Early, because a route takes a moment to come into force.
+    page.route(
+        "**/api/answer?*", lambda call: call.abort() if stopped.is_set() else call.continue_()
+    )
     press(page, "4", "Saved")
-    page.route("**/api/answer?*", lambda route: route.abort())
+    stopped.set()
     page.keyboard.press("3")
     expect(page.get_by_role("alert")).to_contain_text("The server has stopped")
     expect(page.locator("#status")).to_have_text("Not saved")
