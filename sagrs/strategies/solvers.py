@@ -4,7 +4,6 @@ A model is a function from (n, d) points to (n, k) outputs. Its derivatives are 
 differences, taken in one call, so any surrogate will do.
 """
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -74,17 +73,15 @@ def sqp(
     ][: len(first) - 1]
     if planes is not None and len(planes):
         conditions.append({"type": "eq", "fun": lambda z: planes @ z, "jac": lambda z: planes})
-    # Before scipy 1.16, SLSQP warns when rounding takes it past a bound.
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        found = minimize(  # type: ignore[call-overload]
-            lambda z: (model(z)[0][0] - first[0]) / slopes[0],
-            start,
-            jac=lambda z: model(z)[1][0] / slopes[0],
-            bounds=np.column_stack([low, high]),
-            constraints=conditions,
-            method="SLSQP",
-            options={"maxiter": iterations, "ftol": 1e-8},
-        )
+    found = minimize(  # type: ignore[call-overload]
+        lambda z: (model(z)[0][0] - first[0]) / slopes[0],
+        start,
+        jac=lambda z: model(z)[1][0] / slopes[0],
+        bounds=np.column_stack([low, high]),
+        constraints=conditions,
+        method="SLSQP",
+        options={"maxiter": iterations, "ftol": 1e-8},
+    )
     z = np.clip(np.nan_to_num(found.x), low, high)
     values, jacobian = model(z)
     margins, gradients = values[1:] / slopes[1:], jacobian / slopes[:, None]
