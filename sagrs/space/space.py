@@ -37,7 +37,7 @@ class Space(Region):
         rules: texts such as "x * y <= 2", or functions that say whether a setting is allowed.
     """
 
-    _is_sparse = False  # whether any coordinate is `counted`
+    is_sparse = False  # whether any coordinate is `counted`
 
     def __init__(self, variables: Any, rules: AnyRule | Iterable[AnyRule] = ()):
         rules = as_rules(rules)
@@ -50,9 +50,9 @@ class Space(Region):
         self._make_sampler()
 
     def _make_sampler(self) -> None:
-        self._is_sparse = False  # while the sampler finds out
+        self.is_sparse = False  # while the sampler finds out
         self._sampler = Sampler(self)  # which refuses rules that contradict each other
-        self._is_sparse = bool(self._sampler.sparsity)
+        self.is_sparse = bool(self._sampler.sparsity)
 
     @classmethod
     def from_toml(cls, path: str | PathLike[str]) -> Self:
@@ -95,7 +95,7 @@ class Space(Region):
 
     def snap(self, points: Array) -> Array:
         """The nearest points that stand for a setting. A `counted` trace becomes exactly 0."""
-        if self._is_sparse:
+        if self.is_sparse:
             points = np.where(self.counted & (abs(points - self.zeros) < TRACE), self.zeros, points)
         return super().snap(points)
 

@@ -46,7 +46,7 @@ def starts_at_once(step: Step[Any], settings: Settings) -> bool:
     It does not if there is anything to choose first: an option, or which variables to leave at 0.
     """
     space = step.space
-    numbers = space.ordered.all() and not space.steps.all() and not space.counted.any()
+    numbers = space.ordered.all() and not space.steps.all() and not space.is_sparse
     return bool(numbers) and _has_many_outputs(step) and not (settings.noisy or settings.changing)
 
 

@@ -103,7 +103,7 @@ def _mutants(space: Space, parents: Array, rng: np.random.Generator) -> Array:
     changes = (rng.random((MUTANTS, variables)) < max(MUTATED, 1 / variables))[:, space.groups]
     moved = points + rng.uniform(*STRIDES, (MUTANTS, 1)) * rng.standard_normal(points.shape)
     mutants = np.where(changes, np.where(space.categorical, fresh, moved.clip(0, 1)), points)
-    if not space.counted.any():
+    if not space.is_sparse:
         return mutants
     # Where a rule counts the non-zeros, zeros stay; but one may join the others, and one leave.
     unused = space.counted & (points == space.zeros)

@@ -103,11 +103,11 @@ def _evidence_derivatives(fit: Posterior) -> tuple[Array, Array]:
 
     The weighted evidence is that of all the points, less a share of that of the old ones alone.
     """
-    old, importance = fit.old, np.sqrt(fit.importance / 2)[:, None]
+    old, emphasis = fit.old, np.sqrt(fit.importance / 2)[:, None]
     weights, old_weights = fit.weights, np.zeros(len(fit.weights))
     old_weights[:old] = fit.whiten[:old, :old].T @ fit.errors[:old]
     both, shares = np.array([weights, old_weights]), np.array([1, -OLD_DISCOUNT]) / fit.variance
-    weighted = importance * fit.whiten
+    weighted = emphasis * fit.whiten
     return (both.T * shares / 2) @ both - weighted.T @ weighted, -shares @ both
 
 
