@@ -15,7 +15,6 @@ let tags = [];
 let shown = HISTORY_PAGE;
 let found = [];
 let highlighted = 0;
-let searching = Promise.resolve();
 let lastClick = null;
 
 const current = () => picked ?? state?.question;
@@ -108,10 +107,9 @@ function filterBy(chosen) {
   refresh();
 }
 
-async function search() {
-  const text = $("search").value;
+async function search(text) {
   const reply = text.trim() && (await call("search", [["text", text]]));
-  if (text !== $("search").value) return; // a later search has begun
+  if (text && !$("search").value) return; // the box has closed since
   if (reply.error) showError(reply.error);
   [found, highlighted] = [reply.found ?? [], 0];
   showFound(reply.found, highlighted);
@@ -123,15 +121,20 @@ function closeSearch() {
   showFound(null);
 }
 
-async function onSearchKey(event) {
+function highlight(move) {
+  highlighted = (highlighted + move + found.length) % found.length;
+  showFound(found, highlighted);
+}
+
+// Keys wait their turn, so that they act on the matches of all that was typed before them.
+function onSearchKey(event) {
+  if (event.isComposing) return;
   const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (move && found.length) {
+  if (move) {
     event.preventDefault();
-    highlighted = (highlighted + move + found.length) % found.length;
-    showFound(found, highlighted);
-  } else if (event.key === "Enter" && !event.isComposing) {
-    await searching;
-    if (found.length) pick(found[highlighted]);
+    enqueue(() => found.length && highlight(move));
+  } else if (event.key === "Enter") {
+    enqueue(() => found.length && pick(found[highlighted]));
   } else if (event.key === "Escape") {
     pick(picked);
   }
@@ -172,7 +175,7 @@ function listen() {
   $("remove").onclick = () => send(current(), "removed");
   $("undo").onclick = undo;
   $("back").onclick = () => pick(null);
-  $("search").oninput = () => (searching = search());
+  $("search").oninput = ({ target: { value } }) => enqueue(() => search(value));
   $("search").onblur = closeSearch;
   $("found").onmousedown = (event) => event.preventDefault(); // keeps the list open for the click
   $("tag").onchange = ({ target }) => filterBy([...new Set([...tags, target.value])]);

@@ -5,6 +5,7 @@ import { $, count, element, span } from "./dom.js";
 let setup; // what stays the same while the server runs
 let controls;
 let actions;
+const drawn = new Map(); // what each list shows, as JSON
 
 export function ratingText(rating) {
   const { kind, low, high } = controls;
@@ -127,7 +128,11 @@ function animateArrival(target) {
   target.classList.add("arriving");
 }
 
+// A list that has not changed is left alone: new rows would lose the focus, or a click under way.
 function showItems(list, items, verb, said, score) {
+  const content = JSON.stringify(items);
+  if (drawn.get(list) === content) return;
+  drawn.set(list, content);
   const before = new Set([...list.children].map((row) => row.dataset.item));
   const rows = items.map((item) => {
     const parts = [named(item), span("score", score(item)), span("why", item.why)];

@@ -109,6 +109,28 @@ def test_rating_skipping_undoing_and_searching_by_keyboard(control, visit):
     expect(page.locator("#history .title")).to_have_text(["Aliens (1986)", first.title])
 
 
+def test_keys_typed_before_the_matches_arrive_act_on_those_matches(control, serve, visit):
+    page, typed = visit(server := serve(control())), threading.Event()
+    app = server.app
+    server.app = lambda *request: typed.wait() and app(*request)
+    page.keyboard.type("/alien")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    typed.set()
+    expect(page.locator("#title")).to_have_text("Aliens (1986)")
+    expect(page.locator("#found")).to_be_hidden()
+
+
+def test_a_list_that_has_not_changed_keeps_the_focus(control, visit):
+    page = visit(controller := control(ratings={"4": 5}))
+    remove = page.locator("#history .drop")
+    remove.focus()
+    controller.answer(controller.question().id, "skipped", 0, controller.open_window())
+    page.dispatch_event("body", "visibilitychange")
+    expect(page.locator("#history-state")).to_contain_text("1 not seen")
+    expect(remove).to_be_focused()
+
+
 def test_changing_a_rating_by_mouse_turns_the_taste_around(control, visit):
     controller = control(ratings={"4": 5})
     page = visit(controller)
