@@ -27,8 +27,9 @@ class Cluster(Workers):
         threads = self._threads()
         if not (count or threads):
             raise InputError(f"{self._name} has no workers; give `workers` to wait for some")
-        # Equal calls would otherwise share one result.
-        super().__init__(client.get_executor(pure=False), count or threads)
+        executor = client.get_executor(pure=False)  # or equal calls would share one result
+        in_process = client.scheduler.address.startswith("inproc:")
+        super().__init__(executor, count or threads, survives_crashes=not in_process)
         self._had_workers = threads > 0
 
     def start(self, function: Callable[[Any], Any], item: Any) -> None:

@@ -22,11 +22,15 @@ class Inline(Executor):
 
 
 class Workers:
-    """An executor that is given no more calls than it can run, so that none waits in a queue."""
+    """An executor that is given no more calls than it can run, so that none waits in a queue.
 
-    def __init__(self, executor: Executor, count: int) -> None:
+    It `survives_crashes` if a call that kills its process leaves the executor working.
+    """
+
+    def __init__(self, executor: Executor, count: int, survives_crashes: bool = False) -> None:
         self.executor = executor
         self.count = count
+        self.survives_crashes = survives_crashes
         self.running: dict[Future[Any], Any] = {}
 
     @property

@@ -33,7 +33,7 @@ def open_workers(
 
             processes = stack.enter_context(Processes(count or 1, time_limit))
             processes.start()
-            workers = Workers(processes, count or 1)
+            workers = Workers(processes, count or 1, survives_crashes=True)
         try:
             yield workers
         finally:

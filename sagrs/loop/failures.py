@@ -20,6 +20,15 @@ FEW = 5  # failures in a row that are suspicious at a run's end
 HOW_TO_RETRY = "pass --retry-failed (retry_failed=True in Python)"
 
 
+def retry_advice(optimizer: Optimizer) -> str:
+    """A sentence for a resumed run, on the failures that it will take for results; or nothing."""
+    results = [trial for trial in optimizer.trials if trial.evaluated]
+    failed = [trial.number for trial in results if trial.state == "failed"]
+    if not failed or not any(trial.state == "complete" for trial in results):
+        return ""  # those from before anything worked are tried again unasked
+    return f" To evaluate the failed {trial_numbers(failed)} again, {HOW_TO_RETRY}."
+
+
 class Failures:
     """Follows the failures of one run."""
 

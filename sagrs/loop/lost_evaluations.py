@@ -22,11 +22,15 @@ MOST_DEATHS = 3  # of runs during one trial; fewer may be no more than kills fro
 
 
 class LostEvaluations:
-    """Follows one run. `in_process` says that a crash of the objective would end this process."""
+    """Follows one run. `can_crash` says that a crash of the objective would end the whole run."""
 
-    def __init__(self, optimizer: Optimizer, workers: int, in_process: bool) -> None:
+    def __init__(self, optimizer: Optimizer, workers: int, can_crash: bool) -> None:
         self._optimizer, self._workers = optimizer, workers
-        self._inherited = {trial.number for trial in optimizer.pending} if in_process else set()
+        claimed = [trial for trial in optimizer.pending if trial.claim and can_crash]
+        self._deaths = {trial.number: optimizer.attempts(trial) for trial in claimed}
+        self._on_last_attempt = {
+            n for n, deaths in self._deaths.items() if deaths >= MOST_DEATHS - 1
+        }
         self._interrupted: set[int] = set()
         self._resume_at = 0.0
         self._to_run_alone: list[Trial] = []  # each was on a Dask worker that crashed
@@ -39,8 +43,10 @@ class LostEvaluations:
 
     @property
     def isolating(self) -> bool:
-        """Whether trials must run one at a time, to find the one that kills its worker."""
-        return bool(self._alone or self._to_run_alone)
+        """Whether trials must run one at a time, to find the one that kills its process."""
+        if self._on_last_attempt:
+            self._on_last_attempt &= {trial.number for trial in self._optimizer.pending}
+        return bool(self._alone or self._to_run_alone or self._on_last_attempt)
 
     def next_alone(self) -> Trial | None:
         self._alone = self._to_run_alone.pop(0) if self._to_run_alone else None
@@ -48,10 +54,11 @@ class LostEvaluations:
 
     def fatal(self, trial: Trial) -> Outcome | None:
         """A failure for a trial that earlier runs kept dying in, as they would of a segfault."""
-        if trial.number not in self._inherited:
-            return None
-        deaths = self._optimizer.attempts(trial) - 1
-        advice = "With --timeout (trial_timeout in Python), a crash fails only its own trial."
+        deaths = self._deaths.pop(trial.number, 0)
+        advice = (
+            "With --timeout (in Python, trial_timeout and no executor), a crash fails only its "
+            "own trial."
+        )
         if deaths >= MOST_DEATHS:
             return Outcome(
                 error=f"the process died each of the {deaths} times that it ran. {advice}"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from sagrs.errors import InputError, unknown
 from sagrs.evaluation.program import Program
 from sagrs.evaluation.workers import open_workers
+from sagrs.loop.failures import retry_advice
 from sagrs.loop.objective import resolve
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.run import Run
@@ -82,7 +83,7 @@ def minimize(
             optimizer.retry()
         if optimizer.trials:
             done = f"{optimizer.nfev} of {max(budget, optimizer.nfev)} evaluations are done"
-            logger.warning("Resuming %s: %s.", options["study"], done)
+            logger.warning("Resuming %s: %s.%s", options["study"], done, retry_advice(optimizer))
         if prepare:
             prepare(optimizer)
         with objective.runner(optimizer, trial_timeout, pool.count) as evaluate:

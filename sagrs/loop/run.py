@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -10,7 +11,7 @@ from sagrs.evaluation.early_stopping import Curves
 from sagrs.evaluation.function import FunctionRunner
 from sagrs.evaluation.inputs import SharedOutput
 from sagrs.evaluation.job import Job
-from sagrs.evaluation.pool import Inline, Workers
+from sagrs.evaluation.pool import Workers
 from sagrs.loop.failures import Failures
 from sagrs.loop.lost_evaluations import LostEvaluations
 from sagrs.loop.optimizer import Optimizer
@@ -38,13 +39,12 @@ class Run:
         limits: Limits,
     ) -> None:
         self._optimizer, self._evaluate, self._pool = optimizer, evaluate, pool
-        inline = isinstance(pool.executor, Inline)
-        self._in_process = inline and isinstance(evaluate, FunctionRunner)
+        can_crash = isinstance(evaluate, FunctionRunner) and not pool.survives_crashes
         self._stopping = Stopping(optimizer, limits)
         self._failures = Failures(optimizer, limits.give_up)
         self._rechecks = Rechecks(optimizer)
         self._recorder = Recorder(optimizer, limits.give_up)
-        self._lost_evaluations = LostEvaluations(optimizer, pool.count, self._in_process)
+        self._lost_evaluations = LostEvaluations(optimizer, pool.count, can_crash)
         self._curves = Curves(float(optimizer.outputs.signs[0]), optimizer.trials)
         self._started: list[Trial] = []
         self._storage_error: StorageError | None = None
@@ -104,8 +104,12 @@ class Run:
         self._failures.start(trial)
         if failure := self._lost_evaluations.fatal(trial):
             self._tell(trial, failure)
-        else:
+            return
+        try:
             self._pool.start(self._evaluate, Job(trial, self._curves.cutoffs_for(trial)))
+        except BrokenExecutor:  # before this trial, which is therefore not the cause
+            self._optimizer.release([trial])
+            raise
 
     def _tell(self, trial: Trial, outcome: Outcome | InvalidResult) -> None:
         if result := self._recorder.tell(trial, outcome):
@@ -144,5 +148,7 @@ class Run:
             self._failures.shut_down(self._pool.count)
         if isinstance(error, KeyboardInterrupt | SystemExit | Exception):
             vars(error).setdefault("result", self._optimizer.result("the run was cut short"))
-        if self._in_process:  # or the next run would take this one to have died in the trial
-            self._optimizer.release(self._started[-1:])
+        if not isinstance(error.__cause__ or error, BrokenExecutor):
+            # A claim that is left behind counts as a crash during its trial.
+            claims = {trial.claim for trial in self._started}
+            self._optimizer.release(t for t in self._optimizer.pending if t.claim in claims)

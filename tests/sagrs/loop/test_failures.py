@@ -4,7 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -146,16 +146,44 @@ def test_a_trial_that_kills_the_process_three_times_has_failed(tmp_path):
     assert [trial.state for trial in trials] == ["complete", "failed", "complete"]
 
 
-def test_a_trial_that_is_interrupted_again_and_again_has_not_failed(run, caplog):
+@pytest.mark.parametrize("pool", ["futures.ThreadPoolExecutor", "loky.ProcessPoolExecutor"])
+def test_of_the_trials_that_a_crash_ends_only_its_cause_fails(tmp_path, pool):
+    script = (
+        "import os, sys, time, loky, sagrs; from concurrent import futures\n"
+        "def cost(x, first=sys.argv[1] in '12'):\n"
+        "    time.sleep(600 * first) if x[0] == 0 else os._exit(70)\n"
+        "    return 0\n"
+        "options = dict(x0=[[0], [1]], budget=2, study='s.db', problem='p')\n"
+        f"sagrs.minimize(cost, [(0, 1)], executor={pool}(2), **options)"
+    )
+    runs = [subprocess.run([sys.executable, "-c", script, n], cwd=tmp_path) for n in "1234"]
+    assert [each.returncode == 0 for each in runs] == [False, False, False, True]
+    assert states(sagrs.load_study(tmp_path / "s.db").result()) == ["complete", "failed"]
+
+
+@pytest.mark.parametrize("threads", [False, True])
+def test_a_trial_that_is_interrupted_again_and_again_has_not_failed(run, caplog, threads):
     for _ in range(5):
-        with pytest.raises(KeyboardInterrupt):
-            run(Service(down=[1], error=KeyboardInterrupt()), budget=1)
-    assert states(run(Service(), budget=1)) == ["complete"]
+        with ThreadPoolExecutor(2) as pool, pytest.raises(KeyboardInterrupt):
+            service = Service(down=[1, 2], error=KeyboardInterrupt())
+            run(service, budget=2, executor=pool if threads else None)
+    assert states(run(Service(), budget=2)) == ["complete"] * 2
     assert "died" not in caplog.text
 
 
-def test_a_few_failures_are_retried_on_request(run):
-    assert states(run(Service(down=[2, 3]), budget=5)).count("failed") == 2
+def test_an_executor_that_was_broken_before_blames_no_trial(run):
+    with ThreadPoolExecutor(1, initializer=lambda: 1 / 0) as broken:
+        broken.submit(int).exception()
+        for _ in range(4):
+            with pytest.raises(BrokenExecutor):
+                run(Service(), budget=1, executor=broken)
+    assert states(run(Service(), budget=1)) == ["complete"]
+
+
+def test_a_few_failures_are_retried_on_request(run, caplog):
+    for service in (Service(down=[2, 3]), Service()):
+        assert states(run(service, budget=5)).count("failed") == 2
+    assert "failed trials 2 to 3 again, pass --retry-failed" in caplog.text
     result = run(service := Service(), budget=5, retry_failed=True)
     assert (states(result), len(service.calls)) == (["complete"] * 5, 2)
 
