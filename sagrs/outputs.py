@@ -10,7 +10,7 @@ import numpy as np
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
-from sagrs.rules import Rule
+from sagrs.rules import Rule, as_operand
 
 Measured: TypeAlias = Mapping[str, Any]  # by name: a number, a bool, a text or a vector
 
@@ -55,9 +55,9 @@ class Outputs:
         }
         # The names in the constraints: outputs, and perhaps variables.
         self.limited = list(dict.fromkeys(n for rule in self._rules for n in sorted(rule.columns)))
-        blank = dict.fromkeys(self.limited, np.zeros(1))
+        self._example = dict.fromkeys(self.limited, np.full(1, 0.5))  # numbers, and not yes or no
         # The constraint behind each column of `margins`; a chain such as 1 <= a <= 2 has two.
-        self.margin_rules = [rule.text for rule in self._rules for _ in rule.margins(blank)]
+        self.margin_rules = [rule.text for rule in self._rules for _ in rule.margins(self._example)]
 
     def describe(self) -> dict[str, Any]:
         """The arguments, as plain data."""
@@ -156,20 +156,38 @@ class Outputs:
                 return f"{name} was {output}"
         return None
 
-    def margins(self, rows: Sequence[Measured]) -> Array:
-        """A column for each of `margin_rules`: at most 0 where it holds, NaN where not known."""
+    def check_options(self, options: Mapping[str, Sequence[Any]]) -> None:
+        """Refuse a constraint that misspells one of a variable's options, or computes with text."""
+        for rule in self._rules:
+            own = {name: options[name] for name in rule.columns if name in options}
+            rule.check([option for listed in own.values() for option in listed], continuous=False)
+            for name, listed in own.items():
+                rule.margins(self._example | {name: as_operand(listed)})
+
+    def margins(self, rows: Sequence[Measured], variables: Container[str] = ()) -> Array:
+        """A column for each of `margin_rules`: at most 0 where it holds, NaN where not known.
+
+        The names in `variables` may have text. As in any rule, one that a row lacks does not apply.
+        """
         if not self._rules:
             return np.empty((len(rows), 0))
-        numbers = np.array([[number(row.get(name)) for row in rows] for name in self.limited])
-        columns = dict(zip(self.limited, numbers, strict=True))
-        bounded = iter(self._bound_margins(columns))
+        columns, absent, unmeasured = {}, {}, {}
+        for name in self.limited:
+            cells = [row.get(name) for row in rows]
+            if name in variables:
+                columns[name] = as_operand(cells)
+                absent[name] = np.array([name not in row for row in rows])
+            else:
+                columns[name] = np.array(list(map(number, cells)))
+                unmeasured[name] = np.isnan(columns[name])
+        bounded = dict(zip(self._bounds, self._bound_margins(columns), strict=True))
         margins = []
         for rule in self._rules:
-            if rule.text in self._bounds:
-                margins.append(next(bounded))
+            if rule.text in bounded and not rule.columns & absent.keys():
+                margins.append(bounded[rule.text])
                 continue
-            unknown = np.isnan([columns[name] for name in rule.columns]).any(axis=0)
-            margins += [np.where(unknown, math.nan, each) for each in rule.margins(columns)]
+            unknown = np.any([unmeasured[name] for name in rule.columns & unmeasured.keys()], 0)
+            margins += [np.where(unknown, math.nan, each) for each in rule.margins(columns, absent)]
         return np.transpose(margins)
 
     def _bound_margins(self, columns: Mapping[str, Array]) -> Any:
@@ -256,6 +274,8 @@ def is_comparison(constraint: str) -> bool:
 def _as_comparison(text: str) -> str:
     if is_comparison(text):
         return text
+    if negated := re.fullmatch(r"not +(\w+)", text):
+        return f"{negated[1]} == false"
     if not re.search(r"[^\W\d]", re.sub(r"(?<=\d)[eE](?=[-+\d])", "", text)):
         raise InputError(f'a constraint names an output, as in "impurity <= 0.05"; not {text!r}')
     return f"{text} <= 0" if text.isidentifier() else f"x[{text!r}] <= 0"

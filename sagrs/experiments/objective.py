@@ -104,7 +104,7 @@ class ScoredObjective:
         if outcome.error is not None or outcome.stopped:
             return None, False
         named = named_values(outcome, self.roles, self.space, x)
-        margins = [*self.roles.margins([named])[0], *outcome.constraints]
+        margins = [*self.roles.margins([named], self.space.columns)[0], *outcome.constraints]
         values = np.array(self.roles.values(named))
         return values if np.isfinite(values).all() else None, all(m <= 0 for m in margins)
 

@@ -37,6 +37,7 @@ FUNCTIONS: dict[str, Callable[[Any], Any]] = {
 }
 EXTREMES = {"min": np.minimum, "max": np.maximum}
 CONSTANTS = {"true": 1.0, "false": 0.0, "pi": np.pi}
+HOW_TO_JOIN = "join conditions with `and` or `or`"
 
 Columns = Mapping[str, Any]
 
@@ -74,6 +75,10 @@ class Evaluator:
                 flags = self._unless_absent(self._value(node), [node], 0)
                 if np.isin(flags, (0, 1)).all():
                     return self._unless_absent((flags != wanted) * 1.0, [node], undecided)
+            case ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
+                raise InputError(HOW_TO_JOIN)
+            case ast.Tuple():
+                raise InputError(f"{HOW_TO_JOIN}, and write numbers without commas")
         raise InputError(f"{ast.unparse(node)} is not a comparison, such as x < y")
 
     def margins(self, node: ast.expr) -> list[Any]:
@@ -129,6 +134,8 @@ class Evaluator:
                 return OPERATORS[type(op)](self._number(operand))
             case ast.BinOp(op=ast.BitXor()):
                 raise InputError("write a power as x**2")
+            case ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
+                raise InputError(HOW_TO_JOIN)
             case ast.BinOp(op=ast.RShift()):
                 raise InputError("write a tolerance as a + b == 1 +- 0.01")
             case ast.Call(ast.Name(name), [argument], []) if name in FUNCTIONS:

@@ -9,7 +9,15 @@ import numpy as np
 from sagrs.errors import InputError, unknown
 from sagrs.rules.evaluation import CONSTANTS, EXTREMES, FUNCTIONS, Columns, Evaluator
 from sagrs.rules.intervals import Boxes
-from sagrs.rules.syntax import compared_with_zero, equated, has_tolerance, names_in, parse, phrases
+from sagrs.rules.syntax import (
+    compared_with_zero,
+    counts_without_brackets,
+    equated,
+    has_tolerance,
+    names_in,
+    parse,
+    phrases,
+)
 
 
 class Rule:
@@ -35,7 +43,11 @@ class Rule:
         self.counted = compared_with_zero(self._tree) & self.columns
 
     def check(self, options: Collection[Any], continuous: bool) -> None:
-        """Refuse a misspelt option, and an equation that leaves a search no room to move."""
+        """Refuse a misspelt option, a count that lacks its brackets, and an equation of reals."""
+        if counts_without_brackets(self._tree):
+            raise self._error("put each condition that is counted in brackets: (a > 0) + (b > 0)")
+        if unquoted := (names_in(self._tree) - self.columns - CONSTANTS.keys()) & set(options):
+            raise self._error(f"write the option {min(unquoted)} in quotes, as {min(unquoted)!r}")
         constants = [node.value for node in ast.walk(self._tree) if isinstance(node, ast.Constant)]
         words = {word for word in constants if isinstance(word, str)}
         if options and (words := words - set(options)):

@@ -14,7 +14,7 @@ _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _PLUS_MINUS = r"\+/?-|±"
 _SIGNS = {"≤": "<=", "≥": ">=", "≠": "!=", "−": "-"}  # as pasted from a paper
 _NAME = r"(?<![\w.])[^\W\d][\w.]*"
-_WORD = r"(?!(?:and|or|not|in)\b)\w+"
+_WORD = r"(?!(?:and|or|not|in|is (?:not|None|True|False))\b)\w+"
 _PHRASE = re.compile(rf"(?<![\w.])(?!\d)({_WORD})(?: {_WORD}(?!\.))*(?: \([^()]*\))?")
 _RESERVED = ("and", "or", "not", "in", "None", "True", "False")
 
@@ -46,8 +46,10 @@ def names_in(node: ast.AST) -> set[str]:
 
 
 def equated(node: ast.AST) -> set[str]:
-    """The names in equations that must hold exactly, as in `a + b == 1`; not in `(a > 0) == 1`."""
+    """The names in exact equations such as `a + b == 1`; not in `(a > 0) == 1` or `a == true`."""
     match node:
+        case ast.Compare(_, [ast.Eq()], [ast.Constant(bool()) | ast.Name("true" | "false")]):
+            return set()
         case ast.BoolOp(ast.And(), operands):
             return set().union(*map(equated, operands))
         case ast.Compare(left, [ast.Eq()], [right]):
@@ -93,6 +95,24 @@ def compared_with_zero(tree: ast.expr) -> set[str]:
     return names
 
 
+def counts_without_brackets(tree: ast.expr) -> bool:
+    """Whether it holds `a > 0 + b > 0`, which Python reads as one chain of comparisons."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Compare(
+                _,
+                [first, second, *_],
+                [
+                    ast.BinOp(ast.Constant(limit), ast.Add()),
+                    ast.Constant(same) | ast.BinOp(ast.Constant(same), ast.Add()),
+                    _,
+                    *_,
+                ],
+            ) if type(first) is type(second) and limit == same:
+                return True
+    return False
+
+
 def _as_python(line: str, known: Collection[str]) -> str:
     """The rule in Python's syntax: a name such as `val-loss` is quoted, and a tolerance is `>>`."""
     names = sorted(
@@ -108,7 +128,8 @@ def _as_python(line: str, known: Collection[str]) -> str:
 
     def translate(found: re.Match[str]) -> str:
         has_keyword = any(map(keyword.iskeyword, found[0].split("."))) and found[0][0] not in "'\""
-        if found[0] in names or (has_keyword and found[0] not in _RESERVED):
+        is_operator = found[0] in _RESERVED or (found[0] == "is" and "is" not in known)
+        if found[0] in names or (has_keyword and not is_operator):
             return f"x[{found[0]!r}]"
         is_tolerance = re.fullmatch(_PLUS_MINUS, found[0]) and "==" in line[: found.start()]
         # >> binds more loosely than arithmetic.
@@ -147,9 +168,11 @@ class _Normaliser(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
-        """Reads `a == b +- t` as `b - t <= a <= b + t`."""
+        """Reads `a is None` as `a == None`, and `a == b +- t` as `b - t <= a <= b + t`."""
         self.generic_visit(node)
         match node:
+            case ast.Compare(a, [ast.Is() | ast.IsNot() as op], [ast.Constant()] as constant):
+                return ast.Compare(a, [ast.Eq() if type(op) is ast.Is else ast.NotEq()], constant)
             case ast.Compare(a, [ast.Eq()], [ast.BinOp(b, ast.RShift(), t)]):
                 low, high = ast.BinOp(b, ast.Sub(), t), ast.BinOp(b, ast.Add(), t)
                 return ast.Compare(low, [ast.LtE(), ast.LtE()], [a, high])

@@ -39,4 +39,4 @@ def named_values(outcome: Outcome, roles: Outputs, space: Space, x: Setting) -> 
             raise InputError(missing_output(roles, name, measured))
     if all(name in measured for name in [*roles.scored, *roles.limited]):
         return measured
-    return space.flatten(x) | measured
+    return space.arguments(x) | measured

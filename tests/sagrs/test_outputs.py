@@ -6,6 +6,7 @@ import pytest
 from scipy.stats import linregress
 
 from sagrs import InputError, Optimizer, Outcome, StudyError, load_study, minimize
+from sagrs.outputs import Outputs
 
 BOX = {"a": (0, 1)}
 GOALS = {"yield": "max", "cost": "min"}
@@ -54,12 +55,43 @@ def test_several_objectives_come_by_place_or_by_name(result):
         ('x["heat (C)"] <= 7', [1, 2, 3]),
         ("heat (C)", []),
         ("converged >= 1", [1, 3]),
+        ("converged == True", [1, 3]),
+        ("not converged", [2]),
     ],
 )
 def test_a_constraint_is_a_rule_on_outputs_and_variables(constraint, feasible):
     results = [{"value": 0, "yield": y, "heat (C)": 7, "converged": y != 2} for y in (1, 2, 3)]
     trials = holding(results, constraints=constraint).trials
     assert [trial.number for trial in trials if trial.feasible] == feasible
+
+
+@pytest.mark.parametrize(
+    ("constraint", "met"),
+    [
+        ("metal != 'alu' or mass <= 5", [False, True, True]),
+        ("metal == None or mass <= 5", [False, False, True]),
+        ("mass + coat <= 7", [False, True, True]),
+        ("coat <= 1", [False, True, True]),
+    ],
+)
+def test_a_constraint_may_name_an_option_or_a_variable_that_does_not_apply(constraint, met):
+    rows = [{"metal": "alu", "coat": 2.0}, {"metal": "iron"}, {"metal": None}]
+    roles = Outputs(constraints=constraint)
+    margins = roles.margins([row | {"mass": 6.0} for row in rows], ["metal", "coat"])
+    assert (margins[:, 0] <= 0).tolist() == met
+
+
+@pytest.mark.parametrize(
+    ("constraint", "cause"),
+    [
+        ("metal != 'aloo' or mass <= 5", "unknown option 'aloo'"),
+        ("mass <= 5 * metal", "not a number"),
+        ("mass <= 5 and stress", "stress is not a comparison"),
+    ],
+)
+def test_a_constraint_that_cannot_be_computed_is_refused(constraint, cause):
+    with pytest.raises(InputError, match=cause):
+        Outputs(constraints=constraint).check_options({"metal": ["alu", "iron"]})
 
 
 def test_the_front_and_its_balanced_choice_do_not_depend_on_scales():

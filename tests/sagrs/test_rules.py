@@ -33,6 +33,8 @@ GRID = {
         ("loss in ['l1', None] or x == 1", lambda x, loss, **_: loss != "l2" or x == 1),
         ("not fast or loss != 'l1'", lambda loss, fast, **_: not fast or loss != "l1"),
         ("fast == true", lambda fast, **_: fast),
+        ("loss is not None and fast is False", lambda loss, fast, **_: bool(loss) > fast),
+        ("-1 < 1 + x < 1", lambda x, **_: x == -1),
     ],
 )
 def test_a_written_rule_means_what_it_does_in_python(text, python):
@@ -85,6 +87,12 @@ def test_a_contradiction_is_reported_at_once(variable):
     [
         ("los == 'l1'", "did you mean 'loss'"),
         ("loss != 'l3'", "'l3'"),
+        ("loss == l1", "in quotes, as 'l1'"),
+        ("x > 0 + y > 0 <= 1", "in brackets"),
+        ("x != 0 + y != 0 + fast != 0 <= 1", "in brackets"),
+        ("(x > 0) & (y > 0)", "`and` or `or`"),
+        ("x > 0 | y > 0", "`and` or `or`"),
+        ("x <= 1,000", "without commas"),
         ("x = 1", "cannot be read"),
         ("x + y", "not a comparison"),
         ("x ^ 2 < 1", r"x\*\*2"),
