@@ -1,7 +1,9 @@
 """Compares a table's row with a trial, allowing for the digits that a spreadsheet drops."""
 
 import math
-from collections.abc import Container, Iterator, Mapping
+from collections import defaultdict, deque
+from collections.abc import Container, Hashable, Iterator, Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,8 @@ from sagrs.space import Space
 from sagrs.study.cells import Unreadable
 from sagrs.study.record import Record
 from sagrs.trial import Setting, State, Trial
+
+FEW_REPLICATES = 8  # are compared with a row one by one; more are looked up by their outputs
 
 
 def changed_cells(space: Space, cells: Mapping[str, Any], trial: Trial) -> dict[str, Any]:
@@ -29,29 +33,55 @@ class Matcher:
 
     def __init__(self, record: Record):
         self._space, self._scored = record.space, record.scored
-        self._versions: dict[tuple[object, ...], list[Trial]] = {}
+        self._groups: defaultdict[Hashable, deque[Trial]] = defaultdict(deque)
         for trial in record.trials.values():
             for version in [trial, *record.superseded.get(trial.number, [])]:
                 if version.state != "retracted":
                     setting = self._setting_key(version.setting)
                     for key in self._result_keys(version.outputs, version.state):
-                        self._versions.setdefault((setting, key), []).append(version)
+                        self._groups[setting, key].append(version)
 
     def find(
         self, outputs: Measured, state: State, setting: Setting, taken: Container[int]
     ) -> Trial | None:
-        """A trial that has this result or waits for one, and whose number is not `taken`."""
-        where, nearest = self._setting_key(setting), None
-        for key in [*self._result_keys(outputs, state), "pending"]:
-            for trial in self._versions.get((where, key), ()):
-                if trial.number in taken:
-                    continue
-                differing = changed_outputs(outputs, trial).keys() & trial.outputs.keys()
-                if not differing and (trial.finished or not nearest):
-                    return trial
-                if differing.isdisjoint(self._scored):
-                    nearest = nearest or trial
-        return nearest
+        """A trial that has this result or waits for one, and whose number is not `taken`.
+
+        One that agrees in every output comes before one that agrees only in the objectives.
+        """
+        where = self._setting_key(setting)
+        objectives = {name: outputs[name] for name in self._scored if name in outputs}
+        results = list(self._result_keys(outputs, state))
+        for keys, cells in product([results, ["pending"]], [outputs, objectives]):
+            for group in self._narrowed([(where, key) for key in keys], cells):
+                while group and group[0].number in taken:
+                    group.popleft()
+                for trial in group:
+                    differs = changed_outputs(cells, trial).keys() & trial.outputs.keys()
+                    if not differs and trial.number not in taken:
+                        return trial
+        return None
+
+    def _narrowed(self, keys: list[Hashable], cells: Measured) -> list[deque[Trial]]:
+        """The groups with these keys. If they are large, only the parts that may fit the cells."""
+        groups = self._groups
+        for name, cell in cells.items():
+            if sum(len(groups[key]) for key in keys) <= FEW_REPLICATES:
+                break
+            for key in keys:
+                self._split(key, name)
+            parts = product(keys, [name], [_first(cell), None])
+            keys = [part for part in parts if part in groups]
+        return [groups[key] for key in keys]
+
+    def _split(self, key: Hashable, name: str) -> None:
+        """File a group's trials under each way to write one output; None if they lack it."""
+        if (lacking := (key, name, None)) in self._groups:
+            return
+        self._groups[lacking] = deque()
+        for trial in self._groups[key]:
+            kept = _first(trial.outputs[name]) if name in trial.outputs else None
+            for cell in {kept, *_roundings(kept)}:
+                self._groups[key, name, cell].append(trial)
 
     def _setting_key(self, setting: Setting) -> object:
         space = self._space
@@ -86,5 +116,16 @@ def _same(kept: Any, cell: Any) -> bool:
         return bool(kept == cell)
     if kept == cell or (kept != kept and cell != cell):
         return True
-    too_long_to_show = float(f"{kept:.9g}") != kept
-    return too_long_to_show and any(float(f"{kept:.{n}g}") == cell for n in range(6, 17))
+    return cell in _roundings(kept)
+
+
+def _roundings(kept: Any) -> Iterator[float]:
+    """What a spreadsheet may make of a number that is too long to show."""
+    if isinstance(kept, float) and float(f"{kept:.9g}") != kept:
+        yield from (float(f"{kept:.{digits}g}") for digits in range(6, 17))
+
+
+def _first(output: Any) -> Hashable:
+    """An output, or a vector's first element, as a key. NaN equals nothing, so it becomes ""."""
+    first = next(iter(np.ravel(output).tolist()), math.nan)
+    return first if first == first else ""

@@ -1,8 +1,10 @@
 import csv
+from unittest.mock import Mock
 
 import pytest
 
 from sagrs import Choice, Fixed, InputError, Integer, Mixture, Optimizer, Outcome, Real, Rows
+from sagrs.study import matching
 
 SPACE = {"heat": Real(20, 40, step=0.1), "rate": Real(1e-5, 1), "loss": Choice(["l1", "=A1", None])}
 STARTS = [
@@ -143,3 +145,18 @@ def test_a_named_value_column_wins_over_one_called_value(file):
     optimizer = Optimizer({"heat": (0, 100)})
     optimizer.import_csv(file("heat,yield,value\n20,3,7\n"), value_column="yield")
     assert optimizer.best.outputs == {"value": 3, "other value": 7}
+
+
+def test_many_replicates_are_matched_without_comparing_every_pair(file, monkeypatch):
+    def imported(rows):
+        return optimizer.import_csv(file("a,yield,cost,who\n" + "\n".join(rows)))
+
+    optimizer = Optimizer({"a": (0, 1)}, objectives={"yield": "max", "cost": "min"})
+    imported(f"0.5,1,{i / 7},{'me' * (i % 2)}" for i in range(1, 201))
+    comparisons = Mock(wraps=matching.changed_outputs)
+    monkeypatch.setattr(matching, "changed_outputs", comparisons)
+    rounded = [f"0.5,1,{i / 7:.{6 + i % 9}g},me" for i in range(300, 100, -1)]
+    intake = imported(rounded)
+    assert (intake.known, len(intake.added)) == (50, 100)
+    assert [trial.number for trial in intake.trials[:50]] == list(range(200, 100, -2))
+    assert comparisons.call_count < 10 * len(rounded)
