@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from sagrs.errors import InputError
+from sagrs.loop.engine_options import option_names, require_known
 from sagrs.loop.optimizer import Optimizer
 from sagrs.space import Integer
 
@@ -43,6 +44,7 @@ class OptunaSampler(BaseSampler):
     ):
         if taken := options.keys() & {*_DECIDED_BY_THE_STUDY, "constraints"}:
             raise InputError(f"{min(taken)} is not the sampler's option; Optuna's study decides it")
+        require_known(options, option_names(OptunaSampler) - _DECIDED_BY_THE_STUDY)
         checked = Optimizer([Integer(0, 9)] * 2, seed=seed, **options)  # before any evaluation
         self._options = options | {"seed": checked.seed}
         self._constraints_func = constraints_func

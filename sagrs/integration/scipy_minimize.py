@@ -11,13 +11,13 @@ from scipy.optimize import LinearConstraint, NonlinearConstraint, OptimizeResult
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
+from sagrs.loop.engine_options import option_names
 from sagrs.loop.minimize import minimize
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.result import Result
 from sagrs.loop.stopping import Progress
 from sagrs.plugins.registry import as_pairs
 from sagrs.space import Space
-from sagrs.strategies.presets import SETTINGS
 
 EQUALITY_TOLERANCE = 1e-6  # as SLSQP's
 _BUDGETS = ("budget", "maxfev", "maxfun", "maxiter")
@@ -47,7 +47,8 @@ def scipy_method(
     target = next(iter(_pop_all(options, _TARGETS)), None)
     tolerance = min(_pop_all(options, _TOLERANCES), default=EQUALITY_TOLERANCE)
     display = options.pop("disp", False)
-    unused = {name: options.pop(name) for name in sorted(options.keys() - _our_options())}
+    ours = option_names(minimize, Optimizer)
+    unused = {name: options.pop(name) for name in sorted(options.keys() - ours)}
     if names := [name for name, value in unused.items() if value is not None]:
         warnings.warn(f"sagrs does not use {', '.join(names)}", OptimizeWarning, stacklevel=3)
     if not isinstance(constraints, list | tuple):
@@ -80,11 +81,6 @@ def _with_args(fun: Callable[..., Any], args: tuple[Any, ...]) -> Callable[[Arra
     # Never called: a study knows its problem by this function's name and these values.
     vars(objective)["__wrapped__"] = partial(fun, args=args)
     return objective
-
-
-def _our_options() -> set[str]:
-    keywords = (inspect.getfullargspec(each).kwonlyargs for each in (minimize, Optimizer))
-    return set(SETTINGS).union(*keywords)
 
 
 def _pop_all(options: dict[str, Any], names: Sequence[str]) -> list[Any]:

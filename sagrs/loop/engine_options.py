@@ -1,8 +1,10 @@
 """An optimizer's options for its engine, and the engine that they give for a problem."""
 
+import inspect
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from sagrs.errors import InputError, PluginError, StudyError
+from sagrs.errors import InputError, PluginError, StudyError, unknown
 from sagrs.outputs import Outputs
 from sagrs.space import Space
 from sagrs.study.search import Search, merged_options, names_code, plain_option
@@ -50,6 +52,19 @@ class EngineOptions:
         except (InputError, PluginError):
             defaults = dict.fromkeys(["surrogate", "islands", "policy", "crossover"])
             return _configured(space, outputs, self._options | defaults)
+
+
+def option_names(*takers: Any) -> set[str]:
+    """The engine's options, and the keywords of the functions or classes that pass them on."""
+    from sagrs.strategies.presets import SETTINGS
+
+    return set(SETTINGS).union(*(inspect.getfullargspec(taker).kwonlyargs for taker in takers))
+
+
+def require_known(options: Iterable[str], known: set[str]) -> None:
+    """Refuse a misspelt option. The outermost caller does, since only it knows all the names."""
+    if misspelt := set(options) - known:
+        raise unknown("option", min(misspelt), known)
 
 
 def _configured(space: Space, outputs: Outputs, options: dict[str, Any]) -> "Engine":

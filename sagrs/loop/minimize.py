@@ -1,13 +1,13 @@
 """`minimize`: ask, evaluate and tell, on one worker or many, until a rule says stop."""
 
-import inspect
 import logging
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from sagrs.errors import InputError, unknown
+from sagrs.errors import InputError
 from sagrs.evaluation.program import Program
 from sagrs.evaluation.workers import open_workers
+from sagrs.loop.engine_options import option_names, require_known
 from sagrs.loop.failures import retry_advice
 from sagrs.loop.objective import resolve
 from sagrs.loop.optimizer import Optimizer
@@ -96,11 +96,6 @@ def minimize(
 
 
 def _optimizer(space: Any, **options: Any) -> Optimizer:
-    """An Optimizer. A misspelt option is compared with `minimize`'s too, which it cannot know."""
-    from sagrs.strategies.presets import SETTINGS  # late, so that it loads while the workers start
-
-    known = {*SETTINGS, *inspect.getfullargspec(minimize).kwonlyargs}
-    known |= {*inspect.getfullargspec(Optimizer).kwonlyargs}
-    if misspelt := options.keys() - known:
-        raise unknown("option", min(misspelt), known)
+    """An Optimizer. Checking the options loads the engine, so the workers are started first."""
+    require_known(options, option_names(minimize, Optimizer))
     return Optimizer(space, **options)

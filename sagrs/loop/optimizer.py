@@ -11,7 +11,7 @@ import numpy as np
 
 from sagrs.arrays import Seed
 from sagrs.errors import InputError, StudyError, require_count
-from sagrs.loop.engine_options import EngineOptions
+from sagrs.loop.engine_options import EngineOptions, option_names, require_known
 from sagrs.loop.settings import Starts, candidates
 from sagrs.space import Space
 from sagrs.space.region import as_rules
@@ -100,6 +100,7 @@ class Optimizer(Study):
         self._predictors: Predictors | None = None
         if space is not None or intended != store.problem:
             # A bad option is refused before the study changes.
+            require_known(options, option_names(Optimizer))
             self._options.engine(intended.space, intended.outputs)
             with store.writing():
                 if store.defined:

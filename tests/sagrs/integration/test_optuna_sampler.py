@@ -143,6 +143,14 @@ def test_a_bad_option_is_refused_at_once(option, cause):
         sagrs.OptunaSampler(**{option: True})
 
 
+def test_the_options_that_an_error_offers_are_the_samplers_own():
+    with pytest.raises(sagrs.InputError, match="choose from") as caught:
+        sagrs.OptunaSampler(n_startup_trials=5)
+    offered = str(caught.value).partition("from: ")[2].split(", ")
+    assert {"seed", "constraints_func", "noisy"} < set(offered)
+    sagrs.OptunaSampler(**dict.fromkeys(set(offered) - {"preset"}), preset="default")
+
+
 def test_a_64_bit_seed_is_drawn_at_random_beside_the_search():
     study = new_study()
     study.optimize(lambda trial: bowl(trial) + 0 * trial.suggest_int("seed", 0, 2**63 - 1), 15)

@@ -252,3 +252,8 @@ def test_asking_and_telling_leave_the_slow_imports_alone(tmp_path):
         "print([m for m in ('pandas', 'sklearn', 'sagrs.loop.result') if m in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).strip() == b"[]"
+
+
+def test_a_misspelt_option_is_compared_with_the_optimizers_own():
+    with pytest.raises(InputError, match="did you mean 'maximize'"):
+        Optimizer([(0, 1)], maximise=True)
