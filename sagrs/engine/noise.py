@@ -11,6 +11,8 @@ from sagrs.engine.step import Step
 from sagrs.plugins.registry import load_plugin
 
 FEWEST, MOST = 12, 80  # results near the best
+CLOSE = 3e-4  # in features: results this near each other count as readings of one setting
+FEWEST_CLOSE = 6  # of such results
 SLIGHT = 0.01  # of the early results' spread: less noise does not matter
 SHOWN_NEARBY = 0.5  # of the model's noise, which the closest neighbours must show too
 
@@ -18,8 +20,8 @@ SHOWN_NEARBY = 0.5  # of the model's noise, which the closest neighbours must sh
 def undeclared_noise(step: Step[Any], best: int) -> tuple[float, float] | None:
     """The estimated true value at a row, and the deviation of a reading; None with no such noise.
 
-    A model also takes ripples for noise. But near neighbours agree on a rippled objective, and
-    differ as much as any others on a noisy one.
+    A model also takes ripples for noise, so this needs results at nearly the same setting: those
+    agree on a rippled objective, and differ as much as any others on a noisy one.
     """
     observations, encoding = step.observations, step.encoding
     rows = observations.succeeded(observations.since(0))
@@ -30,7 +32,9 @@ def undeclared_noise(step: Step[Any], best: int) -> tuple[float, float] | None:
     rows = rows[np.linalg.norm(genomes[rows] - genomes[best], axis=1).argsort(kind="stable")[:MOST]]
     points, values = encoding.features(genomes[rows]), observations.values[rows]
     gaps = cdist(points, points) + np.diag(np.full(len(rows), np.inf))
-    closest = gaps.min(axis=1).argsort()[: max(len(rows) // 4, 6)]
+    closest = gaps.min(axis=1) <= CLOSE
+    if closest.sum() < FEWEST_CLOSE:
+        return None
     disagreement = np.median(np.abs(values - values[gaps.argmin(axis=1)])[closest])
     if disagreement <= SLIGHT * spread:
         return None

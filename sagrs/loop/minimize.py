@@ -88,8 +88,6 @@ def minimize(
             prepare(optimizer)
         with objective.runner(optimizer, trial_timeout, pool.count) as evaluate:
             result = Run(optimizer, evaluate, pool, limits).finish()
-    if objective.installed:  # it would declare noise, so what looks like noise is ruggedness
-        result.noise = None
     if hasattr(objective.target, "offline_error"):  # a changing benchmark keeps its own score
         result["offline_error"] = objective.target.offline_error
     return result

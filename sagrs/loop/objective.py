@@ -26,7 +26,6 @@ class ResolvedObjective:
     target: Any  # a function, or a ProgramSetup
     space: Space
     options: dict[str, Any]  # the optimiser's, with those that the objective implies
-    installed: bool = False  # a plugin, whose name, options and declared traits say all about it
 
     @contextmanager
     def runner(
@@ -60,9 +59,9 @@ def resolve(fun: Any, space: Any, dim: int | None, options: dict[str, Any]) -> R
     # Workers need only the function; the space may be large, or have rules that do not pickle.
     function = objective.function if isinstance(objective, Bounded) else objective
     identity: dict[str, Any] = {"problem": fun.removeprefix("./")} if isinstance(fun, str) else {}
-    installed = isinstance(fun, str) and ":" not in fun
     if study is not None:
         name, stored = identity.get("problem") or function_name(function), _existing(study)
+        installed = isinstance(fun, str) and ":" not in fun
         code = None if installed else fingerprint(function)
         if (
             stored
@@ -72,7 +71,7 @@ def resolve(fun: Any, space: Any, dim: int | None, options: dict[str, Any]) -> R
             name = stored.problem
         identity = {"problem": name, "fingerprint": code}
     options = identity | options | _declared(function, options)
-    return ResolvedObjective(function, Space(objective.space), options, installed)
+    return ResolvedObjective(function, Space(objective.space), options)
 
 
 def _existing(study: Any) -> Optimizer | None:

@@ -121,9 +121,9 @@ def _best(result: Result, best: Trial) -> Facts:
     if noise := result.noise:
         yield (
             "noise",
-            f"either the objective is rugged, or readings vary by about {noise['deviation']:.2g} "
-            f"and the true value there is near {noise['estimate']:.4g}. Evaluate that setting "
-            "again, and if its value differs, declare it: --noisy, or noisy=True",
+            f"readings at nearly the same setting vary by about {noise['deviation']:.2g}, so the "
+            f"true value there may be {noise['estimate']:.4g}. To declare noise, pass --noisy "
+            "(noisy=True in Python)",
         )
 
 

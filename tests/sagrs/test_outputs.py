@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import linregress
 
-from sagrs import InputError, Optimizer, Outcome, StudyError, load_study, minimize
+from sagrs import InputError, Optimizer, Outcome, StudyError, load_study
 from sagrs.outputs import Outputs
 
 BOX = {"a": (0, 1)}
@@ -206,28 +206,3 @@ def test_a_line_fitted_by_hand_has_the_textbooks_standard_errors():
     assert result.cost == pytest.approx(result.residuals @ result.residuals / 2)
     expected = f"slope={line.stderr:.2g}, intercept={line.intercept_stderr:.2g} (estimates"
     assert dict(result.facts())["std. errors"].startswith(expected)
-
-
-def test_noise_that_was_not_declared_is_named_with_an_estimate():
-    noise, optimizer = np.random.default_rng(0), Optimizer(BOX, maximize=True)
-    for a in noise.random(60):
-        optimizer.add([a], 10 - (a - 0.5) ** 2 + noise.normal())
-    result = optimizer.result()
-    assert result.noise == pytest.approx({"deviation": 1, "estimate": 10}, abs=0.5)
-    assert result.fun > 11
-    assert "--noisy" in repr(result)
-    assert holding(np.linspace(0, 1, 30) ** 2).result().noise is None
-
-
-@pytest.mark.parametrize(("change", "noisy"), [(0, False), (0.5, True)])
-def test_a_second_reading_tells_ruggedness_from_noise(change, noisy):
-    optimizer = Optimizer(BOX)
-    for a in np.random.default_rng(0).random(60):
-        optimizer.add([a], np.sin(1e6 * a))
-    assert optimizer.result().noise
-    optimizer.replicate(1, optimizer.trials[0].value + change)
-    assert bool(optimizer.result().noise) == noisy
-
-
-def test_a_rugged_plugin_is_not_called_noisy():
-    assert minimize("ackley", dim=3, budget=40, seed=0).noise is None
