@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Indices
 from sagrs.engine.encoding import Encoding, Genomes
 from sagrs.engine.engine import LARGEST, one_blas_thread
 from sagrs.engine.model import Model, own_copy
@@ -17,6 +17,7 @@ from sagrs.plugins.registry import load_plugin
 MOST_POINTS = 400  # that the surrogate sees
 CLOSEST = 0.01  # in features: a search crowds its points, and a fit to all would suit only there
 WIDENING = 1.15  # a surrogate takes its own hyperparameters as certain, and so is too sure
+CELL = 0.02  # in unit coordinates: results that share a cell this wide count as one
 CHUNK = 5_000  # predictions at once, which bounds the memory
 
 
@@ -74,6 +75,11 @@ class Predictor:
     def _chunks(self, genomes: Genomes) -> Any:
         parts = np.array_split(genomes, len(genomes) // CHUNK + 1)
         return map(self._encoding.features, parts)
+
+
+def cell_numbers(points: Array) -> Indices:
+    """A number for each point, which close neighbours share."""
+    return np.unique(np.round(points / CELL), axis=0, return_inverse=True)[1].ravel()
 
 
 def _thinned(points: Array, values: Array) -> tuple[Array, Array, float]:

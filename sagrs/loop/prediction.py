@@ -1,20 +1,24 @@
 """Predictions of any output at any setting, from a model of all a study's results."""
 
+import logging
 import re
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from sagrs.engine.predictor import Predictor
+from sagrs.engine.engine import LARGEST
+from sagrs.engine.predictor import Predictor, cell_numbers
 from sagrs.errors import InputError, unknown
-from sagrs.extremes import penalties
+from sagrs.extremes import outliers, penalties
 from sagrs.loop.settings import cleaned, is_one
 from sagrs.outputs import number
 from sagrs.strategies.presets import encoding_for
 from sagrs.study.matrix import encodable
 from sagrs.study.record import Record
-from sagrs.trial import Trial
+from sagrs.trial import Trial, trial_numbers
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -71,9 +75,19 @@ class Predictors:
         if element is not None:
             readings = [r[element] if np.ndim(r) and element < len(r) else None for r in readings]
         values = np.array(list(map(number, readings)))
-        values[penalties(values, record.outputs.objectives.get(name) == "max")] = np.nan
-        if (count := np.isfinite(values).sum()) < 2:
+        losses = -values if record.outputs.objectives.get(name) == "max" else values
+        rows = np.flatnonzero(np.isfinite(values) & ~penalties(losses, maximize=False))
+        if (count := len(rows)) < 2:
             raise InputError(f"a prediction needs two numbers for {output}; the study has {count}")
         if not record.space.dim:
             raise InputError("the space has nothing that varies, so there is nothing to predict")
-        return Predictor(encoding_for(record.space), genomes, values, surrogate, self._noisy)
+        encoding = encoding_for(record.space)
+        points = encoding.features(genomes[rows])
+        far = outliers(losses[rows].clip(-LARGEST, LARGEST), points, cell_numbers(points))
+        if far.any():
+            logger.warning(
+                "Predictions of %s leave out %s, far from all the other results.",
+                *(output, trial_numbers([trials[row].number for row in rows[far]])),
+            )
+        rows = rows[~far]
+        return Predictor(encoding, genomes[rows], values[rows], surrogate, self._noisy)

@@ -60,3 +60,13 @@ def test_a_penalty_does_not_bend_the_predictions(direction, penalty):
     for a in np.linspace(0, 1, 15):
         optimizer.add({"a": a}, penalty if a > 0.9 else truth(a, "p"))
     assert optimizer.predict({"a": 0.4}).mean == pytest.approx(truth(0.4, "p"), abs=0.02)
+
+
+@pytest.mark.parametrize(("direction", "wild"), [("min", 731.5), ("max", -731.5)])
+def test_an_outlier_is_named_and_does_not_bend_the_predictions(caplog, direction, wild):
+    optimizer = Optimizer({"a": (0, 1)}, objectives=[direction])
+    optimizer.add({"a": 0.9}, None)
+    for i, a in enumerate(np.linspace(0, 1, 15)):
+        optimizer.add({"a": a}, wild if i == 5 else truth(a, "p"))
+    assert optimizer.predict({"a": 0.4}).mean == pytest.approx(truth(0.4, "p"), abs=0.02)
+    assert "leave out trial 7," in caplog.text
