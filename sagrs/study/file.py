@@ -4,6 +4,7 @@ Trials are only ever appended, and memory learns of a change only by reading it 
 process knows is what is on disk, wherever it was interrupted.
 """
 
+import gc
 import json
 import os
 import sqlite3
@@ -144,7 +145,8 @@ class FileStore(Store):
         seen = self._seen_version[0] if self._seen_version else 0
         if rows := self._db.execute(_NEW_VERSIONS, {"seen": seen}).fetchall():
             problem, self._seen_problem = self._seen_problem, 0  # if interrupted, read it all again
-            self.record.put(schema.from_rows(self.problem.space, rows))
+            with _no_collections():
+                self.record.put(schema.from_rows(self.problem.space, rows))
             self._seen_problem, self._seen_version = problem, (rows[-1][0], rows[-1][-1])
 
     def create(self, problem: Problem, search: Search) -> None:
@@ -208,6 +210,18 @@ class FileStore(Store):
         if self._claim:
             self._claim.close()
             self._claim = None
+
+
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """Pause the garbage collector, which would go through a large study again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def rescue_to_file(memory: Store, lost: Path) -> Store:

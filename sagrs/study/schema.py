@@ -4,7 +4,6 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -26,6 +25,7 @@ _TABLES = {
     outputs TEXT, error TEXT, curve TEXT, predictions TEXT, origin TEXT NOT NULL, seconds REAL,
     note TEXT NOT NULL, asked TEXT, claim TEXT, time REAL NOT NULL""",
 }
+_JSON_COLUMNS = (2, 4, 6, 7, 11)  # of history: x, outputs, curve, predictions and asked
 _SEARCH = """CREATE TABLE search (
     id INTEGER PRIMARY KEY CHECK (id = 1), seed TEXT NOT NULL, options TEXT NOT NULL,
     state TEXT NOT NULL)"""
@@ -117,24 +117,25 @@ def as_row(space: Space, trial: Trial) -> tuple[object, ...]:
 
 def from_rows(space: Space, rows: Sequence[tuple[Any, ...]]) -> Iterator[Trial]:
     """The trials in rows of `history`, of which there must be at least one."""
-    _, numbers, xs, states, outputs, errors, curves, predictions, *others = zip(*rows, strict=True)
-    origins, seconds, notes, asked, claims, times = others
-    columns = (
-        numbers,
-        map(space.restore, _parsed(xs)),
-        states,
-        map(_read_outputs, _parsed(outputs)),
-        errors,
-        (tuple(vector(curve).tolist()) if curve else () for curve in _parsed(curves)),
-        map(_read_outputs, _parsed(predictions)),
-        origins,
-        seconds,
-        notes,
-        (x and space.restore(x) for x in _parsed(asked)),
-        claims,
-        times,
-    )
-    return starmap(Trial, zip(*columns, strict=True))
+    blank = Trial(0, None)  # copying it is twice as fast as a frozen dataclass's constructor
+    parsed = [_parsed([row[column] for row in rows]) for column in _JSON_COLUMNS]
+    for row, x, outputs, curve, predictions, asked in zip(rows, *parsed, strict=True):
+        _, number, _, state, _, error, _, _, origin, seconds, note, _, claim, time = row
+        yield blank.with_fields(
+            number=number,
+            setting=space.restore(x),
+            state=state,
+            outputs=_read_outputs(outputs),
+            failure=error,
+            curve=tuple(vector(curve).tolist()) if curve else (),
+            predictions=_read_outputs(predictions),
+            origin=origin,
+            seconds=seconds,
+            note=note,
+            asked=asked and space.restore(asked),
+            claim=claim,
+            time=time,
+        )
 
 
 def _parsed(column: Sequence[str | None]) -> Any:
