@@ -15,7 +15,8 @@ def least_squares(fun: Any, space: Any = None, *, bounds: Any = None, **options:
     """Minimise half the sum of the squares of the residuals that `fun` returns.
 
     The arguments are those of `minimize`. If `fun` returns named outputs, `residuals` names the
-    vector among them. scipy's form works too: `least_squares(fun, x0, bounds=(lower, upper))`.
+    vector among them. scipy's form works too: `least_squares(fun, x0, bounds=(lower, upper))`,
+    and `max_nfev` for `budget`.
 
     As in scipy, the result's `fun` is the residuals at `x`, and `cost` half their sum of squares.
     `jac`, `covariance` and `stderr` are estimates from the model, or None with too few results.
@@ -24,6 +25,7 @@ def least_squares(fun: Any, space: Any = None, *, bounds: Any = None, **options:
         if space is not None and options.setdefault("x0", space) is not space:
             raise InputError("give a space or bounds, not both")
         space = _pairs(bounds, options.get("x0"))
+    options.setdefault("budget", options.pop("max_nfev", None))
     residuals = options.pop("residuals", None) or True
     result = minimize(fun, space, residuals=residuals, **options)
     if result.best:

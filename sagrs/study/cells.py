@@ -48,8 +48,9 @@ class Unreadable:
 
 def of_variable(table: Table, space: Space, column: str, spelt: str) -> list[Any]:
     """The cells that `Space.flatten` has for a column, which the table calls `spelt`."""
+    variable = space.variables[space.columns[column][0]]
     if (read := cell_reader(space, column, table.decimal_marks)) is None:
-        numbers, variable = table.numbers(spelt), space.variables[space.columns[column][0]]
+        numbers = table.numbers(spelt)
         largest = getattr(variable, "total", None) or getattr(variable, "high", math.inf)
         if table.unit(spelt) == "%" and largest <= 1:
             raise InputError(
@@ -62,7 +63,8 @@ def of_variable(table: Table, space: Space, column: str, spelt: str) -> list[Any
         try:
             meanings.append(read(text))
         except InputError as error:
-            meanings.append(Unreadable(text, str(error)) if text else EMPTY)
+            absent = not text or (variable.when is not None and is_missing(text))
+            meanings.append(EMPTY if absent else Unreadable(text, str(error)))
     return [meanings[code] for code in codes.tolist()]
 
 

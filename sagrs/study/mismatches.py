@@ -37,7 +37,7 @@ def wrong_kind(roles: Outputs, given: Measured, residual_count: int | None) -> s
         elif isinstance(output, str | np.ndarray):
             return f"the output {name!r} must be one number, not {reprlib.repr(output)}"
         elif isinstance(output, bool) and f"{name} <= 0" in roles.constraints:
-            return f"{name} is {output}, which counts as {output:d}; require it with '{name} >= 1'"
+            return f"{name} is {output}, not a number; write '{name} == true' or '{name} == false'"
     return None
 
 

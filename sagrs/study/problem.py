@@ -25,6 +25,10 @@ class Problem:
     added_rules: Sequence[str] = ()  # those of the space's rules that were given beside it
     missing_rules: Sequence[str] = ()  # functions that the study names and this process lacks
 
+    def __post_init__(self) -> None:
+        named = (name for name in self.outputs.limited if name in self.space.columns)
+        self.outputs.check_options({n: each for n in named if (each := self.space.listed(n))})
+
     def described_space(self) -> dict[str, Any]:
         """The space as plain data, as it is stored."""
         described = describe(self.space)

@@ -142,7 +142,8 @@ class Record:
         """For each result: those of the written constraints, and then of the numbered ones."""
         if not results or not (constraint_count or self.outputs.constraints):
             return [()] * len(results)
-        written = self.outputs.margins([self.operands(trial) for trial in results]).tolist()
+        rows = [self.operands(trial) for trial in results]
+        written = self.outputs.margins(rows, self._variables_with_a_role).tolist()
         numbered = [f"constraint {i + 1}" for i in range(constraint_count)]
         return [
             (*margins, *map(number, map(trial.outputs.get, numbered)))
@@ -153,8 +154,9 @@ class Record:
         """A trial's outputs, and the values of those variables that have a role."""
         if not self._variables_with_a_role:
             return trial.outputs
-        cells = self.space.flatten(trial.setting)
-        return {**{name: cells[name] for name in self._variables_with_a_role}, **trial.outputs}
+        values = self.space.arguments(trial.setting)  # of those that apply
+        names = self._variables_with_a_role & values.keys()
+        return {**{name: values[name] for name in names}, **trial.outputs}
 
     @property
     def scored(self) -> list[str]:

@@ -134,7 +134,7 @@ def test_residuals_give_half_their_sum_of_squares_and_a_bad_vector_is_kept_as_a_
         ({"objectives": GOALS}, {"yeild": 1, "cost": 2}, "no output 'yield'.*'yeild'"),
         ({"objectives": GOALS}, {"yield": "71", "cost": 2}, "'yield' must be one number, not '71'"),
         ({"constraints": "sag <= 1"}, 1, "no output 'sag'"),
-        ({"constraints": "ok"}, {"value": 1, "ok": True}, "ok >= 1"),
+        ({"constraints": "ok"}, {"value": 1, "ok": True}, "ok == true"),
         ({}, {3: 1}, "name must be text"),
     ],
 )

@@ -154,3 +154,22 @@ def test_a_result_that_calls_itself_infeasible_is_not_passed_over(caplog):
         optimizer.add([x], {"value": 1, "feasible": False})
     assert caplog.text.count('"feasible >= 1"') == 1
     assert optimizer.add([0.5], {"value": 1, "constraints": [2, -1]}).constraints == (2, -1)
+
+
+def test_a_constraint_may_name_a_choice():
+    def beam(x):
+        return {"value": -x["width"], "mass": 3 * x["width"]}
+
+    space = {"width": (1, 5), "metal": sagrs.Choice(["steel", "alu"])}
+    result = sagrs.minimize(
+        beam, space, constraints="metal == 'alu' or mass <= 9", budget=14, seed=1
+    )
+    for trial in result.history:
+        assert trial.feasible == (trial.x["metal"] == "alu" or trial.x["width"] <= 3)
+    assert result.x == {"width": pytest.approx(5, abs=0.3), "metal": "alu"}
+    with pytest.raises(sagrs.InputError, match="'alu'"):
+        sagrs.Optimizer(space, constraints="metal == 'allu' or mass <= 9")
+
+
+def test_least_squares_takes_scipys_name_for_the_budget():
+    assert sagrs.least_squares(lambda x: x - 0.3, LINE, max_nfev=4).nfev == 4

@@ -265,3 +265,15 @@ def test_a_column_that_says_which_rows_count_is_not_just_recorded(tmp_path, colu
         optimizer.import_csv(table)
     table.write_text("heat,value,state of matter\n1,2,solid\n")
     assert optimizer.import_csv(table).recorded == ["state of matter"]
+
+
+@pytest.mark.parametrize("blank", ["", "-", "n/a"])
+def test_a_choice_that_does_not_apply_may_be_marked_as_missing(file, blank):
+    optimizer = Optimizer(TUNING | {"degree": Choice(["low", "high"], when="kernel == 'poly'")})
+    optimizer.import_csv(file("kernel,degree,value", f"linear,{blank},1", "poly,low,2"))
+    assert [t.x for t in optimizer.trials] == [
+        {"kernel": "linear"},
+        {"kernel": "poly", "degree": "low"},
+    ]
+    with pytest.raises(InputError, match="degree"):
+        optimizer.import_csv(file("kernel,degree,value", f"poly,{blank},3"))
