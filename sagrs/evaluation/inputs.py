@@ -149,9 +149,9 @@ def originals_kept(words: list[str], home: Path, root: Path) -> Iterator[None]:
 def _rewritten(path: Path, version: tuple[int, int], start: bytes) -> bool:
     """Whether a file has lost what it held. One that has only grown has not."""
     now, new_start = _contents(path)
-    return (
-        bool(start) and now != version and (now[1] <= version[1] or not new_start.startswith(start))
-    )
+    written_over = now != version and now[1] <= version[1]
+    # Its start is compared in any case, since two quick writes may get one time stamp.
+    return bool(start) and (written_over or not new_start.startswith(start))
 
 
 def _shared(word: str, folder: Path, root: Path) -> list[Path]:

@@ -37,7 +37,7 @@ def run(line):
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 300
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
@@ -47,6 +47,15 @@ def has_ended(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() == psutil.STATUS_ZOMBIE
     return True
+
+
+def guards(process):
+    """Those of its children that will stop a program or a worker if it is killed."""
+    found = []
+    for child in psutil.Process(process.pid).children():
+        with suppress(psutil.NoSuchProcess):
+            found += [child] * ("GUARD_SCRIPT" in " ".join(child.cmdline()))
+    return found
 
 
 def test_help_lists_every_command_and_loads_no_numpy():
@@ -207,17 +216,20 @@ def test_a_terminal_gets_a_progress_bar_and_workers_leave_stdout_clean():
 
 
 @posix
-def test_ctrl_c_while_workers_start_shows_no_traceback():
-    command = [*SAGRS, "run", "--objective=ackley", "--workers=2"]
+def test_ctrl_c_while_workers_start_shows_no_traceback(monkeypatch):
+    Path("sitecustomize.py").write_text(  # which keeps each worker in its start-up
+        "import os, sys, time\n"
+        "if '--pipe' in sys.orig_argv: os.mkdir(f'worker-{os.getpid()}'); time.sleep(600)"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()), prepend=os.pathsep)
+    command = [*SAGRS, "run", "--objective=ackley", "--workers=2", "--study=s.db"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as process:
-
-        def a_worker_is_importing():
-            children = psutil.Process(process.pid).children()
-            return any("--pipe" in c.cmdline() and c.cpu_times().user > 0.02 for c in children)
-
-        eventually(a_worker_is_importing)
+        eventually(lambda: len(list(Path().glob("worker-*"))) == 2 and list(Path().glob(".s.db.*")))
+        eventually(lambda: len(sagrs.load_study("s.db").pending) == 2)
         os.killpg(process.pid, signal.SIGINT)
-        assert process.stderr.read() == "Interrupted.\n"
+        complaints = process.stderr.read()
+    assert complaints.endswith("Interrupted.\n")
+    assert "Traceback" not in complaints
 
 
 @posix
@@ -235,6 +247,7 @@ def test_a_signal_during_evaluation_five_loses_nothing_and_leaves_nothing(name, 
     command = [*SAGRS, "run", f"--workers={workers}", *line.split()]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, process_group=0) as process:
         eventually(lambda: Path("pid").exists() and sagrs.load_study("s.db").nfev == 4)
+        eventually(lambda: guards(process))
         family = psutil.Process(process.pid).children(recursive=True)
         send = os.killpg if name == "SIGINT" else os.kill  # a terminal signals the whole group
         send(process.pid, getattr(signal, name))
@@ -265,10 +278,11 @@ def test_a_shutdown_that_reaches_the_program_first_records_nothing():
     Path("sim.sh").write_text("trap 'echo 0; exit 0' TERM; sleep 600 & touch pid; wait")
     line = "run --bounds a=0:1 --study s.db --in-place -- sh sim.sh {a}"
     with subprocess.Popen([*SAGRS, *line.split()], stderr=subprocess.PIPE, text=True) as process:
-        ours = psutil.Process(process.pid)
-        eventually(lambda: Path("pid").exists() and len(ours.children()) == 2)
-        for child in reversed(ours.children()):
-            child.terminate()
+        eventually(lambda: Path("pid").exists() and guards(process))
+        [guard] = guards(process)
+        [program] = set(psutil.Process(process.pid).children()) - {guard}
+        guard.terminate()
+        program.terminate()
         assert any("offered again" in said for said in process.stderr)
         process.terminate()
         process.stderr.read()

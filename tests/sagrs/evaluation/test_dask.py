@@ -12,6 +12,7 @@ from sagrs.cli.main import main
 from sagrs.evaluation import cluster as clusters
 
 dask, distributed = map(pytest.importorskip, ["dask", "distributed"])
+CONNECT_TIMEOUT = "distributed.comm.timeouts.connect"
 
 
 def local_cluster(workers, threads, **options):
@@ -28,11 +29,19 @@ def local_cluster(workers, threads, **options):
 
 
 @pytest.fixture(scope="module")
-def cluster():
+def shared_cluster():
     # A local cluster drops a worker that happens to be restarting 15 s after an earlier death.
     patience = dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"})
     with patience, local_cluster(1, 2) as cluster:
         yield cluster
+
+
+@pytest.fixture
+def cluster(shared_cluster, monkeypatch):
+    monkeypatch.setattr(clusters, "CONNECT_SECONDS", 600)
+    monkeypatch.setattr(clusters, "RESTART_SECONDS", 600)
+    shared_cluster.wait_for_workers(1)  # an earlier test may have killed it
+    return shared_cluster
 
 
 def test_run_reaches_a_scheduler(cluster):
@@ -72,13 +81,16 @@ def test_a_cluster_that_is_lost_is_named_and_fails_no_trial(monkeypatch, loss, c
     monkeypatch.setattr(clusters, "CHECK_SECONDS", 0.05)
     monkeypatch.setattr(clusters, "RESTART_SECONDS", 0.1)
     with (
-        dask.config.set({"distributed.comm.timeouts.connect": "3s"}),  # closing waits this long
+        dask.config.set({CONNECT_TIMEOUT: "60s"}),
         local_cluster(1, 1, processes=False) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         part = cluster.scheduler if loss == "scheduler" else cluster.workers[0]
 
         def close(progress):
+            if loss == "scheduler":  # or each call to it, and closing, would wait for it
+                dask.config.set({CONNECT_TIMEOUT: "1s"})
+                client._timeout = client.rpc.timeout = 1
             cluster.sync(part.close)
 
         with pytest.raises(sagrs.EvaluationError, match=cause) as caught:

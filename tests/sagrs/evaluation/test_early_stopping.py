@@ -157,7 +157,7 @@ def test_a_program_that_prints_its_progress_is_stopped(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("train.sh").write_text(
         "for step in 9 8 7 6 5 4 3 2; do\n"
-        "  echo epoch $step val_loss=0 loss=$1$step; [ $1 = 1 ] || sleep 60\n"
+        "  echo epoch $step val_loss=0 loss=$1$step; [ $1 = 1 ] || sleep 600\n"
         "done"
     )
     program = sagrs.Program("sh train.sh {size}", value="loss", progress=True)

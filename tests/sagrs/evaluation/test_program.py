@@ -12,7 +12,7 @@ import pytest
 import sagrs
 from sagrs.evaluation import children
 from sagrs.evaluation.command import Command, split
-from sagrs.evaluation.inputs import Inputs
+from sagrs.evaluation.inputs import Inputs, SharedOutput, unshared
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="the programs are shell scripts")
 RATE = {"rate": (0, 1)}
@@ -78,7 +78,10 @@ def test_a_time_limit_stops_the_children_too_and_keeps_the_output(monkeypatch):
     assert result.fun == 1
     assert Path("s.trials/0001/stdout.log").read_text() == "started\n"
     pids = Path("s.trials/0001/pids").read_text().split()
-    assert [has_ended(int(pid)) for pid in pids] == [True, True]
+    deadline = time.monotonic() + 300  # a killed process must still be scheduled to end
+    while [has_ended(int(pid)) for pid in pids] != [True, True]:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def test_retries_are_bounded_and_keep_every_attempt():
@@ -199,12 +202,20 @@ def test_an_output_that_parallel_trials_must_share_is_refused_but_a_log_is_not(i
         options = {"budget": 4, "executor": executor}
         program = sagrs.Program(f"{script('echo $1 >> $2; echo $1')} {word}", in_place=in_place)
         assert sagrs.minimize(program, RATE, **options).nfev == 4
-        script("echo $1 > $2; cat $2")
+        script("echo $1 > $2.$$; mv $2.$$ $2; echo $1")  # so that no trial finds it empty
         if in_place:
             Path("out.txt").unlink()
         with pytest.raises(sagrs.InputError, match=r"\{folder\}/out.txt") as caught:
             sagrs.minimize(program, RATE, **options)
     assert caught.value.result.nfev == 0
+
+
+def test_a_shared_file_that_is_rewritten_within_one_tick_of_the_clock_is_noticed():
+    (shared := Path("out.txt")).write_text("1")
+    stamp = shared.stat().st_mtime_ns
+    with pytest.raises(SharedOutput), unshared(["out.txt"], Path.cwd(), Path.cwd() / "trials"):
+        shared.write_text("2")
+        os.utime(shared, ns=(stamp, stamp))
 
 
 @pytest.mark.parametrize("way", ["full", "above", "in place"])

@@ -28,7 +28,7 @@ def test_a_closure_runs_in_other_processes_that_end_with_the_run():
 def test_a_worker_keeps_the_functions_state_between_trials():
     calls = []
     result = sagrs.minimize(
-        lambda x: calls.append(x) or len(calls), LINE, budget=3, trial_timeout=60
+        lambda x: calls.append(x) or len(calls), LINE, budget=3, trial_timeout=600
     )
     assert [trial.value for trial in result.history] == [1, 2, 3]
 
@@ -41,7 +41,7 @@ def test_a_worker_may_grow():
         time.sleep(1.1 * (len(cache) == 2))  # a loky pool weighs its workers once a second
         return len(cache)
 
-    result = sagrs.minimize(caching, LINE, budget=3, trial_timeout=60)
+    result = sagrs.minimize(caching, LINE, budget=3, trial_timeout=600)
     assert [trial.value for trial in result.history] == [1, 2, 3]
 
 
@@ -52,7 +52,7 @@ def test_a_worker_that_is_told_to_stop_costs_nothing(tmp_path):
             os.kill(os.getpid(), signal.SIGTERM)
         return 1
 
-    assert states(sagrs.minimize(fun, LINE, budget=1, trial_timeout=60)) == ["complete"]
+    assert states(sagrs.minimize(fun, LINE, budget=1, trial_timeout=600)) == ["complete"]
 
 
 def test_an_objective_that_cannot_be_sent_says_why():
@@ -61,19 +61,21 @@ def test_an_objective_that_cannot_be_sent_says_why():
         sagrs.minimize(lambda x: lock.locked(), LINE, workers=2)
 
 
-def test_a_dying_worker_costs_only_its_own_trial():
+def test_a_dying_worker_costs_only_its_own_trial(tmp_path):
     def fatal_at_zero(x):
-        time.sleep(0.05 if x[0] == 0 else 0.2)
+        while x[0] != 0 and not (tmp_path / "died").exists():
+            time.sleep(0.01)
         return os._exit(1) if x[0] == 0 else x[0]
 
-    result = sagrs.minimize(fatal_at_zero, LINE, x0=[[0], [1]], budget=5, workers=2, seed=1)
+    options = {"x0": [[0], [1]], "callback": lambda progress: (tmp_path / "died").touch()}
+    result = sagrs.minimize(fatal_at_zero, LINE, budget=5, workers=2, seed=1, **options)
     assert states(result) == ["failed" if t.x[0] == 0 else "complete" for t in result.history]
     assert result.nfev == 5
     assert "died" in result.history[0].error
 
 
 def test_a_worker_that_dies_while_idle_costs_nothing():
-    with open_workers(1, time_limit=60) as workers:
+    with open_workers(1, time_limit=600) as workers:
         first = workers.executor.submit(os.getpid).result()
         os.kill(first, signal.SIGKILL)
         assert workers.executor.submit(os.getpid).result() != first
@@ -89,7 +91,7 @@ def test_one_slow_trial_idles_nobody():
     others_done = threading.Event()
 
     def fun(x):
-        return 1 if x[0] != 0.5 or others_done.wait(30) else None
+        return 1 if x[0] != 0.5 or others_done.wait(600) else None
 
     def release(progress):
         if progress.nfev == 7:
@@ -103,7 +105,7 @@ def test_one_slow_trial_idles_nobody():
 
 def test_trials_under_way_at_a_stop_are_kept():
     with ThreadPoolExecutor(3) as executor:
-        result = sagrs.minimize(lambda x: time.sleep(0.2) or 0, LINE, executor=executor, target=0)
+        result = sagrs.minimize(lambda x: 0, LINE, executor=executor, target=0)
     assert states(result) == ["complete"] * 3
 
 

@@ -12,9 +12,11 @@ import pytest
 
 import sagrs
 from sagrs.errors import Terminated
+from sagrs.evaluation.pool import Inline
 from sagrs.loop import lost_evaluations
 
 LINE = [(0, 1)]
+IN_ORDER = Inline()  # with several workers, trials are under way together, and end as they began
 
 
 class Service:
@@ -28,7 +30,7 @@ class Service:
         self.calls.append(x[0])
         if len(self.calls) in self.down or not self.works(x[0]):
             raise self.error
-        return x[0]
+        return sagrs.Outcome(x[0], seconds=0)  # so that no two trials seem to overlap by chance
 
 
 @pytest.fixture
@@ -45,13 +47,12 @@ def states(result):
 
 @pytest.mark.parametrize("workers", [1, 3])
 def test_an_outage_stops_the_run_however_often_it_is_resumed_and_leaves_no_failure(run, workers):
-    with ThreadPoolExecutor(workers) as executor:
-        for first in (4, 1, 1):
-            service = Service(down=range(first, 999))
-            with pytest.raises(sagrs.EvaluationError, match=r"(?s)queue.*no route") as caught:
-                run(service, budget=300, executor=executor)
-            assert caught.value.result.nfev == 3
-            assert len(service.calls) <= first + 3 * workers + 4
+    for first in (4, 1, 1):
+        service = Service(down=range(first, 999))
+        with pytest.raises(sagrs.EvaluationError, match=r"(?s)queue.*no route") as caught:
+            run(service, budget=300, executor=IN_ORDER, workers=workers)
+        assert caught.value.result.nfev == 3
+        assert len(service.calls) <= first + 3 * workers + 4
     waiting = [t.x[0] for t in caught.value.result.history if t.state == "pending"]
     result = run(service := Service(), budget=16)
     assert service.calls[: len(waiting)] == waiting
@@ -94,8 +95,7 @@ def test_resuming_explores_further_where_nothing_has_worked_yet(run):
 )
 def test_an_outage_that_ends_by_itself_leaves_no_failure(run, down, error, workers):
     service = Service(down, error=error)
-    with ThreadPoolExecutor(workers) as executor:
-        result = run(service, budget=14, give_up=15, executor=executor)
+    result = run(service, budget=14, give_up=15, executor=IN_ORDER, workers=workers)
     assert len(service.calls) == 14
     assert "failed" not in states(result)
     assert "lost to an outage" in result.message

@@ -5,7 +5,6 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import threading
 from contextlib import closing
 from pathlib import Path
 
@@ -186,15 +185,19 @@ def test_a_study_can_be_read_without_its_plugin(path):
 @pytest.mark.parametrize(
     "lock", ["BEGIN IMMEDIATE", "BEGIN EXCLUSIVE", "BEGIN; SELECT * FROM search"]
 )
-def test_a_wait_for_a_lock_can_be_interrupted_and_ends_with_the_lock(path, lock):
+def test_a_wait_for_a_lock_can_be_interrupted_and_ends_with_the_lock(path, lock, monkeypatch):
+    def once_it_waits(action):
+        monkeypatch.setattr("sagrs.study.database.logger.warning", lambda *_: action())
+
+    monkeypatch.setattr("sagrs.study.database.ANNOUNCED_WAIT", 0)
     optimizer = Optimizer(BOX, study=path)
     optimizer.ask()
-    with closing(sqlite3.connect(path, check_same_thread=False)) as other:
+    with closing(sqlite3.connect(path)) as other:
         other.executescript(lock)
-        threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+        once_it_waits(lambda: signal.raise_signal(signal.SIGINT))
         with pytest.raises(KeyboardInterrupt):
             optimizer.tell(1, 4)
-        threading.Timer(0.3, other.rollback).start()
+        once_it_waits(other.rollback)
         optimizer.tell(1, 5)
     assert load_study(path).best.value == 5
 
