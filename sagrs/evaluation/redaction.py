@@ -11,7 +11,7 @@ from sagrs.evaluation.inputs import SCRIPTS
 
 _OWN_WORDS = re.compile(
     r"exit status \d+|killed by signal \d+|timeout|its worker process died|it printed nothing"
-    r"|the value was (None|nan|-?inf)|it yielded nothing"
+    r"|the value was (None|nan|-?inf)|it yielded nothing|the process died"
 )
 _EXCEPTION = re.compile(r"([^\W\d]\w*)(?::.*)?\nTraceback \(most recent call last\)")
 _HAS_ARGUMENTS = re.compile(r"[{=\\]|\s-\S|(^|[\s'])\.*/|\w\.[a-zA-Z]\w{0,2}[\s:]")

@@ -31,8 +31,13 @@ def cleaned(space: Space, given: Any) -> list[Setting]:
     """One setting or many, each a dict, numbers, text or a trial; or a DataFrame's rows."""
     if hasattr(given, "columns"):
         columns = [column for column in space.columns if column in given]
-        rows = given[columns].to_dict("records") or [{}] * len(given)  # pandas 2 drops empty rows
-        given = [nested(space, {c: v for c, v in row.items() if v == v}) for row in rows]
+        may_be_none = {column for column in columns if None in (space.listed(column) or ())}
+        cells = given[columns].astype(object).where(given[columns].notna(), None)
+        rows = cells.to_dict("records") or [{}] * len(given)  # pandas 2 drops empty rows
+        given = [
+            nested(space, {c: v for c, v in row.items() if v is not None or c in may_be_none})
+            for row in rows
+        ]
     return [
         x.setting
         if isinstance(x, Trial)
@@ -75,6 +80,8 @@ def candidates(space: Space, among: Any) -> Array:
     whole = isinstance(among, np.ndarray) and among.shape[1:] == (len(space.names),)
     if whole and not space.named and space.dim == len(space.names):
         points = space.encode_all(among)
+    elif hasattr(among, "columns"):
+        points = space.encode_all(cleaned(space, among))
     else:
         points = space.encode_all([space.clean(x) for x in among])
     return points[space.contains(points)]

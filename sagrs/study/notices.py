@@ -69,6 +69,6 @@ def feasible_output_notice(record: Record, trials: Sequence[Trial]) -> str | Non
             if not any(verdict is False for verdict in earlier):
                 return (
                     f"The output 'feasible' has no role, so trial {trial.number} can still be the "
-                    'best. To make it count, give the constraint "feasible >= 1".'
+                    'best. To make it count, give the constraint "feasible == true".'
                 )
     return None

@@ -12,6 +12,7 @@ from sagrs.files import any_file, check_writable
 from sagrs.outputs import VALUE, Outputs, is_blank
 from sagrs.space import Space
 from sagrs.study.headings import DETAILS, heading
+from sagrs.tables.writing import check_format
 from sagrs.trial import Trial
 
 if TYPE_CHECKING:
@@ -83,9 +84,7 @@ def check_table_name(path: str | PathLike[str], overwrite: bool | None = None) -
 
     `overwrite` is None where there is no such option.
     """
-    file = Path(path)
-    if file.suffix.lower() in (".xls", ".xlsm", ".xlsb", ".ods", ".json", ".parquet"):
-        raise InputError(f"tables are written as .csv or .xlsx: name it {file.with_suffix('.csv')}")
+    check_format(file := Path(path))
     check_writable(path, any_file)
     if file.exists() and file.stat().st_size and not overwrite:
         way_out = "" if overwrite is None else ", or pass --overwrite (overwrite=True in Python)"

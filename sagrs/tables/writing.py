@@ -42,6 +42,12 @@ def write_table(
     write_file(path, _content(path, columns, rows), replaceable)
 
 
+def check_format(file: Path) -> None:
+    """Refuse a name that promises a format which is not written."""
+    if file.suffix.lower() in (".xls", ".xlsm", ".xlsb", ".ods", ".json", ".parquet"):
+        raise InputError(f"tables are written as .csv or .xlsx: name it {file.with_suffix('.csv')}")
+
+
 def is_as_written(path: Path, columns: Iterable[str], rows: Iterable[Sequence[object]]) -> bool:
     """Whether the file is what `write_table` makes of these, with no sheet or remark added."""
     from zipfile import ZipFile, is_zipfile  # late, since `sagrs tell` seldom needs it
@@ -59,10 +65,8 @@ def is_as_written(path: Path, columns: Iterable[str], rows: Iterable[Sequence[ob
 def _content(
     path: str | os.PathLike[str], columns: Iterable[str], rows: Iterable[Sequence[object]]
 ) -> bytes:
-    suffix = Path(path).suffix.lower()
-    if suffix in (".xls", ".xlsm", ".xlsb", ".ods"):
-        raise InputError(f"cannot write {path}: tables are written as .csv or .xlsx")
-    if suffix == ".xlsx":
+    check_format(file := Path(path))
+    if file.suffix.lower() == ".xlsx":
         from sagrs.tables.workbooks import format_workbook
 
         return format_workbook(columns, rows)

@@ -32,6 +32,7 @@ def test_a_name_keeps_no_arguments(problem, shown):
         ("timeout: stopped after 2 s\nLogs: /x", "timeout"),
         ("its last line is not a number: 'SECRET'\nLogs: /x", "no usable output"),
         ("the value was nan", "the value was nan"),
+        ("the process died each of the 3 times that it ran.", "the process died"),
         ("SECRET: denied", "failed"),
     ],
 )

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sagrs import Choice, InputError, Optimizer
+from sagrs import Choice, InputError, Integer, Optimizer
 
 
 def truth(a, kind):
@@ -70,3 +70,15 @@ def test_an_outlier_is_named_and_does_not_bend_the_predictions(caplog, direction
         optimizer.add({"a": a}, wild if i == 5 else truth(a, "p"))
     assert optimizer.predict({"a": 0.4}).mean == pytest.approx(truth(0.4, "p"), abs=0.02)
     assert "leave out trial 7," in caplog.text
+
+
+@pytest.mark.parametrize("nullable", [False, True])
+def test_a_studys_own_table_is_read_back_with_its_empty_cells(nullable):
+    space = {"kind": Choice([None, "p"]), "n": Integer(1, 9, when="kind == 'p'"), "a": (0, 1)}
+    optimizer = Optimizer(space, seed=1)
+    for trial in (trials := optimizer.ask(8)):
+        optimizer.tell(trial, trial.x["a"] + trial.x.get("n", 0))
+    frame = optimizer.to_dataframe().convert_dtypes() if nullable else optimizer.to_dataframe()
+    assert optimizer.predict(frame).mean == pytest.approx(optimizer.predict(trials).mean)
+    offered = Optimizer(space).ask(8, among=frame)
+    assert {repr(trial.x) for trial in offered} == {repr(trial.x) for trial in trials}

@@ -152,7 +152,7 @@ def test_a_result_that_calls_itself_infeasible_is_not_passed_over(caplog):
     optimizer = sagrs.Optimizer([(0, 1)])
     for x in (0.1, 0.2):
         optimizer.add([x], {"value": 1, "feasible": False})
-    assert caplog.text.count('"feasible >= 1"') == 1
+    assert caplog.text.count('"feasible == true"') == 1
     assert optimizer.add([0.5], {"value": 1, "constraints": [2, -1]}).constraints == (2, -1)
 
 
