@@ -128,6 +128,19 @@ def test_integers_and_choices_are_settled_with_the_reals():
     assert result.fun < 1e-4
 
 
+@pytest.mark.parametrize("seed", [3, 7])
+def test_numbers_that_were_refined_under_one_option_serve_the_others(seed):
+    space = {"x": (0, 1), "y": (0, 1), "z": (0, 1), "c": sagrs.Choice(["p", "q", "r"])}
+
+    def cost(s):
+        valley = (
+            16 * (s["x"] + s["y"] - 1.1) ** 2 + (s["x"] - 0.3) ** 2 + 4 * (s["z"] - s["y"]) ** 2
+        )
+        return np.log1p(valley + {"p": 0.2, "q": 0, "r": 0.1}[s["c"]])
+
+    assert sagrs.minimize(cost, space, budget=45, seed=seed).fun < 1e-6
+
+
 def test_a_batch_is_spread_and_still_converges():
     optimizer = sagrs.Optimizer(SQUARE, seed=1)
     for _ in range(10):
