@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sagrs.cli import by_hand, options, output, printing
+from sagrs.cli import options, output, printing, studies
 from sagrs.errors import InputError, PluginError, StudyError
 
 if TYPE_CHECKING:
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 FEWEST_RESULTS = 5  # before an expectation is worth showing
 
 
-@click.command(cls=by_hand.StudyCommand)
-@by_hand.study
+@click.command()
+@studies.study
 @click.option("-n", "--count", type=options.POSITIVE, default=1, metavar="N", help="How many.")
 @click.option(
-    "--sheet", type=by_hand.FILE, metavar="FILE", help="Also write a .csv or .xlsx to fill in."
+    "--sheet", type=options.FILE, metavar="FILE", help="Also write a .csv or .xlsx to fill in."
 )
-@by_hand.problem
+@studies.problem
 @options.seed
 @options.engine
 @options.as_json
@@ -40,7 +40,7 @@ def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any
 
     if sheet:
         check_table_name(sheet)
-    optimizer = by_hand.open_study(study, **given)
+    optimizer = studies.open_study(study, **given)
     trials = optimizer.ask(count)
     if 0 < len(trials) < count:  # those that were back in the queue came alone
         trials += optimizer.ask(count - len(trials))
@@ -74,7 +74,7 @@ def _expected(optimizer: "Optimizer", trials: list["Trial"]) -> list["Prediction
     """Predictions of the main outputs, once there are enough results."""
     expected = []
     if sum(trial.state == "complete" for trial in optimizer.trials) >= FEWEST_RESULTS:
-        for name in by_hand.main_outputs(optimizer):
+        for name in studies.main_outputs(optimizer):
             with suppress(InputError, PluginError):  # the trials are made, and must be shown
                 expected.append(optimizer.predict(trials, name))
     return expected
@@ -84,5 +84,5 @@ def _placeholders(optimizer: "Optimizer") -> list[str]:
     """What stands for the result in an example of `sagrs tell`."""
     if optimizer.outputs.residuals:
         return ["RESIDUAL", "..."]
-    names = by_hand.main_outputs(optimizer)
+    names = studies.main_outputs(optimizer)
     return [f"{name}=NUMBER" if name != "value" else "VALUE" for name in names]

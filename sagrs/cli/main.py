@@ -3,12 +3,12 @@
 import io
 import signal
 import sys
+from collections import Counter
 from importlib import import_module
 from typing import Any
 
 import click
 
-from sagrs.cli.repeats import refuse_repeats
 from sagrs.errors import SagrsError, Terminated, unknown
 
 # Each is the click command of that name in the module of that name.
@@ -33,6 +33,18 @@ def _terminate(*_: object) -> None:
     raise Terminated
 
 
+def _refuse_repeats(command: click.Command, arguments: list[str], parent: click.Context) -> None:
+    """Refuse an option that is given twice, where click would keep the last in silence."""
+    ctx = click.Context(command, parent, command.name, **command.context_settings)
+    ctx.resilient_parsing = True  # other mistakes are for the real parse to report
+    _, _, order = command.make_parser(ctx).parse_args(list(arguments))
+    for option, count in Counter(order).items():
+        is_switch = getattr(option, "is_flag", False) and not option.secondary_opts
+        if count > 1 and not option.multiple and not is_switch:
+            names = " / ".join([*option.opts, *option.secondary_opts])
+            raise click.UsageError(f"{names} is given {count} times; give it once", ctx)
+
+
 class LazyGroup(click.Group):
     """Imports a command when it is called, and prints a user's mistake without a traceback."""
 
@@ -50,7 +62,7 @@ class LazyGroup(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
         if command:
-            refuse_repeats(command, rest, ctx)
+            _refuse_repeats(command, rest, ctx)
         return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

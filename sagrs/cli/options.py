@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable
 from itertools import chain
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+FILE = click.Path(dir_okay=False, path_type=Path)
 POSITIVE = click.IntRange(min=1)
 _BEFORE_A_NAME = re.compile(r"(?<=[\d)\]])[,;\s]+(?=[^\W\d][^=,;]*=)")
 
@@ -175,4 +177,15 @@ settings = together(
         "--pool-size", "--pool", type=POSITIVE, metavar="N", help="Results that the model sees."
     ),
     click.option("--population-size", type=POSITIVE, metavar="N", help="Individuals that evolve."),
+)
+
+catalogue = together(
+    click.argument("source", metavar="DATA"),
+    click.option("--ratings", metavar="FILE", help="Other people's ratings of the items in DATA."),
+    click.option(
+        "--scale",
+        type=(float, float),
+        metavar="LOW HIGH",
+        help="The lowest and highest rating.  [default: as the ratings show]",
+    ),
 )

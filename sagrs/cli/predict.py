@@ -5,21 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sagrs.cli import by_hand, options, output, printing
+from sagrs.cli import options, output, printing, studies
 
 if TYPE_CHECKING:
     from sagrs import Optimizer
 
 
-@click.command(cls=by_hand.StudyCommand)
-@by_hand.study
+@click.command()
+@studies.study
 @click.argument("words", nargs=-1, metavar="[NAME=VALUE... | TABLE]")
-@click.option("--set", "more", multiple=True, metavar="NAME=VALUE", help="A variable's value.")
 @click.option(
     "--trial", type=int, metavar="N", help="Start from this trial's setting, and change the rest."
-)
-@click.option(
-    "--table", "--sheet", type=by_hand.FILE, metavar="FILE", help="A setting in each row."
 )
 @click.option(
     "--output",
@@ -28,15 +24,13 @@ if TYPE_CHECKING:
     metavar="NAME",
     help="What to predict.  [default: the objectives, and what constraints limit]",
 )
-@click.option("--export", type=by_hand.FILE, metavar="FILE", help="Write a .csv or .xlsx.")
+@click.option("--export", type=options.FILE, metavar="FILE", help="Write a .csv or .xlsx.")
 @options.surrogate
 @options.as_json
 def predict(
     study: Path,
     words: tuple[str, ...],
-    more: tuple[str, ...],
     trial: int | None,
-    table: Path | None,
     outputs: tuple[str, ...],
     export: Path | None,
     surrogate: str | None,
@@ -54,16 +48,15 @@ def predict(
     from sagrs.study.sheets import check_table_name
     from sagrs.tables import write_table
 
-    if len(words) == 1 and table is None and ("=" not in words[0] or Path(words[0]).is_file()):
-        table, words = Path(words[0]), ()
-    if table and (words or more or trial is not None):
+    is_table = len(words) == 1 and ("=" not in words[0] or Path(words[0]).is_file())
+    if is_table and trial is not None:
         raise click.UsageError("give a table or one setting, not both")
     if export:
         check_table_name(export)
-    optimizer = by_hand.open_study(study)
+    optimizer = studies.open_study(study)
     space = optimizer.space
-    settings = read_settings(table, space) if table else [_setting(optimizer, words + more, trial)]
-    names = outputs or by_hand.main_outputs(optimizer)
+    settings = read_settings(words[0], space) if is_table else [_setting(optimizer, words, trial)]
+    names = outputs or studies.main_outputs(optimizer)
     predictions = [optimizer.predict(settings, name, surrogate) for name in names]
     outside = ~space.holds(settings)
     if export:
@@ -85,7 +78,7 @@ def predict(
         lines = [[*space.readable(x).values(), *texts] for x, *texts in cells]
         output.print_table([*space.columns, *columns], lines)
     if outside.any():
-        which = f"{outside.sum()} of the settings lie" if table else "The setting lies"
+        which = f"{outside.sum()} of the settings lie" if is_table else "The setting lies"
         output.note(f"{which} outside the study's bounds or rules.")
 
 

@@ -9,7 +9,6 @@ import click
 
 from sagrs.cli import options
 from sagrs.cli.bars import bar_chart
-from sagrs.cli.data import data_options
 from sagrs.cli.output import logging_as_notes, print_json, print_table
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ HEADINGS = {
 
 
 @click.command()
-@data_options
+@options.catalogue
 @click.option(
     "--user", metavar="ID", help="Whose ratings to fit.  [default: yours, from `sagrs recommend`]"
 )

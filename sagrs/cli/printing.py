@@ -86,7 +86,6 @@ def print_trials(
 
 
 def _remark(roles: "Outputs", trial: "Trial") -> str:
-
     error = (trial.error or "").partition("\n")[0]
     state = trial.status if trial.state in ("retracted", "stopped") else ""
     faults = trial.shortcomings(roles)

@@ -9,11 +9,12 @@ import click
 from sagrs.errors import InputError
 from sagrs.outcome import Outcome
 from sagrs.outputs import VALUE
-from sagrs.space.parsing import read_assignments, read_number
+from sagrs.space.parsing import read_assignments
 from sagrs.study.cells import FAILURES, as_recorded
 from sagrs.study.headings import misspelt
 from sagrs.study.mismatches import missing_output
 from sagrs.tables.cells import is_number, name_key
+from sagrs.tables.spelling import read_number
 
 if TYPE_CHECKING:
     from sagrs import Optimizer

@@ -9,18 +9,15 @@ from typing import TYPE_CHECKING
 import click
 
 from sagrs.cli import options
-from sagrs.cli.data import data_options
 from sagrs.cli.output import logging_as_notes
 from sagrs.errors import InputError
 
 if TYPE_CHECKING:
     from sagrs.recommend.app.controller import Controller
 
-FILE = click.Path(dir_okay=False, path_type=Path)
-
 
 @click.command()
-@data_options
+@options.catalogue
 @click.option("--web", is_flag=True, help="Rate in the browser, not the terminal.")
 @click.option(
     "--port",
@@ -41,17 +38,21 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--tag", "tags", multiple=True, metavar="NAME", help="List only items that have it.")
 @click.option("--years", metavar="RANGE", help="List only items of these years, such as 1990-1999.")
 @click.option(
-    "--saved", type=FILE, help="Where your ratings are kept.  [default: in your settings folder]"
+    "--saved",
+    type=options.FILE,
+    help="Where your ratings are kept.  [default: in your settings folder]",
 )
 @click.option(
     "--import",
     "imported",
-    type=FILE,
+    type=options.FILE,
     multiple=True,
     help="Add your export from Letterboxd, IMDb, MovieLens or Goodreads, or a table of your own.",
 )
 @click.option("--reimport", is_flag=True, help="Import even what you have changed or undone since.")
-@click.option("--export", type=FILE, help="Write your ratings as CSV or .xlsx; ask nothing.")
+@click.option(
+    "--export", type=options.FILE, help="Write your ratings as CSV or .xlsx; ask nothing."
+)
 @click.option(
     "--user", metavar="ID", help="Start as this user in the data. Kept only with --saved."
 )
@@ -141,7 +142,7 @@ def _serve(controller: "Controller", port: int, top: int, thumbs: bool, no_brows
     try:
         from sagrs.recommend.web.server import LOOPBACK, open_server
     except ModuleNotFoundError as error:
-        raise InputError(f"the page needs {error.name}: pip install 'sagrs[web]'") from None
+        raise InputError(f"{error.name} is missing: install sagrs with its `web` extra") from None
 
     server = open_server(controller, port, top, thumbs)
     address = f"http://{LOOPBACK}:{server.port}/"

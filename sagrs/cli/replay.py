@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sagrs.cli import options, output
-from sagrs.cli.data import data_options
 
 if TYPE_CHECKING:
     from sagrs.recommend import Dataset
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@data_options
+@options.catalogue
 @click.option(
     "--surrogate", metavar="NAME", help="The plugin for the row that learns from attributes alone."
 )

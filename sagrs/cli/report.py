@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from sagrs.cli import by_hand, options, output
+from sagrs.cli import options, output, studies
 
 
 @click.command()
-@by_hand.study
+@studies.study
 @click.option(
-    "--output", "-o", "page", type=by_hand.FILE, help="The HTML file.  [default: beside the study]"
+    "--output", "-o", "page", type=options.FILE, help="The HTML file.  [default: beside the study]"
 )
 @options.surrogate
 @click.option(
@@ -25,7 +25,7 @@ def report(
     It shows the best trials or the front, progress, every output, which variables matter, slices
     of a surrogate, and failures. It replaces no file but an earlier report that is unedited.
     """
-    result = by_hand.open_study(study).result()
+    result = studies.open_study(study).result()
 
     from sagrs.report import write_report
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sagrs.cli import by_hand, options, output, printing
+from sagrs.cli import options, output, printing, studies
 
 if TYPE_CHECKING:
     from sagrs import Optimizer
@@ -14,16 +14,16 @@ if TYPE_CHECKING:
 SHOWN = 10  # trials of each kind
 
 
-@click.command(cls=by_hand.StudyCommand)
-@by_hand.study
+@click.command()
+@studies.study
 @click.argument("trial", type=int, required=False)
 @click.option("--all", "everything", is_flag=True, help="List every trial.")
 @click.option(
-    "--export", type=by_hand.FILE, metavar="FILE", help="Write every trial to a .csv or .xlsx."
+    "--export", type=options.FILE, metavar="FILE", help="Write every trial to a .csv or .xlsx."
 )
 @click.option("--overwrite", is_flag=True, help="Let --export replace a file.")
 @click.option(
-    "--sheet", type=by_hand.FILE, metavar="FILE", help="Write the pending trials, to fill in."
+    "--sheet", type=options.FILE, metavar="FILE", help="Write the pending trials, to fill in."
 )
 @options.as_json
 def show(
@@ -38,7 +38,7 @@ def show(
     """Show a study's best or its front, what is pending or failed, or one TRIAL's history."""
     if overwrite and not export:
         raise click.UsageError("--overwrite goes with --export")
-    optimizer = by_hand.open_study(study)
+    optimizer = studies.open_study(study)
     if export:
         optimizer.export_csv(export, overwrite=overwrite)
         output.note(f"Wrote every trial to {export}.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sagrs.cli import by_hand, options, output
+from sagrs.cli import options, output, studies
 from sagrs.errors import InputError, SagrsError, unknown
 
 if TYPE_CHECKING:
@@ -17,22 +17,20 @@ PROBLEM = ("space", "objectives", "constraints", "residuals")  # the options tha
 
 
 # Unknown options are let through as arguments, so that a value may be negative.
-@click.command(cls=by_hand.StudyCommand, context_settings={"ignore_unknown_options": True})
-@by_hand.study
+@click.command(context_settings={"ignore_unknown_options": True})
+@studies.study
 @click.argument("words", nargs=-1, metavar="[TRIAL [VALUE] [NAME=VALUE]...]")
 @click.option("--set", "used", multiple=True, metavar="NAME=VALUE", help="What was really used.")
 @click.option("--note", default="", metavar="TEXT", help="Kept with the trial.")
 @click.option("--amend", is_flag=True, help="Correct what was told before.")
 @click.option("--replicate", is_flag=True, help="Add another reading at the trial's setting.")
 @click.option("--retract", is_flag=True, help="Leave a result out, or cancel a pending trial.")
-@click.option(
-    "--retry-failed", "--retry", is_flag=True, help="Offer TRIAL, or every failed trial, again."
-)
-@click.option("--sheet", type=by_hand.FILE, metavar="FILE", help="Read a filled-in sheet.")
-@click.option("--import", "earlier", type=by_hand.FILE, metavar="FILE", help="Add earlier results.")
+@click.option("--retry-failed", is_flag=True, help="Offer TRIAL, or every failed trial, again.")
+@click.option("--sheet", type=options.FILE, metavar="FILE", help="Read a filled-in sheet.")
+@click.option("--import", "earlier", type=options.FILE, metavar="FILE", help="Add earlier results.")
 @click.option("--value-column", metavar="NAME", help="The column with the one objective's values.")
 @click.option("--yes", is_flag=True, help="Go ahead with a constraint that earlier results lack.")
-@by_hand.problem
+@studies.problem
 @options.as_json
 def tell(
     study: Path,
@@ -145,7 +143,7 @@ def _open(study: Path, given: dict[str, Any], yes: bool) -> "Optimizer":
     def refuse(notice: str) -> None:
         raise InputError(f"{notice} Nothing was recorded; to go ahead, add --yes.")
 
-    optimizer = by_hand.open_study(study, **given)
+    optimizer = studies.open_study(study, **given)
     optimizer.warn = output.note if yes else refuse
     return optimizer
 

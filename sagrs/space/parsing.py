@@ -10,8 +10,6 @@ from sagrs.space.variables.choice import Fixed
 from sagrs.space.variables.item_list import ItemList
 from sagrs.tables.spelling import matcher, read_number
 
-__all__ = ["cell_reader", "nested", "read_assignments", "read_number", "read_setting"]
-
 
 def cell_reader(
     space: Space, column: str, decimal_marks: set[str] | None = None

@@ -141,12 +141,6 @@ def test_the_manuals_four_weeks_end_with_a_front():
     assert load_study("lab.db").best.x["hours"] <= 5
 
 
-def test_the_study_may_be_named_as_for_a_run():
-    sagrs("ask --study lab.db")
-    sagrs("tell 4 -2.5 --note '' --study=lab.db")
-    assert "value -2.5" in sagrs("show --study lab.db 4")
-
-
 def test_a_table_is_not_written_under_another_formats_name():
     assert "all.csv" in sagrs("show lab.db --export all.ods", 1)
     assert "week.csv" in sagrs("ask lab.db --sheet week.xls", 1)

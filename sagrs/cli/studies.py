@@ -1,4 +1,4 @@
-"""The study argument and the problem's options, for the commands that open a study."""
+"""What the commands that open a study share: its argument, and the options of its problem."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,13 +13,11 @@ if TYPE_CHECKING:
 
 MOST_LIMITED = 4  # predicted unasked, since each needs a fit
 
-FILE = click.Path(dir_okay=False, path_type=Path)
-
-study = click.argument("study", type=FILE)
+study = click.argument("study", type=options.FILE)
 problem = options.together(
     click.option(
         "--space",
-        type=FILE,
+        type=options.FILE,
         metavar="FILE.toml",
         help="The variables: to start a study, or to change its bounds.",
     ),
@@ -31,20 +29,6 @@ problem = options.together(
     ),
     options.noisy,
 )
-
-
-class StudyCommand(click.Command):
-    """Takes its study as the first argument, or as `--study FILE` like `sagrs run`."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        for place, word in enumerate(args):
-            if word.startswith("--study="):
-                args = [word.removeprefix("--study="), *args[:place], *args[place + 1 :]]
-                break
-            if word == "--study" and args[place + 1 :]:
-                args = [args[place + 1], *args[:place], *args[place + 2 :]]
-                break
-        return super().parse_args(ctx, args)
 
 
 def open_study(
