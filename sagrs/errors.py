@@ -28,12 +28,16 @@ class Terminated(KeyboardInterrupt):
     """SIGTERM, which unwinds as Ctrl-C does, so that workers stop and the best so far is shown."""
 
 
+def require_whole(least: int, /, **numbers: object) -> None:
+    """Refuse any of these arguments that is not a whole number of `least` or more."""
+    for name, number in numbers.items():
+        if not isinstance(number, Integral) or isinstance(number, bool) or int(number) < least:
+            raise InputError(f"{name} must be a whole number of {least} or more, not {number!r}")
+
+
 def require_count(**counts: object) -> None:
     """Refuse any of these arguments that is neither None nor a whole number of 1 or more."""
-    for name, count in counts.items():
-        whole = isinstance(count, Integral) and not isinstance(count, bool) and int(count) >= 1
-        if count is not None and not whole:
-            raise InputError(f"{name} must be a whole number of 1 or more, not {count!r}")
+    require_whole(1, **{name: count for name, count in counts.items() if count is not None})
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
@@ -41,6 +45,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     import difflib  # here, since every command imports this module
 
     names = sorted(known)
-    if nearest := difflib.get_close_matches(name, names, n=1):
-        return InputError(f"unknown {what} {name!r}; did you mean {nearest[0]!r}?")
+    folded = {each.casefold(): each for each in names}
+    if nearest := difflib.get_close_matches(str(name).casefold(), folded, n=1):
+        return InputError(f"unknown {what} {name!r}; did you mean {folded[nearest[0]]!r}?")
     return InputError(f"unknown {what} {name!r}; choose from: {', '.join(names) or '(none)'}")

@@ -9,7 +9,7 @@ import numpy as np
 from deap import tools
 
 from sagrs.arrays import Array, Seed
-from sagrs.errors import InputError, require_count
+from sagrs.errors import InputError, require_count, require_whole
 from sagrs.evolution.population import Individual, Population, Score, repair_all
 from sagrs.evolution.private_random import private_random
 from sagrs.evolution.representations import Representation, represent
@@ -35,13 +35,8 @@ class Scheme:
         for name in ("selection", "mating", "mutation"):
             if not 0 <= getattr(self, name) <= 1:
                 raise InputError(f"{name} must lie between 0 and 1, not {getattr(self, name)}")
-        _require_natural("elites", self.elites)
+        require_whole(0, elites=self.elites)
         require_count(offspring=self.offspring)
-
-
-def _require_natural(name: str, number: Any) -> None:
-    if not isinstance(number, int | np.integer) or number < 0:
-        raise InputError(f"{name} must be a whole number of 0 or more, not {number!r}")
 
 
 @dataclass(frozen=True)
@@ -85,7 +80,7 @@ def evolve(
         seed: a number or a NumPy generator. The operators' random numbers come from it too.
         callback: called with each generation's number and members; a true result stops the loop.
     """
-    _require_natural("generations", generations)
+    require_whole(0, generations=generations)
     kind = represent(toolbox, genes)
     breeding = _Breeding(kind, scheme, np.random.default_rng(seed))
     population, size = Population(kind.first, score, kind.repair), len(kind.first)

@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sagrs.experiments.export import as_dataframe
+from sagrs.experiments.export import COLUMNS
 from sagrs.experiments.findings import Findings
 
 if TYPE_CHECKING:
@@ -19,7 +19,9 @@ class Comparison(Findings):
 
     def to_dataframe(self) -> "pd.DataFrame":
         """One row for each run."""
-        return as_dataframe(self.runs)
+        import pandas as pd
+
+        return pd.DataFrame(map(vars, self.runs), columns=COLUMNS)
 
     def write(self, folder: str | PathLike[str]) -> Path:
         """Write runs.csv, curves.csv and the page, index.html, whose path is returned."""

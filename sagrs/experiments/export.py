@@ -1,24 +1,15 @@
 """Runs as tidy tables."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sagrs.experiments.runs import Run
 from sagrs.tables import csv_bytes
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 IDENTITY = ["problem", "objective", "dim", "method", "seed", "measure"]
 COLUMNS = [*IDENTITY, "score", "budget", "evaluations", "cpu_seconds", "failures", "fallbacks"]
 CURVE_COLUMNS = [*IDENTITY, "evaluation", "score"]
 RUN_FILES = ("runs.csv", "curves.csv")
-
-
-def as_dataframe(runs: Sequence[Run]) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(map(_row, runs), columns=COLUMNS)
 
 
 def run_files(runs: Sequence[Run]) -> dict[str, bytes]:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array
-from sagrs.errors import InputError
+from sagrs.errors import InputError, require_count
 from sagrs.experiments.cases import Problem
 from sagrs.outcome import as_outcome
 from sagrs.outputs import Outputs
@@ -30,8 +30,7 @@ class ScoredObjective:
         self._function, self.space = function, Space(function.space)
         self.dim = len(self.space.names)
         self.budget = problem.per_dim * self.dim if problem.budget is None else problem.budget
-        if self.budget < 1:
-            raise InputError(f"the budget must be at least 1, not {self.budget}")
+        require_count(budget=self.budget)
         declared = declared_roles(function)
         self.roles = _roles(problem, declared)
         self.sign = int(self.roles.signs[0])

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean
 
-import numpy as np
-
 from sagrs.experiments.cases import PRECISION
 from sagrs.experiments.runs import Run, by_method
 from sagrs.experiments.scores import losses, speedup, targets_reached
@@ -27,10 +25,11 @@ class Standing:
 
 def mean_ranks(runs: Sequence[Run]) -> dict[str, float]:
     """Each method's mean rank on the same problem and seed. Those that tie share their ranks."""
+    from scipy.stats import rankdata  # slow to import, and workers never need it
+
     groups = by_method(runs)
-    table = np.array([losses(own) for own in groups.values()])
-    beaten_by = [(table < row).sum(axis=0) + (table == row).sum(axis=0) / 2 for row in table]
-    return dict(zip(groups, (np.mean(beaten_by, axis=1) + 0.5).tolist(), strict=True))
+    ranks = rankdata([losses(own) for own in groups.values()], axis=0)
+    return dict(zip(groups, ranks.mean(axis=1).tolist(), strict=True))
 
 
 def standings_in(dim: int, runs: Sequence[Run]) -> list[Standing]:

@@ -14,8 +14,7 @@ from sagrs.errors import InputError, StudyError, require_count
 from sagrs.loop.engine_options import EngineOptions, option_names, require_known
 from sagrs.loop.settings import Starts, candidates
 from sagrs.space import Space
-from sagrs.space.region import as_rules
-from sagrs.space.space import AnyRule
+from sagrs.space.region import AnyRule, as_rules
 from sagrs.study.file import FileStore, rescue_to_file
 from sagrs.study.problem import Statement
 from sagrs.study.search import Search, whole_seed

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array
-from sagrs.space import Mixture, Permutation, Space, Subset
+from sagrs.space import Mixture, Permutation, Real, Space, Subset
 
 SLICE_POINTS = 80
 MOST_ITEMS = 40  # of a permutation, up to which every swap is tried
@@ -36,10 +36,16 @@ def redrawn(
 
 def swept(space: Space, name: str, part: int | None, point: Array) -> Array:
     """One point, with one column taken through its values in order."""
-    if part is None:
-        return space.sweep(name, point, SLICE_POINTS)
-    points = np.tile(point, (SLICE_POINTS, 1))
-    return _with_share(space, name, part, points, np.linspace(0, 1, SLICE_POINTS))
+    variable, units = space.variables[name], np.linspace(0, 1, SLICE_POINTS)
+    if part is not None:
+        return _with_share(space, name, part, np.tile(point, (SLICE_POINTS, 1)), units)
+    if isinstance(variable, Real) and (variable.size or np.inf) > SLICE_POINTS:
+        own = np.unique(variable.snap(units[:, None]), axis=0)
+    else:
+        own = variable.enumerate()
+    points = np.tile(point, (len(own), 1))
+    points[:, space.slices[name]] = own
+    return space.snap(points) if space.conditions else points  # others may lie off their steps
 
 
 def neighbours(space: Space, name: str, point: Array) -> tuple[list[str], Array]:

@@ -56,9 +56,8 @@ class Region(UnitBox):
         }
 
     def _arguments(self, points: Array) -> tuple[dict[str, Any], dict[str, Mask]]:
-        return self.operands_at(points, self.rule_columns), self._absent_columns(
-            self.absent_at(points)
-        )
+        operands = self.operands_at(points, self.rule_columns)
+        return operands, self._absent_columns(self.absent_at(points))
 
     def violation(self, points: Array, rules: Sequence[Rule] | None = None) -> Array:
         """0 where the rules hold, and elsewhere a measure of how badly they are broken.

@@ -17,11 +17,7 @@ from sagrs.space.printing import readable
 from sagrs.space.region import AnyRule, Region, as_rules
 from sagrs.space.sampling import Sampler, check_conditions
 from sagrs.space.space_file import read_toml
-from sagrs.space.variables.item_list import ItemList
-from sagrs.space.variables.ranges import Real
 from sagrs.trial import Setting
-
-__all__ = ["AnyRule", "Space"]
 
 TRACE = 1e-8  # of a range: what a solver leaves of a 0, and a rule would count
 MOST_COUNTED = 200_000  # the rules are tried on every point of a finite space up to this size
@@ -142,19 +138,6 @@ class Space(Region):
             with suppress(TooMany):
                 return np.vstack(list(allowed_points(self, math.inf)))
         raise InputError(f"only a space of up to {most:,} settings can be listed")
-
-    def sweep(self, name: str, point: Array, count: int = 50) -> Array:
-        """`point` with one variable taken through its values in order, for a slice of a model."""
-        variable = self.variables[name]
-        if isinstance(variable, Real) and (variable.size or math.inf) > count:
-            own = np.unique(variable.snap(np.linspace(0, 1, count)[:, None]), axis=0)
-        elif isinstance(variable, ItemList) and (variable.size or 0) > count:
-            own = np.unique(variable.snap(variable.sample(count, np.random.default_rng(0))), axis=0)
-        else:
-            own = variable.enumerate()
-        points = np.tile(point, (len(own), 1))
-        points[:, self.slices[name]] = own
-        return self.snap(points) if self.conditions else points
 
     def readable(self, x: Setting, exact: bool = False) -> dict[str, str]:
         """The cells of `flatten` as text, with the digits to obey the rules; if `exact`, all."""

@@ -24,8 +24,8 @@ def _children(crossover: Any, population: Population) -> Array:
         has_factory = hasattr(crossover, "mate_factory")
         mate = crossover.mate_factory(population) if has_factory else crossover
         broods = [mate(one.clone(), population[i - 1].clone()) for i, one in enumerate(population)]
-    for brood in broods:
-        require(np.ndim(brood) == 2, f"it must return a tuple of individuals, not {brood!r}")
+    advice = "it must return a tuple of individuals, as in `return child,`"
+    require(all(np.ndim(brood) == 2 for brood in broods), advice)
     children = np.array([brood[0] for brood in broods])
     require(children.shape == np.shape(population), "a child's length differs from its parents'")
     require(np.isrealobj(children) and np.isfinite(children).all(), "a gene is not a real number")

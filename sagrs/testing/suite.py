@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from sagrs.engine.model import own_copy
-from sagrs.errors import unknown
 from sagrs.plugins.discovery import explain
 from sagrs.plugins.registry import load_objective, load_plugin
 from sagrs.testing import crossovers, objectives, policies, surrogates
@@ -82,8 +81,6 @@ def checks(kind: str, spec: Any, /, **options: Any) -> list[Check]:
         spec: the plugin's name, class or object, as for `load_plugin`.
         options: the plugin's own; for an objective, `dim` and `bounds`.
     """
-    if kind not in _PROPERTIES:
-        raise unknown("kind of plugin", kind, _PROPERTIES)
 
     def make() -> Any:
         if kind == "objective":

@@ -86,6 +86,7 @@ def test_a_contradiction_is_reported_at_once(variable):
     ("rule", "cause"),
     [
         ("los == 'l1'", "did you mean 'loss'"),
+        ("LOSS == 'l1'", "did you mean 'loss'"),
         ("loss != 'l3'", "'l3'"),
         ("loss == l1", "in quotes, as 'l1'"),
         ("x > 0 + y > 0 <= 1", "in brackets"),

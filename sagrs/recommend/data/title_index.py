@@ -47,8 +47,8 @@ class TitleIndex:
             for word in {*every, *map(canonical, every)}:
                 by_word[word].append(row)
         self._words, self._keys = sorted(by_word), sorted(self._by_key, key=len)
-        self._word_rows = _Postings([by_word[word] for word in self._words])
-        self._key_rows = _Postings([self._by_key[key] for key in self._keys])
+        self._word_rows = [by_word[word] for word in self._words]
+        self._key_rows = [self._by_key[key] for key in self._keys]
         # In one string, a single scan finds a query inside any of the keys.
         self._joined_keys = "\n" + "\n".join(self._keys)
         self._key_starts = np.cumsum([1] + [len(key) + 1 for key in self._keys])
@@ -80,7 +80,8 @@ class TitleIndex:
         places = set()
         for word in words(name):
             places |= {*self._typos(word)} if (place := self._place(word)) is None else {place}
-        rows = self._word_rows.of(sorted(places, key=self._word_rows.count)[:2])  # the rarest
+        rarest = sorted(places, key=lambda place: len(self._word_rows[place]))[:2]
+        rows = _joined(self._word_rows, rarest)
         return [int(row) for row in rows[_near(title_key(name), self.main_keys[rows].tolist())]]
 
     def _word_scores(self, typed: list[str], among: Mask) -> Array:
@@ -89,11 +90,13 @@ class TitleIndex:
         scores = np.zeros((len(needed), len(self.names)))
         for score, word in zip(scores, needed, strict=True):
             if (place := self._place(word)) is None:
-                score[self._word_rows.of(self._typos(word, prefix=True))] = _WORD_PREFIX_MISSPELT
-            score[self._word_rows.of(self._typos(word))] = _WORD_MISSPELT
-            score[self._word_rows.of(self._starting_with(word))] = _WORD_PREFIX
+                score[_joined(self._word_rows, self._typos(word, prefix=True))] = (
+                    _WORD_PREFIX_MISSPELT
+                )
+            score[_joined(self._word_rows, self._typos(word))] = _WORD_MISSPELT
+            score[_joined(self._word_rows, self._starting_with(word))] = _WORD_PREFIX
             exact = {place, self._place(canonical(word))}
-            score[self._word_rows.of([found for found in exact if found is not None])] = _WORD
+            score[_joined(self._word_rows, [found for found in exact if found is not None])] = _WORD
         # The first of these demands that any item meets: every word without a typo; every word;
         # all but the short words; all but the numbers, which a sequel's title may lack.
         long = scores[[len(word) > 3 or word.isdigit() for word in needed]]
@@ -108,12 +111,14 @@ class TitleIndex:
         key, scores = title_key(Title.parse(text).main), np.zeros(len(self.names))
         first, last = (bisect_left(self._keys, len(key) + more, key=len) for more in (-2, 3))
         near = [first + place for place in _near(key, self._keys[first:last])]
-        scores[self._key_rows.of(near)] = _TITLE_MISSPELT
+        scores[_joined(self._key_rows, near)] = _TITLE_MISSPELT
         if len(key) > 3:
             offsets = [found.start() for found in re.finditer(re.escape(key), self._joined_keys)]
             places = np.searchsorted(self._key_starts, offsets, side="right") - 1
-            scores[self._key_rows.of(places)] = _INSIDE_TITLE
-            scores[self._key_rows.of(places[self._key_starts[places] == offsets])] = _TITLE_PREFIX
+            scores[_joined(self._key_rows, places)] = _INSIDE_TITLE
+            scores[_joined(self._key_rows, places[self._key_starts[places] == offsets])] = (
+                _TITLE_PREFIX
+            )
         scores[self.with_part(key)] = _TITLE_PART
         scores[self.with_title(key)] = _TITLE
         return scores
@@ -134,23 +139,9 @@ class TitleIndex:
         return places[_near(word, [other[: len(word)] for other in others] if prefix else others)]
 
 
-class _Postings:
-    """A list of rows for each term of an index, by the term's place, in flat arrays."""
-
-    def __init__(self, lists: list[list[int]]) -> None:
-        self._counts = np.array([len(rows) for rows in lists], np.intp)
-        self._starts = self._counts.cumsum() - self._counts
-        self._rows = np.fromiter(chain.from_iterable(lists), np.intp)
-
-    def count(self, place: int) -> int:
-        return int(self._counts[place])
-
-    def of(self, places: Sequence[int] | Indices) -> Indices:
-        """These terms' lists, joined."""
-        places = np.asarray(places, np.intp)
-        counts = self._counts[places]
-        shifts = np.repeat(self._starts[places] - (counts.cumsum() - counts), counts)
-        return np.asarray(self._rows[shifts + np.arange(len(shifts))])
+def _joined(lists: Sequence[list[int]], places: Iterable[int]) -> Indices:
+    """The rows in the lists at these places."""
+    return np.fromiter(chain.from_iterable(lists[place] for place in places), np.intp)
 
 
 def _near(text: str, others: Sequence[str]) -> list[int]:

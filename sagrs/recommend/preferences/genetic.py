@@ -8,7 +8,8 @@ import numpy as np
 from deap import base, tools
 
 from sagrs.arrays import Array, Seed
-from sagrs.errors import InputError
+from sagrs.errors import require_whole
+from sagrs.evolution.dry_run import check_toolbox
 from sagrs.evolution.generations import Scheme, evolve
 from sagrs.evolution.toolbox import merged, with_crossover
 from sagrs.plugins.registry import load_plugin
@@ -28,11 +29,9 @@ class Settings:
     crossover: Any = "cixl2"
 
     def __post_init__(self) -> None:
-        least = {"population_size": 2, "generations": 0, "mutated_genes": 1, "starts": 1}
-        for name, limit in least.items():
-            value = getattr(self, name)
-            if not isinstance(value, int | np.integer) or value < limit:
-                raise InputError(f"{name} must be a whole number from {limit} up, not {value!r}")
+        require_whole(2, population_size=self.population_size)
+        require_whole(1, mutated_genes=self.mutated_genes, starts=self.starts)
+        require_whole(0, generations=self.generations)
 
     @property
     def uses_cixl2(self) -> bool:
@@ -53,14 +52,17 @@ def search(problem: Problem, settings: Settings, toolbox: Any = None, seed: Seed
     """The best genes found. Slots of `toolbox` replace the paper's operators."""
     rng = np.random.default_rng(seed)
     starts = (problem.sample(settings.population_size, rng) for _ in range(settings.starts))
+    first = max(starts, key=diversity)
+    chosen = merged(with_crossover(None, _crossover(settings)), toolbox)
+    check_toolbox(chosen, first.shape[1])
     operators = base.Toolbox()
     operators.register("select", tools.selTournament, tournsize=2)
     operators.register("mutate", mutate_to_random, count=settings.mutated_genes)
     operators.register("repair", problem.repair)
     best: Array = evolve(
-        merged(with_crossover(operators, _crossover(settings)), toolbox),
+        merged(operators, chosen),
         problem.loss,
-        max(starts, key=diversity),
+        first,
         generations=settings.generations,
         scheme=Scheme(mutation=settings.mutation),
         seed=rng,

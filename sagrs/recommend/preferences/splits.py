@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sagrs.arrays import Array, Indices
-from sagrs.errors import InputError
+from sagrs.errors import InputError, require_whole
 from sagrs.recommend.data import Ratings
 
 RECENT = 20  # a cluster's weights are judged on this many of a person's last ratings
@@ -31,8 +31,7 @@ def split_cluster(
 ) -> Split:
     """Train on the people most like the user in the user's `first` ratings."""
     name, count = ratings.user_ids[user], len(ratings.by(user))
-    if min(first, neighbours) < 1:
-        raise InputError("first and neighbours must be at least 1")
+    require_whole(1, first=first, neighbours=neighbours)
     if first > count:
         raise InputError(f"first is {first}, but user {name} has only {count} ratings")
     similar = most_similar(ratings, user, first)[: neighbours + 1]

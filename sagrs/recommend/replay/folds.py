@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Indices
-from sagrs.errors import InputError
+from sagrs.errors import InputError, require_whole
 from sagrs.recommend.data import Dataset, Ratings
 from sagrs.recommend.recommender import Recommender
 from sagrs.recommend.replay import protocols
@@ -67,8 +67,8 @@ def replay(
     ratings = dataset.ratings
     if (users := len(ratings.user_ids)) < FOLDS:
         raise InputError(f"a replay needs ratings by {FOLDS} people or more, and there are {users}")
-    if people < 1 or length < 2:
-        raise InputError("a replay needs 1 person or more, and a length of 2 or more")
+    require_whole(1, people=people)
+    require_whole(2, length=length)
     rng = np.random.default_rng(seed)
     folds, chosen = _folds(ratings, split), np.sort(rng.permutation(users)[:people])
     results: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))

@@ -78,9 +78,8 @@ class Mixture(Variable):
         self.step, self.steps, self._decimals = step, step / self.widths, decimals(step)
         self._caps = np.rint(self.widths / step).astype(int)
         self._spare_steps = round(self._spare / step)
-        ways = [1] + [
-            0
-        ] * self._spare_steps  # to hand out each number of steps among the parts so far
+        # The ways to hand out each number of steps among the parts so far.
+        ways = [1] + [0] * self._spare_steps
         for cap in self._caps.tolist():
             sums = [0, *itertools.accumulate(ways)]
             ways = [sums[n + 1] - sums[max(n - cap, 0)] for n in range(len(ways))]

@@ -257,13 +257,6 @@ def test_a_bad_variable_is_named(variable, cause):
         Space({"good": (0, 1), "bad": variable})
 
 
-def test_a_sweep_changes_one_variable():
-    space = Space({"a": (0, 8), "b": Choice(["p", "q", "r"])})
-    point = space.encode({"a": 2, "b": "q"})
-    assert space.decode_all(space.sweep("b", point)) == [{"a": 2, "b": b} for b in "pqr"]
-    assert space.decode_all(space.sweep("a", point, 3)) == [{"a": a, "b": "q"} for a in (0, 4, 8)]
-
-
 def test_a_setting_prints_with_the_digits_that_matter():
     space = Space({"a": (0, 1), "b": (1e9, 1e9 + 1), "c": Real(0, 1e7, step=0.5)})
     x = {"a": 1 / 3, "b": 1e9 + 0.25, "c": 1234567.5}

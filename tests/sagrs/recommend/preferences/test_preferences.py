@@ -149,6 +149,8 @@ def test_a_cluster_is_fitted_without_the_user_and_judged_three_ways(made):
         ({"generation": 3}, "did you mean 'generations'"),
         ({"population_size": 1}, "population_size must"),
         ({"confidence": 70}, "confidence must"),
+        ({"crossover": lambda parent, partner: parent}, "tuple of individuals"),
+        ({"first": 2.5}, "first must be a whole number"),
         ({"held_out": 1}, "held_out must"),
         ({"first": 500}, "only 120 ratings"),
         ({"neighbours": 500}, "lower neighbours"),
