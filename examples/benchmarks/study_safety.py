@@ -10,6 +10,7 @@ import logging
 import multiprocessing
 import random
 import shutil
+import signal
 import tempfile
 import time
 from pathlib import Path
@@ -48,14 +49,21 @@ def killed_run(folder, kills, **options):
     """The trials of an unbroken run and of one that was killed again and again, and the kills."""
     budget, rng = 3 * kills, random.Random(1)
 
-    def run(name):
-        sagrs.minimize(objective, SPACE, budget=budget, seed=1, study=folder / name, **options)
+    def run(name, callback=None):
+        study = folder / name
+        sagrs.minimize(
+            objective, SPACE, budget=budget, seed=1, study=study, callback=callback, **options
+        )
+
+    def wait_at_the_end(progress):
+        if progress.nfev == budget:
+            signal.pause()  # so that the run cannot end unkilled
 
     start = time.perf_counter()
     run("unbroken.db")
     window, killed, reached = 4 * (time.perf_counter() - start) / budget, 0, 0
     while killed < kills:
-        process = forking.Process(target=run, args=["killed.db"])
+        process = forking.Process(target=run, args=["killed.db", wait_at_the_end])
         process.start()
         process.join(rng.uniform(0, window))
         process.kill()
@@ -65,6 +73,8 @@ def killed_run(folder, kills, **options):
         killed += 1
         before, reached = reached, trials_in(folder / "killed.db")
         window *= 1.3 if reached - before < 2 else 0.6  # about two trials between kills
+        if reached == before:  # a third death in one trial would fail it
+            run("killed.db", lambda progress: True)
     run("killed.db")
     return facts(folder / "unbroken.db"), facts(folder / "killed.db"), killed, reached
 

@@ -15,6 +15,7 @@ from sagrs.algorithms.records import Records
 from sagrs.errors import InputError, require_count
 from sagrs.evolution.toolbox import require_toolbox
 from sagrs.genomes.breeder import Breeder
+from sagrs.loop.engine_options import option_names, require_known
 from sagrs.loop.minimize import minimize
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.stopping import GIVE_UP, Progress
@@ -157,6 +158,7 @@ def _implied(
         raise InputError(
             f"eaSurrogate takes no {min(given)}: the population and the toolbox say all that"
         )
+    require_known(options, option_names(minimize, Optimizer) - _DECIDED_BY_THE_SCRIPT)
     study = options.get("study")
     if study is not None and breeder.codec.opaque_types:
         raise InputError(

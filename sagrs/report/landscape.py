@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
-from sagrs.engine.predictor import Predictor
+from sagrs.engine.predictor import Predictor, cell_numbers
 from sagrs.errors import InputError, unknown
 from sagrs.extremes import outliers, penalties
 from sagrs.loop.result import Result
@@ -25,7 +25,6 @@ SAMPLES, ALL_SAMPLES = 1024, 100_000  # for the total effect of one column, and 
 FEWEST_SAMPLES = 64
 FOLDS = 5
 ENOUGH_HELD_OUT = 200  # cells, after which the remaining folds are skipped
-CELL = 0.02  # in unit coordinates: results that share a cell this wide are held out together
 MOST_TICKS = 150
 MOST_OPTIONS = 10  # in a slice through a choice, a table's rows or a list
 
@@ -73,7 +72,7 @@ class Landscape:
             early = len(values) < FEWEST_RESULTS
             raise InputError(f"it is too early to say: {lack}" if early else lack)
         points, values = readings.genomes[rows], values[rows].clip(-LARGEST, LARGEST)
-        cells = _distinct(np.round(points / CELL))
+        cells = cell_numbers(points)
         far = outliers(self._sign * values, points, cells)
         self.outliers, self._rows = rows[far], rows[~far]  # both are rows of the readings
         self.points, self.values, self._cells = points[~far], values[~far], cells[~far]
@@ -81,7 +80,7 @@ class Landscape:
         if not self._unit:
             raise InputError(f"all {len(self.values)} results are {self.values[0]:.15g}")
         self._columns = moves.movable(self.space)
-        self.settings = int(_distinct(self.points).max()) + 1  # how many differ
+        self.settings = len(np.unique(self.points, axis=0))  # how many differ
         if not self._columns or self.settings == 1:
             raise InputError("all the results are of one setting")
         self._model = self._fit(np.arange(len(self.values)))
@@ -188,11 +187,6 @@ class Landscape:
         rows = self._rows[self.readings.inside[self._rows]]
         trials = (self.readings.trials[row] for row in rows[:: len(rows) // MOST_TICKS + 1])
         return sorted({self.readings.cells(trial)[column] for trial in trials} - {None})
-
-
-def _distinct(points: Array) -> Indices:
-    """A number for each point, which equal points share."""
-    return np.unique(points, axis=0, return_inverse=True)[1].ravel()
 
 
 def _best_options(losses: Array, own: Mask) -> Indices:

@@ -55,8 +55,14 @@ class Risks:
             unvalued = _repeats(points[:, varied], self._unvalued[reason][:, varied])
             valued = _repeats(points[:, varied], self._valued[:, varied])
             always = (unvalued >= FEWEST_ALIKE) & (valued == 0)
-            found[reason] = always | (model.predict(points) > 0)
+            found[reason] = always | (model.predict(points) + 0.5 > self._least_chance(reason))
         return found
+
+    def _least_chance(self, reason: str) -> float:
+        """The chance above which a risk is shown. Most trials stop early, even beside the best."""
+        count = len(self._unvalued[reason])
+        usual = count / (count + len(self._valued)) if reason == STOPPED else 0
+        return (1 + usual) / 2
 
 
 def _repeats(rows: Array, among: Array) -> Array:

@@ -163,3 +163,14 @@ def test_an_option_that_never_gave_a_value_is_marked(sampled, reason, lost):
     result = sampled(lambda x: lost if x["option"] == "b" else x["rate"], OPTIONS, 30)
     cut = report.Landscape(result).slice("option")
     assert np.array(cut.settings)[cut.avoided[reason]].tolist() == ["b"]
+
+
+def test_early_stops_that_are_common_everywhere_shade_only_where_none_finishes():
+    optimizer, stopped = sagrs.Optimizer({"rate": (0, 1)}), sagrs.Outcome(curve=[9], stopped=True)
+    rng = np.random.default_rng(0)
+    for rate in rng.random(120):
+        optimizer.add({"rate": rate}, rate if rate < 0.6 and rng.random() < 0.4 else stopped)
+    cut = report.Landscape(optimizer.result()).slice("rate")
+    rates, shaded = np.array(cut.settings), cut.avoided["stopped"]
+    assert not shaded[rates < 0.5].any()
+    assert shaded[rates > 0.8].all()
