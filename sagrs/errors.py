@@ -46,6 +46,8 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
 
     names = sorted(known)
     folded = {each.casefold(): each for each in names}
-    if nearest := difflib.get_close_matches(str(name).casefold(), folded, n=1):
+    typed = str(name).casefold()
+    close = difflib.get_close_matches(typed, folded)
+    if nearest := [each for each in close if each.startswith(typed)] or close:
         return InputError(f"unknown {what} {name!r}; did you mean {folded[nearest[0]]!r}?")
     return InputError(f"unknown {what} {name!r}; choose from: {', '.join(names) or '(none)'}")

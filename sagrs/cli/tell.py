@@ -67,7 +67,7 @@ def tell(
     from sagrs.cli.readings import read_reading, take_numbers
 
     atexit.register(gc.freeze)  # Python's last garbage collections would take a tenth of the time
-    _refuse_unknown_options(words)
+    _refuse_unknown_options((str(study), *words))
     limits, given["constraints"] = take_numbers(given["constraints"])
     redefines = any(given[name] is not None for name in PROBLEM)
     verbs, table = amend + replicate + retract + retry_failed, sheet or earlier

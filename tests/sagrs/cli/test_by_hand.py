@@ -32,6 +32,17 @@ def lab(tmp_path, monkeypatch):
     return json.loads(sagrs("ask lab.db --space space.toml --maximize -n 3 --seed 1 --json"))
 
 
+@pytest.mark.parametrize("start", ["--study=new.db", "--study new.db", "--maximise"])
+def test_an_unknown_option_is_not_taken_for_the_studys_name(start):
+    before = set(Path().iterdir())
+    assert "unknown option" in sagrs(f"tell {start} --space space.toml", status=1)
+    assert set(Path().iterdir()) == before
+
+
+def test_an_abbreviated_option_is_offered_in_full():
+    assert "did you mean '--retry-failed'" in sagrs("tell lab.db 1 --retry", status=1)
+
+
 def test_one_trial_at_a_time(lab):
     sagrs("tell lab.db 2 -5,5 --set heat=30.4 --set solvent=WATER --note late")
     sagrs("tell lab.db 1 failed")
