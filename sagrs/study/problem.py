@@ -71,11 +71,12 @@ class Statement:
 
     def resume(self, stored: Problem, record: Record, study: str) -> Problem:
         """A study's problem as this changes it. Another problem altogether is refused."""
-        problem = replace(stored, outputs=self._roles(stored.outputs))
-        if difference := self._difference(stored, problem.outputs, record):
+        outputs = self._roles(stored.outputs)
+        if difference := self._difference(stored, outputs, record):
             raise StudyError(f"{study} holds another problem: {difference}")
-        if self.space is not None:
-            problem = self._with_space(problem, self.space)
+        # In one step, since a constraint may name an option that only one of the spaces has.
+        changes = {} if self.space is None else self._space_changes(stored, self.space)
+        problem = replace(stored, outputs=outputs, **changes)
         if self.fingerprint and stored.fingerprint not in (None, self.fingerprint):
             evaluated = (t.number for t in record.trials.values() if t.finished)
             problem = replace(problem, edited_after=max(evaluated, default=0))
@@ -98,23 +99,24 @@ class Statement:
             outputs = Outputs(stored.objectives, constraints)
         return stored if outputs == stored else outputs
 
-    def _with_space(self, stored: Problem, space: Space) -> Problem:
-        """The problem in another space. Its rules stay in force, unless `rules` was given."""
+    def _space_changes(self, stored: Problem, space: Space) -> dict[str, Any]:
+        """A problem's fields in another space. Its rules stay in force, unless `rules` is given."""
         if self.rules is not None:
-            return replace(stored, space=space, added_rules=self._added_rules, missing_rules=())
+            return {"space": space, "added_rules": self._added_rules, "missing_rules": ()}
+        changes: dict[str, Any] = {"space": space}
         texts = [rule for rule in stored.space.rules if isinstance(rule, str)]
         functions = [rule for rule in stored.space.rules if not isinstance(rule, str)]
         kept: list[Any] = texts
         if any(isinstance(rule, str) for rule in space.rules):
             kept = list(stored.added_rules)
         if any(map(callable, space.rules)):
-            stored = replace(stored, missing_rules=())
+            changes["missing_rules"] = ()
         else:
             kept += functions
         if not (kept := [rule for rule in kept if rule not in space.rules]):
-            return replace(stored, space=space)
+            return changes
         try:
-            return replace(stored, space=Space(space, kept))
+            return changes | {"space": Space(space, kept)}
         except InputError as error:
             raise InputError(
                 f"{error}. The study's own rules stay in force, unless you pass --no-rules "

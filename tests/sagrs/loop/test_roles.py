@@ -171,5 +171,17 @@ def test_a_constraint_may_name_a_choice():
         sagrs.Optimizer(space, constraints="metal == 'allu' or mass <= 9")
 
 
+@pytest.mark.parametrize("metals", [["steel", "alu", "brass"], ["steel", "brass"]])
+def test_a_study_takes_a_new_option_together_with_a_constraint_on_it(tmp_path, metals):
+    def opened(metals, constraint):
+        space = {"metal": sagrs.Choice(metals)}
+        return sagrs.Optimizer(space, constraints=constraint, study=tmp_path / "beam.db")
+
+    opened(["steel", "alu"], "metal == 'alu' or mass <= 9")
+    optimizer = opened(metals, "metal == 'brass' or mass <= 9")
+    added = [optimizer.add({"metal": m}, {"value": 1, "mass": 10}) for m in ("steel", "brass")]
+    assert [trial.feasible for trial in added] == [False, True]
+
+
 def test_least_squares_takes_scipys_name_for_the_budget():
     assert sagrs.least_squares(lambda x: x - 0.3, LINE, max_nfev=4).nfev == 4
