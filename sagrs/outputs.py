@@ -93,6 +93,15 @@ class Outputs:
         """The outputs that the objectives are computed from."""
         return [self.residuals] if self.residuals else list(self.objectives)
 
+    def higher_is_better(self, name: str) -> bool:
+        """Whether an output is maximised; or if it is no objective, limited only from below."""
+        if name in self.objectives:
+            return self.objectives[name] == "max"
+        ends = self._example | {name: np.array([1e-12, 1e12])}
+        rules = (rule for rule in self._rules if name in rule.columns)
+        rises = np.array([np.diff(np.resize(m, 2)) for rule in rules for m in rule.margins(ends)])
+        return bool((rises < 0).any() and not (rises > 0).any())
+
     def measured_objectives(self, variables: Container[str]) -> list[str]:
         """The names in `scored` that must be measured, since an objective may be a variable."""
         return [name for name in self.scored if name not in variables] or self.scored

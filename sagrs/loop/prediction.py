@@ -75,7 +75,7 @@ class Predictors:
         if element is not None:
             readings = [r[element] if np.ndim(r) and element < len(r) else None for r in readings]
         values = np.array(list(map(number, readings)))
-        losses = -values if record.outputs.objectives.get(name) == "max" else values
+        losses = -values if record.outputs.higher_is_better(name) else values
         rows = np.flatnonzero(np.isfinite(values) & ~penalties(losses, maximize=False))
         if (count := len(rows)) < 2:
             raise InputError(f"a prediction needs two numbers for {output}; the study has {count}")

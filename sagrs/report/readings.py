@@ -80,7 +80,9 @@ class Readings:
     @cached_property
     def penalised(self) -> Mask:
         """Which rows have a penalty in place of an objective."""
-        each = [penalties(self.values(n), self.maximises(n)) for n in self.roles.objectives]
+        each = [
+            penalties(self.values(n), self.roles.higher_is_better(n)) for n in self.roles.objectives
+        ]
         return np.asarray(np.any(each, axis=0))
 
     @cached_property
@@ -143,11 +145,10 @@ class Readings:
 
     def value_range(self, output: str) -> ValueRange:
         if output not in self._ranges:
-            self._ranges[output] = ValueRange.of(self.values(output), self.maximises(output))
+            self._ranges[output] = ValueRange.of(
+                self.values(output), self.roles.higher_is_better(output)
+            )
         return self._ranges[output]
-
-    def maximises(self, output: str) -> bool:
-        return self.roles.objectives.get(output) == "max"
 
     def title(self, output: str) -> str:
         """What a page calls an output: the objective of least squares is the cost."""

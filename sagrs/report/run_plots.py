@@ -80,7 +80,9 @@ def _draw_values(ax: Axes, readings: Readings, output: str) -> None:
         if (rows := shown & (readings.status == status)).any():
             dots(ax, numbers[rows], values[rows], **mark)
     if output in readings.roles.objectives and len(rows := readings.feasible):
-        best = (np.maximum if readings.maximises(output) else np.minimum).accumulate(values[rows])
+        best = (np.maximum if readings.roles.higher_is_better(output) else np.minimum).accumulate(
+            values[rows]
+        )
         best = np.r_[best, best[-1]].clip(*view.limits)
         steps = np.r_[numbers[rows], readings.result.history[-1].number]
         name = "best reading so far" if readings.noisy else "best so far"
@@ -130,7 +132,7 @@ def plot_predictions(
         raise InputError("no result was predicted before it was measured")
     name = "" if len(readings.output_names) == 1 else f" {label(readings.title(output), 24)}"
     ax = style_axes(new_axes(ax), f"measured{name}", f"predicted{name}")
-    view = ValueRange.of(pairs[:, 0], readings.maximises(output))
+    view = ValueRange.of(pairs[:, 0], readings.roles.higher_is_better(output))
     if view.log:
         logarithmic(ax.xaxis)
         logarithmic(ax.yaxis)

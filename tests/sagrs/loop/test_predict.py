@@ -82,3 +82,14 @@ def test_a_studys_own_table_is_read_back_with_its_empty_cells(nullable):
     assert optimizer.predict(frame).mean == pytest.approx(optimizer.predict(trials).mean)
     offered = Optimizer(space).ask(8, among=frame)
     assert {repr(trial.x) for trial in offered} == {repr(trial.x) for trial in trials}
+
+
+@pytest.mark.parametrize("limit", ["strength >= 5", "5 <= strength", "2 * strength > a + 9"])
+@pytest.mark.parametrize(("wild", "expected"), [(9, 9), (-731.5, 1.05), (-1e9, 1.05)])
+def test_only_a_reading_on_the_bad_side_of_a_limit_is_left_out(limit, wild, expected):
+    optimizer = Optimizer({"a": (0, 1)}, constraints=limit)
+    for i, a in enumerate(np.linspace(0, 1, 15)):
+        optimizer.add({"a": a}, {"value": a, "strength": wild if i == 7 else 1 + a / 10})
+    prediction = optimizer.predict({"a": 0.5}, "strength")
+    spread = 4 * prediction.std if wild == expected else 0  # one high reading may pass for noise
+    assert prediction.mean == pytest.approx(expected, abs=0.01 + spread)

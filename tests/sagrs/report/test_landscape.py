@@ -70,6 +70,14 @@ def test_the_only_trial_of_a_far_worse_option_is_no_outlier():
     assert report.Landscape(optimizer.result()).importance["option"] > 0.9
 
 
+@pytest.mark.parametrize(("wild", "outliers"), [(9, []), (-9, [7])])
+def test_an_outlier_of_a_limited_output_lies_on_the_limits_bad_side(wild, outliers):
+    optimizer = sagrs.Optimizer({"a": (0, 1)}, constraints="strength >= 5")
+    for i, a in enumerate(np.linspace(0, 1, 15)):
+        optimizer.add({"a": a}, {"value": a, "strength": wild if i == 7 else 1 + a / 10})
+    assert report.Landscape(optimizer.result(), output="strength").outliers.tolist() == outliers
+
+
 def test_a_narrow_region_of_far_worse_results_is_modelled(sampled):
     result = sampled(lambda x: x[1] + 500.5 * (x[0] > 0.93), [(0, 1)] * 2)
     assert report.Landscape(result).importance["x0"] > 0.9
