@@ -23,6 +23,9 @@ _DIRECTIONS = {
     word: word[:3] for word in ("min", "minimize", "minimise", "max", "maximize", "maximise")
 }
 _BOUND = re.compile(r"(\w+) *([<>]=) *(-?[\d.]+(?:e[-+]?\d+)?)")
+_COMPARISON = re.compile(  # `in` needs a list of constants, since "stress in [MPa]" is a name
+    r"""[<>=≤≥≠]|\bin *[\[(] *(['"]|None\b|[-\d., ]+[\])])|\bis (not )?(None|True|False)\b"""
+)
 _AT_MOST = Rule("a <= b")
 _NUMBERED = re.compile(r"constraint ([1-9]\d{0,2})")
 
@@ -277,7 +280,7 @@ def _constraints(given: Any) -> tuple[str, ...]:
 
 def is_comparison(constraint: str) -> bool:
     """Whether a constraint is written out, and not a bare name."""
-    return bool(re.search("[<>=≤≥≠]", constraint))
+    return bool(_COMPARISON.search(constraint))
 
 
 def _as_comparison(text: str) -> str:

@@ -88,7 +88,7 @@ class Evaluator:
                 return [margin for operand in operands for margin in self.margins(operand)]
             case ast.BoolOp(ast.Or(), operands):
                 each = [reduce(np.maximum, self.margins(operand)) for operand in operands]
-                return [reduce(np.minimum, each)]
+                return [reduce(np.fmin, each)]  # a side that is NaN must not hide one that holds
             case ast.Compare(left, ops, others) if all(type(op) in ORDERS for op in ops):
                 return [
                     self._unless_absent(margin, sides, -1.0)

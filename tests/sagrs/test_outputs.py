@@ -57,6 +57,10 @@ def test_several_objectives_come_by_place_or_by_name(result):
         ("converged >= 1", [1, 3]),
         ("converged == True", [1, 3]),
         ("not converged", [2]),
+        ("converged is False", [2]),
+        ("yield in [1, 3]", [1, 3]),
+        ("yield not in (1, 3)", [2]),
+        ("sqrt(yield - 2) >= 1 or yield < 2", [1, 3]),
     ],
 )
 def test_a_constraint_is_a_rule_on_outputs_and_variables(constraint, feasible):
@@ -70,6 +74,8 @@ def test_a_constraint_is_a_rule_on_outputs_and_variables(constraint, feasible):
     [
         ("metal != 'alu' or mass <= 5", [False, True, True]),
         ("metal == None or mass <= 5", [False, False, True]),
+        ("metal in ['iron']", [False, True, False]),
+        ("metal is not None", [True, True, False]),
         ("mass + coat <= 7", [False, True, True]),
         ("coat <= 1", [False, True, True]),
     ],
@@ -79,6 +85,17 @@ def test_a_constraint_may_name_an_option_or_a_variable_that_does_not_apply(const
     roles = Outputs(constraints=constraint)
     margins = roles.margins([row | {"mass": 6.0} for row in rows], ["metal", "coat"])
     assert (margins[:, 0] <= 0).tolist() == met
+
+
+def test_an_option_of_none_meets_a_constraint_whose_other_side_computes_with_it():
+    roles = Outputs(constraints="depth is None or size <= 2 * depth")
+    margins = roles.margins([{"depth": depth, "size": 5.0} for depth in (None, 1, 3)], ["depth"])
+    assert (margins[:, 0] <= 0).tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize("name", ["stress in [MPa]", "rate in (1/s)", "is cracked"])
+def test_a_bare_name_may_hold_the_words_of_a_condition(name):
+    assert Outputs(constraints=name).limited == [name]
 
 
 @pytest.mark.parametrize(
