@@ -1,7 +1,7 @@
 """When a trial is not worth continuing: asynchronous successive halving (Li et al., 2020).
 
 A trial is compared with the earlier ones at a few steps, the rungs, and goes on only if it is among
-the best. Three things protect a slow starter. A curve goes on while it falls steadily enough to end
+the best. Three things protect a slow starter. A curve goes on while its own trend would make it end
 best; some trials skip rungs, or all of them; and the more that early ranks have disagreed with
 final ones, the larger the share that goes on.
 """
@@ -17,7 +17,6 @@ from sagrs.trial import Trial
 
 FIRST_RUNG = 1 / 16  # of the longest finished curve; each later rung is twice the one before
 SLOPES = 3  # steps that show whether a curve is slowing; only short curves have an earlier rung
-STEADY = 0.8  # a curve that keeps this share of its earlier pace is not slowing
 LEAST_SHARE = 0.1  # that goes on at a rung, when early ranks have predicted final ones
 PRIOR_PAIRS = 2  # pairs that are taken to have agreed, before any is seen
 AUDIT_EVERY = 4  # every 4th trial skips one rung, every 16th two, and so on
@@ -42,13 +41,19 @@ class Cutoffs:
         return sign * curve[step - 1] > worst and not self._may_win(curve, sign)
 
     def _may_win(self, curve: Sequence[float], sign: float) -> bool:
-        """Whether it has not slowed down, and would end best at its present pace."""
+        """Whether it would end best, if its gains went on shrinking by the same factor."""
         if len(curve) < SLOPES:
             return False
-        last, middle = len(curve) - 1, len(curve) // 2
-        first, halfway, now = (sign * curve[step] for step in (0, middle, last))
-        earlier, pace = (first - halfway) / middle, (halfway - now) / (last - middle)
-        return pace >= STEADY * earlier and now - pace * (self.length - len(curve)) < self.best
+        span = (len(curve) - 1) // 2
+        first, halfway, now = (sign * curve[-1 - n * span] for n in (2, 1, 0))
+        earlier, gain = first - halfway, halfway - now
+        if not gain > 0:
+            return False
+        spans = (self.length - len(curve)) / span  # still to come
+        if gain < earlier:  # a geometric series, as in Aitken's extrapolation
+            factor = gain / earlier
+            spans = factor * (1 - factor**spans) / (1 - factor)
+        return now - gain * spans < self.best
 
 
 class Curves:

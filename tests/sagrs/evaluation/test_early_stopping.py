@@ -72,6 +72,16 @@ def test_a_slow_starter_that_ends_best_is_found(seed):
     assert sagrs.minimize(slow_is_best, LINE, budget=25, seed=seed).fun < 0.01
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slow_starter_is_found_although_its_curve_flattens(seed):
+    def slow_is_best(x):
+        for step in range(40):
+            yield (1 - x[0]) / 2 + math.exp(-step * (0.98 - 0.9 * x[0]))
+
+    best = sagrs.minimize(slow_is_best, LINE, budget=15, seed=seed).fun
+    assert best == pytest.approx(0.0304, abs=0.005)
+
+
 def test_a_curve_goes_on_while_it_falls_steadily_enough_to_end_best():
     rule = after([np.linspace(start, start - 1, STEPS) for start in range(2, 8)], 7)
     assert not rule.stop([20, 18, 16])
