@@ -59,11 +59,12 @@ def configure(
     if objectives == 1 and kind.several_objectives:
         raise InputError(f"the preset {preset!r} needs two or more objectives")
     options = _options(preset, kind, given)
-    if options.get("toolbox") is not None:
-        encoding.check(options["toolbox"], objectives)
+    toolbox = _toolbox(options)
+    if options.get("toolbox") is not None or options.get("crossover") is not None:
+        encoding.check(toolbox, objectives)
     surrogates, policy = _surrogates(options, kind), options.get("policy")
     settings = Settings(
-        _toolbox(options),
+        toolbox,
         noisy=bool(noisy),
         changing=bool(changing),
         budget=budget,
@@ -106,8 +107,11 @@ def _options(preset: str, kind: type[Strategy[Any]], given: dict[str, Any]) -> d
         if name not in SETTINGS:
             raise unknown("option", name, SETTINGS)
         if name not in kind.defaults:
-            takers = " or ".join(repr(p) for p in PRESETS if name in _strategy(p).defaults)
-            raise InputError(f"the preset {preset!r} has no setting {name!r}; {takers} has")
+            takers = [repr(p) for p in PRESETS if name in _strategy(p).defaults]
+            if repr(preset) in takers:  # it stands for another strategy here
+                raise InputError(f"the search for this kind of problem has no setting {name!r}")
+            others = " or ".join(takers)
+            raise InputError(f"the preset {preset!r} has no setting {name!r}; {others} has")
         if name in _LIMITS:
             least, most = _LIMITS[name]
             if not isinstance(value, int | np.integer) or not least <= value <= most:

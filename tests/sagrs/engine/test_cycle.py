@@ -166,8 +166,14 @@ def test_new_rows_agrees_with_sets(candidates, known):
         ({"islands": "gp+rbf", "surrogate": "gp"}, "not both"),
         ({"islands": 3}, "islands must name"),
         ({"preset": "catalogue"}, "finite"),
+        ({"crossover": lambda a, b: a}, "tuple of individuals"),
     ],
 )
 def test_bad_settings_name_their_cause(options, cause):
     with pytest.raises(sagrs.InputError, match=cause):
         sagrs.Optimizer(BOX, **options)
+
+
+def test_a_setting_that_does_not_suit_the_problem_is_not_blamed_on_the_preset():
+    with pytest.raises(sagrs.InputError, match=r"kind of problem has no setting 'crossover'$"):
+        sagrs.Optimizer({"order": sagrs.Permutation(5)}, crossover="blend")
