@@ -25,7 +25,10 @@ def least_squares(fun: Any, space: Any = None, *, bounds: Any = None, **options:
         if space is not None and options.setdefault("x0", space) is not space:
             raise InputError("give a space or bounds, not both")
         space = _pairs(bounds, options.get("x0"))
-    options.setdefault("budget", options.pop("max_nfev", None))
+    if (most := options.pop("max_nfev", None)) is not None:
+        if options.get("budget") is not None:
+            raise InputError("give budget or max_nfev, not both")
+        options["budget"] = most
     residuals = options.pop("residuals", None) or True
     result = minimize(fun, space, residuals=residuals, **options)
     if result.best:

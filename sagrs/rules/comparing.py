@@ -40,7 +40,10 @@ def as_lists(value: Any) -> Lists:
         return value
     if isinstance(value, np.ndarray) and is_numeric(value) and np.isnan(value).all():
         return Lists.of([[]] * len(value))
-    raise InputError("a list is needed, such as [1, 2], or a Permutation or Subset")
+    raise InputError(
+        "a list is needed, such as [1, 2]; a rule may also name a Permutation or Subset, but a "
+        "constraint may not"
+    )
 
 
 def is_numeric(value: Any) -> bool:

@@ -11,6 +11,7 @@ from sagrs.errors import InputError, unknown
 from sagrs.rules import as_operand
 from sagrs.space.conditions import Conditions
 from sagrs.space.variables.base import Variable, naming
+from sagrs.space.variables.item_list import ItemList
 from sagrs.space.variables.ranges import Real
 from sagrs.trial import Setting
 
@@ -47,6 +48,12 @@ class SettingForms:
         """All that a column may hold, or None if it holds any number. For a list, its items."""
         name, part = self.columns[column]
         return self.variables[name].listed(part)
+
+    def is_number(self, column: str) -> bool:
+        """Whether a column holds one number in every setting."""
+        variable = self.variables[self.columns[column][0]]
+        numeric = all(isinstance(each, int | float) for each in self.listed(column) or ())
+        return numeric and variable.when is None and not isinstance(variable, ItemList)
 
     def clean(self, x: Any) -> Setting:
         """A setting that a user gave, checked and in its exact form. It may be out of bounds.

@@ -28,6 +28,13 @@ class Problem:
     def __post_init__(self) -> None:
         named = (name for name in self.outputs.limited if name in self.space.columns)
         self.outputs.check_options({n: each for n in named if (each := self.space.listed(n))})
+        measured = self.outputs.measured_objectives(self.space.columns)
+        for name in self.outputs.scored:
+            if name not in measured and not self.space.is_number(name):
+                raise InputError(
+                    f"the objective {name!r} is a variable that is not a number in every setting; "
+                    "compute it as an output of another name"
+                )
 
     def described_space(self) -> dict[str, Any]:
         """The space as plain data, as it is stored."""

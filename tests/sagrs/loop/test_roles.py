@@ -185,3 +185,22 @@ def test_a_study_takes_a_new_option_together_with_a_constraint_on_it(tmp_path, m
 
 def test_least_squares_takes_scipys_name_for_the_budget():
     assert sagrs.least_squares(lambda x: x - 0.3, LINE, max_nfev=4).nfev == 4
+
+
+def test_least_squares_refuses_two_budgets():
+    with pytest.raises(sagrs.InputError, match="budget or max_nfev"):
+        sagrs.least_squares(lambda x: x - 0.3, LINE, max_nfev=4, budget=5)
+
+
+@pytest.mark.parametrize(
+    "dose",
+    [
+        sagrs.Real(0, 1, when="heat > 0.5"),
+        sagrs.Choice([1, None]),
+        sagrs.Choice(["low", "high"]),
+        sagrs.Permutation(3),
+    ],
+)
+def test_a_variable_that_is_not_always_a_number_is_no_objective(dose):
+    with pytest.raises(sagrs.InputError, match="'dose' is a variable that is not a number"):
+        sagrs.Optimizer({"heat": (0, 1), "dose": dose}, objectives={"yield": "max", "dose": "min"})
