@@ -21,6 +21,7 @@ from sagrs.trial import Parts
 
 MOST_CATEGORIES = 30  # a text column with more different entries is taken for a name
 MOST_COORDINATES = 10**8  # of all the rows together
+RANK_WEIGHT = 0.6  # of a numeric feature's rank, against its value
 
 
 class Rows(Variable):
@@ -101,11 +102,11 @@ class Rows(Variable):
         return names[:1] + [name for name in self._features if name in columns]
 
     def _feature(self, name: str) -> Array:
-        """A column's coordinates before scaling: its numbers, or one-hot for text."""
+        """A column's coordinates before scaling: its numbers, evened out, or one-hot for text."""
         cells = self.table[name]
         if _numeric(cells):
             numbers = np.array(cells, dtype=float)
-            return np.where(np.isnan(numbers), np.nanmean(numbers), numbers)
+            return _towards_ranks(np.where(np.isnan(numbers), np.nanmean(numbers), numbers))
         kinds, codes = np.unique([str(cell) for cell in cells], return_inverse=True)
         return np.eye(len(kinds))[codes]
 
@@ -218,6 +219,14 @@ def _numeric(cells: Sequence[Any]) -> bool:
 
 def _suits_a_feature(cells: Sequence[Any]) -> bool:
     return _numeric(cells) or len(set(cells)) <= min(MOST_CATEGORIES, len(cells) - 1)
+
+
+def _towards_ranks(numbers: Array) -> Array:
+    """Numbers moved towards their ranks, within their range: crowded values are told apart."""
+    levels, places, counts = np.unique(numbers, return_inverse=True, return_counts=True)
+    ranks = counts.cumsum() - counts / 2
+    even = np.interp(ranks, ranks[[0, -1]], levels[[0, -1]])
+    return np.asarray((levels + RANK_WEIGHT * (even - levels))[places])
 
 
 def _repeat_numbers(coordinates: Array) -> list[int]:

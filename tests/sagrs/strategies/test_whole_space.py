@@ -102,6 +102,19 @@ def test_the_best_row_of_a_table_is_found_early():
     assert result.fun == pytest.approx(sum(min(own.values()) for own in effects.values()))
 
 
+@pytest.mark.parametrize("skew", ["decades", "outliers"])
+def test_the_best_row_is_found_among_skewed_features(skew):
+    units = np.random.default_rng(0).random((1000, 3))
+    cells = 1e4**units if skew == "decades" else units + 100 * np.eye(1000, 3)
+    costs = ((units - [0.2, 0.4, 0.3]) ** 2).sum(axis=1)
+    rows = sagrs.Rows(dict(zip("abc", cells.T, strict=True)) | {"cost": costs}, features=[*"abc"])
+    runs = [
+        sagrs.minimize(lambda x: x["row"]["cost"], {"row": rows}, budget=25, seed=seed)
+        for seed in range(3)
+    ]
+    assert np.median([run.fun for run in runs]) == costs.min()
+
+
 def test_refining_starts_early_in_a_bowl_and_late_where_the_best_is_on_bounds():
     def first_local(centre):
         result = sagrs.minimize(
