@@ -19,7 +19,7 @@ DESIGN_WIDTH = 0.3  # of each range, where too few results share the centre's ch
 
 # The pool
 MOST_POOL = 300
-VALUE_WEIGHT = 0.16  # a point counts as farther by this power of its rise above the centre
+VALUE_WEIGHT = 0.1  # a point counts as farther by this power of its rise above the centre
 WORTH_GROWING = 0.17  # the surrogate's `far_gain_` above which the pool grows
 GROWTH_RATE = 0.2
 MOST_GROWTH = 0.8
@@ -28,11 +28,10 @@ SEPARABLE_POOL = 4  # for each dimension and two more, where the model needs no 
 # The region
 NARROWING = 0.2  # a pool that has grown reaches farther than the region should
 MOST_STRIDE = 2
-HOLE = 0.55  # of the radius, on the steps that keep their distance
+HOLE, HOLE_EVERY = 0.55, 3  # of the radius; and how often a step keeps that distance
 
-# Steps that explore more teach a full metric sooner. In a few real variables there is little to
-# teach, and in very many it takes too long to pay.
-BOLD_DIMS, BOLD_POLICY = range(7, 15), "expected-improvement,boldness=2.5"
+# Steps that explore more teach a full metric sooner. In many variables that takes too long to pay.
+MOST_BOLD, BOLD_POLICY = 14, "expected-improvement,boldness=2.5"
 
 # The end
 PATIENCE = 15  # evaluations with no real gain, for each dimension
@@ -169,7 +168,7 @@ class LocalSearch(State):
         if self.height <= RESOLUTION * abs(level):
             return None
         pool = self.pool_of(step, np.sort(rows[near]), fits)
-        if self.dim not in BOLD_DIMS or self.separable or step.space.steps.any():
+        if self.dim > MOST_BOLD or self.separable or step.space.steps.any():
             return pool
         return replace(pool, policy=BOLD_POLICY)
 
@@ -194,8 +193,8 @@ class LocalSearch(State):
         return search_region(step, acquisitions, inner, self.region(step))
 
     def region(self, step: Step[Any]) -> Ellipsoid:
-        """This step's region. Every other one has a hole, or the steps would bunch up."""
-        hole = HOLE if step.observations.trials % 2 and self.beaten is None else 0
+        """This step's region. Now and then it has a hole, or the steps would bunch up."""
+        hole = HOLE if self.beaten is None and not step.observations.trials % HOLE_EVERY else 0
         centre = step.observations.genomes[self.centre]
         return Ellipsoid(step.space, centre, self.columns(step), np.array(self.metric), hole)
 
@@ -221,8 +220,8 @@ class LocalSearch(State):
 
 
 def usual_pool(dim: int) -> float:
-    """The size of the pool: nearly twice as many results as a quadratic has coefficients."""
-    return max((0.65 * dim + 4.5) * dim, 7)
+    """The size of the pool: about half as many results again as a quadratic has coefficients."""
+    return max((0.6 * dim + 4) * dim, 7)
 
 
 def usual_reach(dim: int) -> float:

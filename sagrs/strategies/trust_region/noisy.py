@@ -20,7 +20,7 @@ from sagrs.strategies.trust_region.local_search import (
 
 NOISY_POOL = 50  # the newest results that are kept, for each dimension
 NEAR = 2.0  # the pool is those within this many radii...
-FEWEST = 2.8  # ...but at least this many times the usual pool
+FEWEST = 3.1  # ...but at least this many times the usual pool
 NOISY_REACH = 0.6
 NOISY_HOLE = 0.7
 SIGNAL = 18  # the least rise at the region's rim, in deviations of the noise

@@ -38,6 +38,7 @@ class Prior:
     high: Array
     largest_step: Array
     damping: Array
+    old_share: float = 0.7  # of the points: the oldest, which count for less in the evidence
 
     def log_density(self, learned: Array) -> float:
         return float(-self.precision @ (learned - self.mean) ** 2 / 2)
@@ -58,16 +59,19 @@ PRIOR = Prior(*np.array([
     [-12.0,   0.03,    -25,    5,    2.0,    0.3],  # noise
     [ -2.0,   0.03,     -8,   22,    2.0,    0.3],  # slope
     [ -2.0,   0.03,     -8,   22,    2.0,    0.3],  # curvature
-    [ -3.5,   0.03,     -8,   22,    2.0,    0.3],  # bowl
+    [ -1.5,   0.03,     -8,   22,    2.0,    0.3],  # bowl
     [ -4.7,   0.035,   -20,    6,    2.0,    0.3],  # roughness
     [  1.2,   0.25,     -4,    3,    1.0,    1.0],  # knee
     [  0.6,   4.0,      -1,    2,    0.3,    9.0],  # power
 ]).T)
 # fmt: on
 
-# Noise is easily mistaken for shape, so under it the warp is held nearer to none.
+# Noise is easily mistaken for shape, so under it more points count in full, and the warp is held
+# nearer to none.
 NOISY_PRIOR = (
-    PRIOR.with_normal("noise", -2.5, 0.04)
+    replace(PRIOR, old_share=0.5)
+    .with_normal("noise", -2.5, 0.04)
+    .with_normal("bowl", -3.5, 0.03)
     .with_normal("roughness", -2.0, 0.08)
     .with_normal("knee", 0.3, 0.5)
     .with_normal("power", 0.83, 7.0)

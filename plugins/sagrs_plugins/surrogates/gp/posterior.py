@@ -8,8 +8,7 @@ from sagrs_plugins.surrogates.gp.hyperparameters import Hyperparameters, Prior
 from sagrs_plugins.surrogates.gp.kernel import Covariance, Kernel
 from sagrs_plugins.surrogates.gp.warp import Warp
 
-OLD_SHARE = 0.5  # these first points inform the predictions in full...
-OLD_DISCOUNT = 0.5  # ...but count for this much less in the evidence
+OLD_DISCOUNT = 0.5  # in the evidence; old points still inform the predictions in full
 NEAR_SHARE = 0.7
 TINY = 1e-300
 
@@ -36,7 +35,7 @@ class Posterior:
         self.errors: Array = self.whiten @ self.warp.targets
         self.weights: Array = self.whiten.T @ self.errors
 
-        self.old = int(OLD_SHARE * len(values))
+        self.old = int(prior.old_share * len(values))
         self.importance = np.ones(len(values))
         self.importance[: self.old] -= OLD_DISCOUNT
         # The best value is 0 by construction, so it counts as no observation.

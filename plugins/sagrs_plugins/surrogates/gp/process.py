@@ -19,7 +19,8 @@ FADING = 0.12  # the share of the rivals' record that is forgotten at each fit
 # While the aligned process's lead is outside this range, the loser is fitted only now and then.
 # The rotated one is given longer, because it is slower to learn.
 CONTESTED = (-2.5, 8.0)
-NOW_AND_THEN = 4
+NOW_AND_THEN = 6
+CLEAR_LEAD = 1.0  # past it, the loser still forecasts at each fit, but learns at every other
 
 
 @dataclass
@@ -53,7 +54,8 @@ class GaussianProcess:
         for name in rivals:
             fit = self._recall(name, offsets, values)
             misses.append(fit.newest_miss())  # before learning from it, so a true forecast
-            for _ in range(steps):
+            rests = fits % 2 and abs(lead) > CLEAR_LEAD and name != _leader(lead)
+            for _ in range(0 if rests else steps):
                 fit = improved(fit, entries(dim, name == "rotated", self.noisy))
             fitted[name] = fit
         if len(rivals) == 2 and fits:
