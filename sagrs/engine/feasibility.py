@@ -1,11 +1,12 @@
 """Where evaluating would be a waste: by the rules, by measured constraints, or for failing."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array, Indices
+from sagrs.arrays import Array, Indices, Mask
 from sagrs.engine.encoding import Genomes
 from sagrs.engine.model import Model
 from sagrs.engine.scaling import Scaling
@@ -37,13 +38,7 @@ class Feasibility:
         left_open = ~(constraints < np.inf).all(axis=1) & ~np.isnan(observations.values[rows])
         failed = observations.failed[rows] | (left_open & (np.cumsum(known) > 0))
         if failed.any():
-            self._learn(
-                surrogates, "failures", rows, np.where(failed, FAILURE, SUCCESS)[:, None], 0
-            )
-            model, scaling, _ = self._models[-1]
-            risks = scaling.true_values(model.predict(model.points))[~failed]
-            if len(risks) and np.median(risks) > SUCCESS / 2:  # they strike anywhere, by chance
-                self._models.pop()
+            self._learn_failures(surrogates, rows, failed)
         if (
             not pool.joint
             and known.sum() > 1
@@ -75,6 +70,17 @@ class Feasibility:
             mean, std = model.predict_with_std(scaling.points(features))
             margins.append(mean + caution * std + scaling.level / scaling.height)
         return np.hstack(margins)
+
+    def _learn_failures(
+        self, surrogates: Callable[[str], Any], rows: Indices, failed: Mask
+    ) -> None:
+        """Model the risk of failing, less that at a usual success: some failures are by chance."""
+        self._learn(surrogates, "failures", rows, np.where(failed, FAILURE, SUCCESS)[:, None], 0)
+        model, scaling, caution = self._models.pop()
+        risks = scaling.true_values(model.predict(model.points))
+        chance = 0.0 if failed.all() else float(np.median(risks[~failed])) - SUCCESS
+        if risks.max() > chance:
+            self._models.append((model, replace(scaling, level=scaling.level - chance), caution))
 
     def _learn(
         self,
