@@ -31,6 +31,7 @@ RESTRICTED_EFFORT = 2  # times the individuals and generations, on grids and edg
 # The global search
 MOST_POOL, NEWEST, BEST = 200, 50, 30  # past the first, the archive and so many of each
 GLOBAL_EVERY = 4  # fits, while a local search holds some variables still
+ELSEWHERE = 0.5  # the share of design points, while no result has all its constraints
 ALONG_ONE = 0.5  # the share of the later global steps that change one variable alone
 
 # The later ones. Under change, time is best spent climbing hills that are clearly other ones.
@@ -87,6 +88,8 @@ class Adaptive(Strategy[AdaptiveState]):
 
     def design(self, step: Step[AdaptiveState]) -> list[Suggestion]:
         state = step.state
+        if _seeks_measurable(step):
+            return [Suggestion(genome, "design") for genome in design_point(step, 0, 1)]
         if not state.handed_over:
             return [Suggestion(genome, "design") for genome in self._first_design(step)]
         best = state.best if self._checks else None
@@ -279,3 +282,11 @@ def _is_restricted(step: Step[AdaptiveState], acquisitions: list[Acquisition]) -
     """Whether a local search has its turn, among grids or edges where Newton steps do less."""
     restricts = acquisitions[0].feasibility.restricts or step.space.steps.any()
     return bool(step.state.local_in_turn and restricts)
+
+
+def _seeks_measurable(step: Step[AdaptiveState]) -> bool:
+    """Whether to try elsewhere, because no result's constraints could be measured yet."""
+    constraints = step.observations.constraints
+    if not (step.state.fits and step.state.arrived and constraints.size):
+        return False
+    return not np.isfinite(constraints).all(axis=1).any() and step.rng.random() < ELSEWHERE

@@ -207,9 +207,11 @@ def test_a_constraint_that_cannot_be_measured_is_not_met(options):
     def partly_known(x):
         return sagrs.Outcome(bowl(x), constraints=[np.nan if x[0] > 0.5 else -1])
 
-    result = sagrs.minimize(partly_known, SQUARE, budget=40, seed=1, **options)
-    assert result.x[0] <= 0.5
-    assert np.mean(points(result)[:, 0] > 0.5) < 0.5
+    # The last two seeds begin where it cannot be measured.
+    runs = [sagrs.minimize(partly_known, SQUARE, budget=40, seed=s, **options) for s in (1, 4, 10)]
+    assert all(run.x[0] <= 0.5 for run in runs)
+    assert np.median([bowl(run.x) for run in runs]) == pytest.approx(0.2**2, abs=0.02)
+    assert np.mean([points(run)[:, 0] > 0.5 for run in runs]) < 2 / 3  # half, along an edge
 
 
 def test_under_noise_other_choices_get_their_turn():
@@ -257,6 +259,14 @@ def test_bunched_imports_do_not_stand_in_for_a_design():
         [trial] = optimizer.ask()
         optimizer.tell(trial, bowl(trial.x))
     assert optimizer.best.value < 1e-4
+
+
+def test_successes_that_crowd_an_edge_do_not_make_its_failures_seem_random():
+    def partly(x):
+        return None if x.sum() > 1 else ((x - 1) ** 2).sum()
+
+    runs = [sagrs.minimize(partly, [(-2, 3)] * 2, budget=50, give_up=50, seed=s) for s in range(7)]
+    assert np.median([run.fun for run in runs]) == pytest.approx(0.5, abs=0.025)
 
 
 @pytest.mark.parametrize("seed", range(4))
