@@ -129,7 +129,9 @@ def test_the_example_improves_on_the_earlier_results():
     runpy.run_path(ROOT / "examples/by-hand/weeks.py")["main"](Path(), weeks=2)
     optimizer = load_study("reaction.db")
     assert optimizer.nfev == 12
-    assert optimizer.best.origin != "imported"
+    yields, costs = zip(*(trial.values for trial in optimizer.front), strict=True)
+    assert max(yields) > 1.5 * 41  # the best of the earlier results
+    assert min(costs) < 2.6  # the cheapest of those that were pure enough
 
 
 def test_the_manuals_four_weeks_end_with_a_front():

@@ -187,10 +187,10 @@ def test_optunas_named_constraints_and_metric_count(file, constraints):
         ({}, [Outcome(1 / 3, curve=[1, 1 / 3]), Outcome(curve=[2, 3], stopped=True), None]),
         ({"residuals": True}, [[1 / 3, 2], [3, 4], Outcome(error="no")]),
         (
-            {"objectives": {"error": "min", "kernel": "max"}},
+            {"objectives": {"error": "min", "heat": "max"}},
             [
-                {"error": 1, "kernel": 2, "note": "=A1", "ok": True, "wave": [1, 2]},
-                {"error": 2, "kernel": 3, "state": "solid", "value": 4},
+                {"error": 1, "heat": 5, "kernel": 2, "note": "=A1", "ok": True, "wave": [1, 2]},
+                {"error": 2, "heat": 6, "kernel": 3, "state": "solid", "value": 4},
                 Outcome({"wave": [3, 4]}, error="no"),
             ],
         ),
@@ -198,6 +198,7 @@ def test_optunas_named_constraints_and_metric_count(file, constraints):
 )
 def test_an_export_holds_all_that_a_study_does(tmp_path, suffix, roles, outcomes):
     space = TUNING | {
+        "heat": (0, 1),
         "order": Permutation(["wash", "dry", 3]),
         "with": Subset([1, 20], size=(0, 2)),
     }
