@@ -62,6 +62,10 @@ class Observations:
     def succeeded(self, rows: Indices) -> Indices:
         return rows[~np.isnan(self.values[rows])]
 
+    def has_constraints(self, rows: Indices) -> Mask:
+        """Which of these results have a finite value for every constraint."""
+        return np.asarray(np.isfinite(self.constraints[rows]).all(axis=1))
+
     def violations(self, rows: Indices) -> Array:
         """The sum of each result's excesses over its constraints: 0 where it is feasible."""
         if not self.constraints.shape[1]:

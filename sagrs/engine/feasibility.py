@@ -33,20 +33,22 @@ class Feasibility:
         constraints = observations.constraints[rows]
         if not (constraints.size or observations.failed[rows].any()):
             return
-        known = np.isfinite(constraints).all(axis=1)
+        known = observations.has_constraints(rows)
         # An evaluation that leaves a constraint open has failed too, unless it is older than they.
         left_open = ~(constraints < np.inf).all(axis=1) & ~np.isnan(observations.values[rows])
         failed = observations.failed[rows] | (left_open & (np.cumsum(known) > 0))
         if failed.any():
-            self._learn_failures(surrogates, rows, failed)
+            self._learn_failures(surrogates("failures"), rows, failed)
         if (
             not pool.joint
             and known.sum() > 1
             and (broken := (constraints[known] > 0).any(axis=0)).any()
         ):
-            self._learn(
-                surrogates, "constraints", rows[known], constraints[known][:, broken], CAUTION
+            margins = constraints[known][:, broken]
+            model, scaling = self._fit(
+                surrogates("constraints"), "constraints", rows[known], margins
             )
+            self._models.append((model, scaling, CAUTION))
 
     @property
     def restricts(self) -> bool:
@@ -71,29 +73,20 @@ class Feasibility:
             margins.append(mean + caution * std + scaling.level / scaling.height)
         return np.hstack(margins)
 
-    def _learn_failures(
-        self, surrogates: Callable[[str], Any], rows: Indices, failed: Mask
-    ) -> None:
+    def _learn_failures(self, surrogate: Any, rows: Indices, failed: Mask) -> None:
         """Model the risk of failing, less that at a usual success: some failures are by chance."""
-        self._learn(surrogates, "failures", rows, np.where(failed, FAILURE, SUCCESS)[:, None], 0)
-        model, scaling, caution = self._models.pop()
+        labels = np.where(failed, FAILURE, SUCCESS)[:, None]
+        model, scaling = self._fit(surrogate, "failures", rows, labels)
         risks = scaling.true_values(model.predict(model.points))
         chance = 0.0 if failed.all() else float(np.median(risks[~failed])) - SUCCESS
         if risks.max() > chance:
-            self._models.append((model, replace(scaling, level=scaling.level - chance), caution))
+            self._models.append((model, replace(scaling, level=scaling.level - chance), 0))
 
-    def _learn(
-        self,
-        surrogates: Callable[[str], Any],
-        name: str,
-        rows: Indices,
-        margins: Array,
-        caution: float,
-    ) -> None:
+    def _fit(
+        self, surrogate: Any, name: str, rows: Indices, margins: Array
+    ) -> tuple[Model, Scaling]:
         step, pool = self._step, self._pool
         points = pool.features(step, step.observations.genomes[rows])
         scaling = Scaling.of_outputs(margins).spanning(points)
-        model = pool.fit(
-            step, surrogates(name), name, scaling.points(points), scaling.values(margins)
-        )
-        self._models.append((model, scaling, caution))
+        model = pool.fit(step, surrogate, name, scaling.points(points), scaling.values(margins))
+        return model, scaling

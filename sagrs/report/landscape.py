@@ -61,10 +61,8 @@ class Landscape:
     ) -> None:
         self.readings = readings = as_readings(result)
         self.space, self.output = readings.space, readings.chosen_output(output)
-        self._surrogate, self._sign = (
-            surrogate,
-            -1 if readings.roles.higher_is_better(self.output) else 1,
-        )
+        self._surrogate = surrogate
+        self._sign = -1 if readings.roles.higher_is_better(self.output) else 1
         if not readings.has_variables:
             raise InputError("a study of whole individuals has no variables to vary one by one")
         values = readings.values(self.output)

@@ -80,9 +80,8 @@ def _draw_values(ax: Axes, readings: Readings, output: str) -> None:
         if (rows := shown & (readings.status == status)).any():
             dots(ax, numbers[rows], values[rows], **mark)
     if output in readings.roles.objectives and len(rows := readings.feasible):
-        best = (np.maximum if readings.roles.higher_is_better(output) else np.minimum).accumulate(
-            values[rows]
-        )
+        better = np.maximum if readings.roles.higher_is_better(output) else np.minimum
+        best = better.accumulate(values[rows])
         best = np.r_[best, best[-1]].clip(*view.limits)
         steps = np.r_[numbers[rows], readings.result.history[-1].number]
         name = "best reading so far" if readings.noisy else "best so far"

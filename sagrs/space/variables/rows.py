@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sagrs.arrays import Array, Indices, Mask, objects
+from sagrs.arrays import Array, Indices, Mask, midranks, objects
 from sagrs.errors import InputError, unknown
 from sagrs.rules import as_operand
 from sagrs.space.variables.base import Variable
@@ -223,10 +223,9 @@ def _suits_a_feature(cells: Sequence[Any]) -> bool:
 
 def _towards_ranks(numbers: Array) -> Array:
     """Numbers moved towards their ranks, within their range: crowded values are told apart."""
-    levels, places, counts = np.unique(numbers, return_inverse=True, return_counts=True)
-    ranks = counts.cumsum() - counts / 2
-    even = np.interp(ranks, ranks[[0, -1]], levels[[0, -1]])
-    return np.asarray((levels + RANK_WEIGHT * (even - levels))[places])
+    ranks = midranks(numbers, np.sort(numbers))
+    even = np.interp(ranks, [ranks.min(), ranks.max()], [numbers.min(), numbers.max()])
+    return np.asarray(numbers + RANK_WEIGHT * (even - numbers))
 
 
 def _repeat_numbers(coordinates: Array) -> list[int]:

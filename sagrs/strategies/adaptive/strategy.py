@@ -286,7 +286,10 @@ def _is_restricted(step: Step[AdaptiveState], acquisitions: list[Acquisition]) -
 
 def _seeks_measurable(step: Step[AdaptiveState]) -> bool:
     """Whether to try elsewhere, because no result's constraints could be measured yet."""
-    constraints = step.observations.constraints
-    if not (step.state.fits and step.state.arrived and constraints.size):
+    state, observations = step.state, step.observations
+    if not (state.fits and state.arrived and observations.constraints.size):
         return False
-    return not np.isfinite(constraints).all(axis=1).any() and step.rng.random() < ELSEWHERE
+    rows = observations.since(0)
+    # The newest usually settles it, without a pass over a long study.
+    measured = any(observations.has_constraints(some).any() for some in (rows[-1:], rows))
+    return not measured and step.rng.random() < ELSEWHERE

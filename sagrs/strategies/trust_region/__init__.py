@@ -34,7 +34,7 @@ def start_local_search(
     if not free.any():
         return None
     kind = NoisyLocalSearch if noisy else LocalSearch
-    complete = np.isfinite(step.observations.constraints[start]).all()
+    [complete] = step.observations.has_constraints(np.array([start]))
     interpolates = complete and not (noisy or changing)
     if interpolates and _has_many_outputs(step) and not step.space.steps[free].all():
         kind = MultiOutputSearch

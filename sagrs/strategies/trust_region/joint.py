@@ -20,7 +20,7 @@ class JointAcquisition(Acquisition):
 
     def _fit(self, surrogate: Any, name: str) -> Context:
         step, pool, observations = self.step, self.pool, self.step.observations
-        self.rows = rows = self.rows[np.isfinite(observations.constraints[self.rows]).all(axis=1)]
+        self.rows = rows = self.rows[observations.has_constraints(self.rows)]
         self._squared = observations.residuals is not None
         scored = observations.objectives[rows]
         if observations.residuals is not None:

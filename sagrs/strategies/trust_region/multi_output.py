@@ -173,7 +173,7 @@ class MultiOutputSearch(LocalSearch):
     def _usable(self, step: Step[Any]) -> Indices:
         """The members that have every output."""
         rows = step.observations.succeeded(np.array(self.members))
-        return rows[np.isfinite(step.observations.constraints[rows]).all(axis=1)]
+        return rows[step.observations.has_constraints(rows)]
 
     def _update_region(self, step: Step[Any], row: int, is_step: bool) -> None:
         """Move the centre and change the radius, by one new result."""
