@@ -162,11 +162,16 @@ def test_a_whole_import_can_be_taken_back_and_made_again(client):
     assert one.controller.session.ratings["8"] == 3
 
 
-def test_format_1_opens_whole_and_unchanged_and_goes_on(client, path):
+def restore(path, dump):
+    """Make the file that a release wrote, and return its bytes."""
     path.parent.mkdir()
     with closing(sqlite3.connect(path)) as db:
-        db.executescript(Path(__file__).with_name("format_1.sql").read_text())
-    before, one = path.read_bytes(), client(load("example"))
+        db.executescript(Path(__file__).with_name(dump).read_text("utf-8"))
+    return path.read_bytes()
+
+
+def test_format_1_opens_whole_and_unchanged_and_goes_on(client, path):
+    before, one = restore(path, "format_1.sql"), client(load("example"))
     answers = [("4", 2), ("1", 4.37), ("6", 3), ("87", None)]
     assert list(one.answers().items()) == answers and path.read_bytes() == before
     assert one.controller.items("skipped") == ["87"]
@@ -175,6 +180,22 @@ def test_format_1_opens_whole_and_unchanged_and_goes_on(client, path):
     assert list(client(load("example")).answers().items()) == answers
     assert [one.undo(), one.undo()] == ["87", "6"]
     assert one.controller.session.ratings == {"6": 5, "4": 2, "1": 4.37}
+
+
+def test_format_2_opens_whole_and_unchanged_and_goes_on(client, path):
+    """Release 0.2.0 wrote it: two imports, a third that was undone, and each kind of answer."""
+    shelf = load(Path(__file__).with_name("format_2_items.csv"))
+    before, one = restore(path, "format_2.sql"), client(shelf)
+    answers = [("01", 5), ("08", 4), ("03", 4), ("09", None), ("10", None), ("05", 4.5)]
+    assert list(one.answers().items()) == answers and path.read_bytes() == before
+    assert [one.controller.items(state) for state in ("skipped", "dismissed")] == [["09"], ["10"]]
+    assert [item.id for item in one.controller.recommendations(9)] == ["02", "06", "07", "04", "09"]
+
+    again = one.import_ratings({"01": 5, "03": 2, "04": 3.5, "08": 4, "07": 1})
+    assert (again.same, again.kept, again.new) == (["01", "08"], ["03", "04"], ["07"])
+    one.say("02", 2)
+    one.controller.undo_import(2)
+    assert client(shelf).store.ratings() == {"01": 3, "03": 4, "05": 4.5, "07": 1, "02": 2}
 
 
 def test_other_data_with_the_same_ids_neither_uses_nor_undoes_an_answer(client):
