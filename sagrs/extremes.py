@@ -4,6 +4,7 @@ import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
 
+LARGEST = 1e100  # models cut values here, so that their squares do not overflow
 PENALTY_FACTOR = 1e6  # a penalty is at least this large, and this many times any other value
 ROUND_PENALTY_FACTOR = 1e3  # or, if it is one round number such as 9999, nearly this
 OUTLIER_GAP = 4  # an outlier is this many times the range of all the other values away from them
@@ -22,6 +23,15 @@ def penalties(values: Array, maximize: bool) -> Mask:
     if len(levels) > 3 and _is_round(worst := levels[-1]):
         jumps[-1] |= worst / (ROUND_PENALTY_FACTOR - 1) >= sizes[-1]
     return losses >= levels[1:][jumps][0] if jumps.any() else np.zeros(len(values), dtype=bool)
+
+
+def penalised_rows(losses: Array) -> Mask:
+    """Which rows of (n, k) losses have a penalty in any column."""
+    penalised = np.zeros(len(losses), dtype=bool)
+    for column in losses.T:
+        if (column >= ROUND_PENALTY_FACTOR - 1).any():  # most runs end here, with no sorting
+            penalised |= penalties(column, maximize=False)
+    return penalised
 
 
 def _is_round(value: float) -> bool:

@@ -14,6 +14,10 @@ BARELY = 1e-300  # the violation of a constraint that was not measured
 PENALTY = 1e6  # times the usual rise: such a value on the front does not set its scale
 
 
+def _no_rows() -> Mask:
+    return np.zeros(0, dtype=bool)
+
+
 @dataclass(frozen=True)
 class Observations:
     """One row for each result, in the order of telling. Lower is better in every objective."""
@@ -24,6 +28,16 @@ class Observations:
     pending: NDArray[Any]  # (p, d): suggested, with no result yet
     residuals: Array | None = None  # (n, r); the objective is then half their sum of squares
     curves: dict[int, Sequence[float]] = field(default_factory=dict)  # by row: step by step
+    stopped: Mask = field(default_factory=_no_rows)  # early; by default, those with only a curve
+    penalised: Mask = field(default_factory=_no_rows)  # in training rows, where they have failed
+
+    def __post_init__(self) -> None:
+        if len(self.stopped) != len(self):
+            stopped = np.zeros(len(self), dtype=bool)
+            stopped[[row for row, curve in self.curves.items() if len(curve)]] = True
+            object.__setattr__(self, "stopped", stopped & np.isnan(self.values))
+        if len(self.penalised) != len(self):
+            object.__setattr__(self, "penalised", np.zeros(len(self), dtype=bool))
 
     def __len__(self) -> int:
         return len(self.genomes)
@@ -40,9 +54,7 @@ class Observations:
     @cached_property
     def failed(self) -> Mask:
         """Which evaluations gave nothing. One that was stopped early has its curve."""
-        failed = np.isnan(self.values)
-        failed[list(self.curves)] = False
-        return failed
+        return np.isnan(self.values) & ~self.stopped
 
     def since(self, row: int) -> Indices:
         """The numbers of the rows from this one on."""
@@ -60,7 +72,12 @@ class Observations:
         return float(np.nanmedian(np.abs(self.values[rows] - self.values[best])))
 
     def succeeded(self, rows: Indices) -> Indices:
-        return rows[~np.isnan(self.values[rows])]
+        """Those of the rows whose objectives were measured."""
+        return rows[~(self.failed[rows] | self.stopped[rows])]
+
+    def modelled(self, rows: Indices) -> Indices:
+        """Those of the rows that have every objective, measured or forecast."""
+        return rows[~np.isnan(self.objectives[rows]).any(axis=1)]
 
     def has_constraints(self, rows: Indices) -> Mask:
         """Which of these results have a finite value for every constraint."""

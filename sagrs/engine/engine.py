@@ -15,9 +15,8 @@ from sagrs.engine.noise import undeclared_noise
 from sagrs.engine.sampling import fill_gaps
 from sagrs.engine.state import dump, load
 from sagrs.engine.step import Exhausted, Step, Suggestion
+from sagrs.extremes import LARGEST as LARGEST
 from sagrs.observations import Observations
-
-LARGEST = 1e100  # the largest floats, a common penalty, are cut to where squares do not overflow
 
 
 class Engine:

@@ -11,8 +11,8 @@ from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.model import own_copy
 from sagrs.engine.scaling import Scaling
 from sagrs.engine.step import Pool, Step
+from sagrs.engine.training import training_rows
 from sagrs.plugins.protocols import Context
-from sagrs.strategies.whole_space.learning_curves import with_forecasts
 
 KNEE = 0.8  # deviations above the median, past which values count by their logarithm...
 MOST_KNEE = 4.0  # ...or so many times the median's rise above the best, if that is less
@@ -42,7 +42,11 @@ class WholeAcquisition(Acquisition):
     """An acquisition on the unit box, with warped values and a forecast for each stopped trial."""
 
     def __init__(self, step: Step[Any], pool: Pool, *parts: Any) -> None:
-        observations = with_forecasts(step.observations, pool.rows)
+        observations = step.observations
+        if observations.stopped.any():
+            observations = replace(
+                training_rows(observations), stopped=observations.stopped & False
+            )
         super().__init__(replace(step, observations=observations), pool, *parts)
 
     def _scaling(self, points: Array, outputs: Array) -> Scaling:

@@ -7,8 +7,8 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import sagrs
+from sagrs.engine.training import training_rows
 from sagrs.observations import Observations
-from sagrs.strategies.whole_space.learning_curves import with_forecasts
 
 
 def origins(trials):
@@ -148,7 +148,7 @@ def test_stopped_curves_are_forecast_by_those_that_went_on():
     observations = Observations(
         np.eye(4), values, np.empty((4, 0)), np.empty((0, 4)), curves=curves
     )
-    forecast = with_forecasts(observations, np.arange(4))
+    forecast = training_rows(observations)
     assert forecast.values == pytest.approx([1, 3, 5, np.nan], nan_ok=True)
     assert np.isnan(observations.values[1:]).all()
 
