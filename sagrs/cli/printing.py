@@ -34,6 +34,8 @@ def result_json(result: "Result") -> dict[str, Any]:
     best = result.best and trial_json(result.space, result.best)
     front = [trial_json(result.space, trial) for trial in result.front]
     roles = result.outputs.describe()
+    if "left_out" in plain:
+        plain["left_out"] = plain["left_out"].describe()
     return plain | {"x": best and best["x"], "best": best, "front": front, "outputs": roles}
 
 
@@ -75,7 +77,7 @@ def print_trials(
     ]
     if roles.residuals:
         results.insert(0, ("value", [trial.value for trial in trials]))
-    results += [*(more or {}).items(), ("remark", [_remark(roles, trial) for trial in trials])]
+    results += [*(more or {}).items(), ("remark", _remarks(space, roles, trials))]
     results = [(name, [c if c == c else None for c in cells]) for name, cells in results]
     results = [(name, cells) for name, cells in results if set(cells) - {None, ""}]
     rows = [
@@ -85,11 +87,19 @@ def print_trials(
     output.print_table(["trial", *space.columns, *(name for name, _ in results)], rows, title)
 
 
-def _remark(roles: "Outputs", trial: "Trial") -> str:
-    error = (trial.error or "").partition("\n")[0]
-    state = trial.status if trial.state in ("retracted", "stopped") else ""
-    faults = trial.shortcomings(roles)
-    return "; ".join(filter(None, [state.removeprefix("was "), *faults[:3], error, trial.note]))
+def _remarks(space: "Space", roles: "Outputs", trials: Sequence["Trial"]) -> list[str]:
+    """For each trial: why it cannot be the best, and its note."""
+    faults = [trial.shortcomings(roles) for trial in trials]
+    for why, rows in space.why_outside([trial.setting for trial in trials]).items():
+        for row in rows:
+            faults[row].append(why)
+    remarks = []
+    for trial, own in zip(trials, faults, strict=True):
+        error = (trial.error or "").partition("\n")[0]
+        state = trial.status if trial.state in ("retracted", "stopped") else ""
+        parts = [state.removeprefix("was "), *own[:3], error, trial.note]
+        remarks.append("; ".join(filter(None, parts)))
+    return remarks
 
 
 def expected_json(predictions: Sequence["Prediction"], row: int) -> dict[str, Any]:

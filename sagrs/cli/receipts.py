@@ -34,7 +34,7 @@ def print_intake(optimizer: Optimizer, intake: "Intake", as_json: bool) -> None:
     kinds = {kind: getattr(intake, kind) for kind in ("told", "added", "amended", "updated")}
     if as_json:
         numbers = {kind: [trial.number for trial in trials] for kind, trials in kinds.items()}
-        output.print_json(vars(intake) | numbers)
+        output.print_json(vars(intake) | numbers | {"outside": optimizer.left_out.describe()})
         return
     counts = {kind: len(trials) for kind, trials in kinds.items()}
     counts |= {"in the study already": intake.known, "with no value": intake.empty}
@@ -58,11 +58,13 @@ def print_intake(optimizer: Optimizer, intake: "Intake", as_json: bool) -> None:
 
 
 def print_best(optimizer: Optimizer) -> None:
-    if not (best := optimizer.best):
-        return
-    if len(best.values) == 1:
+    """The best reading or the front's size, and what is left out of that."""
+    if (best := optimizer.best) and len(best.values) == 1:
         click.echo(f"Best measured: {output.cell(best.value)} (trial {best.number}).")
-        return
-    pairs = zip(optimizer.outputs.objectives, best.values, strict=True)
-    values = ", ".join(f"{name}={output.cell(value)}" for name, value in pairs)
-    click.echo(f"Front: {len(optimizer.front)}. Balanced choice: {values} (trial {best.number}).")
+    elif best:
+        pairs = zip(optimizer.outputs.objectives, best.values, strict=True)
+        values = ", ".join(f"{name}={output.cell(value)}" for name, value in pairs)
+        size = len(optimizer.front)
+        click.echo(f"Front: {size}. Balanced choice: {values} (trial {best.number}).")
+    for label, text in optimizer.left_out.facts():
+        click.echo(f"{label.capitalize()}: {text}.")

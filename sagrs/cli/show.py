@@ -70,6 +70,7 @@ def _overview(optimizer: "Optimizer", everything: bool) -> None:
     if not everything:
         groups = {
             "Best": optimizer.ranking() if len(roles.objectives) == 1 else [],
+            "Better, but left out": optimizer.left_out.better,
             "Pending": optimizer.pending,
             "Failed": [trial for trial in result.history if trial.state == "failed"],
         }

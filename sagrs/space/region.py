@@ -121,6 +121,28 @@ class Region(UnitBox):
             inside[inside] = [not _violation(function, x) for x in within]
         return inside
 
+    def why_outside(self, settings: Sequence[Setting]) -> dict[str, list[int]]:
+        """The reasons why `holds` is false for any of these settings, each with their indices.
+
+        Rules are named only for a setting within the bounds, since they may be undefined beyond.
+        """
+        outside = np.flatnonzero(~self.holds(settings)).tolist() if settings else []
+        values = {i: settings[i] if self.named else self.plain(settings[i]) for i in outside}
+        reasons = {}
+        for name, variable in self.variables.items():
+            if rows := [i for i in outside if name in values[i]]:
+                offered = variable.offers([values[i][name] for i in rows])
+                reasons[f"{name} {variable.refusal()}"] = list(itertools.compress(rows, ~offered))
+        if within := sorted(set(outside).difference(*reasons.values())):
+            rest = [settings[i] for i in within]
+            operands = self.operands_of(rest, self.rule_columns)
+            absent = self._absent_columns(self.absent_from(rest))
+            broken = {rule.text: rule.violation(operands, absent) for rule in self.text_rules}
+            broken |= {label_of(f): [_violation(f, x) for x in rest] for f in self.function_rules}
+            for rule, violations in broken.items():
+                reasons[f"the rule {rule} is broken"] = list(itertools.compress(within, violations))
+        return {why: rows for why, rows in reasons.items() if rows}
+
 
 def as_rules(rules: Any) -> list[AnyRule]:
     """None, one rule or several, as a list."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask, clamp
 from sagrs.space.settings import SettingForms
+from sagrs.space.variables.base import in_unit_box
 from sagrs.space.variables.mixture import Mixture
 from sagrs.space.variables.ranges import Real, between
 from sagrs.trial import Setting
@@ -173,7 +174,7 @@ class UnitBox(SettingForms):
         """Which points lie in the box and stand for a setting, whatever the rules say."""
         if self.dtype is object:
             return np.ones(len(points), dtype=bool)
-        inside = np.asarray((np.abs(points - 0.5) <= 0.5 + 1e-12).all(axis=1))
+        inside = in_unit_box(points)
         if self._is_box:
             return inside
         absent = self.absent_at(points)

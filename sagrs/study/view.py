@@ -12,6 +12,7 @@ from sagrs.errors import InputError, StudyError
 from sagrs.files import any_file, no_file
 from sagrs.outputs import Outputs
 from sagrs.space import Space
+from sagrs.study.left_out import LeftOut, left_out
 from sagrs.study.record import Record
 from sagrs.study.sheets import as_dataframe, check_table_name, export, output_widths, tabulate
 from sagrs.study.store import Store
@@ -107,6 +108,12 @@ class StudyView:
         """The trials that could be `best` and that no other dominates, by the first objective."""
         with self._store.reading():
             return self._store.record.front.trials
+
+    @property
+    def left_out(self) -> LeftOut:
+        """The results outside the bounds and rules, and which of them beat `front`."""
+        with self._store.reading():
+            return left_out(self._store.record, self._store.record.front.trials)
 
     def ranking(self) -> list[Trial]:
         """Every trial that could be `best`, the best first."""

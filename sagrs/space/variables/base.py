@@ -91,6 +91,17 @@ class Variable(ABC):
         """Whether encoded values keep to any bounds that the unit box does not express."""
         return True
 
+    def offers(self, values: Sequence[Any]) -> Mask:
+        """Which of these values lie within the variable's bounds or among its options."""
+        if not self.dim:
+            return np.array(list(map(self.admits, values)), dtype=bool)
+        units = self.encode(values)
+        return in_unit_box(units) & self.fits(units)
+
+    def refusal(self) -> str:
+        """What is wrong with a value that it does not offer, in words that follow its name."""
+        return "is not among those offered"
+
     def can_replace(self, old: "Variable") -> bool:
         """Whether a study's results for `old` still make sense for this variable."""
         alike = self.family == old.family and set(self.part_names) == set(old.part_names)
@@ -164,6 +175,11 @@ def naming(name: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"variable {name!r}: {error}") from None
+
+
+def in_unit_box(points: Array) -> Mask:
+    """Which points have every coordinate from 0 to 1, but for rounding."""
+    return np.asarray((np.abs(points - 0.5) <= 0.5 + 1e-12).all(axis=1))
 
 
 def with_digits(number: float, digits: int) -> str:

@@ -69,6 +69,9 @@ class Choice(Variable):
     def admits(self, value: Any) -> bool:
         return self._options.index(value) is not None
 
+    def refusal(self) -> str:
+        return super().refusal() if self.dim else f"is not {self._options.labels[0]}"
+
     def encode(self, values: Sequence[Any]) -> Array:
         found = map(self._options.index, values)
         indices = np.array([-1 if index is None else index for index in found], dtype=int)

@@ -127,6 +127,9 @@ class Mixture(Variable):
     def format(self, cell: Any, more_digits: int = 0) -> str:
         return with_digits(cell, 6 + more_digits)
 
+    def refusal(self) -> str:
+        return "has a share outside its bounds"
+
     def encode(self, values: Sequence[Any]) -> Array:
         shares = [[value[name] for name in self.part_names] for value in values]
         return self._units(np.reshape(shares, (-1, self.dim)))

@@ -76,6 +76,10 @@ class Real(Variable):
     def admits(self, value: Any) -> bool:
         return bool(value == self.low)
 
+    def refusal(self) -> str:
+        low, high = with_digits(self.low, 17), with_digits(self.high, 17)
+        return f"is outside {low} to {high}" if self.dim else f"is not {low}"
+
     def encode(self, values: Sequence[Any] | Array) -> Array:
         numbers = np.asarray(values, dtype=float)[:, None]
         if not self.log:

@@ -212,3 +212,16 @@ def test_ask_and_predict_say_what_is_expected():
     sagrs("predict lab.db ideas.csv --export out.xlsx")
     assert read_table("out.xlsx").numbers("expected value") == pytest.approx([11, 19], abs=0.3)
     assert "'solvent': a value is needed" in sagrs("predict lab.db heat=30", status=1)
+
+
+def test_tell_and_show_name_a_better_row_outside_the_bounds():
+    Path("old.csv").write_text("heat,solvent,value\n30,water,60\n40.08,water,98\n19,water,5\n")
+    told = sagrs("tell lab.db --import old.csv")
+    assert (
+        "Left out: 2 results outside the space: heat is outside 20 to 40 in trials 5 to 6" in told
+    )
+    assert "Better: trial 5 has 98, at heat=40.08, solvent=water" in told
+    outside = json.loads(sagrs("tell lab.db --import old.csv --json"))["outside"]
+    assert (outside["trials"], outside["better"]) == ([5, 6], [5])
+    assert re.search(r"left out\n.*\n +5 .* 98 +heat is outside 20 to 40", sagrs("show lab.db"))
+    assert sagrs("show lab.db --all").count(" heat is outside 20 to 40\n") == 2
