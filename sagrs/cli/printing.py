@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from itertools import zip_longest
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,6 +12,7 @@ if TYPE_CHECKING:
     from sagrs import Result, Space, Trial
     from sagrs.loop.prediction import Prediction
     from sagrs.outputs import Outputs
+    from sagrs.space.printing import Digits
 
 MOST_OUTPUTS = 10  # in a table on the screen; an export has them all
 MOST_OF_FRONT = 30  # trials, where the rest can be seen in the study
@@ -63,11 +63,11 @@ def print_trials(
     trials: Sequence["Trial"],
     title: str | None = None,
     more: Mapping[str, Sequence[Any]] | None = None,
-    exact: Sequence[bool] = (),
+    exact: Sequence["Digits"] = (),
 ) -> None:
     """A table of settings, those columns of results that hold anything, and `more` columns.
 
-    `exact` says for each trial whether its setting needs every digit.
+    `exact` has for each trial the further digits that its setting needs.
     """
     from sagrs.study.sheets import output_widths
 
@@ -82,7 +82,7 @@ def print_trials(
     results = [(name, cells) for name, cells in results if set(cells) - {None, ""}]
     rows = [
         [trial.number, *space.readable(trial.setting, every).values(), *(r[i] for _, r in results)]
-        for i, (trial, every) in enumerate(zip_longest(trials, exact))
+        for i, (trial, every) in enumerate(zip(trials, exact or [False] * len(trials), strict=True))
     ]
     output.print_table(["trial", *space.columns, *(name for name, _ in results)], rows, title)
 

@@ -84,6 +84,7 @@ def _overview(optimizer: "Optimizer", everything: bool) -> None:
 
 def _history(optimizer: "Optimizer", number: int, as_json: bool) -> None:
     from sagrs.outputs import listing
+    from sagrs.space.printing import digits_near_limits
 
     space, versions = optimizer.space, optimizer.versions(number)
     if as_json:
@@ -91,8 +92,9 @@ def _history(optimizer: "Optimizer", number: int, as_json: bool) -> None:
         return
     trial = versions[-1]
     click.echo(f"Trial {number} {trial.status}.")
+    [digits] = digits_near_limits(space, optimizer.outputs, optimizer.trials, [trial])
     facts = {
-        "at": space.format(trial.setting, exact=bool(trial.constraints)),
+        "at": space.format(trial.setting, digits),
         "asked for": None if trial.asked is None else space.format(trial.asked),
         "outputs": None if trial.state in ("complete", "pending") else listing(trial.outputs),
         "but": "; ".join(trial.shortcomings(optimizer.outputs)),

@@ -13,7 +13,7 @@ import numpy as np
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
 from sagrs.space.enumeration import TooMany, allowed_points, count_settings
-from sagrs.space.printing import readable
+from sagrs.space.printing import Digits, readable
 from sagrs.space.region import AnyRule, Region, as_rules
 from sagrs.space.sampling import Sampler, check_conditions
 from sagrs.space.space_file import read_toml
@@ -139,11 +139,11 @@ class Space(Region):
                 return np.vstack(list(allowed_points(self, math.inf)))
         raise InputError(f"only a space of up to {most:,} settings can be listed")
 
-    def readable(self, x: Setting, exact: bool = False) -> dict[str, str]:
-        """The cells of `flatten` as text, with the digits to obey the rules; if `exact`, all."""
+    def readable(self, x: Setting, exact: Digits = False) -> dict[str, str]:
+        """The cells of `flatten` as text, with the digits to obey the rules and `exact` more."""
         return readable(self, x, exact)
 
-    def format(self, x: Setting, exact: bool = False) -> str:
+    def format(self, x: Setting, exact: Digits = False) -> str:
         """A setting in one line."""
         texts = self.readable(x, exact)
         if not self.named:
