@@ -11,6 +11,8 @@ from scipy.optimize import OptimizeResult
 
 from sagrs.outputs import VALUE, Outputs, is_blank
 from sagrs.space import Space
+from sagrs.space.printing import digits_near_limits
+from sagrs.study.left_out import LeftOut
 from sagrs.study.sheets import as_dataframe
 from sagrs.trial import Setting, Trial, trial_numbers
 
@@ -20,8 +22,6 @@ if TYPE_CHECKING:
 Facts: TypeAlias = Iterator[tuple[str, str]]  # each is a label and a text
 
 MOST_LISTED = 8  # outputs in one line
-# A share of a constraint's widest margin. Printing moves a setting by up to 1e-5 of its range.
-NARROW = 1e-3
 
 
 class Result(OptimizeResult):
@@ -33,6 +33,7 @@ class Result(OptimizeResult):
     predicted: dict[str, float]  # by objective, if `fun` is; otherwise empty
     best: Trial | None  # the trial at x; its value is always the measured one
     front: list[Trial]  # the feasible trials that nothing dominates; `best` is the most balanced
+    left_out: LeftOut  # the results outside the space, why, and those that beat the answer
     success: bool
     message: str
     nfev: int
@@ -49,13 +50,9 @@ class Result(OptimizeResult):
         """One row for each trial."""
         return as_dataframe(self.space, self.outputs, self.history)
 
-    def near_a_limit(self, trials: Sequence[Trial]) -> list[bool]:
-        """Which trials meet a constraint so narrowly that their rounded settings might not."""
-        margins = np.abs([t.constraints for t in self.history if t.state == "complete"])
-        widest = np.nan_to_num(margins, posinf=0).max(axis=0, initial=0)
-        return [
-            t.feasible and bool((-np.array(t.constraints) < NARROW * widest).any()) for t in trials
-        ]
+    def near_a_limit(self, trials: Sequence[Trial]) -> list[dict[str, int]]:
+        """For each trial, the further digits that `Space.format` needs to keep it feasible."""
+        return digits_near_limits(self.space, self.outputs, self.history, trials)
 
     def facts(self) -> list[tuple[str, str]]:
         """The result in a few labelled lines."""
@@ -72,6 +69,7 @@ class Result(OptimizeResult):
 
 def _facts(result: Result) -> Facts:
     yield from _best(result, result.best) if result.best else _nearest(result)
+    yield from result.left_out.facts()
     yield "evaluations", _counts(result)
     if accuracy := result.accuracy:
         quality = "rank correlation {rank_correlation:.2f}, median error {median_error:.3g}"

@@ -9,6 +9,7 @@ import numpy as np
 from sagrs.arrays import midranks
 from sagrs.engine.engine import Engine
 from sagrs.loop.result import Result
+from sagrs.study.left_out import left_out
 from sagrs.study.problem import Problem
 from sagrs.study.record import Record
 from sagrs.trial import Trial
@@ -55,6 +56,7 @@ def summarise(
         edited_after=problem.edited_after,
         **engine.summary(observations),
     )
+    result.update(left_out=left_out(record, result.front))
     if best and roles.residuals:
         from sagrs.loop.standard_errors import estimates
 
@@ -80,8 +82,9 @@ def _why_no_best(record: Record, history: Sequence[Trial]) -> str:
         return "every evaluation failed" if ended else "there are no results yet"
     if not (scored := [trial for trial in complete if not np.isnan(trial.values).any()]):
         return f"no result has {' and '.join(record.outputs.scored)}"
-    if any(map(record.contains, scored)):
-        return "nothing was feasible"
+    inside = record.space.holds([trial.setting for trial in scored])
+    if inside.any():
+        return f"nothing {'' if inside.all() else 'within the bounds and rules '}was feasible"
     return "no result lies within the bounds and rules"
 
 
