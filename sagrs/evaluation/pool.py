@@ -46,8 +46,8 @@ class Workers:
         wait(self.running, None, FIRST_COMPLETED)
 
     def finished(self) -> Iterator[tuple[Any, Future[Any]]]:
-        """The item and the future of each call that has ended."""
-        for future in [future for future in self.running if future.done()]:
+        """The item and the future of each call that has ended, or ends meanwhile."""
+        while future := next((future for future in self.running if future.done()), None):
             yield self.running[future], future
             del self.running[future]  # only now, so that an interrupted caller can ask again
 

@@ -28,7 +28,7 @@ class Rechecks:
         self._recent: list[Trial] = []  # failures since the last success began
         self._suspects: list[Trial] = []  # failures of one kind; the first is to be repeated
         self._failed_rechecks = Counter[str]()  # by kind of error
-        self._withdrawn = 0  # in this run, whose budget has paid for them
+        self.withdrawn = 0  # in this run, whose budget has paid for them
         results = [t for t in optimizer.trials if t.evaluated]
         for trial in sorted(results, key=lambda trial: trial.time):
             self._suspects = self._suspects if self._is_recheck(trial) else []
@@ -43,12 +43,12 @@ class Rechecks:
     def spent(self) -> str | None:
         """Why the run must end, if its calls, the withdrawn included, have reached the budget."""
         optimizer = self._optimizer
-        if not self._withdrawn or optimizer.budget is None:
+        if not self.withdrawn or optimizer.budget is None:
             return None
         under_way = sum(bool(trial.claim) for trial in optimizer.pending)
-        if optimizer.nfev + under_way + self._withdrawn < optimizer.budget:
+        if optimizer.nfev + under_way + self.withdrawn < optimizer.budget:
             return None
-        lost = f"{self._withdrawn} were lost to an outage, and resuming makes up for them"
+        lost = f"{self.withdrawn} were lost to an outage, and resuming makes up for them"
         return f"the budget of {optimizer.budget} is spent; {lost}"
 
     def ask(self) -> Trial | None:
@@ -67,7 +67,7 @@ class Rechecks:
         if suspects[0].number in failed:
             self._optimizer.retract(suspects[0], f"an outage; trial {trial.number} repeats it")
         self._optimizer.retry([each for each in suspects[1:] if each.number in failed])
-        self._withdrawn += sum(each.number in failed for each in suspects)
+        self.withdrawn += sum(each.number in failed for each in suspects)
         logger.warning(
             "A setting that failed works now, so an outage is taken to have caused the failure "
             "of %s. These are no results, and each setting goes back in the queue.",

@@ -68,8 +68,8 @@ class Run:
 
     def _cycle(self) -> None:
         while True:
-            while self._pool.idle and (trial := self._next()):
-                self._start(trial)
+            while self._pool.idle and (trials := self._next()):
+                self._start(trials)
             if not self._pool.running:
                 return
             self._pool.wait()
@@ -84,32 +84,36 @@ class Run:
         self._failures.conclude()
         return self._optimizer.result(self._rechecks.spent or self._stopping.message())
 
-    def _next(self) -> Trial | None:
-        """The trial to start, or None if there is none for now."""
+    def _next(self) -> list[Trial]:
+        """The trials to start now. The idle workers get one batch, which is chosen as a whole."""
         if self._storage_error or self._recorder.mistake or self._stopping.due(self._rechecks.due):
-            return None
+            return []
         self._lost_evaluations.pause()
-        if self._lost_evaluations.isolating and self._pool.running:
-            return None
+        if (isolating := self._lost_evaluations.isolating) and self._pool.running:
+            return []
         if trial := self._lost_evaluations.next_alone():
-            return trial
+            return [trial]
         if self._rechecks.spent:
-            return None
+            return []
         if self._failures.suspects_outage:
-            return self._failures.control()
-        return self._rechecks.ask() or next(iter(self._optimizer.ask(claim=True)), None)
+            return [control] if (control := self._failures.control()) else []
+        if recheck := self._rechecks.ask():
+            return [recheck]
+        alone = isolating or self._rechecks.withdrawn
+        return self._optimizer.ask(1 if alone else self._pool.idle, claim=True)
 
-    def _start(self, trial: Trial) -> None:
-        self._started.append(trial)
-        self._failures.start(trial)
-        if failure := self._lost_evaluations.fatal(trial):
-            self._tell(trial, failure)
-            return
-        try:
-            self._pool.start(self._evaluate, Job(trial, self._curves.cutoffs_for(trial)))
-        except BrokenExecutor:  # before this trial, which is therefore not the cause
-            self._optimizer.release([trial])
-            raise
+    def _start(self, trials: list[Trial]) -> None:
+        self._started += trials
+        for index, trial in enumerate(trials):
+            self._failures.start(trial)
+            if failure := self._lost_evaluations.fatal(trial):
+                self._tell(trial, failure)
+                continue
+            try:
+                self._pool.start(self._evaluate, Job(trial, self._curves.cutoffs_for(trial)))
+            except BrokenExecutor:  # before these trials, which are therefore not the cause
+                self._optimizer.release(trials[index:])
+                raise
 
     def _tell(self, trial: Trial, outcome: Outcome | InvalidResult) -> None:
         if result := self._recorder.tell(trial, outcome):

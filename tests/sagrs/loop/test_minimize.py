@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import sagrs
+from sagrs.evaluation.pool import Inline
 
 BOX = [(-5, 5), (-5, 5)]
 
@@ -243,3 +244,16 @@ def test_bad_input_costs_no_evaluation_and_leaves_no_file(tmp_path, options, cau
     with pytest.raises(sagrs.InputError, match=cause):
         sagrs.minimize(fun, **{"space": BOX, "study": tmp_path / "s.db", **options})
     assert fun.calls == list(tmp_path.iterdir()) == []
+
+
+def test_idle_workers_get_one_batch_once_every_result_that_waits_is_told(monkeypatch):
+    asks, ask = [], sagrs.Optimizer.ask
+
+    def watched(optimizer, *arguments, **options):
+        pending, trials = len(optimizer.pending), ask(optimizer, *arguments, **options)
+        asks.extend([(pending, len(trials))] if trials else [])
+        return trials
+
+    monkeypatch.setattr(sagrs.Optimizer, "ask", watched)
+    sagrs.minimize(sum, [(0, 1)] * 2, budget=10, seed=1, executor=Inline(), workers=4)
+    assert asks == [(0, 4), (0, 4), (0, 2)]
