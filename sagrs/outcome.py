@@ -3,6 +3,7 @@
 import math
 import reprlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from numbers import Real
 from typing import Any
@@ -30,6 +31,7 @@ class Outcome:
         seconds: how long it took. By default, `minimize` times the call.
         curve: the objective after each step.
         stopped: whether it was stopped early, so that it has a curve and no value.
+        x: the setting really used, if the evaluation changed it.
     """
 
     value: Any = None
@@ -38,6 +40,13 @@ class Outcome:
     seconds: float | None = None
     curve: Any = ()
     stopped: bool = False
+    x: Any = None
+
+
+class MaskedNumbers(tuple[float, ...]):
+    """The numbers of a masked array, with NaN at its masked places. Residuals are the others."""
+
+    unmasked: tuple[float, ...]
 
 
 def as_outcome(returned: Any) -> Outcome:
@@ -73,7 +82,7 @@ def as_outcome(returned: Any) -> Outcome:
     if not isinstance(given.seconds, Real | None):
         raise InvalidResult(f"seconds must be a number, not {given.seconds!r}")
     stopped = bool(given.stopped) and error is None
-    return Outcome(value, constraints, error, given.seconds, curve, stopped)
+    return Outcome(value, constraints, error, given.seconds, curve, stopped, given.x)
 
 
 def _named(given: Any) -> dict[str, Any] | None:
@@ -116,15 +125,25 @@ def storable(text: object) -> str:
 
 def _numbers(given: Any, demand: str) -> tuple[float, ...]:
     """`given` as a flat tuple of floats, in which None or a masked number is NaN."""
-    try:
+    if isinstance(given, MaskedNumbers):
+        return given
+    kind = numbers = None
+    with suppress(TypeError, ValueError, OverflowError):
         array = np.asarray(given)
-        numbers = array.astype(float).ravel() if array.dtype.kind in "biufO" else None
-        if numbers is not None and isinstance(given, np.ndarray) and hasattr(given, "mask"):
-            numbers[np.broadcast_to(given.mask, given.shape).ravel()] = math.nan
-    except (TypeError, ValueError, OverflowError):
-        numbers = None
+        if (kind := array.dtype.kind) in "biufO":
+            numbers = array.astype(float).ravel()
+    if kind == "c":
+        raise InvalidResult(
+            "a result cannot be complex: give its real and imaginary parts as separate numbers, "
+            "as in np.r_[z.real, z.imag]"
+        )
     if numbers is None:
         raise InvalidResult(f"{demand}, not {reprlib.repr(given)}")
     if len(numbers) > LONGEST_VECTOR:
         raise InputError(f"a vector may have {LONGEST_VECTOR:,} numbers, not {len(numbers):,}")
-    return tuple(numbers.tolist())
+    if not (isinstance(given, np.ndarray) and hasattr(given, "mask")):
+        return tuple(numbers.tolist())
+    mask = np.broadcast_to(given.mask, given.shape).ravel()
+    masked = MaskedNumbers(np.where(mask, math.nan, numbers).tolist())
+    masked.unmasked = tuple(numbers[~mask].tolist()) or tuple(masked)  # none at all is a failure
+    return masked

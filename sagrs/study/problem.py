@@ -93,17 +93,18 @@ class Statement:
     def _roles(self, stored: Outputs) -> Outputs:
         """The roles given, and the stored ones for the rest. Bare directions keep the names."""
         objectives, residuals = self.objectives, self.residuals
+        directions = stored.describe()["objectives"]
         if objectives is None and residuals is None:
-            objectives, residuals = stored.objectives, stored.residuals
+            objectives, residuals = directions, stored.residuals
         elif objectives is None and not residuals:
-            objectives = stored.objectives
+            objectives = directions
         elif residuals is True:
             residuals = stored.residuals or True
         constraints = stored.constraints if self.constraints is None else self.constraints
         outputs = Outputs(objectives, constraints, residuals)
         unnamed = not hasattr(objectives, "keys") and not residuals
         if unnamed and outputs.signs.tolist() == stored.signs.tolist():
-            outputs = Outputs(stored.objectives, constraints)
+            outputs = Outputs(directions, constraints)
         return stored if outputs == stored else outputs
 
     def _space_changes(self, stored: Problem, space: Space) -> dict[str, Any]:
