@@ -24,14 +24,21 @@ MAX_UNPACKED = 10**9  # bytes
 MAX_CELLS = 5 * 10**7
 MOST_ROWS, MOST_COLUMNS = 2**20, 2**14  # Excel's own limits
 _CONTROL = re.compile("_x(00[01][0-9A-F])_")  # how a workbook spells a control character
+_UNCOMPUTED = re.compile(rb"""fullCalcOnLoad=["'](1|true)|calcOnSave=["'](0|false)""")
+# What only decorates a number format: text, a space as wide as a sign, a fill, a colour.
+_DECORATION = re.compile(r'"[^"]*"|[\\_*].|\[[^]]*\]')
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
 
 def read_sheets(data: bytes, name: str) -> dict[str, str]:
     """Each visible sheet that is not empty, as CSV text, by its title."""
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(BytesIO(data)).infolist()) > MAX_UNPACKED:
+        archive = zipfile.ZipFile(BytesIO(data))
+        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED:
             raise InputError(f"{name} unpacks to more than the limit of {MAX_UNPACKED / 1e9:g} GB")
+        # openpyxl reports the flag as set where the file has none.
+        books = [part for part in archive.namelist() if part.endswith("workbook.xml")]
+        uncomputed = any(_UNCOMPUTED.search(archive.read(part)) for part in books)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # about styling
             book, results = (
                 load_workbook(BytesIO(data), read_only=True, data_only=computed)
@@ -39,7 +46,7 @@ def read_sheets(data: bytes, name: str) -> dict[str, str]:
             )
             sheets = {
                 sheet.title: _as_csv(
-                    _unmerged(sheet, _rows(sheet, results[sheet.title], name)), name
+                    _unmerged(sheet, _rows(sheet, results[sheet.title], name, uncomputed)), name
                 )
                 for sheet in book.worksheets
                 if sheet.sheet_state == "visible"
@@ -53,8 +60,11 @@ def read_sheets(data: bytes, name: str) -> dict[str, str]:
     return {title: text for title, text in sheets.items() if text.strip(',"\r\n')}
 
 
-def _rows(sheet: Any, results: Any, name: str) -> Iterator[list[Any]]:
-    """The cells, with each formula's saved result in its place."""
+def _rows(sheet: Any, results: Any, name: str, uncomputed: bool) -> Iterator[list[Any]]:
+    """The cells, with each formula's saved result in its place.
+
+    In a workbook that was saved `uncomputed`, a result of 0 is only a placeholder.
+    """
     for each in (sheet, results):
         each.reset_dimensions()  # which some programs state wrongly
     computed = enumerate(results.iter_rows())
@@ -63,10 +73,11 @@ def _rows(sheet: Any, results: Any, name: str) -> Iterator[list[Any]]:
         if formulas:
             row = next(cells for place, cells in computed if place == number)
         for formula in formulas:
-            if (saved := row[formula.column - 1]).value is None and saved.data_type == "n":
+            saved = row[formula.column - 1]
+            if saved.data_type == "n" and (saved.value is None or (uncomputed and not saved.value)):
                 raise InputError(
-                    f"{name}, cell {formula.coordinate}: the formula has no saved result; "
-                    "open the file in a spreadsheet and save it"
+                    f"{name}, cell {formula.coordinate}: the formula has no saved result, as it is "
+                    "not yet computed; open the file in a spreadsheet, recalculate it and save it"
                 )
         cells = list(map(_shown, row))
         while cells and cells[-1] == "":
@@ -99,7 +110,7 @@ def _shown(cell: Any) -> str | float:
         value = value.date()
     if isinstance(value, bool) or not isinstance(value, int | float):
         return value.isoformat() if isinstance(value, date | time) else str(value)
-    form = re.sub(r'"[^"]*"|\\.', "", cell.number_format)
+    form = _DECORATION.sub("", cell.number_format)
     if "%" in form:
         return f"{Decimal(repr(value)).scaleb(2):f}%"
     if re.fullmatch("00+", form) and isinstance(value, int):  # a code such as 007

@@ -25,6 +25,15 @@ def workbook(formats=None, **sheets):
     return file.getvalue()
 
 
+def with_results(book, result, flag='fullCalcOnLoad="1"'):
+    """The workbook with a saved result for each formula, and this flag about computing them."""
+    with zipfile.ZipFile(BytesIO(book)) as old, zipfile.ZipFile(saved := BytesIO(), "w") as new:
+        for name in old.namelist():
+            part = old.read(name).decode().replace("</f>", f"</f><v>{result}</v>")
+            new.writestr(name, part.replace('fullCalcOnLoad="1"', flag))
+    return saved.getvalue()
+
+
 def test_cells_are_read_as_the_spreadsheet_shows_them():
     rows = [
         ["Week 3"],
@@ -56,10 +65,31 @@ def test_a_formula_gives_its_saved_result():
     unsaved = workbook(t=[["a", "b"], [1, 2], [3, "=A3*2"]])
     with pytest.raises(InputError, match="cell B3: the formula has no saved result"):
         read_table(unsaved)
-    with zipfile.ZipFile(BytesIO(unsaved)) as old, zipfile.ZipFile(saved := BytesIO(), "w") as new:
-        for name in old.namelist():
-            new.writestr(name, old.read(name).replace(b"</f>", b"</f><v>6</v>"))
-    assert read_table(saved.getvalue()).numbers("b").tolist() == [2, 6]
+    assert read_table(with_results(unsaved, 6)).numbers("b").tolist() == [2, 6]
+
+
+@pytest.mark.parametrize("flag", ['fullCalcOnLoad="1"', 'calcMode="manual" calcOnSave="0"'])
+def test_a_zero_that_only_stands_in_for_a_formulas_result_is_refused(flag):
+    book = workbook(t=[["a", "b"], [0, 0], [3, "=A3*2"]])
+    with pytest.raises(InputError, match=r"cell B3: .* not yet computed"):
+        read_table(with_results(book, 0, flag))  # as XlsxWriter saves it
+    assert read_table(with_results(book, 0, flag="")).numbers("b").tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("form", "shown"),
+    [
+        ("0.0_%", 52.5),
+        ("0.0*%", 52.5),
+        ("0.0\\%", 52.5),
+        ('0.0" %"', 52.5),
+        ("0.0[$%-409]", 52.5),
+        ("0.0%_);[Red](0.0%)", 5250),
+    ],
+)
+def test_a_per_cent_sign_scales_a_cell_only_where_a_spreadsheet_does(form, shown):
+    table = read_table(workbook({"B2": form}, t=[["a", "b"], [1, 52.5]]))
+    assert table.numbers("b").tolist() == [shown]
 
 
 @pytest.mark.parametrize(
