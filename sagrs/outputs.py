@@ -1,16 +1,17 @@
 """What a study measures, and the role of each output: objective, constraint or residuals."""
 
+import itertools
 import math
 import re
 import reprlib
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, objects
 from sagrs.errors import InputError
-from sagrs.rules import Rule, as_operand
+from sagrs.rules import NEEDS_TOLERANCE, Rule, as_operand
 
 Measured: TypeAlias = Mapping[str, Any]  # by name: a number, a bool, a text or a vector
 
@@ -58,6 +59,11 @@ class Outputs:
         }
         # The names in the constraints: outputs, and perhaps variables.
         self.limited = list(dict.fromkeys(n for rule in self._rules for n in sorted(rule.columns)))
+        # The names that the constraints compare with text, each with those texts.
+        self.words: dict[str, set[str]] = {}
+        for rule in self._rules:
+            for name, words in rule.words.items():
+                self.words.setdefault(name, set()).update(words)
         self._example = dict.fromkeys(self.limited, np.full(1, 0.5))  # numbers, and not yes or no
         # The constraint behind each column of `margins`; a chain such as 1 <= a <= 2 has two.
         self.margin_rules = [rule.text for rule in self._rules for _ in rule.margins(self._example)]
@@ -168,18 +174,54 @@ class Outputs:
                 return f"{name} was {output}"
         return None
 
-    def check_options(self, options: Mapping[str, Sequence[Any]]) -> None:
-        """Refuse a constraint that misspells one of a variable's options, or computes with text."""
+    def is_measured(self, name: str, output: Any) -> bool:
+        """Whether an output has a value. Text such as "not yet" is none where a number is due."""
+        if isinstance(output, str):
+            needs_number = name in self.scored or name in self.limited or constraint_number(name)
+            return name in self.words or not needs_number
+        return not (output is None or is_blank(output))
+
+    def why_never_equal(self, measured: Measured) -> str | None:
+        """Why an exact equation cannot be met, if one of its outputs proves to be no count."""
+        for rule in self._rules:
+            for name in sorted(rule.equated & measured.keys()):
+                if number(measured[name]) % 1 > 0:
+                    return f"{name} is {measured[name]}, in {rule.text!r}: {NEEDS_TOLERANCE}"
+        return None
+
+    def fraction_limit(self, names: Collection[str]) -> tuple[str, str] | None:
+        """One of these outputs and its constraint, if that sets it a limit above 0 and up to 1."""
+        ends = self._example | dict.fromkeys(names, np.array([1e-12, 1 + 1e-12]))
+        for rule in self._rules:
+            if named := sorted(rule.columns.intersection(names)):
+                met = np.array([np.resize(margin, 2) <= 0 for margin in rule.margins(ends)])
+                if (met[:, 0] != met[:, 1]).any():
+                    return named[0], rule.text
+        return None
+
+    def check_options(
+        self, options: Mapping[str, Sequence[Any]], sizes: Mapping[str, int | None] | None = None
+    ) -> None:
+        """Refuse a constraint that misspells an option, computes with text, or equates reals.
+
+        Args:
+            options: those of each variable that has any.
+            sizes: how many values each variable has, with None for infinitely many.
+        """
+        sizes = {**{name: len(listed) for name, listed in options.items()}, **(sizes or {})}
         for rule in self._rules:
             own = {name: options[name] for name in rule.columns if name in options}
-            rule.check([option for listed in own.values() for option in listed], continuous=False)
+            words = [w for name in rule.words.keys() - own.keys() for w in rule.words[name]]
+            # A measured output is taken for a count, unless it is to equal a fraction.
+            reals = (not sizes[n] if n in sizes else n in rule.fractional for n in rule.equated)
+            rule.check([*itertools.chain(*own.values()), *words], continuous=any(reals))
             for name, listed in own.items():
                 rule.margins(self._example | {name: as_operand(listed)})
 
     def margins(self, rows: Sequence[Measured], variables: Container[str] = ()) -> Array:
         """A column for each of `margin_rules`: at most 0 where it holds, NaN where not known.
 
-        The names in `variables` may have text. As in any rule, one that a row lacks does not apply.
+        As in any rule, one of `variables` that a row lacks does not apply.
         """
         if not self._rules:
             return np.empty((len(rows), 0))
@@ -189,6 +231,9 @@ class Outputs:
             if name in variables:
                 columns[name] = as_operand(cells)
                 absent[name] = np.array([name not in row for row in rows])
+            elif name in self.words:
+                columns[name] = objects([c if isinstance(c, str) else number(c) for c in cells])
+                unmeasured[name] = np.array(list(map(is_blank, columns[name])), dtype=bool)
             else:
                 columns[name] = np.array(list(map(number, cells)))
                 unmeasured[name] = np.isnan(columns[name])
@@ -199,7 +244,11 @@ class Outputs:
                 margins.append(bounded[rule.text])
                 continue
             unknown = np.any([unmeasured[name] for name in rule.columns & unmeasured.keys()], 0)
-            margins += [np.where(unknown, math.nan, each) for each in rule.margins(columns, absent)]
+            own = rule.margins(columns, absent)
+            if rule.equated or rule.words.keys() & unmeasured.keys():
+                # A model of margins that are never below 0 would hardly ever predict one as met.
+                own = [np.where(each == 0, -0.5, each) for each in own]
+            margins += [np.where(unknown, math.nan, each) for each in own]
         return np.transpose(margins)
 
     def _bound_margins(self, columns: Mapping[str, Array]) -> Any:
@@ -295,7 +344,7 @@ def _as_comparison(text: str) -> str:
 
 def _rule(text: str) -> Rule:
     rule = Rule(text)
-    rule.check((), continuous=True)
+    rule.check((), continuous=False)
     if not rule.columns:
         raise InputError(f"the constraint {text!r} names no output")
     return rule

@@ -85,4 +85,6 @@ def _placeholders(optimizer: "Optimizer") -> list[str]:
     if optimizer.outputs.residuals:
         return ["RESIDUAL", "..."]
     names = studies.main_outputs(optimizer)
-    return [f"{name}=NUMBER" if name != "value" else "VALUE" for name in names]
+    texts = [name for name in optimizer.outputs.words if name not in optimizer.space.columns]
+    numbers = [f"{name}=NUMBER" if name != "value" else "VALUE" for name in names]
+    return [*numbers, *(f"{name}=TEXT" for name in texts)]

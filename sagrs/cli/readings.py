@@ -10,10 +10,10 @@ from sagrs.errors import InputError
 from sagrs.outcome import Outcome
 from sagrs.outputs import VALUE
 from sagrs.space.parsing import read_assignments
-from sagrs.study.cells import FAILURES, as_recorded
+from sagrs.study.cells import FAILURES, as_recorded, per_cent_doubt
 from sagrs.study.headings import misspelt
 from sagrs.study.mismatches import missing_output
-from sagrs.tables.cells import is_number, name_key
+from sagrs.tables.cells import is_number, name_key, unit_of
 from sagrs.tables.spelling import read_number
 
 if TYPE_CHECKING:
@@ -46,10 +46,16 @@ def read_reading(
     for name, text in texts.items():
         if name in outputs:
             raise InputError(f"{name} is given twice")
-        if name not in counted and not name.startswith("constraint "):
+        if name in roles.words:
+            outputs[name] = text
+        elif name not in counted and not name.startswith("constraint "):
             outputs[name] = as_recorded(text)
         elif text.casefold() not in FAILURES:
             outputs[name] = _measurement(name, text)
+    typed = dict(zip(roles.measured_objectives(space.columns), bare, strict=False)) | texts
+    in_per_cent = {n: [outputs.get(n)] for n in counted if unit_of(typed.get(n, "")) == "%"}
+    if in_per_cent and (doubt := per_cent_doubt(roles, optimizer.trials, in_per_cent)):
+        raise InputError(f"{doubt[0]} is in per cent, but {doubt[1]}; write it as a plain number")
     has = optimizer.versions(number)[-1].outputs if number else {}
     present = {*texts, *outputs, *has}
     absent = [name for name in counted if name not in present]

@@ -49,7 +49,9 @@ def open_study(
 def main_outputs(optimizer: "Optimizer") -> list[str]:
     """The objectives, and the first few outputs that constraints limit."""
     roles = optimizer.outputs
-    limited = [name for name in roles.limited if name not in optimizer.space.columns]
+    limited = [
+        name for name in roles.limited if name not in {*optimizer.space.columns, *roles.words}
+    ]
     objectives = (
         [*roles.objectives]
         if roles.residuals

@@ -2,6 +2,6 @@
 
 from sagrs.rules.comparing import LEAST_VIOLATION, as_operand, violation_of
 from sagrs.rules.lists import Lists
-from sagrs.rules.rule import Rule
+from sagrs.rules.rule import NEEDS_TOLERANCE, Rule
 
-__all__ = ["LEAST_VIOLATION", "Lists", "Rule", "as_operand", "violation_of"]
+__all__ = ["LEAST_VIOLATION", "NEEDS_TOLERANCE", "Lists", "Rule", "as_operand", "violation_of"]

@@ -1,6 +1,5 @@
 """One rule: its columns, its violation and its margins."""
 
-import ast
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -11,12 +10,19 @@ from sagrs.rules.evaluation import CONSTANTS, EXTREMES, FUNCTIONS, Columns, Eval
 from sagrs.rules.intervals import Boxes
 from sagrs.rules.syntax import (
     compared_with_zero,
+    compared_words,
+    constants_in,
     counts_without_brackets,
     equated,
+    equations,
     has_tolerance,
     names_in,
     parse,
     phrases,
+)
+
+NEEDS_TOLERANCE = (
+    "real numbers are hardly ever exactly equal; give a tolerance, as in a + b == 1 +- 0.01"
 )
 
 
@@ -27,7 +33,9 @@ class Rule:
 
     Attributes:
         columns: the `known` names that it uses; or without `known`, all its names.
-        equated: those in an exact equation.
+        equated: those in an exact equation of numbers.
+        fractional: those in such an equation that has a number with a decimal point.
+        words: the texts that each is compared with.
         counted: those that it may need to be exactly 0.
         has_tolerance: whether it holds a quantity in a band.
     """
@@ -38,7 +46,12 @@ class Rule:
         names = names_in(self._tree)
         self._known = names - CONSTANTS.keys() if known is None else known
         self.columns = {name for name in names if name in self._known}
-        self.equated = equated(self._tree) & self.columns
+        self.equated, self.fractional = set[str](), set[str]()
+        for equation in equations(self._tree):
+            self.equated |= (own := self.columns.intersection(equated(equation)))
+            if float in map(type, constants_in(equation)):
+                self.fractional |= own
+        self.words = compared_words(self._tree)
         self.has_tolerance = has_tolerance(self._tree)
         self.counted = compared_with_zero(self._tree) & self.columns
 
@@ -48,15 +61,11 @@ class Rule:
             raise self._error("put each condition that is counted in brackets: (a > 0) + (b > 0)")
         if unquoted := (names_in(self._tree) - self.columns - CONSTANTS.keys()) & set(options):
             raise self._error(f"write the option {min(unquoted)} in quotes, as {min(unquoted)!r}")
-        constants = [node.value for node in ast.walk(self._tree) if isinstance(node, ast.Constant)]
-        words = {word for word in constants if isinstance(word, str)}
+        words = {word for word in constants_in(self._tree) if isinstance(word, str)}
         if options and (words := words - set(options)):
             raise self._error(unknown("option", min(words), map(str, options)))
         if continuous and self.equated:
-            raise self._error(
-                "real numbers are hardly ever exactly equal; give a tolerance, as in "
-                "a + b == 1 +- 0.01, or use a Mixture for a sum"
-            )
+            raise self._error(f"{NEEDS_TOLERANCE}, or use a Mixture for a sum")
 
     def violation(
         self, columns: Columns, absent: Columns | None = None, undecided: float = 0.0

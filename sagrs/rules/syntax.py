@@ -1,6 +1,7 @@
 """A rule's text as a syntax tree, in which each column is one `ast.Name`."""
 
 import ast
+import itertools
 import keyword
 import re
 from collections.abc import Collection, Iterator
@@ -45,25 +46,48 @@ def names_in(node: ast.AST) -> set[str]:
     return {e.id for e in ast.walk(node) if isinstance(e, ast.Name) and e not in called}
 
 
-def equated(node: ast.AST) -> set[str]:
-    """The names in exact equations such as `a + b == 1`; not in `(a > 0) == 1` or `a == true`."""
+def constants_in(node: ast.AST) -> list[object]:
+    """The numbers and texts that are written out."""
+    return [each.value for each in ast.walk(node) if isinstance(each, ast.Constant)]
+
+
+def equations(node: ast.AST) -> list[ast.Compare]:
+    """The exact equations that must hold, such as `a + b == 1`; not `a == true` or `a == 'ok'`."""
     match node:
         case ast.Compare(_, [ast.Eq()], [ast.Constant(bool()) | ast.Name("true" | "false")]):
-            return set()
+            return []
         case ast.BoolOp(ast.And(), operands):
-            return set().union(*map(equated, operands))
+            return [each for operand in operands for each in equations(operand)]
         case ast.Compare(left, [ast.Eq()], [right]):
-            return {*_summands(left), *_summands(right)}
-    return set()
+            texts = (
+                isinstance(s, ast.Constant) and isinstance(s.value, str) for s in (left, right)
+            )
+            return [] if any(texts) else [node]
+    return []
 
 
-def _summands(side: ast.expr) -> Iterator[str]:
-    nodes: list[ast.AST] = [side]
+def equated(equation: ast.Compare) -> Iterator[str]:
+    """The names on an equation's sides, but not those inside a count such as `(a > 0)`."""
+    nodes: list[ast.AST] = [equation.left, *equation.comparators]
     while nodes:
         if isinstance(node := nodes.pop(), ast.Name):
             yield node.id
         elif not isinstance(node, ast.Compare):
             nodes += ast.iter_child_nodes(node)
+
+
+def compared_words(tree: ast.expr) -> dict[str, set[str]]:
+    """The texts that each name is compared with, as in `a == 'ok'` or `a in ['ok', 'fair']`."""
+    words: dict[str, set[str]] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Compare):
+            for sides in itertools.pairwise([node.left, *node.comparators]):
+                for name, other in (sides, sides[::-1]):
+                    texts = {each for each in constants_in(other) if isinstance(each, str)}
+                    is_literal = isinstance(other, ast.Constant | ast.List | ast.Tuple | ast.Set)
+                    if isinstance(name, ast.Name) and is_literal and texts:
+                        words.setdefault(name.id, set()).update(texts)
+    return words
 
 
 def has_tolerance(tree: ast.expr) -> bool:

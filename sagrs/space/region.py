@@ -49,6 +49,9 @@ class Region(UnitBox):
         options = [option for column in rule.columns for option in self.listed(column) or ()]
         sizes = [self.variables[self.columns[column][0]].size for column in rule.equated]
         rule.check(options, continuous=None in sizes)
+        for column in rule.words.keys() & rule.columns:
+            if self.listed(column) is None:
+                raise InputError(f"the rule {rule.text!r} compares the number {column} with text")
 
     def _absent_columns(self, absent: Mapping[str, Mask]) -> dict[str, Mask]:
         return {

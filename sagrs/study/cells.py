@@ -2,21 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array, Mask
+from sagrs.arrays import Mask
 from sagrs.errors import InputError
+from sagrs.outputs import Outputs, number
 from sagrs.space import Space
 from sagrs.space.parsing import cell_reader
 from sagrs.tables import Table
 from sagrs.tables.cells import is_missing, is_number, name_key
 from sagrs.tables.spelling import matcher, read_number
-from sagrs.trial import State
+from sagrs.trial import State, Trial
 
 FAILURES = ("failed", "fail", "failure", "error", "nan")
 STATES: dict[State, tuple[str, ...]] = {
@@ -80,32 +81,55 @@ def failures(table: Table, column: str) -> Mask:
     return np.array([text.casefold() in FAILURES for text in texts], bool).take(codes)
 
 
-def numbers_unless_failed(table: Table, column: str) -> Array:
-    """A column's numbers, with NaN for a failure."""
-    numbers, given = np.full(len(table), math.nan), ~failures(table, column)
-    numbers[given] = _numbers(table, column, given)
-    return numbers
+def _is_pending(text: str) -> bool:
+    return text.casefold() in STATES["pending"]
+
+
+def results(table: Table, column: str, may_fail: bool) -> Table:
+    """The column of an output with a role, without the words that stand in for a result."""
+    words = {*STATES["pending"], *(FAILURES if may_fail else ())}
+    return table.blanked(column, lambda text: text.casefold() in words)
 
 
 def measured(table: Table, column: str, may_fail: bool) -> list[Any]:
     """The cells of an output that has a role. Anything but numbers or booleans is refused."""
-    if {text.casefold() for text in table.codes(column)[1]} <= {"", *_TRUTHS}:
-        return recorded(table, column)
-    numbers = numbers_unless_failed(table, column) if may_fail else table.numbers(column)
+    if {text.casefold() for text in table.codes(column)[1]} <= {"", *_TRUTHS, *STATES["pending"]}:
+        return recorded(results(table, column, may_fail), column)
+    numbers = results(table, column, may_fail).numbers(column)
     return [EMPTY if math.isnan(number) else number for number in numbers.tolist()]
+
+
+def worded(table: Table, column: str, words: Container[str]) -> list[Any]:
+    """The cells of an output that constraints compare with these words."""
+    return [
+        text if text in words or (text and not _is_pending(text)) else EMPTY
+        for text in table.text(column)
+    ]
 
 
 def recorded(table: Table, column: str) -> list[Any]:
     """The cells of an output with no role: numbers and booleans where clear, or else text."""
     texts = table.text(column)
     cells: list[Any] = [_TRUTHS.get(text.casefold(), text) if text else EMPTY for text in texts]
-    numeric = np.array([is_number(text) and not is_missing(text) for text in texts], bool)
-    if numeric.any() and not any(map(_CODE.fullmatch, texts)):
-        with suppress(InputError):  # 1,234 stays as it was typed
-            numbers = _numbers(table, column, numeric).tolist()
-            for index, number in zip(np.flatnonzero(numeric), numbers, strict=True):
-                cells[index] = number
+    if any(map(_CODE.fullmatch, texts)):
+        return cells
+    with suppress(InputError):  # 1,234 stays as it was typed
+        numbers = table.blanked(column, lambda text: not is_number(text)).numbers(column).tolist()
+        return [cell if math.isnan(n) else n for cell, n in zip(cells, numbers, strict=True)]
     return cells
+
+
+def per_cent_doubt(
+    roles: Outputs, earlier: Collection[Trial], in_per_cent: Mapping[str, Sequence[Any]]
+) -> tuple[str, str] | None:
+    """One of the outputs given in per cent that the study counts in fractions, and the evidence."""
+    if limited := roles.fraction_limit(in_per_cent.keys()):
+        return limited[0], f"its limit is {limited[1]}"
+    for name, cells in in_per_cent.items():
+        sizes = [abs(kept) for t in earlier if math.isfinite(kept := number(t.outputs.get(name)))]
+        if 0 < max(sizes, default=0) <= 1 and any(abs(number(cell)) > 1 for cell in cells):
+            return name, f"its earlier results go up to {max(sizes):g}"
+    return None
 
 
 def as_recorded(text: str) -> float | bool | str:
@@ -123,9 +147,3 @@ def lists(table: Table, column: str | None) -> Iterator[tuple[float, ...]]:
             yield tuple(map(float, re.findall(r"[^][()\s,]+", text)))
         except ValueError:
             raise table.error(index, column or "", f"{text!r} is not a list of numbers") from None
-
-
-def _numbers(table: Table, column: str, rows: Mask) -> Array:
-    if not rows.all():
-        table = replace(table, cells={column: table.cells[column]})[rows]
-    return table.numbers(column)

@@ -168,12 +168,24 @@ class Entries:
     def _outputs(self) -> list[dict[str, Any]]:
         table, headings, record, columns = self.table, self.headings, self._record, {}
         for name, column in headings.outputs.items():
-            if record.has_role(name):
+            if name in record.outputs.words:
+                columns[name] = cells.worded(table, column, record.outputs.words[name])
+            elif record.has_role(name):
                 columns[name] = cells.measured(table, column, name in record.scored)
             else:
                 columns[name] = cells.recorded(table, column)
+        in_per_cent = {
+            name: columns[name]
+            for name, column in headings.outputs.items()
+            if record.has_role(name) and table.unit(column) == "%"
+        }
+        if doubt := cells.per_cent_doubt(record.outputs, record.trials.values(), in_per_cent):
+            raise InputError(
+                f"{table.name}: the column {headings.outputs[doubt[0]]!r} is in per cent, but "
+                f"{doubt[1]}; write it as plain numbers"
+            )
         for name, parts in headings.vectors.items():
-            vectors = np.transpose([cells.numbers_unless_failed(table, part) for part in parts])
+            vectors = np.transpose([cells.results(table, p, True).numbers(p) for p in parts])
             columns[name] = [cells.EMPTY if np.isnan(row).all() else row for row in vectors]
         rows = _rows(columns, len(self.table))
         for row, limits in zip(rows, cells.lists(table, headings.constraint_list), strict=True):

@@ -1,12 +1,10 @@
 """The changes to a study that a table of results calls for. Nothing is changed here."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from sagrs.errors import InputError
 from sagrs.outcome import Outcome, as_outcome
-from sagrs.outputs import is_blank
 from sagrs.study.entries import Entries, Entry
 from sagrs.study.matching import Matcher, changed_cells, changed_outputs
 from sagrs.study.record import Record
@@ -137,8 +135,7 @@ class Reconciler:
         if has_had_result and state not in ("pending", trial.state, trial.reported_state):
             return "state" if state == entry.state else self._record.scored[0], trial.status
         for name in filter(self._record.has_role, changed_outputs(entry.outputs, trial)):
-            kept = trial.outputs.get(name, math.nan)
-            if not (is_blank(kept) or isinstance(kept, str)):
+            if self._record.outputs.is_measured(name, trial.outputs.get(name)):
                 return name, trial.status
         if trial.finished and (changed := changed_cells(self._record.space, entry.cells, trial)):
             return next(iter(changed)), "was told with another setting"

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias, get_args
 
 from sagrs.errors import StudyError, unknown
 from sagrs.outcome import InvalidResult, Outcome
-from sagrs.outputs import is_blank
+from sagrs.outputs import Measured
 from sagrs.study.mismatches import missing_output, wrong_count, wrong_kind
 from sagrs.study.record import Record
 from sagrs.trial import Setting, Trial
@@ -32,11 +32,7 @@ def told(
         raise StudyError(f"trial {before.number} was retracted; to bring it back, amend it")
     after = amended(record, before, outcome, setting, note, missing)
     if before.finished or before.outputs:
-        kept = {
-            name: output
-            for name, output in before.outputs.items()
-            if not is_blank(output) and not (isinstance(output, str) and record.has_role(name))
-        }
+        kept = {n: v for n, v in before.outputs.items() if record.outputs.is_measured(n, v)}
         unchanged = replace(before, outputs={**after.outputs, **kept})
         if before.state == "pending":
             unchanged = replace(after, outputs=unchanged.outputs)
@@ -64,12 +60,15 @@ def amended(
         return before.with_result(outcome, kept | given, setting, note)
     outputs = {**before.outputs, **given}
     lacking = [name for name in record.required if name not in outputs]
+    numbers = {name: output for name, output in given.items() if name not in roles.words}
     if missing == "fail":
         outputs |= dict.fromkeys(lacking, math.nan)
-        if not roles.residuals and (wrong := wrong_kind(roles, given, record.residual_count)):
+        if not roles.residuals and (wrong := wrong_kind(roles, numbers, record.residual_count)):
             outcome = replace(outcome, error=wrong)
-    elif problem := wrong_count(roles, outcome.value) or wrong_kind(
-        roles, given, record.residual_count
+    elif problem := (
+        wrong_count(roles, outcome.value)
+        or wrong_kind(roles, numbers, record.residual_count)
+        or _never_equal(record, given)
     ):
         raise InvalidResult(problem)
     elif lacking and missing == "refuse" and not before.finished:
@@ -82,6 +81,12 @@ def amended(
     if any(name not in outputs for name in record.scored) and before.reported_state != "complete":
         return replace(after, state="pending", claim=before.claim)
     return after
+
+
+def _never_equal(record: Record, given: Measured) -> str | None:
+    """Why an exact equation is a mistake. It is none once some trial has met it."""
+    problem = record.outputs.why_never_equal(given)
+    return None if problem and any(t.feasible for t in record.trials.values()) else problem
 
 
 def corrects(record: Record, trial: Trial) -> bool:

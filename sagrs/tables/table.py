@@ -76,6 +76,12 @@ class Table:
             )
         return column
 
+    def blanked(self, column: str, is_blank: Callable[[str], bool]) -> Self:
+        """One column as a table, in which the cells that pass a test are empty."""
+        codes, texts = self.codes(column)
+        kept = ["" if is_blank(text) else text for text in texts]
+        return replace(self, cells={self.require(column): Coded(codes, kept)})
+
     def codes(self, column: str) -> tuple[NDArray[np.signedinteger], list[str]]:
         """For each row, an index into the column's distinct texts; and those texts."""
         cells = self.cells[self.require(column)]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import linregress
 
-from sagrs import InputError, Optimizer, Outcome, StudyError, load_study
+from sagrs import Choice, InputError, Integer, Optimizer, Outcome, StudyError, load_study, minimize
 from sagrs.outputs import Outputs
 
 BOX = {"a": (0, 1)}
@@ -201,7 +201,7 @@ def test_a_best_setting_at_its_limit_is_printed_with_every_digit():
         ({"objectives": ["min"] * 7}, "1 to 6 objectives"),
         ({"objectives": GOALS, "residuals": True}, "its own objective"),
         ({"constraints": [lambda x: 1]}, "goes in `rules`"),
-        ({"constraints": "flow == 3"}, "tolerance"),
+        ({"constraints": "flow == 3.5"}, "tolerance"),
         ({"constraints": "flow <="}, "cannot be read"),
         ({"constraints": "-2e-3"}, "names an output"),
         ({"constraints": "1 <= 2"}, "names no output"),
@@ -223,3 +223,41 @@ def test_a_line_fitted_by_hand_has_the_textbooks_standard_errors():
     assert result.cost == pytest.approx(result.residuals @ result.residuals / 2)
     expected = f"slope={line.stderr:.2g}, intercept={line.intercept_stderr:.2g} (estimates"
     assert dict(result.facts())["std. errors"].startswith(expected)
+
+
+@pytest.mark.parametrize(
+    ("constraint", "best"),
+    [
+        ("mode == 'fine'", 10),
+        ("size == 3", 3),
+        ("dose == 2.5", 100),
+        ("n == 3", 2),
+        ("n + size == 7", 3),
+        ("status == 'ok'", 4),
+        ("'ok' == status", 4),
+        ("status != 'bad'", 4),
+        ("status in ['ok', 'fair'] and mode == 'fine'", 14),
+    ],
+)
+def test_a_constraint_may_equate_options_counts_and_texts(constraint, best):
+    def measure(x):
+        value = x["size"] + 10 * (x["mode"] == "fine") + 100 * (x["dose"] == 2.5)
+        return {"value": value, "n": x["size"] + 1, "status": "ok" if x["size"] > 3 else "bad"}
+
+    space = {"size": Integer(0, 4), "mode": Choice(["coarse", "fine"]), "dose": Choice([1, 2.5])}
+    assert minimize(measure, space, constraints=constraint, budget=20, seed=1).fun == best
+
+
+def test_an_equation_needs_a_tolerance_once_its_output_proves_to_be_no_count(tmp_path):
+    def measure(x):
+        return {"value": 1, "flow": 3.01 + x["a"] / 100}
+
+    with pytest.raises(InputError, match=r"flow is 3\.0.*give a tolerance"):
+        minimize(measure, BOX, constraints="flow == 3", budget=50, seed=1, study=tmp_path / "s.db")
+    mended = load_study(tmp_path / "s.db", constraints="flow == 3 +- 0.1")
+    assert 0 < len(mended.ranking()) == mended.nfev < 10
+
+
+def test_a_misspelt_option_is_refused_beside_a_text_output():
+    with pytest.raises(InputError, match="did you mean 'fine'"):
+        Optimizer({"mode": Choice(["fine", "raw"])}, constraints="mode == 'fin' and state == 'ok'")

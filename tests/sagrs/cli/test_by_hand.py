@@ -225,3 +225,11 @@ def test_tell_and_show_name_a_better_row_outside_the_bounds():
     assert (outside["trials"], outside["better"]) == ([5, 6], [5])
     assert re.search(r"left out\n.*\n +5 .* 98 +heat is outside 20 to 40", sagrs("show lab.db"))
     assert sagrs("show lab.db --all").count(" heat is outside 20 to 40\n") == 2
+
+
+def test_typed_outputs_are_read_as_in_a_sheet():
+    sagrs("""tell lab.db --constraint "purity >= 0.95" --constraint "status == 'ok'" """)
+    assert "purity is in per cent" in sagrs("tell lab.db 1 9 purity=40% status=ok", status=1)
+    assert "breaks status == 'ok'" in sagrs("tell lab.db 1 9 purity=0.97 status=failed")
+    assert "Best measured: 5 " in sagrs("tell lab.db 2 5 purity=0.97 status=ok")
+    assert "--amend" in sagrs("tell lab.db 1 status=ok", status=1)

@@ -278,3 +278,58 @@ def test_a_choice_that_does_not_apply_may_be_marked_as_missing(file, blank):
     ]
     with pytest.raises(InputError, match="degree"):
         optimizer.import_csv(file("kernel,degree,value", f"poly,{blank},3"))
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [
+        "purity >= 0.95",
+        "0.9 < purity <= 1",
+        "100 * purity >= 95",
+        "1 - purity <= 0.05",
+        "purity == 0.97 +- 0.01",
+        "purity >= 0.95 and value <= 50",
+    ],
+)
+def test_per_cent_cells_are_refused_beside_a_limit_on_a_fraction(file, limit):
+    optimizer = asked(constraints=limit)
+    with pytest.raises(InputError, match="the column 'Purity' is in per cent, but its limit is"):
+        optimizer.read_sheet(file("trial,value,Purity", "1,1,40%", "2,2,97%"))
+    optimizer.read_sheet(file("trial,value,Purity", "1,1,0.40", "2,2,0.97"))
+    assert optimizer.best.number == 2
+
+
+@pytest.mark.parametrize("limit", ["purity >= 95", "purity > 0 and purity > 50", "purity >= value"])
+def test_per_cent_cells_suit_a_limit_in_per_cent(file, limit):
+    optimizer = asked(constraints=limit)
+    optimizer.read_sheet(file("trial,value,purity", "1,50%,40%", "2,60%,97%"))
+    assert optimizer.best.number == 2
+
+
+def test_per_cent_cells_are_refused_after_fractions(file):
+    (optimizer := asked(maximize=True)).read_sheet(file("trial,value", "1,0.97"))
+    with pytest.raises(InputError, match=r"per cent, but its earlier results go up to 0\.97"):
+        optimizer.read_sheet(file("trial,value", "2,40%"))
+
+
+@pytest.mark.parametrize("word", ["PENDING", "pending", "Running"])
+def test_a_word_for_pending_is_an_empty_cell(file, word):
+    optimizer = asked(objectives=GOALS, constraints=["sag <= 1", "held == true"])
+    rows = ["1,5,3,0,true", f"2,{word},{word},{word},{word}", f"3,7,{word},0,true"]
+    intake = optimizer.read_sheet(file("trial,yield,cost,sag,held", *rows))
+    assert (len(intake.told), intake.empty) == (1, 1)
+    assert [list(trial.outputs) for trial in optimizer.pending] == [[], ["yield", "sag", "held"]]
+    optimizer = Optimizer(SPACE, residuals=True)
+    intake = optimizer.import_csv(file("heat,residual 1,residual 2", "1,3,4", f"2,{word},{word}"))
+    assert (optimizer.best.value, intake.empty) == (12.5, 1)
+
+
+def test_a_column_that_a_constraint_compares_with_text_is_text(file):
+    optimizer = asked(constraints=["status == 'ok'", "grade in ['1', 'A']"])
+    rows = ["trial,value,status,grade", "1,1,failed,1", "2,2,ok,1", "3,0,PENDING,A"]
+    optimizer.read_sheet(file(*rows))
+    assert optimizer.best.number == 2
+    with pytest.raises(InputError, match="column 'status': trial 1 has"):
+        optimizer.read_sheet(file("trial,value,status", "1,1,ok"))
+    optimizer.read_sheet(file("trial,value,status", "3,0,ok"))
+    assert optimizer.best.number == 3
