@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from sagrs.outputs import Outputs
     from sagrs.space.printing import Digits
 
-MOST_OUTPUTS = 10  # in a table on the screen; an export has them all
-MOST_OF_FRONT = 30  # trials, where the rest can be seen in the study
+MAX_OUTPUTS = 10  # in a table on the screen; an export has them all
+MAX_FRONT = 30  # trials, where the rest can be seen in the study
 
 
 def setting_json(space: "Space", setting: Any) -> Any:
@@ -40,21 +40,28 @@ def result_json(result: "Result") -> dict[str, Any]:
 
 
 def print_front(result: "Result", whole: bool) -> None:
-    """The front of several objectives. Unless `whole`, a long one is thinned evenly."""
+    """The front of several objectives, with the balanced trial and each objective's best marked.
+
+    Unless `whole`, a long front is thinned evenly between the marked trials.
+    """
     import numpy as np
 
-    front, title = result.front, "Front"
-    if len(result.outputs.objectives) == 1 or not front:
+    front, roles, title = result.front, result.outputs, "Front"
+    if len(roles.objectives) == 1 or not (front and result.best):
         return
-    if not whole and len(front) > MOST_OF_FRONT:
-        places = np.linspace(0, len(front) - 1, MOST_OF_FRONT).round()
-        front = [t for i, t in enumerate(front) if i in places or t == result.best]
+    marks = {result.best.number: ["balanced"]}
+    leaders = (roles.signs * [trial.values for trial in front]).argmin(axis=0)
+    for name, row in zip(roles.objectives, leaders, strict=True):
+        marks.setdefault(front[row].number, []).append(f"best {name}")
+    if not whole and len(front) > MAX_FRONT:
+        places = np.linspace(0, len(front) - 1, MAX_FRONT).round()
+        front = [t for i, t in enumerate(front) if i in places or t.number in marks]
         title += f" ({len(front)} of {len(result.front)})"
-    if result.best and result.best not in front:  # under noise, the model chooses
+    if result.best not in front:  # under noise, the model chooses
         front = [*front, result.best]
     click.echo()
-    marks = {"choice": ["balanced" if trial == result.best else "" for trial in front]}
-    print_trials(result.space, result.outputs, front, title, marks, result.near_a_limit(front))
+    choice = {"choice": [", ".join(marks.get(trial.number, [])) for trial in front]}
+    print_trials(result.space, roles, front, title, choice, result.near_a_limit(front))
 
 
 def print_trials(
@@ -73,7 +80,7 @@ def print_trials(
 
     names = [name for name, width in output_widths(space, roles, trials).items() if not width]
     results: list[tuple[str, Sequence[Any]]] = [
-        (name, [trial.outputs.get(name) for trial in trials]) for name in names[:MOST_OUTPUTS]
+        (name, [trial.outputs.get(name) for trial in trials]) for name in names[:MAX_OUTPUTS]
     ]
     if roles.residuals:
         results.insert(0, ("value", [trial.value for trial in trials]))

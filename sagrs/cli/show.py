@@ -9,9 +9,9 @@ import click
 from sagrs.cli import options, output, printing, studies
 
 if TYPE_CHECKING:
-    from sagrs import Optimizer
+    from sagrs import Optimizer, Result, Trial
 
-SHOWN = 10  # trials of each kind
+MAX_SHOWN = 10  # of the best or the failed trials
 
 
 @click.command()
@@ -65,21 +65,42 @@ def _overview(optimizer: "Optimizer", everything: bool) -> None:
     rules = "; ".join(rule for rule in result.space.rules if isinstance(rule, str))
     about += [("goal", str(roles)), *([("rules", rules)] if rules else [])]
     output.print_table(["", ""], [*about, *result.facts()])
-    printing.print_front(result, whole=everything)
-    groups = {"Every trial": result.history}
-    if not everything:
-        groups = {
-            "Best": optimizer.ranking() if len(roles.objectives) == 1 else [],
-            "Better, but left out": optimizer.left_out.better,
-            "Pending": optimizer.pending,
-            "Failed": [trial for trial in result.history if trial.state == "failed"],
-        }
-    for title, trials in groups.items():
-        if shown := trials if everything else trials[:SHOWN]:
-            click.echo()
-            rest = f" ({len(shown)} of {len(trials)})" if len(shown) < len(trials) else ""
-            exact = result.near_a_limit(shown) if title == "Best" else ()
-            printing.print_trials(result.space, roles, shown, title + rest, exact=exact)
+    printing.print_front(result, whole=True)
+    if everything:
+        _print_group(result, "Every trial", result.history)
+        return
+    if result.best and len(roles.objectives) == 1:
+        others = [trial for trial in optimizer.ranking() if trial.number != result.best.number]
+        _print_group(result, "Best", [result.best, *others], MAX_SHOWN)
+    _print_group(result, "Better, but left out", optimizer.left_out.better, MAX_SHOWN)
+    _print_group(result, "Pending", [t for t in result.history if t.state == "pending"])
+    incomplete = [t for t in result.history if t.state == "complete" and _lacking(result, t)]
+    _print_group(result, "Incomplete", incomplete, MAX_SHOWN)
+    _print_group(result, "Failed", [t for t in result.history if t.state == "failed"], MAX_SHOWN)
+
+
+def _print_group(
+    result: "Result", title: str, trials: list["Trial"], limit: int | None = None
+) -> None:
+    if not (shown := trials[:limit]):
+        return
+    click.echo()
+    title += f" ({len(shown)} of {len(trials)})" if len(shown) < len(trials) else ""
+    # Under noise the answer is the model's choice, and need not have the best reading.
+    answer = result.best if result.predicted else None
+    more = {
+        "choice": ["answer" if trial == answer else "" for trial in shown],
+        "lacks": [", ".join(_lacking(result, t)) if t.state == "pending" else "" for t in shown],
+    }
+    digits = result.near_a_limit(shown)
+    printing.print_trials(result.space, result.outputs, shown, title, more, digits)
+
+
+def _lacking(result: "Result", trial: "Trial") -> list[str]:
+    """The outputs with a role that a trial has no value for."""
+    roles = result.outputs
+    needed = roles.required(result.space.columns)
+    return [name for name in needed if not roles.is_measured(name, trial.outputs.get(name))]
 
 
 def _history(optimizer: "Optimizer", number: int, as_json: bool) -> None:

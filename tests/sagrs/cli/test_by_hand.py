@@ -4,6 +4,7 @@ import runpy
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
@@ -233,3 +234,44 @@ def test_typed_outputs_are_read_as_in_a_sheet():
     assert "breaks status == 'ok'" in sagrs("tell lab.db 1 9 purity=0.97 status=failed")
     assert "Best measured: 5 " in sagrs("tell lab.db 2 5 purity=0.97 status=ok")
     assert "--amend" in sagrs("tell lab.db 1 status=ok", status=1)
+
+
+def table(text, title):
+    """The rows under a title in what `show` printed, by trial number."""
+    lines = text.split(f"\n\n{title}")[1].split("\n\n")[0].splitlines()[2:]
+    return {int(line.split()[0]): line for line in lines}
+
+
+def test_show_lists_a_whole_front_and_marks_each_objectives_best():
+    values = np.random.default_rng(0).dirichlet(np.ones(4), 70)  # none dominates another
+    frame = pd.DataFrame(values * [1, 1, 1, -1], columns=list("abcd"))
+    frame.assign(heat=30, solvent="water").to_csv("old.csv", index=False)
+    sagrs("tell f.db --space space.toml --min a --min b --min c --max d --import old.csv")
+    front = table(sagrs("show f.db"), "Front")
+    assert len(front) == 70
+    for name, row in zip("abcd", values.argmin(axis=0), strict=True):
+        assert [number for number in front if f"best {name}" in front[number]] == [row + 1]
+    assert "balanced" in front[load_study("f.db").result().best.number]
+
+
+def test_show_lists_every_pending_trial_with_what_it_lacks():
+    goals = "--max yield --min cost --constraint 'sag <= 1'"
+    sagrs(f"ask p.db --space space.toml {goals} -n 13 --seed 1")
+    sagrs("tell p.db 1 yield=5")
+    sagrs("tell p.db 2 yield=5 cost=3")
+    shown = sagrs("show p.db")
+    lacks = {number: row.rpartition("  ")[2] for number, row in table(shown, "Pending").items()}
+    assert lacks == {1: "cost, sag"} | dict.fromkeys(range(3, 14), "yield, cost, sag")
+    assert table(shown, "Incomplete")[2].endswith("lacks sag")
+
+
+def test_under_noise_the_answer_heads_the_best_trials():
+    rng = np.random.default_rng(0)
+    heats = np.linspace(20, 40, 60).round(1)
+    frame = pd.DataFrame({"heat": heats, "value": (heats - 30) ** 2 / 20 + rng.normal(0, 1, 60)})
+    frame.assign(solvent="water").to_csv("old.csv", index=False)
+    sagrs("tell n.db --space space.toml --noisy --import old.csv")
+    answer = load_study("n.db").result().best.number
+    assert answer != frame.value.argmin() + 1
+    number, row = next(iter(table(sagrs("show n.db"), "Best").items()))
+    assert (number, row.split()[-1]) == (answer, "answer")
