@@ -22,7 +22,7 @@ MOST_CONSTRAINTS = 1000
 
 _DIRECTIONS = {
     word: word[:3] for word in ("min", "minimize", "minimise", "max", "maximize", "maximise")
-}
+} | {"then min": "then min", "then max": "then max"}
 _BOUND = re.compile(r"(\w+) *([<>]=) *(-?[\d.]+(?:e[-+]?\d+)?)")
 _COMPARISON = re.compile(  # `in` needs a list of constants, since "stress in [MPa]" is a name
     r"""[<>=≤≥≠]|\bin *[\[(] *(['"]|None\b|[-\d., ]+[\])])|\bis (not )?(None|True|False)\b"""
@@ -38,6 +38,7 @@ class Outputs:
 
     Args:
         objectives: {"yield": "max", "cost": "min"}; or directions alone, for unnamed values.
+            "then min" or "then max" is for an output that only breaks ties in the objectives.
         constraints: rules on outputs, such as "impurity <= 0.05". A bare name means `name <= 0`.
         residuals: the name of a vector, or True. The objective is half its sum of squares.
     """
@@ -46,7 +47,11 @@ class Outputs:
         if not isinstance(residuals, str | bool | None):
             raise InputError(f"residuals must be True or an output's name, not {residuals!r}")
         self.residuals: str | None = RESIDUALS if residuals is True else residuals or None
-        self.objectives = _objectives(["min"] if objectives is None else objectives)
+        self._directions = _directions(["min"] if objectives is None else objectives)
+        self.objectives = {n: d for n, d in self._directions.items() if d in ("min", "max")}
+        self.tie_breakers = {n: d[-3:] for n, d in self._directions.items() if d.startswith("then")}
+        if not self.objectives:
+            raise InputError('an objective must be "min" or "max", before any that breaks its ties')
         if self.residuals and self.objectives != {VALUE: "min"}:
             raise InputError("least squares has its own objective; give no other, nor maximize")
         self.signs: Array = np.array([1.0 if d == "min" else -1 for d in self.objectives.values()])
@@ -71,7 +76,7 @@ class Outputs:
     def describe(self) -> dict[str, Any]:
         """The arguments, as plain data."""
         return {
-            "objectives": self.objectives,
+            "objectives": self._directions,
             "constraints": list(self.constraints),
             "residuals": self.residuals,
         }
@@ -87,7 +92,7 @@ class Outputs:
 
     def __str__(self) -> str:
         """The goal in words."""
-        aims = ", ".join(f"{direction}imise {name}" for name, direction in self.objectives.items())
+        aims = ", ".join(f"{direction}imise {name}" for name, direction in self._directions.items())
         if self.residuals:
             aims = f"minimise half the sum of squares of {self.residuals}"
         return f"{aims}, with {' and '.join(self.constraints)}" if self.constraints else aims
@@ -104,8 +109,8 @@ class Outputs:
 
     def higher_is_better(self, name: str) -> bool:
         """Whether an output is maximised; or if it is no objective, limited only from below."""
-        if name in self.objectives:
-            return self.objectives[name] == "max"
+        if name in self._directions:
+            return self._directions[name].endswith("max")
         ends = self._example | {name: np.array([1e-12, 1e12])}
         rules = (rule for rule in self._rules if name in rule.columns)
         rises = np.array([np.diff(np.resize(m, 2)) for rule in rules for m in rule.margins(ends)])
@@ -130,6 +135,9 @@ class Outputs:
             measured = dict(value or {})
         else:
             measured = self._by_position(value if isinstance(value, tuple) else (value,))
+        if self.residuals in measured:  # of a masked array, only the unmasked numbers count
+            given = measured[self.residuals]
+            measured[self.residuals] = getattr(given, "unmasked", given)
         measured |= numbered_constraints(constraints)
         return {name: vector(v) if isinstance(v, tuple) else v for name, v in measured.items()}
 
@@ -149,6 +157,12 @@ class Outputs:
             residuals = np.array([number(residuals)])
         with np.errstate(all="ignore"):
             return (float(residuals @ residuals) / 2,)
+
+    def tie_key(self, measured: Measured) -> tuple[float, ...]:
+        """The outputs that break ties, signed so that lower is better. A missing one loses."""
+        signs = {name: 1 if way == "min" else -1 for name, way in self.tie_breakers.items()}
+        signed = (sign * number(measured.get(name)) for name, sign in signs.items())
+        return tuple(math.inf if math.isnan(value) else value for value in signed)
 
     def signed(self, predicted: Any) -> dict[str, float]:
         """The engine's predictions, in which lower is better, by name and in their own signs."""
@@ -300,7 +314,7 @@ def default_names(count: int) -> list[str]:
     return [VALUE] if count == 1 else [f"{VALUE} {i + 1}" for i in range(count)]
 
 
-def _objectives(given: Any) -> dict[str, str]:
+def _directions(given: Any) -> dict[str, str]:
     example = 'such as {"yield": "max", "cost": "min"} or ["min", "min"]'
     if not isinstance(given, Mapping):
         directions = list(given) if np.iterable(given) and not isinstance(given, str) else [given]

@@ -261,3 +261,11 @@ def test_an_equation_needs_a_tolerance_once_its_output_proves_to_be_no_count(tmp
 def test_a_misspelt_option_is_refused_beside_a_text_output():
     with pytest.raises(InputError, match="did you mean 'fine'"):
         Optimizer({"mode": Choice(["fine", "raw"])}, constraints="mode == 'fin' and state == 'ok'")
+
+
+def test_an_output_may_only_break_ties():
+    roles = Outputs({"score": "max", "size": "then min", "age": "then max"})
+    assert (roles.objectives, Outputs(**roles.describe())) == ({"score": "max"}, roles)
+    assert str(roles) == "maximise score, then minimise size, then maximise age"
+    assert roles.tie_key({"score": 1, "size": 2, "age": 3}) == (2, -3)
+    assert roles.tie_key({"age": 3}) == (math.inf, -3)
