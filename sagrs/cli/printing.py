@@ -33,10 +33,8 @@ def result_json(result: "Result") -> dict[str, Any]:
     plain = {key: value for key, value in result.items() if key not in ("history", "space", "jac")}
     best = result.best and trial_json(result.space, result.best)
     front = [trial_json(result.space, trial) for trial in result.front]
-    roles = result.outputs.describe()
-    if "left_out" in plain:
-        plain["left_out"] = plain["left_out"].describe()
-    return plain | {"x": best and best["x"], "best": best, "front": front, "outputs": roles}
+    described = {key: result[key].describe() for key in ("outputs", "left_out")}
+    return plain | described | {"x": best and best["x"], "best": best, "front": front}
 
 
 def print_front(result: "Result", whole: bool) -> None:

@@ -51,6 +51,7 @@ class Study(StudyView):
                 keep it and "wait" for the rest; or keep it, and count the rest as a "fail".
         """
         outcome = as_outcome(value)
+        x = outcome.x if x is None else x
         try:
             with self._store.writing():
                 record, before = self._store.record, self._current(trial)

@@ -67,3 +67,14 @@ def test_only_a_feasible_trial_that_the_front_does_not_dominate_is_better():
     for x, *outputs in results:
         study.add([x], dict(zip("abc", outputs, strict=True)))
     assert [trial.number for trial in study.left_out.better] == [6, 4]
+
+
+def test_a_pinned_variable_does_not_hide_that_other_results_were_feasible():
+    study = Optimizer({"heat": (20, 80), "dose": (0, 1)}, constraints="sag <= 1")
+    study.add({"heat": 60, "dose": 0.5}, {"value": 3, "sag": 0})
+    study.add({"heat": 40, "dose": 0.5}, {"value": 1, "sag": 2})
+    study.change_space({"heat": Fixed(40), "dose": (0, 1)})
+    result = study.result()
+    assert result.message == "nothing within the bounds and rules was feasible"
+    assert "heat is not 40 in trial 1" in repr(result)
+    assert "trial 1 has 3, at heat=60" in repr(result)
