@@ -36,7 +36,7 @@ def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any
     sagrs ask lab.db                                  the next trial
     sagrs ask lab.db -n 8 --sheet week2.xlsx          eight, to fill in
     """
-    from sagrs.study.sheets import check_table_name
+    from sagrs.tables import check_table_name
 
     if sheet:
         check_table_name(sheet)

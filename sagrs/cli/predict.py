@@ -45,8 +45,7 @@ def predict(
     sagrs predict lab.db                           the best setting
     """
     from sagrs.study.entries import read_settings
-    from sagrs.study.sheets import check_table_name
-    from sagrs.tables import write_table
+    from sagrs.tables import check_table_name, write_table
 
     is_table = len(words) == 1 and ("=" not in words[0] or Path(words[0]).is_file())
     if is_table and trial is not None:

@@ -13,8 +13,7 @@ from sagrs.space.parsing import read_assignments
 from sagrs.study.cells import FAILURES, as_recorded, per_cent_doubt
 from sagrs.study.headings import misspelt
 from sagrs.study.mismatches import missing_output
-from sagrs.tables.cells import is_number, name_key, unit_of
-from sagrs.tables.spelling import read_number
+from sagrs.tables.cells import is_number, name_key, read_number, unit_of
 
 if TYPE_CHECKING:
     from sagrs import Optimizer

@@ -8,7 +8,7 @@ from sagrs.errors import InputError, unknown
 from sagrs.space.space import Space
 from sagrs.space.variables.choice import Fixed
 from sagrs.space.variables.item_list import ItemList
-from sagrs.tables.spelling import matcher, read_number
+from sagrs.tables.cells import matcher, read_number
 
 
 def cell_reader(

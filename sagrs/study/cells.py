@@ -15,8 +15,7 @@ from sagrs.outputs import Outputs, number
 from sagrs.space import Space
 from sagrs.space.parsing import cell_reader
 from sagrs.tables import Table
-from sagrs.tables.cells import is_missing, is_number, name_key
-from sagrs.tables.spelling import matcher, read_number
+from sagrs.tables.cells import is_missing, is_number, matcher, name_key, read_number
 from sagrs.trial import State, Trial
 
 FAILURES = ("failed", "fail", "failure", "error", "nan")

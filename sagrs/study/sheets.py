@@ -1,18 +1,13 @@
 """Trials as a table: a full export, or a sheet to fill in with a spreadsheet program."""
 
 from collections.abc import Sequence
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sagrs.errors import InputError
-from sagrs.files import any_file, check_writable
 from sagrs.outputs import VALUE, Outputs, is_blank
 from sagrs.space import Space
 from sagrs.study.headings import DETAILS, heading
-from sagrs.tables.writing import check_format
 from sagrs.trial import Trial
 
 if TYPE_CHECKING:
@@ -77,15 +72,3 @@ def as_dataframe(space: Space, roles: Outputs, trials: Sequence[Trial]) -> "pd.D
 
     columns, rows = export(space, roles, trials)
     return pd.DataFrame(rows, columns=columns)
-
-
-def check_table_name(path: str | PathLike[str], overwrite: bool | None = None) -> None:
-    """Refuse a file that cannot be written as a table, or that exists and may hold results.
-
-    `overwrite` is None where there is no such option.
-    """
-    check_format(file := Path(path))
-    check_writable(path, any_file)
-    if file.exists() and file.stat().st_size and not overwrite:
-        way_out = "" if overwrite is None else ", or pass --overwrite (overwrite=True in Python)"
-        raise InputError(f"{path} exists already; choose another name{way_out}")

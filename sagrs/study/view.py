@@ -14,9 +14,9 @@ from sagrs.outputs import Outputs
 from sagrs.space import Space
 from sagrs.study.left_out import LeftOut, left_out
 from sagrs.study.record import Record
-from sagrs.study.sheets import as_dataframe, check_table_name, export, output_widths, tabulate
+from sagrs.study.sheets import as_dataframe, export, output_widths, tabulate
 from sagrs.study.store import Store
-from sagrs.tables import write_table
+from sagrs.tables import check_table_name, write_table
 from sagrs.trial import Trial
 
 if TYPE_CHECKING:

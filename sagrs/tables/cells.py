@@ -1,13 +1,17 @@
-"""The spellings of text, names and numbers in cells."""
+"""What a cell's text means: a name, a number with its unit, or one of some options."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from sagrs.arrays import Array
+from sagrs.errors import InputError, unknown
 
 _FORMULA = re.compile(r"'*[=+\-@\s]")
 _MISSING = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
@@ -48,17 +52,18 @@ def name_key(name: str) -> str:
 
 
 def is_missing(text: str) -> bool:
+    """Whether a cell is empty, or says so with a word such as n/a."""
     return text.casefold() in _MISSING
 
 
 def is_number(text: str) -> bool:
     """Whether a cell can stand in a column of numbers, as a missing one can."""
-    return bool(_PLAIN.fullmatch(text) or is_missing(text) or _readings(text))
+    return bool(_PLAIN.fullmatch(text) or is_missing(text) or _values_by_mark(text))
 
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:
     """The decimal marks that these cells show beyond doubt."""
-    return _certain_marks(map(_readings, texts))
+    return _certain_marks(map(_values_by_mark, texts))
 
 
 def _certain_marks(readings: Iterable[dict[str, float]]) -> set[str]:
@@ -75,7 +80,7 @@ def parse_numbers(texts: Sequence[str], usual_marks: set[str]) -> Array:
             return np.array([text or "nan" for text in texts], dtype=float)
         except ValueError:
             pass
-    readings = {text: _readings(text) for text in texts}
+    readings = {text: _values_by_mark(text) for text in texts}
     marks = _certain_marks(readings.values())
     numbers = np.array([_number(text, readings[text], marks, usual_marks) for text in texts])
     _check_units(texts, numbers)
@@ -114,7 +119,7 @@ def _number(text: str, readings: dict[str, float], marks: set[str], usual_marks:
     raise BadCell(text, f"could be {small:g} or {large:.0f}; write {text}0 or {large:.0f}")
 
 
-def _readings(text: str) -> dict[str, float]:
+def _values_by_mark(text: str) -> dict[str, float]:
     """The cell's value with each decimal mark that fits it."""
     bare = _UNIT.sub(r"\1", text, count=1)
     plain = unicodedata.normalize("NFKC", bare).replace("−", "-").replace("’", "'").lower()
@@ -125,3 +130,48 @@ def _readings(text: str) -> dict[str, float]:
         for mark, numeral in _NUMERALS.items()
         if numeral.fullmatch(plain) and re.match(r"[^e]*\d", plain)
     }
+
+
+def read_number(text: str, decimal_marks: set[str] | None = None) -> float:
+    """One number, by the rules for a table's cells. It is NaN for "" or "n/a"."""
+    try:
+        return float(parse_numbers([text], decimal_marks or {"."})[0])
+    except BadCell as bad:
+        raise InputError(str(bad)) from None
+
+
+def matcher(
+    values: list[Any], decimal_marks: set[str] | None = None, what: str = "option"
+) -> Callable[[str], Any]:
+    """A function from text to the one of `values` that it stands for."""
+
+    def number(cell: Any) -> float:
+        with suppress(InputError):
+            is_text = type(cell) not in (int, float)
+            return read_number(str(cell), decimal_marks) if is_text else float(cell)
+        return math.nan
+
+    # From strict to loose. A spreadsheet may change the case, turn 007 into 7, or round.
+    forms: list[Callable[[Any], object]] = [
+        str,
+        lambda cell: "" if cell is None else str(cell).strip().casefold(),
+        lambda cell: str(cell).casefold(),
+        number,
+        lambda cell: float(f"{number(cell):.6g}"),
+    ]
+
+    @cache
+    def index(form: Callable[[Any], object]) -> dict[object, list[Any]]:
+        by_form: dict[object, list[Any]] = {}
+        for value in values:
+            if (key := form(value)) == key:  # NaN matches nothing
+                by_form.setdefault(key, []).append(value)
+        return by_form
+
+    def match(text: str) -> Any:
+        for form in forms:
+            if len(found := index(form).get(form(text), [])) == 1:
+                return found[0]
+        raise unknown(what, text, map(str, values[:100]))
+
+    return match

@@ -1,10 +1,13 @@
-"""Reads a delimited file or a workbook into a Table, on pandas' parser."""
+"""Reads a delimited file or a workbook into a Table: finds its layout, then runs pandas' parser."""
 
 import csv
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from io import BytesIO, TextIOWrapper
+from dataclasses import dataclass
+from io import BytesIO, StringIO, TextIOWrapper
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +17,6 @@ import numpy as np
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
 from sagrs.tables.cells import decimal_marks, name_key, unescape
-from sagrs.tables.layout import SEPARATORS, Layout, find_layout
 from sagrs.tables.table import Coded, Table
 
 if TYPE_CHECKING:
@@ -22,9 +24,21 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 2 * 10**9
 MAX_COLUMNS = 10_000
-_START = 2**17  # the characters searched for a header, which is also csv's longest cell
+SEPARATORS = "\t;,|"
+ROWS_SEARCHED = 200  # for the header
+_CHARACTERS_SEARCHED = 2**17  # which is also the longest cell that `csv` reads
 _UNIT_SEPARATOR = "\x1f"
 _WORKBOOK, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how they begin
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a file's header is, and what separates its cells."""
+
+    separator: str
+    header: list[str]
+    skipped: int  # rows above the data, the header among them
+    sample: list[list[str]]  # the first rows of data
 
 
 def read_table(
@@ -62,8 +76,8 @@ def read_table(
         if columns and separator:
             layout = Layout(separator, list(columns), skipped=0, sample=[])
         else:
-            start = TextIOWrapper(BytesIO(data), encoding, newline="").read(_START)
-            layout = find_layout(start, expect, separator or SEPARATORS)
+            start = TextIOWrapper(BytesIO(data), encoding, newline="").read(_CHARACTERS_SEARCHED)
+            layout = _find_layout(start, expect, separator or SEPARATORS)
         _check_header(layout, name)
         frame = _parse(data, layout, numeric, encoding, quoted=not columns, name=name)
     except UnicodeError:
@@ -85,11 +99,11 @@ def _sheet(workbook: bytes, expect: Sequence[str], name: str) -> str:
     from sagrs.tables.workbooks import read_sheets
 
     sheets = read_sheets(workbook, name)
-    keys, merits = set(map(name_key, expect)), {}
+    keys, fits = set(map(name_key, expect)), {}
     for title, text in sheets.items():
-        header = find_layout(text[:_START], expect, ",").header
-        merits[title] = len(keys & set(map(name_key, header))), sum(map(bool, header)) > 1
-    best = [title for title, merit in merits.items() if merit == max(merits.values())]
+        header = _find_layout(text[:_CHARACTERS_SEARCHED], expect, ",").header
+        fits[title] = len(keys & set(map(name_key, header))), sum(map(bool, header)) > 1
+    best = [title for title, fit in fits.items() if fit == max(fits.values())]
     if len(best) > 1:
         raise InputError(
             f"{name}: both the sheets {best[0]!r} and {best[1]!r} could be the table; "
@@ -192,3 +206,40 @@ def _too_wide(name: str, row: int, layout: Layout) -> InputError:
         f"{name}, row {row}: more cells than the header's {len(layout.header)}; "
         f"put quotes around a cell that contains {layout.separator!r}"
     )
+
+
+def _find_layout(start: str, expected: Iterable[str], separators: Iterable[str]) -> Layout:
+    """The layout, with one of `separators`, that best fits the `start` of a file.
+
+    The header is the row with the most `expected` names, or else the first full row.
+    """
+    keys = {name_key(name) for name in expected}
+
+    def matches(row: list[str]) -> int:
+        return len(keys & {name_key(cell) for cell in row})
+
+    def layout(separator: str) -> Layout:
+        reader = csv.reader(StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
+        rows = [[unescape(cell) for cell in row] for row in islice(reader, ROWS_SEARCHED)]
+        widths = Counter(_filled_width(row) for row in rows if any(row))
+        usual = max(widths, key=widths.__getitem__, default=0)
+        candidates = [row for row in rows if _filled_width(row) >= usual and not _is_comment(row)]
+        header = max([*candidates[:1], *rows], key=matches, default=[])
+        skipped = rows.index(header) + 1 if rows else 0
+        return Layout(separator, header, skipped, rows[skipped:])
+
+    def fit(layout: Layout) -> tuple[int, bool, int, int]:
+        width = len(layout.header)
+        alike = sum(len(row) == width for row in layout.sample)
+        return matches(layout.header), width > 1, alike, width
+
+    return max(map(layout, separators), key=fit)
+
+
+def _filled_width(row: list[str]) -> int:
+    """The row's width without the empty cells at its end."""
+    return max((place for place, cell in enumerate(row, 1) if cell), default=0)
+
+
+def _is_comment(row: list[str]) -> bool:
+    return bool(row) and row[0].startswith(("# ", "sep=", "```"))

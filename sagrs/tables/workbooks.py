@@ -22,7 +22,7 @@ from sagrs.tables.cells import decimal_marks, escape
 
 MAX_UNPACKED = 10**9  # bytes
 MAX_CELLS = 5 * 10**7
-MOST_ROWS, MOST_COLUMNS = 2**20, 2**14  # Excel's own limits
+MAX_ROWS, MAX_COLUMNS = 2**20, 2**14  # Excel's own limits
 _CONTROL = re.compile("_x(00[01][0-9A-F])_")  # how a workbook spells a control character
 _UNCOMPUTED = re.compile(rb"""fullCalcOnLoad=["'](1|true)|calcOnSave=["'](0|false)""")
 # What only decorates a number format: text, a space as wide as a sign, a fill, a colour.
@@ -137,7 +137,7 @@ def _as_csv(rows: list[list[Any]], name: str) -> str:
 def format_workbook(columns: Iterable[str], rows: Iterable[Sequence[object]]) -> bytes:
     """A workbook of one sheet, in which text is never a formula and floats keep every digit."""
     header, rows = list(columns), list(rows)
-    if len(rows) >= MOST_ROWS or len(header) > MOST_COLUMNS:
+    if len(rows) >= MAX_ROWS or len(header) > MAX_COLUMNS:
         raise InputError("the table is too large for a workbook; write a .csv file")
     book = Workbook(write_only=True)
     sheet = book.create_sheet()

@@ -7,7 +7,7 @@ from io import BytesIO, StringIO
 from pathlib import Path
 
 from sagrs.errors import InputError
-from sagrs.files import Replaceable, no_file, write_file
+from sagrs.files import Replaceable, any_file, check_writable, no_file, write_file
 from sagrs.tables.cells import escape
 
 
@@ -42,7 +42,19 @@ def write_table(
     write_file(path, _content(path, columns, rows), replaceable)
 
 
-def check_format(file: Path) -> None:
+def check_table_name(path: str | os.PathLike[str], overwrite: bool | None = None) -> None:
+    """Refuse a file that cannot be written as a table, or that exists and may hold results.
+
+    `overwrite` is None where there is no such option.
+    """
+    _check_format(file := Path(path))
+    check_writable(path, any_file)
+    if file.exists() and file.stat().st_size and not overwrite:
+        way_out = "" if overwrite is None else ", or pass --overwrite (overwrite=True in Python)"
+        raise InputError(f"{path} exists already; choose another name{way_out}")
+
+
+def _check_format(file: Path) -> None:
     """Refuse a name that promises a format which is not written."""
     if file.suffix.lower() in (".xls", ".xlsm", ".xlsb", ".ods", ".json", ".parquet"):
         raise InputError(f"tables are written as .csv or .xlsx: name it {file.with_suffix('.csv')}")
@@ -65,7 +77,7 @@ def is_as_written(path: Path, columns: Iterable[str], rows: Iterable[Sequence[ob
 def _content(
     path: str | os.PathLike[str], columns: Iterable[str], rows: Iterable[Sequence[object]]
 ) -> bytes:
-    check_format(file := Path(path))
+    _check_format(file := Path(path))
     if file.suffix.lower() == ".xlsx":
         from sagrs.tables.workbooks import format_workbook
 

@@ -13,7 +13,7 @@ import numpy as np
 from sagrs.errors import InputError
 from sagrs.space.variables.base import Variable
 from sagrs.space.variables.labels import Labels
-from sagrs.tables.spelling import matcher
+from sagrs.tables.cells import matcher
 from sagrs.trial import Items
 
 
