@@ -18,7 +18,7 @@ Measured: TypeAlias = Mapping[str, Any]  # by name: a number, a bool, a text or 
 VALUE = "value"  # the name of an objective that was given none
 RESIDUALS = "residuals"
 MOST_OBJECTIVES = 6
-MOST_CONSTRAINTS = 1000
+MAX_CONSTRAINTS = 1000
 
 _DIRECTIONS = {
     word: word[:3] for word in ("min", "minimize", "minimise", "max", "maximize", "maximise")
@@ -336,8 +336,8 @@ def _constraints(given: Any) -> tuple[str, ...]:
             'constraints are texts about outputs, such as "impurity <= 0.05", not '
             f"{reprlib.repr(given)}; a function of the setting alone goes in `rules`"
         )
-    if len(texts) > MOST_CONSTRAINTS:
-        raise InputError(f"there may be {MOST_CONSTRAINTS} constraints, not {len(texts)}")
+    if len(texts) > MAX_CONSTRAINTS:
+        raise InputError(f"there may be {MAX_CONSTRAINTS} constraints, not {len(texts)}")
     return tuple(dict.fromkeys(map(_as_comparison, map(str.strip, texts))))
 
 

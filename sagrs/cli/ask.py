@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sagrs import Optimizer, Trial
     from sagrs.loop.prediction import Prediction
 
-FEWEST_RESULTS = 5  # before an expectation is worth showing
+MIN_RESULTS = 5  # before an expectation is worth showing
 
 
 @click.command()
@@ -73,7 +73,7 @@ def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any
 def _expected(optimizer: "Optimizer", trials: list["Trial"]) -> list["Prediction"]:
     """Predictions of the main outputs, once there are enough results."""
     expected = []
-    if sum(trial.state == "complete" for trial in optimizer.trials) >= FEWEST_RESULTS:
+    if sum(trial.state == "complete" for trial in optimizer.trials) >= MIN_RESULTS:
         for name in studies.main_outputs(optimizer):
             with suppress(InputError, PluginError):  # the trials are made, and must be shown
                 expected.append(optimizer.predict(trials, name))

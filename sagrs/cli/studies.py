@@ -11,7 +11,7 @@ from sagrs.errors import StudyError
 if TYPE_CHECKING:
     from sagrs import Optimizer
 
-MOST_LIMITED = 4  # predicted unasked, since each needs a fit
+MAX_LIMITED = 4  # predicted unasked, since each needs a fit
 
 study = click.argument("study", type=options.FILE)
 problem = options.together(
@@ -57,4 +57,4 @@ def main_outputs(optimizer: "Optimizer") -> list[str]:
         if roles.residuals
         else roles.measured_objectives(optimizer.space.columns)
     )
-    return list(dict.fromkeys([*objectives, *limited[:MOST_LIMITED]]))
+    return list(dict.fromkeys([*objectives, *limited[:MAX_LIMITED]]))

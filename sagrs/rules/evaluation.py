@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from sagrs.errors import InputError, unknown
-from sagrs.rules.comparing import (
-    LEAST_VIOLATION,
+from sagrs.rules.operands import (
+    MIN_VIOLATION,
     OPPOSITES,
     ORDERS,
     as_less,
@@ -109,7 +109,7 @@ class Evaluator:
             np.where(
                 compare(kind, side, limit) == 0,
                 np.minimum(side - limit, 0),
-                np.maximum(side - limit, LEAST_VIOLATION),
+                np.maximum(side - limit, MIN_VIOLATION),
             )
             for side in sides
         ]

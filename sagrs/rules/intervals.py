@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from sagrs.rules.comparing import OPPOSITES, as_less
 from sagrs.rules.evaluation import EXTREMES, FUNCTIONS, OPERATORS, Evaluator
+from sagrs.rules.operands import OPPOSITES, as_less
 from sagrs.rules.syntax import names_in
 
 Interval: TypeAlias = tuple[Any, Any]
@@ -24,7 +24,7 @@ class Boxes:
     """Boxes of settings. Each mapping gives, for a column, an array with an entry for each box."""
 
     values: Mapping[str, Any]  # one of the column's values in the box
-    settled: Mapping[str, Any]  # whether that is its only value there
+    settled: Mapping[str, Any]  # whether that is its only value in the box
     intervals: Mapping[str, Interval]
 
     def may_hold(self, node: ast.expr, wanted: bool = True) -> Any:

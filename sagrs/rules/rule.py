@@ -36,13 +36,13 @@ class Rule:
         equated: those in an exact equation of numbers.
         fractional: those in such an equation that has a number with a decimal point.
         words: the texts that each is compared with.
-        counted: those that it may need to be exactly 0.
+        counted: those that it may need to be exactly 0, as in `(a > 0) + (b > 0) <= 1`.
         has_tolerance: whether it holds a quantity in a band.
     """
 
     def __init__(self, text: str, known: Collection[str] | None = None):
-        spelt = phrases(text, [*FUNCTIONS, *EXTREMES, "len"]) if known is None else known
-        self.text, self._tree = text, parse(text, spelt)
+        to_quote = phrases(text, [*FUNCTIONS, *EXTREMES, "len"]) if known is None else known
+        self.text, self._tree = text, parse(text, to_quote)
         names = names_in(self._tree)
         self._known = names - CONSTANTS.keys() if known is None else known
         self.columns = {name for name in names if name in self._known}

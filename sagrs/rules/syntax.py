@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 
 from sagrs.errors import InputError
 
-LONGEST_RULE = 5000  # characters
+MAX_LENGTH = 5000  # characters
 HOW_TO_QUOTE = 'A name with spaces or signs is written x["heat (C)"]'
 
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
@@ -22,8 +22,8 @@ _RESERVED = ("and", "or", "not", "in", "None", "True", "False")
 
 def parse(text: str, known: Collection[str]) -> ast.expr:
     """The tree of a rule on the `known` names, which need not be Python names."""
-    if len(text) > LONGEST_RULE:
-        raise InputError(f"a rule may have {LONGEST_RULE} characters, not {len(text)}")
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"a rule may have {MAX_LENGTH} characters, not {len(text)}")
     try:
         line = _as_python(" ".join(text.splitlines()).strip(), known)
         tree: ast.expr = _Normaliser(known).visit(ast.parse(line, mode="eval").body)

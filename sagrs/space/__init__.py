@@ -2,17 +2,17 @@
 
 `variables` has the kinds of variable. `Space` is built on them in steps, each a subclass of the one
 before: `settings` (the forms of a setting), `unit_box` (its coordinates), `region` (the rules) and
-`space` (counting, sampling and printing).
+`space`, which adds `sampling` and `enumeration`. `parsing` and `printing` convert a setting from
+and to text, and `space_file` and `stored` a whole space from and to plain data.
 """
 
 from sagrs.space.space import Space
 from sagrs.space.variables.base import Variable
 from sagrs.space.variables.choice import Choice, Fixed
+from sagrs.space.variables.item_list import Permutation, Subset
 from sagrs.space.variables.mixture import Mixture
-from sagrs.space.variables.permutation import Permutation
 from sagrs.space.variables.ranges import Integer, Real
 from sagrs.space.variables.rows import Rows
-from sagrs.space.variables.subset import Subset
 
 __all__ = [
     "Choice",

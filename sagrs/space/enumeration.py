@@ -11,8 +11,8 @@ import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.rules import as_operand
-from sagrs.rules.comparing import is_numeric
 from sagrs.rules.intervals import UNKNOWN, Boxes
+from sagrs.rules.operands import is_numeric
 from sagrs.space.region import Region
 from sagrs.space.variables.ranges import Real
 
@@ -21,22 +21,22 @@ BATCH = 2**15  # coordinates handled at once
 
 
 class TooMany(Exception):
-    """The listing would take more than the effort allowed."""
+    """Listing the space would take too many boxes."""
 
 
-def allowed_points(region: Region, effort: float) -> Iterator[Array]:
-    """Every allowed point once, in batches. `effort` is the most boxes to look at."""
-    for low, _ in _boxes(region, region.names, effort, prune=bool(region.text_rules)):
+def allowed_points(region: Region, max_boxes: float) -> Iterator[Array]:
+    """Every allowed point once, in batches. Raises TooMany after `max_boxes` boxes."""
+    for low, _ in _boxes(region, region.names, max_boxes, prune=bool(region.text_rules)):
         points = region.at(low)
         yield points[region.allows(points)]
 
 
-def count_settings(region: Region, effort: float) -> int:
+def count_settings(region: Region, max_boxes: float) -> int:
     """How many distinct settings there are, rules aside. Only conditions' parents are listed."""
     parents = {parent for each in region.conditions.parents.values() for parent in each}
     sizes = np.array([v.size for v in region.variables.values()], dtype=object)
     total = 0
-    for low, _ in _boxes(region, parents, effort, prune=False):
+    for low, _ in _boxes(region, parents, max_boxes, prune=False):
         absent, nowhere = _absent(region, low), np.zeros(len(low), dtype=bool)
         settled = [absent.get(name, nowhere) | (name in parents) for name in region.names]
         total += np.where(np.transpose(settled), 1, sizes).prod(axis=1).sum()
@@ -44,13 +44,13 @@ def count_settings(region: Region, effort: float) -> int:
 
 
 def _boxes(
-    region: Region, names: Collection[str], effort: float, prune: bool
+    region: Region, names: Collection[str], max_boxes: float, prune: bool
 ) -> Iterator[tuple[Indices, Indices]]:
     """Boxes in which each of `names` has one value, depth first."""
     if not all(region.variables[name].listable for name in names):
         raise TooMany
     product = math.prod(region.variables[name].size or 1 for name in names)
-    if product > effort and not (prune or region.conditions):
+    if product > max_boxes and not (prune or region.conditions):
         raise TooMany
     conditional = region.conditions.rules
     order = [name for name in region.names if name not in conditional] + list(conditional)
@@ -67,7 +67,7 @@ def _boxes(
         if (name := region.names[place]) in conditional:  # whose parents are settled by now
             high[_absent(region, low)[name], place] = 0
         low, high = _split(low, high, place)
-        if (effort := effort - len(low)) < 0:
+        if (max_boxes := max_boxes - len(low)) < 0:
             raise TooMany
         depth += bool((low[:, place] == high[:, place]).all())
         for start in reversed(range(0, len(low), batch)):

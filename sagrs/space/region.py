@@ -8,7 +8,7 @@ import numpy as np
 
 from sagrs.arrays import Array, Mask, clamp
 from sagrs.errors import InputError
-from sagrs.rules import LEAST_VIOLATION, Rule, violation_of
+from sagrs.rules import MIN_VIOLATION, Rule, violation_of
 from sagrs.space.unit_box import UnitBox
 from sagrs.space.variables.base import naming
 from sagrs.space.variables.labels import label_of
@@ -135,7 +135,9 @@ class Region(UnitBox):
         for name, variable in self.variables.items():
             if rows := [i for i in outside if name in values[i]]:
                 offered = variable.offers([values[i][name] for i in rows])
-                reasons[f"{name} {variable.refusal()}"] = list(itertools.compress(rows, ~offered))
+                reasons[f"{name} {variable.why_not_offered()}"] = list(
+                    itertools.compress(rows, ~offered)
+                )
         if within := sorted(set(outside).difference(*reasons.values())):
             rest = [settings[i] for i in within]
             operands = self.operands_of(rest, self.rule_columns)
@@ -168,4 +170,4 @@ def _violation(function: Callable[[Setting], Any], x: Setting) -> float:
         raise InputError(
             f"the rule {label_of(function)} must return True or False, not {verdict!r}"
         )
-    return 0.0 if verdict else LEAST_VIOLATION
+    return 0.0 if verdict else MIN_VIOLATION

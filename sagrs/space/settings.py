@@ -15,7 +15,7 @@ from sagrs.space.variables.item_list import ItemList
 from sagrs.space.variables.ranges import Real
 from sagrs.trial import Setting
 
-MOST_COORDINATES = 10_000
+MAX_COORDINATES = 10_000
 
 
 class SettingForms:
@@ -190,9 +190,9 @@ def _prepared(given: Any) -> dict[str, Variable]:
                 raise InputError(
                     "an array cannot leave it out, so give the space as a dict of names"
                 )
-        if (coordinates := coordinates + variable.dim) > MOST_COORDINATES:
+        if (coordinates := coordinates + variable.dim) > MAX_COORDINATES:
             raise InputError(
-                f"the space is too large: it may have {MOST_COORDINATES:,} coordinates, counting "
+                f"the space is too large: it may have {MAX_COORDINATES:,} coordinates, counting "
                 f"one for each range and each option of a choice, and passes that at {name!r}"
             )
     if not variables:

@@ -19,9 +19,9 @@ from sagrs.space.sampling import Sampler, check_conditions
 from sagrs.space.space_file import read_toml
 from sagrs.trial import Setting
 
-TRACE = 1e-8  # of a range: what a solver leaves of a 0, and a rule would count
-MOST_COUNTED = 200_000  # the rules are tried on every point of a finite space up to this size
-MOST_LISTED_POINTS, MOST_LISTED_COORDINATES = 5_000_000, 10**8
+NEARLY_ZERO = 1e-8  # of a range: what a solver leaves of a 0, and a rule would count
+MAX_COUNTED = 200_000  # the rules are tried on every point of a finite space up to this size
+MAX_LISTED_POINTS, MAX_LISTED_COORDINATES = 5_000_000, 10**8
 
 
 class Space(Region):
@@ -81,7 +81,7 @@ class Space(Region):
 
     @property
     def counted(self) -> Mask:
-        """The coordinates of which a rule lets only so many be other than `zeros`."""
+        """The coordinates whose non-zero values a rule counts, as in "at most two ingredients"."""
         return self._sampler.sparsity.counted
 
     @property
@@ -90,9 +90,11 @@ class Space(Region):
         return self._sampler.sparsity.zeros
 
     def snap(self, points: Array) -> Array:
-        """The nearest points that stand for a setting. A `counted` trace becomes exactly 0."""
+        """The nearest points that stand for a setting. Nearly 0 becomes 0 where `counted`."""
         if self.is_sparse:
-            points = np.where(self.counted & (abs(points - self.zeros) < TRACE), self.zeros, points)
+            points = np.where(
+                self.counted & (abs(points - self.zeros) < NEARLY_ZERO), self.zeros, points
+            )
         return super().snap(points)
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
@@ -104,8 +106,7 @@ class Space(Region):
         return self._sampler.repair(self.snap(points), np.random.default_rng(0))
 
     def unseen(self, seen: Array, count: int, rng: np.random.Generator) -> tuple[Array, bool]:
-        """Up to `count` allowed points that are not `seen`, and whether it is proved that no
-        others are left."""
+        """Up to `count` allowed points that are not `seen`, and whether surely no more are left."""
         return self._sampler.unseen(seen, count, rng)
 
     @cached_property
@@ -114,17 +115,17 @@ class Space(Region):
         product = math.prod(variable.size or 0 for variable in self.variables.values())
         if product and self.conditions:
             with suppress(TooMany):
-                return count_settings(self, MOST_COUNTED)
+                return count_settings(self, MAX_COUNTED)
         return product or None
 
     @cached_property
     def size(self) -> int | None:
         """How many settings there are. If they are too many to list, it is an upper bound."""
         if self.rules and self.combinations:
-            small = self.combinations <= MOST_COUNTED
+            small = self.combinations <= MAX_COUNTED
             with suppress(TooMany):
                 if small or not self.function_rules:
-                    return sum(map(len, allowed_points(self, math.inf if small else MOST_COUNTED)))
+                    return sum(map(len, allowed_points(self, math.inf if small else MAX_COUNTED)))
         return self.combinations
 
     def enumerate(self) -> Array:
@@ -133,7 +134,7 @@ class Space(Region):
 
     @cached_property
     def _every_point(self) -> Array:
-        most = min(MOST_LISTED_POINTS, MOST_LISTED_COORDINATES // max(self.dim, 1))
+        most = min(MAX_LISTED_POINTS, MAX_LISTED_COORDINATES // max(self.dim, 1))
         if self.size and self.size <= most:
             with suppress(TooMany):
                 return np.vstack(list(allowed_points(self, math.inf)))
@@ -144,7 +145,7 @@ class Space(Region):
         return readable(self, x, exact)
 
     def format(self, x: Setting, exact: Digits = False) -> str:
-        """A setting in one line."""
+        """A setting in one line, with the digits of `readable`."""
         texts = self.readable(x, exact)
         if not self.named:
             return f"[{', '.join(texts.values())}]"

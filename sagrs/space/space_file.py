@@ -9,13 +9,12 @@ from typing import Any, TypeAlias, TypeVar
 from sagrs.errors import InputError, unknown
 from sagrs.space.variables.base import Variable, naming
 from sagrs.space.variables.choice import Choice, Fixed
+from sagrs.space.variables.item_list import Permutation, Subset
 from sagrs.space.variables.mixture import Mixture
-from sagrs.space.variables.permutation import Permutation
 from sagrs.space.variables.ranges import Integer, Real
 from sagrs.space.variables.rows import Rows
-from sagrs.space.variables.subset import Subset
 
-LARGEST_FILE = 10**7  # bytes
+MAX_BYTES = 10**7
 
 Kinds: TypeAlias = dict[str, type[Variable]]
 KINDS: Kinds = {
@@ -34,8 +33,8 @@ def read_toml(path: str | PathLike[str], build: Callable[[dict[str, Variable], l
 
     path = Path(path)
     try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise InputError(f"a space file may have {LARGEST_FILE:,} bytes at most")
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"a space file may have {MAX_BYTES:,} bytes at most")
         entries = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         rules = entries.pop("rules", [])
         if not isinstance(rules, list) or not all(isinstance(rule, str) for rule in rules):

@@ -16,7 +16,7 @@ from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
 from sagrs.trial import Parts
 
-MOST_LISTED = 20_000_000  # coordinates, in a list of all of one variable's values
+MAX_LISTED = 20_000_000  # coordinates, in a list of all of one variable's values
 
 
 class Variable(ABC):
@@ -81,7 +81,7 @@ class Variable(ABC):
     def listable(self) -> bool:
         """Whether the variable is finite, and small enough for `at`."""
         direct = type(self).at is not Variable.at
-        return 0 < (self.size or 0) <= (2**53 if direct else MOST_LISTED // max(self.dim, 20))
+        return 0 < (self.size or 0) <= (2**53 if direct else MAX_LISTED // max(self.dim, 20))
 
     def when_absent(self) -> Array:
         """(dim,) the coordinates of the variable where it does not apply."""
@@ -98,7 +98,7 @@ class Variable(ABC):
         units = self.encode(values)
         return in_unit_box(units) & self.fits(units)
 
-    def refusal(self) -> str:
+    def why_not_offered(self) -> str:
         """What is wrong with a value that it does not offer, in words that follow its name."""
         return "is not among those offered"
 

@@ -69,8 +69,8 @@ class Choice(Variable):
     def admits(self, value: Any) -> bool:
         return self._options.index(value) is not None
 
-    def refusal(self) -> str:
-        return super().refusal() if self.dim else f"is not {self._options.labels[0]}"
+    def why_not_offered(self) -> str:
+        return super().why_not_offered() if self.dim else f"is not {self._options.labels[0]}"
 
     def encode(self, values: Sequence[Any]) -> Array:
         found = map(self._options.index, values)

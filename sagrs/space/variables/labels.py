@@ -97,6 +97,7 @@ def distinct(values: Sequence[Any]) -> list[Any]:
 
 
 def _identity(value: Any) -> object:
+    """A key that is equal for equal plain data, and otherwise for the very same object."""
     value = value.item() if isinstance(value, np.generic) else value
     if type(value) in (tuple, list, dict):
         parts = value.items() if isinstance(value, dict) else value

@@ -12,7 +12,7 @@ from sagrs.errors import InputError
 from sagrs.space.variables.base import Variable, decimals, finite, with_digits
 from sagrs.trial import Parts
 
-MOST_STEPS = 100_000
+MAX_STEPS = 100_000
 WEIGHING_ERROR = 0.02  # how far from the total the shares that were really used may add up
 
 
@@ -70,8 +70,8 @@ class Mixture(Variable):
         return bounds
 
     def _prepare_grid(self, step: float, high: Array) -> None:
-        if not self.total / MOST_STEPS <= step <= self.total:
-            raise InputError(f"step must divide the total into 1 to {MOST_STEPS:,} parts")
+        if not self.total / MAX_STEPS <= step <= self.total:
+            raise InputError(f"step must divide the total into 1 to {MAX_STEPS:,} parts")
         counts = np.array([self.total, *self._low, *high]) / step
         if not np.allclose(counts, np.rint(counts), rtol=1e-9):
             raise InputError(f"the total and the bounds must be multiples of the step, {step}")
@@ -127,7 +127,7 @@ class Mixture(Variable):
     def format(self, cell: Any, more_digits: int = 0) -> str:
         return with_digits(cell, 6 + more_digits)
 
-    def refusal(self) -> str:
+    def why_not_offered(self) -> str:
         return "has a share outside its bounds"
 
     def encode(self, values: Sequence[Any]) -> Array:

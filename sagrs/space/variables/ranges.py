@@ -76,7 +76,7 @@ class Real(Variable):
     def admits(self, value: Any) -> bool:
         return bool(value == self.low)
 
-    def refusal(self) -> str:
+    def why_not_offered(self) -> str:
         low, high = with_digits(self.low, 17), with_digits(self.high, 17)
         return f"is outside {low} to {high}" if self.dim else f"is not {low}"
 

@@ -1,4 +1,4 @@
-"""One row of a table."""
+"""The variable whose value is one row of a table."""
 
 from collections import Counter
 from collections.abc import Container, Mapping, Sequence
@@ -15,13 +15,13 @@ from sagrs.errors import InputError, unknown
 from sagrs.rules import as_operand
 from sagrs.space.variables.base import Variable
 from sagrs.space.variables.labels import MOST_OPTIONS
-from sagrs.space.variables.nearest import Nearest
 from sagrs.space.variables.row_sources import as_columns, index_of_ids, plain_cell, read_columns
 from sagrs.trial import Parts
 
-MOST_CATEGORIES = 30  # a text column with more different entries is taken for a name
-MOST_COORDINATES = 10**8  # of all the rows together
+MAX_CATEGORIES = 30  # a text column with more different entries is taken for a name
+MAX_COORDINATES = 10**8  # of all the rows together
 RANK_WEIGHT = 0.6  # of a numeric feature's rank, against its value
+MAX_DISTANCES = 2**22  # held at once, in looking for the nearest rows
 
 
 class Rows(Variable):
@@ -80,10 +80,10 @@ class Rows(Variable):
                     f"{MOST_OPTIONS:,}; names teach a model nothing, so leave it out of features"
                 )
             width += kinds
-        if width * len(self._rows) > MOST_COORDINATES:
+        if width * len(self._rows) > MAX_COORDINATES:
             raise InputError(
                 f"{len(self._rows):,} rows times {width:,} features, counting one for each "
-                f"different text, is more than the limit of {MOST_COORDINATES:,}"
+                f"different text, is more than the limit of {MAX_COORDINATES:,}"
             )
 
     def _name_columns(self, features: Sequence[str]) -> list[str]:
@@ -118,7 +118,7 @@ class Rows(Variable):
         owners = np.repeat(np.arange(len(blocks) + 1), [block[0].size for block in blocks] + [1])
         self._owners = owners[widths > 0]  # each coordinate's feature
         self._points: Array = (coordinates - coordinates.min(axis=0))[:, widths > 0] / self.widths
-        self._nearest = Nearest(self._points)
+        self._nearest = _Nearest(self._points)
         self.size, self.dim = self._points.shape
         self.steps = np.array([1 / (len(np.unique(column)) - 1) for column in self._points.T])
 
@@ -218,7 +218,7 @@ def _numeric(cells: Sequence[Any]) -> bool:
 
 
 def _suits_a_feature(cells: Sequence[Any]) -> bool:
-    return _numeric(cells) or len(set(cells)) <= min(MOST_CATEGORIES, len(cells) - 1)
+    return _numeric(cells) or len(set(cells)) <= min(MAX_CATEGORIES, len(cells) - 1)
 
 
 def _towards_ranks(numbers: Array) -> Array:
@@ -236,3 +236,35 @@ def _repeat_numbers(coordinates: Array) -> list[int]:
         numbers.append(seen[key])
         seen[key] += 1
     return numbers
+
+
+class _Nearest:
+    """Finds the index of the nearest of `points` to each query.
+
+    A query that is one of the points is found by its hash, and any other by a matrix product.
+    A k-d tree is slower than either once there are more than about ten coordinates.
+    """
+
+    def __init__(self, points: Array):
+        self._points, self._norms = points, np.einsum("nd,nd->n", points, points)
+        rng = np.random.default_rng(0)
+        self._factors = rng.integers(2**63, size=points.shape[1], dtype=np.uint64) * 2 + 1
+        hashes = self._hash(points)
+        self._order = hashes.argsort()
+        self._hashes = hashes[self._order]
+
+    def _hash(self, points: Array) -> NDArray[np.uint64]:
+        bits = (points + 0.0).view(np.uint64)
+        return np.asarray((bits ^ (bits >> 32)) @ self._factors)  # 0 and 1 differ in high bits only
+
+    def __call__(self, queries: Array) -> Indices:
+        places = np.searchsorted(self._hashes, self._hash(queries))
+        found = self._order[np.minimum(places, len(self._order) - 1)]
+        others = np.flatnonzero((self._points[found] != queries).any(axis=1))
+        batch = max(MAX_DISTANCES // len(self._points), 16)
+        for start in range(0, len(others), batch):
+            rows = others[start : start + batch]
+            closeness = queries[rows] @ self._points.T
+            closeness -= self._norms / 2
+            found[rows] = closeness.argmax(axis=1)
+        return found

@@ -1,18 +1,18 @@
-"""Comparisons of arrays that allow for rounding, and say how badly they fail."""
+"""The columns that a rule computes with, and comparisons of them that allow for rounding."""
 
 import ast
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from sagrs.arrays import objects
+from sagrs.arrays import Array, objects
 from sagrs.errors import InputError
-from sagrs.rules.lists import Lists
 
 ROUNDING = 4 * np.finfo(float).eps  # so that 0.1 + 0.2 <= 0.3 holds, as it does on paper
-LEAST_VIOLATION, MOST_VIOLATION = 1e-300, 1000.0
+MIN_VIOLATION, MAX_VIOLATION = 1e-300, 1000.0
 _LARGEST = np.finfo(float).max
 
 ORDERS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
@@ -23,6 +23,39 @@ OPPOSITES: dict[type, type] = {
     ast.In: ast.NotIn,
 }
 OPPOSITES |= {second: first for first, second in OPPOSITES.items()}
+
+
+@dataclass(frozen=True)
+class Lists:
+    """A column of permutations or subsets, in a form that a rule can compute with at once."""
+
+    items: Sequence[Any]
+    positions: Array  # (n, items): each item's index in each list, or NaN if it is not in it
+
+    @classmethod
+    def of(cls, lists: Sequence[Sequence[Any]]) -> Self:
+        indices = [{item: index for index, item in enumerate(each)} for each in lists]
+        items = list({item: None for each in lists for item in each})
+        positions = [[own.get(item, np.nan) for item in items] for own in indices]
+        return cls(items, np.array(positions, dtype=float).reshape(len(lists), len(items)))
+
+    def lengths(self) -> Array:
+        return np.asarray(np.isfinite(self.positions).sum(axis=1), dtype=float)
+
+    def index(self, item: Any) -> Array:
+        """The index in each list, or NaN, of one item or of an array with one for each list."""
+        found = np.full(len(self.positions), np.nan)
+        for one in set(item.tolist()) if isinstance(item, np.ndarray) else [item]:
+            if one in self.items:
+                found = np.where(item == one, self.positions[:, self.items.index(one)], found)
+        return found
+
+    def at(self, index: int) -> list[Any]:
+        """The item at an index of each list, or None where the list is too short."""
+        wanted = index + (index < 0) * self.lengths()
+        rows, columns = np.nonzero(self.positions == wanted[:, None])
+        found = dict(zip(rows.tolist(), columns.tolist(), strict=True))
+        return [self.items[found[row]] if row in found else None for row in range(len(wanted))]
 
 
 def as_operand(values: Sequence[Any]) -> Any:
@@ -47,6 +80,7 @@ def as_lists(value: Any) -> Lists:
 
 
 def is_numeric(value: Any) -> bool:
+    """Whether an operand is a float or a column of floats."""
     if isinstance(value, np.ndarray):
         return bool(value.dtype.kind == "f")
     return isinstance(value, float | np.floating)
@@ -54,7 +88,7 @@ def is_numeric(value: Any) -> bool:
 
 def violation_of(excess: Any) -> Any:
     """How far a limit is passed, on a log scale, so that no one rule outweighs all the others."""
-    return np.fmin(np.log1p(excess), MOST_VIOLATION)
+    return np.fmin(np.log1p(excess), MAX_VIOLATION)
 
 
 def as_less(kind: type, left: Any, right: Any) -> tuple[type, Any, Any]:
@@ -86,7 +120,7 @@ def compare(kind: type, left: Any, right: Any) -> Any:
         holds = gap < -slack if kind is ast.Lt else gap <= slack
     else:
         holds = (abs(gap) <= slack) == (kind is ast.Eq)
-    return np.where(holds, 0.0, violation_of(abs(gap)) + LEAST_VIOLATION)
+    return np.where(holds, 0.0, violation_of(abs(gap)) + MIN_VIOLATION)
 
 
 def _not_in(item: Any, items: Any) -> Any:
