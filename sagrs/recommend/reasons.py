@@ -8,6 +8,7 @@ import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.recommend.data import Dataset
+from sagrs.recommend.data.titles import person_key
 from sagrs.recommend.posterior import Posterior
 
 _SIMILAR = 0.5  # the cosine from which two items are said to go together
@@ -24,10 +25,11 @@ class Reason(NamedTuple):
     text: str
 
 
-def explain(posterior: Posterior, rows: Indices) -> list[str]:
+def explain(posterior: Posterior, rows: Indices, thumbs: bool) -> list[str]:
     """A line for each item of a list: for it if they should like it, and otherwise against it.
 
     Of the reasons that are true, each line prefers those that the lines above have not given.
+    A line is empty where there is no reason. With `thumbs`, it counts likes and gives no rating.
     """
     used: Counter[str] = Counter()
 
@@ -37,37 +39,36 @@ def explain(posterior: Posterior, rows: Indices) -> list[str]:
     rated = posterior.prior.embeddings[posterior.rated[0]]
     lines = []
     for row in rows:
-        finder = _ReasonFinder(posterior, row, rated @ posterior.prior.embeddings[row])
+        finder = _ReasonFinder(posterior, row, rated @ posterior.prior.embeddings[row], thumbs)
         reasons = sorted(finder.reasons(), key=strength, reverse=True)
         unused = [r for r in reasons[1:] if r.kind != reasons[0].kind and not used[r.text]]
         chosen = reasons[:1] + unused[:1]
         used.update(key for reason in chosen for key in (reason.text, reason.kind))
-        parts = [*(reason.text for reason in chosen), _others_ratings(posterior.dataset, row)]
-        text = "; ".join(filter(None, parts))
-        text = text or "nothing that you have rated tells for or against it"
-        lines.append(f"{text[0].upper()}{text[1:]}.")
+        others = _others_ratings(posterior.dataset, row, thumbs)
+        text = "; ".join(filter(None, [*(reason.text for reason in chosen), others]))
+        lines.append(text and f"{text[0].upper()}{text[1:]}.")
     return lines
 
 
 class _ReasonFinder:
     """Finds the reasons for one item among the rated ones; `cosines` are theirs with that item."""
 
-    def __init__(self, posterior: Posterior, row: int, cosines: Array) -> None:
+    def __init__(self, posterior: Posterior, row: int, cosines: Array, thumbs: bool) -> None:
+        self.posterior, self.thumbs = posterior, thumbs
         self.catalogue, self.scale = posterior.dataset.catalogue, posterior.dataset.ratings.scale
         rows, ratings = posterior.rated
         self.row, others = row, rows != row
         self.rows, self.ratings, self.cosines = rows[others], ratings[others], cosines[others]
         liked = posterior.from_likes or posterior.predicted(np.array([row]))[0] >= self.scale.middle
-        self.verb = "liked" if liked else "disliked"
+        self.liked, self.verb = liked, "liked" if liked else "disliked"
         # How far each rating lies from the middle of the scale, on the side of the prediction.
         self.support = (1 if liked else -1) * (self.ratings - self.scale.middle) / self.scale.span
 
-    def reasons(self) -> Iterator[Reason]:
-        if len(self.rows):
-            yield from self._similar_items()
-            yield from self._same_creator()
-            yield from self._same_tag()
-            yield from self._same_decade()
+    def reasons(self) -> list[Reason]:
+        if not len(self.rows):
+            return []
+        clear = [*self._similar_items(), *self._same_creator(), *self._same_tag()]
+        return [*clear, *self._same_decade()] or [*self._shared_tags()]
 
     def _similar_items(self) -> Iterator[Reason]:
         cosines = self.cosines * (self.support > _CLEAR)
@@ -77,20 +78,18 @@ class _ReasonFinder:
                 yield Reason(cosines[place] * (0.6 + self.support[place]), "similar", text)
 
     def _same_creator(self) -> Iterator[Reason]:
-        creators = self.catalogue.creators
-        if (name := self.catalogue.creator(self.row).split(", ")[0]).casefold() in _NOBODY:
+        names = self.catalogue.creator_names
+        if (name := next(iter(names(self.row)), "")).casefold() in _NOBODY:
             return
-        # By the whole name where the first part is only a surname, as in "Kipling, Rudyard".
-        name = name if " " in name else creators[self.row]
-        start = f"{name}, "
-        same = np.array([f"{creators[row]}, ".startswith(start) for row in self.rows.tolist()])
+        first_authors = ([*map(person_key, names(row)[:1])] for row in self.rows.tolist())
+        same = np.array([first == [person_key(name)] for first in first_authors])
         if same.any() and self.support[same].mean() > _CLEAR:
             best = np.flatnonzero(same)[self.support[same].argmax()]
             yield Reason(1.2, "creator", f"you {self.verb} {self._label(best)}, also by {name}")
 
     def _same_tag(self) -> Iterator[Reason]:
         catalogue, items = self.catalogue, self.catalogue.kind.plural
-        for column in np.flatnonzero(catalogue.flags & (catalogue.attributes[self.row] == 1)):
+        for column in np.flatnonzero(catalogue.is_tag & (catalogue.attributes[self.row] == 1)):
             name, share = catalogue.attribute_names[column], catalogue.tag_shares[column]
             if not catalogue.names_creator(name, self.row):
                 prefix, _, value = name.partition(": ")
@@ -105,6 +104,20 @@ class _ReasonFinder:
         for strength, kind, text in self._group(same[self.rows], same.mean(), what):
             yield Reason(0.7 * strength, kind, text)
 
+    def _shared_tags(self) -> Iterator[Reason]:
+        """The tags that it shares with one rated item, if they moved its prediction that way."""
+        catalogue = self.catalogue
+        effects = self.posterior.attribute_effects * (1 if self.liked else -1)
+        held = catalogue.is_tag & (catalogue.attributes[self.row] == 1)
+        columns = np.flatnonzero(held & (effects > 0) & (catalogue.tag_shares <= _COMMON))
+        columns = columns[np.argsort(-effects[columns], kind="stable")]
+        shared = catalogue.attributes[np.ix_(self.rows, columns)] == 1
+        strengths = (shared @ effects[columns]) * self.support * (self.support > _CLEAR)
+        if strengths[best := int(strengths.argmax())] > 0:
+            tags = " and ".join(catalogue.attribute_names[c] for c in columns[shared[best]][:2])
+            text = f"it shares {tags} with {self._label(best)}, which you {self.verb}"
+            yield Reason(strengths[best], "tags", text)
+
     def _group(self, members: Mask, usual_share: float, what: str) -> Iterator[Reason]:
         """How they rated a group of items, if that is clear and no weaker than their other ratings.
 
@@ -118,8 +131,8 @@ class _ReasonFinder:
         if lift < -1e-9 or (lift < 1e-9 and excess_share <= 0):
             return
         text = f"you gave {count:,} {what} {self.ratings[members].mean():.1f} on average"
-        if self.scale.is_thumbs:
-            agreeing = int((self.support[members] > 0).sum())
+        if self.thumbs:
+            agreeing = int(((self.ratings[members] > self.scale.neutral) == self.liked).sum())
             among = "" if agreeing == count else f" of {count:,}"
             text = f"you {self.verb} {agreeing:,}{among} {what}"
         yield Reason((0.5 + 3 * lift + 0.4 * excess_share) * count / (count + 1), "group", text)
@@ -128,13 +141,13 @@ class _ReasonFinder:
         return self.catalogue.label(self.catalogue.ids[self.rows[place]])
 
 
-def _others_ratings(dataset: Dataset, row: int) -> str | None:
-    count, mean, scale = dataset.counts[row], dataset.means[row], dataset.ratings.scale
+def _others_ratings(dataset: Dataset, row: int, thumbs: bool) -> str | None:
+    count, mean = dataset.counts[row], dataset.means[row]
     if not count:
         return None
     who = "1 person" if count == 1 else f"{count:,} people"
     if dataset.ratings.only_likes:
         return f"{who} liked it"
-    if scale.is_thumbs:
-        return f"{(mean - scale.low) / scale.span:.0%} of {who} liked it"
+    if thumbs:
+        return f"{dataset.thumbs_up[row] / count:.0%} of {who} liked it"
     return f"{who} gave it {mean:.1f}{' on average' if count > 1 else ''}"

@@ -67,12 +67,15 @@ class Session:
         return self._posterior.predicted(self.catalogue.rows(items))
 
     def explain(self, item: Id) -> str:
-        """A line on why they should like the item, or why not."""
+        """A line on why they should like the item, or why not. Empty if there is no reason."""
         return self.explain_all([item])[0]
 
-    def explain_all(self, items: Iterable[Id]) -> list[str]:
-        """A line for each item of a list, repeating as few reasons as it can."""
-        return explain(self._posterior, self.catalogue.rows(items))
+    def explain_all(self, items: Iterable[Id], *, thumbs: bool = False) -> list[str]:
+        """A line for each item of a list, repeating as few reasons as it can.
+
+        With `thumbs`, the lines speak of likes and dislikes whatever the data's scale.
+        """
+        return explain(self._posterior, self.catalogue.rows(items), thumbs or self.scale.is_thumbs)
 
     def profile(self) -> dict[str, float]:
         """How far each attribute lifts or lowers their ratings, strongest liking first."""

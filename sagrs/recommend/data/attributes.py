@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
-from sagrs.recommend.data.columns import RELEASE_DATE, TAGS, YES_OR_NO
+from sagrs.recommend.data.columns import PEOPLE, RELEASE_DATE, TAGS, YES_OR_NO
+from sagrs.recommend.data.titles import list_separator, person_key, split_names
 from sagrs.tables import Table
 from sagrs.tables.cells import is_missing, is_number
 from sagrs.tables.table import Coded
@@ -72,17 +73,22 @@ def _scaled(values: Array) -> Array:
 def _tags(table: Table, column: str) -> dict[str, list[int]]:
     """The rows that have each tag. A tag of a single item teaches nothing, and is left out."""
     codes, cells = table.codes(column)
-    separator = next((mark for mark in "|;" if any(mark in cell for cell in cells)), ",")
+    key: Callable[[str], str]
+    if column in map(table.find, PEOPLE):
+        listed, key = split_names(cells), person_key
+    else:
+        separator = list_separator(cells)
+        listed, key = [cell.split(separator) for cell in cells], str.casefold
     spellings: dict[str, str] = {}
 
-    def tags_in(cell: str) -> set[str]:
+    def tags_in(entries: list[str]) -> set[str]:
         return {
-            spellings.setdefault(tag.casefold(), tag)
-            for tag in map(str.strip, cell.split(separator))
+            spellings.setdefault(key(tag), tag)
+            for tag in map(str.strip, entries)
             if not is_missing(tag) and tag != "(no genres listed)" and "://" not in tag
         }
 
-    parsed, rows = [tags_in(cell) for cell in cells], defaultdict(list)
+    parsed, rows = [tags_in(entries) for entries in listed], defaultdict(list)
     for row, code in enumerate(codes.tolist()):
         for tag in parsed[code]:
             rows[tag].append(row)

@@ -1,6 +1,6 @@
 """A catalogue: its items' ids, titles and attributes."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,14 +10,17 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError, unknown
+from sagrs.recommend.data.columns import RELEASE_DATE
 from sagrs.recommend.data.item_kinds import BOOKS, OTHER, ItemKind
 from sagrs.recommend.data.links import Links
 from sagrs.recommend.data.title_index import TitleIndex
-from sagrs.recommend.data.titles import Title
+from sagrs.recommend.data.titles import Title, person_key, split_names
 
 Id = str | int
 Years = tuple[int | None, int | None]  # the first and the last; None is no limit
 ANY_YEAR: Years = (None, None)
+
+_MAX_LABEL_TAGS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,16 +58,20 @@ class Catalogue:
         return self.titles[self.row(item)]
 
     def label(self, item: Id) -> str:
-        """The title, followed by the creator, year or id if another item has the same."""
+        """The title and, if another item has the same, what tells the two apart."""
         return self._labels[self.row(item)]
 
     def creator(self, row: int) -> str:
         return self.creators[row] if self.creators else ""
 
+    def creator_names(self, row: int) -> list[str]:
+        """The item's creators, one by one."""
+        return self._creator_names[row] if self.creators else []
+
     def credit(self, row: int) -> str:
         """The creators, cut to "X and others" if there are more than two."""
-        first, *others = self.creator(row).split(", ")
-        return f"{first} and others" if len(others) > 1 else self.creator(row)
+        names = self.creator_names(row)
+        return f"{names[0]} and others" if len(names) > 2 else self.creator(row)
 
     def year(self, row: int) -> str:
         """The year as it is shown; empty where not known."""
@@ -73,13 +80,12 @@ class Catalogue:
 
     def tags(self, item: Id) -> list[str]:
         """The yes-or-no attributes that an item has, such as a film's genres."""
-        held = self.flags & (self.attributes[self.row(item)] == 1)
+        held = self.is_tag & (self.attributes[self.row(item)] == 1)
         return [self.attribute_names[column] for column in np.flatnonzero(held)]
 
     def names_creator(self, tag: str, row: int) -> bool:
         """Whether a tag, such as 'author: Kipling', only repeats the item's creator."""
-        name = tag.partition(": ")[2]
-        return bool(name) and name in self.creator(row)
+        return person_key(tag.partition(": ")[2]) in map(person_key, self.creator_names(row))
 
     def search(
         self,
@@ -114,7 +120,7 @@ class Catalogue:
 
     @property
     def tag_names(self) -> list[str]:
-        return [self.attribute_names[column] for column in np.flatnonzero(self.flags)]
+        return [self.attribute_names[column] for column in np.flatnonzero(self.is_tag)]
 
     @cached_property
     def years(self) -> Array:
@@ -126,6 +132,11 @@ class Catalogue:
     def flags(self) -> Mask:
         """Which attributes are yes-or-no."""
         return np.asarray(((self.attributes == 0) | (self.attributes == 1)).all(axis=0))
+
+    @cached_property
+    def is_tag(self) -> Mask:
+        """Which attributes are tags. A date is none, even where the items have only two."""
+        return np.asarray(self.flags & (np.array(self.attribute_names, str) != RELEASE_DATE))
 
     @cached_property
     def is_dated(self) -> bool:
@@ -154,14 +165,40 @@ class Catalogue:
         return TitleIndex(names, extras)
 
     @cached_property
+    def _creator_names(self) -> list[list[str]]:
+        return split_names(self.creators)
+
+    @cached_property
     def _labels(self) -> list[str]:
         labels = list(self.titles)
-        for detail in (self.credit, self.year, lambda row: f"id {self.ids[row]}"):
-            copies = Counter(map(str.casefold, labels))
+        for details in (
+            lambda rows: map(self.credit, rows),
+            lambda rows: map(self.year, rows),
+            self._differences,
+            lambda rows: (f"id {self.ids[row]}" for row in rows),
+        ):
+            namesakes = defaultdict(list)
             for row, label in enumerate(labels):
-                if copies[label.casefold()] > 1 and detail(row) and f"({detail(row)})" not in label:
-                    labels[row] = f"{label} ({detail(row)})"
+                namesakes[label.casefold()].append(row)
+            for rows in (rows for rows in namesakes.values() if len(rows) > 1):
+                for row, detail in zip(rows, details(rows), strict=True):
+                    if detail and f"({detail})" not in labels[row]:
+                        labels[row] += f" ({detail})"
         return labels
+
+    def _differences(self, rows: list[int]) -> list[str]:
+        """Each item's original title, tags, date or IMDb id: the first in which they differ."""
+        tags = [self.tags(self.ids[row]) for row in rows]
+        holders = Counter(tag for own in tags for tag in own)
+        rarest = [sorted(own, key=holders.__getitem__)[:_MAX_LABEL_TAGS] for own in tags]
+        imdb = [self.links["imdb"][row] for row in rows] if "imdb" in self.links else []
+        facts = (
+            [self.original_titles[row] for row in rows] if self.original_titles else [],
+            [", ".join(sorted(own)) for own in rarest],
+            [str(day).replace("NaT", "") for day in self.released[rows]],
+            [number and f"IMDb tt{number:0>7}" for number in imdb],
+        )
+        return next((texts for texts in facts if len(set(texts)) > 1), [""] * len(rows))
 
     def _column_of(self, tag: str) -> int:
         """The tag's attribute. One such as 'author: Kipling' may be given without its prefix."""

@@ -11,6 +11,8 @@ YEAR = ("release year", "year", "original publication year", "publication year",
 DATE = (RELEASE_DATE, "released", *YEAR, "published", "date")
 AUTHOR = ("author", "authors", "book author", "artist", "artists")
 CREATOR = (*AUTHOR, "director", "directors")
+_ROLES = ("writer", "composer", "editor", "translator", "illustrator", "narrator", "actor")
+PEOPLE = (*CREATOR, "cast", *_ROLES, *(f"{role}s" for role in _ROLES))
 TAGS = ("genres", "genre", "tags", "categories", "category")
 
 # The columns of ratings

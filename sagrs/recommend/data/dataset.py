@@ -111,5 +111,11 @@ class Dataset:
         return totals / np.maximum(self.counts, 1)
 
     @cached_property
+    def thumbs_up(self) -> Indices:
+        """How many of each item's ratings count as a thumb up."""
+        up = self.ratings.values > self.ratings.scale.neutral
+        return np.bincount(self.ratings.items[up], minlength=len(self.catalogue))
+
+    @cached_property
     def overall_mean(self) -> float:
         return float(self.ratings.values.mean()) if len(self.ratings) else self.ratings.scale.middle

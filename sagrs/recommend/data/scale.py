@@ -47,6 +47,11 @@ class Scale:
         return self.low + self.span / 2
 
     @property
+    def neutral(self) -> float:
+        """The rating above which one counts as a thumb up: 3 of 5, 6 of 10, or 0 of -2 to 2."""
+        return max(self.middle, 3 * self.high / 5) if self.low >= 0 else self.middle
+
+    @property
     def levels(self) -> Array:
         return np.linspace(self.low, self.high, round(self.span / self.step) + 1)
 

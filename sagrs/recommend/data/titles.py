@@ -1,6 +1,7 @@
-"""The parts of a title, and normalised forms under which two spellings of it are equal."""
+"""Titles and people's names: their parts, and the keys under which two spellings are equal."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from anyascii import anyascii
@@ -15,6 +16,9 @@ _BRACKETS = re.compile(r"(.+?)\s*\((?:a\.?k\.?a\.? )?((?:[^()]|\([^()]*\))+)\)")
 _SUBTITLE = re.compile(r"[:;]\s|\s[-–—]\s|,? or[,:]? (?=[A-Z(])")
 _CREDIT = re.compile(r"^(?!The )\S+ \S+['’]s? (?=[A-Z])")  # as in Monty Python's Life of Brian
 _WORD = re.compile(r"[a-z0-9]+[+#]*")  # C, C++ and C# are three titles
+_NAME_COMMA = re.compile(r",(?!\s*(?:jr|sr|ii|iii|iv|ph\.?d|m\.?d)\b)\s*", re.IGNORECASE)
+# How given names end, and a whole name does not: "Ursula K.", "Miguel de".
+_GIVEN_NAME_END = re.compile(r"\s(?:(?:\w\.)*\w\.?|d[aeiu]|del|la|v[ao]n)$")
 
 _UNITS = "one two three four five six seven eight nine"
 _TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
@@ -81,6 +85,36 @@ def part_keys(name: str) -> list[str]:
     if len(parts) == 1:
         parts = _CREDIT.split(name)
     return [title_key(part) for part in parts if part] if len(parts) > 1 else []
+
+
+def list_separator(cells: Sequence[str]) -> str:
+    """What separates the entries of a column's cells: | or ; if any cell has it, else a comma."""
+    return next((mark for mark in "|;" if any(mark in cell for cell in cells)), ",")
+
+
+def split_names(cells: Sequence[str]) -> list[list[str]]:
+    """The people in each cell of a column.
+
+    "Austen, Jane" is one person. Commas separate people only in a cell that has two whole names
+    between them: names of several words, or names that fill another cell.
+    """
+    separator, alone = list_separator(cells), set(cells)
+
+    def is_whole(name: str) -> bool:
+        return name in alone or (" " in name and not _GIVEN_NAME_END.search(name))
+
+    def split(cell: str) -> list[str]:
+        if separator != ",":
+            return cell.split(separator)
+        parts = _NAME_COMMA.split(cell)
+        return parts if sum(map(is_whole, parts)) > 1 else [cell]
+
+    return [[name for name in map(str.strip, split(cell)) if name] for cell in cells]
+
+
+def person_key(name: str) -> str:
+    """One person's name in lower case, with the surname last: 'Austen, Jane' is 'jane austen'."""
+    return " ".join(reversed(_NAME_COMMA.split(name)[:2])).casefold()
 
 
 def _article_first(name: str) -> str:

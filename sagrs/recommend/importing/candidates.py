@@ -11,7 +11,16 @@ from rapidfuzz.distance import OSA
 from sagrs.recommend.data import Catalogue
 from sagrs.recommend.data.item_kinds import FILMS, OTHER, ItemKind
 from sagrs.recommend.data.title_index import TitleIndex
-from sagrs.recommend.data.titles import STOP_WORDS, Title, part_keys, strict_key, title_key, words
+from sagrs.recommend.data.titles import (
+    STOP_WORDS,
+    Title,
+    part_keys,
+    person_key,
+    split_names,
+    strict_key,
+    title_key,
+    words,
+)
 
 # The highest penalty of a match that is imported in silence, imported and listed, or only listed.
 SURE, CLOSE, DOUBTFUL = 1, 3, 5
@@ -31,6 +40,16 @@ _SUFFIXES = ("jr", "sr", "ii", "iii")
 _RUN_OF_YEARS = re.compile(r"\(\d{4}[-–]\d*\)$")  # as a series has
 _PLACE_IN_SERIES = re.compile(r"#\d+")
 
+# IMDb's title types, in the languages that it exports, as `strict_key` spells them. Any other,
+# such as an episode, a game or a podcast, may have a film's title and year.
+_FILM_TYPES = words("""
+    movie tvmovie short tvshort video film featurefilm shortfilm documentary
+    spielfilm fernsehfilm kurzfilm telefilm courtmetrage filmtv filmperlatv cortometraggio
+    pelicula peliculadetv corto cortometraje filme filmedetv curta curtametragem""")
+_SERIES_TYPES = words("""
+    tvseries tvminiseries miniseries fernsehserie miniserie serietv serietelevisee seriedetv
+    miniserietv miniseriedetv""")
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -42,7 +61,7 @@ class Entry:
     id: str  # perhaps the catalogue's own
     links: dict[str, str]
     kind: ItemKind | None  # known if a site wrote the row
-    is_film: bool  # not so an episode or a game, which may have a film's title and year
+    title_type: str  # IMDb's, such as "Video Game"; empty if the file has none
 
 
 def penalties(entry: Entry, catalogue: Catalogue) -> dict[int, int]:
@@ -140,7 +159,8 @@ def _authors_agree(author: str, creators: str) -> tuple[bool, bool]:
 
     The surname may be transliterated in another way. A missing first name agrees with any.
     """
-    names = [word for word in words(author.split(",")[0]) if word not in _SUFFIXES]
+    first = person_key(next(iter(split_names([author])[0]), ""))
+    names = [word for word in words(first) if word not in _SUFFIXES]
     theirs = words(creators)
     others = [word for word in theirs if not names or fuzz.ratio(names[-1], word) < 80]
     ours, initials = {name[0] for name in names[:-1]}, {name[0] for name in others}
@@ -156,7 +176,11 @@ def _is_another_work(entry: Entry, title: Title, catalogue: Catalogue, row: int)
     same_title = title_key(title.main) == catalogue.index.main_keys[row]
     if all(places) and places[0] != places[1] and not same_title:
         return True
+    is_series = bool(_RUN_OF_YEARS.search(theirs))
+    known_types = _SERIES_TYPES if is_series else _FILM_TYPES
+    if entry.title_type and strict_key(entry.title_type) not in known_types:
+        return True
     if entry.kind is None or catalogue.kind is OTHER:
         return False
-    is_film = not _RUN_OF_YEARS.search(theirs)
-    return entry.kind is not catalogue.kind or (entry.kind is FILMS and entry.is_film != is_film)
+    untyped_film = entry.kind is FILMS and not entry.title_type
+    return entry.kind is not catalogue.kind or (untyped_film and is_series)

@@ -22,7 +22,6 @@ from sagrs.tables import Table
 MOST_ROWS = 200_000
 
 _YEAR = re.compile(r"^-?\d{1,4}(?=(\.0)?$)|\b\d{4}\b")  # alone, or in a date
-_NOT_A_FILM = re.compile(r"episode|tv ?series|game", re.IGNORECASE)  # among IMDb's title types
 
 
 @dataclass(frozen=True)
@@ -118,7 +117,7 @@ def _entries(table: Table, site: Site | None, catalogue: Catalogue) -> list[Entr
             id=ids[row],
             links={scheme: keys[row] for scheme, keys in links.items() if keys[row]},
             kind=site.kind if site else None,
-            is_film=not _NOT_A_FILM.search(types[row]),
+            title_type=types[row],
         )
         for row in range(len(table))
     ]

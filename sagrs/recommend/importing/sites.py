@@ -31,7 +31,7 @@ class Site:
     def converted(self, ratings: Array, to: Scale) -> Array:
         """The site's ratings on another scale: 8 of 10 is 4 of 5, and 7 of 10 is 3.5."""
         if to.is_thumbs:
-            return np.where(ratings > self.scale.middle, to.high, to.low)
+            return np.where(ratings > self.scale.neutral, to.high, to.low)
         if 0 <= to.low <= 1 < to.high:
             return np.maximum(ratings * to.high / self.scale.high, to.low)
         return np.interp(ratings, (self.scale.low, self.scale.high), (to.low, to.high))

@@ -58,3 +58,51 @@ def test_an_author_is_a_reason(tmp_path):
     )
     session = Recommender.from_path(tmp_path / "a.csv").session(1, {"Emma": 5})
     assert session.explain("Sanditon").startswith("You liked Emma, also by Jane Austen")
+
+
+def test_an_author_is_one_person_however_the_name_is_ordered(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        'title,author\nEmma,"Austen, Jane"\nSanditon,Jane Austen\nFoxes,"Smiley, Jane"\n'
+        'Wizard,"Le Guin, Ursula K."\nTombs,"Le Guin, Ursula K."\nLibra,"Le Guin, Tom"\n'
+    )
+    session = Recommender.from_path(tmp_path / "a.csv").session(1, {"Emma": 5, "Wizard": 5})
+    liked = {taste.name for taste in tastes_of(session)}
+    assert liked == {"author: Austen, Jane", "author: Le Guin, Ursula K."}
+    assert session.explain("Sanditon").startswith("You liked Emma, also by Jane Austen")
+    assert session.explain("Tombs").startswith("You liked Wizard, also by Le Guin, Ursula K.")
+    assert "also by" not in session.explain("Foxes") + session.explain("Libra")
+
+
+@pytest.mark.parametrize(("stars", "verb"), [(5, "liked"), (1, "disliked")])
+def test_one_rating_is_the_reason_for_what_it_moves_and_for_nothing_else(films, stars, verb):
+    (toys,), (aladdin,), (psycho,) = (
+        films.search(t, 1) for t in ("toy story", "aladdin", "psycho")
+    )
+    session = films.session(1, {toys: stars})
+    reason = f"It shares Animation and Family with Toy Story (1995), which you {verb}."
+    assert (session.explain(aladdin), session.explain(psycho)) == (reason, "")
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_tags_are_a_reason_only_if_both_items_have_them(films, seed):
+    rng, catalogue = np.random.default_rng(seed), films.catalogue
+    ratings = dict(zip(rng.choice(catalogue.ids, 3, replace=False), (5, 4, 1), strict=True))
+    lines, checked = films.session(seed, ratings).explain_all(catalogue.ids), 0
+    for item, line in zip(catalogue.ids, lines, strict=True):
+        for tags, title, verb in re.findall(r"shares (.+?) with (.+), which you (\w+)", line):
+            rated = catalogue.ids[catalogue.titles.index(title)]
+            assert set(tags.split(" and ")) <= {*catalogue.tags(item)} & {*catalogue.tags(rated)}
+            assert (ratings[rated] > 3) == (verb == "liked")
+            checked += 1
+    assert checked > 5
+
+
+def test_reasons_in_thumbs_count_the_ratings_above_three(two_camps):
+    ratings = {"1": 5, "9": 5, "17": 5, "25": 3, "2": 1}
+    session = Recommender(two_camps).session(1, ratings)
+    listed = session.recommend(120)
+    lines = dict(zip(listed, session.explain_all(listed, thumbs=True), strict=True))
+    assert not re.search(r"gave|average|\d\.\d", " ".join(lines.values()))
+    assert any("liked 3 of 4 Comedy items" in line for line in lines.values())
+    theirs = two_camps.ratings.values[two_camps.ratings.items == 33]
+    assert f"{np.mean(theirs > 3):.0%} of {len(theirs)} people liked it" in lines["33"]

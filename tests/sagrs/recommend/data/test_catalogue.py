@@ -115,6 +115,48 @@ def test_no_two_items_have_one_label(catalogue):
     assert len(set(labels)) == len(labels) and labels[23] == "Poems (Anon) (id 23)"
 
 
+@pytest.mark.parametrize(
+    ("column", "cells", "details"),
+    [
+        ("genres", ["Comedy|Romance", "Romance", "Comedy"], ["Comedy, Romance", "Romance"]),
+        ("director", ["D. McGrath", "D. Lawrence", ""], ["D. McGrath", "D. Lawrence"]),
+        ("original title", ["Ema", "Emmi", ""], ["Ema", "Emmi"]),
+        ("released", ["1996-08-02", "1996-11-24", ""], ["1996-08-02", "1996-11-24"]),
+        ("imdbId", ["116191", "118308", ""], ["IMDb tt0116191", "IMDb tt0118308"]),
+    ],
+)
+def test_items_with_one_title_and_year_show_what_differs(tmp_path, column, cells, details):
+    rows = zip("abc", ["Emma (1996)", "Emma (1996)", "Kim (1950)"], cells, strict=True)
+    write_table(tmp_path / "items.csv", ["id", "title", column], rows)
+    labels = map(load(tmp_path / "items.csv").catalogue.label, "abc")
+    assert list(labels) == [*(f"Emma (1996) ({detail})" for detail in details), "Kim (1950)"]
+
+
+@pytest.mark.parametrize("column", ["author", "Directors", "translator"])
+@pytest.mark.parametrize(
+    ("cell", "people"),
+    [
+        ("Austen, Jane", None),
+        ("Doyle, Arthur Conan", None),
+        ("Le Guin, Ursula K.", None),
+        ("García Márquez, Gabriel", None),
+        ("Cervantes Saavedra, Miguel de", None),
+        ("Tolkien, J. R. R., 1892-1973", None),
+        ("Martin Luther King, Jr.", None),
+        ("Earth, Wind & Fire", None),
+        ("Austen, Jane; Brontë, Anne", ["Austen, Jane", "Brontë, Anne"]),
+        ("Neil Gaiman, Terry Pratchett", ["Neil Gaiman", "Terry Pratchett"]),
+        ("Homer, Robert Fagles", ["Homer", "Robert Fagles"]),
+        ("Kurt Vonnegut, Jr., Lee Stringer", ["Kurt Vonnegut, Jr.", "Lee Stringer"]),
+    ],
+)
+def test_a_comma_inside_a_name_does_not_make_two_people(tmp_path, column, cell, people):
+    rows = [("a", cell), ("b", cell), ("c", "Homer")]
+    write_table(tmp_path / "items.csv", ["title", column], rows)
+    tags = load(tmp_path / "items.csv").catalogue.tags("a")
+    assert tags == [f"{column}: {name}" for name in people or [cell]]
+
+
 def test_selecting_by_tag_and_year(catalogue):
     assert catalogue.select(["crime", "Sci-Fi"]) == ["1"]
     assert catalogue.select("Crime", (1974, 1994)) == ["0", "6"]

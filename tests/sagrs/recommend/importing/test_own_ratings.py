@@ -150,6 +150,38 @@ def test_an_episode_or_a_game_is_not_the_film(films):
     assert read(IMDB + rows, films).ratings == {}
 
 
+@pytest.mark.parametrize("catalogue", ["movies.csv", "things.csv"])
+@pytest.mark.parametrize(
+    ("kind", "taken"),
+    [
+        *[(kind, ["18"]) for kind in ("Movie", "tvMovie", "Short", "Film", "Película", "")],
+        *[(kind, ["20"]) for kind in ("TV Series", "tvMiniSeries", "Fernsehserie")],
+        *[(kind, []) for kind in ("Music Video", "Podcast Series", "Videospiel", "टीवी एपिसोड")],
+    ],
+)
+def test_only_a_type_known_to_fit_the_item_is_sure(tmp_path, catalogue, kind, taken):
+    (path := tmp_path / "data" / catalogue).parent.mkdir()
+    write_table(path, ["id", "title"], FILMS.items())
+    own = read(f"{IMDB}tt1,8,,Alien,u,{kind},7,1979\n", data := load(path))
+    assert (list(own.ratings), len(own.doubtful)) == ((["18"], 0) if taken == ["18"] else ([], 1))
+    if kind:
+        series = read(f"{IMDB}tt2,8,,Death Note,u,{kind},7,2006\n", data)
+        assert list(series.ratings) == (["20"] if taken == ["20"] else [])
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "neutral"),
+    [
+        (LETTERBOXD, ",Alien,1979,u,{}", 3),
+        (IMDB, "tt1,{},,Alien,u,movie,7,1979", 6),
+    ],
+)
+def test_three_of_five_is_no_thumb_up_from_any_site(folder, header, row, neutral):
+    thumbs = load(folder, scale=(0, 1))
+    assert read(header + row.format(neutral), thumbs).ratings == {"18": 0}
+    assert read(header + row.format(neutral * 7 / 6), thumbs).ratings == {"18": 1}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_links_match_by_id_whatever_the_title(folder, encoding):
     (folder / "links.csv").write_text("movieId,imdbId,tmdbId\n3,0211915,194\n18,0078748,348\n")
@@ -269,7 +301,14 @@ def test_a_diarys_latest_viewing_counts_whenever_it_was_logged(films):
 
 @pytest.mark.parametrize(
     ("author", "taken"),
-    [("Ted Hughes", ["b"]), ("L. Hughes", ["a"]), ("Frieda Hughes", []), ("Hughes", [])],
+    [
+        ("Ted Hughes", ["b"]),
+        ("L. Hughes", ["a"]),
+        ("Frieda Hughes", []),
+        ("Hughes", []),
+        ('"Hughes, Ted"', ["b"]),
+        ('"Hughes, Frieda"', []),
+    ],
 )
 def test_authors_who_share_a_surname_are_told_apart(tmp_path, author, taken):
     rows = "a,Selected Poems,Langston Hughes\nb,Selected Poems,Ted Hughes\n"
