@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import click
 
-from sagrs.cli.rating_output import Printer, year_range
+from sagrs.cli.rating_output import Printer
 from sagrs.errors import InputError
 from sagrs.recommend.app.controller import ConflictError, Controller
 from sagrs.recommend.app.store import State
-from sagrs.recommend.app.views import ItemView
-from sagrs.recommend.data.catalogue import Years
+from sagrs.recommend.app.views import ItemView, count_ratings
+from sagrs.recommend.data.catalogue import Years, year_range
 
 _STATES: dict[str, State] = {"": "skipped", "s": "skipped", "x": "removed", "d": "dismissed"}
 
@@ -20,7 +20,7 @@ class Dialogue:
 
     def __init__(self, controller: Controller, printer: Printer) -> None:
         self._controller, self._scale, self._printer = controller, controller.scale, printer
-        self._range = "y or n" if printer.thumbs else str(self._scale)
+        self._range = "y or n" if controller.wording.thumbs else str(self._scale)
         self._window = controller.open_window()
 
     def run(self) -> None:
@@ -59,10 +59,15 @@ class Dialogue:
         match command:
             case "u" | "undo" if not rest:
                 return self._undo() or picked
+            case "u" | "undo" if rest == "import":
+                self._undo_import()
+                return None
             case text if text.startswith("/"):
                 return self._choose(self._controller.search(reply[1:])) or picked
             case "w":
-                self._printer.print_recommendations(*_filters(rest))
+                self._printer.print_recommendations(
+                    *_filters(rest, self._controller.catalogue.tag_names)
+                )
             case "r":
                 self._printer.print_ratings(rest)
             case "t" if not rest:
@@ -83,16 +88,23 @@ class Dialogue:
         if (last := self._controller.undoable(self._window)) is None:
             click.echo("  Nothing to undo.")
             return None
-        undone = self._controller.undo(last.item, last.number)
-        click.echo(f"  Undone: {undone.title}, {self._controller.describe(last)}.")
+        undone = self._controller.undo(last.item, last.number, self._window)
+        click.echo(f"  Undone: {undone.title}, {self._controller.wording.answer(last)}.")
         return undone
+
+    def _undo_import(self) -> None:
+        if not (imports := self._controller.imports):
+            raise InputError("there is no import to undo")
+        batch, answers = [*imports.items()][-1]
+        self._controller.undo_import(batch)
+        click.echo(f"  Undone: the latest import, of {count_ratings(len(answers))}.")
 
     def _said(self, text: str) -> float | State:
         if text in _STATES:
             return _STATES[text]
         if text in ("y", "yes", "n", "no"):
             return self._scale.rating(text.startswith("y"))
-        if not self._printer.thumbs and re.fullmatch(r"-?\d*[.,]?\d+", text):
+        if not self._controller.wording.thumbs and re.fullmatch(r"-?\d*[.,]?\d+", text):
             rating = float(text.replace(",", "."))
             if self._scale.low <= rating <= self._scale.high:
                 return rating
@@ -111,14 +123,21 @@ class Dialogue:
     def _print_keys(self) -> None:
         upcoming = self._controller.catalogue.kind.heading.lower()
         click.echo(f"/title search   w [tag, 1990-1999] {upcoming}   d dismiss   x remove")
-        click.echo("r [title] your ratings   t your taste   u undo   q quit")
+        click.echo("r [title] your ratings   t your taste   u [import] undo   q quit")
 
 
-def _filters(text: str) -> tuple[list[str], Years | None]:
-    """The tags and the years in 'comedy, romance 1990-1999'."""
-    found = re.search(r"(?<![^\s,])(\d{4}-\d{4}|\d{4}-?|-\d{4})$", text.strip())
-    tags = text.strip()[: found.start()] if found else text
-    return [tag.strip() for tag in tags.split(",") if tag.strip()], found and year_range(found[1])
+def _filters(text: str, known: Sequence[str]) -> tuple[list[str], Years | None]:
+    """The tags and the years in 'comedy, romance 1990-1999'. A known tag may have a comma."""
+    found = re.search(r"(?<![^\s,])(\d{2,4}-\d{2,4}|\d{2,4}-?|-\d{2,4})$", text.strip())
+    whole = [
+        re.escape(tag.casefold())
+        for name in known
+        for tag in (name, name.partition(": ")[2])
+        if "," in tag
+    ]
+    pattern = "|".join([*sorted(whole, key=len, reverse=True), r"[^,\s][^,]*"])
+    tags = re.findall(pattern, text.strip()[: found.start()] if found else text)
+    return [tag.strip() for tag in tags], found and year_range(found[1])
 
 
 def _read(prompt: str) -> str | None:

@@ -1,6 +1,5 @@
 """What `sagrs recommend` prints: items, lists, a person's taste, and what an import did."""
 
-import re
 import shutil
 import textwrap
 from collections.abc import Sequence
@@ -10,23 +9,15 @@ import click
 
 from sagrs.cli.bars import bar_chart
 from sagrs.cli.output import note, print_json
-from sagrs.errors import InputError
 from sagrs.recommend.app.controller import GUESSES_SHOWN, TASTES_SHOWN, Controller
 from sagrs.recommend.app.merging import Merge
 from sagrs.recommend.app.views import ItemView
 from sagrs.recommend.data.catalogue import Years
+from sagrs.recommend.data.items import one_line
 from sagrs.recommend.importing import OwnRatings
 from sagrs.recommend.taste_profile import tastes_of
 
-
-def year_range(text: str) -> Years:
-    """The first and last year of '1994', '1990-1999', '1990-' or '-1999'."""
-    if not re.fullmatch(r"\d{1,4}(-\d{0,4})?|-\d{1,4}", text):
-        raise InputError(f"years are given as 1994, 1990-1999, 1990- or -1999, not {text!r}")
-    ends = [int(year) if year else None for year in text.split("-")]
-    if (first := ends[0]) and (last := ends[-1]) and first > last:
-        raise InputError(f"the years {text} run backwards; write them like 1990-1999")
-    return ends[0], ends[-1]
+_MAX_UNUSED = 10  # saved answers that are named
 
 
 @dataclass(frozen=True)
@@ -35,7 +26,6 @@ class Printer:
 
     controller: Controller
     top: int
-    thumbs: bool
     tags: Sequence[str]
     years: Years
 
@@ -46,22 +36,26 @@ class Printer:
             started = self.controller.has_ratings
             click.echo("  Nothing is left." if started else "  Rate something first.")
         for item in items:
-            click.echo(f"  {self._predicted(item)}  {item.title}  {item.byline}".rstrip())
+            predicted = self.controller.wording.prediction(item.predicted or 0.0)
+            click.echo(f"  {predicted:>4}  {item.title}  {item.byline}".rstrip())
             _print_dim(item.why, indent=8)
 
     def print_ratings(self, text: str) -> None:
         """Print all of their ratings, or those that match the text, with the newest last."""
         items = self.controller.history(len(self.controller.catalogue), text)
         click.secho("\nYour ratings", bold=True)
-        for item in reversed(items):
-            click.echo(f"  {item.rating:4.3g}  {item.title}  {item.byline}".rstrip())
+        said = [self.controller.wording.rating(item.rating or 0.0) for item in items]
+        width = max([4, *map(len, said)])
+        for rating, item in zip(said[::-1], items[::-1], strict=True):
+            click.echo(f"  {rating:>{width}}  {item.title}  {item.byline}".rstrip())
         if not items:
             click.echo("  None.")
 
     def print_taste(self) -> None:
         click.secho("\nYour taste", bold=True)
+        effect = self.controller.wording.effect
         rows = [
-            (one.name, one.effect, f"{one.effect:+.2f}{'' if one.sure else '  few ratings'}")
+            (one.name, one.effect, effect(one.effect) + ("" if one.sure else "  few ratings"))
             for one in tastes_of(self.controller.session, TASTES_SHOWN)
         ]
         lines = bar_chart(rows, self.controller.scale.span / 5)
@@ -71,8 +65,14 @@ class Printer:
         click.secho(f"\n{item.title}", bold=True, nl=False)
         details = "  ".join(filter(None, [item.byline, ", ".join(item.tags)]))
         click.secho(f"  {details}".rstrip(), fg="cyan")
-        mine = "" if item.rating is None else f"You gave it {item.rating:g}. "
-        _print_dim(mine + item.why)
+        if item.rating is None:
+            _print_dim(item.why)
+        else:
+            wording = self.controller.wording
+            said = wording.rating(item.rating)
+            _print_dim(
+                (f"You {said} it. " if wording.thumbs else f"You gave it {said}. ") + item.why
+            )
 
     def print_json(self, imports: Sequence[OwnRatings]) -> None:
         watch = [*map(asdict, self.controller.recommendations(self.top, self.tags, self.years))]
@@ -92,28 +92,30 @@ class Printer:
         store, count = self.controller.store, len(self.controller.items("rated"))
         kept = f"kept in {store.path}" if store.path else "and nothing is saved"
         note(f"{self.controller.dataset.name}: {count:,} rated so far, {kept}")
-        if unused := store.unused():
-            note(f"Not used: {unused:,} saved answers whose id and title are not in this data")
+        unused = store.unused()
+        for answer in unused[:_MAX_UNUSED]:
+            said = self.controller.wording.answer(answer)
+            note(
+                f"Not used, as this data has no such id and title: {one_line(answer.title)}, {said}"
+            )
+        if len(unused) > _MAX_UNUSED:
+            note(f"Not used: {len(unused):,} saved answers in all")
 
     def note_import(self, own: OwnRatings, merged: Merge) -> None:
         """Say what an import did. The longest list is first, so the rest stays on the screen."""
-        label = self.controller.catalogue.label
+        label, rated = self.controller.catalogue.label, self.controller.wording.rated
         for row in own.unknown:
             note(f"Not in the catalogue: {row.name} (row {row.number})")
         for item in merged.kept:
             note(f"Left as you have changed it (--reimport imports it again): {label(item)}")
         for row in own.close:
             note(f"Matched {row.name} to {label(row.items[0])}")
+        for item, (before, after) in merged.changed.items():
+            note(f"Replaced: {label(item)} was {rated(before)}, and is now {rated(after)}")
         for row in own.doubtful:
             guesses = " or ".join(map(label, row.items[:GUESSES_SHOWN]))
-            note(f"Doubtful, so not imported: {row.name}, rated {row.rating:g}. Is it {guesses}?")
+            note(f"Doubtful, so not imported: {row.name}, {rated(row.rating)}. Is it {guesses}?")
         note(merged.summary(own))
-
-    def _predicted(self, item: ItemView) -> str:
-        scale, predicted = self.controller.scale, item.predicted or 0.0
-        if self.thumbs or self.controller.dataset.ratings.only_likes:
-            return f"{(predicted - scale.low) / scale.span:4.0%}"
-        return f"{predicted:4.1f}"
 
 
 def _print_dim(text: str, indent: int = 0) -> None:

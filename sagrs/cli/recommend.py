@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     "--port",
     type=click.IntRange(0, 65535),
     metavar="N",
-    help="The page's port.  [default: a free one]",
+    help="The page's port.  [default: the same each time, if it is free]",
 )
 @click.option("--no-browser", is_flag=True, help="Print the page's address without opening it.")
 @click.option("--thumbs", is_flag=True, help="Answer with yes or no, whatever the data's scale.")
@@ -101,11 +101,13 @@ def recommend(
         raise click.UsageError("the page has its own filters; leave out --tag and --years")
 
     from sagrs.cli.dialogue import Dialogue
-    from sagrs.cli.rating_output import Printer, year_range
+    from sagrs.cli.rating_output import Printer
     from sagrs.recommend import Recommender
     from sagrs.recommend.app.controller import Controller
     from sagrs.recommend.app.export import export_ratings
     from sagrs.recommend.app.store import AnswerStore, default_path
+    from sagrs.recommend.data.catalogue import year_range
+    from sagrs.recommend.importing import OwnRatings
 
     span = year_range(years) if years else (None, None)
     with logging_as_notes():
@@ -117,18 +119,20 @@ def recommend(
     if saved is None and user is None:
         saved = default_path(dataset)
     with closing(AnswerStore(dataset, saved)) as store:
-        controller = Controller(recommender, store, seed)
-        printer = Printer(controller, top, thumbs or recommender.scale.is_thumbs, tags, span)
+        controller = Controller(recommender, store, seed or 0, thumbs)
+        printer = Printer(controller, top, tags, span)
         window = controller.open_window()
         if existing:
-            controller.import_ratings(existing, window)
+            merged = controller.import_ratings(existing, window)
+            if saved and merged.taken:
+                printer.note_import(OwnRatings(existing, f"user {user}"), merged)
         for own in files:
             printer.note_import(own, controller.import_ratings(own.ratings, window, reimport))
         printer.note_store()
         if export:
             export_ratings(export, store, dataset.catalogue)
         if web:
-            _serve(controller, port or 0, top, thumbs, no_browser)
+            _serve(controller, port, top, no_browser)
         elif as_json:
             printer.print_json(files)
         elif only_list:
@@ -138,13 +142,13 @@ def recommend(
             printer.print_recommendations()
 
 
-def _serve(controller: "Controller", port: int, top: int, thumbs: bool, no_browser: bool) -> None:
+def _serve(controller: "Controller", port: int | None, top: int, no_browser: bool) -> None:
     try:
         from sagrs.recommend.web.server import LOOPBACK, open_server
     except ModuleNotFoundError as error:
         raise InputError(f"{error.name} is missing: install sagrs with its `web` extra") from None
 
-    server = open_server(controller, port, top, thumbs)
+    server = open_server(controller, port, top)
     address = f"http://{LOOPBACK}:{server.port}/"
     click.echo(f"Rate at {address} (Ctrl-C stops the server)")
     if not no_browser:

@@ -14,6 +14,7 @@ from sagrs.recommend.posterior import Posterior
 _SIMILAR = 0.5  # the cosine from which two items are said to go together
 _MOST_SIMILAR = 5
 _CLEAR = 0.1  # of the scale's span: so far from its middle, a rating is a like or a dislike
+_MIN_EFFECT = 0.05  # of the scale's span: tags that add less to a prediction are no reason
 _COMMON = 0.6  # a tag or a decade that more of the items have than this explains nothing
 _NOBODY = ("", "anon", "anonymous", "unknown", "various", "various artists")
 _SAME_TEXT, _SAME_KIND = 0.3, 0.85  # factors on a reason's strength, for each earlier use
@@ -29,7 +30,7 @@ def explain(posterior: Posterior, rows: Indices, thumbs: bool) -> list[str]:
     """A line for each item of a list: for it if they should like it, and otherwise against it.
 
     Of the reasons that are true, each line prefers those that the lines above have not given.
-    A line is empty where there is no reason. With `thumbs`, it counts likes and gives no rating.
+    A line is empty where no reason can be named. With `thumbs`, it speaks only of likes.
     """
     used: Counter[str] = Counter()
 
@@ -37,6 +38,9 @@ def explain(posterior: Posterior, rows: Indices, thumbs: bool) -> list[str]:
         return reason.strength * _SAME_TEXT ** used[reason.text] * _SAME_KIND ** used[reason.kind]
 
     rated = posterior.prior.embeddings[posterior.rated[0]]
+    # Ratings may move an item in ways that no line can name, so this is said only if none has.
+    unmoved = np.ptp(posterior.scores - posterior.prior.taste.mean) < 1e-9
+    no_reason = "nothing that you have rated tells for or against it" if unmoved else ""
     lines = []
     for row in rows:
         finder = _ReasonFinder(posterior, row, rated @ posterior.prior.embeddings[row], thumbs)
@@ -45,7 +49,7 @@ def explain(posterior: Posterior, rows: Indices, thumbs: bool) -> list[str]:
         chosen = reasons[:1] + unused[:1]
         used.update(key for reason in chosen for key in (reason.text, reason.kind))
         others = _others_ratings(posterior.dataset, row, thumbs)
-        text = "; ".join(filter(None, [*(reason.text for reason in chosen), others]))
+        text = "; ".join(filter(None, [*(reason.text for reason in chosen), others])) or no_reason
         lines.append(text and f"{text[0].upper()}{text[1:]}.")
     return lines
 
@@ -112,7 +116,8 @@ class _ReasonFinder:
         columns = np.flatnonzero(held & (effects > 0) & (catalogue.tag_shares <= _COMMON))
         columns = columns[np.argsort(-effects[columns], kind="stable")]
         shared = catalogue.attributes[np.ix_(self.rows, columns)] == 1
-        strengths = (shared @ effects[columns]) * self.support * (self.support > _CLEAR)
+        moved = shared @ effects[columns] / self.scale.span
+        strengths = moved * self.support * (self.support > _CLEAR) * (moved >= _MIN_EFFECT)
         if strengths[best := int(strengths.argmax())] > 0:
             tags = " and ".join(catalogue.attribute_names[c] for c in columns[shared[best]][:2])
             text = f"it shares {tags} with {self._label(best)}, which you {self.verb}"

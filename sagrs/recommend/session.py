@@ -67,7 +67,7 @@ class Session:
         return self._posterior.predicted(self.catalogue.rows(items))
 
     def explain(self, item: Id) -> str:
-        """A line on why they should like the item, or why not. Empty if there is no reason."""
+        """A line on why they should like the item, or why not. Empty if no reason can be named."""
         return self.explain_all([item])[0]
 
     def explain_all(self, items: Iterable[Id], *, thumbs: bool = False) -> list[str]:

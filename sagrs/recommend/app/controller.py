@@ -6,12 +6,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from sagrs.errors import InputError
 from sagrs.recommend.app.merging import Merge, merge
 from sagrs.recommend.app.store import Answer, AnswerStore, State, latest_answers
-from sagrs.recommend.app.views import ItemView
+from sagrs.recommend.app.views import ItemView, Wording
 from sagrs.recommend.data.catalogue import ANY_YEAR, Years
 from sagrs.recommend.recommender import Recommender
 
@@ -21,7 +19,7 @@ TASTES_SHOWN = 10
 
 
 class ConflictError(InputError):
-    """Another window has answered about this item since it was shown."""
+    """The item has had another answer since it was shown."""
 
 
 class Window(NamedTuple):
@@ -34,15 +32,19 @@ class Window(NamedTuple):
 class Controller:
     """Keeps a session in step with a store of answers, which any number of windows may share.
 
-    Every answer goes to the store first, and reaches the session through `refresh`.
+    Every answer goes to the store first, and reaches the session through `refresh`. The seed
+    breaks ties; it has a fixed default so that a restart shows the same list.
     """
 
-    def __init__(self, recommender: Recommender, store: AnswerStore, seed: int | None = None):
+    def __init__(
+        self, recommender: Recommender, store: AnswerStore, seed: int = 0, thumbs: bool = False
+    ):
         self.dataset, self.catalogue = recommender.dataset, recommender.catalogue
         self.scale, self.store, self._recommender = recommender.scale, store, recommender
-        self._seed = int(np.random.default_rng().integers(2**32)) if seed is None else seed
+        self._seed, self.wording = seed, Wording(self.dataset, thumbs)
         self.session = recommender.session(self._seed)
-        self._latest: dict[str, Answer] = {}
+        self.latest: dict[str, Answer] = {}  # by item, oldest first
+        self.imports: dict[int, list[Answer]] = {}  # the ratings of each that can be undone
         self._revision: object = None
         self.refresh()
 
@@ -50,7 +52,11 @@ class Controller:
         """Tell the session what has changed in the store."""
         if (revision := self.store.revision()) == self._revision:
             return
-        before, latest = self._latest, latest_answers(self.store.log())
+        log, self.imports = self.store.log(), {}
+        for answer in log:
+            if answer.batch is not None and not answer.undone:
+                self.imports.setdefault(answer.batch, []).append(answer)
+        before, latest = self.latest, latest_answers(log)
         if len(undone := before.keys() - latest.keys()) > 1:  # a new session is then quicker
             self.session, before = self._recommender.session(self._seed), {}
         for item in [*undone, *self.session.offered]:
@@ -66,7 +72,7 @@ class Controller:
                 self.session.skip(item)
             else:
                 self.session.rate(item, answer.rating)
-        self._latest, self._revision = latest, revision
+        self.latest, self._revision = latest, revision
 
     def open_window(self) -> Window:
         """A name for a new tab or terminal, under which its answers are saved."""
@@ -81,7 +87,7 @@ class Controller:
 
     def items(self, state: State) -> list[str]:
         """The items whose latest answer is of this kind, oldest first."""
-        return [item for item, answer in self._latest.items() if answer.state == state]
+        return [item for item, answer in self.latest.items() if answer.state == state]
 
     def question(self) -> ItemView | None:
         """The item to ask about, until it is answered. None when there are no more."""
@@ -109,7 +115,7 @@ class Controller:
 
     def views(self, items: Iterable[str]) -> list[ItemView]:
         """These items without predictions or reasons, which cost more."""
-        return [ItemView.of(self.catalogue, item, self._latest.get(item)) for item in items]
+        return [ItemView.of(self.dataset, item, self.latest.get(item)) for item in items]
 
     def view(self, item: str) -> ItemView:
         """The item with its prediction and reasons."""
@@ -117,31 +123,28 @@ class Controller:
 
     def undoable(self, window: Window) -> Answer | None:
         """The latest answer that the window gave itself, or that was there when it opened."""
-        for answer in reversed(self._latest.values()):
+        for answer in reversed(self.latest.values()):
             if answer.window == window.name or answer.number <= window.opened:
                 return answer
         return None
 
-    def describe(self, answer: Answer) -> str:
-        """The answer in words, such as 'rated 4' or 'not seen'."""
-        if answer.rating is None:
-            return self.catalogue.kind.skipped if answer.state == "skipped" else answer.state
-        if self.scale.is_thumbs:
-            return "liked" if answer.rating >= self.scale.middle else "disliked"
-        return f"rated {answer.rating:g}"
-
     # What can be done
 
-    def answer(self, item: str, said: float | State, version: int, window: Window) -> None:
-        """Save a rating or another answer, given to a view of the item that had this `version`."""
+    def answer(
+        self, item: str, said: float | State, version: int, window: Window, batch: int | None = None
+    ) -> None:
+        """Save a rating or another answer, given to a view of the item that had this `version`.
+
+        A rating that settles a doubtful row has its import's `batch`, and is undone with it.
+        """
         if not isinstance(said, str):
             self.scale.check_entered(said)
-        with self._unless_changed(item, version):
-            self.store.append(item, said, window.name)
+        with self._unless_changed(item, version, window):
+            self.store.append(item, said, window.name, batch)
 
-    def undo(self, item: str, number: int) -> ItemView:
+    def undo(self, item: str, number: int, window: Window) -> ItemView:
         """Take back the answer with this number, if it is still the latest about its item."""
-        with self._unless_changed(item, number):
+        with self._unless_changed(item, number, window):
             self.store.undo(number)
         return self.view(item)
 
@@ -153,25 +156,30 @@ class Controller:
         return result
 
     def undo_import(self, batch: int) -> None:
+        """Take back all the ratings of an import, so that those it replaced count again."""
         with self.store.transaction():
             self.store.undo_batch(batch)
         self.refresh()
 
     @contextmanager
-    def _unless_changed(self, item: str, version: int) -> Iterator[None]:
+    def _unless_changed(self, item: str, version: int, window: Window) -> Iterator[None]:
         """A transaction that fails unless the item still has this version (optimistic locking)."""
         title = self.catalogue.label(item)
         with self.store.transaction():
             self.refresh()
-            now = self._latest.get(item)
+            now = self.latest.get(item)
             if (now.number if now else 0) != version:
-                change = f"is now {self.describe(now)}" if now else "had its answer undone"
-                raise ConflictError(f"Nothing was changed: {title} {change}, in another window.")
+                change = f"is now {self.wording.answer(now)}" if now else "had its answer undone"
+                elsewhere = now and now.number > version and now.window != window.name
+                where = ", in another window" if elsewhere else ""
+                raise ConflictError(f"Nothing was changed: {title} {change}{where}.")
             yield
         self.refresh()
 
     def _explained(self, items: list[str]) -> list[ItemView]:
         predicted = self.session.predict(items).tolist()
-        whys = self.session.explain_all(items) if self.has_ratings else [""] * len(items)
+        whys = [""] * len(items)
+        if self.has_ratings:
+            whys = self.session.explain_all(items, thumbs=self.wording.thumbs)
         parts = zip(self.views(items), predicted, whys, strict=True)
         return [replace(view, predicted=rating, why=why) for view, rating, why in parts]

@@ -15,7 +15,11 @@ _COLUMNS = ["id", "title", "rating"]
 
 def export_ratings(path: Path, store: AnswerStore, catalogue: Catalogue) -> None:
     """Write the present ratings. Only an unedited export of this store's ratings is replaced."""
-    ever_given = {(a.item, catalogue.title(a.item), a.rating) for a in store.log()}
+    ever_given = {
+        (a.item, title, a.rating)
+        for a in store.log()
+        for title in (a.title, catalogue.title(a.item))
+    }
 
     def is_export(file: Path) -> bool:
         with suppress(InputError):

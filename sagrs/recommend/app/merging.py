@@ -1,9 +1,11 @@
 """Merges imported ratings into the saved answers, keeping what the person has changed since."""
 
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from sagrs.recommend.app.store import AnswerStore, latest_answers
+from sagrs.recommend.app.views import count_ratings
 from sagrs.recommend.importing import OwnRatings
 
 
@@ -13,7 +15,7 @@ class Merge:
 
     batch: int  # its number, by which it can be undone
     new: list[str] = field(default_factory=list)
-    changed: list[str] = field(default_factory=list)
+    changed: dict[str, tuple[float, float]] = field(default_factory=dict)  # from and to
     same: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)  # as the person edited them after an import
 
@@ -23,7 +25,7 @@ class Merge:
 
     def summary(self, own: OwnRatings) -> str:
         """What became of all the rows of the imported file, in a sentence or two."""
-        text = f"Imported {self.taken:,} rating{'' if self.taken == 1 else 's'}"
+        text = f"Imported {count_ratings(self.taken)}"
         text += f" from {own.site}" if own.site else ""
         text += f", {len(self.changed):,} in place of earlier ones." if self.changed else "."
         counts = {
@@ -46,7 +48,8 @@ def merge(
     undone since, unless `overwrite` is set.
     """
     with store.transaction():
-        log, result = store.log(), Merge(store.new_batch())
+        # Not the next row's number: an import may save no row until a doubtful one is accepted.
+        log, result = store.log(), Merge(secrets.randbits(48))
         latest = latest_answers(log)
         last_imported = {a.item: a.rating for a in log if a.batch is not None}
         # Format 1, which has no windows, did not record which answers were imported.
@@ -61,6 +64,9 @@ def merge(
                 if last_imported.get(item) != rating:  # no change, but the next import must know
                     store.append(item, rating, window, result.batch, undone=True)
             else:
-                (result.new if present is None else result.changed).append(item)
                 store.append(item, rating, window, result.batch)
+                if present is None:
+                    result.new.append(item)
+                else:
+                    result.changed[item] = present, rating
     return result

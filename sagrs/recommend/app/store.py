@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 
 from sagrs.errors import InputError
 from sagrs.recommend.data import Dataset
+from sagrs.recommend.data.titles import is_corrected
 
 State = Literal["rated", "skipped", "dismissed", "removed"]
 
@@ -29,11 +31,13 @@ class Answer(NamedTuple):
 
     number: int
     item: str
+    title: str  # the item's, when the answer was given
     rating: float | None
     state: State
     window: str | None  # the tab or terminal that gave it; not known in format 1
     batch: int | None  # the import that it came with
     undone: bool
+    given: str  # when, in UTC
 
 
 def latest_answers(log: Iterable[Answer]) -> dict[str, Answer]:
@@ -63,13 +67,13 @@ class AnswerStore:
         self.path = None if path is None else Path(path)
         self._catalogue, self._scale = dataset.catalogue, dataset.ratings.scale
         self._titles = dict(zip(self._catalogue.ids, self._catalogue.titles, strict=True))
+        self._is_ours = cache(self._is_in_catalogue)
         with self._as_input_error():
             if self.path and not self.path.exists():
                 self.path.parent.mkdir(parents=True, exist_ok=True)
                 self.path.touch(mode=0o600)
-            self._db = sqlite3.connect(
-                self.path or ":memory:", check_same_thread=False, isolation_level=None
-            )
+            name = self.path.absolute() if self.path else ":memory:"
+            self._db = sqlite3.connect(name, check_same_thread=False, isolation_level=None)
             try:
                 self._check_format()
             except BaseException:
@@ -78,17 +82,19 @@ class AnswerStore:
 
     def log(self) -> list[Answer]:
         """Every answer about this catalogue's items, oldest first, the undone among them."""
-        return [answer for title, answer in self._rows() if self._titles.get(answer.item) == title]
+        return [answer for answer in self._rows() if self._is_ours(answer.item, answer.title)]
 
     def ratings(self) -> dict[str, float]:
         """The rating of each item that has one now, oldest first."""
         latest = latest_answers(self.log()).values()
         return {answer.item: answer.rating for answer in latest if answer.rating is not None}
 
-    def unused(self) -> int:
-        """How many answers are about items that this catalogue lacks. They stay in the file."""
-        rows = self._rows()
-        return sum(self._titles.get(row.item) != title and not row.undone for title, row in rows)
+    def unused(self) -> list[Answer]:
+        """The latest answers about items that this catalogue lacks. They stay in the file."""
+        latest = {(row.item, row.title): row for row in self._rows() if not row.undone}
+        return [
+            row for key, row in latest.items() if not self._is_ours(*key) and row.state != "removed"
+        ]
 
     def revision(self) -> tuple[int, int]:
         """A value that differs after any write, by this connection or by another."""
@@ -128,10 +134,6 @@ class AnswerStore:
             (item, title, rating, scale.low, scale.high, state, window, batch, undone),
         )
 
-    def new_batch(self) -> int:
-        """A number for an import, which no saved import has."""
-        return int(self._db.execute("SELECT ifnull(max(number), 0) + 1 FROM answers").fetchone()[0])
-
     def undo(self, number: int) -> None:
         """Mark this answer as undone."""
         self._db.execute("UPDATE answers SET undone = 1 WHERE number = ?", [number])
@@ -143,18 +145,26 @@ class AnswerStore:
     def close(self) -> None:
         self._db.close()
 
-    def _rows(self) -> list[tuple[str, Answer]]:
-        """Every answer in the file, each after the title that its item had."""
+    def _is_in_catalogue(self, item: str, title: str) -> bool:
+        """Whether the item with this id is the one that had this title, perhaps since corrected."""
+        present = self._titles.get(item)
+        if present is None or present == title:
+            return present == title
+        return title not in self._catalogue.title_counts and is_corrected(title, present)
+
+    def _rows(self) -> list[Answer]:
+        """Every answer in the file."""
         with self._as_input_error():
             rows = self._db.execute("SELECT * FROM answers ORDER BY number").fetchall()
         answers, ours = [], (self._scale.low, self._scale.high)
-        for number, item, title, rating, low, high, _, *added in rows:
+        for number, item, title, rating, low, high, given, *added in rows:
             said, window, batch, undone = added or [None] * len(_ADDED_IN_2)
             state: State = said or ("skipped" if rating is None else "rated")
             if rating is not None and (low, high) != ours:
                 rating = self._rescaled(rating, low, high)
-            answer = Answer(number, item, rating, state, window, batch, bool(undone))
-            answers.append((title, answer))
+            answers.append(
+                Answer(number, item, title, rating, state, window, batch, bool(undone), given)
+            )
         return answers
 
     def _rescaled(self, rating: float, low: float, high: float) -> float:

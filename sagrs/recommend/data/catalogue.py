@@ -1,8 +1,10 @@
 """A catalogue: its items' ids, titles and attributes."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -60,6 +62,10 @@ class Catalogue:
     def label(self, item: Id) -> str:
         """The title and, if another item has the same, what tells the two apart."""
         return self._labels[self.row(item)]
+
+    def has_namesake(self, row: int) -> bool:
+        """Whether another item has the same title."""
+        return self.title_counts[self.titles[row]] > 1
 
     def creator(self, row: int) -> str:
         return self.creators[row] if self.creators else ""
@@ -149,6 +155,11 @@ class Catalogue:
         return np.asarray(self.attributes.mean(axis=0))
 
     @cached_property
+    def title_counts(self) -> Counter[str]:
+        """How many items have each title."""
+        return Counter(self.titles)
+
+    @cached_property
     def parsed_titles(self) -> list[Title]:
         return [Title.parse(title) for title in self.titles]
 
@@ -211,3 +222,21 @@ class Catalogue:
     @cached_property
     def _rows(self) -> dict[str, int]:
         return {item: row for row, item in enumerate(self.ids)}
+
+
+def year_range(text: str) -> Years:
+    """The first and last year of '1994', '1990-1999', '1990-' or '-1999'.
+
+    Two digits stand for the latest such year that has begun, so '90-05' is 1990 to 2005.
+    """
+    if not re.fullmatch(r"\d{1,4}(-\d{0,4})?|-\d{1,4}", text):
+        raise InputError(f"years are given as 1994, 1990-1999, 1990- or -1999, not {text!r}")
+    now = date.today().year
+
+    def year(digits: str) -> int:
+        return now - (now - int(digits)) % 100 if len(digits) == 2 else int(digits)
+
+    ends = [year(digits) if digits else None for digits in text.split("-")]
+    if (first := ends[0]) and (last := ends[-1]) and first > last:
+        raise InputError(f"the years {first} to {last} run backwards")
+    return ends[0], ends[-1]

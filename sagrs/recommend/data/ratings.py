@@ -1,7 +1,6 @@
 """Reads a table of ratings: who, which item, how much and, if it says, when."""
 
 import re
-from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -119,7 +118,7 @@ def _users(table: Table, column: str) -> tuple[tuple[str, ...], NDArray[np.int32
 def _rows(table: Table, column: str, catalogue: Catalogue) -> NDArray[np.int32]:
     """Each cell's row in the catalogue, by id or, if that finds more of them, by title."""
     codes, names = table.codes(column)
-    copies = Counter(catalogue.titles)
+    copies = catalogue.title_counts
     ids = {item: row for row, item in enumerate(catalogue.ids)}
     titles = {title: row for row, title in enumerate(catalogue.titles) if copies[title] == 1}
     by_id = [ids.get(name, -1) for name in names]

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from anyascii import anyascii
+from rapidfuzz.distance import OSA
 
 STOP_WORDS = {"the", "a", "an", "and", "part", "pt", "vol", "volume", "episode", "chapter"}
 
 _LONGEST = 500  # characters; the rest of a title is ignored
+_MAX_YEARS_APART = 2  # between a title and its correction
+_MIN_SIMILARITY = 0.7  # of their keys
 _ARTICLES = "The|An?|L'|L[aeo]s?|Il|I|Gli|El|Une?|Un[ao]|Der|Die|Das|Eine?|De[nt]?|Het|En|Os?|As"
 _TRAILING_ARTICLE = re.compile(rf"(.+?), ({_ARTICLES})(:.*)?", re.IGNORECASE)
 _YEAR = re.compile(r"(.+?)\s*\((\d{4})(?:[-–]\d*)?\)")
@@ -85,6 +88,22 @@ def part_keys(name: str) -> list[str]:
     if len(parts) == 1:
         parts = _CREDIT.split(name)
     return [title_key(part) for part in parts if part] if len(parts) > 1 else []
+
+
+def is_corrected(old: str, new: str) -> bool:
+    """Whether a title may be the other one corrected: respelt, or with a subtitle more or less.
+
+    Its numbers must stay, or a sequel would pass, and its year nearly so, or a remake would.
+    """
+    before, after = Title.parse(old), Title.parse(new)
+    if before.year and after.year and abs(before.year - after.year) > _MAX_YEARS_APART:
+        return False
+    for one, other in ((before, after), (after, before)):
+        if title_key(one.main) in [*part_keys(other.main), *map(title_key, other.bracketed)]:
+            return True
+    keys = title_key(before.main), title_key(after.main)
+    same_numbers = re.findall(r"\d+", keys[0]) == re.findall(r"\d+", keys[1])
+    return same_numbers and OSA.normalized_similarity(*keys) >= _MIN_SIMILARITY
 
 
 def list_separator(cells: Sequence[str]) -> str:

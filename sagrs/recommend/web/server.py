@@ -1,11 +1,13 @@
 """The rating page's server, for browsers on this machine only."""
 
 import logging
+import os
 import socket
 import threading
 from collections.abc import Callable
-from dataclasses import asdict
+from contextlib import suppress
 from typing import Any
+from zlib import crc32
 
 from flask import Flask, Response, abort, request
 from werkzeug.exceptions import HTTPException
@@ -15,9 +17,11 @@ from sagrs.errors import InputError, SagrsError
 from sagrs.recommend.app.controller import ConflictError, Controller
 from sagrs.recommend.importing import read_own_ratings
 from sagrs.recommend.importing.sites import MOST_BYTES
-from sagrs.recommend.web.state import Json, Query, import_report, setup, state
+from sagrs.recommend.web.state import Json, Query, import_report, item_json, setup, state
 
 LOOPBACK = "127.0.0.1"
+_USUAL_PORTS = range(20_000, 30_000)  # below those that systems hand out as free
+_BATCHES = range(2**63)  # what SQLite can store
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -26,21 +30,29 @@ _HEADERS = {
 }
 
 
-def open_server(
-    controller: Controller, port: int = 0, top: int = 10, thumbs: bool = False
-) -> BaseWSGIServer:
-    """A server that is listening on loopback; call its `serve_forever`. Port 0 is any free one."""
+def open_server(controller: Controller, port: int | None = None, top: int = 10) -> BaseWSGIServer:
+    """A server that is listening on loopback; call its `serve_forever`.
+
+    Port 0 is any free one. By default, the same ratings get the same port whenever it is free, so
+    that an open page finds the server again after a restart.
+    """
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    app = create_app(controller, top, thumbs)
+    if port is None:
+        path = controller.store.path
+        name = os.fsencode(path.resolve() if path else controller.dataset.name)
+        with suppress(InputError):
+            return open_server(controller, _USUAL_PORTS[crc32(name) % len(_USUAL_PORTS)], top)
+        port = 0
     try:
         with socket.create_server((LOOPBACK, port)) as listener:
+            app = create_app(controller, top, fixed_port=port != 0)
             return make_server(LOOPBACK, port, app, threaded=True, fd=listener.fileno())
     except OSError as error:
         raise InputError(f"cannot listen on port {port}: {error.strerror}") from None
 
 
-def create_app(controller: Controller, top: int = 10, thumbs: bool = False) -> Flask:
-    """The page and its API. It lists `top` recommendations; `thumbs` asks for yes or no."""
+def create_app(controller: Controller, top: int = 10, fixed_port: bool = False) -> Flask:
+    """The page and its API. It lists `top` items. A `fixed_port` is kept by a restart."""
     app = Flask(__name__)
     # Naming the hosts defeats a site that points its own name at this machine.
     app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=MOST_BYTES)
@@ -50,7 +62,7 @@ def create_app(controller: Controller, top: int = 10, thumbs: bool = False) -> F
     app.register_error_handler(
         HTTPException, lambda error: ({"error": error.description}, error.code)
     )
-    lock, fixed = threading.Lock(), setup(controller, thumbs)
+    lock, fixed = threading.Lock(), setup(controller) | {"fixedPort": fixed_port}
     controller.search("a")  # builds the index, which the first keystroke should not wait for
 
     def route_for(action: Callable[[Controller, Query], Json]) -> Callable[[], Any]:
@@ -87,7 +99,7 @@ def create_app(controller: Controller, top: int = 10, thumbs: bool = False) -> F
         with lock:
             controller.refresh()
             found = controller.search(request.args["text"])
-            return {"found": [asdict(view) for view in found]}
+            return {"found": [item_json(controller, view) for view in found]}
 
     return app
 
@@ -104,10 +116,23 @@ def _answer(controller: Controller, query: Query) -> Json:
     raise InputError("an answer needs an item, what is said of it, and its version")
 
 
+def _accept(controller: Controller, query: Query) -> Json:
+    match request.json:
+        case {
+            "item": str(item),
+            "said": int() | float() as rating,
+            "version": int(version),
+            "batch": int(batch),
+        } if batch in _BATCHES:
+            controller.answer(item, rating, version, query.window, batch)
+            return {}
+    raise InputError("accepting a row needs an item, its version, a rating and the import's number")
+
+
 def _undo(controller: Controller, query: Query) -> Json:
     match request.json:
         case {"item": str(item), "number": int(number)} if number:
-            return {"undone": asdict(controller.undo(item, number))}
+            return {"undone": item_json(controller, controller.undo(item, number, query.window))}
     raise InputError("an undo needs the item and the number of its answer")
 
 
@@ -119,13 +144,19 @@ def _import(controller: Controller, query: Query) -> Json:
 
 def _undo_import(controller: Controller, query: Query) -> Json:
     match request.json:
-        case {"batch": int(batch)} if 0 < batch < 2**63:
+        case {"batch": int(batch)} if batch in _BATCHES:
             controller.undo_import(batch)
             return {}
     raise InputError("undoing an import needs its number")
 
 
-_ACTIONS = {"answer": _answer, "undo": _undo, "import": _import, "undo-import": _undo_import}
+_ACTIONS = {
+    "answer": _answer,
+    "accept": _accept,
+    "undo": _undo,
+    "import": _import,
+    "undo-import": _undo_import,
+}
 
 
 def _refuse_other_sites() -> None:

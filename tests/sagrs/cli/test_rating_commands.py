@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from contextlib import closing
@@ -202,3 +203,52 @@ def test_the_list_is_filtered_and_an_item_is_dismissed():
     assert listed() == {"The Shining (1980)", "The Thing (1982)"}
     sagrs("recommend example", "/shining\nd\n")
     assert listed() == {"The Thing (1982)"} and saved() == {"1": 5}
+
+
+def test_thumbs_are_printed_throughout():
+    Path("mine.csv").write_text("title,rating\nFilm 1,5\nFilm 3,5\nFilm 5,3\nFilm 7: Redux,4\n")
+    command = ["recommend", "films", "--thumbs", "--import", "mine.csv"]
+    shown = CliRunner().invoke(main, command, input="y\nu\n/film 5\n1\n\nr\nt\n").output
+    assert "disliked  Film 5" in shown and "You disliked it." in shown and "Redux, liked" in shown
+    assert not re.search(r"rated \d|gave|average|[+-]\d\.\d\d", shown)
+    assert saved("films")["5"] == 3  # the stars are still there without --thumbs
+
+
+def test_a_restart_gives_the_same_list_and_question():
+    sagrs("recommend example", "/toy story\n5\n")
+    assert sagrs("recommend example --top 40", "q\n") == sagrs("recommend example --top 40", "q\n")
+
+
+def test_an_import_names_what_it_replaces_and_is_undone_whole():
+    sagrs("recommend example", "/odyssey\n5\n")
+    Path("mine.csv").write_text("id,rating\n1,2\n6,4\n")
+    told = CliRunner().invoke(main, ["recommend", "example", "--import", "mine.csv"]).stderr
+    assert "2001: A Space Odyssey (1968) was rated 5, and is now rated 2" in told
+    assert "of 2 ratings" in sagrs("recommend example", "u import\n")
+    assert saved() == {"1": 5}
+
+
+def test_years_may_have_two_digits():
+    sagrs("recommend example", "5\n")
+    listed = sagrs("recommend example --list --years 1990-1999")
+    assert sagrs("recommend example --list --years 90-99") == listed
+    assert listed in sagrs("recommend example", "w 90-99\n")
+
+
+def test_the_list_is_filtered_by_a_name_with_a_comma():
+    rows = 'Emma,"Austen, Jane",Love\nSanditon,"Austen, Jane",Love\nKim,Kipling,Love\n'
+    Path("books.csv").write_text("title,author,genre\n" + rows)
+    shown = sagrs("recommend books.csv", "/emma\n5\nw love, Austen, Jane\n")
+    listed = shown.split("Read next")[1].split("\n\n")[0]
+    assert "Sanditon" in listed and "Kim" not in listed
+
+
+def test_a_corrected_title_keeps_its_rating_and_its_export_and_a_lost_one_is_named():
+    Path("a.csv").write_text("id,title\n1,Pulp Ficton\n2,Heat\n")
+    sagrs("recommend a.csv", "/pulp\n5\n")
+    sagrs("recommend a.csv --export out.csv")
+    sagrs("recommend a.csv", "/heat\n2\n")
+    Path("a.csv").write_text("id,title\n1,Pulp Fiction\n2,Jaws\n")
+    told = CliRunner().invoke(main, ["recommend", "a.csv", "--export", "out.csv"]).stderr
+    assert "no such id and title: Heat, rated 2" in told
+    assert Path("out.csv").read_text().splitlines()[1:] == ["1,Pulp Fiction,5.0"]

@@ -1,27 +1,33 @@
 // The page's behaviour: answers, filters, imports, the keyboard and the search box.
 
 import { $ } from "./dom.js";
-import { showReport } from "./report.js";
+import { addReport, closeReport, hasReports, updateReports } from "./report.js";
 import { call, enqueue, open } from "./server.js";
-import { prepare, saidText, show, showCard, showFound, showTags } from "./view.js";
+import { prepare, ratingText, saidText, savedText, show, showCard, showFound, showTags } from "./view.js";
 
 const DOUBLE_CLICK = { milliseconds: 500, pixels: 24 };
 const HISTORY_PAGE = 50;
+const RETRY_MILLISECONDS = 1000;
 
 let state; // as the server last sent it
 let picked = null; // an item that the person chose, shown in place of the question
-let busy = false;
+let waiting = 0; // changes that the server has not yet answered
+let imports = 0; // drops that are still being read
+let retry = null; // the timer of the next try to reach a server that has stopped
 let tags = [];
 let shown = HISTORY_PAGE;
 let found = [];
 let highlighted = 0;
 let lastClick = null;
+let tabbed = false; // whether the focus came by Tab, and not by the pointer
 
 const current = () => picked ?? state?.question;
 
+const years = () => [$("first"), $("last")].map(({ value }) => value.trim());
+
 const filters = () => [
   ...tags.map((tag) => ["tag", tag]),
-  ...["first", "last"].filter((end) => /^\d{4}$/.test($(end).value)).map((end) => [end, $(end).value]),
+  ["years", years().some(Boolean) ? years().join("-") : ""],
   ["text", $("history-search").value],
   ["state", $("history-state").value],
   ["shown", shown],
@@ -33,16 +39,21 @@ function showError(problem) {
 }
 
 function draw() {
-  show(state, { filtered: filters().some(([name]) => ["tag", "first", "last"].includes(name)) });
+  show(state, { filtered: tags.length > 0 || years().some(Boolean) });
   showCard(current(), Boolean(picked) && picked.id !== state.question?.id);
+  updateReports(state);
 }
 
 async function request(path, query = [], body = undefined) {
-  const reply = await enqueue(() => call(path, [...filters(), ...query], body));
+  const answers = () => (imports || hasReports() ? [["answers", ""]] : []);
+  const reply = await enqueue(() => call(path, [...filters(), ...answers(), ...query], body));
   if (reply.reload) {
     sessionStorage.problem = `The server now has other data${body ? ", so nothing was saved" : ""}.`;
     location.reload();
   }
+  if (retry && !reply.stopped) showError(null);
+  clearTimeout(retry);
+  retry = reply.stopped ? setTimeout(refresh, RETRY_MILLISECONDS) : null;
   if (reply.counts) state = reply;
   return reply;
 }
@@ -53,45 +64,63 @@ async function refresh() {
   else draw();
 }
 
-// What is done while waiting is dropped: it would answer for an item not yet shown.
-async function change(path, body, describe, query = []) {
-  if (busy) return null;
-  busy = true;
+// `done` runs on success, before the page is drawn, and returns the status line.
+async function change(path, body, done, query = []) {
+  waiting++;
   $("status").textContent = "";
   const reply = await request(path, query, body);
-  busy = false;
+  waiting--;
   showError(reply.error);
-  $("status").textContent = reply.error ? "Not saved" : describe(reply);
+  $("status").textContent = reply.error ? "Not saved" : done(reply);
   if (reply.counts) {
     if (reply.undone || picked?.id === body.item || !body.item) picked = reply.undone ?? null;
     draw();
   }
-  return reply.error ? null : reply;
+  return reply;
 }
 
+// An answer or an undo while waiting is dropped: it would be meant for an item not yet shown.
 function send(item, said) {
-  const body = item && { item: item.id, said, version: item.version };
-  return body && change("answer", body, () => `${saidText(said)}: ${item.title}`);
+  if (waiting || !item) return;
+  change("answer", { item: item.id, said, version: item.version }, () => `${saidText(said)}: ${item.title}`);
 }
 
 function undo() {
   const { item, number, text } = state.undo;
-  change("undo", { item, number }, () => `Undone: ${text}`);
+  if (!waiting) change("undo", { item, number }, () => `Undone: ${text}`);
 }
 
-async function importFile(file, overwrite = false) {
-  if (!file) return;
-  const query = [["name", file.name], ...(overwrite ? [["overwrite", ""]] : [])];
+async function importFiles(files, overwrite = false) {
+  if (!files.length) return;
+  imports++;
   document.body.classList.add("importing");
-  const reply = await change("import", file, () => `Read ${file.name}`, query);
-  document.body.classList.remove("importing");
-  if (!reply) return;
-  showReport(file.name, reply.report, {
-    pick,
-    accept: send,
-    overwrite: () => importFile(file, true),
-    undo: () => change("undo-import", { batch: reply.report.batch }, () => `Undone: ${file.name}`),
+  const replies = await Promise.all([...files].map((file) => importFile(file, overwrite)));
+  if (!--imports) document.body.classList.remove("importing");
+  showError([...new Set(replies.map(({ error }) => error).filter(Boolean))].join("\n"));
+  $("report").lastChild?.scrollIntoView({ block: "nearest" });
+}
+
+function importFile(file, overwrite) {
+  const done = ({ report, report: { batch } }) => {
+    addReport(file.name, report, {
+      accept: (item, row, remember) => accept(batch, item, row, remember),
+      overwrite: () => (closeReport(batch), importFiles([file], true)),
+      undo: () => undoImport(batch),
+    });
+    return `Read ${file.name}`;
+  };
+  return change("import", file, done, [["name", file.name], ...(overwrite ? [["overwrite", ""]] : [])]);
+}
+
+function accept(batch, item, row, remember) {
+  change("accept", { item: item.id, said: row.rating, version: item.version, batch }, (reply) => {
+    remember(new Map(reply.answers));
+    return `${savedText()} as ${ratingText(row.said)}: ${item.title}`;
   });
+}
+
+function undoImport(batch) {
+  change("undo-import", { batch }, () => (closeReport(batch), "Undone: the whole import"));
 }
 
 function pick(item) {
@@ -142,7 +171,13 @@ function onSearchKey(event) {
 
 function onKey(event) {
   if (event.target === $("search")) return onSearchKey(event);
-  if (event.target.matches("input, select")) return event.key === "Escape" && event.target.blur();
+  if (event.key === "Tab") tabbed = true;
+  // A menu keeps the focus after a choice. It gets letters only from someone who came by Tab.
+  const inMenu = event.target.matches("select");
+  if (event.target.matches("input") || (inMenu && tabbed && !/^(Digit|Numpad)\d/.test(event.code))) {
+    if (event.key === "Escape" || (event.key === "Enter" && !inMenu)) $("card").focus({ preventScroll: true });
+    return;
+  }
   if (event.repeat && event.target.matches("button") && event.key === "Enter") event.preventDefault();
   if (event.repeat || event.altKey || event.ctrlKey || event.metaKey || !state) return;
   const shifted = event.shiftKey && /^Digit/.test(event.code) && !/\d/.test(event.key);
@@ -183,7 +218,7 @@ function listen() {
   $("history-search").oninput = $("history-state").onchange = () => ((shown = HISTORY_PAGE), refresh());
   $("more").onclick = () => ((shown *= 4), refresh());
   $("import").onclick = () => $("file").click();
-  $("file").onchange = async ({ target }) => (await importFile(target.files[0]), (target.value = ""));
+  $("file").onchange = async ({ target }) => (await importFiles(target.files), (target.value = ""));
 
   const dragging = (on) => (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
@@ -192,8 +227,9 @@ function listen() {
   };
   document.ondragover = dragging(true);
   document.ondragleave = dragging(false);
-  document.ondrop = (event) => (dragging(false)(event), importFile(event.dataTransfer.files[0]));
+  document.ondrop = (event) => (dragging(false)(event), importFiles(event.dataTransfer.files));
   document.addEventListener("keydown", onKey);
+  document.onpointerdown = () => (tabbed = false);
   document.addEventListener("click", onClick, { capture: true });
   document.onmousemove = ({ x, y }) => {
     if (lastClick && Math.hypot(x - lastClick.x, y - lastClick.y) > 3) $("card").classList.remove("answered");
@@ -205,7 +241,7 @@ const setup = await open();
 showError(setup.error ?? sessionStorage.problem);
 sessionStorage.removeItem("problem");
 if (!setup.error) {
-  prepare(setup, { answer: (rating) => send(current(), rating), send, pick });
+  prepare(setup, { answer: (rating) => send(current(), rating), send, pick, undoImport });
   listen();
   refresh();
 }

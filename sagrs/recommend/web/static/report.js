@@ -1,44 +1,83 @@
-// What an import did, and the rows that it left for the person to settle.
+// What each import did, and the rows that it left for the person to settle.
 
-import { $, count, element, span } from "./dom.js";
-import { ratingText } from "./view.js";
+import { $, count, element, redraw, span } from "./dom.js";
+import { ratingText, savedText } from "./view.js";
 
-export function showReport(name, report, { accept, overwrite, undo }) {
-  const action = (label, onclick) => element("button", { className: "pill", onclick }, label);
-  const close = () => ($("report").hidden = true);
+const open = new Map(); // by the import's number, its panel and the function that updates it
 
-  const doubtful = report.doubtful.map((row) => {
-    const choices = span("choices");
-    for (const item of row.items) {
-      const onclick = async () => {
-        if (await accept(item, row.rating)) choices.replaceChildren(`Saved for ${item.title}`);
-      };
-      choices.append(action(`It is ${item.title}${item.byline && `, ${item.byline}`}`, onclick));
-    }
-    return [span("", `${row.name}, ${ratingText(row.rating)}`), choices];
-  });
-  const taken = report.close.map((row) => [`${row.name} → ${row.items[0].title}`]);
+export const hasReports = () => open.size > 0;
 
-  $("report-name").textContent = name;
-  $("report-summary").textContent = report.summary;
-  $("report-lists").replaceChildren(
-    ...list("Doubtful, so not imported", doubtful, true),
-    ...list("Matched, though the title or year differs", taken, true),
-    ...list("Left as you have changed them since", report.kept.map((title) => [title])),
-    ...list("Not in the catalogue", report.unknown.map((title) => [title])),
-  );
-  $("report-actions").replaceChildren(
-    action("Done", close),
-    ...(report.kept.length ? [action("Overwrite my changes", overwrite)] : []),
-    ...(report.taken ? [action("Undo this import", async () => (await undo()) && close())] : []),
-  );
-  $("report").hidden = false;
-  $("report").scrollIntoView({ block: "nearest" });
+export function closeReport(batch) {
+  open.get(batch)?.panel.remove();
+  open.delete(batch);
 }
+
+export function updateReports(state) {
+  const answers = new Map(state.answers);
+  for (const [batch, { update }] of open) update(answers, state.imports.some((one) => one.batch === batch));
+}
+
+export function addReport(name, report, { accept, overwrite, undo }) {
+  const rows = report.doubtful.map((row) => doubtfulRow(row, accept));
+  const doubtful = list("Doubtful, so not imported", rows.map((row) => row.cells), true);
+  const change = (from, to) => (from === to ? `still ${ratingText(to)}` : `${ratingText(from)} → ${ratingText(to)}`);
+  const replaced = report.replaced.map(([title, from, to]) => [`${title}: ${change(from, to)}`]);
+  const [summary, undoButton] = [element("p", {}), pill(undo, "Undo this import")];
+  const overwriteButton = report.kept.length ? [pill(overwrite, "Overwrite my changes")] : [];
+  const panel = element(
+    "section",
+    { className: "panel report", ariaLabel: `Import of ${name}` },
+    element("h2", {}, "Import ", element("small", {}, name)),
+    summary,
+    doubtful,
+    list("Your earlier ratings that it replaced", replaced, true),
+    list("Matched, though the title or year differs", report.close.map((names) => [names.join(" → ")]), true),
+    list("Left as you have changed them since", report.kept.map((title) => [title])),
+    list("Not in the catalogue", report.unknown.map((title) => [title])),
+    element("div", { className: "actions" }, pill(() => closeReport(report.batch), "Done"), ...overwriteButton, undoButton),
+  );
+
+  function update(answers, canUndo) {
+    const accepted = rows.filter((row) => row.update(answers)).length;
+    summary.textContent = report.summary + (accepted ? ` You have accepted ${count(accepted)} since.` : "");
+    doubtful.firstChild.textContent = accepted
+      ? `Doubtful: ${count(accepted)} accepted, ${count(rows.length - accepted)} left`
+      : `Doubtful, so not imported: ${count(rows.length)}`;
+    undoButton.hidden = !canUndo;
+  }
+
+  open.set(report.batch, { panel, update });
+  $("report").append(panel);
+}
+
+// A row counts as accepted for as long as the answer that it gave is its item's latest.
+function doubtfulRow(row, accept) {
+  const choices = span("choices");
+  const given = new Map(); // by item, the version that accepting it made
+
+  function choice(item) {
+    const remember = (answers) => given.set(item.id, answers.get(item.id).version);
+    const details = [item.byline && span("byline", item.byline)];
+    if (item.said === row.said) details.push(span("byline", `already ${ratingText(item.said)}`));
+    else if (item.said) details.push(span("replaces", `replaces your rating: ${ratingText(item.said)}`));
+    return pill(() => accept(item, row, remember), `It is ${item.title} `, ...details);
+  }
+
+  function update(answers) {
+    const items = row.items.map((item) => ({ ...item, version: 0, said: null, ...answers.get(item.id) }));
+    const accepted = items.find((item) => given.get(item.id) === item.version);
+    redraw(choices, [items, accepted], () => (accepted ? [`${savedText()} for ${accepted.title}`] : items.map(choice)));
+    return accepted;
+  }
+
+  return { cells: [span("", `${row.name}, ${ratingText(row.said)}`), choices], update };
+}
+
+const pill = (onclick, ...children) => element("button", { className: "pill", onclick }, ...children);
 
 function list(heading, rows, open = false) {
   const items = element("ul", {});
   for (const row of rows) items.append(element("li", {}, ...row));
   const summary = element("summary", {}, `${heading}: ${count(rows.length)}`);
-  return rows.length ? [element("details", { open }, summary, items)] : [];
+  return element("details", { open, hidden: !rows.length }, summary, items);
 }

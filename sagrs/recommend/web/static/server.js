@@ -1,13 +1,17 @@
 // Talking to the server, one request at a time, so that replies are shown in order.
 
-const STOPPED = "The server has stopped. Your earlier ratings are saved; start it again to go on.";
-
+let stopped = "The server has stopped.";
 let identity = {}; // the data that this tab shows, and the tab's own name
 let queue = Promise.resolve();
 
 export async function open() {
   const setup = await call("open");
   identity = { data: setup.data, window: setup.window?.name, opened: setup.window?.opened };
+  const again = setup.fixedPort ? "again" : `again with --port ${location.port}`;
+  if (!setup.error) {
+    stopped += setup.saved ? " Your earlier ratings are saved." : " Your ratings were not kept.";
+    stopped += ` Start it ${again}, and this page comes back.`;
+  }
   return setup;
 }
 
@@ -23,7 +27,7 @@ export async function call(path, query = [], body = undefined) {
   try {
     return await (await fetch(address, post)).json();
   } catch {
-    return { error: STOPPED };
+    return { error: stopped, stopped: true };
   }
 }
 

@@ -1,42 +1,39 @@
 // Draws the server's state.
 
-import { $, count, element, span } from "./dom.js";
+import { $, count, element, redraw, span } from "./dom.js";
 
 let setup; // what stays the same while the server runs
 let controls;
 let actions;
-const drawn = new Map(); // what each list shows, as JSON
 
-export function ratingText(rating) {
-  const { kind, low, high } = controls;
-  if (kind === "thumbs") return rating >= (low + high) / 2 ? "liked" : "disliked";
-  const short = Number(rating.toFixed(2));
-  return kind === "stars" ? `${short} ★` : `${short}`;
-}
+// The server words ratings, such as "4.5" or "liked"; the page adds the star.
+export const ratingText = (said) => (controls.kind === "stars" ? `${said} ★` : said);
 
-function expectedText(rating) {
-  const { kind, low, high } = controls;
-  if (kind === "thumbs" || setup.onlyLikes) return `${Math.round((100 * (rating - low)) / (high - low))}%`;
-  return kind === "stars" ? `${rating.toFixed(1)} ★` : rating.toFixed(1);
-}
+const expectedText = (item) => (setup.isFit ? item.expected : ratingText(item.expected));
+
+export const savedText = () => (setup.saved ? "Saved" : "Noted");
 
 export function saidText(said) {
-  const words = { skipped: `Saved as ${setup.kind.skipped}`, dismissed: "Dismissed", removed: "Removed" };
-  return words[said] ?? `Saved as ${ratingText(said)}`;
+  const words = { skipped: `${savedText()} as ${setup.kind.skipped}`, dismissed: "Dismissed", removed: "Removed" };
+  return words[said] ?? `${savedText()} as ${ratingText(controls.words[controls.values.indexOf(said)])}`;
 }
 
 export function prepare(given, handlers) {
   [setup, controls, actions] = [given, given.controls, handlers];
-  const { name, kind, tags, years } = setup;
+  const { name, kind, tags, years, unused } = setup;
   document.title = `${name} · sagrs`;
   $("name").textContent = name;
   $("skip-text").textContent = kind.skip;
   $("next").textContent = kind.heading;
-  $("predicted").textContent = setup.onlyLikes ? "how well it fits" : "your predicted rating";
+  $("predicted").textContent = setup.isFit ? "how well it fits" : "your predicted rating";
   $("tag").append(...tags.map((tag) => element("option", { value: tag }, tag)));
   $("tag").hidden = !tags.length;
   $("years").hidden = !years;
   if (years) [$("first").placeholder, $("last").placeholder] = years.map((year) => (year > 0 ? year : "any"));
+  $("unsaved").hidden = setup.saved;
+  $("unused").hidden = !unused.length;
+  $("unused").firstElementChild.textContent = `Saved answers that are not used: ${count(unused.length)}`;
+  for (const line of unused) $("unused").lastElementChild.append(element("li", {}, line));
   showChoices(controls, actions.answer);
 }
 
@@ -50,19 +47,39 @@ export function show(state, { filtered }) {
   $("watch").dataset.empty = !state.hasRatings
     ? "Your list starts with your first rating."
     : `Nothing is left${filtered ? " that fits these filters" : ""}.`;
-  showItems($("watch"), state.watch, "Dismiss", "dismissed", (item) => expectedText(item.predicted));
+  showItems($("watch"), state.watch, "Dismiss", "dismissed", expectedText);
+  showYears(state);
   const none = $("history-search").value ? "None of these matches." : "Nothing yet.";
   const fresh = Object.values(state.counts).every((number) => !number);
   $("history").dataset.empty = fresh
-    ? "Each rating is saved on this computer as you give it. To bring those that you have, drop an export from Letterboxd, IMDb, MovieLens or Goodreads on this page."
+    ? `${setup.saved ? "Each rating is saved on this computer as you give it. " : ""}To bring the ratings that you have, drop an export from Letterboxd, IMDb, MovieLens or Goodreads on this page.`
     : none;
   $("history-filters").hidden = fresh;
   showItems($("history"), state.history, "Remove", "removed", ownText);
   $("more").hidden = !state.more;
+  showImports(state.imports);
   showTaste(state.taste);
 }
 
-const ownText = (item) => (item.rating === null ? "" : ratingText(item.rating));
+const ownText = (item) => (item.said ? ratingText(item.said) : "");
+
+// Says how the years were read, unless that is just as they were typed.
+function showYears({ years: [first, last], yearsProblem }) {
+  const asTyped = [first ?? "", last ?? ""].join() === [$("first").value, $("last").value].join();
+  const read = [first !== null && `from ${first}`, last !== null && `to ${last}`].filter(Boolean).join(" ");
+  $("years-note").textContent = yearsProblem ? `Not applied: ${yearsProblem}` : asTyped ? "" : read;
+}
+
+function showImports(imports) {
+  const row = ({ batch, time, count, titles }) => {
+    const when = new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    const labels = { className: "chip", ariaLabel: `Undo the import of ${count}, ${when}` };
+    const undo = element("button", { ...labels, onclick: () => actions.undoImport(batch) }, "Undo");
+    return element("li", {}, span("", `${count}, ${when}`), span("byline", titles.join(" · ")), undo);
+  };
+  $("imports-panel").hidden = !imports.length;
+  redraw($("imports"), imports, () => imports.map(row));
+}
 
 export function showTags(tags, remove) {
   const chip = (tag) => {
@@ -105,7 +122,7 @@ function showChoices({ kind, values }, answer) {
 
 export function showCard(item, picked) {
   const rated = item && item.rating !== null;
-  const prompt = rated ? `Your rating: ${ratingText(item.rating)}. Change it?` : "How did you like it?";
+  const prompt = rated ? `Your rating: ${ownText(item)}. Change it?` : "How did you like it?";
   $("prompt").textContent = item ? prompt : "That is everything";
   $("title").textContent = item?.title ?? "Nothing left to ask";
   $("byline").textContent = item?.byline ?? "";
@@ -115,9 +132,7 @@ export function showCard(item, picked) {
   $("skip").hidden = !item || rated;
   $("remove").hidden = !rated;
   $("back").hidden = !picked;
-  for (const button of $("choices").children) {
-    button.classList.toggle("given", rated && Number(button.value) === item.rating);
-  }
+  controls.words.forEach((said, place) => $("choices").children[place].classList.toggle("given", said === item?.said));
   if ($("card").dataset.item !== item?.id) animateArrival($("question"));
   $("card").dataset.item = item?.id ?? "";
 }
@@ -128,13 +143,9 @@ function animateArrival(target) {
   target.classList.add("arriving");
 }
 
-// A list that has not changed is left alone: new rows would lose the focus, or a click under way.
 function showItems(list, items, verb, said, score) {
-  const content = JSON.stringify(items);
-  if (drawn.get(list) === content) return;
-  drawn.set(list, content);
   const before = new Set([...list.children].map((row) => row.dataset.item));
-  const rows = items.map((item) => {
+  const itemRow = (item) => {
     const parts = [named(item), span("score", score(item)), span("why", item.why)];
     const choose = element("button", { className: "item", onclick: () => actions.pick(item) }, ...parts);
     const labels = { className: "drop", title: verb, ariaLabel: `${verb} ${item.title}` };
@@ -143,8 +154,8 @@ function showItems(list, items, verb, said, score) {
     row.dataset.item = item.id;
     row.classList.toggle("arriving", !before.has(item.id));
     return row;
-  });
-  list.replaceChildren(...rows);
+  };
+  redraw(list, items, () => items.map(itemRow));
 }
 
 const named = (item) => span("", span("title", item.title), " ", span("byline", item.byline));
@@ -152,16 +163,16 @@ const named = (item) => span("", span("title", item.title), " ", span("byline", 
 // Rows are kept from one state to the next, so that bars grow to their new lengths.
 function showTaste(tastes) {
   const sizes = tastes.map(({ effect }) => Math.abs(effect));
-  const full = Math.max(...sizes, (controls.high - controls.low) / 10);
+  const full = Math.max(...sizes, controls.span / 10);
   const before = new Map([...$("taste").children].map((row) => [row.dataset.name, row]));
   const rows = tastes.map(({ name }) => before.get(name) ?? tasteRow(name));
   $("taste").replaceChildren(...rows);
   void $("taste").offsetWidth; // so that the transitions start from the old values
-  tastes.forEach(({ effect, sure }, place) => {
+  tastes.forEach(({ effect, sure, text }, place) => {
     const row = rows[place];
     row.style.setProperty("--effect", effect / full);
     row.className = `${effect > 0 ? "like" : "dislike"} ${sure ? "" : "unsure"}`;
-    row.lastChild.textContent = `${effect > 0 ? "+" : "−"}${Math.abs(effect).toFixed(2)}`;
+    row.lastChild.textContent = text.replace("-", "−");
   });
   $("taste-note").textContent = tastes.some(({ sure }) => !sure) ? "pale: few ratings so far" : "";
 }

@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 
 from sagrs import InputError
+from sagrs.files import any_file
 from sagrs.recommend import Recommender, load
 from sagrs.recommend.app.controller import ConflictError, Controller
 from sagrs.recommend.app.store import AnswerStore, latest_answers
+from sagrs.tables import write_table
 
 ITEMS = "id,title,genres\n007,Dr. No,Spy\n7,=1+1,Maths\n8,Twin,Spy\n9,Twin,Maths\n"
 
@@ -32,7 +34,7 @@ class Client:
 
     def undo(self):
         last = self.controller.undoable(self.window)
-        return last and self.controller.undo(last.item, last.number).id
+        return last and self.controller.undo(last.item, last.number, self.window).id
 
     def import_ratings(self, ratings, overwrite=False):
         return self.controller.import_ratings(ratings, self.window, overwrite)
@@ -201,8 +203,49 @@ def test_format_2_opens_whole_and_unchanged_and_goes_on(client, path):
 def test_other_data_with_the_same_ids_neither_uses_nor_undoes_an_answer(client):
     client().say("7", 4)
     other = client(load("example"))
-    assert (other.answers(), other.store.unused(), other.undo()) == ({}, 1, None)
+    assert (other.answers(), len(other.store.unused()), other.undo()) == ({}, 1, None)
     assert client().answers() == {"7": 4}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "followed"),
+    [
+        ("Pulp Ficton (1994)", "Pulp Fiction (1994)", True),
+        ("Alein", "Alien (1979)", True),
+        ("Matrix, The (1998)", "The Matrix (1999)", True),
+        ("AmÃ©lie", "Amélie", True),
+        ("Star Wars", "Star Wars: A New Hope", True),
+        ("Se7en", "Seven (a.k.a. Se7en)", True),
+        ("Rocky II", "Rocky III", False),
+        ("Dune (1984)", "Dune (2021)", False),
+        ("Heat", "Jaws", False),
+        ("Twin", "Twins", False),  # Twin is still there, under another id
+    ],
+)
+def test_a_rating_follows_a_corrected_title_or_else_is_named(client, tmp_path, old, new, followed):
+    def titled(title):
+        write_table(tmp_path / "a.csv", ["id", "title"], [(1, title), (2, "Twin")], any_file)
+        return load(tmp_path / "a.csv")
+
+    client(titled(old)).say("1", 5)
+    after = client(titled(new))
+    assert after.answers() == ({"1": 5} if followed else {})
+    assert [answer.title for answer in after.store.unused()] == ([] if followed else [old])
+
+
+def test_imports_that_saved_nothing_at_first_are_undone_apart(client):
+    one = client()
+    first, second = (one.import_ratings({}).batch for _ in range(2))
+    one.controller.answer("7", 4, 0, one.window, first)
+    one.controller.answer("8", 2, 0, one.window, second)
+    client().controller.undo_import(first)
+    assert one.answers() == {"8": 2}
+
+
+def test_a_window_is_not_told_that_its_own_answer_was_anothers(client):
+    (one := client()).say("7", 4)
+    with pytest.raises(ConflictError, match=r"is now rated 4\.$"):
+        one.controller.answer("7", 2, 0, one.window)
 
 
 def test_ratings_follow_a_change_of_scale(client, tmp_path):

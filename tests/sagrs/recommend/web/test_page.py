@@ -1,8 +1,14 @@
 """The page in a real browser, and the server's refusals."""
 
+import itertools
+import re
 import shutil
+import subprocess
+import sys
 import threading
 from contextlib import ExitStack, closing
+from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -21,6 +27,7 @@ expect = playwright.expect
 expect.set_options(timeout=20_000)
 
 MARKUP = "<script>document.title='run'</script><img src=x> " + "Long" * 30
+LETTERBOXD = "Date,Name,Year,Letterboxd URI,Rating\n"
 PHONE = {"viewport": {"width": 320, "height": 640}, "is_mobile": True, "has_touch": True}
 
 
@@ -38,20 +45,23 @@ def stack():
 
 
 @pytest.fixture
-def control(stack):
-    def control(source="example", path=None, ratings=None, **options):
+def control(stack, tmp_path):
+    paths = (tmp_path / f"saved-{number}.db" for number in itertools.count())
+
+    def control(source="example", path=None, ratings=None, thumbs=False, saved=True, **options):
         recommender = Recommender.from_path(source, **options)
-        saved = stack.enter_context(closing(AnswerStore(recommender.dataset, path)))
-        merge(saved, ratings or {}, "earlier")
-        return Controller(recommender, saved, seed=1)
+        path = (path or next(paths)) if saved else None
+        store = stack.enter_context(closing(AnswerStore(recommender.dataset, path)))
+        merge(store, ratings or {}, "earlier")
+        return Controller(recommender, store, seed=1, thumbs=thumbs)
 
     return control
 
 
 @pytest.fixture
 def serve(stack):
-    def serve(controller, port=0, thumbs=False):
-        server = open_server(controller, port, thumbs=thumbs)
+    def serve(controller):
+        server = open_server(controller, 0)
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         stack.callback(server.shutdown)
         return server
@@ -60,11 +70,25 @@ def serve(stack):
 
 
 @pytest.fixture
+def start(stack):
+    """Runs `sagrs recommend --web` in a process of its own."""
+
+    def start(*arguments):
+        command = [sys.executable, "-m", "sagrs", "recommend", *arguments, "--web", "--no-browser"]
+        process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        stack.callback(process.kill)
+        port = urlsplit(process.stdout.readline().split()[2]).port
+        return SimpleNamespace(port=port, stop=lambda: (process.kill(), process.wait()))
+
+    return start
+
+
+@pytest.fixture
 def visit(browser, stack, serve):
     errors = []
 
-    def visit(target, thumbs=False, **device):
-        server = serve(target, thumbs=thumbs) if isinstance(target, Controller) else target
+    def visit(target, **device):
+        server = serve(target) if isinstance(target, Controller) else target
         page = stack.enter_context(browser.new_context(**device)).new_page()
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(f"http://127.0.0.1:{server.port}/")
@@ -78,6 +102,28 @@ def visit(browser, stack, serve):
 def press(page, key, status):
     page.keyboard.press(key)
     expect(page.locator("#status")).to_contain_text(status)
+
+
+def drop(page, files):
+    """Drop these files, given as text by name, on the page together."""
+    dropped = page.evaluate_handle(
+        """files => {
+            const data = new DataTransfer();
+            for (const name in files) data.items.add(new File([files[name]], name));
+            return data;
+        }""",
+        files,
+    )
+    page.dispatch_event("body", "drop", {"dataTransfer": dropped})
+
+
+def choose(page, name):
+    """Press a button by key, since a second click on one spot may count as half a double click."""
+    page.get_by_role("button", name=name).press("Enter")
+
+
+def expect_ratings(page, ratings):
+    expect(page.locator("#history .item")).to_have_text(ratings)
 
 
 def post(client, action, body, headers=None):
@@ -147,7 +193,7 @@ def test_changing_a_rating_by_mouse_turns_the_taste_around(control, visit):
     [((0.5, 5), False, "Shift+Digit4", 3.5), ((1, 10), False, "0", 10), (None, True, "n", 1)],
 )
 def test_each_kind_of_scale_has_keys_and_fits_a_phone(control, visit, scale, thumbs, key, rating):
-    page = visit(controller := control(scale=scale), thumbs, **PHONE)
+    page = visit(controller := control(scale=scale, thumbs=thumbs), **PHONE)
     press(page, key, "Saved")
     assert list(controller.session.ratings.values()) == [rating]
     assert page.evaluate("document.documentElement.scrollWidth") == 320
@@ -167,9 +213,7 @@ def test_markup_stays_text_on_a_phone_to_the_end_of_the_catalogue(control, visit
 def test_a_rating_that_was_not_saved_says_so(control, visit):
     page, stopped = visit(control()), threading.Event()
     # Early, because a route takes a moment to come into force.
-    page.route(
-        "**/api/answer?*", lambda call: call.abort() if stopped.is_set() else call.continue_()
-    )
+    page.route("**/api/*", lambda call: call.abort() if stopped.is_set() else call.continue_())
     press(page, "4", "Saved")
     stopped.set()
     page.keyboard.press("3")
@@ -228,19 +272,153 @@ def test_a_dropped_export_is_imported_and_a_doubtful_row_settled(control, visit)
         "Date,Name,Year,Letterboxd URI,Rating\n,Alien,1979,u,4.5\n,<b>New</b>,2030,u,1\n"
         ",Psycho,1962,u,3\n"
     )
-    dropped = page.evaluate_handle(
-        "text => { const data = new DataTransfer(); data.items.add(new File([text], 'r.csv'));"
-        " return data }",
-        export,
-    )
-    page.dispatch_event("body", "drop", {"dataTransfer": dropped})
+    drop(page, {"r.csv": export})
     expect(page.locator("#report")).to_contain_text("Imported 1 rating from Letterboxd")
     expect(page.locator("#report")).to_contain_text("<b>New</b> (2030)")
     page.get_by_role("button", name="It is Psycho (1960)").click()
     expect(page.locator("#history .title")).to_have_text(["Psycho (1960)", "Alien (1979)"])
     page.get_by_role("button", name="Undo this import").press("Enter")
     expect(page.locator("#report")).to_be_hidden()
-    assert controller.session.ratings == {"87": 3}
+    assert controller.session.ratings == {}
+
+
+def test_importing_resolving_and_undoing_across_a_reload_and_a_restart(start, visit, tmp_path):
+    arguments = ["example", "--saved", tmp_path / "mine.db"]
+    page = visit(server := start(*arguments))
+    for title, key in (("Psycho", "5"), ("Jaws", "2")):
+        page.keyboard.type(f"/{title}\n")
+        expect(page.locator("#title")).to_contain_text(title)
+        press(page, key, "Saved")
+    (tmp_path / "ratings.csv").write_text(
+        f"{LETTERBOXD},Alien,1979,u,4.5\n,Jaws,1975,u,4\n,Psycho,1962,u,3\n,Grease,1980,u,1\n"
+    )
+    page.set_input_files("#file", tmp_path / "ratings.csv")
+    expect(page.locator("#report")).to_contain_text("Jaws (1975): 2 ★ → 4 ★")
+    choose(page, "It is Psycho (1960) replaces your rating: 5 ★")
+    choose(page, "It is Grease (1978)")
+    expect(page.locator("#report")).to_contain_text("2 accepted, 0 left")
+    imported = ["Grease (1978) 1 ★", "Psycho (1960) 3 ★", "Jaws (1975) 4 ★", "Alien (1979) 4.5 ★"]
+    expect_ratings(page, imported)
+    choose(page, "Done")
+    page.reload()
+    expect_ratings(page, imported)
+    listed = page.locator("#watch .title").all_inner_texts()
+
+    server.stop()
+    page.keyboard.press("3")
+    expect(page.get_by_role("alert")).to_contain_text("Start it again, and this page comes back")
+    assert start(*arguments).port == server.port
+    expect(page.get_by_role("alert")).to_be_hidden()
+    expect(page.locator("#watch .title")).to_have_text(listed)
+    choose(page, "Undo the import of 4 ratings")
+    expect_ratings(page, ["Jaws (1975) 2 ★", "Psycho (1960) 5 ★"])
+    expect(page.locator("#imports-panel")).to_be_hidden()
+
+
+def test_a_doubtful_row_follows_what_happens_to_its_item(control, visit):
+    page = visit(controller := control())
+    drop(page, {"r.csv": f"{LETTERBOXD},Psycho,1962,u,3\n"})
+    report = page.locator("#report")
+    choose(page, "It is Psycho (1960)")
+    expect(report).to_contain_text("Saved for Psycho (1960)")
+    press(page, "u", "Undone: Psycho")
+    expect(report).not_to_contain_text("Saved")
+    expect(page.get_by_role("button", name="Undo this import")).to_be_hidden()
+    press(page, "5", "5 ★: Psycho")  # on the card
+    choose(page, "It is Psycho (1960) replaces your rating: 5 ★")
+    expect_ratings(page, ["Psycho (1960) 3 ★"])
+    expect(page.get_by_role("alert")).to_be_hidden()
+    choose(page, "Undo this import")
+    expect(report).to_be_hidden()
+    assert controller.session.ratings == {"87": 5}
+
+
+def test_two_films_of_one_title_and_year_can_be_told_apart(control, visit, tmp_path):
+    (tmp_path / "movies.csv").write_text(
+        "id,title,genres\n1,Emma (1996),Comedy|Romance\n2,Emma (1996),Romance\n3,Big,Comedy\n"
+    )
+    (tmp_path / "ratings.csv").write_text("user,item,rating\na,1,4\nb,1,5\nb,2,2\n")
+    page = visit(control(tmp_path))
+    drop(page, {"r.csv": f"{LETTERBOXD},Emma,1996,u,4\n"})
+    expect(page.locator(".choices button")).to_have_text(
+        ["It is Emma (1996) (Comedy, Romance) 2 ratings", "It is Emma (1996) (Romance) 1 rating"]
+    )
+
+
+def test_every_dropped_file_is_imported_or_named(control, serve, visit):
+    page, dropped = visit(server := serve(controller := control())), threading.Event()
+    app = server.app
+    server.app = lambda *request: dropped.wait() and app(*request)
+    drop(page, {"a.csv": "id,rating\n1,5\n"})
+    drop(page, {"b.csv": "id,rating\n2,4\n", "bad.csv": "id\n9\n", "c.csv": "id,rating\n3,3\n"})
+    dropped.set()
+    expect(page.locator(".report small")).to_have_text(["a.csv", "b.csv", "c.csv"])
+    expect(page.get_by_role("alert")).to_contain_text("bad.csv has no column 'rating'")
+    assert controller.session.ratings == {"1": 5, "2": 4, "3": 3}
+
+
+def test_without_a_file_nothing_is_said_to_be_saved(control, visit):
+    page = visit(control(saved=False))
+    expect(page.locator("#unsaved")).to_contain_text("only until the server stops")
+    assert "is saved" not in page.locator("#history").get_attribute("data-empty")
+    press(page, "4", "Noted as 4 ★")
+    press(page, "s", "Noted as not seen")
+    drop(page, {"r.csv": f"{LETTERBOXD},Psycho,1962,u,3\n"})
+    choose(page, "It is Psycho (1960)")
+    expect(page.locator("#report")).to_contain_text("Noted for Psycho")
+    expect(page.locator("body")).not_to_contain_text("Saved", use_inner_text=True)
+
+
+def test_thumbs_are_shown_throughout(control, visit, two_camps_folder):
+    page = visit(control(two_camps_folder, thumbs=True, ratings={"1": 5, "9": 4, "17": 5}))
+    drop(page, {"r.csv": "id,rating\n9,3\n"})
+    expect(page.locator("#report")).to_contain_text("Film 9: liked → disliked")
+    expect(page.locator("#undo")).to_contain_text("Film 9, disliked")
+    page.locator("#history .item").first.click()
+    expect(page.locator("#choices .given")).to_contain_text("Not for me")
+    press(page, "y", "Saved as liked")
+    shown = page.locator("body").inner_text()
+    assert "people liked it" in shown and not re.search(r"★|rated \d|gave|average", shown)
+
+
+@pytest.mark.parametrize(("thumbs", "key"), [(False, "4"), (True, "y")])
+@pytest.mark.parametrize(("menu", "option"), [("#tag", "Horror"), ("#history-state", "skipped")])
+def test_the_rating_keys_work_after_a_choice_in_a_menu(control, visit, thumbs, key, menu, option):
+    page = visit(control(ratings={"4": 5}, thumbs=thumbs))
+    page.locator(menu).focus()
+    page.locator(menu).select_option(option)
+    press(page, key, "Saved")
+    press(page, "s", "not seen")
+
+
+def test_a_menu_that_is_reached_by_tab_takes_letters_but_not_ratings(control, visit):
+    page = visit(controller := control(ratings={"4": 5}))
+    page.locator("#first").focus()
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("s")
+    expect(page.locator("#chosen")).to_contain_text("Sci-Fi")
+    press(page, "4", "Saved")
+    assert controller.session.skipped == []
+
+
+def test_years_may_have_two_digits_and_others_are_explained(control, visit):
+    page = visit(control(ratings={"4": 5}))
+    page.locator("#first").press_sequentially("90")
+    page.locator("#last").press_sequentially("99")
+    expect(page.locator("#years-note")).to_have_text("from 1990 to 1999")
+    expect(page.locator("#watch .title")).to_have_text([re.compile(r"\(199\d\)")] * 10)
+    page.locator("#last").fill("1980")
+    expect(page.locator("#years-note")).to_contain_text("1990 to 1980 run backwards")
+    page.keyboard.press("Enter")
+    press(page, "4", "Saved")
+
+
+def test_a_saved_rating_that_is_not_used_is_named(control, visit, tmp_path):
+    (tmp_path / "old.csv").write_text("id,title\n1,Gone\n2,Other\n")
+    control(tmp_path / "old.csv", tmp_path / "mine.db", {"1": 5})
+    page = visit(control(path=tmp_path / "mine.db"))
+    page.get_by_text("Saved answers that are not used: 1").click()
+    expect(page.get_by_text("Gone, rated 5")).to_be_visible()
 
 
 def test_filtering_dismissing_and_going_through_all_ratings(control, visit):
@@ -309,6 +487,13 @@ def test_it_listens_on_loopback_and_names_a_port_in_use(control, stack):
     assert server.socket.getsockname()[0] == "127.0.0.1"
     with pytest.raises(InputError, match=f"cannot listen on port {server.port}"):
         open_server(control(), server.port)
+
+
+def test_a_second_server_of_the_same_ratings_does_not_promise_its_port(control, stack):
+    controller = control()
+    first, second = (stack.enter_context(open_server(controller)) for _ in range(2))
+    assert first.port != second.port
+    assert not second.app.test_client().get("/api/open").json["fixedPort"]
 
 
 def test_a_fine_scale_gets_eleven_buttons():
