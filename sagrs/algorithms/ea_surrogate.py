@@ -9,21 +9,21 @@ from typing import Any
 import numpy as np
 from deap import base
 
-from sagrs.algorithms.mapped_workers import MappedWorkers
-from sagrs.algorithms.objective import VARIABLE, ToolboxObjective
+from sagrs.algorithms.objective import VARIABLE, MappedWorkers, ToolboxObjective
 from sagrs.algorithms.records import Records
-from sagrs.errors import InputError, require_count
+from sagrs.errors import InputError, StudyError, require_count
 from sagrs.evolution.toolbox import require_toolbox
 from sagrs.genomes.breeder import Breeder
+from sagrs.genomes.kinds import difference
 from sagrs.loop.engine_options import option_names, require_known
 from sagrs.loop.minimize import minimize
-from sagrs.loop.optimizer import Optimizer
+from sagrs.loop.optimizer import Optimizer, load_study
 from sagrs.loop.stopping import GIVE_UP, Progress
 from sagrs.space.variables.individuals import Individuals
 
 logger = logging.getLogger(__name__)
 
-FEWEST_RECORDS = 10  # in the logbook, when no number of generations is given
+MIN_RECORDS = 10  # in the logbook, when no number of generations is given
 _DECIDED_BY_THE_SCRIPT = {"crossover", "maximize", "objectives", "residuals", "rules", "x0"}
 
 
@@ -66,7 +66,7 @@ def eaSurrogate(
     if budget is None:
         budget = _as_deap_would_spend(population, ngen, lambda_, cxpb, mutpb)
     if ngen is None:
-        ngen = max(budget // (lambda_ or len(population)), FEWEST_RECORDS) - 1
+        ngen = max(budget // (lambda_ or len(population)), MIN_RECORDS) - 1
     breeder = Breeder(population, toolbox, cxpb, mutpb)
     objective = ToolboxObjective(breeder, population[0].fitness.weights, halloffame)
     records = Records(objective, mu or len(population), budget, ngen, stats, halloffame, verbose)
@@ -76,10 +76,11 @@ def eaSurrogate(
 
     def prepare(optimizer: Optimizer) -> None:
         stored = {trial.setting[VARIABLE] for trial in optimizer.trials}
+        stored |= {genome.bred for genome in stored}
         for genome, individual in zip(breeder.first, population, strict=True):
             if individual.fitness.valid and genome not in stored:
                 stored.add(genome)
-                optimizer.add({VARIABLE: genome}, objective.outputs(individual.fitness.values))
+                optimizer.add({VARIABLE: genome}, objective.outcome(individual.fitness.values))
         if users_prepare:
             users_prepare(optimizer)
         for trial in optimizer.trials:
@@ -89,15 +90,13 @@ def eaSurrogate(
         records.add(progress.trial)
         return users_callback and users_callback(progress)
 
-    variable = Individuals(breeder.kind.name)
-    variable.breeder = breeder
     settings = _implied(breeder, objective, options) | options
     if (mapped := MappedWorkers.of(objective, options)) is not None:
         settings["executor"] = mapped
     try:
         result = minimize(
             objective,
-            {VARIABLE: variable},
+            {VARIABLE: Individuals(breeder.kind.name, breeder)},
             budget=budget,
             prepare=prepare,
             callback=callback,
@@ -160,14 +159,27 @@ def _implied(
         )
     require_known(options, option_names(minimize, Optimizer) - _DECIDED_BY_THE_SCRIPT)
     study = options.get("study")
-    if study is not None and breeder.codec.opaque_types:
-        raise InputError(
-            f"a study cannot hold genes of type {', '.join(sorted(breeder.codec.opaque_types))}: "
-            "it stores numbers, text, lists, sets, dicts, arrays and trees, and never a pickle"
-        )
     resumed = study is not None and Path(study).expanduser().exists()
+    if study is not None:
+        _require_suitable_study(breeder, study)
     return {
         "objectives": objective.objectives,
         "give_up": max(GIVE_UP, len(breeder.first)),  # infinity is a common penalty
         "seed": None if resumed else random.getrandbits(32),
     }
+
+
+def _require_suitable_study(breeder: Breeder, study: Any) -> None:
+    """Refuse genes that a study cannot hold, and a study of individuals unlike the script's."""
+    if breeder.codec.opaque_types:
+        raise InputError(
+            f"a study cannot hold genes of type {', '.join(sorted(breeder.codec.opaque_types))}: "
+            "it stores numbers, text, lists, sets, dicts, arrays and trees, and never a pickle"
+        )
+    if not (path := Path(study).expanduser()).is_file() or not path.stat().st_size:
+        return
+    with load_study(study) as stored:
+        if isinstance(stored.space.variables.get(VARIABLE), Individuals):
+            genes = [trial.setting[VARIABLE].bred.data["genes"] for trial in stored.trials]
+            if unlike := difference(breeder.examples, genes):
+                raise StudyError(f"{study} holds another problem: {unlike}. Name a new study.")

@@ -28,7 +28,6 @@ class Records:
         self._generations = min(ngen + 1, budget)
         self._stats, self._halloffame, self._verbose = stats, halloffame, verbose
         self._members: list[Any] = []
-        self._measured: set[Any] = set()  # so that a repeated genome is a member once
         self._spent = self._recorded = 0
         self.logbook = tools.Logbook()
         self.logbook.header = ["gen", "nevals", *(stats.fields if stats else [])]
@@ -36,9 +35,10 @@ class Records:
     def add(self, trial: Trial) -> None:
         if not trial.finished:
             return
-        if trial.feasible and (genome := trial.setting[VARIABLE]) not in self._measured:
-            self._measured.add(genome)
+        measured = self._objective.breeder.measured
+        if trial.feasible and (genome := trial.setting[VARIABLE]) not in measured:
             self._members.append(individual := self._objective.measured(trial))
+            measured[genome] = individual.fitness.values
             if self._halloffame is not None:
                 self._halloffame.update([individual])
         self._spent += trial.origin != "imported"
@@ -52,11 +52,10 @@ class Records:
         return self._survivors()
 
     def _survivors(self) -> list[Any]:
-        objectives = self._objective.objectives
-        if len(objectives) > 1:
-            self._members = tools.selNSGA2(self._members, self._size)
+        if self._objective.has_a_front:
+            self._members = self._objective.breeder.survivors(self._members, self._size)
         else:
-            merit: Any = sum if SUM in objectives else tuple
+            merit: Any = sum if SUM in self._objective.objectives else tuple
             self._members.sort(key=lambda one: merit(one.fitness.wvalues), reverse=True)
             del self._members[self._size :]
         return self._members

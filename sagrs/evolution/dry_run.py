@@ -1,10 +1,12 @@
 """A dry run of a toolbox on throwaway individuals, so that its faults cost no evaluation."""
 
-from collections.abc import Iterator
+import random
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
@@ -12,38 +14,68 @@ from sagrs.evolution.population import Individual, Population
 from sagrs.evolution.private_random import private_random
 from sagrs.evolution.toolbox import merged
 
-SIZE = 41  # odd, as the engine's counts may be
-ROUNDS = 5
-LEAST_INSIDE = 0.1  # the share of the genes that an operator changes which must stay in the box
-FEWEST_CHANGES = 30  # for that share to be judged
+POPULATION_SIZE = 41  # odd, as the engine's counts may be
+CALLS = 100  # of each operator
+MIN_INSIDE = 0.1  # the share of the genes that an operator changes which must stay in the box
+MIN_CHANGES = 30  # for that share to be judged
 
-_GENES = (
-    "an individual here is a list of {dim} real genes in [0, 1]; "
-    "for your own individuals, in their own units, use sagrs.algorithms.eaSurrogate"
-)
-_ONE_GENE = 'one gene cannot be cut, though crossover="one-point" and "two-point" allow for that'
-_ADVICE = {
-    "select": "it is given individuals with a plain fitness, and any k; try tools.selTournament",
-    "repair": "it is given an (n, d) array of genes in [0, 1], and returns one",
-}
+_SELECT = "it is given individuals with a plain fitness, and any k; try tools.selTournament"
+_REPAIR = "it is given an (n, d) array of genes in [0, 1], and returns one"
+
+
+def dry_run(
+    toolbox: Any,
+    genes: NDArray[Any],
+    advice: str,
+    objectives: int = 1,
+    check: Callable[[Any, Any, Any], None] | None = None,
+) -> list[tuple[Any, list[Individual]]]:
+    """Call each slot as the generation loop would, and return each child with its parents.
+
+    Args:
+        genes: a table, whose rows are the parents.
+        advice: ends the InputError that names a crossover or mutation which fails.
+        check: is given each of those operators, its children and their first parents.
+    """
+    members, rng = list(map(Individual, genes.tolist())), np.random.default_rng(0)
+    families = []
+    with private_random(rng, numpy=True):
+        # The scores tie, since some selectors ask for more than a fitness only then.
+        population = Population(members, lambda G: rng.integers(4, size=(len(G), objectives)), None)
+        for slot, parent_count in ("mate", 2), ("mate_factory", 2), ("mutate", 1):
+            if operator := getattr(toolbox, slot, None):
+                with naming_slot(slot, advice):
+                    vary = operator(population) if slot == "mate_factory" else operator
+                    own = [_family(vary, members, parent_count) for _ in range(CALLS)]
+                    if check:
+                        check(operator, [child for child, _ in own], [p[0] for _, p in own])
+                families += own
+        if select := getattr(toolbox, "select", None):
+            with naming_slot("select", _SELECT):
+                if not all(
+                    isinstance(one, Individual) for one in select(population, len(genes) - 2)
+                ):
+                    raise InputError("it must return a list of individuals")
+        if repair := getattr(toolbox, "repair", None):
+            with naming_slot("repair", _REPAIR):
+                if np.shape(repair(genes.copy())) != genes.shape:
+                    raise InputError("it returned another shape")
+    return families
 
 
 def check_toolbox(toolbox: Any, dim: int, objectives: int = 1) -> None:
     """Raise an InputError that names the slot, unless each slot works on `dim` genes in [0, 1]."""
     if toolbox is None or not dim:
         return
-    toolbox, rng = merged(toolbox), np.random.default_rng(0)
-    genes, slopes = rng.random((SIZE, dim)), rng.standard_normal((dim, objectives))
-    members = [Individual(row) for row in genes.tolist()]
-    # Rounded scores tie, and some selectors ask for more than a fitness only then.
-    population = Population(members, lambda G: np.round(G @ slopes), lambda G: G.clip(0, 1))
-    parents = np.array(population)
-    advice = _ADVICE | ({"mate": f"{_ONE_GENE}; {_GENES.format(dim=1)}"} if dim == 1 else {})
-    with private_random(rng, numpy=True):
-        for slot in "select", "mate", "mate_factory", "mutate", "repair":
-            if hasattr(toolbox, slot):
-                with naming_slot(slot, advice.get(slot, _GENES.format(dim=dim))):
-                    _dry_run(slot, getattr(toolbox, slot), population, parents)
+    advice = (
+        f"an individual here is a list of {dim} real genes in [0, 1]; "
+        "for your own individuals, in their own units, use sagrs.algorithms.eaSurrogate"
+    )
+    if dim == 1:
+        cut = 'one gene cannot be cut, though crossover="one-point" and "two-point" allow for that'
+        advice = f"{cut}; {advice}"
+    genes = np.random.default_rng(0).random((POPULATION_SIZE, dim))
+    dry_run(merged(toolbox), genes, advice, objectives, _require_unit_genes)
 
 
 @contextmanager
@@ -64,40 +96,24 @@ def first_child(returned: Any, kind: Any = list | np.ndarray) -> Any:
     return first
 
 
-def _dry_run(slot: str, operator: Any, population: Population, parents: Array) -> None:
-    if slot == "select":
-        if not all(isinstance(one, Individual) for one in operator(population, SIZE - 2)):
-            raise InputError("it must return a list of individuals")
-    elif slot == "repair":
-        if np.shape(operator(parents.copy())) != parents.shape:
-            raise InputError("it returned another shape")
-    else:
-        _require_unit_bounds(operator)
-        vary = operator(population) if slot == "mate_factory" else operator
-        mates = [population] if slot == "mutate" else [population, population[::-1]]
-        children = [
-            first_child(vary(*map(Individual.clone, given)))
-            for _ in range(ROUNDS)
-            for given in zip(*mates, strict=True)
-        ]
-        _require_useful(np.array(children), np.tile(parents, (ROUNDS, 1)))
+def _family(vary: Any, members: list[Individual], count: int) -> tuple[Any, list[Individual]]:
+    parents = random.choices(members, k=count)
+    return first_child(vary(*map(Individual.clone, parents))), parents
 
 
-def _require_unit_bounds(operator: Any) -> None:
+def _require_unit_genes(operator: Any, children: Any, parents: Any) -> None:
+    """Refuse other bounds, children that are no real genes, and any that clipping makes alike."""
     given = getattr(operator, "keywords", {})
     if np.min(given.get("low", 0)) < 0 or np.max(given.get("up", 1)) > 1:
         raise InputError("give it low=0 and up=1, whatever the problem's bounds")
-
-
-def _require_useful(children: Array, parents: Array) -> None:
-    """Refuse children that are no real genes, or that clipping would make all alike."""
-    if children.shape != parents.shape or np.iscomplexobj(children):
+    after: Array = np.array(children)
+    if after.shape != np.shape(parents) or np.iscomplexobj(after):
         raise InputError("its children are not lists of as many real genes as their parents")
-    if not np.isfinite(children).all():
+    if not np.isfinite(after).all():
         raise InputError("it made a gene that is NaN or infinite")
-    changed = children[children != parents]
-    if len(changed) >= FEWEST_CHANGES:
-        if np.mean((changed >= 0) & (changed <= 1)) < LEAST_INSIDE:
+    changed = after[after != np.array(parents)]
+    if len(changed) >= MIN_CHANGES:
+        if np.mean((changed >= 0) & (changed <= 1)) < MIN_INSIDE:
             raise InputError("nearly every gene that it changed fell outside [0, 1]")
         if np.ptp(changed) == 0:
             raise InputError(f"every gene that it changed became {changed[0]:g}")

@@ -1,19 +1,20 @@
 """The one generation loop."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from deap import tools
+from numpy.typing import NDArray
 
-from sagrs.arrays import Array, Seed
+from sagrs.arrays import Array, Seed, clamp
 from sagrs.errors import InputError, require_count, require_whole
-from sagrs.evolution.population import Individual, Population, Score, repair_all
+from sagrs.evolution.population import Fitness, Individual, Population, Repair, Score, repair_all
 from sagrs.evolution.private_random import private_random
-from sagrs.evolution.representations import Representation, represent
-from sagrs.evolution.toolbox import tournament
+from sagrs.evolution.toolbox import in_unit_box, tournament, with_defaults
 
 
 @dataclass(frozen=True)
@@ -81,37 +82,51 @@ def evolve(
         callback: called with each generation's number and members; a true result stops the loop.
     """
     require_whole(0, generations=generations)
-    kind = represent(toolbox, genes)
-    breeding = _Breeding(kind, scheme, np.random.default_rng(seed))
-    population, size = Population(kind.first, score, kind.repair), len(kind.first)
+    breeding = _Breeding(toolbox, genes, scheme, np.random.default_rng(seed))
+    repair, size = breeding.repair, len(breeding.first)
+    population = Population(breeding.first, score, repair)
     for generation in range(1, generations + 1):
         if scheme.offspring or population.scores.ndim > 1 or population.violations[-1]:
-            rivals = Population([*breeding.offspring(population), *population], score, kind.repair)
+            rivals = Population([*breeding.offspring(population), *population], score, repair)
             members = breeding.survivors(rivals, size)
         else:
             members = breeding.successors(population)
-            members += kind.newcomers(size - len(members), breeding.rng)
-        population = Population(members, score, kind.repair)
-        if callback and callback(generation, _evolved(population, kind)):
+            members += breeding.newcomers(size - len(members))
+        population = Population(members, score, repair)
+        if callback and callback(generation, breeding.evolved(population)):
             break
-    return _evolved(population, kind)
-
-
-def _evolved(population: Population, kind: Representation) -> Evolved:
-    return Evolved(kind.export(population), population.scores, population.violations)
+    return breeding.evolved(population)
 
 
 class _Breeding:
-    """Selection, crossover and mutation. An individual that is left alone keeps its score."""
+    """Selection, crossover and mutation. An individual that is left alone keeps its score.
 
-    def __init__(self, kind: Representation, scheme: Scheme, rng: np.random.Generator) -> None:
-        self.kind, self.toolbox, self.scheme, self.rng = kind, kind.toolbox, scheme, rng
+    Attributes:
+        first: the first generation: a table's rows as `Individual`s, or copies of a user's own.
+        repair: for a table; None for a user's own individuals, which only their operators touch.
+    """
+
+    def __init__(self, toolbox: Any, genes: Any, scheme: Scheme, rng: np.random.Generator) -> None:
+        self.scheme, self.rng = scheme, rng
+        self.repair: Repair | None = None
+        self._clone: Callable[[Any], Any] = Individual.clone
+        if _are_own_individuals(genes):
+            self.toolbox = with_defaults(toolbox, None)
+            self._own_fitness, self._clone = type(genes[0].fitness), self._clone_own
+            self._in_box, self._seeds_numpy = False, True
+            self.first = list(map(self._clone, genes))
+        else:
+            table = _as_table(genes)
+            self.toolbox, self.repair = with_defaults(toolbox, table), self._repair_table
+            # Seeding NumPy is slow, so it is left to the genes that sagrs has no operators for.
+            self._in_box, self._seeds_numpy = in_unit_box(table), table.dtype == object
+            self.first = list(map(Individual, table.tolist()))
 
     def successors(self, population: Population) -> list[Any]:
         """The next generation: the elites, and the selected parents or their children."""
         scheme, mate = self.scheme, self._crossover(population)
         elites, select = population[: scheme.elites], getattr(self.toolbox, "select", tournament)
-        with private_random(self.rng, self.kind.uses_numpy):
+        with private_random(self.rng, self._seeds_numpy):
             parents = select(population, round(scheme.selection * len(population)))
             places = _without(parents, elites)[: max(len(parents) - len(elites), 0)]
             children = self._mate(mate, places, parents)
@@ -123,7 +138,7 @@ class _Breeding:
     def offspring(self, population: Population) -> list[Any]:
         """Lambda children of random parents. One that is not mated is always mutated."""
         count, mate = self.scheme.offspring or len(population), self._crossover(population)
-        with private_random(self.rng, self.kind.uses_numpy):
+        with private_random(self.rng, self._seeds_numpy):
             places = random.choices(population, k=count)
             mated = self._mate(mate, places, population)
             places = [mated.get(place, parent) for place, parent in enumerate(places)]
@@ -146,6 +161,30 @@ class _Breeding:
             select = getattr(self.toolbox, "select", default)
             return list(select([rivals[index] for index in eligible.nonzero()[0]], size))
 
+    def newcomers(self, count: int) -> list[Any]:
+        """New individuals: uniform in the box, from `toolbox.individual`, or else mutants."""
+        if not count:
+            return []
+        if self._in_box:
+            return list(map(Individual, self.rng.random((count, len(self.first[0]))).tolist()))
+        with private_random(self.rng, self._seeds_numpy):
+            if hasattr(self.toolbox, "individual"):
+                return [self._unscored(self.toolbox.individual()) for _ in range(count)]
+            places = random.choices(self.first, k=count)
+            self._mutate(places, range(count))
+        return places
+
+    def evolved(self, population: Population) -> Evolved:
+        """A generation, in the form in which the first was given."""
+        if self.repair:
+            return Evolved(np.array(population), population.scores, population.violations)
+        copies = list(map(self.toolbox.clone, population))
+        negated = -population.scores.reshape(len(population), -1)
+        for copy, wvalues in zip(copies, negated.tolist(), strict=True):
+            copy.fitness = self._own_fitness()
+            copy.fitness.wvalues = tuple(wvalues)
+        return Evolved(copies, population.scores, population.violations)
+
     def _crossover(self, population: Population) -> Any:
         """This generation's `mate`."""
         if not hasattr(self.toolbox, "mate_factory"):
@@ -155,21 +194,55 @@ class _Breeding:
 
     def _mate(self, mate: Any, places: list[Any], partners: list[Any]) -> dict[int, Any]:
         """For each place that is drawn to mate, its child with a random partner."""
-        clone, unscored = self.kind.clone, self.kind.unscored
+        clone, unscored = self._clone, self._unscored
         children = {
             place: unscored(mate(clone(places[place]), clone(random.choice(partners)))[0])
             for place in self._drawn(len(places), self.scheme.mating)
         }
         if children:  # bounded mutations give complex numbers on genes out of bounds
-            repair_all(list(children.values()), self.kind.repair)
+            repair_all(list(children.values()), self.repair)
         return children
 
-    def _mutate(self, places: list[Any], chosen: list[int]) -> None:
+    def _mutate(self, places: list[Any], chosen: Iterable[int]) -> None:
+        clone, unscored, mutate = self._clone, self._unscored, self.toolbox.mutate
         for place in chosen:
-            places[place] = self.kind.mutant(places[place])
+            places[place] = unscored(mutate(clone(places[place]))[0])
 
     def _drawn(self, count: int, chance: float) -> list[int]:
         return list((self.rng.random(count) < chance).nonzero()[0].tolist())
+
+    def _clone_own(self, individual: Any) -> Any:
+        return self._unscored(self.toolbox.clone(individual))
+
+    def _unscored(self, child: Any) -> Any:
+        """What an operator returned, as an individual that is yet to be scored."""
+        if self.repair:
+            return child if isinstance(child, Individual) else Individual(child)
+        child.fitness = Fitness(child.fitness.wvalues)
+        return child
+
+    def _repair_table(self, genes: Array) -> Array:
+        if self._in_box:
+            genes = clamp(genes.astype(float, copy=False), 0, 1)
+        return np.asarray(self.toolbox.repair(genes)) if hasattr(self.toolbox, "repair") else genes
+
+
+def _are_own_individuals(genes: Any) -> bool:
+    head = genes[0] if isinstance(genes, list | tuple) and genes else None
+    return hasattr(head, "fitness") and not isinstance(head, Individual)
+
+
+def _as_table(genes: Any) -> NDArray[Any]:
+    """The genes as a table: of finite numbers, or of objects if that is what was given."""
+    with suppress(TypeError, ValueError):  # rows of different lengths, or text
+        table = np.asarray(genes)
+        of_objects = table is genes and table.dtype == object
+        if table.ndim == 2 and table.size and (of_objects or np.isfinite(table).all()):
+            return table
+    raise InputError(
+        "genes must be a table of finite numbers, one row an individual, "
+        "or a list of DEAP individuals"
+    )
 
 
 def _without(parents: list[Any], elites: list[Any]) -> list[Any]:

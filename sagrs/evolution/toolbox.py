@@ -4,7 +4,9 @@ import random
 from functools import partial
 from typing import Any
 
+import numpy as np
 from deap import base, tools
+from numpy.typing import NDArray
 
 from sagrs.errors import InputError
 
@@ -77,6 +79,30 @@ def merged(*toolboxes: Any) -> Any:
             vars(result).pop("mate_factory", None)
         vars(result).update({slot: fn for slot, fn in vars(toolbox).items() if slot in _SLOTS})
     return result
+
+
+def with_defaults(toolbox: Any, table: NDArray[Any] | None) -> Any:
+    """`toolbox` with the operators that suit a table of genes. None is a user's own individuals."""
+    toolbox = merged(None if table is None else _defaults_for(table), toolbox)
+    for slot in "mate", "mutate":
+        if not hasattr(toolbox, slot) and not hasattr(toolbox, f"{slot}_factory"):
+            genes = "genes that are not bits, permutations or reals in [0, 1]"
+            genes = "your own individuals" if table is None else genes
+            raise InputError(f'{genes} need toolbox.register("{slot}", ...): there is no default')
+    return toolbox
+
+
+def in_unit_box(table: NDArray[Any]) -> bool:
+    """Whether the genes are reals that all lie in [0, 1]."""
+    return bool(table.dtype.kind == "f" and table.min() >= 0 and table.max() <= 1)
+
+
+def _defaults_for(table: NDArray[Any]) -> Any:
+    if table.dtype.kind not in "biu":
+        return real_toolbox() if in_unit_box(table) else None
+    if table.shape[1] > 2 and (np.sort(table) == np.arange(table.shape[1])).all():
+        return permutation_toolbox()
+    return bit_toolbox() if table.min() >= 0 and table.max() <= 1 else None
 
 
 def with_crossover(toolbox: Any, crossover: Any) -> Any:

@@ -2,7 +2,10 @@
 
 import copy
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -10,68 +13,71 @@ from deap import gp, tools
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
-from sagrs.evolution.dry_run import first_child, naming_slot
-from sagrs.evolution.population import Fitness, Population
+from sagrs.evolution.dry_run import CALLS, dry_run, first_child, naming_slot
+from sagrs.evolution.population import Fitness, Individual
 from sagrs.evolution.private_random import private_random
-from sagrs.evolution.toolbox import toolbox_of
+from sagrs.evolution.toolbox import toolbox_of, tournament
 from sagrs.genomes.codec import Codec, genes_of, is_flat
 from sagrs.genomes.kinds import Kind, number_views, recognise
-from sagrs.space.variables.individuals import Genome
+from sagrs.space.variables.individuals import Genome, as_column
 
-DRY_RUNS = 100  # calls of each operator
-MOST_EXAMPLES = 100  # of the population
+MAX_EXAMPLES = 100  # of the population
 
 
 class Breeder:
-    """Makes genomes, always by the user's own operators.
+    """Makes and selects genomes, always by the user's own operators.
+
+    The generation loop is given rows of one genome, so its ranks and predictions stay on those
+    rows. The user's operators are given copies of the individuals inside, with no fitness.
 
     Attributes:
-        operators: a toolbox of the user's `clone`, `mate` and `mutate`, and a Pareto `select`.
+        selector: the function behind the user's `select`, or else a tournament.
+        operators: a toolbox for the generation loop.
         first: the population, as genomes.
+        examples: the genes of the population, and of the children of a dry run.
         kind: what the genomes are, and so how they are described to a surrogate.
+        measured: the fitness values of each genome that has been evaluated.
     """
 
     def __init__(self, population: Sequence[Any], toolbox: Any, cxpb: float, mutpb: float) -> None:
         self.toolbox, self.cxpb, self.mutpb = toolbox, cxpb, mutpb
         self._class, self._fitness = type(population[0]), type(population[0].fitness)
-        plain_copy = getattr(toolbox.clone, "func", None) is copy.deepcopy
-        self._copies_quickly = plain_copy and self._class.__mro__[1:] == (list, object)
-        self._copies_quickly &= not {"__deepcopy__", "__slots__"} & vars(self._class).keys()
-        self.operators = toolbox_of(clone=self.clone, mate=self._mate)
-        self.operators.mutate = getattr(toolbox, "mutate", None)  # never called if mutpb is 0
-        if getattr(getattr(toolbox, "select", None), "__module__", None) == tools.emo.__name__:
-            self.operators.select = toolbox.select
-        self.codec = Codec(population[0])
-        for operator in vars(toolbox).values():
-            given = [*getattr(operator, "args", ()), *getattr(operator, "keywords", {}).values()]
-            for primitives in filter(lambda thing: isinstance(thing, gp.PrimitiveSetTyped), given):
-                self.codec.learn(primitives)
-        self.first = list(map(self.genome, population))
+        self._copies_quickly = (
+            _function(toolbox.clone) is copy.deepcopy
+            and self._class.__mro__[1:] == (list, object)
+            and not {"__deepcopy__", "__slots__"} & vars(self._class).keys()
+        )
+        self._select = getattr(toolbox, "select", tournament)
+        self.selector = _function(self._select)
+        self.measured: dict[Genome, tuple[float, ...]] = {}
+        self.operators = toolbox_of(
+            mate=partial(self._child, "mate", random.choice),  # the two may be of different kinds
+            mutate=partial(self._child, "mutate", itemgetter(0)),
+            select=self._predicted_survivors,
+        )
         with private_random(np.random.default_rng(0), numpy=True):
-            examples = self.first[:MOST_EXAMPLES] + self._dry_run()
-            genes = [genome.data["genes"] for genome in examples]
+            fresh = self._fresh_individual()
+            self._makes_individuals = fresh is not None
+            unevaluated = next((one for one in population if not one.fitness.valid), population[0])
+            self.codec = Codec(self._blank_copy(unevaluated if fresh is None else fresh))
+            for primitives in _primitive_sets(toolbox):
+                self.codec.learn(primitives)
+            self.first = list(map(self.genome, population))
+            examples = self.first[:MAX_EXAMPLES] + self._try_operators()
+            self._try_selector()
+            self.examples = [genome.data["genes"] for genome in examples]
             opaque = Kind("objects", lambda _: [])  # only the user's `features` describe those
-            self.kind = opaque if self.codec.opaque_types else recognise(genes)
+            self.kind = opaque if self.codec.opaque_types else recognise(self.examples)
             self._feature_views = self._try_features(examples)
-
-    def clone(self, individual: Any) -> Any:
-        """The user's `clone`. Where that is `deepcopy`, a flat list is copied more quickly."""
-        if not (self._copies_quickly and is_flat(individual)):
-            return self.toolbox.clone(individual)
-        clone = list.__new__(type(individual))
-        clone.extend(individual)
-        vars(clone).update({name: copy.deepcopy(part) for name, part in vars(individual).items()})
-        return clone
 
     def genome(self, individual: Any) -> Genome:
         """A copy with no fitness, and with all that a study needs to rebuild it."""
-        own = self.clone(individual)
-        own.fitness = self._fitness()
+        own = self._blank_copy(individual)
         return Genome(self.codec.write(own), own)
 
     def copy(self, genome: Genome) -> Any:
-        """A copy of a genome's individual, which an operator may change."""
-        return self.clone(self.codec.individual(genome))
+        """A copy of a genome's individual, which the user's code may change."""
+        return self._clone(self.codec.individual(genome))
 
     def features(self, genomes: Sequence[Genome]) -> list[Array]:
         """The views that the user's `features` gives, if there is one."""
@@ -81,51 +87,110 @@ class Breeder:
         """A fresh individual, or a descendant of the parents, at random."""
         if self._makes_individuals and random.random() < 0.5:
             return self.genome(self.toolbox.individual())
-        child = self.copy(random.choice(parents))
+        child = [random.choice(parents)]
         for _ in range(random.choice([1, 2, 4, 8])):
             if random.random() < self.cxpb / (self.cxpb + self.mutpb):
-                [child] = self._mate(child, self.copy(random.choice(parents)))
+                [child] = self.operators.mate(child, [random.choice(parents)])
             else:
-                [child] = self.toolbox.mutate(child)
-        return self.genome(child)
+                [child] = self.operators.mutate(child)
+        return self.genome(child[0].individual)
 
-    def _mate(self, parent: Any, partner: Any) -> tuple[Any]:
-        """Either child, since some crossovers make two of different kinds."""
-        return (random.choice(self.toolbox.mate(parent, partner)),)
+    def select(self, genomes: Sequence[Genome], count: int) -> list[int]:
+        """The places that the user's `select` chooses among evaluated genomes, given best first.
 
-    def _dry_run(self) -> list[Genome]:
-        """Try each slot on copies, and return the children that were made."""
-        children, changed = [], False
-        for slot, parent_count, chance in ("mate", 2, self.cxpb), ("mutate", 1, self.mutpb):
-            with naming_slot(slot, "it was given copies of your population's individuals"):
-                for _ in range(DRY_RUNS if chance else 0):
-                    parents = random.choices(self.first, k=parent_count)
-                    brood = getattr(self.toolbox, slot)(*map(self.copy, parents))
-                    first_child(brood, self._class)
-                    children.append(self.genome(random.choice(brood)))
-                    changed |= children[-1] not in parents
-        if not changed and not self._ever_mutates():
-            raise InputError(
-                "toolbox.mate and toolbox.mutate make nothing new: in a dry run, each child had "
-                "the genes of a parent. Check their rates, and cxpb and mutpb"
-            )
-        members = list(map(self.copy, random.choices(self.first, k=20)))
-        if len(self._fitness.weights) == 1:
-            with naming_slot("select", "it was given twenty individuals, and asked for eight"):
-                select(self.toolbox.select, members, np.arange(20) // 2, 8)
-        try:  # some scripts have no `individual`, or one that takes arguments
-            self._makes_individuals = isinstance(self.toolbox.individual(), self._class)
-        except (AttributeError, TypeError):
-            self._makes_individuals = False
-        return children
+        DEAP's own selectors are given ranks, which roulette needs; any other the measured fitness.
+        """
+        members = list(map(self.copy, genomes))
+        by_rank = self._is_deaps_selector() or not all(g in self.measured for g in genomes)
+        for place, (genome, member) in enumerate(zip(genomes, members, strict=True)):
+            if by_rank:
+                member.fitness = Fitness((len(members) - place + 0.5,))
+            else:
+                member.fitness.values = self.measured[genome]
+        return _places(self._select(members.copy(), count), members)
 
-    def _ever_mutates(self) -> bool:
-        """Whether a mutation with a very low rate changes anything in a longer dry run."""
-        parents = random.choices(self.first, k=30 * DRY_RUNS if self.mutpb else 0)
-        return any(
-            genes_of(self.toolbox.mutate(self.copy(parent))[0]) != parent.data["genes"]
-            for parent in parents
+    def survivors(self, individuals: list[Any], count: int) -> list[Any]:
+        """At most `count` of these evaluated individuals of several objectives, front by front."""
+        if len(individuals) > count and self._selects_survivors():
+            with private_random(np.random.default_rng(0), numpy=True):
+                places = _places(self._select(individuals.copy(), count), individuals)
+            individuals = [individuals[place] for place in sorted(set(places))]
+        return list(tools.selNSGA2(individuals, count))
+
+    def _is_deaps_selector(self) -> bool:
+        return getattr(self.selector, "__module__", "").startswith("deap.")
+
+    def _selects_survivors(self) -> bool:
+        """Whether `select` may be one for fronts, as DEAP's selectors of parents are not."""
+        of_parents = getattr(self.selector, "__module__", "") == tools.selection.__name__
+        return not of_parents and self.selector is not tools.selTournamentDCD
+
+    def _predicted_survivors(self, rows: list[Individual], count: int) -> Any:
+        """The generation loop's `select`: the user's, if that is one of DEAP's for fronts."""
+        objectives = len(rows[0].fitness.wvalues)
+        if objectives == 1:
+            return tools.selBest(rows, count)
+        suits = self._is_deaps_selector() and objectives == len(self._fitness.weights)
+        return (self._select if suits and self._selects_survivors() else tools.selNSGA2)(
+            rows, count
         )
+
+    def _child(self, slot: str, pick: Callable[[Any], Any], *rows: list[Genome]) -> tuple[Any]:
+        """The row of an operator's child. Its genome has genes alone, which are quick to write."""
+        brood = getattr(self.toolbox, slot)(*(self.copy(genome) for [genome] in rows))
+        first_child(brood, self._class)
+        child = pick(brood)
+        if child.fitness.valid:  # an operator may return an individual that the script has kept
+            child = self._blank_copy(child)
+        return ([Genome({"genes": genes_of(child)}, child)],)
+
+    def _clone(self, individual: Any) -> Any:
+        """The user's `clone`. Where that is `deepcopy`, a flat list is copied more quickly."""
+        if not (self._copies_quickly and is_flat(individual)):
+            return self.toolbox.clone(individual)
+        clone = list.__new__(type(individual))
+        clone.extend(individual)
+        vars(clone).update({name: copy.deepcopy(part) for name, part in vars(individual).items()})
+        return clone
+
+    def _blank_copy(self, individual: Any) -> Any:
+        blank = self._clone(individual)
+        blank.fitness = self._fitness()
+        return blank
+
+    def _fresh_individual(self) -> Any:
+        """None if the script has no `individual`, or one that takes arguments."""
+        with suppress(AttributeError, TypeError):
+            if isinstance(individual := self.toolbox.individual(), self._class):
+                return individual
+        return None
+
+    def _try_operators(self) -> list[Genome]:
+        """The children of a dry run. Operators that make nothing new are refused."""
+        chances = {"mate": self.cxpb, "mutate": self.mutpb}
+        used = {
+            slot: partial(self._child, slot, random.choice) for slot in chances if chances[slot]
+        }
+        advice = "it was given copies of your population's individuals"
+        families = dry_run(toolbox_of(**used), as_column(self.first), advice)
+        if all(child in parents for child, parents in families):
+            rows = random.choices(self.first, k=30 * CALLS if self.mutpb else 0)  # for a low rate
+            if all(self.operators.mutate([parent]) == ([parent],) for parent in rows):
+                raise InputError(
+                    "toolbox.mate and toolbox.mutate make nothing new: in a dry run, each child "
+                    "had the genes of a parent. Check their rates, and cxpb and mutpb"
+                )
+        return [self.genome(self.codec.individual(child[0])) for child, _ in families]
+
+    def _try_selector(self) -> None:
+        weights = len(self._fitness.weights)
+        if weights > 1 and not self._selects_survivors():
+            return
+        members = list(map(self.copy, random.choices(self.first, k=20)))
+        for place, member in enumerate(members):
+            member.fitness.values = tuple(1.0 + place * (i + 1) % 7 for i in range(weights))
+        with naming_slot("select", "it was given twenty individuals, and asked for eight"):
+            _places(self._select(members.copy(), 8), members)
 
     def _try_features(self, examples: list[Genome]) -> Any:
         """The views of the user's `features`, scaled by the examples; None if there is none."""
@@ -147,12 +212,26 @@ class Breeder:
         return np.array(rows, dtype=float)
 
 
-def select(selector: Any, members: list[Any], scores: Any, count: int) -> list[int]:
-    """The places of the members that a DEAP selector chooses, where lower scores are better."""
-    places = {id(member): place for place, member in enumerate(members)}
-    for member in members:
-        member.fitness = Fitness()
-    chosen = list(selector(Population(members, lambda _: scores, None), count))
+def _function(operator: Any) -> Any:
+    """What was registered, without the partials that hide its name and module."""
+    return _function(operator.func) if isinstance(operator, partial) else operator
+
+
+def _primitive_sets(toolbox: Any) -> list[Any]:
+    """The `gp.PrimitiveSet`s that were registered as arguments, alone or in a list."""
+    given: list[Any] = []
+    for operator in vars(toolbox).values():
+        for argument in (
+            *getattr(operator, "args", ()),
+            *getattr(operator, "keywords", {}).values(),
+        ):
+            given += argument if isinstance(argument, list | tuple) else [argument]
+    return [thing for thing in given if isinstance(thing, gp.PrimitiveSetTyped)]
+
+
+def _places(chosen: Any, members: list[Any]) -> list[int]:
+    """Where in `members` each individual is that a selector chose."""
+    chosen, places = list(chosen), {id(member): place for place, member in enumerate(members)}
     if all(id(one) in places for one in chosen):
         return [places[id(one)] for one in chosen]
     genes = list(map(genes_of, members))  # the selector returned copies

@@ -6,6 +6,7 @@ import hashlib
 import inspect
 import pickle
 from collections.abc import Callable, Mapping, Set
+from contextlib import suppress
 from enum import Enum
 from typing import Any
 
@@ -60,36 +61,45 @@ class Codec:
     """Writes individuals with the names of their classes, and rebuilds them from examples.
 
     Args:
-        template: an individual as it was first made. Its attributes, such as the `strategy` of an
-            evolution strategy, are the ones that are kept.
+        template: an individual as it is first made. A rebuilt one has the template's value for any
+            attribute that JSON cannot hold.
     """
 
     def __init__(self, template: Any) -> None:
-        self._attributes = [name for name in vars(template) if name != "fitness"]
-        self._examples: dict[str, Any] = {}
+        builtins = list, tuple, dict, set, frozenset
+        self._examples: dict[str, Any] = {kind.__name__: kind() for kind in builtins}
+        self._nodes: dict[str, Any] = {}  # of trees
         self.opaque_types: set[str] = set()  # the classes of genes that cannot be rebuilt
+        self.write(template)
 
     def learn(self, primitives: Any) -> None:
         """Keep an example of each node of a `gp.PrimitiveSet`; a population need not use all."""
         for node in primitives.mapping.values():
-            self._examples.setdefault(_signature(node), node)
+            self._keep_node(node)
 
     def write(self, individual: Any) -> dict[str, Any]:
-        classes = self._classes(individual, self.opaque_types)
-        data = {"genes": genes_of(individual), "classes": classes}
-        if isinstance(individual, gp.PrimitiveTree):
-            data["text"] = str(individual)
-        for name in self._attributes:
-            value, opaque_types = getattr(individual, name, None), set[str]()
-            classes = self._classes(value, opaque_types)
-            if not opaque_types:  # or else it is taken from the example
-                data.setdefault("attributes", {})[name] = [genes_of(value), classes]
+        """An individual's data, in which an attribute that JSON cannot hold is None."""
+        data = {
+            "genes": genes_of(individual),
+            "classes": self._classes(individual, self.opaque_types),
+        }
+        if text := _formulas(individual):
+            data["text"] = text
+        for name, value in vars(individual).items():
+            if name != "fitness":
+                opaque_types = set[str]()
+                classes = self._classes(value, opaque_types)
+                stored = None if opaque_types else [genes_of(value), classes]
+                data.setdefault("attributes", {})[name] = stored
         return data
 
     def read(self, data: dict[str, Any]) -> Any:
+        """The individual that was written. Genes of a class that has no example are refused."""
         individual = self._build(data["genes"], data["classes"])
-        for name, (genes, classes) in data.get("attributes", {}).items():
-            setattr(individual, name, self._build(genes, classes))
+        for name, stored in data.get("attributes", {}).items():
+            if stored:
+                with suppress(InputError):  # a class that only `evaluate` makes has no example yet
+                    setattr(individual, name, self._build(*stored))
         return individual
 
     def individual(self, genome: Genome) -> Any:
@@ -120,24 +130,29 @@ class Codec:
 
     def _node_classes(self, node: Any, opaque_types: set[str]) -> Any:
         """A node's signature; with the classes of its value, for a constant that is no scalar."""
-        self._examples.setdefault(signature := _signature(node), node)
-        drawn = isinstance(type(node), gp.MetaEphemeral)
-        classes = self._classes(node.value, opaque_types) if drawn else None
+        signature = self._keep_node(node)
+        classes = self._classes(node.value, opaque_types) if _is_ephemeral(node) else None
         return signature if classes is None else [signature, classes]
 
-    def _example(self, name: str) -> Any:
-        if name not in self._examples:
-            raise InputError(
-                f"the study's individuals hold a {name}, which your toolbox never makes"
-            )
-        return self._examples[name]
+    def _keep_node(self, node: Any) -> str:
+        """Keep a node as an example, and return its signature.
+
+        Sets may share a signature, as a renamed argument keeps its name: genes tell those apart.
+        """
+        signature = _signature(node)
+        genes = "" if _is_ephemeral(node) else [_label(node), node.arity]
+        self._nodes.setdefault(f"{signature}{genes}", node)
+        return signature
 
     def _build(self, genes: Any, classes: Any) -> Any:
         if classes is None:
             return genes
         name, parts = (classes, None) if isinstance(classes, str) else classes
-        example = self._example(name)
-        if _is_named(example):
+        if name not in self._examples:
+            if not name.startswith("ndarray "):
+                raise _never_made(name)
+            return np.array(genes, dtype=name.removeprefix("ndarray "))
+        if _is_named(example := self._examples[name]):
             return example
         items = next(iter(genes.values())) if isinstance(genes, dict) else genes
         if parts:
@@ -147,12 +162,28 @@ class Codec:
 
     def _node(self, genes: list[Any], classes: Any) -> Any:
         signature, of_value = (classes, None) if isinstance(classes, str) else classes
-        node = self._example(signature)
-        kind: Any = node if isinstance(node, type) else type(node)
-        if isinstance(kind, gp.MetaEphemeral):  # a constant, which must not be drawn again
-            node = object.__new__(kind)
-            node.value = self._build(genes[0], of_value)
+        if (node := self._nodes.get(f"{signature}{genes}")) is not None:
+            return node
+        if (ephemeral := self._nodes.get(signature)) is None:
+            raise _never_made(str(genes[0]))
+        # It is a constant, whose value must not be drawn again.
+        node = object.__new__(ephemeral if isinstance(ephemeral, type) else type(ephemeral))
+        node.value = self._build(genes[0], of_value)
         return node
+
+
+def _never_made(name: str) -> InputError:
+    return InputError(f"the study's individuals hold a {name}, which your toolbox never makes")
+
+
+def _formulas(individual: Any) -> str:
+    """A tree as text, or a list of trees such as a main one and its ADFs; otherwise nothing."""
+    if isinstance(individual, gp.PrimitiveTree):
+        return str(individual)
+    trees = isinstance(individual, list) and all(
+        isinstance(t, gp.PrimitiveTree) for t in individual
+    )
+    return "; ".join(map(str, individual)) if trees else ""
 
 
 def _refilled(example: Any, items: list[Any]) -> Any:
@@ -190,6 +221,11 @@ def _is_named(thing: Any) -> bool:
 
 def _name(thing: Any) -> str:
     return str(thing if isinstance(thing, Enum) else thing.__name__)
+
+
+def _is_ephemeral(node: Any) -> bool:
+    """Whether a node is a constant that is drawn at random, or the class of such constants."""
+    return isinstance(node, gp.MetaEphemeral) or isinstance(type(node), gp.MetaEphemeral)
 
 
 def _label(node: Any) -> Any:

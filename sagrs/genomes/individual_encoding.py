@@ -1,7 +1,7 @@
 """The encoding of a user's own individuals: genomes are objects, bred by the user's toolbox."""
 
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -13,18 +13,16 @@ from sagrs.errors import InputError
 from sagrs.evolution.generations import Evolved, Scheme, evolve
 from sagrs.evolution.population import Score
 from sagrs.evolution.private_random import private_random
-from sagrs.evolution.toolbox import merged
 from sagrs.genomes import views
-from sagrs.genomes.breeder import Breeder, select
-from sagrs.genomes.codec import genes_of
+from sagrs.genomes.breeder import Breeder
 from sagrs.genomes.encoding import GeneticEncoding
 from sagrs.genomes.kinds import TREES, Kind, recognise
 from sagrs.space import Space
-from sagrs.space.variables.individuals import NEEDS_ITS_SCRIPT, Genome
+from sagrs.space.variables.individuals import NEEDS_ITS_SCRIPT, Genome, as_column
 
-MOST_CACHED = 2_000  # genomes whose features are kept
+MAX_CACHED = 2_000  # genomes whose features are kept
 LONG_RUN = 400  # results, past which their keys are kept from step to step
-PATIENCE = 3_000  # attempts at a new individual, before none is taken to be left
+MAX_ATTEMPTS = 3_000  # at a new individual, before none is taken to be left
 
 
 class IndividualEncoding(GeneticEncoding):
@@ -62,18 +60,19 @@ class IndividualEncoding(GeneticEncoding):
         return np.zeros(len(self._groups), dtype=bool)
 
     def features(self, genomes: Genomes) -> Array:
-        if len(self._cache) > MOST_CACHED:
+        if len(self._cache) > MAX_CACHED:
             self._cache.clear()
-        if fresh := {g.key: g for g in genomes[:, 0] if g.key not in self._cache}:
+        bred = [genome.bred for genome in genomes[:, 0]]
+        if fresh := {g.key: g for g in bred if g.key not in self._cache}:
             genes = [genome.data["genes"] for genome in fresh.values()]
             self._kind = self._kind or recognise(genes)
             seen = self._kind.describe(genes)
             seen += self._breeder.features(list(fresh.values())) if self._breeder else []
             self._groups = views.groups_of(seen)
             self._cache.update(zip(fresh, views.joined(seen), strict=True))
-        rows = [self._cache[genome.key] for genome in genomes[:, 0]]
+        rows = [self._cache[genome.key] for genome in bred]
         if not rows and self._breeder and not len(self._groups):
-            return self.features(_column(self._breeder.first[:1]))[:0]
+            return self.features(as_column(self._breeder.first[:1]))[:0]
         return np.array(rows).reshape(len(rows), len(self._groups))
 
     def sizes(self, genomes: Genomes) -> Indices:
@@ -85,24 +84,24 @@ class IndividualEncoding(GeneticEncoding):
     def first(self, count: int, rng: np.random.Generator) -> Genomes:
         """The user's population, in their order, and then others."""
         given = list(dict.fromkeys(self.breeder.first))[:count]
-        return np.vstack([_column(given), self.sample(count - len(given), rng)])
+        return np.vstack([as_column(given), self.sample(count - len(given), rng)])
 
     def sample(self, count: int, rng: np.random.Generator) -> Genomes:
         with private_random(rng, numpy=True):
-            return _column([self.breeder.newcomer(self.breeder.first) for _ in range(count)])
+            return as_column([self.breeder.newcomer(self.breeder.first) for _ in range(count)])
 
     def unseen(self, seen: Genomes, count: int, rng: np.random.Generator) -> tuple[Genomes, bool]:
         """New genomes, bred from the `seen`. It is never proved that none is left."""
-        known = set(seen[:, 0])
-        found = {genome: None for genome in self.breeder.first if genome not in known}
+        known = set(_keys(seen[:, 0]))
+        found = {genome: None for genome in self.breeder.first if genome.key not in known}
         parents = [*seen[:, 0], *self.breeder.first]
         with private_random(rng, numpy=True):
-            for attempt in range(PATIENCE):
+            for attempt in range(MAX_ATTEMPTS):
                 if len(found) >= count or (found and attempt > 4 * count):
                     break
-                if (genome := self.breeder.newcomer(parents)) not in known:
+                if (genome := self.breeder.newcomer(parents)).key not in known:
                     found[genome] = None
-        return _column(list(found)[:count]), False
+        return as_column(list(found)[:count]), False
 
     def evolve(
         self,
@@ -114,36 +113,27 @@ class IndividualEncoding(GeneticEncoding):
         rng: np.random.Generator,
     ) -> Evolved:
         """`score` is given genomes with genes alone, which are quick to make. See `repair`."""
-        breeder = self.breeder
         if not self.mutpb:
             scheme = replace(scheme, mating=1, mutation=0)
         elif not self.cxpb:
             scheme = replace(scheme, mating=0)
-        last = evolve(
-            merged(toolbox, breeder.operators),
-            lambda members: score(_column([Genome({"genes": genes_of(m)}, m) for m in members])),
-            list(map(breeder.codec.individual, genomes[:, 0])),
-            generations=generations,
-            scheme=scheme,
-            seed=rng,
-        )
-        return replace(last, genes=_column(list(map(breeder.genome, last.genes))))
+        operators = self.breeder.operators
+        last = evolve(operators, score, genomes, generations=generations, scheme=scheme, seed=rng)
+        return replace(last, genes=self.repair(last.genes))
 
     def select(self, genomes: Genomes, count: int, rng: np.random.Generator) -> list[int]:
-        breeder = self.breeder
-        members = list(map(breeder.copy, genomes[:, 0]))
         with private_random(rng, numpy=True):
-            return select(breeder.toolbox.select, members, np.arange(len(members)), count)
+            return self.breeder.select(list(genomes[:, 0]), count)
 
     def repair(self, genomes: Genomes) -> Genomes:
         """Genomes with all that a study needs, in place of any that have genes alone."""
         whole = self.breeder.genome
-        return _column([g if "classes" in g.data else whole(g.individual) for g in genomes[:, 0]])
+        return as_column([g if "classes" in g.data else whole(g.individual) for g in genomes[:, 0]])
 
     def new(self, genomes: Genomes, known: Genomes) -> Indices:
         firsts = {genome.key: row for row, genome in reversed(list(enumerate(genomes[:, 0])))}
         long = len(known) > LONG_RUN
-        keys = self._key_cache.keys(known[:, 0]) if long else {g.key for g in known[:, 0]}
+        keys = self._key_cache.keys(known[:, 0]) if long else set(_keys(known[:, 0]))
         return np.array(sorted(row for key, row in firsts.items() if key not in keys), dtype=int)
 
     def plain(self, genome: Genomes) -> Any:
@@ -164,13 +154,15 @@ class _KeyCache:
     def keys(self, genomes: Genomes) -> Container[str]:
         kept, counts = self._genomes, self._counts
         while kept and (len(kept) > len(genomes) or kept[-1] is not genomes[len(kept) - 1]):
-            counts[key := kept.pop().key] -= 1
-            if not counts[key]:
-                del counts[key]
-        counts.update(genome.key for genome in genomes[len(kept) :])
+            for key in _keys([kept.pop()]):
+                counts[key] -= 1
+                if not counts[key]:
+                    del counts[key]
+        counts.update(_keys(genomes[len(kept) :]))
         kept.extend(genomes[len(kept) :])
         return counts
 
 
-def _column(genomes: Sequence[Genome]) -> Genomes:
-    return objects(genomes)[:, None]
+def _keys(genomes: Iterable[Genome]) -> list[str]:
+    """The keys that a new genome must not have: these genomes', as bred and as repaired."""
+    return [key for genome in genomes for key in (genome.key, genome.bred.key)]

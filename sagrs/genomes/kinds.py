@@ -11,8 +11,8 @@ from sagrs.genomes import views
 from sagrs.genomes.codec import is_flat
 
 TREES = "trees"
-MOST_OPTIONS = 64  # whole numbers with more values than this are not categories too
-MOST_APART = 8  # up to this many numbers get a view each, so that the model learns which matter
+MAX_OPTIONS = 64  # whole numbers with more values than this are not categories too
+MAX_SEPARATE = 8  # up to this many numbers get a view each, so that the model learns which matter
 
 Describe = Callable[[Sequence[Any]], list[Array]]
 
@@ -48,6 +48,44 @@ def recognise(examples: Sequence[Any]) -> Kind:
     return Kind("lists", lambda genomes: describe(list(map(resized, genomes))))
 
 
+def difference(examples: Sequence[Any], stored: Sequence[Any]) -> str | None:
+    """A trait that all a script's examples share and no genes of a study have, in words."""
+    for trait in (_shape, _gene_types, _gene_values) if stored else ():
+        if len(shared := set(map(trait, examples))) == 1 and shared.isdisjoint(map(trait, stored)):
+            return f"its individuals have {trait(stored[0])}, and yours have {shared.pop()}"
+    return None
+
+
+def _shape(genes: Any) -> str:
+    if isinstance(genes, dict) and "dict" in genes:
+        return f"the keys {', '.join(repr(key) for key, _ in genes['dict'])}"
+    if not isinstance(genes, list):
+        return f"a {next(iter(genes))}"
+    rows = {len(part) if isinstance(part, list) else None for part in genes}
+    return (
+        f"{len(genes)} genes"
+        if len(rows) != 1 or None in rows
+        else f"{len(genes)} rows of {rows.pop()}"
+    )
+
+
+def _gene_types(genes: Any) -> str:
+    row = _flattened(genes) if isinstance(genes, list) else []
+    names = {type(gene).__name__.replace("bool", "int") for gene in row}
+    return f"genes of type {' and '.join(sorted(names))}"
+
+
+def _gene_values(genes: Any) -> str:
+    row = _flattened(genes) if isinstance(genes, list) else []
+    if is_flat(row) and {0, 1}.issuperset(row):
+        return "bits"
+    return (
+        "an order of 0, 1, 2, ..."
+        if is_flat(row) and set(row) == set(range(len(row)))
+        else "other values"
+    )
+
+
 def _flattened(genes: list[Any]) -> list[Any]:
     """A matrix row by row, with the names of any functions or classes in their place."""
     if is_flat(genes):
@@ -70,7 +108,7 @@ def _for_table(rows: list[list[Any]]) -> Describe:
     numeric = all(isinstance(value, int | float) for value in values)
     if numeric and len(values) <= 2:
         return lambda rows: views.of_bits(_as_table(rows))
-    few = len(values) <= MOST_OPTIONS and not any(isinstance(value, float) for value in values)
+    few = len(values) <= MAX_OPTIONS and not any(isinstance(value, float) for value in values)
     if not numeric:
         return (lambda rows: views.of_categories(coded(rows), len(codes))) if few else _mixed(rows)
     as_numbers = number_views(rows)
@@ -104,8 +142,8 @@ def number_views(examples: Any) -> Describe:
 
     spreads = scaled(examples).std(axis=0)
     spreads[spreads == 0] = 1
-    apart = examples.shape[1] if examples.shape[1] <= MOST_APART else 1
-    return lambda rows: np.hsplit(scaled(rows) / spreads, apart)
+    separate = examples.shape[1] if examples.shape[1] <= MAX_SEPARATE else 1
+    return lambda rows: np.hsplit(scaled(rows) / spreads, separate)
 
 
 def _mixed(examples: list[list[Any]]) -> Describe:

@@ -11,17 +11,16 @@ from deap import tools
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.engine.encoding import Genomes
 from sagrs.errors import InputError
-from sagrs.evolution.dry_run import first_child, naming_slot
+from sagrs.evolution.dry_run import POPULATION_SIZE, dry_run, first_child
 from sagrs.evolution.generations import Evolved, Scheme
 from sagrs.evolution.population import Individual, Score
-from sagrs.evolution.private_random import private_random
 from sagrs.evolution.toolbox import bit_toolbox, merged, permutation_toolbox, toolbox_of
 from sagrs.genomes import views
 from sagrs.genomes.encoding import GeneticEncoding
 from sagrs.space import Permutation, Subset
 from sagrs.space.variables.item_list import ItemList
 
-ANOTHER = 0.25  # the chance that a mutation goes on to one more variable
+ANOTHER_VARIABLE = 0.25  # the chance that a mutation goes on to one more variable
 EXCHANGE = 0.3  # the chance that a subset's mutation swaps one item for another
 DECADES = 2.5  # over which the step of a number's mutation is spread
 
@@ -76,14 +75,9 @@ class ListEncoding(GeneticEncoding):
         return super().evolve(self._toolbox(toolbox), score, genomes, generations, scheme, rng)
 
     def check(self, toolbox: Any, objectives: int) -> None:
-        if select := getattr(merged(toolbox), "select", None):
-            super().check(toolbox_of(select=select), objectives)
-        rng, operators = np.random.default_rng(0), self._toolbox(toolbox)
         advice = "it is given orders of 0, 1, 2, ... for a Permutation, and bits for a Subset"
-        for slot, parents in ("mate", 2), ("mutate", 1):
-            with private_random(rng, numpy=True), naming_slot(slot, advice):
-                for rows in self.space.draw(50 * parents, rng).reshape(50, parents, -1).tolist():
-                    getattr(operators, slot)(*map(Individual, rows))
+        genes = self.space.draw(POPULATION_SIZE, np.random.default_rng(0))
+        dry_run(self._toolbox(toolbox), genes, advice, objectives)
 
     def _toolbox(self, given: Any) -> Any:
         """Operators on whole genomes, from those for each variable."""
@@ -112,7 +106,11 @@ class ListEncoding(GeneticEncoding):
         def mutate(parent: Genes) -> tuple[Genes]:
             [part] = random.choices(range(len(columns)), weights)
             parent[columns[part]] = mutations[part](parent[columns[part]])
-            return mutate(parent) if len(columns) > 1 and random.random() < ANOTHER else (parent,)
+            return (
+                mutate(parent)
+                if len(columns) > 1 and random.random() < ANOTHER_VARIABLE
+                else (parent,)
+            )
 
         return merged(given, toolbox_of(mate=mate, mutate=mutate, repair=self.space.snap))
 

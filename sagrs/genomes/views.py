@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from sagrs.arrays import Array, Indices
 
 BUCKETS = 256  # the columns of a view that counts tokens
-WIDEST = 1024  # the most columns of a view of pairs, or of items in places
-WIDEST_HASHED = 4093  # a prime: the most columns of a view in which the rest may share them
-DEEPEST = 4  # a tree's nodes are told apart by their place down to this depth
+MAX_WIDTH = 1024  # in columns, of a view of pairs, or of items in places
+MAX_HASHED_WIDTH = 4093  # a prime; features beyond it share columns
+MAX_DEPTH = 4  # a tree's nodes are told apart by their place down to this depth
 
 
 def of_bits(bits: Array) -> list[Array]:
@@ -28,7 +28,7 @@ def of_orders(orders: Indices) -> list[Array]:
     """For orders of 0, 1, 2, ...: position, in three ways; adjacency; and precedence."""
     count, size = orders.shape
     positions = orders.argsort(axis=1)
-    bins = max(min(size, WIDEST // size), 2)
+    bins = max(min(size, MAX_WIDTH // size), 2)
     places = (positions * bins // size)[:, :, None]
     following = np.roll(orders, -1, axis=1)
     low, high = np.minimum(orders, following), np.maximum(orders, following)
@@ -37,9 +37,9 @@ def of_orders(orders: Indices) -> list[Array]:
         positions,
         (places == np.arange(bins)).reshape(count, -1),
         (places > np.arange(bins - 1)).reshape(count, -1),  # its distance is Spearman's footrule
-        _tallied((high * (high - 1) // 2 + low) % WIDEST_HASHED, min(pairs, WIDEST_HASHED)),
+        _tallied((high * (high - 1) // 2 + low) % MAX_HASHED_WIDTH, min(pairs, MAX_HASHED_WIDTH)),
     ]
-    if pairs <= WIDEST:
+    if pairs <= MAX_WIDTH:
         first, second = _pairs(size)
         gaps = positions[:, first] - positions[:, second]
         views += [gaps > 0, 0.5 ** np.minimum(np.abs(gaps), size - np.abs(gaps))]
@@ -54,7 +54,7 @@ def _pairs(size: int) -> tuple[Any, ...]:
 def of_categories(codes: Indices, options: int) -> list[Array]:
     """Which option each gene has, how often each is taken, and which neighbours agree."""
     size = codes.shape[1]
-    width = min(size * options, WIDEST_HASHED)
+    width = min(size * options, MAX_HASHED_WIDTH)
     placed = (np.arange(size) * options + codes) % width
     return [_tallied(placed, width), _tallied(codes, options), codes == np.roll(codes, 1, axis=1)]
 
@@ -80,7 +80,7 @@ def _tree_tokens(nodes: list[list[Any]]) -> tuple[list[int], ...]:
     for label, (_, arity) in zip(labels, nodes, strict=True):
         slot, place, depth = waiting.pop()
         edges.append(hash((slot, label)))
-        if depth <= DEEPEST:
+        if depth <= MAX_DEPTH:
             placed.append(place := hash((place, label)))
         waiting += [(label + child, place + child, depth + 1) for child in range(arity)]
     subtrees, stack = [], list[int]()

@@ -18,16 +18,23 @@ NEEDS_ITS_SCRIPT = "only the script that calls eaSurrogate can make this study's
 class Genome:
     """One individual as JSON data: its "genes", any "attributes", and any "text" to show for it.
 
-    `individual` is the object itself, once it has been made or rebuilt in this process.
+    `individual` is the object itself, once it has been made or rebuilt in this process. If
+    `evaluate` changed it, the data is "evaluated", and has any other genes that it was "bred" with.
     """
 
     def __init__(self, data: dict[str, Any], individual: Any = None) -> None:
         self.data, self.individual = data, individual
+        self._bred = Genome(data["bred"]) if "bred" in data else None
 
     @cached_property
     def key(self) -> str:
         """What individuals with the same genes have in common."""
         return repr(self.data["genes"])
+
+    @property
+    def bred(self) -> "Genome":
+        """The genome before `evaluate` repaired it, which is what the surrogate learns from."""
+        return self._bred or self
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Genome) and self.key == other.key
@@ -44,14 +51,15 @@ class Individuals(Variable):
 
     Args:
         kind: what the genomes are, in words. A study of another kind is refused.
+        breeder: the script's population and operators, which a study cannot hold.
     """
 
     dim, size, dtype = 1, None, object
     steps = widths = np.ones(1)
-    breeder: Any = None  # the user's population and operators, which a study cannot hold
 
-    def __init__(self, kind: str) -> None:
-        self.family = str(kind)
+    def __init__(self, kind: str, breeder: Any = None) -> None:
+        self.family, self.breeder = str(kind), breeder
+        self._written: dict[str, Genome] = {}  # a study reads them back, and JSON cannot hold all
 
     def prepare(self) -> None:
         """There is nothing to check."""
@@ -62,7 +70,7 @@ class Individuals(Variable):
         return value
 
     def encode(self, values: Sequence[Any]) -> NDArray[Any]:
-        return objects(values)[:, None]
+        return as_column(values)
 
     def decode(self, units: NDArray[Any]) -> NDArray[Any]:
         return units[:, 0]
@@ -80,16 +88,23 @@ class Individuals(Variable):
         return []
 
     def plain(self, value: Any) -> Any:
+        if value.individual is not None:
+            self._written.setdefault(repr(value.data), value)
         return value.data
 
     def restore(self, plain: Any) -> Genome:
-        return Genome(plain)
+        return (self._written and self._written.get(repr(plain))) or Genome(plain)
 
     def canonical(self, value: Any) -> str:
         return str(value.key)
 
     def cell(self, plain: Any, part: str | None) -> str:
         return _text(plain)
+
+
+def as_column(genomes: Sequence[Genome]) -> NDArray[Any]:
+    """The genomes as a table of one column."""
+    return objects(genomes)[:, None]
 
 
 def _text(data: dict[str, Any]) -> str:
