@@ -158,6 +158,12 @@ class Outputs:
         with np.errstate(all="ignore"):
             return (float(residuals @ residuals) / 2,)
 
+    def format(self, values: Sequence[float]) -> str:
+        """The objectives' values in one line, with their names unless there is only `value`."""
+        if list(self.objectives) == [VALUE]:
+            return f"{values[0]:.6g}"
+        return ", ".join(f"{n}={v:.6g}" for n, v in zip(self.objectives, values, strict=True))
+
     def tie_key(self, measured: Measured) -> tuple[float, ...]:
         """The outputs that break ties, signed so that lower is better. A missing one loses."""
         signs = {name: 1 if way == "min" else -1 for name, way in self.tie_breakers.items()}

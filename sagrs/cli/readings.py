@@ -10,7 +10,7 @@ from sagrs.errors import InputError
 from sagrs.outcome import Outcome
 from sagrs.outputs import VALUE
 from sagrs.space.parsing import read_assignments
-from sagrs.study.cells import FAILURES, as_recorded, per_cent_doubt
+from sagrs.study.cells import FAILURES, of_word, per_cent_doubt
 from sagrs.study.headings import misspelt
 from sagrs.study.mismatches import missing_output
 from sagrs.tables.cells import is_number, name_key, read_number, unit_of
@@ -19,14 +19,14 @@ if TYPE_CHECKING:
     from sagrs import Optimizer
 
 
-def take_numbers(constraints: list[str] | None) -> tuple[list[float], list[str] | None]:
+def split_constraints(constraints: list[str] | None) -> tuple[list[float], list[str] | None]:
     """What was given as --constraint: the measured numbers, and the rules."""
     numbers = [read_number(text) for text in constraints or () if is_number(text)]
     rules = [text for text in constraints or () if not is_number(text)]
     return numbers, (rules or None) if numbers else constraints
 
 
-def read_reading(
+def read_result(
     optimizer: "Optimizer",
     number: int | None,
     words: Sequence[str],
@@ -37,7 +37,7 @@ def read_reading(
     roles, space = optimizer.outputs, optimizer.space
     counted = roles.required(space.columns)
     known = {name_key(name): name for name in [*optimizer.output_names, *counted]}
-    bare, assignments, texts = _sorted_words(words, space.columns.keys() - counted, known)
+    bare, assignments, texts = _classify(words, space.columns.keys() - counted, known)
     failed = any(
         word.casefold() in FAILURES for word in [*bare, *(texts.get(n, "") for n in roles.scored)]
     )
@@ -48,7 +48,7 @@ def read_reading(
         if name in roles.words:
             outputs[name] = text
         elif name not in counted and not name.startswith("constraint "):
-            outputs[name] = as_recorded(text)
+            outputs[name] = of_word(text)
         elif text.casefold() not in FAILURES:
             outputs[name] = _measurement(name, text)
     typed = dict(zip(roles.measured_objectives(space.columns), bare, strict=False)) | texts
@@ -67,7 +67,7 @@ def read_reading(
     return outcome, read_assignments(space, [*used, *assignments]) or None
 
 
-def _sorted_words(
+def _classify(
     words: Sequence[str], variables: Container[str], known: Mapping[str, str]
 ) -> tuple[list[str], list[str], dict[str, str]]:
     """The words with no name, those that set a variable, and each output's text by its name.
@@ -109,7 +109,7 @@ def _unnamed(optimizer: "Optimizer", words: list[str]) -> dict[str, Any]:
 
 
 def _measurement(name: str, text: str) -> float | bool:
-    if isinstance(truth := as_recorded(text), bool):
+    if isinstance(truth := of_word(text), bool):
         return truth
     if not is_number(text) or math.isnan(value := read_number(text)):
         raise InputError(f'{name} is a number or "failed", not {text!r}')

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from sagrs.cli import options, output, studies
+from sagrs.cli import options, output, printing, studies
 from sagrs.errors import InputError, SagrsError, unknown
 
 if TYPE_CHECKING:
-    from sagrs import Optimizer
+    from sagrs import Optimizer, Trial
+    from sagrs.study.intake import Intake
 
 PROBLEM = ("space", "objectives", "constraints", "residuals")  # the options that change it
 
@@ -63,12 +64,11 @@ def tell(
     sagrs tell lab.db --space wider.toml          other bounds from now on
     sagrs tell lab.db --max yield --min cost      other goals from now on
     """
-    from sagrs.cli import receipts
-    from sagrs.cli.readings import read_reading, take_numbers
+    from sagrs.cli.readings import read_result, split_constraints
 
     atexit.register(gc.freeze)  # Python's last garbage collections would take a tenth of the time
     _refuse_unknown_options((str(study), *words))
-    limits, given["constraints"] = take_numbers(given["constraints"])
+    limits, given["constraints"] = split_constraints(given["constraints"])
     redefines = any(given[name] is not None for name in PROBLEM)
     verbs, table = amend + replicate + retract + retry_failed, sheet or earlier
     sources = bool(words) + bool(sheet) + bool(earlier)
@@ -104,14 +104,14 @@ def tell(
     if table:
         read = optimizer.read_sheet if sheet else optimizer.import_csv
         intake = read(table, amend=amend, value_column=value_column)
-        receipts.print_intake(optimizer, intake, as_json)
+        _print_intake(optimizer, intake, as_json)
     elif retry_failed:
-        receipts.print_retried(optimizer.retry(list(map(_number, words)) or None), as_json)
+        _print_retried(optimizer.retry(list(map(_number, words)) or None), as_json)
     elif retract:
-        receipts.print_trial(optimizer, optimizer.retract(_number(words[0]), note), as_json)
+        _print_trial(optimizer, optimizer.retract(_number(words[0]), note), as_json)
     elif words:
         number = None if words[0] == "new" else _number(words[0])
-        outcome, x = read_reading(optimizer, number, words[1:], used, limits)
+        outcome, x = read_result(optimizer, number, words[1:], used, limits)
         if number is None:
             trial = optimizer.add(x or {}, outcome, note, missing="wait")
         elif replicate:
@@ -120,9 +120,9 @@ def tell(
             trial = optimizer.amend(number, outcome, x, note, missing="wait")
         else:
             trial = optimizer.tell(number, outcome, x, note, missing="wait")
-        receipts.print_trial(optimizer, trial, as_json)
+        _print_trial(optimizer, trial, as_json)
     if not as_json:
-        receipts.print_best(optimizer)
+        _print_best(optimizer)
 
 
 def _refuse(mistake: object, message: str) -> None:
@@ -172,3 +172,64 @@ def _number(word: str) -> int:
     if not word.isdecimal():
         raise InputError(f'give a trial\'s number, or "new", not {word!r}')
     return int(word)
+
+
+def _print_trial(optimizer: "Optimizer", trial: "Trial", as_json: bool) -> None:
+    if as_json:
+        output.print_json(printing.trial_json(optimizer.space, trial))
+        return
+    click.echo(f"Trial {trial.number} {trial.status}.")
+    if faults := trial.shortcomings(optimizer.outputs):
+        click.echo(f"It {' and '.join(faults)}, so it cannot be the best.")
+
+
+def _print_retried(trials: list["Trial"], as_json: bool) -> None:
+    from sagrs.trial import trial_numbers
+
+    numbers = [trial.number for trial in trials]
+    if as_json:
+        output.print_json({"retried": numbers})
+    else:
+        offered = f"The next ask or run offers {trial_numbers(numbers)} again."
+        click.echo(offered if numbers else "No trial has failed.")
+
+
+def _print_intake(optimizer: "Optimizer", intake: "Intake", as_json: bool) -> None:
+    from sagrs.trial import trial_numbers
+
+    kinds = {kind: getattr(intake, kind) for kind in ("told", "added", "amended", "updated")}
+    if as_json:
+        numbers = {kind: [trial.number for trial in trials] for kind, trials in kinds.items()}
+        output.print_json(vars(intake) | numbers | {"outside": optimizer.left_out.describe()})
+        return
+    counts = {kind: len(trials) for kind, trials in kinds.items()}
+    counts |= {"in the study already": intake.known, "with no value": intake.empty}
+    counts |= {f"{state} and left out": count for state, count in intake.skipped.items()}
+    click.echo(f"Rows: {', '.join(f'{n} {what}' for what, n in counts.items() if n) or 'none'}.")
+    if intake.recorded:
+        click.echo(f"Only recorded, with no role: {', '.join(intake.recorded)}.")
+    if intake.left_out:
+        click.echo(f"Columns left out: {', '.join(intake.left_out)}.")
+    if changed := [str(trial.number) for trial in intake.told if trial.asked is not None]:
+        click.echo(f"Trials with another setting than was asked for: {', '.join(changed)}.")
+    for trial in intake.amended:
+        click.echo(f"Trial {trial.number} now {trial.status}.")
+    flawed: dict[str, list[int]] = {}
+    for trial in sorted(intake.trials, key=lambda trial: trial.number):
+        waits = trial.state == "pending" and trial.outputs.keys() & {*optimizer.outputs.scored}
+        for fault in ["waits for the rest"] if waits else trial.shortcomings(optimizer.outputs):
+            flawed.setdefault(fault, []).append(trial.number)
+    for fault, which in flawed.items():
+        click.echo(f"{fault[0].upper()}{fault[1:]}: {trial_numbers(which)}.")
+
+
+def _print_best(optimizer: "Optimizer") -> None:
+    """The best reading or the front's size, and what is left out of that."""
+    if (best := optimizer.best) and len(best.values) == 1:
+        click.echo(f"Best measured: {output.cell(best.value)} (trial {best.number}).")
+    elif best:
+        values = optimizer.outputs.format(best.values)
+        size = len(optimizer.front)
+        click.echo(f"Front: {size}. Balanced choice: {values} (trial {best.number}).")
+    for label, text in optimizer.left_out.facts():
+        click.echo(f"{label.capitalize()}: {text}.")

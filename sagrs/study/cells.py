@@ -1,19 +1,20 @@
-"""A table's column as settings or outputs: one cell for each row, or EMPTY."""
+"""What a column of a sheet holds, as a variable or an output: a value for each row, or EMPTY."""
 
 import math
 import re
-from collections.abc import Collection, Container, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Mask
+from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
 from sagrs.outputs import Outputs, number
 from sagrs.space import Space
 from sagrs.space.parsing import cell_reader
+from sagrs.study.record import Record
 from sagrs.tables import Table
 from sagrs.tables.cells import is_missing, is_number, matcher, name_key, read_number
 from sagrs.trial import State, Trial
@@ -39,26 +40,26 @@ class Unreadable:
     text: str
     problem: str
 
-    def spells(self, cell: Any) -> bool:
+    def stands_for(self, cell: Any) -> bool:
         """Whether the text stands for this value."""
         with suppress(InputError):
             return bool(matcher([cell])(self.text) == cell)
         return False
 
 
-def of_variable(table: Table, space: Space, column: str, spelt: str) -> list[Any]:
-    """The cells that `Space.flatten` has for a column, which the table calls `spelt`."""
+def of_variable(table: Table, space: Space, column: str, heading: str) -> list[Any]:
+    """The cells of a variable, as `Space.flatten` has them for its `column`."""
     variable = space.variables[space.columns[column][0]]
     if (read := cell_reader(space, column, table.decimal_marks)) is None:
-        numbers = table.numbers(spelt)
+        numbers = table.numbers(heading)
         largest = getattr(variable, "total", None) or getattr(variable, "high", math.inf)
-        if table.unit(spelt) == "%" and largest <= 1:
+        if table.unit(heading) == "%" and largest <= 1:
             raise InputError(
-                f"{table.name}: the column {spelt!r} is in per cent, but {column} goes up to "
+                f"{table.name}: the column {heading!r} is in per cent, but {column} goes up to "
                 f"{largest:g}; write it as plain numbers"
             )
-        return [EMPTY if math.isnan(cell) else cell for cell in numbers.tolist()]
-    (codes, texts), meanings = table.codes(spelt), []
+        return _without_nan(numbers)
+    (codes, texts), meanings = table.codes(heading), []
     for text in texts:
         try:
             meanings.append(read(text))
@@ -80,42 +81,54 @@ def failures(table: Table, column: str) -> Mask:
     return np.array([text.casefold() in FAILURES for text in texts], bool).take(codes)
 
 
-def _is_pending(text: str) -> bool:
-    return text.casefold() in STATES["pending"]
+def of_output(table: Table, record: Record, name: str, column: str) -> list[Any]:
+    """The cells of an output, read as its role demands."""
+    if words := record.outputs.words.get(name):  # a constraint compares it with text
+        unmeasured = {"", *STATES["pending"]}
+        texts = table.text(column)
+        return [t if t in words or t.casefold() not in unmeasured else EMPTY for t in texts]
+    if not record.has_role(name):
+        return _as_typed(table, column)
+    results = _results(table, column, may_fail=name in record.scored)
+    if {text.casefold() for text in results.codes(column)[1]} <= {"", *_TRUTHS}:
+        return _as_typed(results, column)
+    return _without_nan(results.numbers(column))
 
 
-def results(table: Table, column: str, may_fail: bool) -> Table:
+def of_vector(table: Table, columns: Sequence[str]) -> list[Any]:
+    """The cells of a vector, which has a column for each element."""
+    rows = np.transpose([_results(table, c, may_fail=True).numbers(c) for c in columns])
+    return [EMPTY if np.isnan(row).all() else row for row in rows]
+
+
+def _results(table: Table, column: str, may_fail: bool) -> Table:
     """The column of an output with a role, without the words that stand in for a result."""
     words = {*STATES["pending"], *(FAILURES if may_fail else ())}
     return table.blanked(column, lambda text: text.casefold() in words)
 
 
-def measured(table: Table, column: str, may_fail: bool) -> list[Any]:
-    """The cells of an output that has a role. Anything but numbers or booleans is refused."""
-    if {text.casefold() for text in table.codes(column)[1]} <= {"", *_TRUTHS, *STATES["pending"]}:
-        return recorded(results(table, column, may_fail), column)
-    numbers = results(table, column, may_fail).numbers(column)
+def _without_nan(numbers: Array) -> list[Any]:
     return [EMPTY if math.isnan(number) else number for number in numbers.tolist()]
 
 
-def worded(table: Table, column: str, words: Container[str]) -> list[Any]:
-    """The cells of an output that constraints compare with these words."""
-    return [
-        text if text in words or (text and not _is_pending(text)) else EMPTY
-        for text in table.text(column)
-    ]
-
-
-def recorded(table: Table, column: str) -> list[Any]:
-    """The cells of an output with no role: numbers and booleans where clear, or else text."""
+def _as_typed(table: Table, column: str) -> list[Any]:
+    """A column's numbers and booleans where they are clear, and otherwise its text."""
     texts = table.text(column)
     cells: list[Any] = [_TRUTHS.get(text.casefold(), text) if text else EMPTY for text in texts]
     if any(map(_CODE.fullmatch, texts)):
         return cells
-    with suppress(InputError):  # 1,234 stays as it was typed
+    with suppress(InputError):  # 1,234 stays text
         numbers = table.blanked(column, lambda text: not is_number(text)).numbers(column).tolist()
         return [cell if math.isnan(n) else n for cell, n in zip(cells, numbers, strict=True)]
     return cells
+
+
+def of_word(text: str) -> float | bool | str:
+    """One word of a command, read like the cell of an output with no role."""
+    if is_number(text) and not is_missing(text) and not _CODE.fullmatch(text):
+        with suppress(InputError):
+            return read_number(text)
+    return _TRUTHS.get(text.casefold(), text)
 
 
 def per_cent_doubt(
@@ -129,14 +142,6 @@ def per_cent_doubt(
         if 0 < max(sizes, default=0) <= 1 and any(abs(number(cell)) > 1 for cell in cells):
             return name, f"its earlier results go up to {max(sizes):g}"
     return None
-
-
-def as_recorded(text: str) -> float | bool | str:
-    """As `recorded`, for one typed word."""
-    if is_number(text) and not is_missing(text) and not _CODE.fullmatch(text):
-        with suppress(InputError):
-            return read_number(text)
-    return _TRUTHS.get(text.casefold(), text)
 
 
 def lists(table: Table, column: str | None) -> Iterator[tuple[float, ...]]:

@@ -43,6 +43,7 @@ def read_settings(path: str | PathLike[str], space: Space) -> list[Setting]:
 
 
 def _rows(columns: dict[str, list[Any]], count: int) -> list[dict[str, Any]]:
+    """Columns of cells as rows, without the empty cells."""
     return [
         {name: each[index] for name, each in columns.items() if each[index] is not cells.EMPTY}
         for index in range(count)
@@ -50,7 +51,7 @@ def _rows(columns: dict[str, list[Any]], count: int) -> list[dict[str, Any]]:
 
 
 class Entries:
-    """A table read for one study. With `numbered`, its trial numbers are those of this study."""
+    """The rows of a table, read for one study. With `numbered`, they have its trial numbers."""
 
     def __init__(
         self,
@@ -95,7 +96,9 @@ class Entries:
     def variable_cells(self) -> list[dict[str, Any]]:
         """Each row's cells for the variables, as `Space.flatten` has them."""
         table, found = self.table, self.headings.variables.items()
-        columns = {c: cells.of_variable(table, self._record.space, c, spelt) for c, spelt in found}
+        columns = {
+            c: cells.of_variable(table, self._record.space, c, heading) for c, heading in found
+        }
         return _rows(columns, len(table))
 
     @contextmanager
@@ -104,8 +107,8 @@ class Entries:
         try:
             yield
         except InputError as error:
-            spellings = self.headings.own | self.headings.variables
-            column = next(iter(self._columns(name)), spellings.get(name, name))
+            headings = self.headings.own | self.headings.variables
+            column = next(iter(self._columns(name)), headings.get(name, name))
             raise self.table.error(entry.index, column, str(error)) from None
 
     @contextmanager
@@ -137,6 +140,7 @@ class Entries:
         return nested(self._record.space, row)
 
     def _columns(self, output: str) -> list[str]:
+        """The headings of an output: one, several for a vector, or none."""
         single = self.headings.outputs.get(output)
         return [single] if single else self.headings.vectors.get(output, [])
 
@@ -168,12 +172,7 @@ class Entries:
     def _outputs(self) -> list[dict[str, Any]]:
         table, headings, record, columns = self.table, self.headings, self._record, {}
         for name, column in headings.outputs.items():
-            if name in record.outputs.words:
-                columns[name] = cells.worded(table, column, record.outputs.words[name])
-            elif record.has_role(name):
-                columns[name] = cells.measured(table, column, name in record.scored)
-            else:
-                columns[name] = cells.recorded(table, column)
+            columns[name] = cells.of_output(table, record, name, column)
         in_per_cent = {
             name: columns[name]
             for name, column in headings.outputs.items()
@@ -185,8 +184,7 @@ class Entries:
                 f"{doubt[1]}; write it as plain numbers"
             )
         for name, parts in headings.vectors.items():
-            vectors = np.transpose([cells.results(table, p, True).numbers(p) for p in parts])
-            columns[name] = [cells.EMPTY if np.isnan(row).all() else row for row in vectors]
+            columns[name] = cells.of_vector(table, parts)
         rows = _rows(columns, len(self.table))
         for row, limits in zip(rows, cells.lists(table, headings.constraint_list), strict=True):
             row |= numbered_constraints(limits)

@@ -46,6 +46,7 @@ class Reconciler:
         self._seen: set[int] = set()
 
     def intake(self) -> Intake:
+        """The changes that the table calls for. A row that cannot be taken is an error."""
         entries, intake = self._entries, self._intake
         if not entries.numbered:
             entries.headings.require_roles(every=True)
@@ -86,6 +87,7 @@ class Reconciler:
         return "failed" if entry.says_failed else "complete" if any(scored) else "pending"
 
     def _reconcile(self, entry: Entry, state: State, trial: Trial) -> None:
+        """Note what a row changes in its trial. Changing a result needs `amend`."""
         intake, has_result = self._intake, state != "pending"
         self._seen.add(trial.number)
         if not (self._amend or trial.state == "pending"):

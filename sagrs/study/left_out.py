@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.outputs import VALUE, Outputs
+from sagrs.outputs import Outputs
 from sagrs.space import Space
 from sagrs.study.record import Record
 from sagrs.trial import Trial, trial_numbers
@@ -44,10 +44,7 @@ class LeftOut:
         facts = [("left out", f"{count} result{'s' * (count > 1)} outside the space: {reasons}")]
         if self.better:
             best, *rest = self.better
-            values = ", ".join(
-                f"{value:.6g}" if name == VALUE else f"{name}={value:.6g}"
-                for name, value in zip(self.roles.objectives, best.values, strict=True)
-            )
+            values = self.roles.format(best.values)
             others = f"; also {trial_numbers(sorted(t.number for t in rest))}" if rest else ""
             found = f"trial {best.number} has {values}, at {self.space.format(best.setting)}"
             facts.append(("better", f"{found}{others}. To count that, widen the space"))

@@ -14,7 +14,7 @@ from sagrs.study.cells import Unreadable
 from sagrs.study.record import Record
 from sagrs.trial import Setting, State, Trial
 
-FEW_REPLICATES = 8  # are compared with a row one by one; more are looked up by their outputs
+MAX_SCANNED = 8  # replicates compared with a row one by one; more are looked up by their outputs
 
 
 def changed_cells(space: Space, cells: Mapping[str, Any], trial: Trial) -> dict[str, Any]:
@@ -65,7 +65,7 @@ class Matcher:
         """The groups with these keys. If they are large, only the parts that may fit the cells."""
         groups = self._groups
         for name, cell in cells.items():
-            if sum(len(groups[key]) for key in keys) <= FEW_REPLICATES:
+            if sum(len(groups[key]) for key in keys) <= MAX_SCANNED:
                 break
             for key in keys:
                 self._split(key, name)
@@ -74,7 +74,7 @@ class Matcher:
         return [groups[key] for key in keys]
 
     def _split(self, key: Hashable, name: str) -> None:
-        """File a group's trials under each way to write one output; None if they lack it."""
+        """Index a group's trials by each rounding of one output, or by None if they lack it."""
         if (lacking := (key, name, None)) in self._groups:
             return
         self._groups[lacking] = deque()
@@ -108,7 +108,7 @@ def _rounded(plain: Any) -> object:
 def _same(kept: Any, cell: Any) -> bool:
     """Whether a cell holds what the study keeps, allowing for a spreadsheet's rounding."""
     if isinstance(cell, Unreadable):
-        return cell.spells(kept)
+        return cell.stands_for(kept)
     if isinstance(kept, np.ndarray) or isinstance(cell, np.ndarray):
         kept, cell = np.ravel(kept).tolist(), np.ravel(cell).tolist()
         return len(kept) <= len(cell) and all(map(_same, kept + [math.nan] * len(cell), cell))

@@ -1,17 +1,20 @@
 """Trials as a table: a full export, or a sheet to fill in with a spreadsheet program."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from sagrs.outputs import VALUE, Outputs, is_blank
 from sagrs.space import Space
 from sagrs.study.headings import DETAILS, heading
+from sagrs.study.record import Record
 from sagrs.trial import Trial
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Sheet: TypeAlias = tuple[list[str], list[list[Any]]]  # the headings, and the rows
 
 
 def output_widths(space: Space, roles: Outputs, trials: Sequence[Trial]) -> dict[str, int]:
@@ -26,9 +29,9 @@ def output_widths(space: Space, roles: Outputs, trials: Sequence[Trial]) -> dict
     return widths
 
 
-def tabulate(
+def _tabulate(
     space: Space, widths: dict[str, int], trials: Sequence[Trial], details: Sequence[str]
-) -> tuple[list[str], list[list[Any]]]:
+) -> Sheet:
     """Column headings, and a row for each trial. A vector has a column for each element."""
     outputs = []
     for name, width in widths.items():
@@ -58,16 +61,21 @@ def _detail(trial: Trial, name: str) -> Any:
     return getattr(trial, name)
 
 
-def export(
-    space: Space, roles: Outputs, trials: Sequence[Trial]
-) -> tuple[list[str], list[list[Any]]]:
-    """Headings and rows with every detail of the trials. Least squares adds its `value`."""
+def to_fill_in(record: Record, trials: Sequence[Trial]) -> Sheet:
+    """A sheet of these trials, with a column for every output of the study and for a note."""
+    widths = output_widths(record.space, record.outputs, record.in_order())
+    return _tabulate(record.space, widths, trials, ["note"])
+
+
+def export(space: Space, roles: Outputs, trials: Sequence[Trial]) -> Sheet:
+    """A sheet with every detail of the trials. Least squares adds its `value`."""
     details = [*DETAILS, *["curve"] * any(trial.curve for trial in trials)]
     derived = [VALUE] if roles.residuals else []
-    return tabulate(space, output_widths(space, roles, trials), trials, derived + details)
+    return _tabulate(space, output_widths(space, roles, trials), trials, derived + details)
 
 
 def as_dataframe(space: Space, roles: Outputs, trials: Sequence[Trial]) -> "pd.DataFrame":
+    """The export, as a DataFrame."""
     import pandas as pd
 
     columns, rows = export(space, roles, trials)
