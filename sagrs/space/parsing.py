@@ -1,5 +1,6 @@
 """Settings from text that a person typed or a spreadsheet saved."""
 
+import math
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -8,7 +9,7 @@ from sagrs.errors import InputError, unknown
 from sagrs.space.space import Space
 from sagrs.space.variables.choice import Fixed
 from sagrs.space.variables.item_list import ItemList
-from sagrs.tables.cells import matcher, read_number
+from sagrs.tables.cells import matcher, read_number, unit_of
 
 
 def cell_reader(
@@ -32,6 +33,13 @@ def cell_reader(
             raise
 
     return read
+
+
+def why_not_per_cent(space: Space, column: str) -> str | None:
+    """Why a column's numbers cannot be in per cent: its variable is a fraction."""
+    variable = space.variables[space.columns[column][0]]
+    largest = getattr(variable, "total", None) or getattr(variable, "high", math.inf)
+    return f"{column} goes up to {largest:g}" if largest <= 1 else None
 
 
 def nested(space: Space, cells: Mapping[str, Any]) -> dict[str, Any]:
@@ -59,6 +67,8 @@ def read_assignments(space: Space, assignments: Iterable[str]) -> dict[str, Any]
             raise unknown("variable", column, space.columns)
         if column in cells:
             raise InputError(f"{column} is given twice")
+        if unit_of(text) == "%" and (doubt := why_not_per_cent(space, column)):
+            raise InputError(f"{text} is in per cent, but {doubt}; write it as a plain number")
         try:
             cells[column] = (cell_reader(space, column) or read_number)(text)
         except InputError as error:

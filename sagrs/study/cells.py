@@ -13,7 +13,7 @@ from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
 from sagrs.outputs import Outputs, number
 from sagrs.space import Space
-from sagrs.space.parsing import cell_reader
+from sagrs.space.parsing import cell_reader, why_not_per_cent
 from sagrs.study.record import Record
 from sagrs.tables import Table
 from sagrs.tables.cells import is_missing, is_number, matcher, name_key, read_number
@@ -52,11 +52,10 @@ def of_variable(table: Table, space: Space, column: str, heading: str) -> list[A
     variable = space.variables[space.columns[column][0]]
     if (read := cell_reader(space, column, table.decimal_marks)) is None:
         numbers = table.numbers(heading)
-        largest = getattr(variable, "total", None) or getattr(variable, "high", math.inf)
-        if table.unit(heading) == "%" and largest <= 1:
+        if table.unit(heading) == "%" and (doubt := why_not_per_cent(space, column)):
             raise InputError(
-                f"{table.name}: the column {heading!r} is in per cent, but {column} goes up to "
-                f"{largest:g}; write it as plain numbers"
+                f"{table.name}: the column {heading!r} is in per cent, but {doubt}; write it as "
+                "plain numbers"
             )
         return _without_nan(numbers)
     (codes, texts), meanings = table.codes(heading), []
@@ -139,8 +138,10 @@ def per_cent_doubt(
         return limited[0], f"its limit is {limited[1]}"
     for name, cells in in_per_cent.items():
         sizes = [abs(kept) for t in earlier if math.isfinite(kept := number(t.outputs.get(name)))]
-        if 0 < max(sizes, default=0) <= 1 and any(abs(number(cell)) > 1 for cell in cells):
-            return name, f"its earlier results go up to {max(sizes):g}"
+        largest = max(sizes, default=0)
+        # Ten times as large is nearer to a change of unit than to a like result.
+        if 0 < largest <= 1 and any(abs(number(cell)) > max(1, 10 * largest) for cell in cells):
+            return name, f"its earlier results go up to {largest:g}"
     return None
 
 

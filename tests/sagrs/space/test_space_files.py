@@ -85,3 +85,10 @@ def test_nan_can_be_an_option(option):
 def test_a_setting_names_each_variable_once():
     with pytest.raises(InputError, match="heat is given twice"):
         read_setting(Space({"heat": (0, 9)}), "heat=1,heat=2")
+
+
+def test_a_fraction_is_not_typed_in_per_cent():
+    space = Space({"share": (0, 1), "load": (0, 100)})
+    assert read_setting(space, "share=0.4,load=40%") == {"share": 0.4, "load": 40}
+    with pytest.raises(InputError, match="40% is in per cent, but share goes up to 1"):
+        read_setting(space, "share=40%")

@@ -310,6 +310,9 @@ def test_per_cent_cells_are_refused_after_fractions(file):
     (optimizer := asked(maximize=True)).read_sheet(file("trial,value", "1,0.97"))
     with pytest.raises(InputError, match=r"per cent, but its earlier results go up to 0\.97"):
         optimizer.read_sheet(file("trial,value", "2,40%"))
+    (optimizer := asked()).read_sheet(file("trial,value", "1,0.8%"))
+    optimizer.read_sheet(file("trial,value", "2,1.3%"))
+    assert [trial.value for trial in optimizer.ranking()] == [0.8, 1.3]
 
 
 @pytest.mark.parametrize("word", ["PENDING", "pending", "Running"])
