@@ -18,7 +18,8 @@ EXAMPLES = """\b
 Examples:
   sagrs bench --surrogate rbf --surrogate gp --surrogate mine.py:Model
   sagrs bench --objective ackley --dim 2,5 --set generations=4,16,64
-  sagrs bench --suite bbob --dim 2,5,10 --peer all --workers 4
+  sagrs bench --suite bbob --dim 2,5,10 --peer all --rounds 1,8 --workers 4
+  sagrs bench --objective model.py:loss --space space.toml --peer mine.py:search
 """
 
 
@@ -33,12 +34,12 @@ def _whole_numbers(ctx: click.Context, param: click.Parameter, texts: tuple[str,
     return list(dict.fromkeys(numbers))
 
 
-def _budget(ctx: click.Context, param: click.Parameter, text: str | None) -> dict[str, int]:
+def _budget(ctx: click.Context, param: click.Parameter, text: str | None) -> dict[str, Any]:
     if text is None:
         return {}
     if not (match := re.fullmatch(r"([1-9]\d*)(d?)", text)):
         raise click.BadParameter(f"write {text!r} as a number, like 200, or as 50d")
-    return {"per_dim" if match[2] else "budget": int(match[1])}
+    return {"budget": None, "per_dim": int(match[1])} if match[2] else {"budget": int(match[1])}
 
 
 def _settings(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
@@ -50,7 +51,7 @@ def _settings(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]
         name = name.strip().replace("-", "_")
         if not name or not values:
             raise click.BadParameter(f"write {text!r} as NAME=VALUE,VALUE")
-        if name in ("budget", "seed", "maximize", "study", "workers"):
+        if name in ("budget", "seed", "maximize", "study", "workers", "rounds"):
             raise click.BadParameter(f"{name} is not a setting of the engine")
         axes.setdefault(name, []).extend(parse(f",v={v}")[1]["v"] for v in values.split(","))
     return axes
@@ -62,60 +63,65 @@ def _several(name: str, help: str, metavar: str = "NAME", **more: Any) -> Callab
 
 @click.command(epilog=EXAMPLES)
 @_several("--objective", "As in `sagrs run`.  [default: bohachevsky, ackley and schwefel]")
-@options.bounds
-@options.maximize
-@options.roles
-@options.noisy
-@click.option("--suite", type=click.Choice(["bbob", "cec2022"]), help="A set of problems.")
-@_several("--function", "The suite's.  [default: all]", "LIST", callback=_whole_numbers)
-@_several("--instance", "BBOB's.  [default: 1-3]", "LIST", callback=_whole_numbers)
-@_several("--dim", "Numbers of variables.  [default: 2]", "LIST", callback=_whole_numbers)
-@click.option(
-    "--noise", type=click.FloatRange(min=0), metavar="SD", help="On a built-in objective."
+@click.option("--space", metavar="FILE", help="The objective's variables, from a TOML file.")
+@click.option("--suite", metavar="NAME", help="bbob, cec2022, or your problems as FILE.py:NAME.")
+@_several("--surrogate", "A plugin's options follow commas: rbf,form=paper.")
+@_several(
+    "--peer", "slsqp, cobyqa, lq-cma-es, pybads, tpe, dycors, random, ga, all, or FILE.py:NAME."
 )
+@click.option("--baseline", default="ga", metavar="NAME", help="A method or peer.  [default: ga]")
 @click.option(
     "--budget",
     callback=_budget,
     metavar="N[d]",
-    help="Evaluations in a run; 50d is 50 a dimension.  [default: 100d; a suite's 50d]",
+    help="Evaluations in a run; 50d is 50 a dimension.  [default: 100d; a suite's own]",
 )
-@_several("--surrogate", "A plugin's options follow commas: rbf,form=paper.")
-@_several("--policy", "Which candidates earn an evaluation.")
-@_several("--crossover", "The inner search's crossover.")
-@_several("--preset", "default, paper, random-recommender or plain-ga.")
-@_several("--set", "An engine setting: generations=4,16.", "NAME=VALUES", callback=_settings)
-@_several("--peer", "slsqp, cobyqa, lq-cma-es, pybads, tpe, dycors, random, ga, or all.")
-@click.option("--baseline", default="ga", metavar="NAME", help="A method or peer.  [default: ga]")
+@_several(
+    "--rounds",
+    "sagrs chooses this many settings before it sees their results.  [default: 1]",
+    "LIST",
+    callback=_whole_numbers,
+)
 @click.option(
     "--seeds", type=options.POSITIVE, metavar="N", help="How many.  [default: 10; a suite's 1]"
 )
 @click.option("--seed", type=click.IntRange(min=0), default=1, metavar="N", help="The first one.")
 @run_options("sagrs-bench")
-def bench(folder: Path, as_json: bool, **given: Any) -> None:
-    """Compare objectives, surrogates, policies and settings over seeds.
+@click.option("--no-page", is_flag=True, help="Keep the runs, but write no page and no tables.")
+@options.bounds
+@_several("--dim", "Numbers of variables.  [default: 2]", "LIST", callback=_whole_numbers)
+@options.maximize
+@options.roles
+@options.noisy
+@click.option(
+    "--noise", type=click.FloatRange(min=0), metavar="SD", help="On a built-in objective."
+)
+@_several("--function", "The suite's, from 1.  [default: all]", "LIST", callback=_whole_numbers)
+@_several("--instance", "BBOB's.  [default: 1-3]", "LIST", callback=_whole_numbers)
+@_several("--policy", "Which candidates earn an evaluation.")
+@_several("--crossover", "The inner search's crossover.")
+@_several("--preset", "default, paper, random-recommender or plain-ga.")
+@_several("--set", "An engine setting: generations=4,16.", "NAME=VALUES", callback=_settings)
+def bench(folder: Path, as_json: bool, no_page: bool, **given: Any) -> None:
+    """Compare surrogates, settings and other optimisers over problems and seeds.
 
     Repeat an option to compare its values. Every combination runs, beside a baseline with no
     surrogate.
     """
     from sagrs import experiments
-    from sagrs.experiments.bench_page import TITLE
-    from sagrs.experiments.export import RUN_FILES
-    from sagrs.experiments.folder import Folder
-    from sagrs.experiments.objective import ScoredObjective
-    from sagrs.experiments.peers import PEERS
+    from sagrs.experiments.folder import BENCHMARK, RUN_FILES, Folder
 
-    axes = {kind: given[kind] for kind in ("preset", "surrogate", "policy", "crossover")}
+    axes = {kind: given[kind] for kind in ("preset", "surrogate", "policy", "crossover", "rounds")}
     axes |= {name: [*axes.get(name, ()), *values] for name, values in given["set"].items()}
     count = given["seeds"] or (1 if given["suite"] else 10)
-    problems, peers = _problems(given), list(dict.fromkeys(given["peer"]))
-    if "all" in peers:
-        several = any(ScoredObjective(problem).measure == "hypervolume" for problem in problems)
-        peers = [name for name, peer in PEERS.items() if peer.finds_fronts or not several]
-    Folder(folder, TITLE).check(RUN_FILES)
+    with output.stdout_to_stderr():  # a suite's file may print
+        problems = _problems(given)
+    if not no_page:
+        Folder(folder, BENCHMARK).check(RUN_FILES)
     with running(folder, given["workers"], given["scheduler"]) as where:
         comparison = experiments.bench(
             problems,
-            [*experiments.grid(**axes), *peers],
+            [*experiments.grid(**axes), *_peers(given["peer"], problems)],
             range(given["seed"], given["seed"] + count),
             given["baseline"],
             **where,
@@ -123,20 +129,26 @@ def bench(folder: Path, as_json: bool, **given: Any) -> None:
     if not as_json:
         _print(comparison)
     with output.logging_as_notes():
-        page = comparison.write(folder)
+        page = None if no_page else comparison.write(folder)
     if as_json:
         output.print_json(comparison.to_dict() | {"page": page})
-    output.note(f"Wrote {page}, runs.csv and curves.csv.")
+    if page:
+        output.note(f"Wrote {page}, runs.csv and curves.csv.")
 
 
 def _problems(given: dict[str, Any]) -> list["Problem"]:
     from dataclasses import replace
 
+    from sagrs import Space
     from sagrs.experiments.cases import Problem, suite, with_noise
 
     name, noise, objectives, bounds = (given[k] for k in ("suite", "noise", "objective", "bounds"))
     if not name and (given["function"] or given["instance"]):
         raise click.UsageError("--function and --instance choose from a --suite")
+    if given["space"]:
+        if bounds or given["dim"] or not objectives:
+            raise click.UsageError("--space needs --objective, and replaces --bounds and --dim")
+        bounds = Space.from_toml(given["space"])
     problems = [
         Problem(with_noise(spec, noise), dim, bounds)
         for spec in dict.fromkeys(objectives or (() if name else USUAL_OBJECTIVES))
@@ -145,10 +157,21 @@ def _problems(given: dict[str, Any]) -> list["Problem"]:
     if name:
         if bounds and not objectives:
             raise click.UsageError("a suite has its own bounds")
-        problems += suite(name, given["dim"] or [2], given["function"], given["instance"], noise)
+        problems += suite(name, given["dim"], given["function"], given["instance"], noise)
     declared = ("maximize", "noisy", "objectives", "constraints", "residuals")
     terms = options.given(**{name: given[name] for name in declared}) | given["budget"]
     return [replace(problem, **terms) for problem in problems]
+
+
+def _peers(names: tuple[str, ...], problems: list["Problem"]) -> list[str]:
+    """The peers that are named. "all" stands for the built-in ones that suit the problems."""
+    from sagrs.experiments.objective import ScoredObjective
+    from sagrs.experiments.peers import PEERS
+
+    if "all" in names:
+        several = any(ScoredObjective(problem).measure == "hypervolume" for problem in problems)
+        names += tuple(name for name, peer in PEERS.items() if peer.finds_fronts or not several)
+    return [name for name in dict.fromkeys(names) if name != "all"]
 
 
 def _print(comparison: "Comparison") -> None:

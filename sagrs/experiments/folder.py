@@ -3,18 +3,26 @@
 import itertools
 import json
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from sagrs.errors import InputError
+from sagrs.experiments.runs import Run
 from sagrs.files import any_file, check_writable, digest, with_digest, write_file
+from sagrs.tables import csv_bytes
 
 logger = logging.getLogger(__name__)
 
 PAGE = "index.html"
+BENCHMARK = "Benchmark"  # the title of a benchmark's page
 MANIFEST = ".written.json"  # the page's title, what it shows, and each file's digests
 ADVICE = "name another folder, or move that file away"
+IDENTITY = ["problem", "objective", "dim", "method", "seed", "measure"]
+COLUMNS = [*IDENTITY, "score", "budget", "evaluations", "cpu_seconds", "failures", "fallbacks"]
+CURVE_COLUMNS = [*IDENTITY, "evaluation", "score"]
+RUN_FILES = ("runs.csv", "curves.csv")
 
 
 class Folder:
@@ -67,3 +75,14 @@ class Folder:
             if file.name in names:
                 file.rename(aside / file.name)
         logger.warning("The earlier page may show other runs, so it is kept in %s.", aside)
+
+
+def run_files(runs: Sequence[Run]) -> dict[str, bytes]:
+    """The content of runs.csv and curves.csv, by name."""
+    steps = ([*_row(run, IDENTITY), *change] for run in runs for change in run.changes)
+    tables = csv_bytes(COLUMNS, map(_row, runs)), csv_bytes(CURVE_COLUMNS, steps)
+    return dict(zip(RUN_FILES, tables, strict=True))
+
+
+def _row(run: Run, columns: Sequence[str] = COLUMNS) -> list[Any]:
+    return [getattr(run, column) for column in columns]

@@ -1,18 +1,32 @@
-"""Running jobs on workers, with a journal of their results from which a repeat resumes."""
+"""The journal of finished runs, from which a benchmark resumes, and the keys of its entries."""
 
 import contextlib
 import json
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sagrs.errors import EvaluationError, InputError
+import numpy as np
+
+from sagrs.errors import EvaluationError, InputError, SagrsError
 from sagrs.evaluation.workers import open_workers
-from sagrs.plugins.discovery import explain
+from sagrs.experiments.cases import Case, Method, Problem
+from sagrs.experiments.peers import find_peer
+from sagrs.experiments.sources import (
+    code_digest,
+    digest,
+    is_users_code,
+    packages_digest,
+    without_folders,
+)
+from sagrs.plugins.discovery import explain, find
+from sagrs.plugins.options import parse
+from sagrs.space import Space
+from sagrs.space.stored import describe
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +34,7 @@ Job = TypeVar("Job")
 Plain = dict[str, Any]
 
 FORMAT = 1
+PEERS_VERSION = 1  # raise it when a change to `peers` or `objective` alters a peer's run
 BEGINNING = b'{"format": '
 
 
@@ -92,3 +107,87 @@ class Runner:
 
 def _call(function: Callable[[Job], Plain], numbered: tuple[int, Job]) -> Plain:
     return function(numbered[1])
+
+
+class Keys:
+    """Makes the keys of runs: digests of their options and of the code that makes them.
+
+    A run of sagrs depends on these packages and the built-in plugins, and a peer's run does not.
+    Each source file is read once, so make a new one for each benchmark.
+    """
+
+    def __init__(self, packages: Iterable[str] = ("sagrs",)) -> None:
+        self._our_code = packages_digest(*packages, "sagrs_plugins")
+        self._plugin_code, self._peer_code = cache(code_digest), cache(_peer_code)
+
+    def of_terms(self, terms: Any) -> str:
+        """The key of a job of ours that this plain data describes."""
+        return digest(terms, self._our_code)
+
+    def of_case(self, case: Case) -> str | None:
+        """The key of a case; None if it holds Python objects, which cannot be compared later."""
+        problem, method = case.problem, case.method
+        try:
+            terms = [_problem_terms(problem), json.dumps(method.options, sort_keys=True), case.seed]
+        except TypeError:
+            return None
+        if isinstance(problem.objective, str):
+            terms.append(self._plugin_code(problem.objective))
+        if method.is_peer:
+            return None if method.solve else digest(terms, self._peer_code(method.name))
+        plugins = [self._plugin_code(spec, kind) for kind, spec in _plugins(method)]
+        return self.of_terms([terms, plugins])
+
+
+def _problem_terms(problem: Problem) -> str:
+    """A problem as text. Raises TypeError for a Python object that its `source` does not cover."""
+
+    def plain(value: Any) -> Any:
+        if problem.source:
+            return None
+        if isinstance(value, Space) and not value.function_rules:
+            return describe(value)
+        if isinstance(value, np.ndarray):
+            return value.tolist()
+        raise TypeError
+
+    terms = dict(vars(problem))
+    if isinstance(problem.objective, str):
+        terms["objective"] = without_folders(problem.objective)
+    return json.dumps(terms, default=plain)
+
+
+def _peer_code(name: str) -> str:
+    """A digest of what a peer's run depends on. The rest of sagrs may change."""
+    if is_users_code(name):
+        own = [without_folders(name), code_digest(name)]
+    else:
+        own = [name, find_peer(name).version]
+    if name == "ga":  # it runs on our generation loop
+        own.append(packages_digest("sagrs.evolution"))
+    return digest(own, PEERS_VERSION)
+
+
+def _plugins(method: Method) -> Iterator[tuple[str, str]]:
+    """The kind and spec of each plugin that a method names, also in another plugin's options."""
+    options = method.options or {}
+    named = [("surrogate", spec) for spec in method.surrogates]
+    named += [(kind, options[kind]) for kind in ("policy", "crossover") if options.get(kind)]
+    for kind, spec in named:
+        yield kind, spec
+        inner = (name for value in parse(spec)[1].values() for name in _listed(value))
+        yield from ((kind, name) for name in inner if _is_plugin(kind, name))
+
+
+def _listed(given: Any) -> list[str]:
+    """The names in "gp+rbf", or in a list."""
+    names = given if isinstance(given, list | tuple) else str(given).split("+")
+    return [str(name) for name in names]
+
+
+def _is_plugin(kind: str, spec: str) -> bool:
+    try:
+        find(kind, parse(spec)[0])
+    except SagrsError:
+        return False
+    return True

@@ -1,8 +1,8 @@
-"""The figures by which methods are compared."""
+"""The statistics by which methods are compared: speed-ups, and tests on pairs of runs."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,42 +11,91 @@ from sagrs.arrays import Array
 from sagrs.experiments.cases import PRECISION
 from sagrs.experiments.runs import Run
 
-TARGETS = np.logspace(2, -8, 51)  # COCO's
-STEPS = 50  # the budget is looked at in this many equal parts
-LEVEL = 0.05  # of significance
+NEARLY = 0.98  # mean scores flatten towards the end, where the last 2% would be mostly luck
+LEVEL = 0.05  # of significance; an interval leaves out as much
+RESAMPLES = 1999
 
 
 def targets_reached(runs: Sequence[Run]) -> Array:
     """The mean share of the targets reached after each step of the budget."""
-    steps = np.arange(1, STEPS + 1)
-    errors = np.array([run.curve(np.ceil(steps * run.budget / STEPS)) for run in runs])
-    return np.asarray((errors[..., None] <= TARGETS).mean(axis=(0, 2)))
+    return np.asarray(_shares(runs).mean(axis=0))
 
 
-def speedup(ours: Array, theirs: Array) -> float | None:
-    """How many times sooner than the budget's end we reach their final share of the targets.
+def _shares(runs: Sequence[Run]) -> Array:
+    return np.array([run.share(run.steps) for run in runs])
 
-    Each argument is a share after every step. If we never reach theirs, the result is the part of
-    the budget in which they reach ours, which is below 1. It is None if they reach no target.
+
+def speedup(ours: Array, theirs: Array, budget: float = math.inf) -> float:
+    """Their evaluations over ours, to reach 98% of the lower of the two final scores.
+
+    The scores are those after each step of the budget. No level takes less than one evaluation, and
+    if only one side scores at all, the other needs the whole budget for what takes it one.
     """
-    if ours[-1] < theirs[-1]:
-        return _part_needed(theirs, ours[-1])
-    return 1 / _part_needed(ours, theirs[-1]) if theirs[-1] else None
+    level = NEARLY * min(ours[-1], theirs[-1])
+    if not level:
+        return float(budget ** np.sign(ours[-1] - theirs[-1]))
+    one_evaluation = len(ours) / budget
+    ours_need, they_need = (max(_steps_to(level, s), one_evaluation) for s in (ours, theirs))
+    return they_need / ours_need
 
 
-def _part_needed(shares: Array, level: float) -> float:
-    step = int(np.argmax(shares >= level))
-    before = shares[step - 1] if step else 0.0
-    return float(step + np.interp(level, [before, shares[step]], [0, 1])) / STEPS if level else 0.0
+def _steps_to(level: float, scores: Array) -> float:
+    step = int(np.argmax(scores >= level))
+    before = scores[step - 1] if step else 0.0
+    return step + float((level - before) / (scores[step] - before))
+
+
+@dataclass(frozen=True)
+class Speedup:
+    """A speed-up, with the values that it takes when the pairs of runs are drawn again."""
+
+    ratio: float
+    resampled: Array = field(repr=False)  # empty for a single pair
+
+    @classmethod
+    def of(cls, ours: Sequence[Run], theirs: Sequence[Run]) -> "Speedup":
+        """The speed-up of our runs over a peer's, on the same problems and seeds."""
+        from scipy.stats import bootstrap  # slow to import, and workers never need it
+
+        our_shares, their_shares = _shares(ours), _shares(theirs)
+        budget, pairs = max(run.budget for run in ours), np.arange(len(ours))
+
+        def ratio(rows: Any) -> float:
+            return speedup(our_shares[rows].mean(axis=0), their_shares[rows].mean(axis=0), budget)
+
+        if len(pairs) == 1:
+            return cls(ratio(pairs), np.empty(0))
+        options: Any = {"n_resamples": RESAMPLES, "vectorized": False, "batch": 100, "rng": 0}
+        found = bootstrap([pairs], ratio, method="percentile", **options)
+        return cls(ratio(pairs), np.asarray(found.bootstrap_distribution))
+
+    @classmethod
+    def mean(cls, speedups: Sequence["Speedup"]) -> "Speedup":
+        """The geometric mean of speed-ups on different problems."""
+        ratio = float(np.exp(np.log([each.ratio for each in speedups]).mean()))
+        if not all(len(each.resampled) for each in speedups):
+            return cls(ratio, np.empty(0))
+        rng = np.random.default_rng(0)  # the groups drew the same rows, but are independent
+        logs = np.log([rng.permutation(each.resampled) for each in speedups])
+        return cls(ratio, np.exp(logs.mean(axis=0)))
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The 95% percentile interval."""
+        if not len(self.resampled):
+            return None
+        low, high = np.quantile(self.resampled, [LEVEL / 2, 1 - LEVEL / 2]).tolist()
+        return low, high
 
 
 def losses(runs: Sequence[Run]) -> Array:
-    """What runs are ranked by: the log of an error, less for a run that is solved sooner."""
+    """What runs are ranked by. Of two that are solved, the sooner has the lower loss."""
 
     def loss(run: Run) -> float:
-        if not run.is_error:
-            return run.loss
-        return math.log10(max(run.loss, PRECISION) * (run.solved_at or run.budget) / run.budget)
+        spent = (run.solved_at or run.budget) / run.budget
+        if run.own_targets and not run.curve_is_noisy and run.score is not None:
+            return -float(run.share(run.score)) / spent
+        return math.log10(max(run.loss, PRECISION) * spent) if run.is_error else run.loss
 
     return np.array([loss(run) for run in runs])
 
@@ -72,6 +121,8 @@ class PairedTest:
 
     @property
     def verdict(self) -> str:
+        if not self.wins and not self.losses:
+            return "tie"
         return "unclear" if self.p >= LEVEL else "better" if self.ahead else "worse"
 
     @property
@@ -101,6 +152,6 @@ def paired_tests(pairs: Sequence[tuple[Array, Array]]) -> list[PairedTest]:
     ]
 
 
-def fewest_pairs(comparisons: int) -> int:
+def min_pairs(comparisons: int) -> int:
     """The pairs of runs that a verdict needs. Winning all n has p = comparisons × 2 / 2**n."""
     return math.floor(math.log2(2 * comparisons / LEVEL)) + 1 if comparisons else 0

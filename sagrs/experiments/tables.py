@@ -3,10 +3,9 @@
 from statistics import median
 from typing import Any
 
-from sagrs.experiments.findings import Findings
+from sagrs.experiments.comparison import Comparison, Standing, all_tests
 from sagrs.experiments.runs import Run, by_method
 from sagrs.experiments.scores import PairedTest, quartiles_and_mean
-from sagrs.experiments.standings import Standing
 
 Cells = tuple[list[str], list[list[Any]]]  # the columns' names, and the rows
 
@@ -15,41 +14,49 @@ def rounded(number: float | None, digits: int = 3) -> float | None:
     return None if number is None else float(f"{number:.{digits}g}")
 
 
-def standings_table(findings: Findings) -> Cells:
-    """A row for each method and dimension, over all the problems."""
-    return _without_empty_columns([_standing_row(standing) for standing in findings.standings])
+def standings_table(comparison: Comparison) -> Cells:
+    """A row for each method and group of problems."""
+    return _without_empty_columns([_standing_row(standing) for standing in comparison.standings])
 
 
-def problem_table(findings: Findings, problem: str) -> Cells:
+def problem_table(comparison: Comparison, problem: str) -> Cells:
     """A row for each method on one problem, with its test against the baseline."""
-    runs = findings.problems[problem]
-    tests, groups = findings.against_baseline(runs), by_method(runs)
+    runs = comparison.problems[problem]
+    tests, groups = all_tests(runs), by_method(runs)
+    baseline = comparison.baseline
     return _without_empty_columns(
         [
-            _scores_row(groups[name]) | _test_row(tests.get(name), findings.baseline)
-            for name in findings.methods
+            _scores_row(groups[name]) | _test_row(tests.get((name, baseline)), baseline)
+            for name in comparison.methods
         ]
     )
 
 
-def speedup_lines(findings: Findings) -> list[str]:
-    """With several dimensions, each method's speed-up over them all."""
-    if len({standing.dim for standing in findings.standings}) == 1:
+def speedup_lines(comparison: Comparison) -> list[str]:
+    """With several groups, one line with each method's speed-up over them all."""
+    if len(comparison.groups) == 1 or not comparison.mean_speedups:
         return []
-    return [
-        f"Speed-up of {name} over the best peer, geometric mean of the dimensions: {ratio:.2f}"
-        for name, ratio in findings.speedups.items()
+    figures = [
+        f"of {name} over the best peer, {each.ratio:.2f}"
+        + (f" ({_span(each.interval)})" if each.interval else "")
+        for name, each in comparison.mean_speedups.items()
     ]
+    return [f"Speed-up {'; '.join(figures)}, as the geometric mean of the groups above."]
+
+
+def _span(interval: tuple[float, float] | None) -> str | None:
+    return interval and "{:.2f} to {:.2f}".format(*interval)
 
 
 def _standing_row(standing: Standing) -> dict[str, Any]:
     return {
-        "dim": standing.dim,
+        "problems": standing.group,
         "method": standing.method,
         "mean rank": round(standing.rank, 2),
         "typical error": rounded(standing.error),
         "targets": None if standing.targets is None else round(standing.targets, 3),
         "speed-up": rounded(standing.speedup),
+        "95% interval": _span(standing.interval),
         "over": standing.best_peer,
         "CPU ms/eval": rounded(standing.cpu_ms, 2),
     }

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from sagrs.errors import InputError
-from sagrs.experiments.export import RUN_FILES, run_files
-from sagrs.experiments.folder import PAGE, Folder
+from sagrs.experiments.folder import PAGE, RUN_FILES, Folder, run_files
 from sagrs.experiments.journal import Runner
 from sagrs.experiments.papers import figures, preferences
 from sagrs.experiments.papers.setups import Size, run_setups

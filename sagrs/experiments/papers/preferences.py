@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.experiments.journal import Runner
-from sagrs.experiments.keys import Keys
+from sagrs.experiments.journal import Keys, Runner
 from sagrs.recommend.data import Dataset
 from sagrs.recommend.preferences import fit_preferences
 

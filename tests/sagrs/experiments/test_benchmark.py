@@ -45,7 +45,7 @@ def runs_made(*arguments, **options):
 
 def test_a_run_is_the_one_that_minimize_makes():
     run = bench([SPHERE], RBF, seeds=[5]).methods["rbf"][0]
-    result = sagrs.minimize(SPHERE.objective, budget=12, seed=5, surrogate="rbf")
+    result = sagrs.minimize(SPHERE.objective, budget=12, seed=run.seed, surrogate="rbf")
     best = np.minimum.accumulate([trial.value for trial in result.history])
     assert run.curve(range(1, 13)).tolist() == best.tolist()
     assert run.score == result.fun
@@ -74,7 +74,7 @@ def test_a_run_stops_at_the_last_target():
 def test_under_noise_the_score_is_the_true_error_at_the_recommended_point():
     spec = "sphere,noise=3"
     [run] = bench([Problem(spec, budget=20)], RBF, [2], baseline="rbf").runs
-    x = sagrs.minimize(spec, budget=20, seed=2, surrogate="rbf").x
+    x = sagrs.minimize(spec, budget=20, seed=run.seed, surrogate="rbf").x
     assert (run.measure, run.score) == ("true error", pytest.approx(x @ x))
 
 
@@ -106,8 +106,8 @@ def test_the_offline_error_is_deaps():
     problem = Problem("moving-peaks,period=10", budget=40)
     [run] = bench([problem], ["random"], [3], baseline="random").runs
     scenario = movingpeaks.SCENARIO_2 | {"period": 10}
-    peaks = movingpeaks.MovingPeaks(2, random=random.Random(3), **scenario)
-    for point in np.random.default_rng(3).uniform(0, 100, (40, 2)):
+    peaks = movingpeaks.MovingPeaks(2, random=random.Random(run.seed), **scenario)
+    for point in np.random.default_rng(run.seed).uniform(0, 100, (40, 2)):
         peaks(point.tolist())
     assert run.score == pytest.approx(peaks.offlineError())
 

@@ -31,8 +31,9 @@ def test_a_method_that_climbs_k_times_as_fast_has_a_speedup_of_k(factor):
 
 def test_speedup_where_no_target_is_reached():
     none, some = np.zeros(50), np.full(50, 0.1)
-    assert speedup(some, none) is None
-    assert speedup(none, some) == 0
+    assert (speedup(some, none, 200), speedup(none, some, 200)) == (200, 1 / 200)
+    runs = ending("ours", [1.0]) + ending("peer", [1e3], is_peer=True)
+    assert Comparison(runs, "peer").speedups == {}
 
 
 def test_duels_agree_with_scipy_and_holm():
@@ -78,7 +79,7 @@ def test_a_method_that_mostly_ran_without_its_surrogate_is_not_ranked():
 def test_errors_past_the_last_target_tie():
     comparison = Comparison(ending("a", [1e-12] * 9) + ending("b", [1e-9] * 9), "b")
     assert comparison.head_to_head["a", "b"].tally == "0–9–0"
-    assert "do not set it apart from b" in comparison.verdict
+    assert comparison.verdict == "a and b tie for first."
 
 
 def test_of_two_solved_runs_the_sooner_wins():
@@ -107,7 +108,7 @@ def test_a_higher_value_wins_when_maximising():
 
 def test_no_speedup_needs_less_than_one_evaluation():
     runs = ending("ours", [1e-7], budget=10) + ending("peer", [90], budget=10, is_peer=True)
-    assert Comparison(runs, "peer").speedups == pytest.approx({"ours": 10})
+    assert Comparison(runs, "peer").speedups == pytest.approx({"ours": 1})
 
 
 @pytest.mark.parametrize(("methods", "seeds"), [(2, 6), (3, 7), (4, 8)])

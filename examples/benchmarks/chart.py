@@ -1,15 +1,21 @@
-"""The picture of the speed-ups."""
+"""The README's picture, drawn from the first table in docs/results.md.
+
+python examples/benchmarks/chart.py
+"""
+
+import re
+from pathlib import Path
 
 from matplotlib.figure import Figure
 
+DOCS = Path(__file__).parents[2] / "docs"
 GOAL = 2
 REACHED, AHEAD, BEHIND, GREY = "#0072b2", "#e69f00", "#c0392b", "#555555"
+ROW = re.compile(r"^\| (.+?) \| (.+?) \| (\d+\.\d+)", re.MULTILINE)  # kind, peer and speed-up
 
 
-def draw(comparisons, path):
+def draw(kinds, peer_names, speedups, path):
     """A bar for each kind, from 1: to the right for a win, and to the left for a loss."""
-    comparisons = [comparison for comparison in comparisons if comparison.speedup]
-    speedups = [comparison.speedup for comparison in comparisons]
     figure = Figure(figsize=(9, 1.2 + 0.36 * len(speedups)), dpi=150, layout="constrained")
     axes, rows = figure.subplots(), range(len(speedups))
 
@@ -30,12 +36,17 @@ def draw(comparisons, path):
     axes.set_xlim(low / margin, high * margin)
     axes.set_ylim(len(speedups) - 0.4, -0.6)
     axes.set_xlabel("Speed-up: the peer's evaluations over sagrs's, for the same result")
-    axes.set_yticks(rows, [comparison.kind.title for comparison in comparisons])
+    axes.set_yticks(rows, kinds)
     peers = axes.secondary_yaxis("right")
-    peers.set_yticks(rows, [comparison.kind.peer.title for comparison in comparisons], color=GREY)
+    peers.set_yticks(rows, peer_names, color=GREY)
     axes.text(1.01, 1.01, "Hardest peer", color=GREY, weight="bold", transform=axes.transAxes)
     for side in axes, peers:
         side.tick_params(axis="y", length=0)
         side.spines[["left", "right", "top"]].set_visible(False)
-    path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path)
+
+
+if __name__ == "__main__":
+    section = (DOCS / "results.md").read_text("utf-8").split("\n## ")[1]
+    kinds, peer_names, figures = zip(*ROW.findall(section), strict=True)
+    draw(kinds, peer_names, list(map(float, figures)), DOCS / "images" / "kinds.png")
