@@ -234,7 +234,8 @@ def _options(objective: ScoredObjective, given: dict[str, Any]) -> dict[str, Any
 
 def _with_sagrs(given: dict[str, Any], objective: ScoredObjective, seed: int) -> dict[str, Any]:
     optimizers: list[Optimizer] = []
-    options = _options(objective, given) | {"seed": seed, "prepare": optimizers.append}
+    options = _options(objective, given)
+    options |= {"seed": seed, "prepare": optimizers.append}
     answers = [0]  # the evaluations after which sagrs was asked
 
     def recommend(progress: Any) -> None:
