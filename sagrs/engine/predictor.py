@@ -1,33 +1,41 @@
-"""One model of one output over the whole space, for predictions and reports."""
+"""Models of one output over the whole space, for predictions and reports."""
 
 from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array, Indices
+from sagrs.arrays import Array
 from sagrs.engine.encoding import Encoding, Genomes
-from sagrs.engine.engine import LARGEST, one_blas_thread
+from sagrs.engine.engine import one_blas_thread
 from sagrs.engine.model import Model, own_copy
 from sagrs.engine.sampling import farthest_first
 from sagrs.engine.scaling import Scaling
-from sagrs.errors import InputError, PluginError
+from sagrs.errors import PluginError
 from sagrs.plugins.discovery import explain
 from sagrs.plugins.registry import load_plugin
 
-MOST_POINTS = 400  # that the surrogate sees
-CLOSEST = 0.01  # in features: a search crowds its points, and a fit to all would suit only there
+MAX_POINTS = 400  # that the surrogate sees
+MIN_GAP = 0.01  # in features: a search crowds its points, and a fit to all would suit only there
 WIDENING = 1.15  # a surrogate takes its own hyperparameters as certain, and so is too sure
-CELL = 0.02  # in unit coordinates: results that share a cell this wide count as one
+EDGE_WIDTH = 0.1  # of the unit box: the slope at its edge is taken over this distance
 CHUNK = 5_000  # predictions at once, which bounds the memory
+MAX_COMPONENTS = 8  # of the residuals, each of which takes a fit
+MIN_COMPONENT = 1e-4  # of the largest component's size
 
 
 class Predictor:
     """A surrogate fitted to every reading of an output, whatever their order or number.
 
+    A surrogate is asked only about the box that holds the space and the readings. Beyond that box
+    the prediction keeps its slope at the edge, and beyond the readings its deviation grows.
+
     Args:
-        values: one for each genome; NaN where the output was not measured.
+        values: a finite one for each genome.
         surrogate: any plugin; by default the encoding's, or `kriging`.
         noisy: noise is declared. It is learned in any case, by a surrogate that can.
+
+    Attributes:
+        noise: the deviation of one reading.
     """
 
     def __init__(
@@ -38,13 +46,17 @@ class Predictor:
         surrogate: Any = None,
         noisy: bool = False,
     ) -> None:
-        self._encoding, measured = encoding, np.isfinite(values)
-        if measured.sum() < 2:
-            raise InputError(f"a prediction needs two results, and there are {measured.sum()}")
-        points, values, scatter = _thinned(
-            encoding.features(genomes[measured]), values[measured].clip(-LARGEST, LARGEST)
-        )
-        self._scaling = Scaling.of_outputs(values)
+        self._encoding = encoding
+        self._unit = np.abs(values).max() or 1.0  # in which no square overflows or vanishes
+        features = encoding.features(genomes)
+        self._numeric = ~encoding.categorical if encoding.in_box else np.False_
+        self._low = np.where(self._numeric, features.min(axis=0).clip(max=0), 0)
+        self._width = np.where(self._numeric, features.max(axis=0).clip(min=1), 1) - self._low
+        points = (features - self._low) / self._width
+        self._measured_box = points.min(axis=0), points.max(axis=0)
+        points, means, scatter = _thinned(points, values / self._unit)
+        self._scaling = Scaling.of_outputs(means)
+        self._range = np.ptp(means)
         default = encoding.surrogate or "kriging"
         plugin = load_plugin("surrogate", default if surrogate is None else surrogate)
         try:
@@ -52,34 +64,94 @@ class Predictor:
                 self._model = Model(
                     own_copy(plugin, noisy or scatter > 0),
                     points,
-                    self._scaling.values(values),
+                    self._scaling.values(means),
                     groups=encoding.groups,
                     categorical=encoding.categorical,
                 )
                 self._model.predict_with_std(points[:2])  # so that a fault there is named too
         except Exception as error:
             raise PluginError(f"the surrogate cannot be fitted: {explain(error)}") from error
-        # The deviation of one reading.
-        self.noise = max(float((self._model.noise or 0) * self._scaling.height), scatter)
+        learned = (self._model.noise or 0) * self._scaling.height
+        self.noise = float(self._unit * max(learned, scatter))
 
     def predict(self, genomes: Genomes) -> Array:
-        means = [self._model.predict(points) for points in self._chunks(genomes)]
-        return self._scaling.true_values(np.concatenate(means))
+        return self._unit * np.concatenate([self._mean(each) for each in self._points(genomes)])
 
     def predict_with_std(self, genomes: Genomes) -> tuple[Array, Array]:
         """The mean, and the deviation of a new reading: the model's own, and the noise."""
-        mean, std = np.hstack([self._model.predict_with_std(p) for p in self._chunks(genomes)])
-        deviation = WIDENING * np.hypot(std * self._scaling.height, self.noise)
-        return self._scaling.true_values(mean), deviation
+        mean, std = self._unit * np.hstack([self._mean_and_std(p) for p in self._points(genomes)])
+        return mean, WIDENING * np.hypot(std, self.noise)
 
-    def _chunks(self, genomes: Genomes) -> Any:
-        parts = np.array_split(genomes, len(genomes) // CHUNK + 1)
-        return map(self._encoding.features, parts)
+    def _points(self, genomes: Genomes) -> list[Array]:
+        """The genomes as the surrogate sees them, in chunks."""
+        chunks = np.array_split(genomes, len(genomes) // CHUNK + 1)
+        return [(self._encoding.features(chunk) - self._low) / self._width for chunk in chunks]
+
+    def _nearest_in(self, points: Array, low: Any, high: Any) -> tuple[Array, Array]:
+        """The nearest points in a box, which bounds only numbers, and the distances to them."""
+        nearest = np.where(self._numeric, points.clip(low, high), points)
+        return nearest, np.hypot.reduce(points - nearest, axis=1, initial=0)
+
+    def _mean(self, points: Array) -> Array:
+        edge, beyond = self._nearest_in(points, 0, 1)
+        mean = self._model.predict(edge).copy()
+        if (rows := beyond > 0).any():
+            steps = beyond[rows] / EDGE_WIDTH
+            inward = edge[rows] - (points - edge)[rows] / steps[:, None]
+            mean[rows] += steps * (mean[rows] - self._model.predict(inward))
+        return self._scaling.true_values(mean)
+
+    def _mean_and_std(self, points: Array) -> tuple[Array, Array]:
+        mean = self._mean(points)
+        std = self._model.predict_with_std(self._nearest_in(points, 0, 1)[0])[1]
+        # Beyond the readings, their trend may end, and another as steep may begin.
+        edge, beyond = self._nearest_in(points, *self._measured_box)
+        doubt = np.hypot(mean - self._mean(edge), beyond * self._range) / 2 if beyond.any() else 0
+        return mean, np.hypot(std * self._scaling.height, doubt)
 
 
-def cell_numbers(points: Array) -> Indices:
-    """A number for each point, which close neighbours share."""
-    return np.unique(np.round(points / CELL), axis=0, return_inverse=True)[1].ravel()
+class SumOfSquares:
+    """Half the sum of squares of residuals, predicted from models of the residuals.
+
+    These are far smoother than their sum, which the models also keep from being negative. They are
+    rotated into their principal components, which have the same sum, and errors that are nearly
+    independent. All but the largest components are modelled together, by their length.
+
+    The arguments are those of `Predictor`, with a row of residuals for each genome.
+    """
+
+    def __init__(
+        self,
+        encoding: Encoding,
+        genomes: Genomes,
+        residuals: Array,
+        surrogate: Any = None,
+        noisy: bool = False,
+    ) -> None:
+        some = residuals[:: len(residuals) // MAX_POINTS + 1]
+        with one_blas_thread():
+            _, sizes, axes = np.linalg.svd(some, full_matrices=False)
+        axes = axes[sizes > MIN_COMPONENT * sizes[0]][:MAX_COMPONENTS]
+        components = residuals @ axes.T
+        rest = np.linalg.norm(residuals - components @ axes, axis=1)
+        columns = np.c_[components, rest].T
+        self._parts = [Predictor(encoding, genomes, each, surrogate, noisy) for each in columns]
+        noises = np.array([[part.noise] for part in self._parts])
+        self.noise = float(np.median(_deviation_of_cost(columns, noises)))
+
+    def predict(self, genomes: Genomes) -> Array:
+        return np.asarray(np.square([part.predict(genomes) for part in self._parts]).sum(0) / 2)
+
+    def predict_with_std(self, genomes: Genomes) -> tuple[Array, Array]:
+        """The cost of the predicted residuals, and how far a new reading may lie from it."""
+        means, stds = np.stack([part.predict_with_std(genomes) for part in self._parts], axis=1)
+        return np.square(means).sum(axis=0) / 2, _deviation_of_cost(means, stds)
+
+
+def _deviation_of_cost(means: Array, stds: Array) -> Array:
+    """The root mean square of Σ(r² - mean²) / 2, for independent normal r, one in each row."""
+    spread = np.hypot.reduce(stds * np.hypot(means, stds / np.sqrt(2)), axis=0)
+    return np.asarray(np.hypot(spread, np.square(stds).sum(axis=0) / 2))
 
 
 def _thinned(points: Array, values: Array) -> tuple[Array, Array, float]:
@@ -88,5 +160,5 @@ def _thinned(points: Array, values: Array) -> tuple[Array, Array, float]:
     which = which.ravel()  # NumPy 2.0.0 gives a column
     means = np.bincount(which, values) / counts
     scatter = np.sqrt(np.sum((values - means[which]) ** 2) / max(len(values) - len(points), 1))
-    rows = farthest_first(points, [int(means.argmin()), int(means.argmax())], MOST_POINTS, CLOSEST)
+    rows = farthest_first(points, [int(means.argmin()), int(means.argmax())], MAX_POINTS, MIN_GAP)
     return points[rows], means[rows], float(scatter) * bool(np.ptp(values))

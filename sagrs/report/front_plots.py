@@ -7,13 +7,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from sagrs.arrays import Indices
+from sagrs.arrays import Indices, Mask
 from sagrs.errors import InputError
 from sagrs.hypervolume import hypervolumes
 from sagrs.loop.result import Result
-from sagrs.report.columns import is_logarithmic, positions
-from sagrs.report.labels import label, labels
-from sagrs.report.readings import FEASIBLE, Readings, as_readings
+from sagrs.report.labels import label, labels, wrapped
+from sagrs.report.readings import (
+    FEASIBLE,
+    Readings,
+    ValueRange,
+    as_readings,
+    is_logarithmic,
+    positions,
+)
 from sagrs.report.style import (
     BLUE,
     GREY,
@@ -22,19 +28,19 @@ from sagrs.report.style import (
     dots,
     legend,
     logarithmic,
-    name_rows,
     new_axes,
     panel_inches,
     style_axes,
     whole_numbers,
 )
-from sagrs.report.values import ValueRange
 from sagrs.space import Real
 
 BALANCED: dict[str, Any] = {"marker": "*", "ms": 14, "alpha": 1, "label": "balanced choice"}
+BEST_IN_ONE: dict[str, Any] = {"ms": 10, "mfc": "none", "mew": 1.2, "label": "best in an objective"}
 PALE = "#b4bac3"
-MOST_LINES = 300
-MOST_OPTIONS = 10
+SURROUNDINGS = 0.15  # of the front's span: other trials are shown this far around it
+MAX_LINES = 300
+MAX_OPTIONS = 10
 
 
 def plot_front(result: Result | Readings, ax: Axes | None = None) -> Axes:
@@ -59,9 +65,9 @@ def plot_front(result: Result | Readings, ax: Axes | None = None) -> Axes:
 
 
 def _in_the_plane(readings: Readings, rows: Indices, ax: Axes) -> None:
-    (x, y), best = readings.objectives.T, readings.best_row()
-    across, up = map(readings.value_range, readings.roles.objectives)
-    shown = across.contains(x) & up.contains(y)
+    (x, y), best = readings.objectives.T, readings.ranking[0]
+    across, up = (_near_the_front(readings, name) for name in readings.roles.objectives)
+    shown = across & up
     shown[rows] = False
     feasible = readings.status == FEASIBLE
     if (others := shown & ~feasible).any():
@@ -70,55 +76,75 @@ def _in_the_plane(readings: Readings, rows: Indices, ax: Axes) -> None:
         dots(ax, x[others], y[others], GREY, label="dominated")
     ax.plot(x[rows], y[rows], drawstyle="steps-post", color=BLUE, lw=1, alpha=0.5)
     dots(ax, x[rows], y[rows], ms=5.5, alpha=1, label="the front")
+    ends = list(readings.best_in_each.values())
+    dots(ax, x[ends], y[ends], INK, alpha=1, **BEST_IN_ONE)
     dots(ax, x[best], y[best], RED, **BALANCED)
     style_axes(ax, *_titles(readings))
 
 
+def _near_the_front(readings: Readings, name: str) -> Mask:
+    """The rows that a chart can show without flattening the front in this objective."""
+    values = readings.values(name)
+    low, high = values[readings.front].min(), values[readings.front].max()
+    if low == high:
+        return readings.value_range(name).contains(values)
+    margin = SURROUNDINGS * high - SURROUNDINGS * low
+    return ValueRange(low - margin, high + margin).contains(values)
+
+
 def _in_space(readings: Readings, rows: Indices, ax: Any) -> None:
     x, y, z = readings.objectives[rows].T
-    if len(rows) <= MOST_LINES:  # stems tell the eye where a point stands
+    if len(rows) <= MAX_LINES:  # stems tell the eye where a point stands
         floor = np.full_like(z, z.min() - np.ptp(z) / 20)
         stems = (np.c_[a, b, np.nan * a].ravel() for a, b in ((x, x), (y, y), (floor, z)))
         ax.plot(*stems, color=PALE, lw=0.6)
     ax.plot(x, y, z, "o", color=BLUE, ms=4.5, mew=0, label="the front")
-    ax.plot(*readings.objectives[readings.best_row()], ls="", color=RED, **BALANCED)
-    for axis, title in zip((ax.xaxis, ax.yaxis, ax.zaxis), _titles(readings), strict=True):
+    ends = readings.objectives[list(readings.best_in_each.values())]
+    ax.plot(*ends.T, "o", color=INK, **BEST_IN_ONE)
+    ax.plot(*readings.objectives[readings.ranking[0]], ls="", color=RED, **BALANCED)
+    titles = [wrapped(title, 22) for title in _titles(readings)]
+    breaks = max(title.count("\n") for title in titles)
+    for axis, title in zip((ax.xaxis, ax.yaxis, ax.zaxis), titles, strict=True):
         axis.set_label_text(title, color=INK, fontsize=9)
+        axis.labelpad = 6 + 6 * breaks
+        axis.set_major_formatter("{x:g}")  # a common factor would be drawn over the label
         axis.set_pane_color("white")
         axis.get_major_locator().set_params(nbins=4)
     ax.tick_params(labelsize=8, labelcolor=INK, pad=1)
     ax.view_init(22, 40)
-    ax.set_box_aspect(None, zoom=0.9 if panel_inches(ax) > 5 else 0.74)
+    # Matplotlib's layout leaves no room for these labels.
+    ax.set_box_aspect(None, zoom=(0.88 if panel_inches(ax) > 5 else 0.72) - 0.08 * breaks)
 
 
 def _parallel(readings: Readings, rows: Indices, ax: Axes) -> None:
     """A row for each objective, from its best on the front at the left to its worst."""
-    losses, signs = readings.observations.objectives, readings.roles.signs
+    signs = readings.roles.signs
+    losses = signs * readings.objectives
     best, worst = losses[rows].min(axis=0), losses[rows].max(axis=0)
     shares = (losses - best) / np.where(worst > best, worst - best, np.inf)
     levels = np.arange(len(signs))
-    lines = [np.c_[shares[row], levels] for row in rows[:: math.ceil(len(rows) / MOST_LINES)]]
+    lines = [np.c_[shares[row], levels] for row in rows[:: math.ceil(len(rows) / MAX_LINES)]]
     faint = np.clip(12 / len(lines), 0.12, 0.6)
     ax.add_collection(LineCollection(lines, colors=BLUE, lw=1, alpha=faint, label="the front"))
-    ax.plot(shares[readings.best_row()], levels, "o-", color=RED, lw=2, label=BALANCED["label"])
-    for level, ends in enumerate((signs * [best, worst]).T):
-        for place, end, side, gap in zip((0, 1), ends, ("right", "left"), (-6, 6), strict=True):
-            look: Any = {"ha": side, "va": "center", "fontsize": 8.5, "color": INK}
-            text = f"{end:.{ValueRange(*sorted(ends)).digits - 3}g}"
-            ax.annotate(text, (place, level), (gap, 0), textcoords="offset points", **look)
-    margin = 0.9 / (panel_inches(ax) - 1.2)
+    ax.plot(shares[readings.ranking[0]], levels, "o-", color=RED, lw=2, label=BALANCED["label"])
+    ends = (signs * [best, worst]).T
+    texts = [[ValueRange(*sorted(pair)).format(end, 3) for end in pair] for pair in ends]
+    names = labels(readings.roles.objectives, width=16 if panel_inches(ax) < 6 else 0)
+    style_axes(ax).set(xlim=(-0.03, 1.03), ylim=(len(levels) - 0.7, -0.3))
     ax.set_xticks([0, 1], ["best", "worst"])
-    ax.set_xlim(-margin, 1 + margin)
-    name_rows(style_axes(ax), list(readings.roles.objectives))
-    ax.spines["left"].set_visible(False)
-    ax.tick_params(axis="y", length=0, pad=8)  # a tick beside a number would read as a minus
+    ax.set_yticks(levels, [f"{name}\n{text}" for name, (text, _) in zip(names, texts, strict=True)])
+    right = ax.secondary_yaxis("right")
+    right.set_ticks(levels, [text for _, text in texts])
+    for side in ax, right:
+        side.spines[["left", "right"]].set_visible(False)
+        side.tick_params(axis="y", length=0, labelsize=9, labelcolor=INK)  # a tick reads as a minus
 
 
 def plot_hypervolume(result: Result | Readings, ax: Axes | None = None) -> Axes:
     """Draw the hypervolume after each trial, as a share of its final value."""
     readings = as_readings(result)
-    front, rows = _front(readings), readings.feasible
-    losses = readings.observations.objectives
+    front, losses = _front(readings), readings.roles.signs * readings.objectives
+    rows = np.union1d(readings.feasible, front)  # under noise, a model has judged the front
     steps, volumes = hypervolumes(losses[rows], losses[front].min(0), losses[front].max(0))
     numbers = np.r_[readings.numbers[rows[steps]], readings.result.history[-1].number]
     ax = style_axes(new_axes(ax), "trial", "share of final hypervolume")
@@ -134,22 +160,23 @@ def plot_along_front(result: Result | Readings, variable: str, ax: Axes | None =
     """Draw the named variable in each trial of the front, against the first objective."""
     readings, space = as_readings(result), result.space
     rows = _front(readings)
-    along, options = positions(readings, variable, [readings.trials[row] for row in rows])
+    cells = readings.cells(variable, [readings.trials[row] for row in rows])
+    along, options = positions(space, variable, cells)
     ax = style_axes(new_axes(ax), _titles(readings)[0], title=label(variable))
     if options is None:
         if log := is_logarithmic(space, variable, along):
             logarithmic(ax.yaxis)
-        elif not (along % 1).any():
+        elif not any(isinstance(cell, float) for cell in cells):
             whole_numbers(ax.yaxis)
         # Its whole range, so that a steady value looks steady.
         if isinstance(owner := space.variables[space.columns[variable][0]], Real):
             ax.set_ylim(ValueRange(owner.low, owner.high, log).limits)
-    elif len(options) <= MOST_OPTIONS:
+    elif len(options) <= MAX_OPTIONS:
         ax.set_yticks(range(len(options)), labels(options, 32, 16))
         ax.margins(y=0.15)
     else:
         ax.set(yticks=[], ylabel=f"{len(options)} different values")
-    first, chosen = readings.objectives[rows, 0], rows == readings.best_row()
+    first, chosen = readings.objectives[rows, 0], rows == readings.ranking[0]
     dots(ax, first, along, alpha=0.8)
     dots(ax, first[chosen], along[chosen], RED, **BALANCED)
     return ax
@@ -164,6 +191,6 @@ def _front(readings: Readings) -> Indices:
 
 
 def _titles(readings: Readings) -> list[str]:
-    names = labels(readings.roles.objectives, 28)
+    names = labels(readings.roles.objectives)
     aims = readings.roles.objectives.values()
     return [f"{name} ({aim})" for name, aim in zip(names, aims, strict=True)]

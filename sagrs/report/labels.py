@@ -1,20 +1,19 @@
 """Users' names as labels in a picture: short enough to fit, and still different."""
 
 import re
-import textwrap
 from collections import Counter
 from collections.abc import Iterable
 from itertools import zip_longest
 
-LONGEST = 40
+MAX_LETTERS = 40
 
 
-def label(name: object, longest: int = LONGEST) -> str:
+def label(name: object, longest: int = MAX_LETTERS) -> str:
     """A name as a label that matplotlib never takes for a formula; shortened if it is long."""
     return labels([name], longest)[0]
 
 
-def labels(names: Iterable[object], longest: int = LONGEST, width: int = 0) -> list[str]:
+def labels(names: Iterable[object], longest: int = MAX_LETTERS, width: int = 0) -> list[str]:
     """Several names as labels, in lines of `width`. Shortened ones keep the part that differs."""
     texts = ["".join(c if c.isprintable() else " " for c in str(name)) for name in names]
     if max(map(len, texts), default=0) > longest:
@@ -30,19 +29,15 @@ def labels(names: Iterable[object], longest: int = LONGEST, width: int = 0) -> l
         if counts[text] > 1:
             seen[text] += 1
             short[place] = f"{text} ({seen[text]})"
-    return [_wrapped(text, width).replace("$", r"\$") for text in short]
+    return [wrapped(text.replace("$", r"\$"), width) for text in short]
 
 
-def _wrapped(text: str, width: int) -> str:
-    """The text in lines of at most `width`, broken after a separator where there is one."""
-    if not width or len(text) <= width:
+def wrapped(text: str, width: int) -> str:
+    """A label in lines of at most `width`, broken after a separator where there is one."""
+    if not width:
         return text
-    lines = [""]
-    for word in re.findall(r"[^ ,/_-]*[ ,/_-]?", text):
-        for piece in textwrap.wrap(word, width, drop_whitespace=False):
-            if len(lines[-1] + piece.rstrip()) > width:
-                lines.append("")
-            lines[-1] += piece
+    chunk = rf".{{1,{width}}}"
+    lines = re.findall(rf"{chunk}(?:$|(?<=[ ,/_-])| )|{chunk}(?!\$)", text, re.MULTILINE)
     return "\n".join(line.strip() for line in lines)
 
 

@@ -8,25 +8,21 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
-from sagrs.engine.predictor import Predictor, cell_numbers
 from sagrs.errors import InputError, unknown
-from sagrs.extremes import outliers, penalties
+from sagrs.loop.prediction import TrainingSet
 from sagrs.loop.result import Result
 from sagrs.report import moves
-from sagrs.report.columns import is_logarithmic
-from sagrs.report.readings import Readings, as_readings
+from sagrs.report.readings import Readings, as_readings, is_logarithmic
 from sagrs.report.risks import Risks
-from sagrs.report.values import LARGEST
 from sagrs.space import Mixture, Permutation, Real, Subset
-from sagrs.strategies.presets import encoding_for
 
-FEWEST_RESULTS = 5
+MIN_RESULTS = 5
 SAMPLES, ALL_SAMPLES = 1024, 100_000  # for the total effect of one column, and of all together
-FEWEST_SAMPLES = 64
+MIN_SAMPLES = 64
 FOLDS = 5
 ENOUGH_HELD_OUT = 200  # cells, after which the remaining folds are skipped
-MOST_TICKS = 150
-MOST_OPTIONS = 10  # in a slice through a choice, a table's rows or a list
+MAX_TICKS = 150
+MAX_OPTIONS = 10  # in a slice through a choice, a table's rows or a list
 
 
 @dataclass(frozen=True)
@@ -48,11 +44,11 @@ class Slice:
 
 
 class Landscape:
-    """A surrogate of one output, fitted to all its readings but penalties and outliers.
+    """The model that `Optimizer.predict` has of one output, seen over the whole space.
 
     Args:
         result: of a run or a study.
-        surrogate: any surrogate plugin; by default that of `Optimizer.predict`.
+        surrogate: any surrogate plugin, in place of the default.
         output: its name; by default the first objective.
     """
 
@@ -62,43 +58,29 @@ class Landscape:
         self.readings = readings = as_readings(result)
         self.space, self.output = readings.space, readings.chosen_output(output)
         self._surrogate = surrogate
-        self._sign = -1 if readings.roles.higher_is_better(self.output) else 1
         if not readings.has_variables:
             raise InputError("a study of whole individuals has no variables to vary one by one")
-        values = readings.values(self.output)
-        self.penalised = penalties(values, self._sign < 0)  # for each of the readings' rows
-        rows = np.flatnonzero(readings.placed & np.isfinite(values) & ~self.penalised)
-        if len(rows) < FEWEST_RESULTS:
-            lack = f"a surrogate needs {FEWEST_RESULTS} results to learn from, and has {len(rows)}"
-            early = len(values) < FEWEST_RESULTS
+        self.data = data = TrainingSet(readings.record, self.output)
+        self.values, self.outliers = data.values[data.used], data.outliers
+        if (count := len(self.values)) < MIN_RESULTS:
+            lack = f"a surrogate needs {MIN_RESULTS} results to learn from, and has {count}"
+            early = len(readings.trials) < MIN_RESULTS
             raise InputError(f"it is too early to say: {lack}" if early else lack)
-        points, values = readings.genomes[rows], values[rows].clip(-LARGEST, LARGEST)
-        cells = cell_numbers(points)
-        far = outliers(self._sign * values, points, cells)
-        self.outliers, self._rows = rows[far], rows[~far]  # both are rows of the readings
-        self.points, self.values, self._cells = points[~far], values[~far], cells[~far]
-        self._unit = np.ptp(self.values)  # the model's, in which nothing overflows
+        self._unit = np.ptp(self.values / 2)  # in which no square overflows or vanishes
         if not self._unit:
-            raise InputError(f"all {len(self.values)} results are {self.values[0]:.15g}")
+            raise InputError(f"all {count} results are {self.values[0]:.15g}")
         self._columns = moves.movable(self.space)
-        self.settings = len(np.unique(self.points, axis=0))  # how many differ
+        self.settings = len(np.unique(data.genomes[data.used], axis=0))  # how many differ
         if not self._columns or self.settings == 1:
             raise InputError("all the results are of one setting")
-        self._model = self._fit(np.arange(len(self.values)))
-
-    def _fit(self, rows: Indices) -> Predictor:
-        encoding, values = encoding_for(self.space), self.values[rows] / self._unit
-        return Predictor(encoding, self.points[rows], values, self._surrogate, self.readings.noisy)
+        self._model = data.fit(data.used, surrogate, readings.noisy)
+        self.noise = self._model.noise  # the deviation of one reading
+        self._data_rows = {trial.number: row for row, trial in enumerate(data.trials)}
 
     @cached_property
     def risks(self) -> Risks:
         """The models by which slices are shaded."""
-        return Risks(self.readings, self._surrogate, self.penalised | self.readings.penalised)
-
-    @property
-    def noise(self) -> float:
-        """The deviation of one reading."""
-        return float(self._unit * self._model.noise)
+        return Risks(self.readings, self._surrogate)
 
     @cached_property
     def explained(self) -> float:
@@ -106,24 +88,24 @@ class Landscape:
 
         A cell counts once, or a search's crowd of results near the optimum would decide it.
         """
-        folds, errors = self._cells % FOLDS, self.values - self.values.mean()
-        weights, shares = np.zeros(len(folds)), 1 / np.bincount(self._cells)[self._cells]
+        data, values = self.data, self.values / self._unit
+        folds, errors = data.cells % FOLDS, values - values.mean()
+        weights, shares = np.zeros(len(folds)), 1 / np.bincount(data.cells)[data.cells]
         for held_out in (folds == fold for fold in np.unique(folds)):
             if np.count_nonzero(~held_out) > 1:
-                predicted = self._fit(np.flatnonzero(~held_out)).predict(self.points[held_out])
-                errors[held_out] = self.values[held_out] - self._unit * predicted
+                model = data.fit(data.used[~held_out], self._surrogate, self.readings.noisy)
+                predicted = model.predict(data.genomes[data.used[held_out]])
+                errors[held_out] = values[held_out] - predicted / self._unit
             weights[held_out] = shares[held_out]
             if weights.sum() >= ENOUGH_HELD_OUT:
                 break
-        spread = self.values - np.average(self.values, weights=shares)
-        missed = np.average((errors / self._unit) ** 2, weights=weights)
-        total = np.average((spread / self._unit) ** 2, weights=shares)
-        return float(np.fmax(1 - missed / total, 0))
+        total = np.average((values - np.average(values, weights=shares)) ** 2, weights=shares)
+        return float(np.fmax(1 - np.average(errors**2, weights=weights) / total, 0))
 
     @cached_property
     def sample(self) -> Array:
         """Points spread evenly over the space."""
-        count = np.clip(ALL_SAMPLES // len(self._columns), FEWEST_SAMPLES, SAMPLES)
+        count = np.clip(ALL_SAMPLES // len(self._columns), MIN_SAMPLES, SAMPLES)
         return self.space.sample(int(count), np.random.default_rng(0))
 
     @cached_property
@@ -132,36 +114,46 @@ class Landscape:
         rng, before, effects = np.random.default_rng(1), self._model.predict(self.sample), {}
         for column, (name, part) in self._columns.items():
             changed = moves.redrawn(self.space, name, part, self.sample, rng)
-            changes = self._model.predict(changed) - before
+            changes = (self._model.predict(changed) - before) / self._unit
             allowed = self.space.allows(changed)  # unless a rule ties it to the other columns
-            counted = changes[allowed] if allowed.sum() >= FEWEST_SAMPLES else changes
+            counted = changes[allowed] if allowed.sum() >= MIN_SAMPLES else changes
             effects[column] = float(np.mean(counted**2))
         total = sum(effects.values()) or 1.0
         return {name: effects[name] / total for name in sorted(effects, key=lambda n: -effects[n])}
 
     def can_slice(self, column: str) -> bool:
         """Whether some result has this column; a conditional variable may apply in none."""
-        return self.readings.best_row(self._columns[column][0]) is not None
+        return self._centre(self._columns[column][0]) is not None
+
+    def _centre(self, variable: str) -> int | None:
+        """The row of `data` for the best trial in which a variable applies."""
+        for row in self.readings.ranking:
+            trial = self.readings.trials[row]
+            applies = not self.space.named or variable in trial.setting
+            if applies and trial.number in self._data_rows:
+                return self._data_rows[trial.number]
+        return None
 
     def slice(self, column: str) -> Slice:
         """The predictions along a column through the best setting; NaN where a rule is broken."""
         if column not in self._columns:
             raise unknown("variable", column, self._columns)
-        (name, part), space = self._columns[column], self.space
-        variable, row = space.variables[name], self.readings.best_row(name)
+        (name, part), space, data = self._columns[column], self.space, self.data
+        variable, row = space.variables[name], self._centre(name)
         if row is None:
             raise InputError(f"{column} applies in no result yet")
-        trial, centre = self.readings.trials[row], self.readings.genomes[row]
+        trial, centre = data.trials[row], data.genomes[row]
         names = None
         if isinstance(variable, Permutation | Subset):
             names, points = moves.neighbours(space, name, centre)
         else:
             points = moves.swept(space, name, part, centre)
-        mean, std = self._unit * np.array(self._model.predict_with_std(points))
+        mean, std = self._model.predict_with_std(points)
         mean = np.where(space.allows(points), mean, np.nan)
         ordered = isinstance(variable, Real | Mixture) or getattr(variable, "ordered", False)
         own = (points == centre).all(axis=1)
-        rows = np.arange(len(points)) if ordered else _best_options(self._sign * mean, own)
+        losses = -mean if self.readings.roles.higher_is_better(self.output) else mean
+        rows = np.arange(len(points)) if ordered else _best_options(losses, own)
         if names:
             settings, best = [names[row] for row in rows], names[0]
         else:  # a table's row goes by its first cell
@@ -177,20 +169,20 @@ class Landscape:
             best,
             ordered,
             log=ordered and is_logarithmic(space, column, np.array(settings)),
-            avoided=self.risks.along(points[rows], space.slices[name]),
+            avoided=self.risks.along(name, points[rows]),
             trial=trial.number,
-            measured=np.nan if self.penalised[row] else self.readings.values(self.output)[row],
+            measured=data.values[row] if row in data.used else np.nan,
             tried=self._tried(column) if ordered else (),
             left_out=max(np.isfinite(mean).sum() - len(rows), 0),
         )
 
     def _tried(self, column: str) -> list[float]:
-        rows = self._rows[self.readings.inside[self._rows]]
-        trials = (self.readings.trials[row] for row in rows[:: len(rows) // MOST_TICKS + 1])
-        return sorted({self.readings.cells(trial)[column] for trial in trials} - {None})
+        rows = self.data.used[self.space.contains(self.data.genomes[self.data.used])]
+        trials = [self.data.trials[row] for row in rows[:: len(rows) // MAX_TICKS + 1]]
+        return sorted(set(self.readings.cells(column, trials)) - {None})
 
 
 def _best_options(losses: Array, own: Mask) -> Indices:
     """The few allowed options with the lowest losses, and always the trial's own; best first."""
-    rows = np.lexsort((losses, ~own))[: min(MOST_OPTIONS, np.isfinite(losses).sum())]
+    rows = np.lexsort((losses, ~own))[: min(MAX_OPTIONS, np.isfinite(losses).sum())]
     return rows[losses[rows].argsort(kind="stable")]

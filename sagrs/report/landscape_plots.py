@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from sagrs.arrays import Array
 from sagrs.loop.result import Result
@@ -25,11 +24,12 @@ from sagrs.report.style import (
     name_options,
     name_rows,
     new_axes,
+    set_title,
     style_axes,
     whole_numbers,
 )
 
-MOST_BARS = 20
+MAX_BARS = 20
 SHADES = {
     INFEASIBLE: (GREY, "predicted infeasible"),
     PENALISED: (AMBER, "penalty expected"),
@@ -46,14 +46,14 @@ def plot_importance(source: Result | Landscape, ax: Axes | None = None) -> Axes:
         ax: the axes to draw on; by default those of a new figure.
     """
     landscape = _landscape(source)
-    shares = dict(list(landscape.importance.items())[:MOST_BARS])
-    title = label(landscape.output) if landscape.readings.several_objectives else ""
-    ax = style_axes(new_axes(ax), "share of the variation", title=title)
+    shares = dict(list(landscape.importance.items())[:MAX_BARS])
+    ax = style_axes(new_axes(ax), "share of the variation")
+    if landscape.readings.several_objectives:
+        set_title(ax, label(landscape.output), "right")  # the names leave little room at the left
     bars = ax.barh(range(len(shares)), list(shares.values()), height=0.65, color=BLUE)
     ax.bar_label(bars, fmt="{:.0%}", padding=4, color=INK, fontsize=9)
     ax.set_xlim(0, 1.25 * max(shares.values()) or 1)
-    ax.set_xticks([tick for tick in ax.get_xticks() if tick <= min(ax.get_xlim()[1], 1.001)])
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_xticks([])
     name_rows(ax, list(shares))
     return ax
 
@@ -74,10 +74,10 @@ def draw_slice(landscape: Landscape, cut: Slice, ax: Axes) -> Axes:
     readings, remarks = landscape.readings, []
     if cut.left_out:
         remarks.append(f"the best {len(cut.mean)} of {len(cut.mean) + cut.left_out}")
-    if cut.trial != readings.numbers[readings.best_row()]:
+    if cut.trial != readings.numbers[readings.ranking[0]]:
         remarks.append(f"in trial {cut.trial}")
     name = label(cut.column) + (f" ({', '.join(remarks)})" if remarks else "")
-    style_axes(ax, name, f"predicted {label(readings.title(landscape.output), 24)}")
+    style_axes(ax, name, f"predicted\n{label(readings.title(landscape.output))}")
     places = np.array(cut.settings, float) if cut.ordered else np.arange(len(cut.mean), dtype=float)
     if cut.ordered:
         ax.plot(places, cut.mean, "o-" if len(places) < 20 else "-", color=BLUE, lw=1.8, ms=4)

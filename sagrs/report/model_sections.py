@@ -2,22 +2,23 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from sagrs.errors import InputError
-from sagrs.report.causes import explaining_columns
+from sagrs.report.causes import find_causes
 from sagrs.report.landscape import Landscape
-from sagrs.report.landscape_plots import MOST_BARS, draw_slice, plot_importance
+from sagrs.report.landscape_plots import MAX_BARS, draw_slice, plot_importance
 from sagrs.report.page import Block, Heading
 from sagrs.report.picture import Picture
-from sagrs.report.readings import Readings
+from sagrs.report.readings import Readings, ValueRange
 from sagrs.report.run_plots import plot_predictions
 from sagrs.report.style import row_inches
 from sagrs.space import Mixture, Permutation, Subset
 
-MOST_SLICES, MOST_SLICES_EACH = 12, 3  # for one objective, and for each of several
-MOST_NAMED = 3  # columns, or outliers, in one sentence
-TRUSTED = 0.5  # the share of the variance below which the surrogate's pictures get a warning
+MAX_SLICES, MAX_SLICES_EACH = 12, 3  # for one objective, and for each of several
+MAX_NAMED = 3  # columns, or outliers, in one sentence
+MIN_TRUSTED = 0.5  # a surrogate that explains less of the variance gets a warning
 
 
 def variables(readings: Readings, surrogate: Any) -> Iterator[Block]:
@@ -25,52 +26,69 @@ def variables(readings: Readings, surrogate: Any) -> Iterator[Block]:
     if not readings.has_variables or not readings.trials:
         return
     yield Heading("Which variables matter")
-    landscapes = []
+    landscapes, remarks = [], {}
     for name in readings.roles.objectives:
-        prefix = f"For {name}: " if readings.several_objectives else ""
         try:
-            landscape = Landscape(readings, surrogate, name)
+            landscapes.append(landscape := Landscape(readings, surrogate, name))
         except InputError as error:
-            yield f"{prefix}{str(error)[0].upper()}{str(error)[1:]}."
+            remarks[name] = [f"{error}."]
         else:
-            sentences = [*_fit(landscape), *_penalties(landscape), *_outliers(landscape)]
-            yield prefix + " ".join(sentences)
-            landscapes.append(landscape)
+            remarks[name] = list(_training_remarks(landscape))
+    yield " ".join([*_each_once(remarks), *_quality(landscapes), *_penalties(readings)])
     if landscapes:
         yield from _shares(landscapes)
         yield from _slices(landscapes)
 
 
-def _fit(landscape: Landscape) -> Iterator[str]:
-    count, settings, explained = len(landscape.values), landscape.settings, landscape.explained
+def _each_once(remarks: dict[str, list[str]]) -> Iterator[str]:
+    """Each remark as a sentence, which names its objectives unless it is about them all."""
+    for remark in dict.fromkeys(chain(*remarks.values())):
+        names = [name for name, own in remarks.items() if remark in own]
+        text = remark if len(names) == len(remarks) else f"for {_listed(names)}, {remark}"
+        yield text[0].upper() + text[1:]
+
+
+def _listed(texts: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(texts[:-1]), texts[-1]]))
+
+
+def _training_remarks(landscape: Landscape) -> Iterator[str]:
+    data, count, settings = landscape.data, len(landscape.values), landscape.settings
+    model = "a surrogate of the residuals" if landscape.readings.roles.residuals else "a surrogate"
     repeats = f", of {settings} settings" if settings < count else ""
-    yield f"A surrogate learned from {count} results{repeats}."
-    yield f"On settings that it was not shown, it explains {explained:.0%} of the variance."
-    if explained < TRUSTED:
-        yield "That is little, so take its pictures as hints."
-    if repeats or landscape.readings.noisy:
-        yield f"Readings scatter about it by {landscape.noise:.2g}."
+    yield f"{model} learned from {count} results{repeats}."
+    if stopped := sum(data.trials[row].state == "stopped" for row in data.used):
+        yield f"{stopped} of the results are forecasts of where a stopped trial would have ended."
+    if len(rows := data.outliers):
+        named = [f"{data.values[r]:g} in trial {data.trials[r].number}" for r in rows[:MAX_NAMED]]
+        more = [f"{len(rows) - MAX_NAMED} more"] if len(rows) > MAX_NAMED else []
+        yield f"set aside as far worse than all the other results: {_listed(named + more)}."
 
 
-def _penalties(landscape: Landscape) -> Iterator[str]:
-    readings, marked = landscape.readings, landscape.penalised
-    if marked.any():
-        size = min(readings.values(landscape.output)[marked], key=abs)
+def _quality(landscapes: list[Landscape]) -> Iterator[str]:
+    if not landscapes:
+        return
+    readings = landscapes[0].readings
+    scope = {e: f" for {e.output}" if readings.several_objectives else "" for e in landscapes}
+    explained = _listed([f"{each.explained:.0%}{scope[each]}" for each in landscapes])
+    yield f"On settings that it was not shown, the share of the variance explained is {explained}."
+    if poor := [each.output for each in landscapes if each.explained < MIN_TRUSTED]:
+        which = f" for {_listed(poor)}" if len(poor) < len(landscapes) else ""
+        yield f"That is little{which}, so take the pictures as hints."
+    if noisy := [e for e in landscapes if readings.noisy or e.settings < len(e.values)]:
+        scatter = [ValueRange(0, 0).format(each.noise, 2) + scope[each] for each in noisy]
+        yield f"Readings scatter about it by {_listed(scatter)}."
+
+
+def _penalties(readings: Readings) -> Iterator[str]:
+    if (marked := readings.penalised).any():
+        size = min((max(values, key=abs) for values in readings.objectives[marked]), key=abs)
         yield (
             f"Set aside as penalties, which measure nothing: {marked.sum()} of {len(marked)} "
             f"results, at {size:g} or beyond."
         )
-        if columns := explaining_columns(readings, readings.trials, marked):
-            yield f"Where they lie depends on {' and '.join(columns[:MOST_NAMED])}."
-
-
-def _outliers(landscape: Landscape) -> Iterator[str]:
-    readings, rows = landscape.readings, landscape.outliers
-    if len(rows):
-        values = readings.values(landscape.output)
-        named = [f"{values[row]:g} in trial {readings.numbers[row]}" for row in rows[:MOST_NAMED]]
-        more = f" and {len(rows) - MOST_NAMED} more" if len(rows) > MOST_NAMED else ""
-        yield f"Set aside as far worse than all the other results: {', '.join(named)}{more}."
+        if causes := find_causes(readings, readings.trials, marked)[:MAX_NAMED]:
+            yield f"Where they lie depends on {_listed([cause.column for cause in causes])}."
 
 
 def _shares(landscapes: list[Landscape]) -> Iterator[Block]:
@@ -78,20 +96,20 @@ def _shares(landscapes: list[Landscape]) -> Iterator[Block]:
     text = "A share is of the variation over the whole space, and includes joint effects."
     if _has(first, Mixture):
         text += " As one part of a mixture grows, the others shrink in proportion."
-    if len(first.importance) > MOST_BARS:
-        text += f" The largest {MOST_BARS} of {len(first.importance)} are shown."
+    if len(first.importance) > MAX_BARS:
+        text += f" The largest {MAX_BARS} of {len(first.importance)} are shown."
     yield text
-    height = max(row_inches(list(each.importance)[:MOST_BARS]) for each in landscapes)
+    height = max(row_inches(list(each.importance)[:MAX_BARS]) for each in landscapes)
     panels = [partial(plot_importance, each) for each in landscapes]
     height += 1.0 if first.readings.several_objectives else 0.7  # for the axis and any title
-    yield Picture("Each variable's share of the variation", panels, height=height)
+    yield Picture("Each variable's share of the variation", panels, columns=2, height=height)
 
 
 def _slices(landscapes: list[Landscape]) -> Iterator[Block]:
     first, several = landscapes[0], landscapes[0].readings.several_objectives
     centre = "the balanced choice" if several else "the best setting"
     centre = centre if first.readings.result.best else "the nearest to feasible"
-    most = MOST_SLICES_EACH if several else MOST_SLICES
+    most = MAX_SLICES_EACH if several else MAX_SLICES
     yield Heading(f"Slices through {centre}")
     text = (
         "What the surrogate predicts when one variable moves and the others stay. The dashed line "

@@ -9,7 +9,7 @@ from sagrs.arrays import Array
 from sagrs.space import Mixture, Permutation, Real, Space, Subset
 
 SLICE_POINTS = 80
-MOST_ITEMS = 40  # of a permutation, up to which every swap is tried
+MAX_ITEMS = 40  # of a permutation, up to which every swap is tried
 
 
 def movable(space: Space) -> dict[str, tuple[str, int | None]]:
@@ -69,9 +69,9 @@ def _swaps(variable: Any, own: Array) -> list[tuple[int, int]]:
     order = own.argsort().tolist()
     if isinstance(variable, Subset) and variable.fewest < variable.most:
         return []
-    if isinstance(variable, Permutation) and len(own) > MOST_ITEMS:
+    if isinstance(variable, Permutation) and len(own) > MAX_ITEMS:
         return list(pairwise(order))
-    order = order[: MOST_ITEMS // 2] + order[MOST_ITEMS // 2 :][-MOST_ITEMS // 2 :]
+    order = order[: MAX_ITEMS // 2] + order[MAX_ITEMS // 2 :][-MAX_ITEMS // 2 :]
     return [(a, b) for a in order for b in order if own[a] < own[b]]
 
 

@@ -1,6 +1,7 @@
 """A self-contained page of headings, text, tables and pictures. It holds no script."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from numbers import Real
@@ -42,6 +43,7 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
     caption: str = ""
+    highlighted: Container[int] = ()  # rows
 
     @property
     def numeric(self) -> list[bool]:
@@ -56,7 +58,8 @@ class Table:
         """When rows are shown as cards, because the columns do not fit: "phone", "always" or ""."""
         letters = 0
         for name, *cells in zip(self.columns, *self.rows, strict=True):
-            letters += 3 + max(map(len, [*name.split(), *(shown(cell)[:24] for cell in cells), ""]))
+            words = re.split("[ _]", name)
+            letters += 3 + max(map(len, [*words, *(shown(cell)[:24] for cell in cells)]))
         if letters <= PHONE_LETTERS or len(self.columns) <= 2:
             return ""
         return "phone" if letters <= PAGE_LETTERS else "always"

@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,6 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from sagrs.report.style import legend_columns
-from sagrs.report.svg import minified
 
 WIDE, NARROW = 10.0, 3.9  # inches; on a page, an inch is about 96 px
 SETTINGS: Any = {
@@ -23,6 +23,12 @@ SETTINGS: Any = {
     "svg.hashsalt": "sagrs",  # the same picture has the same bytes
     "font.sans-serif": ["DejaVu Sans"],
 }
+
+TAG = re.compile(r"<[a-z][^>]*>")  # users' text lies between tags, with its own < and > escaped
+UNUSED = re.compile(r"(?s)<metadata>.*?</metadata>|(?<=>)\s*\n\s*(?=<)")
+GROUP_NAME = re.compile(r'(?<=^<g) id="\w+"')
+FINE_DIGITS = re.compile(r"(?<=\d\.\d\d)\d+")  # past a hundredth of a point
+STYLE = re.compile(r'style="([^"]*)"')
 
 
 @dataclass(frozen=True)
@@ -84,5 +90,22 @@ class Picture:
 
     def data_url(self, narrow: bool = False) -> str:
         """The picture as an address that holds it, for an `img` tag."""
-        svg = minified(self.encoded("svg", NARROW if narrow else WIDE).decode()).encode()
+        svg = _minified(self.encoded("svg", NARROW if narrow else WIDE).decode()).encode()
         return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+
+
+def _minified(svg: str) -> str:
+    """Matplotlib's SVG without indents, groups' names and fine digits, with each style once."""
+    classes: dict[str, str] = {}
+
+    def as_class(style: re.Match[str]) -> str:
+        name = classes.setdefault(style[1], f"s{len(classes)}")
+        return f'class="{name}"'
+
+    def shortened(tag: re.Match[str]) -> str:
+        text = FINE_DIGITS.sub("", GROUP_NAME.sub("", " ".join(tag[0].split())))
+        return STYLE.sub(as_class, text)
+
+    svg = TAG.sub(shortened, UNUSED.sub("", svg))
+    sheet = "".join(f".{name}{{{style}}}" for style, name in classes.items())
+    return svg.replace("</style>", f"{sheet}</style>", 1)

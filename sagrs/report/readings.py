@@ -1,37 +1,87 @@
-"""A run's complete trials as arrays, worked out once for all the parts of a report."""
+"""A result as arrays, worked out once for all the pictures and tables of a report."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
+from sagrs.engine.training import training_rows
 from sagrs.errors import unknown
 from sagrs.extremes import penalties
 from sagrs.loop.result import Result
 from sagrs.observations import Observations
 from sagrs.outputs import number
-from sagrs.report.values import ValueRange
-from sagrs.study.matrix import encodable
+from sagrs.space import Real, Space
+from sagrs.study.record import Record
 from sagrs.trial import Trial
 
 FEASIBLE, INFEASIBLE = "feasible", "infeasible"
 UNCHECKED, OUTSIDE = "constraint not measured", "outside the bounds or rules"
+ABSENT = "(does not apply)"
+SHOWN_SPREADS = 20  # a linear scale leaves out what is this many usual spreads from the rest
+MAX_SHOWN = 1e250  # an axis needs room beyond its values
+MAX_PLAIN = 1e9  # a number below this is written without an exponent
+
+
+@dataclass(frozen=True)
+class ValueRange:
+    """The values that a picture shows: all but those so bad that they would flatten the rest."""
+
+    low: float
+    high: float
+    log: bool = False
+
+    @classmethod
+    def of(cls, values: Array, maximize: bool) -> Self:
+        sign, measured = -1 if maximize else 1, np.isfinite(values) & ~penalties(values, maximize)
+        losses = np.unique(sign * values[measured].clip(-MAX_SHOWN, MAX_SHOWN))
+        if not len(losses):
+            return cls(0, 0)
+        if not maximize and 0 < losses[0] < losses[-1] / 100:
+            return cls(losses[0], losses[-1], log=True)
+        low, high = np.percentile(losses, [10, 90]).tolist()
+        usual = sign * losses[losses <= high + SHOWN_SPREADS * (high - low)]
+        return cls(usual.min(), usual.max())
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The ends of an axis, which has a margin around the range."""
+        if self.log:
+            factor = self.high**0.05 / self.low**0.05
+            return self.low / factor, self.high * factor
+        margin = (self.high - self.low or abs(self.high) or 1) / 12
+        return self.low - margin, self.high + margin
+
+    def contains(self, values: Array) -> Mask:
+        return (self.low <= values) & (values <= self.high)
+
+    def format(self, value: float, digits: int = 6) -> str:
+        """A value with so many digits, and more if the range shares a large offset."""
+        if self.low < self.high:
+            shared = math.log10(max(abs(self.low), abs(self.high)) / (self.high - self.low) or 1)
+            digits += max(int(shared), 0)
+        if abs(value) < MAX_PLAIN:
+            digits = max(digits, len(f"{abs(value):.0f}"))
+        return f"{value:.{min(digits, 15)}g}"
 
 
 class Readings:
-    """One row for each complete trial, in the order of their numbers."""
+    """A result's complete trials, with one row for each in the order of their numbers."""
 
     def __init__(self, result: Result) -> None:
-        self.result, self.space, self.roles = result, result.space, result.outputs
-        self.noisy = result.noisy
+        self.result, self.roles, self.noisy = result, result.outputs, result.noisy
+        self.record = Record(result.space, result.outputs)
+        self.record.put(result.history)
+        self.space = self.record.space
+        self.has_variables = self.space.dtype is not object  # a user's DEAP individuals have none
         self.several_objectives = len(self.roles.objectives) > 1
         self.trials = self.in_state("complete")
-        self.finished = [trial for trial in result.history if trial.finished]
+        self.finished = self.in_state("complete", "failed", "stopped")
         self.numbers = np.array([trial.number for trial in self.trials], dtype=int)
         shape = len(self.trials), len(self.roles.objectives)
         self.objectives: Array = np.reshape([trial.values for trial in self.trials], shape)
@@ -39,14 +89,6 @@ class Readings:
         self.constraints = np.full((len(self.trials), width), math.nan)
         for row, trial in enumerate(self.trials if width else ()):
             self.constraints[row, : len(trial.constraints)] = trial.constraints
-
-        # A trial has no place in today's space if, say, its option has since been withdrawn.
-        placed, genomes = encodable(self.space, self.trials)
-        self.placed = np.isin(self.numbers, [trial.number for trial in placed])
-        self.genomes = np.full((len(self.trials), *genomes.shape[1:]), math.nan, genomes.dtype)
-        self.genomes[self.placed] = genomes
-        self.has_variables = bool(genomes.dtype != object)  # a user's DEAP individuals have none
-
         self._ranges: dict[str, ValueRange] = {}
         self._cells: dict[int, dict[str, Any]] = {}
 
@@ -54,69 +96,75 @@ class Readings:
         """The run's trials that are in one of these states."""
         return [trial for trial in self.result.history if trial.state in states]
 
-    @cached_property
-    def inside(self) -> Mask:
-        """Which rows lie within the bounds and rules."""
-        return self.space.holds([trial.setting for trial in self.trials])
+    def rows_of(self, trials: Iterable[Trial]) -> Indices:
+        """The rows of some complete trials."""
+        return self.numbers.searchsorted([trial.number for trial in trials])
 
     @cached_property
     def status(self) -> NDArray[np.str_]:
         """For each row, FEASIBLE or the reason why it is not."""
+        inside = self.space.holds([trial.setting for trial in self.trials])
         broken, unchecked = self.constraints > 0, np.isnan(self.constraints)
-        reasons = [~self.inside, broken.any(axis=1), unchecked.any(axis=1)]
+        reasons = [~inside, broken.any(axis=1), unchecked.any(axis=1)]
         return np.select(reasons, [OUTSIDE, INFEASIBLE, UNCHECKED], FEASIBLE)
 
     @cached_property
-    def observations(self) -> Observations:
-        losses = self.roles.signs * self.objectives
-        return Observations(self.genomes, losses, self.constraints, self.genomes[:0])
-
-    @cached_property
-    def feasible(self) -> Indices:
-        """The rows that are feasible, with every objective measured."""
-        measured = np.isfinite(self.objectives).all(axis=1)
-        return np.flatnonzero(measured & (self.status == FEASIBLE))
+    def training(self) -> Observations:
+        """What the search learns from: a row for each of `record.matrix.trials`."""
+        return training_rows(self.record.matrix.observations())
 
     @cached_property
     def penalised(self) -> Mask:
         """Which rows have a penalty in place of an objective."""
-        each = [
-            penalties(self.values(n), self.roles.higher_is_better(n)) for n in self.roles.objectives
-        ]
-        return np.asarray(np.any(each, axis=0))
+        rows = np.flatnonzero(self.training.penalised)
+        return np.isin(self.numbers, [self.record.matrix.trials[row].number for row in rows])
 
     @cached_property
     def front(self) -> Indices:
-        """The rows of the Pareto front, without the penalised unless there are no others."""
-        rows = self.observations.front(self.feasible)
+        """The rows of the result's front, without the penalised unless there are no others."""
+        rows = self.rows_of(self.result.front)
         return rows if self.penalised[rows].all() else rows[~self.penalised[rows]]
 
     @cached_property
+    def best_in_each(self) -> dict[str, int]:
+        """For each objective, the row of the front that is best in it."""
+        places = (self.roles.signs * self.objectives[self.front]).argmin(axis=0)
+        return dict(zip(self.roles.objectives, self.front[places].tolist(), strict=True))
+
+    @cached_property
+    def feasible(self) -> Indices:
+        """The rows whose readings qualify as the answer, in the order of their numbers."""
+        return np.sort(self._feasible_ranking)
+
+    @cached_property
+    def _feasible_ranking(self) -> Indices:
+        return self.rows_of(self.record.front.ranking())
+
+    @cached_property
     def ranking(self) -> Indices:
-        """The rows, best first. The infeasible follow, and then those outside the space."""
-        rows = np.flatnonzero(np.isfinite(self.objectives).all(axis=1))
-        inside = self.inside[rows]
-        return np.concatenate([self.observations.rank(rows[own]) for own in (inside, ~inside)])
+        """The answer's row, and then by their readings: the feasible, infeasible and outside."""
+        answer = self.rows_of([self.result.best] if self.result.best else [])
+        no_genomes, losses = np.empty((len(self.trials), 0)), self.roles.signs * self.objectives
+        rank = Observations(no_genomes, losses, self.constraints, no_genomes[:0]).rank
+        measured = np.isfinite(losses).all(axis=1)
+        kinds = np.isin(self.status, [INFEASIBLE, UNCHECKED]), self.status == OUTSIDE
+        others = (rank(np.flatnonzero(measured & kind)) for kind in kinds)
+        rows = np.concatenate([answer, self._feasible_ranking, *others])
+        return np.array(list(dict.fromkeys(rows.tolist())), dtype=int)
 
-    def best_row(self, variable: str | None = None) -> int | None:
-        """The row of the run's best trial, or of the best in which a given variable applies."""
-        best = self.result.best
-        for row in chain(self.numbers.searchsorted([best.number] if best else []), self.ranking):
-            setting = self.trials[row].setting
-            if self.placed[row] and (not variable or not self.space.named or variable in setting):
-                return int(row)
-        return None
-
-    def cells(self, trial: Trial) -> dict[str, Any]:
-        """A trial's setting, by column."""
-        if trial.number not in self._cells:
-            self._cells[trial.number] = self.space.flatten(trial.setting)
-        return self._cells[trial.number]
+    def cells(self, column: str, trials: Sequence[Trial]) -> list[Any]:
+        """What each of these trials has in one column of the space."""
+        if column not in self.space.columns:
+            raise unknown("variable", column, self.space.columns)
+        for trial in trials:
+            if trial.number not in self._cells:
+                self._cells[trial.number] = self.space.flatten(trial.setting)
+        return [self._cells[trial.number][column] for trial in trials]
 
     def texts(self, trials: Sequence[Trial]) -> list[dict[str, str]]:
-        """Trials' settings as text, by column; with every digit where a constraint is close."""
+        """Trials' settings as text, by column; with more digits where a constraint is close."""
         near = zip(trials, self.result.near_a_limit(trials), strict=True)
-        return [self.space.readable(trial.setting, exact) for trial, exact in near]
+        return [self.space.readable(trial.setting, digits) for trial, digits in near]
 
     @property
     def constraint_names(self) -> list[str]:
@@ -157,3 +205,26 @@ class Readings:
 
 def as_readings(source: Result | Readings) -> Readings:
     return source if isinstance(source, Readings) else Readings(source)
+
+
+def positions(space: Space, column: str, cells: Sequence[Any]) -> tuple[Array, list[str] | None]:
+    """Each cell's position along its column, and the column's options if it is not numeric.
+
+    A position is the cell's number, NaN if it has none, or the index of its option.
+    """
+    variable = space.variables[space.columns[column][0]]
+    kinds = {type(cell) for cell in cells if cell is not None or not variable.when}
+    ranged = isinstance(variable, Real) or getattr(variable, "ordered", False)
+    if kinds == {float} or (ranged and kinds and kinds <= {int, float}):
+        return np.array(cells, dtype=float), None
+    texts = [ABSENT if cell is None and variable.when else str(cell) for cell in cells]
+    options, found = np.unique(texts, return_inverse=True)
+    return found.astype(float), options.tolist()
+
+
+def is_logarithmic(space: Space, column: str, numbers: Array) -> bool:
+    """Whether a column needs a log scale: its range has one, or its options span decades."""
+    variable = space.variables[space.columns[column][0]]
+    if getattr(variable, "ordered", False):
+        return bool(0 < np.nanmin(numbers) < np.nanmax(numbers) / 100)
+    return bool(getattr(variable, "log", False))

@@ -7,67 +7,81 @@ import numpy as np
 from sagrs.arrays import Array, Mask
 from sagrs.engine.predictor import Predictor
 from sagrs.extremes import penalties
-from sagrs.report.readings import INFEASIBLE, Readings
+from sagrs.report.causes import MIN_MARKED, Cause, failure_causes, find_causes
+from sagrs.report.readings import INFEASIBLE, Readings, positions
 from sagrs.strategies.presets import encoding_for
-from sagrs.study.matrix import encodable
 
 PENALISED, FAILED, STOPPED = "penalised", "failed", "stopped"
-MOST_MODELS = 6  # of constraints; the less often broken ones share the last
-FEWEST_ALIKE = 3  # trials with one value that all ended alike, before more are expected to
+MAX_MODELS = 6  # of constraints; the less often broken ones share the last
 TOLERANCE = 1e-3  # of a constraint's largest margin
 
 
 class Risks:
-    """Models of the constraints that some trial broke, and of each way to end without a value."""
+    """Models of the constraints that some trial broke, and of each way to end without a value.
 
-    def __init__(self, readings: Readings, surrogate: Any, penalised: Mask) -> None:
-        encoding, placed = encoding_for(readings.space), readings.placed
-        self._valued = readings.genomes[placed & ~penalised]
-        self._unvalued = {PENALISED: readings.genomes[placed & penalised]}
-        for state in FAILED, STOPPED:
-            self._unvalued[state] = encodable(readings.space, readings.in_state(state))[1]
+    A model can blame any accident on its setting. So an ending is expected only where a `Cause`
+    shows that it is no accident.
+    """
+
+    def __init__(self, readings: Readings, surrogate: Any) -> None:
+        self._space, rows = readings.space, readings.training
+        encoding = encoding_for(self._space)
         self._constraints = [
-            Predictor(encoding, readings.genomes[placed], margins, surrogate)
-            for margins in _broken_margins(readings.constraints[placed])
-            if np.isfinite(margins).sum() > 1
+            Predictor(encoding, rows.genomes[known], margins[known], surrogate)
+            for margins in _broken_margins(rows.constraints)
+            if (known := np.isfinite(margins)).sum() > 1
         ]
-        self._classifiers = {}
-        for reason, genomes in self._unvalued.items():
-            if len(genomes):
-                classes = np.repeat([-0.5, 0.5], [len(self._valued), len(genomes)])
-                both = np.vstack([self._valued, genomes])
-                self._classifiers[reason] = Predictor(encoding, both, classes, surrogate)
+        ran = readings.in_state("complete", "stopped")
+        stopped = np.array([trial.state == "stopped" for trial in ran])
+        self._causes = {
+            PENALISED: find_causes(readings, readings.trials, readings.penalised),
+            FAILED: failure_causes(readings),
+            STOPPED: find_causes(readings, ran, stopped),
+        }
+        ended = {
+            PENALISED: rows.penalised,
+            FAILED: rows.failed & ~rows.penalised,
+            STOPPED: rows.stopped,
+        }
+        self._models = {}
+        for ending, marked in ended.items():
+            if self._causes[ending] and marked.any():
+                both = marked | ~(rows.failed | rows.stopped)
+                # Most trials may stop early, even beside the best, so that must be more than usual.
+                usual = marked[both].mean() if ending == STOPPED else 0
+                margins = marked[both].astype(float) - (1 + usual) / 2
+                self._models[ending] = Predictor(encoding, rows.genomes[both], margins, surrogate)
 
     def infeasible_share(self, points: Array) -> float | None:
         """The share of the points that is predicted to be infeasible; None if no trial was."""
         broken = [model.predict(points) > 0 for model in self._constraints]
         return float(np.any(broken, axis=0).mean()) if broken else None
 
-    def along(self, points: Array, varied: slice) -> dict[str, Mask]:
-        """For each risk, the points of a slice that have it. `varied` are its coordinates."""
-        found = {}
+    def along(self, variable: str, points: Array) -> dict[str, Mask]:
+        """For each risk, which points of a slice along a variable have it."""
+        space, found = self._space, {}
         if self._constraints:
             # The best setting often lies on a constraint's limit, and so does a slice along a
             # variable that the constraint ignores. So only a clear violation counts.
             predictions = (model.predict_with_std(points) for model in self._constraints)
             found[INFEASIBLE] = np.any([mean > std + TOLERANCE for mean, std in predictions], 0)
-        for reason, model in self._classifiers.items():
-            unvalued = _repeats(points[:, varied], self._unvalued[reason][:, varied])
-            valued = _repeats(points[:, varied], self._valued[:, varied])
-            always = (unvalued >= FEWEST_ALIKE) & (valued == 0)
-            found[reason] = always | (model.predict(points) + 0.5 > self._least_chance(reason))
+        for ending, model in self._models.items():
+            causes = [c for c in self._causes[ending] if space.columns[c.column][0] == variable]
+            if causes:
+                likely = model.predict(points) > 0
+                found[ending] = np.any([self._expected(c, points, likely) for c in causes], axis=0)
         return found
 
-    def _least_chance(self, reason: str) -> float:
-        """The chance above which a risk is shown. Most trials stop early, even beside the best."""
-        count = len(self._unvalued[reason])
-        usual = count / (count + len(self._valued)) if reason == STOPPED else 0
-        return (1 + usual) / 2
-
-
-def _repeats(rows: Array, among: Array) -> Array:
-    """How often each row occurs among the others."""
-    return np.array([np.count_nonzero((np.abs(among - row) < 1e-9).all(axis=1)) for row in rows])
+    def _expected(self, cause: Cause, points: Array, likely: Mask) -> Mask:
+        """The points on a cause's risky side that are `likely` to end so, or where all have."""
+        space, count = self._space, len(cause.cells)
+        cells = [space.flatten(x)[cause.column] for x in space.decode_all(points)]
+        along, options = positions(space, cause.column, cause.cells + cells)
+        gaps = np.nan_to_num(np.abs(along[count:, None] - along[:count]), nan=np.inf)
+        same = gaps == 0
+        risky = cause.risky[gaps.argmin(axis=1)] & (same.any(axis=1) | (options is None))
+        always = (same.sum(axis=1) >= MIN_MARKED) & ~(same & ~cause.marked).any(axis=1)
+        return np.asarray(risky & (likely | always))
 
 
 def _broken_margins(constraints: Array) -> list[Array]:
@@ -78,6 +92,6 @@ def _broken_margins(constraints: Array) -> list[Array]:
         usual = np.isfinite(column) & ~penalties(column, maximize=False)
         size = np.abs(column[usual]).max(initial=0) or 1
         margins.append(column.clip(-size, size) / size)
-    if len(margins) > MOST_MODELS:
-        margins[MOST_MODELS - 1 :] = [np.fmax.reduce(margins[MOST_MODELS - 1 :])]
+    if len(margins) > MAX_MODELS:
+        margins[MAX_MODELS - 1 :] = [np.fmax.reduce(margins[MAX_MODELS - 1 :])]
     return margins

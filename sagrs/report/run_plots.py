@@ -10,9 +10,18 @@ from matplotlib.collections import LineCollection
 from sagrs.errors import InputError
 from sagrs.loop.result import Result
 from sagrs.report.causes import failure_columns
-from sagrs.report.columns import is_logarithmic, positions
 from sagrs.report.labels import label
-from sagrs.report.readings import FEASIBLE, INFEASIBLE, OUTSIDE, UNCHECKED, Readings, as_readings
+from sagrs.report.readings import (
+    FEASIBLE,
+    INFEASIBLE,
+    OUTSIDE,
+    UNCHECKED,
+    Readings,
+    ValueRange,
+    as_readings,
+    is_logarithmic,
+    positions,
+)
 from sagrs.report.style import (
     AMBER,
     BLUE,
@@ -28,7 +37,6 @@ from sagrs.report.style import (
     style_axes,
     whole_numbers,
 )
-from sagrs.report.values import ValueRange
 
 MARKS: dict[str, dict[str, Any]] = {
     FEASIBLE: {"colour": BLUE, "label": "measured"},
@@ -36,8 +44,8 @@ MARKS: dict[str, dict[str, Any]] = {
     UNCHECKED: {"colour": GREY, "marker": "x", "mew": 1, "label": UNCHECKED},
     OUTSIDE: {"colour": AMBER, "marker": "^", "label": OUTSIDE},
 }
-MOST_CURVES = 300
-MOST_OPTIONS = 15
+MAX_CURVES = 300
+MAX_OPTIONS = 15
 BINS = 20
 
 
@@ -75,7 +83,7 @@ def _draw_values(ax: Axes, readings: Readings, output: str) -> None:
         logarithmic(ax.yaxis)
     ax.set_ylim(view.limits)
     if hidden := np.count_nonzero(np.isfinite(values) & ~shown):
-        ax.set_ylabel(f"{ax.get_ylabel()} ({hidden} far worse not shown)")
+        ax.set_ylabel(f"{ax.get_ylabel()}\n({hidden} far worse not shown)")
     for status, mark in MARKS.items():
         if (rows := shown & (readings.status == status)).any():
             dots(ax, numbers[rows], values[rows], **mark)
@@ -93,7 +101,7 @@ def plot_curves(result: Result, ax: Axes | None = None) -> Axes:
     trials = [t for t in result.history if t.curve and t.state in ("complete", "stopped")]
     if not trials:
         raise InputError("no trial reported its progress")
-    trials = trials[:: math.ceil(len(trials) / MOST_CURVES)]
+    trials = trials[:: math.ceil(len(trials) / MAX_CURVES)]
     ax = style_axes(new_axes(ax), "step", label(next(iter(result.outputs.objectives))))
     groups = {
         "stopped early": (GREY, 0.9, [t for t in trials if t.state == "stopped"]),
@@ -129,7 +137,7 @@ def plot_predictions(
     pairs = np.c_[readings.values(output), predicted]
     if not len(pairs := pairs[np.isfinite(pairs).all(axis=1)]):
         raise InputError("no result was predicted before it was measured")
-    name = "" if len(readings.output_names) == 1 else f" {label(readings.title(output), 24)}"
+    name = "" if len(readings.output_names) == 1 else f" {label(readings.title(output))}"
     ax = style_axes(new_axes(ax), f"measured{name}", f"predicted{name}")
     view = ValueRange.of(pairs[:, 0], readings.roles.higher_is_better(output))
     if view.log:
@@ -175,7 +183,8 @@ def plot_failures(
     if not readings.finished:
         raise InputError("there are no results yet")
     variable = variable or next(iter(failure_columns(readings) or readings.space.columns))
-    along, options = positions(readings, variable, readings.finished)
+    cells = readings.cells(variable, readings.finished)
+    along, options = positions(readings.space, variable, cells)
     failed = np.array([trial.state == "failed" for trial in readings.finished])
     ax = style_axes(new_axes(ax), label(variable), "trials")
     if options is None:
@@ -190,8 +199,8 @@ def plot_failures(
     else:
         order = np.argsort(-np.bincount(along.astype(int), failed), kind="stable")  # most first
         along = order.argsort()[along.astype(int)].astype(float)
-        edges = np.arange(min(len(order), MOST_OPTIONS) + 1) - 0.5
-        name_options(ax, [options[index] for index in order[:MOST_OPTIONS]])
+        edges = np.arange(min(len(order), MAX_OPTIONS) + 1) - 0.5
+        name_options(ax, [options[index] for index in order[:MAX_OPTIONS]])
     look: Any = {"color": [RED, "#b9d7ea"], "label": ["failed", "did not fail"], "rwidth": 0.9}
     ax.hist([along[failed], along[~failed]], edges.tolist(), stacked=True, **look)
     whole_numbers(ax.yaxis)

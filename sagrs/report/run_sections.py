@@ -10,13 +10,13 @@ from sagrs.report.causes import failure_columns
 from sagrs.report.front_plots import plot_along_front, plot_front, plot_hypervolume
 from sagrs.report.page import Block, Heading
 from sagrs.report.picture import Picture
-from sagrs.report.readings import Readings
+from sagrs.report.readings import OUTSIDE, Readings
 from sagrs.report.run_plots import plot_curves, plot_failures, plot_progress, plot_residuals
 
 BEST_TRIALS = 10
-FRONT_TRIALS = 12
-MOST_PANELS = 12
-MOST_FAILURE_PANELS = 3
+MAX_SHORT_FRONT = 12  # trials; a longer front is listed at the end of the page
+MAX_PANELS = 12
+MAX_FAILURE_PANELS = 3
 
 
 def front(readings: Readings) -> Iterator[Block]:
@@ -40,12 +40,27 @@ def front(readings: Readings) -> Iterator[Block]:
     if count == 2:
         yield Picture("The front", draw, height=3.8)
     else:
-        yield Picture("The front as parallel coordinates", draw, height=0.9 + 0.55 * count)
-    spaced = rows[np.linspace(0, len(rows) - 1, FRONT_TRIALS - 1).round().astype(int)]
-    chosen = {*spaced, readings.best_row()}
-    shown = [readings.trials[row] for row in rows if row in chosen]
-    caption = f"{len(shown)} of the {len(rows)}, spread along it" if len(shown) < len(rows) else ""
-    yield tables.trials(readings, shown, caption)
+        yield Picture("The front as parallel coordinates", draw, height=0.7 + 0.7 * count)
+    marks = _front_marks(readings)
+    if len(rows) <= MAX_SHORT_FRONT:
+        yield tables.trials(readings, rows, marks)
+    else:
+        yield tables.trials(readings, marks, marks)
+        yield f"All {len(rows)} trials of the front are listed at the end of this page."
+
+
+def whole_front(readings: Readings) -> Iterator[Block]:
+    if len(readings.front) > MAX_SHORT_FRONT:
+        yield Heading("The whole front")
+        yield tables.trials(readings, readings.front, _front_marks(readings))
+
+
+def _front_marks(readings: Readings) -> dict[int, str]:
+    """By row: which is the balanced choice, and which is the best in each objective."""
+    marks = {int(readings.ranking[0]): ["balanced"]}
+    for name, row in readings.best_in_each.items():
+        marks.setdefault(row, []).append(f"best in {name}")
+    return {row: ", ".join(texts) for row, texts in marks.items()}
 
 
 def settings_along_front(readings: Readings) -> Iterator[Block]:
@@ -54,12 +69,12 @@ def settings_along_front(readings: Readings) -> Iterator[Block]:
     if len(readings.front) < 2 or not varied or not readings.has_variables:
         return
     yield Heading("Settings along the front")
-    limit = f" The first {MOST_PANELS} are shown." if len(varied) > MOST_PANELS else ""
+    limit = f" The first {MAX_PANELS} are shown." if len(varied) > MAX_PANELS else ""
     yield (
         "A variable that changes along the front makes the trade-off. One that stays has a "
         f"value that suits every objective.{limit}"
     )
-    panels = [partial(plot_along_front, readings, column) for column in varied[:MOST_PANELS]]
+    panels = [partial(plot_along_front, readings, column) for column in varied[:MAX_PANELS]]
     yield Picture("Each variable along the front", panels, height=2.2)
 
 
@@ -85,22 +100,34 @@ def progress(readings: Readings) -> Iterator[Block]:
 
 
 def best_trials(readings: Readings) -> Iterator[Block]:
-    result, feasible = readings.result, len(readings.feasible)
-    if feasible and readings.several_objectives:
+    result = readings.result
+    if not len(readings.ranking) or (result.best and readings.several_objectives):
         return
-    count = min(feasible, BEST_TRIALS) if feasible else BEST_TRIALS  # the feasible rank first
-    ranked = [readings.trials[row] for row in readings.ranking[:count]]
-    if not ranked:
-        return
-    if feasible or readings.inside.any():
-        yield Heading("The best trials" if feasible else "The nearest to feasible")
+    rows, marks = readings.ranking[:BEST_TRIALS], {}
+    if result.best:
+        yield Heading("The best trials")
+        rows = rows[np.isin(rows, [rows[0], *readings.feasible])]
+    elif (readings.status != OUTSIDE).any():
+        yield Heading("The nearest to feasible")
     else:
         yield Heading("The best trials, all outside the bounds or rules")
-    if readings.noisy:
-        yield "These are readings, so under noise the first are partly the luckiest."
-    elif feasible and ranked[0].value != result.get("cost", result.fun):
-        yield "The objective changes, so the earlier of these readings may no longer hold."
-    yield tables.trials(readings, ranked)
+    losses = readings.roles.signs[0] * readings.objectives[rows, 0]
+    if result.best and readings.noisy:
+        marks = {rows[0]: "the answer"}
+        yield (
+            "A model of all the results chose the answer. The others have the best single "
+            "readings, which are partly luck."
+        )
+    elif result.best and losses[0] > losses.min():
+        marks = {rows[0]: "the answer"}
+        yield "The objective changes, so the better readings before the answer no longer hold."
+    yield tables.trials(readings, rows, marks)
+
+
+def pending(readings: Readings) -> Iterator[Block]:
+    if trials := readings.in_state("pending"):
+        yield Heading("Pending trials")
+        yield tables.pending(readings, trials)
 
 
 def outputs(readings: Readings) -> Iterator[Block]:
@@ -135,7 +162,7 @@ def failures(readings: Readings, details: bool) -> Iterator[Block]:
     if not failed:
         yield "No trial failed."
         return
-    if columns := failure_columns(readings)[:MOST_FAILURE_PANELS]:
+    if columns := failure_columns(readings)[:MAX_FAILURE_PANELS]:
         yield "Where trials failed, along the variables that tell them from the rest."
         panels = [partial(plot_failures, readings, column) for column in columns]
         yield Picture("Failed and other trials along each variable", panels)

@@ -16,7 +16,7 @@ from sagrs.report import model_sections, run_sections, tables
 from sagrs.report.page import Block, Facts, Table, render
 from sagrs.report.readings import FEASIBLE, Readings
 
-MOST_LISTED = 20  # columns of the best setting, one on each line
+MAX_LISTED = 20  # columns of the best setting, one on each line
 DOCTYPE = b"<!doctype html>"
 CHECKSUM = b"<!-- sagrs report %s -->\n"  # a report's last line, by which an unedited one is known
 
@@ -76,6 +76,8 @@ def _sections(readings: Readings, surrogate: Any, details: bool) -> Iterator[Blo
         yield from model_sections.variables(readings, surrogate)
         yield from model_sections.predictions(readings)
         yield from run_sections.failures(readings, details)
+    yield from run_sections.pending(readings)
+    yield from run_sections.whole_front(readings)
 
 
 def _summary(readings: Readings, details: bool) -> Iterator[Block]:
@@ -89,12 +91,14 @@ def _summary(readings: Readings, details: bool) -> Iterator[Block]:
             "The best reading is partly luck: readings vary by about {deviation:.2g}, and the true "
             "value there may be {estimate:.4g}."
         ).format(**noise)
+    for label, text in result.left_out.facts():
+        yield f"{label.capitalize()}: {text}."
     if edited := result.edited_after:
         yield f"The objective was edited after trial {edited}, so earlier results may differ."
     if result.best:
         caption = "The balanced choice" if readings.several_objectives else "The best setting"
         cells = [(name, text) for name, text in readings.texts([result.best])[0].items() if text]
-        if len(cells) <= MOST_LISTED:
+        if len(cells) <= MAX_LISTED:
             yield Table(["variable", "value"], cells, caption)
         else:
             yield f"{caption} is {'; '.join(f'{name} = {text}' for name, text in cells)}."
@@ -112,6 +116,8 @@ def _answer(readings: Readings) -> dict[str, Any]:
     facts = {f"best {title}, {result.fun_is}": tables.formatted(readings, name, value)}
     if result.fun_is == "predicted":
         facts["its reading"] = tables.output(readings, best, name)
+    for other in readings.roles.tie_breakers:
+        facts[f"its {other}, which breaks ties"] = tables.output(readings, best, other)
     return facts | {"found in trial": best.number}
 
 

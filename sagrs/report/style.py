@@ -1,7 +1,7 @@
 """The look that all our pictures share."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,12 +9,13 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
-from sagrs.report.labels import labels
+from sagrs.report.labels import labels, wrapped
 
 # Okabe and Ito's colours, which stay apart under colour blindness, and three of Tol's.
 COLOURS = "#0072b2 #d55e00 #009e73 #cc79a7 #e69f00 #56b4e9 #332288 #999933 #882255".split()  # noqa: SIM905
 BLUE, RED, AMBER = *COLOURS[:2], COLOURS[4]
 GREY, INK, GRID = "#858c96", "#23272e", "#e7e9ed"
+LETTER_INCHES = 0.085  # the width of a letter in a label
 MANY_POINTS = 500  # more dots than this are drawn as an image, which keeps a page small
 
 
@@ -29,16 +30,22 @@ def new_axes(ax: Axes | None, **options: Any) -> Axes:
 
 def panel_inches(ax: Axes) -> float:
     """The width of the panel that these axes fill."""
-    figure, place = ax.get_figure(root=True), ax.get_subplotspec()
+    return _panel_size(ax)[0]
+
+
+def _panel_size(ax: Axes) -> tuple[float, float]:
+    figure, place = ax.get_figure(root=False), ax.get_subplotspec()
     assert figure
-    return figure.get_figwidth() / (place.get_gridspec().ncols if place else 1)
+    rows, columns = place.get_gridspec().get_geometry() if place else (1, 1)
+    return figure.bbox.width / figure.dpi / columns, figure.bbox.height / figure.dpi / rows
 
 
 def style_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> Axes:
-    """Label the axes and give them our look."""
-    ax.set_xlabel(x, color=INK)
-    ax.set_ylabel(y, color=INK)
-    ax.set_title(title, color=INK, fontsize=10.5, fontweight="bold", loc="left")
+    """Label the axes, in lines that fit their panel, and give them our look."""
+    across, up = map(_letters_in, _panel_size(ax))
+    ax.set_xlabel(wrapped(x, across), color=INK)
+    ax.set_ylabel(wrapped(y, up), color=INK)
+    set_title(ax, title)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(GREY)
     ax.tick_params(which="both", color=GREY, labelcolor=INK, labelsize=9)
@@ -47,6 +54,17 @@ def style_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> Axes:
     ax.grid(color=GRID)
     ax.set_axisbelow(True)
     return ax
+
+
+def set_title(ax: Axes, title: str, side: Literal["left", "right"] = "left") -> None:
+    """Give the axes a title, in lines that fit their panel."""
+    lines = wrapped(title, _letters_in(panel_inches(ax)) * 7 // 8)  # bold letters are wider
+    ax.set_title(lines, color=INK, fontsize=10.5, fontweight="bold", loc=side)
+
+
+def _letters_in(inches: float) -> int:
+    """How many letters of a label fit along a panel's side, beside the other axis's labels."""
+    return max(int((inches - 0.8) / LETTER_INCHES), 12)
 
 
 def whole_numbers(axis: Axis) -> None:

@@ -1,33 +1,34 @@
 """The tables of a report."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sagrs.evaluation.redaction import public_error
-from sagrs.outputs import constraint_number
+from sagrs.outputs import constraint_number, is_blank
 from sagrs.report.page import Digits, Table
 from sagrs.report.readings import Readings
 from sagrs.trial import Trial
 
-MOST_ROWS = 60  # of outputs, or of constraints
-MOST_OUTPUTS = 8  # beside each trial
-MOST_ERRORS = 10
-MOST_NOTES = 5
-LONGEST_TEXT = 300
+MAX_ROWS = 60  # of outputs, or of constraints
+MAX_OUTPUTS = 8  # beside each trial
+MAX_ERRORS = 10
+MAX_NOTES = 5
+MAX_ERROR_LETTERS = 300
 NUMBER = re.compile(r"0x[\da-f]+|[-+]?\d*\.?\d+(e[-+]?\d+)?")
 
 
 def formatted(readings: Readings, name: str, value: float) -> Digits | None:
     """A value of an output, with the digits in which its values differ."""
-    return None if np.isnan(value) else Digits(f"{value:.{readings.value_range(name).digits}g}")
+    return None if np.isnan(value) else Digits(readings.value_range(name).format(value))
 
 
 def output(readings: Readings, trial: Trial, name: str) -> Any:
     """One output of a trial. Text may be a path or a token, so only its presence is shown."""
-    if name in readings.roles.objectives:
+    if trial.values and name in readings.roles.objectives:
         return formatted(readings, name, trial.values[readings.output_names.index(name)])
     match value := trial.outputs.get(name):
         case bool() | None:
@@ -37,16 +38,29 @@ def output(readings: Readings, trial: Trial, name: str) -> Any:
     return "text" if isinstance(value, str) else f"{np.size(value)} numbers"
 
 
-def trials(readings: Readings, shown: Sequence[Trial], caption: str = "") -> Table:
-    """Each trial's objectives, the outputs that constraints limit, and its setting."""
-    space, roles = readings.space, readings.roles
-    names = [n for n in readings.output_names if n in roles.objectives or n in roles.limited]
-    names = names[:MOST_OUTPUTS]
-    rows = [
-        [trial.number, *(output(readings, trial, n) for n in names), *map(_cell, texts.values())]
-        for trial, texts in zip(shown, readings.texts(shown), strict=True)
-    ]
-    return Table(["trial", *map(readings.title, names), *space.columns], rows, caption)
+def trials(readings: Readings, rows: Iterable[int], marks: Mapping[int, str]) -> Table:
+    """Complete trials' outputs that have a role, and settings. `marks` are remarks by row."""
+    roles, rows = readings.roles, list(rows)
+    with_a_role = dict.fromkeys([*roles.objectives, *roles.tie_breakers, *roles.limited])
+    names = [name for name in with_a_role if name in readings.output_names]
+    names, shown = names[:MAX_OUTPUTS], [readings.trials[row] for row in rows]
+    columns, cells = ["trial", *map(readings.title, names), *readings.space.columns, "remark"], []
+    for row, trial, texts in zip(rows, shown, readings.texts(shown), strict=True):
+        values = (output(readings, trial, name) for name in names)
+        cells.append([trial.number, *values, *map(_cell, texts.values()), marks.get(row)])
+    marked = {place for place, row in enumerate(rows) if row in marks}
+    return replace(_last_column_if_used(columns, cells), highlighted=marked)
+
+
+def pending(readings: Readings, shown: Sequence[Trial]) -> Table:
+    """What each pending trial lacks and has of the outputs with a role, and its setting."""
+    required, rows = readings.record.required, []
+    for trial in shown:
+        lacks = [name for name in required if is_blank(trial.outputs.get(name, np.nan))]
+        has = [f"{n} = {output(readings, trial, n)}" for n in required if n not in lacks]
+        setting = map(_cell, readings.space.readable(trial.setting).values())
+        rows.append([trial.number, ", ".join(lacks), *setting, ", ".join(has)])
+    return _last_column_if_used(["trial", "lacks", *readings.space.columns, "has"], rows)
 
 
 def standard_errors(readings: Readings, best: Trial) -> Table:
@@ -62,27 +76,27 @@ def standard_errors(readings: Readings, best: Trial) -> Table:
 
 
 def _cell(text: str) -> str:
-    if len(text) > LONGEST_TEXT:
-        return f"{text[:LONGEST_TEXT]}…"
     return Digits(text) if not text or NUMBER.fullmatch(text) else text
 
 
 def outputs(readings: Readings) -> Table:
     """Each output's role, its value in the best trial, and its range."""
     best, rows = readings.result.best, []
-    for name in readings.output_names[:MOST_ROWS]:
+    for name in readings.output_names[:MAX_ROWS]:
         values = readings.values(name)
         ends = (reduce(values, initial=np.nan) for reduce in (np.fmin.reduce, np.fmax.reduce))
         row = [readings.title(name), _role(readings, name), best and output(readings, best, name)]
         rows.append([*row, *(formatted(readings, name, end) for end in ends)])
     columns = ["output", "role", "at the best", "lowest", "highest"]
-    return Table(columns, rows, _of(MOST_ROWS, len(readings.output_names), "outputs"))
+    return Table(columns, rows, _of(MAX_ROWS, len(readings.output_names), "outputs"))
 
 
 def _role(readings: Readings, name: str) -> str:
     roles, found = readings.roles, []
     if name in roles.objectives:
         found.append(f"{roles.objectives[name]}imised")
+    if name in roles.tie_breakers:
+        found.append("breaks ties")
     if name == roles.residuals:
         found.append("residuals")
     if name in roles.limited or constraint_number(name):
@@ -99,7 +113,7 @@ def constraints(readings: Readings) -> Table:
         rows.append([f"{name} <= 0" if constraint_number(name) else name, *map(int, counts)])
     rows.sort(key=lambda row: -row[2])
     columns = ["constraint", "met", "broken", "not measured"]
-    return _last_column_if_used(columns, rows[:MOST_ROWS], _of(MOST_ROWS, len(rows), "constraints"))
+    return _last_column_if_used(columns, rows[:MAX_ROWS], _of(MAX_ROWS, len(rows), "constraints"))
 
 
 def errors(failed: Sequence[Trial], details: bool) -> Table:
@@ -108,14 +122,19 @@ def errors(failed: Sequence[Trial], details: bool) -> Table:
     for trial in failed:
         kinds.setdefault(_pattern(trial.error or "") if details else _kind(trial), []).append(trial)
     rows: list[list[Any]] = []
-    for kind, own in sorted(kinds.items(), key=lambda item: -len(item[1]))[:MOST_ERRORS]:
-        text = (own[0].error or "").partition("\n")[0][:LONGEST_TEXT] if details else kind
-        notes = [f"{t.number}: {t.note[:LONGEST_TEXT]}" for t in own if t.note]
-        if len(notes) > MOST_NOTES:
-            notes[MOST_NOTES:] = [f"and {len(notes) - MOST_NOTES} more"]
+    for kind, own in sorted(kinds.items(), key=lambda item: -len(item[1]))[:MAX_ERRORS]:
+        text = _first_line(own[0].error or "") if details else kind
+        notes = [f"{t.number}: {t.note}" for t in own if t.note]
+        if len(notes) > MAX_NOTES:
+            notes[MAX_NOTES:] = [f"and {len(notes) - MAX_NOTES} more"]
         rows.append([text, len(own), own[0].number, "; ".join(notes)])
-    caption = _of(MOST_ERRORS, len(kinds), "different errors")
+    caption = _of(MAX_ERRORS, len(kinds), "different errors")
     return _last_column_if_used(["error", "trials", "first trial", "notes"], rows, caption)
+
+
+def _first_line(error: str) -> str:
+    line = error.partition("\n")[0]
+    return line if len(line) <= MAX_ERROR_LETTERS else f"{line[:MAX_ERROR_LETTERS]}…"
 
 
 def _kind(trial: Trial) -> str:
@@ -128,7 +147,7 @@ def _pattern(error: str) -> tuple[str, str]:
     return public_error(error), NUMBER.sub("#", error.partition("\n")[0])
 
 
-def _last_column_if_used(columns: list[str], rows: list[list[Any]], caption: str) -> Table:
+def _last_column_if_used(columns: list[str], rows: list[list[Any]], caption: str = "") -> Table:
     end = None if any(row[-1] for row in rows) else -1
     return Table(columns[:end], [row[:end] for row in rows], caption)
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sagrs import Choice, InputError, Integer, Optimizer
+from sagrs import Choice, InputError, Integer, Optimizer, Outcome
 
 
 def truth(a, kind):
@@ -93,3 +93,93 @@ def test_only_a_reading_on_the_bad_side_of_a_limit_is_left_out(limit, wild, expe
     prediction = optimizer.predict({"a": 0.5}, "strength")
     spread = 4 * prediction.std if wild == expected else 0  # one high reading may pass for noise
     assert prediction.mean == pytest.approx(expected, abs=0.01 + spread)
+
+
+def measured_from_40_to_120(function, bounds):
+    optimizer = Optimizer({"heat": bounds})
+    for heat in np.linspace(40, 120, 12):
+        optimizer.add({"heat": heat}, function(heat))
+    return optimizer
+
+
+@pytest.mark.parametrize("bounds", [(40, 120), (0, 200), (70, 90)])
+@pytest.mark.parametrize("surrogate", [None, "rbf", "polynomial"])
+def test_a_line_goes_on_beyond_the_data_with_growing_doubt(bounds, surrogate):
+    optimizer, heats = measured_from_40_to_120(lambda h: h / 2, bounds), [45, 20, 120, 130, 160]
+    prediction = optimizer.predict([{"heat": heat} for heat in heats], surrogate=surrogate)
+    assert prediction.mean == pytest.approx(np.divide(heats, 2), abs=1)
+    assert prediction.std[2] < 0.1 < 2 < prediction.std[3] < prediction.std[4] / 3
+
+
+@pytest.mark.parametrize("bounds", [(40, 120), (0, 200)])
+@pytest.mark.parametrize(
+    "curve",
+    [
+        lambda h: (h - 85) ** 2,
+        lambda h: np.sin(h / 25),
+        lambda h: h / (30 + h),
+        lambda h: np.exp(h / 40),
+        lambda h: min(h, 125),
+    ],
+)
+def test_the_doubt_beyond_the_data_covers_a_curve_that_bends_there(curve, bounds):
+    heats = [20, 130, 160]
+    prediction = measured_from_40_to_120(curve, bounds).predict([{"heat": h} for h in heats])
+    assert (np.abs(prediction.mean - list(map(curve, heats))) < 2.5 * prediction.std).all()
+
+
+def test_only_the_variable_that_lies_outside_is_extrapolated(optimizer):
+    prediction = optimizer.predict([f"a={a},kind={kind}" for kind in "pq" for a in (1.1, -0.1)])
+    expected = [truth(a, kind) for kind in "pq" for a in (1.1, -0.1)]
+    assert prediction.mean == pytest.approx(expected, abs=0.03)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_stopped_trial_counts_with_its_forecast(sign):
+    optimizer = Optimizer([(0, 1)], maximize=sign < 0)
+    for a in np.linspace(0, 1, 15):
+        curve = sign * (4 * a**2 + 1 / np.arange(1, 11))
+        early = Outcome(curve=curve[:3], stopped=True)
+        optimizer.add([a], Outcome(curve[-1], curve=curve) if a < 0.3 else early)
+    assert optimizer.predict([0.9]).mean == pytest.approx(sign * (4 * 0.9**2 + 0.1), abs=0.02)
+
+
+@pytest.mark.parametrize("count", [1, 5, 3000])
+def test_a_calibrations_cost_is_the_sum_of_its_modelled_residuals(count):
+    def residuals(x):
+        times = np.linspace(1, 2, count)
+        return x[0] * np.exp(-x[1] * times) - 2 * np.exp(-times)
+
+    optimizer, rng = Optimizer([(0, 5), (0, 2)], residuals=True), np.random.default_rng(0)
+    for x in optimizer.space.decode_all(optimizer.space.sample(25, rng)):
+        optimizer.add(x, residuals(x))
+    settings = [*rng.uniform([0, 0], [5, 2], (200, 2)), np.array([2.0, 1])]
+    costs = np.array([residuals(x) @ residuals(x) / 2 for x in settings])
+    prediction = optimizer.predict(settings)
+    assert prediction.mean.min() >= 0 and prediction.mean[-1] < 1e-3 * costs.mean()
+    assert np.median(np.abs(prediction.mean / (costs + 1e-9) - 1)) < 0.05
+    assert np.mean(np.abs(prediction.mean - costs) < 2 * prediction.std) > 0.9
+
+
+def test_the_deviation_of_a_noisy_cost_is_that_of_its_readings():
+    optimizer, rng = Optimizer([(0, 4)], residuals=True, noisy=True), np.random.default_rng(0)
+    for a in np.linspace(0, 4, 200):
+        optimizer.add([a], a + rng.normal(0, 0.1, 4))
+    prediction = optimizer.predict([3.0])
+    assert prediction.mean == pytest.approx(4 * 3**2 / 2, abs=0.3)
+    assert prediction.std == pytest.approx(2 * 3 * 0.1, rel=0.35)
+
+
+def test_a_penalty_in_one_objective_leaves_the_trial_out_of_every_model():
+    optimizer = Optimizer([(0, 1)], objectives={"a": "min", "b": "min"})
+    for x in np.linspace(0, 1, 21):
+        optimizer.add([x], {"a": 1e9, "b": 0} if 0.4 < x < 0.6 else {"a": x, "b": 2 - x})
+    assert optimizer.predict([0.5], "b").mean == pytest.approx(1.5, abs=0.01)
+
+
+def test_results_that_lack_a_later_objective_still_teach_the_others(tmp_path):
+    optimizer = Optimizer([(0, 1)], objectives={"a": "min"}, study=tmp_path / "s.db")
+    for x in np.linspace(0, 1, 9):
+        optimizer.add([x], {"a": x**2} | ({"b": 1} if x == 0 else {}))
+    both = Optimizer([(0, 1)], objectives={"a": "min", "b": "min"}, study=tmp_path / "s.db")
+    assert both.predict([0.7], "a").mean == pytest.approx(0.49, abs=0.01)

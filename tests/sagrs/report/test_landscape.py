@@ -182,3 +182,88 @@ def test_early_stops_that_are_common_everywhere_shade_only_where_none_finishes()
     rates, shaded = np.array(cut.settings), cut.avoided["stopped"]
     assert not shaded[rates < 0.5].any()
     assert shaded[rates > 0.8].all()
+
+
+def test_stopped_trials_show_which_variable_matters(words):
+    def training(x):
+        for epoch in range(1, 11):
+            yield 4 * x["rate"] + 2 * x["dropout"] + 1 / epoch
+
+    space = {"rate": (0, 1), "dropout": (0, 1), "width": (0, 1)}
+    optimizer, rng = sagrs.Optimizer(space), np.random.default_rng(0)
+    for number in range(40):
+        x = dict(zip(space, rng.random(3), strict=True))
+        x["rate"] *= number >= 15  # the trials that ran to the end share one rate
+        curve = list(training(x))
+        early = sagrs.Outcome(curve=curve[: 2 + number % 3], stopped=True)
+        optimizer.add(x, early if x["rate"] else sagrs.Outcome(curve[-1], curve=curve))
+    expected = {"rate": 0.8, "dropout": 0.2, "width": 0}
+    assert report.Landscape(optimizer.result()).importance == pytest.approx(expected, abs=0.03)
+    assert "25 of the results are forecasts" in words(optimizer.result())
+
+
+def test_a_calibrations_shares_and_slices_come_from_its_residuals():
+    times = np.linspace(0, 4, 60)
+    readings = 2.5 * np.exp(-1.3 * times) + 0.5 + np.random.default_rng(0).normal(0, 0.05, 60)
+
+    def residuals(x):
+        return x["height"] * np.exp(-x["rate"] * times) + x["level"] - readings
+
+    def cost(x):
+        return residuals(x) @ residuals(x) / 2
+
+    space = {"height": (0, 5), "rate": sagrs.Real(0.1, 10, log=True), "level": (-1, 2)}
+    fit = sagrs.least_squares(residuals, space, budget=30, seed=0)
+    settings = fit.space.decode_all(np.random.default_rng(0).random((3000, 3)))
+    pairs = list(itertools.pairwise(settings))
+    effects = {n: sum((cost(a) - cost(a | {n: b[n]})) ** 2 for a, b in pairs) for n in space}
+    expected = {name: effect / sum(effects.values()) for name, effect in effects.items()}
+    landscape = report.Landscape(fit)
+    assert landscape.importance == pytest.approx(expected, abs=0.15)
+    for cut in map(landscape.slice, space):
+        costs = np.array([cost(fit.x | {cut.column: value}) for value in cut.settings])
+        assert cut.mean.min() >= 0 and (np.abs(cut.mean - costs) < 3 * cut.std).all()
+
+
+def shaded_for_failure(result):
+    landscape = report.Landscape(result)
+    cuts = map(landscape.slice, landscape.importance)
+    return {c.column: np.array(c.settings)[c.avoided["failed"]] for c in cuts if c.avoided}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_failures_shade_nothing(sampled, seed):
+    rng = np.random.default_rng([seed, 1])  # not the stream of the settings
+    result = sampled(lambda x: None if rng.random() < 0.3 else x @ x, [(0, 1)] * 4, 40)
+    assert shaded_for_failure(result) == {}
+
+
+@pytest.mark.parametrize("count", [12, 150])
+@pytest.mark.parametrize("place", [0.01, 1])
+def test_one_cracked_flask_shades_nothing(count, place):
+    optimizer = sagrs.Optimizer([(0, 1)] * 2)
+    for x in [[0, 0], *np.random.default_rng(0).uniform(0, 0.8, (count, 2))]:
+        optimizer.add(x, sum(x))
+    optimizer.add([place, 0], None)
+    assert shaded_for_failure(optimizer.result()) == {}
+
+
+def test_only_the_failures_that_have_a_cause_are_shaded():
+    optimizer = sagrs.Optimizer([(0, 1)] * 2)
+    for x in [[0, 0], *np.random.default_rng(0).random((60, 2))]:
+        optimizer.add(x, None if x[0] > 0.7 else sum(x))
+    for accident in [0.2, 0], [0, 0.5]:
+        optimizer.add(accident, None)
+    [(column, shaded)] = shaded_for_failure(optimizer.result()).items()
+    assert (column, shaded.min(), shaded.max()) == ("x0", pytest.approx(0.7, abs=0.08), 1)
+
+
+def test_results_at_another_value_of_a_pinned_variable_teach_the_report_as_they_do_predict():
+    optimizer = sagrs.Optimizer({"a": (0, 1), "heat": sagrs.Fixed(50)})
+    for a in np.linspace(0, 1, 20):
+        optimizer.add({"a": a, "heat": 60}, np.sin(5 * a) + 1)
+    for a in 0.1, 0.9:
+        optimizer.add({"a": a, "heat": 50}, np.sin(5 * a))
+    cut = report.Landscape(optimizer.result()).slice("a")
+    assert cut.mean == pytest.approx(optimizer.predict([{"a": a} for a in cut.settings]).mean)
+    assert cut.mean == pytest.approx(np.sin(5 * np.array(cut.settings)), abs=0.15)

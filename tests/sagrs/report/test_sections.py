@@ -1,17 +1,20 @@
 """What a page says, and what it keeps to itself."""
 
+import itertools
 import re
 import sys
 
 import numpy as np
 import pytest
 from deap import base, tools
+from matplotlib.text import Text
 
 import sagrs
 from sagrs import report
 from sagrs.algorithms import eaSurrogate
 from sagrs.report.causes import failure_columns
 from sagrs.report.labels import labels
+from sagrs.report.picture import NARROW, WIDE, Picture
 from sagrs.report.readings import Readings
 
 
@@ -188,3 +191,126 @@ def test_a_study_of_a_users_own_individuals(words, tmp_path):
     eaSurrogate(population, toolbox, cxpb=0.5, mutpb=0.5, budget=16, study=study, verbose=False)
     best, text = sagrs.load_study(study).result().best, words(study)
     assert f"{best.number} | {best.value:g} | [" in text and "Slices" not in text
+    assert f"{best.number} | {best.value:g} | {best.x['individual']!r} |" in text
+
+
+@pytest.mark.parametrize(("variables", "count"), [(2, 30), (10, 100)])
+def test_chance_is_seldom_taken_for_a_cause_of_failures(variables, count):
+    blamed = 0
+    for rng in map(np.random.default_rng, range(40)):
+        optimizer = sagrs.Optimizer([(0, 1)] * variables)
+        for x in rng.random((count, variables)):
+            optimizer.add(x, None if rng.random() < 0.3 else 1.0)
+        blamed += bool(failure_columns(Readings(optimizer.result())))
+    assert blamed <= 4
+
+
+@pytest.mark.parametrize(("count", "size"), [(2, 5), (2, 70), (4, 70)])
+def test_the_whole_front_is_listed_with_its_marks(words, count, size):
+    names = list("abcd"[:count])
+    optimizer = sagrs.Optimizer([(0, 99)], objectives=dict.fromkeys(names, "max"))
+    shares = np.random.default_rng(0).dirichlet(np.ones(count), size).round(5)
+    for x, row in enumerate(shares):  # on a plane, so that none dominates
+        optimizer.add([x], dict(zip(names, row, strict=True)))
+    result = optimizer.result()
+    text = words(result).rpartition("remark |")[2]
+    marks = {result.best.number - 1: "balanced"}
+    marks |= {row: f"best in {name}" for name, row in zip(names, shares.argmax(0), strict=True)}
+    for x, row in enumerate(shares):
+        cells = [x + 1, *(f"{share:g}" for share in row), x, marks.get(x, "")]
+        assert " ".join(" ".join(f"{cell} |" for cell in cells).split()) in text
+
+
+def test_the_chart_of_a_front_is_scaled_to_it(new_axes):
+    optimizer = sagrs.Optimizer([(0, 99)], objectives=["min", "max"])
+    front, near = [(1, -9), (1.2, -5), (1.9, -4.9), (2, -1)], (1.5, -6)
+    for x, values in enumerate([*front, near, *((5 + i, -20 - i) for i in range(20))]):
+        optimizer.add([x], values)
+    ax = report.plot_front(optimizer.result(), new_axes())
+    assert np.ptp(ax.get_xlim()) < 1.5 and np.ptp(ax.get_ylim()) < 12
+    lines = {line.get_label(): line.get_xydata().tolist() for line in ax.lines}
+    assert lines["best in an objective"] == [[1, -9], [2, -1]]
+    assert lines["dominated"] == [list(near)]
+
+
+@pytest.mark.parametrize("told", [0, 1])
+def test_pending_trials_are_listed_with_what_they_lack(words, told):
+    space = {"heat": sagrs.Integer(40, 120)}
+    optimizer = sagrs.Optimizer(space, objectives={"yield": "max"}, constraints="size <= 9", seed=1)
+    first, second, *rest = optimizer.ask(2 + told)
+    optimizer.tell(first, {"size": 7.5}, missing="wait")
+    for trial in rest:
+        optimizer.tell(trial, {"yield": 1, "size": 1})
+    text = words(optimizer.result()).partition("Pending trials")[2]
+    assert f"1 | yield | {first.x['heat']} | size = 7.5 |" in text
+    assert f"2 | yield, size | {second.x['heat']} | |" in text
+
+
+def test_a_noisy_answer_leads_the_best_trials(words):
+    optimizer, rng = sagrs.Optimizer([(0, 1)], noisy=True, seed=1), np.random.default_rng(0)
+    for x in np.linspace(0, 1, 80):
+        optimizer.add([x], (x - 0.5) ** 2 + rng.normal(0, 0.05))
+    result = optimizer.result()
+    table = words(result).partition("remark | ")[2]
+    assert table.startswith(f"{result.best.number} | {result.best.value:g} | ")
+    assert table.split(" | ")[3] == "the answer"
+
+
+def test_a_better_result_outside_the_bounds_is_named(words):
+    optimizer = sagrs.Optimizer({"dose": (0, 2.5)}, maximize=True)
+    optimizer.add({"dose": 1}, 60)
+    optimizer.add({"dose": 2.508}, 98)
+    summary = words(optimizer.result()).partition("Progress")[0]
+    assert "dose is outside 0 to 2.5" in summary and "trial 2 has 98, at dose=2.508" in summary
+
+
+def test_only_the_variables_that_a_limit_names_get_more_digits(words):
+    optimizer = sagrs.Optimizer({"a": (0, 1), "b": (0, 1)}, constraints="3 * a >= 1")
+    for a in 0.9, 1 / 3 + 1e-12:
+        optimizer.add({"a": a, "b": 2 / 3}, a)
+    a, b = re.search(r"a \| (0\S+) \| b \| (\S+)", words(optimizer.result())).groups()
+    assert float(a) >= 1 / 3 and b == "0.666667"
+
+
+@pytest.mark.parametrize("count", [2, 12])
+def test_a_sentence_about_every_objective_is_said_once(sampled, words, count):
+    result = sampled(lambda x: tuple(x), [(0, 1)] * 4, count, objectives=["min"] * 4)
+    sentences = re.findall(r"[A-Za-z][^.:|]{20,}\.", words(result).partition("variables matter")[2])
+    assert sentences and len(set(sentences)) == len(sentences)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_no_label_is_clipped_or_written_over_another(sampled, words, monkeypatch, count):
+    names = [f"the_mean_time_between_failures_of_kind_{kind}" for kind in "abc"[:count]]
+    space = {f"{name}_as_it_was_planned": (0, 1) for name in "xy"}
+
+    def prices(x):
+        a, b = x.values()
+        values = 18600 * (1 + a), 3e6 * (2 - a) * b, 1 - b
+        return dict(zip(names, values, strict=False)) | ({names[0]: 1e30} if a > 0.9 else {})
+
+    pictures = []
+    monkeypatch.setattr(Picture, "data_url", lambda picture, narrow=False: pictures.append(picture))
+    words(sampled(prices, space, 20, objectives=dict.fromkeys(names, "min")))
+    for picture, width in zip(pictures, itertools.cycle([NARROW, WIDE]), strict=False):
+        figure = picture.figure(width)
+        figure.draw_without_rendering()
+        for ax in figure.axes:
+            axes = [ax.xaxis, ax.yaxis, *([ax.zaxis] if ax.name == "3d" else [])]
+            titles = [child for child in ax.get_children() if isinstance(child, Text)]
+            texts = [text for text in [*titles, *(a.label for a in axes)] if text.get_text()]
+            boxes = [text.get_window_extent() for text in texts]
+            for text, box in zip(texts, boxes, strict=True):
+                assert figure.bbox.padded(1).count_contains(box.corners()) == 4, (width, text)
+            if ax.name != "3d":  # whose slanted labels have boxes far larger than their letters
+                boxes += [a.get_window_extent() for a in ax.get_yticklabels() if a.get_visible()]
+                assert all(box.count_overlaps(boxes) == 1 for box in boxes[: len(texts)]), texts
+
+
+def test_the_ends_of_parallel_coordinates_are_plain_numbers(new_axes):
+    optimizer = sagrs.Optimizer([(0, 9)], objectives=dict.fromkeys(["price_eur", *"abc"], "min"))
+    optimizer.add([0], (18634.2, 1, 1, 1))
+    optimizer.add([1], (42000.0, 0, 0, 0))
+    ax = report.plot_front(optimizer.result(), new_axes())
+    assert ax.get_yticklabels()[0].get_text() == "price_eur\n18634"
+    assert ax.child_axes[0].get_yticklabels()[0].get_text() == "42000"
