@@ -15,7 +15,11 @@ from sagrs.outputs import VALUE, Measured, Outputs, is_blank, listing
 Setting: TypeAlias = Any  # an array for a space of bounds, a dict for named variables
 State: TypeAlias = Literal["pending", "complete", "failed", "stopped", "retracted"]
 
-MOST_RANGES = 8  # of trial numbers in a message
+MAX_RANGES = 8  # of trial numbers in a message
+
+# The origins of a trial that measures the best setting again, after an edit to the objective.
+CHECK = "check"
+EDIT = "edit"  # its result differed, so the results before it are outdated
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class Trial:
     constraints: tuple[float, ...] = ()  # each is met at 0 or below
     predicted: float | None = None  # for the first objective
     error: str | None = None  # the failure, or why the outputs are of no use
+    outdated: bool = False  # the objective has changed its values since; see `EDIT`
 
     @property
     def x(self) -> Setting:
@@ -74,8 +79,9 @@ class Trial:
 
     @property
     def feasible(self) -> bool:
-        """Whether it is complete, and meets every constraint."""
-        return self.state == "complete" and all(c <= 0 for c in self.constraints)
+        """Whether it is complete, meets every constraint, and is not outdated."""
+        counts = self.state == "complete" and not self.outdated
+        return counts and all(c <= 0 for c in self.constraints)
 
     @property
     def status(self) -> str:
@@ -98,6 +104,8 @@ class Trial:
         """What keeps a complete trial from being the best, in words: "breaks sag <= 2"."""
         if self.state != "complete":
             return []
+        if self.outdated:
+            return ["is outdated"]
         lacking = [n for n, v in zip(roles.scored, self.values, strict=True) if math.isnan(v)]
         texts = itertools.chain(roles.margin_rules, (f"constraint {i}" for i in itertools.count(1)))
         broken = []
@@ -134,8 +142,9 @@ class Trial:
         return trial
 
     def without_result(self, state: State, note: str = "", claim: str | None = None) -> "Trial":
-        """This trial retracted, or pending again."""
-        trial = Trial(self.number, self.setting, state, origin=self.origin, asked=self.asked)
+        """This trial retracted, or pending again. If it had outdated others, they count again."""
+        origin = CHECK if self.origin == EDIT else self.origin
+        trial = Trial(self.number, self.setting, state, origin=origin, asked=self.asked)
         return trial.with_fields(note=storable(note or ""), claim=claim)
 
     def __eq__(self, other: object) -> bool:
@@ -179,5 +188,5 @@ def trial_numbers(numbers: Sequence[int]) -> str:
         else:
             ranges.append([number, number])
     texts = [str(first) if first == last else f"{first} to {last}" for first, last in ranges]
-    listed = ", ".join(texts if len(texts) <= MOST_RANGES else [*texts[:MOST_RANGES], "..."])
+    listed = ", ".join(texts if len(texts) <= MAX_RANGES else [*texts[:MAX_RANGES], "..."])
     return f"trial{'s' * (len(numbers) > 1)} {listed}"

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from sagrs.errors import InputError, unknown
-from sagrs.evaluation.fingerprint import digest
+from sagrs.evaluation.identity import digest
 from sagrs.evaluation.inputs import LARGEST_KEPT, Inputs, is_code, is_outside, path_in
 
 # Braces around anything but a name, as in JSON or ${HOME}, are left alone. {{name}} is {name}.

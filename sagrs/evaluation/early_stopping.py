@@ -4,6 +4,10 @@ A trial is compared with the earlier ones at a few steps, the rungs, and goes on
 the best. Three things protect a slow starter. A curve goes on while its own trend would make it end
 best; some trials skip rungs, or all of them; and the more that early ranks have disagreed with
 final ones, the larger the share that goes on.
+
+With several objectives, the curve is of the first. Each trial of the front sets a rule of its own,
+from the trials that are at least as good in the other objectives. That rule stops only trials that
+cannot beat it in any of those, and so would have to beat it in the first to join the front.
 """
 
 import math
@@ -11,13 +15,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sagrs.arrays import Array
-from sagrs.trial import Trial
+from sagrs.trial import CHECK, Trial
 
 FIRST_RUNG = 1 / 16  # of the longest finished curve; each later rung is twice the one before
 SLOPES = 3  # steps that show whether a curve is slowing; only short curves have an earlier rung
-LEAST_SHARE = 0.1  # that goes on at a rung, when early ranks have predicted final ones
+MIN_SHARE = 0.1  # that goes on at a rung, when early ranks have predicted final ones
 PRIOR_PAIRS = 2  # pairs that are taken to have agreed, before any is seen
 AUDIT_EVERY = 4  # every 4th trial skips one rung, every 16th two, and so on
 FULL_EVERY = 20  # these trials skip every rung
@@ -31,14 +36,34 @@ class Cutoffs:
     rungs: tuple[tuple[int, float], ...] = ()  # a step, and the worst value that goes on from it
     length: int = 0  # from this step on, a trial may as well finish
     best: float = -math.inf  # the best final value
+    others: tuple[float, ...] = ()  # a trial that may beat any of these other objectives goes on
 
-    def stop(self, curve: Sequence[float], sign: float = 1) -> bool:
-        """Whether a trial with this curve so far should end. `sign` is -1 if higher is better."""
+    def stop(
+        self,
+        curve: Sequence[float],
+        sign: float = 1,
+        others: Sequence[tuple[Sequence[float], float]] = (),
+    ) -> bool:
+        """Whether a trial with this curve so far should end. `sign` is -1 if higher is better.
+
+        `others` has the values so far and the sign of each other objective.
+        """
         reached = [(step, worst) for step, worst in self.rungs if step <= len(curve)]
         if not reached or len(curve) >= self.length:
             return False
+        ends = (self._best_case(*other, len(curve)) for other in others)
+        if not all(end >= bar for end, bar in zip(ends, self.others, strict=True)):
+            return False
         step, worst = reached[-1]
         return sign * curve[step - 1] > worst and not self._may_win(curve, sign)
+
+    def _best_case(self, values: Sequence[float], sign: float, steps: int) -> float:
+        """Where another objective would end, if it went on gaining as fast as of late."""
+        if not values or steps < SLOPES:
+            return -math.inf
+        span = len(values) // 2
+        gain = max(sign * (values[-1 - span] - values[-1]), 0) / (span or 1)
+        return sign * values[-1] - gain * len(values) * (self.length / steps - 1)
 
     def _may_win(self, curve: Sequence[float], sign: float) -> bool:
         """Whether it would end best, if its gains went on shrinking by the same factor."""
@@ -57,62 +82,86 @@ class Cutoffs:
 
 
 class Curves:
-    """The curves of a study's trials, which give each new trial its `Cutoffs`."""
+    """The curves of a study's trials, which give each new trial its `Cutoffs`. Lower is better."""
 
-    def __init__(self, sign: float, trials: Iterable[Trial]) -> None:
-        self._sign = sign
+    def __init__(self, signs: Array, trials: Iterable[Trial]) -> None:
+        self._signs = signs
         self._finished: list[Array] = []
-        self._values: list[float] = []  # of the finished, which need not be their curves' ends
+        self._values: list[Array] = []  # of the finished, which need not be their curves' ends
         self._stopped: list[Array] = []
         for trial in trials:
             self.add(trial)
 
     def add(self, trial: Trial) -> None:
         """Keep a trial's curve, unless it is infeasible: no feasible trial may be as good."""
-        if trial.curve and trial.feasible and trial.value is not None:
-            self._finished.append(self._sign * np.array(trial.curve))
-            self._values.append(self._sign * trial.value)
+        if trial.curve and trial.feasible and not np.isnan(trial.values).any():
+            self._finished.append(self._signs[0] * np.array(trial.curve))
+            self._values.append(self._signs * trial.values)
         elif trial.curve and trial.state == "stopped":
-            self._stopped.append(self._sign * np.array(trial.curve))
+            self._stopped.append(self._signs[0] * np.array(trial.curve))
 
-    def cutoffs_for(self, trial: Trial) -> Cutoffs:
-        return cutoffs(self._finished, self._values, self._stopped, trial.number)
+    def cutoffs_for(self, trial: Trial) -> tuple[Cutoffs, ...]:
+        """The rules for a trial: one for each trial of the front, or none if it must finish."""
+        if not self._finished or not trial.number % FULL_EVERY or trial.origin == CHECK:
+            return ()
+        values = np.array(self._values)
+        length = max(map(len, self._finished))
+        rungs = [self._rung(step, values[:, 0]) for step in self._steps(length, trial.number)]
+        ends = np.array([curve[-1] for curve in self._finished])
+        rules = []
+        for others in values[_front(values), 1:]:
+            rivals = (values[:, 1:] <= others).all(axis=1)
+            worst = tuple((rung.step, rung.worst(rivals, values[:, 0])) for rung in rungs)
+            rules.append(Cutoffs(worst, length, float(ends[rivals].min()), tuple(others.tolist())))
+        return tuple(rules)
+
+    def _steps(self, length: int, number: int) -> list[int]:
+        """The rungs of the trial with this number."""
+        first = max(round(length * FIRST_RUNG), min(SLOPES, length // 5), 1)
+        steps = [first * 2**k for k in range(length.bit_length()) if first * 2**k <= length / 2]
+        # A trial that reaches a step at which another one ended may be ending too.
+        lengths = set(map(len, self._finished))
+        return [step for step in steps[_powers(number, AUDIT_EVERY) :] if step not in lengths]
+
+    def _rung(self, step: int, results: Array) -> "_Rung":
+        """The curves at a step. Those that do not predict the results stop nothing."""
+        finished, stopped = (
+            np.array([curve[step - 1] if len(curve) >= step else math.nan for curve in curves])
+            for curves in (self._finished, self._stopped)
+        )
+        known = np.flatnonzero(np.isfinite(finished))[-RECENT:]
+        share = MIN_SHARE + (1 - MIN_SHARE) * 2 * _disagreement(finished[known], results[known])
+        # A stopped trial's other objectives are not known, and so neither is whose rival it is.
+        stopped = stopped[np.isfinite(stopped) & (len(self._signs) == 1)]
+        return _Rung(step, share, finished, stopped)
 
 
-def cutoffs(
-    finished: Sequence[Array], results: Sequence[float], stopped: Sequence[Array], number: int
-) -> Cutoffs:
-    """The rule for the trial with this number, from the earlier curves. Lower is better.
+@dataclass(frozen=True)
+class _Rung:
+    """The earlier trials' values at one step, and the share of trials that goes on from it."""
 
-    `results` are the finished trials' values. Curves that do not predict them stop nothing.
-    """
-    if not finished or not number % FULL_EVERY:
-        return Cutoffs()
-    lengths = {len(curve) for curve in finished}
-    length = max(lengths)
-    first = max(round(length * FIRST_RUNG), min(SLOPES, length // 5), 1)
-    steps = [first * 2**k for k in range(length.bit_length()) if first * 2**k <= length / 2]
-    # A trial that reaches a step at which another one ended may be ending too.
-    steps = [step for step in steps[_powers(number, AUDIT_EVERY) :] if step not in lengths]
-    rungs = tuple((step, _worst(finished, results, stopped, step)) for step in steps)
-    return Cutoffs(rungs, length, float(min(curve[-1] for curve in finished)))
+    step: int
+    share: float
+    finished: Array  # NaN where a curve has no value there
+    stopped: Array
+
+    def worst(self, rivals: NDArray[np.bool_], results: Array) -> float:
+        """The worst value that goes on, in a contest with these of the finished trials."""
+        rivals = rivals & np.isfinite(self.finished)
+        if self.share >= 1 or not rivals.any():
+            return math.inf
+        values = self.finished[rivals]
+        winner = values[results[rivals].argmin()]  # what the trial that ended best had here
+        return float(max(np.quantile([*values, *self.stopped], self.share), winner))
 
 
-def _worst(
-    finished: Sequence[Array], results: Sequence[float], stopped: Sequence[Array], step: int
-) -> float:
-    """The worst value that goes on from a step."""
-    ends = zip(finished, results, strict=True)
-    pairs = np.array([(curve[step - 1], result) for curve, result in ends if len(curve) > step])
-    pairs = pairs[np.isfinite(pairs).all(axis=1)]
-    if not len(pairs):
-        return math.inf
-    share = LEAST_SHARE + (1 - LEAST_SHARE) * 2 * _disagreement(*pairs[-RECENT:].T)
-    if share >= 1:
-        return math.inf
-    values = np.array([curve[step - 1] for curve in [*finished, *stopped] if len(curve) >= step])
-    winner = pairs[pairs[:, 1].argmin(), 0]  # what the trial that ended best had at this step
-    return float(max(np.quantile(values[np.isfinite(values)], share), winner))
+def _front(values: Array) -> NDArray[np.intp]:
+    """The rows that no other dominates. Of equal rows, that is the first."""
+    if values.shape[1] == 1:
+        return np.array([values.argmin()])
+    import moocore
+
+    return np.flatnonzero(moocore.is_nondominated(values))
 
 
 def _disagreement(early: Array, final: Array) -> float:

@@ -8,10 +8,8 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sagrs.evaluation.interruptions import Interrupted, was_told_to_stop
-from sagrs.evaluation.job import Goal, Job
+from sagrs.evaluation.job import Goal, Interrupted, Job, Steps, was_told_to_stop
 from sagrs.outcome import InvalidResult, Outcome, as_outcome
-from sagrs.outputs import number
 from sagrs.trial import Setting
 
 
@@ -24,45 +22,43 @@ class FunctionRunner:
 
     def __call__(self, job: Job) -> Outcome:
         """The outcome, which for an Exception is a failure. Ctrl-C and the like pass through."""
-        start, curve = time.perf_counter(), list[float]()
+        start, steps = time.perf_counter(), Steps(self.goal, job) if self.goal else None
         try:
             returned = self.function(job.trial.x)
             if inspect.isgenerator(returned):
                 with closing(returned):
-                    returned = self._follow(returned, job, curve)
+                    returned = self._follow(returned, steps)
         except InvalidResult:
             raise
         except Exception as error:
             if was_told_to_stop(getattr(error, "returncode", None)):  # of the function's own child
                 raise Interrupted(describe_error(error)) from error
-            returned = Outcome(error=describe_error(error), curve=curve)
+            returned = Outcome(error=describe_error(error), curve=steps.curve if steps else ())
         outcome = as_outcome(returned)
         if outcome.seconds is None:
             return replace(outcome, seconds=time.perf_counter() - start)
         return outcome
 
-    def _follow(self, steps: Generator[Any, Any, Any], job: Job, curve: list[float]) -> Outcome:
-        """Run a generator, filling `curve`. Its outcome is what it returns, or yields last."""
+    def _follow(self, generator: Generator[Any, Any, Any], steps: Steps | None) -> Outcome:
+        """Run a generator, filling `steps`. Its outcome is what it returns, or yields last."""
         result = Outcome(error="it yielded nothing")
         while True:
             try:
-                step = as_outcome(next(steps))
+                step = as_outcome(next(generator))
             except StopIteration as end:
                 if end.value is not None:
                     result = _updated(result, as_outcome(end.value))
-                return replace(result, curve=curve)
+                return replace(result, curve=steps.curve if steps else ())
             result = _updated(result, step)
-            if self.goal is None:
-                if isinstance(step.value, float):
-                    raise InvalidResult(
-                        "a generator must yield all its objectives or residuals at each step, not "
-                        "one number; to give them once, return a list"
-                    )
-            elif not isinstance(step.value, dict) or self.goal.name in step.value:
-                value = step.value[self.goal.name] if isinstance(step.value, dict) else step.value
-                curve.append(number(value))
-                if early := self.goal.early_end(curve, job.cutoffs):
+            if steps:
+                steps.add(step.value)
+                if early := steps.early_end():
                     return early
+            elif isinstance(step.value, float):
+                raise InvalidResult(
+                    "a generator must yield all its residuals at each step, not one number; to "
+                    "give them once, return a list"
+                )
 
 
 def _updated(earlier: Outcome, step: Outcome) -> Outcome:

@@ -21,7 +21,7 @@ from loky.backend import resource_tracker as loky_tracker
 from loky.backend.reduction import dumps
 
 from sagrs.evaluation.children import GRACE_SECONDS, Guard
-from sagrs.evaluation.interruptions import Interrupted, WorkerLost, was_told_to_stop
+from sagrs.evaluation.job import Interrupted, WorkerLost, was_told_to_stop
 
 Value = TypeVar("Value")
 

@@ -6,16 +6,15 @@ import shlex
 import signal
 import subprocess
 import time
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sagrs.errors import EvaluationError
 from sagrs.evaluation.children import run_contained
 from sagrs.evaluation.folders import SETTINGS, new_trial_folder
-from sagrs.evaluation.inputs import Inputs, originals_kept, unshared
-from sagrs.evaluation.interruptions import Interrupted, was_told_to_stop
-from sagrs.evaluation.job import Goal, Job
+from sagrs.evaluation.inputs import Inputs, unshared
+from sagrs.evaluation.job import Goal, Interrupted, Job, Steps, was_told_to_stop
 from sagrs.evaluation.program import Program
 from sagrs.evaluation.reading import Reader
 from sagrs.outcome import Outcome
@@ -36,11 +35,6 @@ class ProgramRunner:
     identity: str  # of the study
     time_limit: float | None
     parallel: bool
-
-    def keeping_originals(self) -> AbstractContextManager[None]:
-        """A context for a whole run, which saves the user's files if the program rewrites them."""
-        command = self.program.command
-        return originals_kept(command.typed[1:], command.home, self.root)
 
     def __call__(self, job: Job) -> Outcome:
         start = time.perf_counter()
@@ -96,14 +90,15 @@ class _Follower:
     """Reads the curve from a log as it grows."""
 
     def __init__(self, log: Path, runner: ProgramRunner, job: Job) -> None:
-        self._log, self._runner, self._job = log, runner, job
+        self._log, self._reader = log, runner.reader
         self._position = 0
-        self.curve: list[float] = []
+        self._steps = Steps(runner.goal, job) if runner.goal else None
+        self.curve = self._steps.curve if self._steps else []
         self.early: Outcome | None = None
 
     def read(self, to_the_end: bool = False) -> bool:
         """Read the log's new whole lines, or all of it. Returns whether there were new steps."""
-        if not self._runner.goal:
+        if not self._steps:
             return False
         with self._log.open("rb") as file:
             file.seek(self._position)
@@ -111,13 +106,15 @@ class _Follower:
         if not to_the_end:
             new = new[: max(new.rfind(b"\n"), new.rfind(b"\r")) + 1]
         self._position += len(new)
-        steps = self._runner.reader.steps(new.decode(errors="replace"))
-        self.curve += steps
-        return bool(steps)
+        reader, text, before = self._reader, new.decode(errors="replace"), len(self.curve)
+        for index, name in enumerate(reader.objectives):
+            for value in reader.steps(text, index):
+                self._steps.add({reader.stored_as.get(name, name): value})
+        return len(self.curve) > before
 
     def should_end(self) -> bool:
-        if self._runner.goal and self.read():
-            self.early = self._runner.goal.early_end(self.curve, self._job.cutoffs)
+        if self._steps and self.read():
+            self.early = self._steps.early_end()
         return self.early is not None
 
 

@@ -47,6 +47,7 @@ class Reader:
     residuals: bool = False
     variables: Sequence[str] = ()  # a program often repeats these, and they are not outputs
     stored_as: dict[str, str] = field(default_factory=dict)  # where a study has other names
+    texts: Sequence[str] = ()  # the outputs that constraints compare with text
 
     def read(self, output: str) -> Reading:
         """The outputs. Raises EvaluationError if there are none, InvalidResult if ambiguous."""
@@ -62,7 +63,7 @@ class Reader:
             label, values = self._unnamed(lines, outputs)
             outputs |= dict(zip(self.objectives, values, strict=True))
         for name in [*self.objectives, *self.limited]:
-            if _has_text(outputs.get(name)):
+            if name not in self.texts and _has_text(outputs.get(name)):
                 raise EvaluationError(f"{name} is not a number: {str(outputs[name])[:80]!r}")
         missing = [name for name in self.stored_as if name not in outputs]
         if missing and (headed := [n for n in outputs if n.endswith(f": {missing[0]}")]):
@@ -80,12 +81,13 @@ class Reader:
         found = [outcome.value.get(self.stored_as.get(name, name)) for name in self.objectives]
         return all(np.isfinite(np.array(value, dtype=float)).all() for value in found)
 
-    def steps(self, output: str) -> list[float]:
-        """The first objective, each time that it is printed."""
-        values, name = [], self.objectives[0]
+    def steps(self, output: str, index: int = 0) -> list[float]:
+        """The objective with this index, each time that it is printed."""
+        values, name = [], self.objectives[index]
+        bare = r"[\s,;]+".join([f"({NUMBER})"] * len(self.objectives))
         for line in _lines(output):
-            if self.unnamed and re.fullmatch(NUMBER, line):
-                values.append(as_number(line))
+            if self.unnamed and (numbers := re.fullmatch(bare, line)):
+                values.append(as_number(numbers[index + 1]))
             elif _mentions(line, name):
                 values += [each.value for each in named_in(line, [name]) if each.name == name]
         return [float(value) for value in values if type(value) in (int, float)]

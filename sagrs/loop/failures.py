@@ -9,24 +9,22 @@ import time
 
 from sagrs.errors import EvaluationError
 from sagrs.loop.optimizer import Optimizer
-from sagrs.loop.rechecks import IN_A_ROW, names_outage
-from sagrs.trial import Trial, trial_numbers
+from sagrs.trial import EDIT, Trial, trial_numbers
 
 logger = logging.getLogger(__name__)
 
 WARNED_FAILURES = 3  # later ones are logged as information
 SHUTDOWN_SECONDS = 2  # by which a SIGTERM may reach an objective before it reaches sagrs
-FEW = 5  # failures in a row that are suspicious at a run's end
-HOW_TO_RETRY = "pass --retry-failed (retry_failed=True in Python)"
 
 
 def retry_advice(optimizer: Optimizer) -> str:
     """A sentence for a resumed run, on the failures that it will take for results; or nothing."""
-    results = [trial for trial in optimizer.trials if trial.evaluated]
+    results = [trial for trial in optimizer.trials if trial.evaluated and not trial.outdated]
     failed = [trial.number for trial in results if trial.state == "failed"]
     if not failed or not any(trial.state == "complete" for trial in results):
         return ""  # those from before anything worked are tried again unasked
-    return f" To evaluate the failed {trial_numbers(failed)} again, {HOW_TO_RETRY}."
+    how = "pass --retry-failed (retry_failed=True in Python)"
+    return f" To evaluate the failed {trial_numbers(failed)} again, {how}."
 
 
 class Failures:
@@ -34,7 +32,7 @@ class Failures:
 
     def __init__(self, optimizer: Optimizer, give_up: int) -> None:
         self._optimizer, self._give_up = optimizer, give_up
-        results = [t for t in optimizer.trials if t.evaluated]
+        results = [t for t in optimizer.trials if t.evaluated and not t.outdated]
         successes = [trial for trial in results if trial.state == "complete"]
         self._success = max(successes, key=lambda trial: trial.time, default=None)
         # Until something works, failures may all have come from a mistake that is now mended.
@@ -49,13 +47,8 @@ class Failures:
 
     @property
     def suspects_outage(self) -> bool:
-        """Whether so many have failed that only a control may start. At the end, fewer suffice."""
-        if self._control or self._in_a_row >= self._give_up:
-            return True
-        if self._success is None or self._in_a_row < max(FEW, self._give_up / 3):
-            return False
-        optimizer = self._optimizer
-        return optimizer.nfev + len(optimizer.pending) + 1 == optimizer.budget
+        """Whether so many have failed in a row that only a control may start."""
+        return self._control is not None or self._in_a_row >= self._give_up
 
     def control(self) -> Trial | None:
         """A repeat of the last success; None if one has started, or nothing has worked."""
@@ -71,6 +64,8 @@ class Failures:
         """Take note of a result, and log a failure: with `why`, or else its own error."""
         before = self._failed_before.pop(trial.number, 0)
         is_control = self._control is not None and trial.number == self._control.number
+        if trial.origin == EDIT:  # what worked before the edit proves nothing
+            self._success = None
         if trial.state == "failed":
             self._failed.append(trial)
             self._in_a_row += 1
@@ -99,19 +94,15 @@ class Failures:
 
     def conclude(self) -> None:
         """At the end of a run, raise an EvaluationError for an outage, or if nothing worked."""
-        results = [trial for trial in self._optimizer.trials if trial.finished]
+        results = [
+            trial for trial in self._optimizer.trials if trial.finished and not trial.outdated
+        ]
         if self._control and self._success:
             raise self._stop_for_outage(self._control, self._success)
         if results and all(trial.state == "failed" for trial in results):
             raise self._nothing_succeeded(self._failed or results)
         if self.suspects_outage and not self._success:
             raise self._nothing_succeeded(self._failed)
-        last = self._failed[-self._in_a_row :] if self._in_a_row else []
-        if self._optimizer.path and (len(last) >= IN_A_ROW or any(map(names_outage, last))):
-            ending = (
-                f"The run ended on the failure of {trial_numbers(sorted(t.number for t in last))}."
-            )
-            logger.warning("%s If an outage caused that, %s.", ending, HOW_TO_RETRY)
 
     def _stop_for_outage(self, control: Trial, success: Trial) -> EvaluationError:
         suspects = [t for t in self._failed[self._cleared :] if t.number != control.number]

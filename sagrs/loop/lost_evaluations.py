@@ -9,7 +9,7 @@ from concurrent.futures import Future
 
 from sagrs.errors import EvaluationError, InputError
 from sagrs.evaluation.cluster import killed_its_worker
-from sagrs.evaluation.interruptions import Interrupted, WorkerLost
+from sagrs.evaluation.job import Interrupted, WorkerLost
 from sagrs.loop.optimizer import Optimizer
 from sagrs.outcome import InvalidResult, Outcome
 from sagrs.plugins.discovery import explain

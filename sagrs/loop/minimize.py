@@ -9,8 +9,9 @@ from sagrs.evaluation.program import Program
 from sagrs.evaluation.workers import open_workers
 from sagrs.loop.engine_options import option_names, require_known
 from sagrs.loop.failures import retry_advice
-from sagrs.loop.objective import resolve
+from sagrs.loop.objective import FunctionObjective
 from sagrs.loop.optimizer import Optimizer
+from sagrs.loop.programs import ProgramObjective
 from sagrs.loop.run import Run
 from sagrs.loop.stopping import GIVE_UP, Limits, Progress
 from sagrs.outputs import Outputs
@@ -68,13 +69,14 @@ def minimize(
     """
     if space is not None and bounds is not None:
         raise InputError("give a space or bounds, not both")
-    objective = resolve(fun, bounds if space is None else space, dim, options)
+    kind = ProgramObjective if isinstance(fun, Program) else FunctionObjective
+    objective = kind(fun, bounds if space is None else space, dim, options)
     space, options = objective.space, objective.options
     if budget is None:
         budget = BUDGET_PER_VARIABLE * max(sum(v.dim > 0 for v in space.variables.values()), 1)
     limits = Limits(target, stall, max_time, trial_timeout, give_up, callback)
     limits.require_fit(Outputs(options.get("objectives")))  # before a study is made
-    kill_after = None if isinstance(fun, Program) else trial_timeout
+    kill_after = None if isinstance(fun, Program) else trial_timeout  # a program minds its own
     with (
         open_workers(workers, executor, kill_after) as pool,
         _optimizer(space, budget=budget, **options) as optimizer,
@@ -88,8 +90,9 @@ def minimize(
             prepare(optimizer)
         with objective.runner(optimizer, trial_timeout, pool.count) as evaluate:
             result = Run(optimizer, evaluate, pool, limits).finish()
-    if hasattr(objective.target, "offline_error"):  # a changing benchmark keeps its own score
-        result["offline_error"] = objective.target.offline_error
+    # A changing benchmark keeps its own score.
+    if isinstance(objective, FunctionObjective) and hasattr(objective.function, "offline_error"):
+        result["offline_error"] = objective.function.offline_error
     return result
 
 

@@ -1,5 +1,6 @@
 """The one ask/tell loop, over a study and an engine."""
 
+import logging
 import time
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,8 +12,10 @@ import numpy as np
 
 from sagrs.arrays import Seed
 from sagrs.errors import InputError, StudyError, require_count
+from sagrs.loop.edits import difference, trial_to_check
 from sagrs.loop.engine_options import EngineOptions, option_names, require_known
 from sagrs.loop.settings import Starts, candidates
+from sagrs.outcome import InvalidResult, as_outcome
 from sagrs.space import Space
 from sagrs.space.region import AnyRule, as_rules
 from sagrs.study.file import FileStore, rescue_to_file
@@ -20,11 +23,14 @@ from sagrs.study.problem import Statement
 from sagrs.study.search import Search, whole_seed
 from sagrs.study.store import RELEASED, Store
 from sagrs.study.study import Study
-from sagrs.trial import Setting, Trial
+from sagrs.study.telling import Missing
+from sagrs.trial import CHECK, EDIT, Setting, Trial, trial_numbers
 
 if TYPE_CHECKING:
     from sagrs.loop.prediction import Prediction, Predictors
     from sagrs.loop.result import Result
+
+logger = logging.getLogger(__name__)
 
 
 class Optimizer(Study):
@@ -43,7 +49,8 @@ class Optimizer(Study):
         study: a file that keeps every trial. One that exists is resumed, and supplies the seed,
             roles, rules and options that are left out here.
         problem: a name for the objective. A study that has another name is refused.
-        fingerprint: a digest of the objective's code. A study says when it has changed.
+        fingerprint: a digest of the objective's code and data. If the study has another, the first
+            `ask` repeats the best setting. If its result differs, the earlier ones are outdated.
         same_problem: resume although the name differs, or a role is for an output never told.
         options: the engine's: preset, surrogate, policy, crossover, toolbox, noisy, changing
             and the preset's settings.
@@ -101,9 +108,12 @@ class Optimizer(Study):
             # A bad option is refused before the study changes.
             require_known(options, option_names(Optimizer))
             self._options.engine(intended.space, intended.outputs)
+            best = self.result().best if store.defined and statement.edits(store.problem) else None
             with store.writing():
                 if store.defined:
                     store.save_search(self._options.search.continuing(store.search()))
+                    if statement.edits(store.problem):
+                        self._queue_check(best, intended.space)
                     store.revise(statement)
                 else:
                     store.create(intended, self._options.search)
@@ -138,6 +148,9 @@ class Optimizer(Study):
             self._require_code()
             record, holder = store.record, store.claim() if claim else None
             abandoned = list(filter(store.abandoned, record.pending_in_order()))
+            if check := self._due_check():  # whatever the budget, or an old result is the answer
+                store.save([replace(check, claim=holder, time=time.time())])
+                return [replace(check, claim=holder)]
             if self.budget is not None:
                 n = min(n, self.budget - record.nfev - len(record.pending) + len(abandoned))
                 if record.nfev >= self.budget:
@@ -152,6 +165,34 @@ class Optimizer(Study):
                 trials = self._suggest(n, among, holder)
             store.save(trials)
         return list(map(self._saved, trials))
+
+    def tell(
+        self,
+        trial: Trial | int,
+        value: Any,
+        x: Setting = None,
+        note: str = "",
+        *,
+        missing: Missing = "refuse",
+    ) -> Trial:
+        checks = self._pending_checks()
+        check = next(
+            (each for each in checks if each.number == getattr(trial, "number", trial)), None
+        )
+        if check is None or not (change := self._difference(check, value)):
+            return super().tell(trial, value, x, note, missing=missing)
+        self._relabel(check, EDIT)  # first, since the residuals may have another length now
+        try:
+            told = super().tell(trial, value, x, note, missing=missing)
+        except InvalidResult:
+            self._relabel(check, CHECK)
+            raise
+        logger.warning(
+            "%s. So %s will stay on record, but cannot be the answer. If the objective is only "
+            "noisy, retract trial %d, and they count again.",
+            *(change, trial_numbers([t.number for t in self.trials if t.outdated]), told.number),
+        )
+        return told
 
     def repeat(self, trial: Trial | int, *, claim: bool = False) -> Trial | None:
         """A new pending trial at the same setting, or None if the budget has no room for it."""
@@ -221,6 +262,50 @@ class Optimizer(Study):
         result = summarise(record, self._store.problem, engine, search.state, noisy, message)
         result.update(seed=self.seed, study=self.path)
         return result
+
+    @property
+    def check_due(self) -> bool:
+        """Whether the next `ask` repeats the best setting, since the objective was edited."""
+        with self._store.reading():
+            return self._due_check() is not None
+
+    def accept_fingerprint(self, before: str, after: str) -> None:
+        """Take it for no edit that the objective's own calls changed its fingerprint."""
+        with self._store.writing():
+            self._store.accept_fingerprint(before, after)
+
+    def curves(self) -> list[Trial]:
+        """The trials whose curves a new trial's can be compared with, in the order of telling."""
+        with self._store.reading():
+            return self._store.record.with_curves()
+
+    def _pending_checks(self) -> list[Trial]:
+        return [t for t in self._store.record.pending.values() if t.origin in (CHECK, EDIT)]
+
+    def _due_check(self) -> Trial | None:
+        checks = filter(self._store.abandoned, self._pending_checks())
+        return next(filter(self._store.record.contains, checks), None)
+
+    def _queue_check(self, best: Trial | None, space: Space) -> None:
+        record = self._store.record
+        if any(space.holds([check.setting])[0] for check in self._pending_checks()):
+            return
+        if trial := trial_to_check(record, best, space):
+            self._store.save([Trial(record.last + 1, trial.setting, origin=CHECK, claim=RELEASED)])
+            logger.warning(
+                "The objective's code or data has changed, so the setting of trial %d is measured "
+                "again.",
+                trial.number,
+            )
+
+    def _difference(self, check: Trial, value: Any) -> str | None:
+        noisy = self._options.noisy or self.result().noise
+        return difference(self._record, check, as_outcome(value), self.predict if noisy else None)
+
+    def _relabel(self, check: Trial, origin: str) -> None:
+        with self._store.writing():
+            self._store.restart_search()
+            self._store.save([replace(self._current(check), origin=origin)])
 
     def _require_code(self) -> None:
         """Refuse to search without the rules or plugins that a study can only name."""

@@ -4,26 +4,40 @@ import logging
 import re
 import secrets
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from sagrs.errors import InputError, StudyError
 from sagrs.evaluation.folders import study_folder
+from sagrs.evaluation.inputs import originals_kept
 from sagrs.evaluation.job import Goal
 from sagrs.evaluation.program import Program
 from sagrs.evaluation.program_runner import ProgramRunner
 from sagrs.evaluation.reading import Reader
-from sagrs.loop.optimizer import Optimizer
+from sagrs.loop.objective import existing_study
+from sagrs.loop.optimizer import Optimizer, load_study
 from sagrs.outputs import RESIDUALS, VALUE, Outputs, constraint_number, is_blank, is_comparison
+from sagrs.plugins.registry import as_pairs
+from sagrs.space import Space
 from sagrs.study.problem import SAME_PROBLEM
 
 logger = logging.getLogger(__name__)
 
 
-class ProgramSetup:
-    """A program and the study that it may resume. `options` are the optimizer's."""
+class ProgramObjective:
+    """A program with its `space`, and the optimizer's `options` with those that it implies."""
 
-    def __init__(self, program: Program, options: dict[str, Any], stored: Optimizer | None):
+    def __init__(self, program: Program, space: Any, dim: int | None, options: dict[str, Any]):
+        study, stored = options.get("study"), existing_study(options.get("study"))
+        if space is not None:
+            self.space = Space(as_pairs(space, dim))
+        elif study is not None:
+            self.space = (stored or load_study(study)).space
+        else:
+            raise InputError("a program needs a space, or a study that has one")
+        program.check(self.space)
         self.program, self._stored = program, stored
         self._measured = {
             name
@@ -37,10 +51,8 @@ class ProgramSetup:
         self._set_objective()
         self._set_constraints()
         self._set_identity()
-        if program.progress:
-            roles = {role: self.options.get(role) for role in ("objectives", "residuals")}
-            if not Goal.of(Outputs(**roles)):
-                raise InputError("a program's progress can be followed for one objective only")
+        if program.progress and self.options.get("residuals"):
+            raise InputError("a program's progress can be followed for objectives, not residuals")
 
     def _set_objective(self) -> None:
         value, options = self.program.value, self.options
@@ -113,10 +125,11 @@ class ProgramSetup:
                 f"anew and go on, {SAME_PROBLEM}."
             )
 
+    @contextmanager
     def runner(
-        self, optimizer: Optimizer, time_limit: float | None, parallel: bool
-    ) -> ProgramRunner:
-        """What evaluates trials, in a folder beside the optimizer's study."""
+        self, optimizer: Optimizer, time_limit: float | None, workers: int
+    ) -> Iterator[ProgramRunner]:
+        """What evaluates trials, in a folder beside the study. Rewritten files are kept there."""
         study, space, outputs = optimizer.path, optimizer.space, optimizer.outputs
         assert study, "every program has a study"
         settings = {trial.number: space.plain(trial.setting) for trial in optimizer.trials}
@@ -135,11 +148,14 @@ class ProgramSetup:
             residuals=bool(outputs.residuals),
             variables=list(space.columns),
             stored_as=self._stored_as,
+            texts=list(outputs.words),
         )
         goal = Goal.of(outputs) if self.program.progress else None
-        return ProgramRunner(
-            self.program, space, reader, goal, folder, optimizer.identity, time_limit, parallel
-        )
+        program, identity = self.program, optimizer.identity
+        with originals_kept(program.command.typed[1:], program.command.home, folder):
+            yield ProgramRunner(
+                program, space, reader, goal, folder, identity, time_limit, parallel=workers > 1
+            )
 
 
 def _fresh_name() -> str:

@@ -7,11 +7,13 @@ a failed trial.
 import difflib
 import logging
 import math
+import reprlib
 from dataclasses import replace
+
+import numpy as np
 
 from sagrs.evaluation.reading import Reading
 from sagrs.loop.optimizer import Optimizer
-from sagrs.loop.value_label import ValueLabel
 from sagrs.outcome import InvalidResult, Outcome
 from sagrs.outputs import RESIDUALS, VALUE
 from sagrs.study.mismatches import ending_in
@@ -30,6 +32,7 @@ class Recorder:
         self._trials_to_wait = math.ceil(give_up / 3)  # for an output that no result has had yet
         self._one_has_fit = False  # in this run: what worked before a resume may be broken now
         self._label = ValueLabel(optimizer)
+        self._gaps: set[tuple[int, ...]] = set()  # the places of NaN in results' residuals
         self.mistake: InvalidResult | None = None  # which ends the run
 
     def tell(
@@ -55,7 +58,25 @@ class Recorder:
         if told.error is None:
             self._one_has_fit = True
             self._label.add(told)
+        elif not self._one_has_fit:
+            self._note_gaps(told)
         return told, None
+
+    def _note_gaps(self, failure: Trial) -> None:
+        """End the run at the second result with NaN in the same residuals, if none has worked."""
+        name = self._optimizer.outputs.residuals
+        if name is None or not isinstance(residuals := failure.outputs.get(name), np.ndarray):
+            return
+        gaps = tuple(np.flatnonzero(np.isnan(residuals)).tolist())
+        trials = self._optimizer.trials
+        if gaps in self._gaps and not any(t.state == "complete" and not t.outdated for t in trials):
+            self.mistake = self.mistake or InvalidResult(
+                f"two results have NaN at {name}{reprlib.repr(list(gaps))}. If data are missing "
+                "there, leave those out, or mask them with np.ma.masked_invalid. If the model "
+                "failed, start from a setting that works (x0)"
+            )
+        if 0 < len(gaps) < len(residuals):
+            self._gaps.add(gaps)
 
     def _unreadable(self, trial: Trial, error: InvalidResult) -> tuple[Trial, None] | None:
         """Fail a trial that gave nothing worth keeping, or leave it pending for a mistake."""
@@ -75,7 +96,8 @@ class Recorder:
         else:
             self._trials_to_wait -= 1
             others = [name for name in outcome.value if name not in needed]
-            if self._trials_to_wait <= 0 or any(_misnamed(name, others) for name in lacking):
+            misnamed = any(_misnamed(name, others) for name in lacking)
+            if self._trials_to_wait <= 0 or misnamed or roles.why_never_equal(outcome.value):
                 self.mistake = self.mistake or error
         if roles.scored[0] in lacking:  # its steps may be those of several outputs
             outcome = replace(outcome, curve=())
@@ -83,6 +105,48 @@ class Recorder:
         if told.error is None and not self.mistake:
             logger.warning("Trial %d counts as infeasible: %s", told.number, error)
         return told
+
+
+class ValueLabel:
+    """The words before a program's unnamed value, and the trials whose values rest on them.
+
+    A program that prints only `drag = 0.31` needs no --value. But a lone `warnings: 0` is no value,
+    so the label must stay the same, and its number counts for good only once it has varied.
+    """
+
+    def __init__(self, optimizer: Optimizer) -> None:
+        self._optimizer = optimizer
+        self._label: str | None = None  # empty for a bare number
+        self._trials: list[Trial] = []
+
+    def mismatch(self, reading: Reading) -> str | None:
+        """Why a reading's value cannot count, if it has another label than earlier ones."""
+        if self._label in reading.value and reading.label == "" and self.withdraw():
+            self._label = None  # it was printed beside the real value
+        if self._label is None and (label := reading.label) is not None:
+            self._label = label
+            if label:
+                logger.warning("The value is taken to be the number after %r.", label)
+        if reading.label in (None, self._label):
+            return None
+        now, before = (repr(each) if each else "no name" for each in (reading.label, self._label))
+        return f"it printed its only number with {now}, where earlier trials had {before}"
+
+    def add(self, success: Trial) -> None:
+        if self._label:
+            self._trials.append(success)
+
+    def withdraw(self) -> bool:
+        """Queue the label's trials again if their number never varied. Returns True if so."""
+        if len({trial.value for trial in self._trials}) != 1:
+            return False
+        logger.warning(
+            "The number after %r may not be the value, so it does not count.", self._label
+        )
+        failure = Outcome(error=f"its only number came after {self._label!r}")
+        self._optimizer.retry([self._optimizer.amend(trial, failure) for trial in self._trials])
+        self._trials = []
+        return True
 
 
 def _misnamed(name: str, others: list[str]) -> bool:

@@ -15,12 +15,11 @@ from sagrs.evaluation.pool import Workers
 from sagrs.loop.failures import Failures
 from sagrs.loop.lost_evaluations import LostEvaluations
 from sagrs.loop.optimizer import Optimizer
-from sagrs.loop.rechecks import Rechecks
 from sagrs.loop.recorder import Recorder
 from sagrs.loop.stopping import Limits, Stopping
 from sagrs.outcome import InvalidResult, Outcome
 from sagrs.study.file import StorageError
-from sagrs.trial import Trial
+from sagrs.trial import CHECK, EDIT, Trial
 
 if TYPE_CHECKING:
     from sagrs.loop.result import Result
@@ -42,10 +41,9 @@ class Run:
         can_crash = isinstance(evaluate, FunctionRunner) and not pool.survives_crashes
         self._stopping = Stopping(optimizer, limits)
         self._failures = Failures(optimizer, limits.give_up)
-        self._rechecks = Rechecks(optimizer)
         self._recorder = Recorder(optimizer, limits.give_up)
         self._lost_evaluations = LostEvaluations(optimizer, pool.count, can_crash)
-        self._curves = Curves(float(optimizer.outputs.signs[0]), optimizer.trials)
+        self._curves = Curves(optimizer.outputs.signs, optimizer.curves())
         self._started: list[Trial] = []
         self._storage_error: StorageError | None = None
 
@@ -82,25 +80,25 @@ class Run:
         if self._recorder.mistake:
             raise self._recorder.mistake
         self._failures.conclude()
-        return self._optimizer.result(self._rechecks.spent or self._stopping.message())
+        return self._optimizer.result(self._stopping.message())
 
     def _next(self) -> list[Trial]:
         """The trials to start now. The idle workers get one batch, which is chosen as a whole."""
-        if self._storage_error or self._recorder.mistake or self._stopping.due(self._rechecks.due):
+        if self._storage_error or self._recorder.mistake:
+            return []
+        if any(job.trial.origin == CHECK for job in self._pool.running.values()):
+            return []  # its result decides which others the search may learn from
+        check_due = self._optimizer.check_due  # until then, an old result could meet the target
+        if not check_due and self._stopping.due():
             return []
         self._lost_evaluations.pause()
         if (isolating := self._lost_evaluations.isolating) and self._pool.running:
             return []
         if trial := self._lost_evaluations.next_alone():
             return [trial]
-        if self._rechecks.spent:
-            return []
-        if self._failures.suspects_outage:
+        if self._failures.suspects_outage and not check_due:
             return [control] if (control := self._failures.control()) else []
-        if recheck := self._rechecks.ask():
-            return [recheck]
-        alone = isolating or self._rechecks.withdrawn
-        return self._optimizer.ask(1 if alone else self._pool.idle, claim=True)
+        return self._optimizer.ask(1 if isolating else self._pool.idle, claim=True)
 
     def _start(self, trials: list[Trial]) -> None:
         self._started += trials
@@ -120,8 +118,10 @@ class Run:
             told, mismatch = result
             if not self._recorder.mistake:
                 self._failures.see(told, mismatch)
-                self._stopping.forget(self._rechecks.see(told))
-            self._curves.add(told)
+            if told.origin in (CHECK, EDIT):  # it has settled which curves count
+                self._curves = Curves(self._optimizer.outputs.signs, self._optimizer.curves())
+            else:
+                self._curves.add(told)
             self._stopping.see(told)
 
     def _rescue(self, error: StorageError, in_memory: bool) -> None:

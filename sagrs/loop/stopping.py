@@ -14,7 +14,7 @@ import numpy as np
 from sagrs.errors import InputError, require_count
 from sagrs.loop.optimizer import Optimizer
 from sagrs.outputs import Outputs
-from sagrs.trial import Setting, Trial
+from sagrs.trial import EDIT, Setting, Trial
 
 GIVE_UP = 15  # failures in a row; where half of a space works, 1 run in 30,000 has them
 
@@ -96,6 +96,8 @@ class Stopping:
         before, self._front = self._front, self._optimizer.front
         if self._front != before:
             self._best = self._optimizer.best
+        if trial.origin == EDIT:  # the search starts anew
+            before, self._stalled = [], set()
         if trial.state == "failed":
             self._failed.add(trial.number)
         else:
@@ -106,10 +108,6 @@ class Stopping:
                 self._stalled = set()
         if self._callback_stops(trial):
             self._reason = self._reason or "the callback stopped the run"
-
-    def forget(self, failures: list[Trial]) -> None:
-        """Leave failures that were withdrawn out of the count for `stall`."""
-        self._stalled -= {trial.number for trial in failures}
 
     def _callback_stops(self, trial: Trial) -> bool:
         if self._limits.callback is None:
@@ -127,16 +125,16 @@ class Stopping:
     def _best_value(self) -> float:
         return math.nan if self._best is None or self._best.value is None else self._best.value
 
-    def due(self, rechecking: bool) -> bool:
-        """Whether to start no more trials. It cannot stall while it is `rechecking` failures."""
-        self._reason = self._reason or self._limit_reached(rechecking)
+    def due(self) -> bool:
+        """Whether to start no more trials."""
+        self._reason = self._reason or self._limit_reached()
         return self._reason is not None
 
-    def _limit_reached(self, rechecking: bool) -> str | None:
+    def _limit_reached(self) -> str | None:
         limits, sign = self._limits, -1 if self._optimizer.maximize else 1
         if limits.target is not None and sign * self._best_value <= sign * limits.target:
             return f"the target of {limits.target:g} is reached"
-        if limits.stall is not None and len(self._stalled) >= limits.stall and not rechecking:
+        if limits.stall is not None and len(self._stalled) >= limits.stall:
             return f"stalled: no improvement in {limits.stall} evaluations"
         if time.monotonic() >= self._deadline:
             return f"the time limit of {limits.max_time:g} s is reached"

@@ -6,12 +6,14 @@ process knows is what is on disk, wherever it was interrupted.
 
 import gc
 import json
+import math
 import os
 import sqlite3
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -28,10 +30,11 @@ from sagrs.study.search import Search
 from sagrs.study.store import Store, new_identity
 from sagrs.trial import Trial
 
-# Every new result, and of a pending trial only its last version.
+# Every new result, every return to the queue, and the last version of a pending trial.
 _NEW_VERSIONS = """
-    SELECT * FROM history WHERE id > :seen
-    AND (state != 'pending' OR id IN (SELECT max(id) FROM history WHERE id > :seen GROUP BY +trial))
+    SELECT * FROM history WHERE id > :seen AND (
+    state != 'pending' OR claim = ''
+    OR id IN (SELECT max(id) FROM history WHERE id > :seen GROUP BY +trial))
     ORDER BY id"""
 _ATTEMPTS = """
     SELECT count(DISTINCT claim) FROM history WHERE trial = :number AND id > (
@@ -138,8 +141,15 @@ class FileStore(Store):
             self.problem = Problem(
                 space, outputs, name, fingerprint, edited, json.loads(added), missing
             )
-            self.record, self._seen_version = Record(space, outputs), None
+            self.record, self._seen_version = Record(space, outputs, self._curves_since()), None
             self._seen_problem, self._stored_problem = number, row[3:]
+
+    def _curves_since(self) -> float:
+        """The time of the last change to the first objective's name."""
+        rows = self._db.execute("SELECT time, outputs FROM problems ORDER BY id")
+        names = [(began, next(iter(json.loads(roles)["objectives"]))) for began, roles in rows]
+        changes = (began for (_, old), (began, new) in pairwise(names) if new != old)
+        return max(changes, default=-math.inf)
 
     def _read_versions(self) -> None:
         seen = self._seen_version[0] if self._seen_version else 0
@@ -171,8 +181,8 @@ class FileStore(Store):
         record = store.record
         with self.writing():
             self.create(store.problem, store.search())
-            for trial in record.in_order():
-                self._append(record.space, record.versions(trial.number))
+            versions = [each for number in record.trials for each in record.versions(number)]
+            self._append(record.space, sorted(versions, key=lambda version: version.time))
 
     def search(self) -> Search:
         seed, options, state = self._one("SELECT seed, options, state FROM search")

@@ -22,24 +22,15 @@ def log_changes(stored: Problem, problem: Problem, record: Record, study: str) -
         goal = problem.outputs
         logger.warning("The goal of %s is now to %s. %s", study, goal, _what_stays(dropped))
         needed = problem.outputs.required(record.space.columns)
-        results = [t for t in record.in_order() if t.state == "complete"]
+        results = [t for t in record.in_order() if t.state == "complete" and not t.outdated]
         for name in sorted(needed):
-            if lacking := [trial.number for trial in results if not _has(trial, name)]:
+            measured = problem.outputs.is_measured
+            if lacking := [t.number for t in results if not measured(name, t.outputs.get(name))]:
                 logger.warning(
                     "Until %r is told for %s, none of them can be the best.",
                     name,
                     trial_numbers(lacking),
                 )
-    if problem.edited_after != stored.edited_after:
-        logger.warning(
-            "The objective's code or data has changed, and %s came before that. If it now gives "
-            "other results, name a new study.",
-            trial_numbers([t.number for t in record.in_order() if t.finished]),
-        )
-
-
-def _has(trial: Trial, name: str) -> bool:
-    return not isinstance(trial.outputs.get(name, ""), str)
 
 
 def _what_stays(dropped: Sequence[str]) -> str:

@@ -20,14 +20,16 @@ class Problem:
     space: Space
     outputs: Outputs
     name: str | None = None
-    fingerprint: str | None = None  # of the objective's code
+    fingerprint: str | None = None  # of the objective's code; a second is of how a run left it
     edited_after: int = 0  # the last trial that an earlier version of that code evaluated
     added_rules: Sequence[str] = ()  # those of the space's rules that were given beside it
     missing_rules: Sequence[str] = ()  # functions that the study names and this process lacks
 
     def __post_init__(self) -> None:
-        named = (name for name in self.outputs.limited if name in self.space.columns)
-        self.outputs.check_options({n: each for n in named if (each := self.space.listed(n))})
+        named = [name for name in self.outputs.limited if name in self.space.columns]
+        options = {name: each for name in named if (each := self.space.listed(name))}
+        sizes = {name: self.space.variables[self.space.columns[name][0]].size for name in named}
+        self.outputs.check_options(options, sizes)
         measured = self.outputs.measured_objectives(self.space.columns)
         for name in self.outputs.scored:
             if name not in measured and not self.space.is_number(name):
@@ -84,11 +86,18 @@ class Statement:
         # In one step, since a constraint may name an option that only one of the spaces has.
         changes = {} if self.space is None else self._space_changes(stored, self.space)
         problem = replace(stored, outputs=outputs, **changes)
-        if self.fingerprint and stored.fingerprint not in (None, self.fingerprint):
+        fingerprint = stored.fingerprint or self.fingerprint
+        if self.edits(stored):
             evaluated = (t.number for t in record.trials.values() if t.finished)
             problem = replace(problem, edited_after=max(evaluated, default=0))
-        name, fingerprint = self.name or stored.name, self.fingerprint or stored.fingerprint
-        return replace(problem, name=name, fingerprint=fingerprint)
+            fingerprint = self.fingerprint
+        return replace(problem, name=self.name or stored.name, fingerprint=fingerprint)
+
+    def edits(self, stored: Problem) -> bool:
+        """Whether the objective's code or data is other than the study's."""
+        if not self.fingerprint or not stored.fingerprint:
+            return False
+        return self.fingerprint not in (stored.fingerprint, *stored.fingerprint.split())
 
     def _roles(self, stored: Outputs) -> Outputs:
         """The roles given, and the stored ones for the rest. Bare directions keep the names."""

@@ -1,8 +1,8 @@
 """The trials of a study in memory, under its present roles."""
 
 import math
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, islice, takewhile
 
 import numpy as np
 
@@ -10,16 +10,18 @@ from sagrs.outputs import Measured, Outputs, constraint_number, number
 from sagrs.space import Space
 from sagrs.study.front import Front
 from sagrs.study.matrix import Matrix
-from sagrs.trial import Trial
+from sagrs.trial import EDIT, Trial
 
 
 class Record:
     """Every trial as it now stands, with the results as arrays in `matrix` and the best in `front`.
 
     A new result costs the same at any size of the study. Only a correction rebuilds those two.
+    `curves_since` is the time at which the first objective became the present one.
     """
 
-    def __init__(self, space: Space, outputs: Outputs):
+    def __init__(self, space: Space, outputs: Outputs, curves_since: float = -math.inf):
+        self._curves_since = curves_since
         self.trials: dict[int, Trial] = {}
         self.pending: dict[int, Trial] = {}
         self.superseded: dict[int, list[Trial]] = {}  # results that were amended or retracted
@@ -47,6 +49,7 @@ class Record:
                 self.superseded.setdefault(key, []).append(before)
                 self.nfev -= before.evaluated
                 corrected = True
+            corrected |= trial.origin == EDIT or (before is not None and before.origin == EDIT)
             if trial.finished:
                 self._told[key] = None
                 self.nfev += trial.evaluated
@@ -71,6 +74,7 @@ class Record:
         self.names: dict[str, None] = {}  # of every output that a result has, as they first came
         self.numbered_constraints = 0
         self.residual_count: int | None = None
+        self._outdated = self._find_outdated()
         results = [self.trials[key] for key in self._told]
         self._note_outputs(results)
         self.space = self._own_space.covering([trial.setting for trial in results])
@@ -80,17 +84,39 @@ class Record:
         self.front = Front(self.space, self.outputs.signs)
         self._add_results(self._told)
 
+    def _find_outdated(self) -> set[int]:
+        """The results that came before a check that differed, of trials that were asked before."""
+        outdated: set[int] = set()
+        for edit in (key for key, trial in self.trials.items() if trial.origin == EDIT):
+            outdated.update(key for key in takewhile(edit.__ne__, self._told) if key < edit)
+        return outdated
+
     def _add_results(self, keys: Iterable[int]) -> None:
-        results = [self.trials[key] for key in keys]
-        self.matrix.add(results)
+        results = [self.trials[key] for key in keys if key not in self._outdated]
+        self.matrix.add(self._with_comparable_curves(results))
         self.front.add(results)
+
+    def _with_comparable_curves(self, results: Iterable[Trial]) -> Iterator[Trial]:
+        """The results without the curves of an earlier objective, which is all that some have."""
+        for trial in results:
+            if not trial.curve or self._first_told(trial) >= self._curves_since:
+                yield trial
+            elif trial.state != "stopped":
+                yield trial.with_fields(curve=())
+
+    def _first_told(self, trial: Trial) -> float:
+        """When a trial's curve was told. A later note or output does not make it newer."""
+        versions = [*self.superseded.get(trial.number, []), trial]
+        return next(each.time for each in versions if repr(each.curve) == repr(trial.curve))
 
     def _note_outputs(self, results: Sequence[Trial]) -> bool:
         """Note which outputs these results have. Returns whether the arrays need more columns."""
         before = self.numbered_constraints, self.residual_count
         new = {name: None for trial in results for name in trial.outputs if name not in self.names}
         self.names |= new
-        self.numbered_constraints = max([self.numbered_constraints, *map(constraint_number, new)])
+        results = [trial for trial in results if trial.number not in self._outdated]
+        names = {name for trial in results for name in trial.outputs} if self._outdated else new
+        self.numbered_constraints = max([self.numbered_constraints, *map(constraint_number, names)])
         if (residuals := self.outputs.residuals) and self.residual_count is None:
             for trial in results:
                 if residuals not in trial.outputs or trial.failure is not None:
@@ -122,11 +148,14 @@ class Record:
         first = next(iter(roles.objectives))
         for trial in trials:
             state, error = trial.reported_state, trial.failure
+            outdated = trial.number in self._outdated
             values: tuple[float, ...] = ()
             if state == "complete":
                 values = roles.values(self.operands(trial))
                 if roles.residuals or not math.isfinite(sum(values)):
-                    error = roles.why_unusable(trial.outputs, self.residual_count)
+                    error = roles.why_unusable(
+                        trial.outputs, None if outdated else self.residual_count
+                    )
             derived.append(
                 trial.with_fields(
                     state=state if error is None else "failed",
@@ -134,6 +163,7 @@ class Record:
                     constraints=next(margins) if trial.outputs and trial.finished else (),
                     predicted=trial.predictions.get(first),
                     error=error,
+                    outdated=outdated,
                 )
             )
         return derived
@@ -169,6 +199,15 @@ class Record:
 
     def in_order(self) -> list[Trial]:
         return [self.trials[key] for key in sorted(self.trials)]
+
+    def current(self) -> list[Trial]:
+        """The results that are not outdated, in the order of telling."""
+        return [self.trials[key] for key in self._told if key not in self._outdated]
+
+    def with_curves(self) -> list[Trial]:
+        """The current results within the bounds and rules that have the first objective's curve."""
+        trials = [trial for trial in self._with_comparable_curves(self.current()) if trial.curve]
+        return trials and list(compress(trials, self.space.holds([t.setting for t in trials])))
 
     def pending_in_order(self) -> list[Trial]:
         return [self.pending[key] for key in sorted(self.pending)]

@@ -60,6 +60,11 @@ class Store:
             self.restart_search()
         self._define(problem)
 
+    def accept_fingerprint(self, before: str, after: str) -> None:
+        """Know the objective also by the fingerprint that a run has left it with."""
+        if before in (known := (self.problem.fingerprint or "").split()):
+            self._define(replace(self.problem, fingerprint=f"{known[0]} {after}"))
+
     def _define(self, problem: Problem) -> None:
         self.problem = problem
         self.record.redefine(problem.space, problem.outputs)

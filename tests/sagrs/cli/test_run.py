@@ -185,7 +185,7 @@ def test_noise_is_labelled():
         ("--objective ackley --reset --no-reset", "--reset / --no-reset"),
         ("--bounds a=0:1 --value b --value c -- echo {a}", "--value is given 2 times"),
         ("--bounds a=0:1 --value b --min c -- echo {a}", "not both"),
-        ("--bounds a=0:1 --min b --min c --progress -- echo {a}", "one objective"),
+        ("--bounds a=0:1 --least-squares --progress -- echo {a}", "not residuals"),
         ("--objective mine.py:both --bounds 0:1", "--min NAME"),
         ("--objective mine.py:both --bounds 0:1 --min cost --max yield --target 1", "target"),
         ("--objective mine.py:broken --bounds 0:1", "in broken"),

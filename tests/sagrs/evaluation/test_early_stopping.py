@@ -7,14 +7,17 @@ import numpy as np
 import pytest
 
 import sagrs
-from sagrs.evaluation.early_stopping import cutoffs
+from sagrs.evaluation.early_stopping import Curves
+from sagrs.trial import Trial
 
 LINE, STEPS = [(0, 1)], 16
 RISING = [[x] for x in np.linspace(0.1, 0.9, 8)]  # each is worse than those before
 
 
 def after(curves, number):
-    return cutoffs(curves, [curve[-1] for curve in curves], [], number)
+    finished = [Trial(0, {}, "complete", curve=tuple(c), values=(c[-1],)) for c in curves]
+    [rule] = Curves(np.ones(1), finished).cutoffs_for(Trial(number, {}))
+    return rule
 
 
 def train(x):
@@ -186,3 +189,103 @@ def test_a_curve_that_misleads_about_the_returned_value_stops_little():
 
     result = sagrs.minimize(train, LINE, maximize=True, budget=20, seed=0)
     assert result.x[0] == pytest.approx(0.3, abs=0.03)
+
+
+def test_curves_from_outside_the_present_bounds_stop_nothing(tmp_path):
+    sagrs.minimize(train, LINE, x0=RISING, budget=8, study=tmp_path / "s.db")
+    result = sagrs.minimize(train, [(0.5, 1)], x0=[0.55], budget=14, study=tmp_path / "s.db")
+    assert result.history[8].state == "complete"
+    assert result.fun <= 0.55 + 1 / STEPS
+    assert "stopped" in {trial.state for trial in result.history[9:]}
+
+
+@pytest.mark.parametrize("direction", ["min", "max"])
+def test_curves_of_another_objective_stop_nothing_and_forecast_nothing(tmp_path, direction):
+    def both(x):
+        for loss in train(x):
+            yield {"loss": loss, "other": (5 + loss - 2 * x[0]) * (1 if direction == "min" else -1)}
+
+    options = {"study": tmp_path / "s.db", "seed": 1}
+    sagrs.minimize(both, LINE, x0=RISING, budget=8, objectives={"loss": "min"}, **options)
+    sagrs.load_study(tmp_path / "s.db", objectives={"other": direction}).amend(1, note="seen")
+    result = sagrs.minimize(both, LINE, budget=18, **options)
+    assert result.history[8].state == "complete"
+    assert result.x[0] > 0.9
+
+
+def test_curves_from_before_an_edit_stop_nothing(tmp_path):
+    for floor, budget in (0, 8), (5, 14):
+
+        def raised(x, floor=floor):
+            yield from (floor + loss for loss in train(x))
+
+        result = sagrs.minimize(raised, LINE, budget=budget, seed=1, study=tmp_path / "s.db")
+    assert result.history[8].state == "complete"
+    assert result.fun == 5 + result.x[0] + 1 / STEPS
+
+
+def sized(x):
+    """Any waste makes a trial worse than another of its size; with none, it is on the front."""
+    for step in range(1, STEPS + 1):
+        yield {"loss": 1 - x["size"] + x["waste"] + 1 / step, "bytes": x["size"]}
+
+
+def in_order(x):
+    yield from ((step["loss"], step["bytes"]) for step in sized(x))
+
+
+def size_at_first(x):
+    yield {"bytes": x["size"]}
+    yield from ({"loss": step["loss"]} for step in sized(x))
+
+
+def size_as_a_variable(x):
+    yield from ({"loss": step["loss"]} for step in sized(x))
+
+
+def size_at_last(x):
+    yield from (losses := [step["loss"] for step in sized(x)])
+    return losses[-1], x["size"]
+
+
+def shrinking(x):
+    for step, outputs in enumerate(sized(x), 1):
+        yield outputs["loss"], x["size"] + (1 / step - 1 / STEPS) / 4
+
+
+SIZED = {"size": (0, 1), "waste": (0, 3)}
+TRADED = [(0.8, 0), (0.4, 0), (0.9, 2), (0.1, 0), (0.6, 2), (0.6, 0), (0.05, 2)]
+STARTS = [dict(zip(SIZED, pair, strict=True)) for pair in TRADED]
+
+
+@pytest.mark.parametrize("fun", [sized, in_order, size_at_first, size_as_a_variable])
+def test_with_two_objectives_only_trials_that_cannot_join_the_front_are_stopped(fun):
+    objectives = {"loss": "min", "size" if fun is size_as_a_variable else "bytes": "min"}
+    result = sagrs.minimize(fun, SIZED, x0=STARTS, budget=7, objectives=objectives)
+    assert [trial.number for trial in result.history if trial.state == "stopped"] == [3, 5]
+    assert sorted(trial.number for trial in result.front) == [1, 2, 4, 6, 7]
+
+
+@pytest.mark.parametrize(("fun", "stopped"), [(size_at_last, []), (shrinking, [3, 5])])
+def test_a_trial_goes_on_while_its_other_objective_is_unknown_or_may_yet_win(fun, stopped):
+    result = sagrs.minimize(fun, SIZED, x0=STARTS, budget=7, objectives=["min", "min"])
+    assert [trial.number for trial in result.history if trial.state == "stopped"] == stopped
+    assert sorted(trial.number for trial in result.front) == [1, 2, 4, 6, 7]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="the program is a shell script")
+def test_a_program_with_two_objectives_is_stopped(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("train.sh").write_text(
+        "echo speed=$(($1 == 2 ? 9 : 5))\n"
+        "for step in 9 8 7 6 5 4 3 2; do\n"
+        "  echo loss=$1$step; [ $1$step != 36 ] || sleep 600\n"
+        "done"
+    )
+    program = sagrs.Program("sh train.sh {size}", progress=True)
+    options = {
+        "x0": [{"size": n} for n in (1, 2, 3)],
+        "objectives": {"loss": "min", "speed": "max"},
+    }
+    history = sagrs.minimize(program, {"size": sagrs.Integer(1, 3)}, **options).history
+    assert [trial.state for trial in history] == ["complete", "complete", "stopped"]

@@ -1,15 +1,20 @@
 import os
 import subprocess
 import sys
-from functools import cached_property, partial
+import threading
+from dataclasses import dataclass
+from functools import cached_property, partial, reduce
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
+from scipy.interpolate import interp1d
+from sklearn.linear_model import LinearRegression
 
 import sagrs
-from sagrs.evaluation.fingerprint import fingerprint
-from sagrs.evaluation.identity import function_name, same_function
+from sagrs.evaluation.identity import fingerprint, function_name, same_function
 
 LINE = [(0, 1)]
 SOURCE = """
@@ -53,7 +58,6 @@ def objectives(source):
 
 def test_every_kind_of_function_is_the_same_in_a_new_process():
     script = f"{SOURCE}\nfrom sagrs.evaluation.identity import *\n"
-    script += "from sagrs.evaluation.fingerprint import fingerprint\n"
     script += "print([(function_name(f), fingerprint(f)) for f in ALL])"
     printed = {
         subprocess.check_output(
@@ -65,10 +69,8 @@ def test_every_kind_of_function_is_the_same_in_a_new_process():
     assert len(printed) == 1
 
 
-def test_calls_and_comments_change_no_fingerprint_or_name():
+def test_comments_change_no_fingerprint_or_name():
     used = objectives(SOURCE)
-    for function in used:
-        function([0.5])
     commented = SOURCE.replace("def helper(x):", 'def helper(x):\n    """Said."""\n    # noted')
     for identify in (fingerprint, function_name):
         assert list(map(identify, used)) == list(map(identify, objectives(commented)))
@@ -101,6 +103,11 @@ def powered(power):
     return cost
 
 
+@dataclass(slots=True)
+class Slotted:
+    names: set
+
+
 class Wing:
     def __init__(self, power):
         self.power, self.calls, self.again = power, 0, self.cost
@@ -119,7 +126,6 @@ class Wing:
 @pytest.mark.parametrize(
     "pair",
     [
-        (drag, price),
         (lambda x: drag(x), lambda x: price(x)),
         (partial(drag, power=1), partial(drag, power=2)),
         (partial(drag, power=pd.Series([1])), partial(drag, power=pd.Series([2]))),
@@ -131,9 +137,22 @@ class Wing:
         tuple(lambda x, p=power: drag(x, p) for power in (1, 2)),
         (partial(through, powered(1)), partial(through, powered(2))),
         (partial(through, drag), partial(through, price)),
+        (partial(through, np.sin), partial(through, np.cos)),
+        tuple(powered(pd.DataFrame({"site": [name], "y": [1.0]})) for name in "ab"),
+        tuple(powered(np.r_[np.zeros(50_000), last, 0]) for last in (1, 2)),
+        tuple(powered(SimpleNamespace(rate=rate)) for rate in (1, 2)),
+        tuple(powered(Slotted({name})) for name in "ab"),
+        tuple(powered(interp1d([0, 1], [0, top])) for top in (1, 2)),
+        tuple(powered(LinearRegression().fit([[0], [1]], [0, top]).predict) for top in (1, 2)),
     ],
 )
-def test_another_function_is_refused_until_it_is_said_to_be_the_same(tmp_path, pair):
+def test_other_code_or_data_under_one_name_is_an_edit(pair):
+    assert function_name(pair[0]) == function_name(pair[1])
+    assert fingerprint(pair[0]) != fingerprint(pair[1])
+
+
+@pytest.mark.parametrize("pair", [(drag, price), (drag, lambda x: 1), (Wing(1), Wing(1).cost)])
+def test_another_name_is_refused_until_it_is_said_to_be_the_same(tmp_path, pair):
     run = partial(sagrs.minimize, space=LINE, study=tmp_path / "s.db")
     run(pair[0], budget=1)
     with pytest.raises(sagrs.StudyError, match="same_problem=True"):
@@ -142,12 +161,26 @@ def test_another_function_is_refused_until_it_is_said_to_be_the_same(tmp_path, p
     assert run(pair[1], budget=3).nfev == 3
 
 
-def test_other_constants_are_announced_with_the_trials_before_them(tmp_path, caplog):
-    for budget, power in enumerate([1, 1, 2], 1):
-        assert "has changed" not in caplog.text
-        exec(f"POWER = {power}\ndef cost(x): return x[0] ** POWER", names := {"__name__": "model"})
-        sagrs.minimize(names["cost"], LINE, budget=budget, study=tmp_path / "s.db")
-    assert "trials 1 to 2" in caplog.text
+def test_what_the_calls_change_is_no_edit_in_this_process_or_a_new_one(tmp_path):
+    for index in range(len(objectives(SOURCE))):
+        used = objectives(SOURCE)[index]
+        for budget, function in enumerate([used, used, objectives(SOURCE)[index]], 1):
+            result = sagrs.minimize(function, LINE, budget=budget, study=tmp_path / f"{index}.db")
+        assert (result.nfev, result.edited_after) == (3, 0)
+
+
+def test_what_differs_in_every_process_is_left_out():
+    def make():
+        return partial(through, [np.random.default_rng(), threading.Lock(), object(), stats.norm()])
+
+    assert fingerprint(make()) == fingerprint(make())
+
+
+def test_a_long_chain_of_objects_is_read_to_its_end():
+    def chain(end):
+        return partial(through, reduce(lambda link, _: Wing(link), range(3000), end))
+
+    assert fingerprint(chain(1)) != fingerprint(chain(2))
 
 
 def test_a_function_of_that_name_in_another_script_is_refused_unless_it_is_a_copy(tmp_path):
@@ -164,6 +197,7 @@ def test_the_command_line_and_python_spell_one_function_differently():
     assert all(
         same_function("src/model.py:cost", n) for n in ("cost", "model:cost", "a.model:cost")
     )
+    assert not same_function("ackley,shift=1", "ackley,shift=2")
     assert same_function("ackley", "classic:Ackley")
     assert not any(
         same_function("model.py:cost", n) for n in ("price", "other:cost", "a/model.py:cost")

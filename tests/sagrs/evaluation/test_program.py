@@ -176,8 +176,9 @@ def test_an_edited_script_or_input_is_announced(caplog, edited):
     for budget, text in enumerate(["echo $1", "echo $1", "echo -$1"], 1):
         assert "has changed" not in caplog.text
         Path(edited).write_text(f"#!/bin/sh\n{text}\n")
-        sagrs.minimize(program, RATE, budget=budget, study="s.db")
-    assert "trials 1 to 2" in caplog.text
+        result = sagrs.minimize(program, RATE, budget=budget, study="s.db")
+    assert "has changed" in caplog.text
+    assert [trial.outdated for trial in result.history] == [edited == "simulate"] * 2 + [False]
 
 
 @pytest.mark.parametrize("word", ["out.txt", "./out.txt", "--to=results/out.txt", "to=out.txt"])

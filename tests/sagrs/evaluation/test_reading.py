@@ -183,3 +183,9 @@ def test_reads_residuals(form):
 def test_doubtful_residuals_are_refused(output):
     with pytest.raises(InputError, match="residuals"):
         Reader(["residuals"], residuals=True).read(output)
+
+
+@pytest.mark.parametrize("output", ["status: ok\ndrag = 2", '{"status": "ok", "drag": 2}'])
+def test_an_output_that_a_constraint_compares_with_text_may_be_text(output):
+    reader = Reader(["drag"], ["status"], unnamed=False, texts=["status"])
+    assert reader.read(output).value == {"status": "ok", "drag": 2}

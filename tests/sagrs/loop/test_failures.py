@@ -36,9 +36,8 @@ class Service:
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.setattr(lost_evaluations, "PAUSE_SECONDS", 0)
-    return partial(
-        sagrs.minimize, space=LINE, seed=1, give_up=4, study=tmp_path / "s.db", problem="service"
-    )
+    same = {"study": tmp_path / "s.db", "problem": "service", "fingerprint": "1"}
+    return partial(sagrs.minimize, space=LINE, seed=1, give_up=4, **same)
 
 
 def states(result):
@@ -57,13 +56,6 @@ def test_an_outage_stops_the_run_however_often_it_is_resumed_and_leaves_no_failu
     result = run(service := Service(), budget=16)
     assert service.calls[: len(waiting)] == waiting
     assert (result.nfev, "failed" in states(result)) == (16, False)
-
-
-def test_an_outage_is_noticed_within_a_small_budget(run):
-    with pytest.raises(sagrs.EvaluationError, match="queue") as caught:
-        run(service := Service(down=range(3, 99)), budget=10, give_up=15)
-    assert (caught.value.result.nfev, len(service.calls)) == (2, 10)
-    assert states(run(Service(), budget=10)).count("complete") == 10
 
 
 def test_a_failing_region_is_kept_within_the_budget(run):
@@ -89,47 +81,22 @@ def test_resuming_explores_further_where_nothing_has_worked_yet(run):
     assert len(set(service.calls)) == 12
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-@pytest.mark.parametrize(
-    ("down", "error"), [(range(3, 9), None), (range(1, 7), None), ([4], ConnectionError())]
-)
-def test_an_outage_that_ends_by_itself_leaves_no_failure(run, down, error, workers):
-    service = Service(down, error=error)
-    result = run(service, budget=14, give_up=15, executor=IN_ORDER, workers=workers)
-    assert len(service.calls) == 14
-    assert "failed" not in states(result)
-    assert "lost to an outage" in result.message
-    result = run(service, budget=14, give_up=15)
-    assert (states(result).count("complete"), result.nfev) == (14, 14)
-    worked = {trial.value for trial in result.history}
-    assert {service.calls[call - 1] for call in down} <= worked
+@pytest.mark.parametrize("error", [ConnectionError("licence"), ValueError("Mesh is disconnected")])
+def test_an_errors_words_decide_nothing(run, error):
+    runs = [
+        run(Service(down=[3, 5, 6, 7, 12], error=each), budget=12, study=None).history
+        for each in (error, ValueError("no mesh"))
+    ]
+    assert runs[0] == runs[1]
+    assert [trial.number for trial in runs[0] if trial.state == "failed"] == [3, 5, 6, 7, 12]
+    assert len({trial.x[0] for trial in runs[0]}) == 12
 
 
-def test_an_outage_that_comes_back_during_its_recheck_is_rechecked_again(run):
-    result = run(Service({3, 4, 6, 7}, error=ConnectionError()), budget=12, give_up=15)
-    assert "failed" not in states(result)
-    assert states(result).count("complete") == 12 - 4
-
-
-def test_an_outage_does_not_stall_the_search(run):
-    result = run(Service(range(2, 7)), x0=[0], stall=4, give_up=15)
-    assert states(result).count("complete") == 5
-
-
-@pytest.mark.parametrize("pause", [4, 6, 7])
-def test_an_error_that_a_setting_causes_is_rechecked_once_even_if_resumed(run, pause):
-    starts = [[x] for x in (0.1, 0.2, 0.6, 0.7, 0.8, 0.3, 0.65, 0.75, 0.85, 0.4, 0.45)]
-    service = Service(works=lambda x: x < 0.5)
-    options = {"x0": starts, "budget": 12, "give_up": 15}
-    run(service, callback=lambda progress: progress.nfev == pause, **options)
-    assert states(run(service, **options)).count("failed") == 7
-    assert service.calls == np.insert(starts, 6, 0.6).tolist()
-
-
-@pytest.mark.parametrize(("error", "warned"), [(ConnectionError(), True), (ValueError(), False)])
-def test_a_last_failure_that_names_an_outage_is_pointed_out(run, caplog, error, warned):
-    run(Service(down=[5], error=error), budget=5)
-    assert ("failure of trial 5. If an outage" in caplog.text) == warned
+def test_an_outage_that_ends_before_the_run_gives_up_is_mended_on_request(run):
+    service = Service(down=range(3, 9), error=ConnectionError())
+    assert states(run(service, budget=14, give_up=15)).count("failed") == 6
+    assert states(run(service, budget=14, retry_failed=True)) == ["complete"] * 14
+    assert service.calls[14:] == service.calls[2:8]
 
 
 def test_a_trial_that_kills_the_process_three_times_has_failed(tmp_path):

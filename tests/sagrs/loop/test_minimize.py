@@ -181,7 +181,7 @@ def test_a_base_exception_passes_through(workers):
 def test_an_interrupted_study_ends_as_an_unbroken_one(tmp_path, caplog, stop, options):
     options = {"budget": 20, "seed": 1, **options}
     unbroken = sagrs.minimize(bowl, BOX, **options)
-    options |= {"study": tmp_path / "s.db", "problem": "counted"}
+    options |= {"study": tmp_path / "s.db", "fingerprint": "whenever it is interrupted"}
     with pytest.raises(KeyboardInterrupt) as caught:
         sagrs.minimize(Counted(interrupt_at=stop), BOX, **options)
     assert caught.value.result.nfev == stop - 1

@@ -131,10 +131,12 @@ def test_a_results_fields_are_taken_by_name(kind):
     assert optimizer.add([0.5], kind(cost=1, gain=2)).values == (2, 1)
 
 
-def test_residuals_may_be_a_series_and_a_masked_one_is_no_number():
+def test_residuals_may_be_a_series_and_a_masked_one_does_not_count():
     optimizer = sagrs.Optimizer([(0, 1)], residuals=True)
     assert optimizer.add([0.5], pd.Series([3.0, 4.0])).value == 12.5
-    assert optimizer.add([0.6], np.ma.masked_equal([1.0, -9999], -9999)).state == "failed"
+    assert optimizer.add([0.6], np.ma.masked_equal([1.0, -9999, 3], -9999)).value == 5
+    with pytest.raises(sagrs.InputError, match="earlier results have 2"):
+        optimizer.add([0.7], np.ma.masked_equal([1.0, -9999], -9999))
 
 
 def test_a_study_that_stopped_at_two_unnamed_values_goes_on_once_they_are_named(tmp_path):
@@ -204,3 +206,57 @@ def test_least_squares_refuses_two_budgets():
 def test_a_variable_that_is_not_always_a_number_is_no_objective(dose):
     with pytest.raises(sagrs.InputError, match="'dose' is a variable that is not a number"):
         sagrs.Optimizer({"heat": (0, 1), "dose": dose}, objectives={"yield": "max", "dose": "min"})
+
+
+TIMES = np.linspace(0, 1, 9)
+GAPPY = np.where(np.isin(np.arange(9), [1, 4, 5]), np.nan, 2 * TIMES + TIMES**2)
+
+
+@pytest.mark.parametrize("name", [None, "misfit"])
+@pytest.mark.parametrize("workers", [1, 2])
+def test_masked_residuals_are_left_out(name, workers):
+    times, data = TIMES, np.ma.masked_invalid(GAPPY)
+
+    def misfit(x):
+        residuals = x[0] * times + x[1] - data
+        return {name: residuals} if name else residuals
+
+    options = {"residuals": name, "workers": workers, "budget": 14, "seed": 1}
+    result = sagrs.least_squares(misfit, [(-5, 5)] * 2, **options)
+    assert result.x == pytest.approx(np.ma.polyfit(times, data, 1), abs=1e-3)
+    assert len(result.fun) == 6
+
+
+def test_a_masked_objective_is_no_number_and_neither_are_residuals_that_are_all_masked():
+    both = sagrs.Optimizer([(0, 1)], objectives=["min", "min"])
+    assert both.add([0.5], np.ma.masked_equal([1.0, 2], 1)).state == "failed"
+    fit = sagrs.Optimizer([(0, 1)], residuals=True)
+    assert fit.add([0.5], np.ma.masked_all(3)).state == "failed"
+
+
+def test_the_second_result_with_nan_at_the_same_places_stops_the_run():
+    with pytest.raises(sagrs.InputError, match=r"residuals\[1, 4, 5\].*masked_invalid") as caught:
+        sagrs.least_squares(lambda x: x[0] * TIMES - GAPPY, [(0, 5)], budget=20)
+    assert caught.value.result.nfev == 2
+
+
+@pytest.mark.parametrize(("starts", "gaps"), [([0, 3, 4], GAPPY), ([3, 4, 0], TIMES * np.nan)])
+def test_nan_that_a_setting_causes_is_only_a_failure(starts, gaps):
+    def misfit(x):
+        return x[0] * TIMES - (gaps if x[0] > 2 else TIMES)
+
+    assert sagrs.least_squares(misfit, [(0, 5)], x0=[[x] for x in starts], budget=5).nfev == 5
+
+
+def test_complex_results_are_to_be_split():
+    with pytest.raises(sagrs.InputError, match="real and imaginary"):
+        sagrs.least_squares(lambda x: x[0] * TIMES + 1j, [(0, 1)])
+
+
+def test_an_exact_equation_on_a_real_variable_or_a_fraction_is_refused():
+    with pytest.raises(sagrs.InputError, match="tolerance"):
+        sagrs.Optimizer({"a": (0, 1)}, constraints="a == 1")
+    assert sagrs.Optimizer({"a": sagrs.Real(0, 1, step=0.5)}, constraints="a == 0.5").ask()
+    with pytest.raises(sagrs.InputError, match="tolerance") as caught:
+        sagrs.minimize(lambda x: {"value": 1, "n": 2.5}, [(0, 1)], constraints="n == 3")
+    assert caught.value.result.nfev == 1

@@ -106,6 +106,7 @@ def test_a_run_that_was_cut_short_goes_on(tmp_path, name):
     assert after.trials[: len(done)] == done
     assert after.space.key(after.trials[len(done)].x) == after.space.key(interrupted.x)
     assert [t.state in ("complete", "stopped") for t in after.trials[len(done) :]] == [True] * 5
-    assert (after.outputs, after.result().edited_after) == (roles, 0)
+    assert after.outputs == roles
+    assert not any(trial.outdated for trial in after.trials)
     for earlier in front:
         assert any(np.less_equal(trial.values, earlier.values).all() for trial in after.front)

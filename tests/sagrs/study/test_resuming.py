@@ -78,8 +78,8 @@ def test_another_name_needs_saying_once_and_an_edit_is_announced(path, caplog):
     Optimizer(SPACE, problem="air", fingerprint="1", same_problem=True, study=path)
     assert not caplog.text
     answer(Optimizer(SPACE, problem="air", fingerprint="2", study=path), 2)
-    assert "trials 1 to 3 came before" in caplog.text
-    assert "objective changed after trials 1 to 3" in repr(load_study(path).result())
+    assert "code or data has changed" in caplog.text
+    assert load_study(path).result().edited_after == 3
 
 
 def test_roles_change_among_the_outputs_that_were_recorded(path, caplog):
