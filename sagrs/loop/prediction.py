@@ -34,6 +34,16 @@ class Prediction:
     std: Any  # of a new reading: the model's uncertainty and the noise together
 
 
+def plus_or_minus(mean: float, std: float) -> str:
+    """A prediction, to the second digit of its uncertainty."""
+    if not (0 < std < math.inf and math.isfinite(mean)):
+        return f"{mean:.6g} ± {std:.2g}"
+    place = math.floor(math.log10(std)) - 1
+    if -7 < place < 5:
+        return f"{round(mean, -place):.{max(-place, 0)}f} ± {round(std, -place):.{max(-place, 0)}f}"
+    return f"{round(mean, -place):.15g} ± {std:.2g}"
+
+
 class TrainingSet:
     """The search's training rows, with the values of one output.
 
