@@ -48,13 +48,12 @@ class Predictor:
     ) -> None:
         self._encoding = encoding
         self._unit = np.abs(values).max() or 1.0  # in which no square overflows or vanishes
-        features = encoding.features(genomes)
-        self._numeric = ~encoding.categorical if encoding.in_box else np.False_
-        self._low = np.where(self._numeric, features.min(axis=0).clip(max=0), 0)
-        self._width = np.where(self._numeric, features.max(axis=0).clip(min=1), 1) - self._low
-        points = (features - self._low) / self._width
-        self._measured_box = points.min(axis=0), points.max(axis=0)
-        points, means, scatter = _thinned(points, values / self._unit)
+        # The coordinates along which a setting can lie beyond the readings.
+        self._numbers = ~encoding.categorical if encoding.in_box else encoding.space.ordered
+        numbers = genomes[:, self._numbers].astype(float)
+        self._measured_box = low, high = numbers.min(axis=0), numbers.max(axis=0)
+        self._box = low.clip(max=0), high.clip(min=1)
+        points, means, scatter = _thinned(self._features(genomes), values / self._unit)
         self._scaling = Scaling.of_outputs(means)
         self._range = np.ptp(means)
         default = encoding.surrogate or "kriging"
@@ -75,39 +74,41 @@ class Predictor:
         self.noise = float(self._unit * max(learned, scatter))
 
     def predict(self, genomes: Genomes) -> Array:
-        return self._unit * np.concatenate([self._mean(each) for each in self._points(genomes)])
+        return self._unit * np.concatenate(list(map(self._mean, _chunks(genomes))))
 
     def predict_with_std(self, genomes: Genomes) -> tuple[Array, Array]:
         """The mean, and the deviation of a new reading: the model's own, and the noise."""
-        mean, std = self._unit * np.hstack([self._mean_and_std(p) for p in self._points(genomes)])
+        mean, std = self._unit * np.hstack(list(map(self._mean_and_std, _chunks(genomes))))
         return mean, WIDENING * np.hypot(std, self.noise)
 
-    def _points(self, genomes: Genomes) -> list[Array]:
-        """The genomes as the surrogate sees them, in chunks."""
-        chunks = np.array_split(genomes, len(genomes) // CHUNK + 1)
-        return [(self._encoding.features(chunk) - self._low) / self._width for chunk in chunks]
+    def _features(self, genomes: Genomes) -> Array:
+        """What the surrogate sees of genomes, with our box as its unit box."""
+        (low, high), scaled = self._box, genomes.copy()
+        scaled[:, self._numbers] = (genomes[:, self._numbers] - low) / (high - low)
+        return self._encoding.features(scaled)
 
-    def _nearest_in(self, points: Array, low: Any, high: Any) -> tuple[Array, Array]:
-        """The nearest points in a box, which bounds only numbers, and the distances to them."""
-        nearest = np.where(self._numeric, points.clip(low, high), points)
-        return nearest, np.hypot.reduce(points - nearest, axis=1, initial=0)
+    def _nearest_in(self, box: tuple[Array, Array], genomes: Genomes) -> tuple[Genomes, Array]:
+        """The nearest genomes in a box, and the distances to them in the surrogate's units."""
+        numbers, nearest = genomes[:, self._numbers].astype(float), genomes.copy()
+        nearest[:, self._numbers] = inside = numbers.clip(*box)
+        return nearest, np.linalg.norm((numbers - inside) / np.subtract(*self._box), axis=1)
 
-    def _mean(self, points: Array) -> Array:
-        edge, beyond = self._nearest_in(points, 0, 1)
-        mean = self._model.predict(edge).copy()
+    def _mean(self, genomes: Genomes) -> Array:
+        edge, beyond = self._nearest_in(self._box, genomes)
+        mean = self._model.predict(self._features(edge)).copy()
         if (rows := beyond > 0).any():
             steps = beyond[rows] / EDGE_WIDTH
-            inward = edge[rows] - (points - edge)[rows] / steps[:, None]
-            mean[rows] += steps * (mean[rows] - self._model.predict(inward))
+            inward = edge[rows] - (genomes - edge)[rows] / steps[:, None]
+            mean[rows] += steps * (mean[rows] - self._model.predict(self._features(inward)))
         return self._scaling.true_values(mean)
 
-    def _mean_and_std(self, points: Array) -> tuple[Array, Array]:
-        mean = self._mean(points)
-        std = self._model.predict_with_std(self._nearest_in(points, 0, 1)[0])[1]
+    def _mean_and_std(self, genomes: Genomes) -> tuple[Array, Array]:
+        mean, edge = self._mean(genomes), self._nearest_in(self._box, genomes)[0]
+        std = self._model.predict_with_std(self._features(edge))[1] * self._scaling.height
         # Beyond the readings, their trend may end, and another as steep may begin.
-        edge, beyond = self._nearest_in(points, *self._measured_box)
+        edge, beyond = self._nearest_in(self._measured_box, genomes)
         doubt = np.hypot(mean - self._mean(edge), beyond * self._range) / 2 if beyond.any() else 0
-        return mean, np.hypot(std * self._scaling.height, doubt)
+        return mean, np.hypot(std, doubt)
 
 
 class SumOfSquares:
@@ -152,6 +153,10 @@ def _deviation_of_cost(means: Array, stds: Array) -> Array:
     """The root mean square of Σ(r² - mean²) / 2, for independent normal r, one in each row."""
     spread = np.hypot.reduce(stds * np.hypot(means, stds / np.sqrt(2)), axis=0)
     return np.asarray(np.hypot(spread, np.square(stds).sum(axis=0) / 2))
+
+
+def _chunks(genomes: Genomes) -> list[Genomes]:
+    return np.array_split(genomes, len(genomes) // CHUNK + 1)
 
 
 def _thinned(points: Array, values: Array) -> tuple[Array, Array, float]:

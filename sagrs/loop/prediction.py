@@ -62,7 +62,7 @@ class TrainingSet:
         name, element = _name_and_element(record, output)
         roles, rows = record.outputs, training_rows(record.matrix.observations())
         # A result that lacks an objective has no training row, but it may have this output.
-        lacking = [trial for trial in record.in_order() if any(map(math.isnan, trial.values))]
+        lacking = [trial for trial in record.current() if any(map(math.isnan, trial.values))]
         others, other_genomes = encodable(record.space, lacking)
         self.trials = [*record.matrix.trials, *others]
         self.genomes = np.vstack([rows.genomes, other_genomes])

@@ -1,4 +1,11 @@
-"""Pictures of a run, and the page that holds them all."""
+"""Pictures of a run, and the page that holds them all.
+
+Reading a result:   readings; causes, for why trials failed; redaction, for what may be shown
+Modelling it:       landscape, on the model of `predict`; moves along a variable; risks
+Drawing:            run_plots, front_plots and landscape_plots, in one style and with labels
+Any page:           page and picture, which the benchmarks use too
+A study's page:     study_page, from run_sections, model_sections and tables
+"""
 
 from sagrs.errors import InputError
 

@@ -71,6 +71,7 @@ def plot_slice(source: Result | Landscape, variable: str, ax: Axes | None = None
 
 
 def draw_slice(landscape: Landscape, cut: Slice, ax: Axes) -> Axes:
+    """Draw a slice that is worked out already."""
     readings, remarks = landscape.readings, []
     if cut.left_out:
         remarks.append(f"the best {len(cut.mean)} of {len(cut.mean) + cut.left_out}")
@@ -81,7 +82,8 @@ def draw_slice(landscape: Landscape, cut: Slice, ax: Axes) -> Axes:
     places = np.array(cut.settings, float) if cut.ordered else np.arange(len(cut.mean), dtype=float)
     if cut.ordered:
         ax.plot(places, cut.mean, "o-" if len(places) < 20 else "-", color=BLUE, lw=1.8, ms=4)
-        band = cut.mean - 2 * cut.std, cut.mean + 2 * cut.std
+        least = 0 if readings.is_cost(landscape.output) else -np.inf
+        band = np.maximum(cut.mean - 2 * cut.std, least), cut.mean + 2 * cut.std
         ax.fill_between(places, *band, color=BLUE, alpha=0.15, lw=0)
         along_bottom = {"transform": ax.get_xaxis_transform(), "marker": "|", "ms": 5, "mew": 0.8}
         dots(ax, cut.tried, np.full(len(cut.tried), 0.02), INK, **along_bottom)

@@ -109,7 +109,7 @@ def _slices(landscapes: list[Landscape]) -> Iterator[Block]:
     first, several = landscapes[0], landscapes[0].readings.several_objectives
     centre = "the balanced choice" if several else "the best setting"
     centre = centre if first.readings.result.best else "the nearest to feasible"
-    most = MAX_SLICES_EACH if several else MAX_SLICES
+    limit = MAX_SLICES_EACH if several else MAX_SLICES
     yield Heading(f"Slices through {centre}")
     text = (
         "What the surrogate predicts when one variable moves and the others stay. The dashed line "
@@ -122,14 +122,14 @@ def _slices(landscapes: list[Landscape]) -> Iterator[Block]:
         text += " A list shows its best small changes: + adds an item, − drops one, ↔ swaps two."
     if first.space.conditions:
         text += " A variable that does not apply there is shown in the best trial where it does."
-    if len(first.importance) > most:
-        text += f" The {most} that matter most are shown."
+    if len(first.importance) > limit:
+        text += f" The {limit} that matter most are shown."
     if (infeasible := first.risks.infeasible_share(first.sample)) is not None:
         text += f" About {infeasible:.0%} of the space is predicted to be infeasible."
     yield text
     for landscape in landscapes:
         landscape.risks = first.risks  # the same for every objective, and slow to fit
-        columns = [c for c in landscape.importance if landscape.can_slice(c)][:most]
+        columns = [c for c in landscape.importance if landscape.can_slice(c)][:limit]
         cuts = list(map(landscape.slice, columns))
         panels = [partial(draw_slice, landscape, cut) for cut in cuts]
         about = f"The surrogate's predictions of {landscape.output} along each variable"
@@ -142,6 +142,7 @@ def _has(landscape: Landscape, kind: Any) -> bool:
 
 
 def predictions(readings: Readings) -> Iterator[Block]:
+    """What the search expected of each trial, against what was measured."""
     if not (accuracy := readings.result.accuracy):
         return
     yield Heading("Predicted against measured")

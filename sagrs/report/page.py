@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -70,9 +69,14 @@ Block: TypeAlias = str | Heading | Facts | Table | Picture
 
 def render(title: str, blocks: Iterable[Block]) -> bytes:
     """The page as HTML, in which all text is escaped."""
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, ""),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
     environment.filters |= {"kind": lambda block: type(block).__name__, "shown": shown}
-    template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
+    template = environment.get_template("page.html")
     return (template.render(title=title, blocks=blocks) + "\n").encode(errors="replace")
 
 

@@ -18,7 +18,7 @@ from sagrs.observations import Observations
 from sagrs.outputs import number
 from sagrs.space import Real, Space
 from sagrs.study.record import Record
-from sagrs.trial import Trial
+from sagrs.trial import EDIT, Trial
 
 FEASIBLE, INFEASIBLE = "feasible", "infeasible"
 UNCHECKED, OUTSIDE = "constraint not measured", "outside the bounds or rules"
@@ -71,12 +71,15 @@ class ValueRange:
 
 
 class Readings:
-    """A result's complete trials, with one row for each in the order of their numbers."""
+    """A result's complete trials that are not outdated, with a row for each, by number."""
 
     def __init__(self, result: Result) -> None:
         self.result, self.roles, self.noisy = result, result.outputs, result.noisy
+        self.outdated = [trial for trial in result.history if trial.outdated]
+        self._current = [trial for trial in result.history if not trial.outdated]
         self.record = Record(result.space, result.outputs)
-        self.record.put(result.history)
+        # An edit outdates what was told before it, and none of these was.
+        self.record.put(sorted(self._current, key=lambda trial: trial.origin != EDIT))
         self.space = self.record.space
         self.has_variables = self.space.dtype is not object  # a user's DEAP individuals have none
         self.several_objectives = len(self.roles.objectives) > 1
@@ -93,8 +96,8 @@ class Readings:
         self._cells: dict[int, dict[str, Any]] = {}
 
     def in_state(self, *states: str) -> list[Trial]:
-        """The run's trials that are in one of these states."""
-        return [trial for trial in self.result.history if trial.state in states]
+        """The trials that are in one of these states, and not outdated."""
+        return [trial for trial in self._current if trial.state in states]
 
     def rows_of(self, trials: Iterable[Trial]) -> Indices:
         """The rows of some complete trials."""
@@ -192,18 +195,24 @@ class Readings:
         return np.array([number(trial.outputs.get(output)) for trial in self.trials])
 
     def value_range(self, output: str) -> ValueRange:
+        """The range in which an output is shown."""
         if output not in self._ranges:
             self._ranges[output] = ValueRange.of(
                 self.values(output), self.roles.higher_is_better(output)
             )
         return self._ranges[output]
 
+    def is_cost(self, output: str) -> bool:
+        """Whether an output is the objective of least squares."""
+        return bool(self.roles.residuals) and output in self.roles.objectives
+
     def title(self, output: str) -> str:
-        """What a page calls an output: the objective of least squares is the cost."""
-        return "cost" if self.roles.residuals and output in self.roles.objectives else output
+        """What a page calls an output."""
+        return "cost" if self.is_cost(output) else output
 
 
 def as_readings(source: Result | Readings) -> Readings:
+    """The readings of a result. A page works them out once, and hands them to each picture."""
     return source if isinstance(source, Readings) else Readings(source)
 
 

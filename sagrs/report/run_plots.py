@@ -67,8 +67,12 @@ def plot_progress(
     else:
         ax.set_yticks([])
     along_top = {"transform": ax.get_xaxis_transform(), "marker": "|", "ms": 7, "mew": 1}
-    for state, name, colour in ("failed", "failed", RED), ("stopped", "stopped early", GREY):
-        if numbers := [trial.number for trial in readings.in_state(state)]:
+    for name, colour, trials in (
+        ("failed", RED, readings.in_state("failed")),
+        ("stopped early", GREY, readings.in_state("stopped")),
+        ("outdated", AMBER, readings.outdated),
+    ):
+        if numbers := [trial.number for trial in trials]:
             dots(ax, numbers, np.full(len(numbers), 0.98), colour, label=name, **along_top)
     whole_numbers(ax.xaxis)
     legend(ax)
@@ -96,17 +100,19 @@ def _draw_values(ax: Axes, readings: Readings, output: str) -> None:
         ax.plot(steps, best, drawstyle="steps-post", color=INK, lw=1.6, label=name)
 
 
-def plot_curves(result: Result, ax: Axes | None = None) -> Axes:
+def plot_curves(result: Result | Readings, ax: Axes | None = None) -> Axes:
     """Draw the objective after each step, in the trials that reported their progress."""
-    trials = [t for t in result.history if t.curve and t.state in ("complete", "stopped")]
+    readings = as_readings(result)
+    trials = [trial for trial in readings.in_state("complete", "stopped") if trial.curve]
+    best, roles = readings.result.best, readings.roles
     if not trials:
         raise InputError("no trial reported its progress")
     trials = trials[:: math.ceil(len(trials) / MAX_CURVES)]
-    ax = style_axes(new_axes(ax), "step", label(next(iter(result.outputs.objectives))))
+    ax = style_axes(new_axes(ax), "step", label(next(iter(roles.objectives))))
     groups = {
         "stopped early": (GREY, 0.9, [t for t in trials if t.state == "stopped"]),
         "ran to the end": (BLUE, 0.9, [t for t in trials if t.state == "complete"]),
-        "the best": (INK, 2, [result.best] if result.best and result.best.curve else []),
+        "the best": (INK, 2, [best] if best and best.curve else []),
     }
     for name, (colour, width, own) in groups.items():
         lines = [np.c_[np.arange(len(trial.curve)) + 1, trial.curve] for trial in own]
@@ -115,7 +121,7 @@ def plot_curves(result: Result, ax: Axes | None = None) -> Axes:
             many = sum(map(len, lines)) > 10 * MANY_POINTS
             ax.add_collection(LineCollection(lines, label=name, rasterized=many, **look))
             dots(ax, [line[-1, 0] for line in lines], [line[-1, 1] for line in lines], colour, ms=3)
-    view = ValueRange.of(np.concatenate([trial.curve for trial in trials]), result.maximize)
+    view = ValueRange.of(np.concatenate([trial.curve for trial in trials]), roles.maximize)
     if view.log:
         logarithmic(ax.yaxis)
     ax.set(xlim=(0.5, max(len(trial.curve) for trial in trials) * 1.02 + 0.5), ylim=view.limits)

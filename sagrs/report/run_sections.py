@@ -20,6 +20,7 @@ MAX_FAILURE_PANELS = 3
 
 
 def front(readings: Readings) -> Iterator[Block]:
+    """The front's pictures, and its trials; of a long front, only the marked ones."""
     count, rows = len(readings.roles.objectives), readings.front
     if count == 1 or not len(rows):
         return
@@ -50,6 +51,7 @@ def front(readings: Readings) -> Iterator[Block]:
 
 
 def whole_front(readings: Readings) -> Iterator[Block]:
+    """Every trial of a front that is too long to list beside its pictures."""
     if len(readings.front) > MAX_SHORT_FRONT:
         yield Heading("The whole front")
         yield tables.trials(readings, readings.front, _front_marks(readings))
@@ -64,6 +66,7 @@ def _front_marks(readings: Readings) -> dict[int, str]:
 
 
 def settings_along_front(readings: Readings) -> Iterator[Block]:
+    """How each variable changes along the front."""
     space = readings.space
     varied = [column for column, (name, _) in space.columns.items() if space.variables[name].dim]
     if len(readings.front) < 2 or not varied or not readings.has_variables:
@@ -79,6 +82,7 @@ def settings_along_front(readings: Readings) -> Iterator[Block]:
 
 
 def progress(readings: Readings) -> Iterator[Block]:
+    """The values trial by trial, and any curves step by step."""
     yield Heading("Progress")
     panels = [partial(plot_progress, readings, output=name) for name in readings.roles.objectives]
     if len(readings.front) > 1:
@@ -95,11 +99,12 @@ def progress(readings: Readings) -> Iterator[Block]:
                 f"{stopped} stopped early, as not worth continuing. Such a trial has a curve but "
                 "no final value, and is no failure."
             )
-        draw = [partial(plot_curves, readings.result)]
+        draw = [partial(plot_curves, readings)]
         yield Picture("The objective after each step", draw, height=3.4)
 
 
 def best_trials(readings: Readings) -> Iterator[Block]:
+    """The answer and the next best; with no answer, the trials that come nearest to one."""
     result = readings.result
     if not len(readings.ranking) or (result.best and readings.several_objectives):
         return
@@ -125,12 +130,14 @@ def best_trials(readings: Readings) -> Iterator[Block]:
 
 
 def pending(readings: Readings) -> Iterator[Block]:
+    """The trials that wait for a result."""
     if trials := readings.in_state("pending"):
         yield Heading("Pending trials")
         yield tables.pending(readings, trials)
 
 
 def outputs(readings: Readings) -> Iterator[Block]:
+    """Each output's role and range, and how often each constraint was met."""
     if len(readings.output_names) == 1 and not readings.constraints.size:
         return
     yield Heading("Outputs")
@@ -142,6 +149,7 @@ def outputs(readings: Readings) -> Iterator[Block]:
 
 
 def residuals(readings: Readings) -> Iterator[Block]:
+    """A calibration's residuals and standard errors."""
     result = readings.result
     if not readings.roles.residuals or not result.best:
         return
@@ -157,6 +165,7 @@ def residuals(readings: Readings) -> Iterator[Block]:
 
 
 def failures(readings: Readings, details: bool) -> Iterator[Block]:
+    """Where trials failed, and with which errors."""
     failed = readings.in_state("failed")
     yield Heading("Failures")
     if not failed:

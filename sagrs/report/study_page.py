@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from sagrs.errors import InputError
-from sagrs.evaluation.redaction import public_name
 from sagrs.files import check_writable, digest, write_file
 from sagrs.loop.optimizer import load_study
 from sagrs.loop.result import Result
@@ -15,8 +14,10 @@ from sagrs.plugins.registry import load_plugin
 from sagrs.report import model_sections, run_sections, tables
 from sagrs.report.page import Block, Facts, Table, render
 from sagrs.report.readings import FEASIBLE, Readings
+from sagrs.report.redaction import public_name
 
 MAX_LISTED = 20  # columns of the best setting, one on each line
+NOTES = "left out", "better", "noise", "edited", "outdated"  # labels of `Result.facts`
 DOCTYPE = b"<!doctype html>"
 CHECKSUM = b"<!-- sagrs report %s -->\n"  # a report's last line, by which an unedited one is known
 
@@ -86,15 +87,9 @@ def _summary(readings: Readings, details: bool) -> Iterator[Block]:
     status = f"; {result.message}" if result.message else ""
     yield f"{name}: {goal}{status}." if name else f"{goal[0].upper()}{goal[1:]}{status}."
     yield Facts(_answer(readings) | _counts(readings))
-    if noise := result.noise:
-        yield (
-            "The best reading is partly luck: readings vary by about {deviation:.2g}, and the true "
-            "value there may be {estimate:.4g}."
-        ).format(**noise)
-    for label, text in result.left_out.facts():
-        yield f"{label.capitalize()}: {text}."
-    if edited := result.edited_after:
-        yield f"The objective was edited after trial {edited}, so earlier results may differ."
+    yield from (
+        f"{label.capitalize()}: {text}." for label, text in result.facts() if label in NOTES
+    )
     if result.best:
         caption = "The balanced choice" if readings.several_objectives else "The best setting"
         cells = [(name, text) for name, text in readings.texts([result.best])[0].items() if text]
@@ -122,9 +117,9 @@ def _answer(readings: Readings) -> dict[str, Any]:
 
 
 def _counts(readings: Readings) -> dict[str, int]:
-    states = Counter[str](trial.state for trial in readings.result.history)
     statuses = Counter(readings.status[readings.status != FEASIBLE].tolist())
-    others = {"stopped early": states["stopped"]}
-    others |= {state: states[state] for state in ("failed", "pending", "retracted")}
-    counts = {f"of them, {name}": count for name, count in statuses.items()} | others
+    counts = {f"of them, {name}": count for name, count in statuses.items()}
+    counts["stopped early"] = len(readings.in_state("stopped"))
+    counts |= {state: len(readings.in_state(state)) for state in ("failed", "pending", "retracted")}
+    counts["outdated"] = len(readings.outdated)
     return {"results": len(readings.trials)} | {name: n for name, n in counts.items() if n}

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.evaluation.redaction import public_error
 from sagrs.outputs import constraint_number, is_blank
 from sagrs.report.page import Digits, Table
 from sagrs.report.readings import Readings
+from sagrs.report.redaction import public_error
 from sagrs.trial import Trial
 
 MAX_ROWS = 60  # of outputs, or of constraints
@@ -88,7 +88,7 @@ def outputs(readings: Readings) -> Table:
         row = [readings.title(name), _role(readings, name), best and output(readings, best, name)]
         rows.append([*row, *(formatted(readings, name, end) for end in ends)])
     columns = ["output", "role", "at the best", "lowest", "highest"]
-    return Table(columns, rows, _of(MAX_ROWS, len(readings.output_names), "outputs"))
+    return Table(columns, rows, _cut_short(MAX_ROWS, len(readings.output_names), "outputs"))
 
 
 def _role(readings: Readings, name: str) -> str:
@@ -113,7 +113,9 @@ def constraints(readings: Readings) -> Table:
         rows.append([f"{name} <= 0" if constraint_number(name) else name, *map(int, counts)])
     rows.sort(key=lambda row: -row[2])
     columns = ["constraint", "met", "broken", "not measured"]
-    return _last_column_if_used(columns, rows[:MAX_ROWS], _of(MAX_ROWS, len(rows), "constraints"))
+    return _last_column_if_used(
+        columns, rows[:MAX_ROWS], _cut_short(MAX_ROWS, len(rows), "constraints")
+    )
 
 
 def errors(failed: Sequence[Trial], details: bool) -> Table:
@@ -128,7 +130,7 @@ def errors(failed: Sequence[Trial], details: bool) -> Table:
         if len(notes) > MAX_NOTES:
             notes[MAX_NOTES:] = [f"and {len(notes) - MAX_NOTES} more"]
         rows.append([text, len(own), own[0].number, "; ".join(notes)])
-    caption = _of(MAX_ERRORS, len(kinds), "different errors")
+    caption = _cut_short(MAX_ERRORS, len(kinds), "different errors")
     return _last_column_if_used(["error", "trials", "first trial", "notes"], rows, caption)
 
 
@@ -152,6 +154,6 @@ def _last_column_if_used(columns: list[str], rows: list[list[Any]], caption: str
     return Table(columns[:end], [row[:end] for row in rows], caption)
 
 
-def _of(most: int, count: int, what: str) -> str:
+def _cut_short(limit: int, count: int, what: str) -> str:
     """The caption of a table that is cut short."""
-    return f"{most} of {count} {what}" if count > most else ""
+    return f"{limit} of {count} {what}" if count > limit else ""

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sagrs import Choice, InputError, Integer, Optimizer, Outcome
+from sagrs import Choice, InputError, Integer, Optimizer, Outcome, Permutation
 
 
 def truth(a, kind):
@@ -183,3 +183,12 @@ def test_results_that_lack_a_later_objective_still_teach_the_others(tmp_path):
         optimizer.add([x], {"a": x**2} | ({"b": 1} if x == 0 else {}))
     both = Optimizer([(0, 1)], objectives={"a": "min", "b": "min"}, study=tmp_path / "s.db")
     assert both.predict([0.7], "a").mean == pytest.approx(0.49, abs=0.01)
+
+
+def test_doubt_also_grows_for_a_number_beside_a_permutation():
+    optimizer = Optimizer({"heat": (40, 120), "order": Permutation(list("abcd"))})
+    for x in optimizer.space.decode_all(optimizer.space.sample(30, np.random.default_rng(0))):
+        optimizer.add(x, x["heat"] / 2 + x["order"].index("a"))
+    prediction = optimizer.predict([{"heat": heat, "order": list("abcd")} for heat in (80, 160)])
+    assert prediction.mean == pytest.approx([40, 80], abs=3)
+    assert prediction.std[1] > 3 * prediction.std[0]

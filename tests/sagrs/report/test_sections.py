@@ -3,6 +3,7 @@
 import itertools
 import re
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -314,3 +315,26 @@ def test_the_ends_of_parallel_coordinates_are_plain_numbers(new_axes):
     ax = report.plot_front(optimizer.result(), new_axes())
     assert ax.get_yticklabels()[0].get_text() == "price_eur\n18634"
     assert ax.child_axes[0].get_yticklabels()[0].get_text() == "42000"
+
+
+def test_results_from_before_an_edit_are_neither_ranked_nor_modelled(words, tmp_path):
+    def plane(x, axis, floor):
+        return x[axis] + floor
+
+    options = {"seed": 1, "study": tmp_path / "s.db", "problem": "plane"}
+    sagrs.minimize(partial(plane, axis=0, floor=-70), [(0, 1)] * 2, budget=10, **options)
+    result = sagrs.minimize(partial(plane, axis=1, floor=5), [(0, 1)] * 2, budget=25, **options)
+    text = words(result)
+    assert "results | 15 outdated | 10" in text and "-70" not in text and "-69" not in text
+    assert report.Landscape(result).importance["x1"] > 0.99
+    assert sagrs.load_study(result.study).predict([0.5, 0.5]).mean == pytest.approx(5.5, abs=0.05)
+
+
+def test_the_value_that_broke_a_tie_is_shown(words):
+    optimizer = sagrs.Optimizer([(0, 9)], objectives={"score": "max", "size": "then min"})
+    for x, (score, size) in enumerate([(7, 30), (7, 12), (5, 1), (7, 20)]):
+        optimizer.add([x], {"score": score, "size": size})
+    text, ranking = words(optimizer.result()), optimizer.ranking()
+    assert f"its size, which breaks ties | {ranking[0].outputs['size']:g} found in" in text
+    rows = (f"{t.number} | {t.value:g} | {t.outputs['size']:g} | {t.x[0]:g} |" for t in ranking)
+    assert " ".join(rows) in text

@@ -1,7 +1,7 @@
 import pytest
 
 import sagrs
-from sagrs.evaluation.redaction import public_error, public_name
+from sagrs.report.redaction import public_error, public_name
 
 
 @pytest.mark.parametrize(
