@@ -1,6 +1,5 @@
 """`sagrs preferences`: which attributes matter to one person."""
 
-from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -85,6 +84,7 @@ def preferences(
       sagrs preferences ml-100k --user 276 --preset paper
       sagrs preferences ml-100k --user 276 --preset paper --first 3 --neighbours 10
     """
+    from sagrs.recommend.app.store import saved_ratings
     from sagrs.recommend.data import load
     from sagrs.recommend.preferences import fit_preferences
 
@@ -92,26 +92,17 @@ def preferences(
         raise click.UsageError("give --user or --saved, not both")
     with logging_as_notes():
         dataset = load(source, ratings=ratings, scale=scale)
-    person = _own_ratings(dataset, saved) if user is None else user
+    person = saved_ratings(dataset, saved) if user is None else user
+    if person == {}:
+        raise click.UsageError(
+            f"you have rated nothing in {dataset.name}; name a --user, or run `sagrs recommend`"
+        )
     found = fit_preferences(dataset, person, **options.given(**chosen))
     if as_json:
         print_json(asdict(found))
         return
     _print_weights(found, dataset)
     _print_scores(found)
-
-
-def _own_ratings(dataset: "Dataset", path: Path | None) -> dict[str, float]:
-    from sagrs.recommend.app.store import AnswerStore, default_path
-
-    path = path or default_path(dataset)
-    with closing(AnswerStore(dataset, path if path.exists() else None)) as store:
-        ratings = store.ratings()
-    if not ratings:
-        raise click.UsageError(
-            f"you have rated nothing in {dataset.name}; name a --user, or run `sagrs recommend`"
-        )
-    return ratings
 
 
 def _name(user: str | None) -> str:
@@ -122,12 +113,13 @@ def _name(user: str | None) -> str:
 
 
 def _print_weights(found: "Preferences", dataset: "Dataset") -> None:
+    from sagrs.recommend.app.views import count_ratings
     from sagrs.recommend.taste_profile import label
 
     whose = f"Weights for {_name(found.user)}"
     if found.cluster:
         whose = f"Weights for the {len(found.cluster)} people most like {_name(found.user)}"
-    count = "1 rating" if found.train_count == 1 else f"{found.train_count:,} ratings"
+    count = count_ratings(found.train_count)
     click.secho(f"{whose}, from {count} in {dataset.name}", bold=True)
     if found.optimum is None:
         click.echo("Rating points that an attribute adds, beyond what people in general give.")

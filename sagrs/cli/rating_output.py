@@ -10,7 +10,7 @@ import click
 from sagrs.cli.bars import bar_chart
 from sagrs.cli.output import note, print_json
 from sagrs.recommend.app.controller import GUESSES_SHOWN, TASTES_SHOWN, Controller
-from sagrs.recommend.app.merging import Merge
+from sagrs.recommend.app.transfer import Merge
 from sagrs.recommend.app.views import ItemView
 from sagrs.recommend.data.catalogue import Years
 from sagrs.recommend.data.items import one_line

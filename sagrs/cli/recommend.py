@@ -104,8 +104,8 @@ def recommend(
     from sagrs.cli.rating_output import Printer
     from sagrs.recommend import Recommender
     from sagrs.recommend.app.controller import Controller
-    from sagrs.recommend.app.export import export_ratings
     from sagrs.recommend.app.store import AnswerStore, default_path
+    from sagrs.recommend.app.transfer import export_ratings
     from sagrs.recommend.data.catalogue import year_range
     from sagrs.recommend.importing import OwnRatings
 

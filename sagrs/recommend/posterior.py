@@ -1,27 +1,34 @@
-"""The prior, conditioned on one person's answers: what is predicted for them about every item."""
+"""What is predicted for one person: the prior given their answers, of which old ones fade."""
 
 import logging
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import solve_triangular
 from scipy.special import expit
 
 from sagrs.arrays import Array, Indices
 from sagrs.engine.model import Model
 from sagrs.plugins.protocols import Surrogate
 from sagrs.recommend.data import Dataset
-from sagrs.recommend.prior import Prior, age_weights, rating_weights
+from sagrs.recommend.prior import Prior
+from sagrs.recommend.prior.factors import Factors
 
 logger = logging.getLogger(__name__)
 
 _DISLIKE = -0.5  # a thumb down, where a like is 1; data of likes has none to learn it from
 _PROBIT = 1.7  # expit(1.7 z) is within 0.01 of the normal distribution function
 
+MAX_RATINGS = 500  # only the latest count
+HALF_LIFE = 150  # ratings
+CHANGE_ODDS = 1000  # against a change of taste at any one rating
+_MIN_SEGMENT = 4  # ratings on either side of a change
+
 
 @dataclass(frozen=True)
 class Posterior:
-    """Predictions for someone who gave these answers, each computed when it is first needed."""
+    """Predictions for a person who gave these answers, each computed when it is first needed."""
 
     dataset: Dataset
     prior: Prior
@@ -50,7 +57,7 @@ class Posterior:
         if self.prior.likes is None or not self.from_likes:
             return self._normal_scores()
         rows, ratings = self.rated
-        values = np.where(ratings >= self._lowest_like, 1.0, _DISLIKE) * age_weights(len(rows))
+        values = np.where(ratings >= self._lowest_like, 1.0, _DISLIKE) * _age_weights(len(rows))
         scores = self.prior.likes.given(rows, values)
         return np.asarray(scores / np.delete(scores, rows).max(initial=1e-9))
 
@@ -89,7 +96,7 @@ class Posterior:
     def _normal_scores(self) -> Array:
         """The normal score that they would give each item. Skips play no part."""
         rows, scores = self.rated[0], self.prior.scores.of(self.rated[1])
-        weights = rating_weights(self.prior.taste, rows, scores)
+        weights = _rating_weights(self.prior.taste, rows, scores)
         rows, scores, weights = rows[weights > 0], scores[weights > 0], weights[weights > 0]
         if self.surrogate is not None and len(rows) > 1:
             general, attributes = self.prior.taste.mean, self.dataset.catalogue.attributes
@@ -107,3 +114,40 @@ class Posterior:
     def _lowest_like(self) -> float:
         """The lowest rating that is a like. Data may mark every like with 1, whatever its scale."""
         return min(self.dataset.ratings.scale.middle, self.dataset.overall_mean)
+
+
+def _age_weights(count: int) -> Array:
+    """A weight for each of `count` ratings, oldest first, by its age alone."""
+    return np.asarray(0.5 ** (np.arange(count)[::-1] / HALF_LIFE))
+
+
+def _rating_weights(taste: Factors, rows: Indices, scores: Array) -> Array:
+    """A weight for each rating, oldest first. It is by age, and 0 before a change of taste."""
+    weights = _age_weights(len(rows))
+    start = max(len(rows) - MAX_RATINGS, 0)
+    while change := _change_point(taste, rows[start:], scores[start:]):
+        start += change
+    weights[:start] = 0
+    return weights
+
+
+def _change_point(taste: Factors, rows: Indices, scores: Array) -> int:
+    """The split at which the ratings are far likelier to be two people's than one's, or 0."""
+    if len(rows) < 2 * _MIN_SEGMENT:
+        return 0
+    # Centred, since listing favourites first and pet hates last is no change of taste.
+    loadings = taste.loadings[rows] - taste.loadings[rows].mean(axis=0)
+    residuals = scores - taste.mean[rows]
+    residuals -= residuals.mean()
+    covariance = loadings @ loadings.T + np.diag(taste.noise[rows])
+    before = _log_likelihoods(covariance, residuals)
+    after = _log_likelihoods(covariance[::-1, ::-1], residuals[::-1])[::-1]
+    gains = (before + after - before[-1])[_MIN_SEGMENT:-_MIN_SEGMENT]
+    return _MIN_SEGMENT + int(gains.argmax()) if gains.max() > np.log(CHANGE_ODDS) else 0
+
+
+def _log_likelihoods(covariance: Array, values: Array) -> Array:
+    """The log-likelihoods of the first 0, 1, ..., n values, each without its constant term."""
+    root = np.linalg.cholesky(covariance)
+    whitened = solve_triangular(root, values, lower=True, check_finite=False)
+    return np.append(0.0, np.cumsum(-(whitened**2) / 2 - np.log(root.diagonal())))

@@ -11,16 +11,18 @@ from sagrs.recommend.data import Dataset
 from sagrs.recommend.data.titles import person_key
 from sagrs.recommend.posterior import Posterior
 
-_SIMILAR = 0.5  # the cosine from which two items are said to go together
-_MOST_SIMILAR = 5
-_CLEAR = 0.1  # of the scale's span: so far from its middle, a rating is a like or a dislike
+_MIN_COSINE = 0.5  # the cosine from which two items are said to go together
+_MAX_SIMILAR = 5
+_MIN_SUPPORT = 0.1  # of the scale's span: a like or a dislike lies this far from its middle
 _MIN_EFFECT = 0.05  # of the scale's span: tags that add less to a prediction are no reason
-_COMMON = 0.6  # a tag or a decade that more of the items have than this explains nothing
+_MAX_SHARE = 0.6  # a tag or a decade that more of the items have than this explains nothing
 _NOBODY = ("", "anon", "anonymous", "unknown", "various", "various artists")
 _SAME_TEXT, _SAME_KIND = 0.3, 0.85  # factors on a reason's strength, for each earlier use
 
 
 class Reason(NamedTuple):
+    """One true claim about an item. The strongest is shown first."""
+
     strength: float
     kind: str
     text: str
@@ -75,9 +77,9 @@ class _ReasonFinder:
         return [*clear, *self._same_decade()] or [*self._shared_tags()]
 
     def _similar_items(self) -> Iterator[Reason]:
-        cosines = self.cosines * (self.support > _CLEAR)
-        for place in np.argsort(-cosines * self.support, kind="stable")[:_MOST_SIMILAR]:
-            if cosines[place] >= _SIMILAR:
+        cosines = self.cosines * (self.support > _MIN_SUPPORT)
+        for place in np.argsort(-cosines * self.support, kind="stable")[:_MAX_SIMILAR]:
+            if cosines[place] >= _MIN_COSINE:
                 text = f"it goes with {self._label(place)}, which you {self.verb}"
                 yield Reason(cosines[place] * (0.6 + self.support[place]), "similar", text)
 
@@ -87,7 +89,7 @@ class _ReasonFinder:
             return
         first_authors = ([*map(person_key, names(row)[:1])] for row in self.rows.tolist())
         same = np.array([first == [person_key(name)] for first in first_authors])
-        if same.any() and self.support[same].mean() > _CLEAR:
+        if same.any() and self.support[same].mean() > _MIN_SUPPORT:
             best = np.flatnonzero(same)[self.support[same].argmax()]
             yield Reason(1.2, "creator", f"you {self.verb} {self._label(best)}, also by {name}")
 
@@ -113,11 +115,11 @@ class _ReasonFinder:
         catalogue = self.catalogue
         effects = self.posterior.attribute_effects * (1 if self.liked else -1)
         held = catalogue.is_tag & (catalogue.attributes[self.row] == 1)
-        columns = np.flatnonzero(held & (effects > 0) & (catalogue.tag_shares <= _COMMON))
+        columns = np.flatnonzero(held & (effects > 0) & (catalogue.tag_shares <= _MAX_SHARE))
         columns = columns[np.argsort(-effects[columns], kind="stable")]
         shared = catalogue.attributes[np.ix_(self.rows, columns)] == 1
         moved = shared @ effects[columns] / self.scale.span
-        strengths = moved * self.support * (self.support > _CLEAR) * (moved >= _MIN_EFFECT)
+        strengths = moved * self.support * (self.support > _MIN_SUPPORT) * (moved >= _MIN_EFFECT)
         if strengths[best := int(strengths.argmax())] > 0:
             tags = " and ".join(catalogue.attribute_names[c] for c in columns[shared[best]][:2])
             text = f"it shares {tags} with {self._label(best)}, which you {self.verb}"
@@ -129,7 +131,7 @@ class _ReasonFinder:
         `usual_share` is the group's share of the catalogue, and `what` its name.
         """
         count = int(members.sum())
-        if count < 2 or usual_share > _COMMON or self.support[members].mean() < 2 * _CLEAR:
+        if count < 2 or usual_share > _MAX_SHARE or self.support[members].mean() < 2 * _MIN_SUPPORT:
             return
         lift = self.support[members].mean() - self.support.mean()
         excess_share = members.mean() - usual_share

@@ -1,18 +1,22 @@
-"""One person's answers, and the suggestions and recommendations that follow from them."""
+"""One person's session, and the surrogate and policy with which an Optimizer suggests items."""
 
 from collections.abc import Iterable, Mapping
 
 import numpy as np
+from scipy.special import expit
 
 from sagrs.arrays import Array, Indices, Seed
 from sagrs.errors import require_count
 from sagrs.loop.optimizer import Optimizer
+from sagrs.plugins.protocols import Context
 from sagrs.recommend.data import Id
-from sagrs.recommend.plugins import DiversePolicy, PosteriorSurrogate
 from sagrs.recommend.posterior import Posterior
 from sagrs.recommend.reasons import explain
 from sagrs.space import Integer
 from sagrs.trial import Trial
+
+DIVERSITY = 0.3  # the share of its score that an item loses when an identical one is on offer
+_SHORTLIST = 20  # candidates considered for each pick
 
 
 class Session:
@@ -25,7 +29,7 @@ class Session:
     def __init__(self, posterior: Posterior, seed: Seed, answers: Mapping[Id, float | None]):
         self.catalogue, self.scale = posterior.dataset.catalogue, posterior.dataset.ratings.scale
         self._last_posterior, self._outdated = posterior, False
-        self._surrogate = PosteriorSurrogate(posterior)
+        self._surrogate = _PosteriorSurrogate(posterior)
         self._answers: dict[int, float | None] = {}  # by row, oldest first
         self._history: list[tuple[int, float | None]] = []  # every answer, replaced ones too
         self._offered: list[int] = []
@@ -162,7 +166,7 @@ class Session:
             seed=seed,
             preset="catalogue",
             surrogate=self._surrogate,
-            policy=DiversePolicy(self._last_posterior.prior.embeddings),
+            policy=_DiversePolicy(self._last_posterior.prior.embeddings),
         )
         self._told: list[tuple[int, float | None]] = []
         self._pending: dict[int, Trial] = {}
@@ -189,3 +193,63 @@ class Session:
         trials = {int(trial.x[0]): trial for trial in self._optimizer.ask(count, settings)}
         self._pending |= trials
         return list(trials)
+
+
+class _PosteriorSurrogate:
+    """Predicts minus the chance that an item is a hit, from the ratings and skips told to it.
+
+    A point is an item's row, scaled to [0, 1].
+    """
+
+    has_prior = True
+
+    def __init__(self, posterior: Posterior) -> None:
+        self._posterior, self._items = posterior, len(posterior.dataset.catalogue)
+        scale = posterior.dataset.ratings.scale
+        self._skip = scale.span - scale.low
+        self.all_known = False  # whether the person can rate whatever is on offer
+
+    def __deepcopy__(self, memo: object) -> "_PosteriorSurrogate":
+        return self  # a copy would duplicate the dataset, and no other session uses this one
+
+    def value(self, rating: float | None) -> float:
+        """What to tell the optimizer. Lower is better, and a skip lies beyond every rating."""
+        return self._skip if rating is None else -rating
+
+    def fit(self, X: Array, y: Array) -> None:
+        ratings = np.where(y == self._skip, np.nan, -y)
+        self._posterior = self._posterior.given(_rows(X, self._items), ratings)
+
+    def predict(self, X: Array) -> Array:
+        chances = expit(self._posterior.scores) if self.all_known else self._posterior.hit_chances
+        return -chances[_rows(X, self._items)]
+
+
+class _DiversePolicy:
+    """Picks the best items in turn, each marked down by its similarity to those on offer."""
+
+    def __init__(self, embeddings: Array) -> None:
+        self._embeddings = embeddings
+
+    def score(self, candidates: Array, context: Context) -> Array:
+        return context.predict(candidates)
+
+    def pick(self, candidates: Array, count: int, context: Context) -> list[int]:
+        shortlist = candidates[: _SHORTLIST * count]
+        chances = -context.predict(shortlist)
+        listed, offered = self._embed(shortlist), self._embed(context.pending[-_SHORTLIST:])
+        similarity = (listed @ offered.T).max(axis=1, initial=0)
+        picks: list[int] = []
+        for _ in range(count):
+            scores = chances * (1 - DIVERSITY * similarity)
+            scores[picks] = -np.inf
+            picks.append(int(scores.argmax()))
+            similarity = np.maximum(similarity, listed @ listed[picks[-1]])
+        return picks
+
+    def _embed(self, points: Array) -> Array:
+        return self._embeddings[_rows(points, len(self._embeddings))]
+
+
+def _rows(points: Array, items: int) -> Indices:
+    return np.rint(points[:, 0] * (items - 1)).astype(np.intp)

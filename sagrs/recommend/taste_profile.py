@@ -9,8 +9,8 @@ from sagrs.recommend.data import Catalogue
 from sagrs.recommend.data.columns import RELEASE_DATE
 from sagrs.recommend.session import Session
 
-ENOUGH_RATINGS = 5
-_SMALLEST = 0.002  # of the rating scale; a smaller effect is not shown
+MIN_RATINGS = 5
+_MIN_EFFECT = 0.002  # of the rating scale; a smaller effect is not shown
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def tastes_of(session: Session, count: int | None = None) -> list[Taste]:
     tastes = [
         Taste(label(catalogue, name), effects[name], not unsure[column])
         for column, name in enumerate(catalogue.attribute_names)
-        if effects[name] * signs[column] >= _SMALLEST * scale.span
+        if effects[name] * signs[column] >= _MIN_EFFECT * scale.span
     ]
     strongest = sorted(tastes, key=lambda taste: -abs(taste.effect))[:count]
     return sorted(strongest, key=lambda taste: -taste.effect)
@@ -45,7 +45,7 @@ def tastes_of(session: Session, count: int | None = None) -> list[Taste]:
 def too_few(rated: Array, flags: Mask) -> Mask:
     """Which attributes too few of the rated items have, or lack. `rated` has a row for each."""
     having = rated.sum(axis=0)
-    return np.where(flags, np.minimum(having, len(rated) - having), len(rated)) < ENOUGH_RATINGS
+    return np.where(flags, np.minimum(having, len(rated) - having), len(rated)) < MIN_RATINGS
 
 
 def label(catalogue: Catalogue, attribute: str) -> str:

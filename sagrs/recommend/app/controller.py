@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sagrs.errors import InputError
-from sagrs.recommend.app.merging import Merge, merge
 from sagrs.recommend.app.store import Answer, AnswerStore, State, latest_answers
+from sagrs.recommend.app.transfer import Merge, merge
 from sagrs.recommend.app.views import ItemView, Wording
 from sagrs.recommend.data.catalogue import ANY_YEAR, Years
 from sagrs.recommend.recommender import Recommender

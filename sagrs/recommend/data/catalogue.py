@@ -12,9 +12,7 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError, unknown
-from sagrs.recommend.data.columns import RELEASE_DATE
-from sagrs.recommend.data.item_kinds import BOOKS, OTHER, ItemKind
-from sagrs.recommend.data.links import Links
+from sagrs.recommend.data.columns import BOOKS, OTHER, RELEASE_DATE, ItemKind, Links
 from sagrs.recommend.data.title_index import TitleIndex
 from sagrs.recommend.data.titles import Title, person_key, split_names
 

@@ -12,7 +12,7 @@ from sagrs.errors import InputError
 from sagrs.recommend.data.catalogue import Catalogue, Id
 from sagrs.recommend.data.scale import Scale
 
-_FEWEST_LIKES = 30  # fewer ratings may all be good by chance
+_MIN_LIKES = 30  # fewer ratings may all be good by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ class Ratings:
     @cached_property
     def only_likes(self) -> bool:
         """Whether these are implicit feedback, such as purchases: all good, or all the same."""
-        enough = len(self) >= (1 if self.scale.is_thumbs else _FEWEST_LIKES)
+        enough = len(self) >= (1 if self.scale.is_thumbs else _MIN_LIKES)
         return enough and bool(self.values.min() >= self.scale.liked or np.ptp(self.values) == 0)
 
     @cached_property

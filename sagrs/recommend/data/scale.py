@@ -8,7 +8,7 @@ import numpy as np
 from sagrs.arrays import Array
 from sagrs.errors import InputError
 
-_ENOUGH = 100  # among this many ratings, someone has given the top one
+_MANY_RATINGS = 100  # among this many, someone has given the top one
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Scale:
             if not len(levels):
                 return cls()
             for scale in _USUAL:
-                reached = len(ratings) < _ENOUGH or levels[-1] == scale.high
+                reached = len(ratings) < _MANY_RATINGS or levels[-1] == scale.high
                 if reached and np.isin(levels, scale.levels).all():
                     return scale
             ends = (levels[0], levels[-1]) if len(levels) > 1 else (levels[0] - 1, levels[0])

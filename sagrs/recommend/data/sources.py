@@ -1,24 +1,49 @@
-"""Loads a dataset from a name, a folder, a zip or a table."""
+"""Loads a dataset from a name, a table, or a folder or zip: MovieLens's, or anyone's own."""
 
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from io import BytesIO
 from os import PathLike
 from os.path import expanduser
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sagrs.errors import InputError
-from sagrs.recommend.data.columns import ITEM, RATING, TITLE, USER
+from sagrs.recommend.data.columns import DATE, ID, ITEM, RATING, TAGS, TITLE, USER, link_columns
 from sagrs.recommend.data.dataset import Dataset, Ratings
 from sagrs.recommend.data.download import EDITIONS, download
-from sagrs.recommend.data.files import USUAL_NAMES, Tables, read_file, read_folder, unpacked, unwrap
 from sagrs.recommend.data.items import id_column, read_items
-from sagrs.recommend.data.links import link_columns
 from sagrs.recommend.data.ratings import read_ratings
 from sagrs.recommend.data.scale import Scale, check_ends
-from sagrs.tables import Table
+from sagrs.tables import Table, read_table
+from sagrs.tables.reading import MAX_BYTES
 
 EXAMPLE = Path(__file__).with_name("example.csv")
+
+Place = Path | zipfile.Path
+
+_HEADINGS = (*ID, *TITLE, *TAGS, *DATE, *USER, *RATING)
+_ITEM_FILES = ("items", "movies", "catalogue", "catalog")
+_LIKE_FILES = ("likes", "purchases", "orders", "plays", "interactions")
+_USUAL_NAMES = (*_ITEM_FILES, "ratings")
+_RATING_COLUMNS = ["user", "item", "rating", "timestamp"]
+_GENRES_100K = (
+    "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
+    "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
+)
+
+
+class Tables(NamedTuple):
+    """A dataset's tables. The items or the ratings may be missing, but not both."""
+
+    items: Table | None
+    ratings: Table | None
+    links: Table | None = None
 
 
 def load(
@@ -69,18 +94,18 @@ def _locate(source: str | PathLike[str]) -> Path:
 def _read(path: Path) -> tuple[str, Tables]:
     """The data's name and its tables."""
     if path.is_dir():
-        folder = unwrap(path)
-        return Path(str(folder)).resolve().name, read_folder(folder)
+        folder = _unwrap(path)
+        return Path(str(folder)).resolve().name, _read_folder(folder)
     if path.suffix.casefold() == ".zip":
         with unpacked(path, str(path)) as folder:
-            return folder.name.removesuffix(path.suffix), read_folder(folder)
+            return folder.name.removesuffix(path.suffix), _read_folder(folder)
     table = read_file(path)
     # Saved answers go by the name, and one "items" must not share them with every other.
-    name = path.resolve().parent.name if path.stem.casefold() in USUAL_NAMES else path.stem
+    name = path.resolve().parent.name if path.stem.casefold() in _USUAL_NAMES else path.stem
     if _is_ratings(table):
         return name, Tables(None, table)
     links = path.with_name("links.csv")
-    linked = path.stem.casefold() in USUAL_NAMES and links.is_file()
+    linked = path.stem.casefold() in _USUAL_NAMES and links.is_file()
     return name, Tables(table, None, read_file(links) if linked else None)
 
 
@@ -97,3 +122,87 @@ def _items_rated(rated: Table, item: str) -> Table:
     first[np.unique(rated.codes(item)[0], return_index=True)[1]] = True
     columns = (item, rated.find(*TITLE) or item, *link_columns(rated).values())
     return replace(rated, cells={name: rated.cells[name] for name in columns})[first]
+
+
+def read_file(file: Place | bytes, name: str | None = None, **layout: Any) -> Table:
+    """The table in a file, a member of a zip, or bytes. `layout` is passed to `read_table`."""
+    source: Path | bytes
+    if isinstance(file, Path | bytes):
+        source = file
+    elif not file.is_file() or file.root.getinfo(file.at).file_size > MAX_BYTES:
+        raise InputError(f"{file} is missing, or over the limit of {MAX_BYTES / 1e9:g} GB")
+    else:
+        source = file.read_bytes()
+    name = name or str(file)
+    return read_table(source, name=name, expect=_HEADINGS, numeric=["timestamp"], **layout)
+
+
+@contextmanager
+def unpacked(source: Path | bytes, name: str) -> Iterator[Place]:
+    """A zip, as the folder that it holds."""
+    try:
+        with zipfile.ZipFile(source if isinstance(source, Path) else BytesIO(source)) as archive:
+            archive.filename = name
+            yield _unwrap(zipfile.Path(archive))
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, OSError) as error:
+        raise InputError(f"cannot unpack {name}: {error}") from None
+
+
+def _unwrap(folder: Place) -> Place:
+    """The folder itself, or the one inside it if that is all there is, as in most zips."""
+    inside = _listing(folder)
+    return inside[0] if len(inside) == 1 and inside[0].is_dir() else folder
+
+
+def _read_folder(folder: Place) -> Tables:
+    """The folder's tables, told apart by the names of their files."""
+    if (folder / "u.item").is_file():
+        return Tables(*_read_100k(folder))
+    if (folder / "movies.dat").is_file():
+        return Tables(*_read_dat(folder))
+    tables = {
+        file.stem.casefold(): file
+        for suffix in (".xlsx", ".tsv", ".csv")
+        for file in _listing(folder)
+        if file.suffix.casefold() == suffix
+    }
+    links = [tables.pop("links")] if "links" in tables and len(tables) > 1 else []
+    named = {stem: tables.pop(stem) for stem in list(tables) if "rating" in stem}
+    rated = [named["ratings"]] if "ratings" in named else list(named.values())
+    rated = rated or [tables.pop(stem) for stem in _LIKE_FILES if stem in tables]
+    listed = [tables[stem] for stem in _ITEM_FILES if stem in tables]
+    listed = listed or [tables[stem] for stem in ("books", "films", "products") if stem in tables]
+    rated, listed = _text_first(rated), _text_first(listed or list(tables.values()))
+    if len(rated) > 1 or len(listed) > 1 or not (rated or listed):
+        found = ", ".join(sorted(file.name for file in rated + listed)) or "no table"
+        raise InputError(
+            f"{folder} should hold items.csv and ratings.csv, or MovieLens; it has {found}"
+        )
+    return Tables(*(read_file(files[0]) if files else None for files in (listed, rated, links)))
+
+
+def _text_first(files: list[Place]) -> list[Place]:
+    """The text files if there are any: a workbook beside one is most often its source."""
+    return [file for file in files if file.suffix.casefold() != ".xlsx"] or files
+
+
+def _listing(folder: Place) -> list[Place]:
+    return [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__", "~"))]
+
+
+def _read_100k(folder: Place) -> tuple[Table, Table]:
+    columns = ["id", "title", "release date", "video", "url", *_GENRES_100K.split()]
+    films = read_file(folder / "u.item", separator="|", columns=columns, encoding="latin-1")
+    films = replace(films, cells={name: films.cells[name] for name in columns[:3] + columns[5:]})
+    return films, read_file(folder / "u.data", separator="\t", columns=_RATING_COLUMNS)
+
+
+def _read_dat(folder: Place) -> tuple[Table, Table]:
+    is_10m = (folder / "tags.dat").is_file() or "10m" in folder.name.casefold()
+    films = read_file(
+        folder / "movies.dat",
+        separator="::",
+        columns=["id", "title", "genres"],
+        encoding="utf-8" if is_10m else "latin-1",
+    )
+    return films, read_file(folder / "ratings.dat", separator="::", columns=_RATING_COLUMNS)

@@ -17,7 +17,7 @@ from sagrs.recommend.data.titles import STOP_WORDS, Title, canonical, part_keys,
 _WORD, _WORD_PREFIX, _WORD_MISSPELT, _WORD_PREFIX_MISSPELT = 1.0, 0.8, 0.5, 0.4
 _TITLE, _TITLE_PART, _TITLE_PREFIX, _TITLE_MISSPELT, _INSIDE_TITLE = 2.0, 1.5, 0.8, 0.7, 0.6
 _WITH_YEAR = 1.1  # a factor, for a title followed by its year
-_MOST_WORDS = 12  # of a query; each costs a pass over the items
+_MAX_WORDS = 12  # of a query; each costs a pass over the items
 _JOINER = re.compile(r"[-.*](?=\w)")  # Spider-Man and E.T. are indexed as one word too
 _TYPED_YEAR = re.compile(r"(.+?)[\s,(]+(\d{4})\)?")
 
@@ -55,7 +55,7 @@ class TitleIndex:
 
     def search(self, text: str, popularity: Indices, among: Mask, limit: int) -> list[int]:
         """The rows that match best, an exact title first. `popularity` breaks ties."""
-        if not (typed := words(text)[:_MOST_WORDS]):
+        if not (typed := words(text)[:_MAX_WORDS]):
             return []
         scores = np.maximum(self._word_scores(typed, among), self._title_scores(text))
         if dated := _TYPED_YEAR.fullmatch(text.strip()):

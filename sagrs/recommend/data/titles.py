@@ -9,7 +9,7 @@ from rapidfuzz.distance import OSA
 
 STOP_WORDS = {"the", "a", "an", "and", "part", "pt", "vol", "volume", "episode", "chapter"}
 
-_LONGEST = 500  # characters; the rest of a title is ignored
+_MAX_LENGTH = 500  # characters; the rest of a title is ignored
 _MAX_YEARS_APART = 2  # between a title and its correction
 _MIN_SIMILARITY = 0.7  # of their keys
 _ARTICLES = "The|An?|L'|L[aeo]s?|Il|I|Gli|El|Une?|Un[ao]|Der|Die|Das|Eine?|De[nt]?|Het|En|Os?|As"
@@ -50,7 +50,7 @@ class Title(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "Title":
-        text, year, bracketed = text[:_LONGEST], None, []
+        text, year, bracketed = text[:_MAX_LENGTH], None, []
         if text.endswith(")") and (found := _YEAR.fullmatch(text)):
             text, year = found[1], int(found[2])
         while text.endswith(")") and (found := _BRACKETS.fullmatch(text)):

@@ -10,16 +10,15 @@ import numpy as np
 from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.recommend.data import Catalogue, Dataset, columns
+from sagrs.recommend.data.columns import read_links
 from sagrs.recommend.data.items import one_line, printable_column
-from sagrs.recommend.data.links import read_links
 from sagrs.recommend.data.ratings import rated_rows
 from sagrs.recommend.data.sources import user_path
-from sagrs.recommend.importing.candidates import SURE, Entry
-from sagrs.recommend.importing.matching import match
+from sagrs.recommend.importing.matching import SURE, Entry, match
 from sagrs.recommend.importing.sites import Site, read_export, site_of
 from sagrs.tables import Table
 
-MOST_ROWS = 200_000
+MAX_ROWS = 200_000
 
 _YEAR = re.compile(r"^-?\d{1,4}(?=(\.0)?$)|\b\d{4}\b")  # alone, or in a date
 
@@ -53,8 +52,8 @@ def read_own_ratings(
     if not isinstance(source, bytes):
         source, name = user_path(source), str(source)
     whole = read_export(source, name)
-    if len(whole) > MOST_ROWS:
-        raise InputError(f"{whole.name} has over the limit of {MOST_ROWS:,} rows for one person")
+    if len(whole) > MAX_ROWS:
+        raise InputError(f"{whole.name} has over the limit of {MAX_ROWS:,} rows for one person")
     if (user := whole.find(*columns.USER)) and len(set(whole.text(user))) > 1:
         raise InputError(f"{whole.name} has several people's ratings; keep only your own rows")
     site, catalogue = site_of(whole), dataset.catalogue

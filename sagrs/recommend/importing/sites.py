@@ -9,11 +9,11 @@ import numpy as np
 from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.recommend.data import Scale
-from sagrs.recommend.data.files import read_file, unpacked
-from sagrs.recommend.data.item_kinds import BOOKS, FILMS, ItemKind
+from sagrs.recommend.data.columns import BOOKS, FILMS, ItemKind
+from sagrs.recommend.data.sources import read_file, unpacked
 from sagrs.tables import Table
 
-MOST_BYTES = 100 * 10**6
+MAX_EXPORT_BYTES = 100 * 10**6
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def read_export(source: Path | bytes, name: str) -> Table:
                 raise InputError(f"{name} has no ratings.csv")
             return read_file(folder / "ratings.csv")
     with suppress(OSError):  # the reader names the cause
-        if isinstance(source, Path) and source.stat().st_size <= MOST_BYTES:
+        if isinstance(source, Path) and source.stat().st_size <= MAX_EXPORT_BYTES:
             source = source.read_bytes()
     if isinstance(source, bytes) and source.startswith(b"Const,"):
         source = source.decode(errors="replace").encode()  # IMDb's older exports are not UTF-8

@@ -6,17 +6,25 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Seed
+from sagrs.arrays import Array, Seed
 from sagrs.errors import InputError, unknown
-from sagrs.recommend.data import Dataset, Id
+from sagrs.recommend.data import Dataset, Id, Ratings
 from sagrs.recommend.preferences.genetic import Settings, search
-from sagrs.recommend.preferences.scores import Scores, score
-from sagrs.recommend.preferences.shares import Shares
-from sagrs.recommend.preferences.signed import Signed
+from sagrs.recommend.preferences.models import ShareModel, SignedModel
 from sagrs.recommend.preferences.splits import Split, split_cluster, split_user
 
 PRESETS = ("default", "paper")
 NEWCOMER = "(you)"
+
+
+@dataclass(frozen=True)
+class Scores:
+    """The errors of the predictions of `count` ratings."""
+
+    count: int
+    mae: float
+    mse: float
+    right: float  # the share of predictions on the same side of the scale's middle as the rating
 
 
 @dataclass(frozen=True)
@@ -74,7 +82,11 @@ def fit_preferences(
     catalogue, names = dataset.catalogue, dataset.catalogue.attribute_names
     split = _split(dataset, user, held_out, first, neighbours)
     training, as_paper = split.training, preset == "paper"
-    model = Shares(catalogue, training) if as_paper else Signed(catalogue, training, split.others)
+    model = (
+        ShareModel(catalogue, training)
+        if as_paper
+        else SignedModel(catalogue, training, split.others)
+    )
     chosen = replace(model.settings, **settings)
     if (unused := settings.keys() & {"confidence", "parents"}) and not chosen.uses_cixl2:
         raise InputError(f"{min(unused)} is a setting of cixl2, not of the crossover given")
@@ -82,7 +94,7 @@ def fit_preferences(
     constant = float(np.median(training.values))
     predictions = {"weights": model.predict(genes), "constant": np.full(len(catalogue), constant)}
     optimum = None
-    if isinstance(model, Shares):
+    if isinstance(model, ShareModel):
         optimum = model.optimum()
         predictions["optimum"] = model.predict(optimum)
     elif len(split.others):
@@ -115,6 +127,18 @@ def fit_preferences(
         cluster=split.cluster,
         outsider=split.outsider,
         settings=chosen,
+    )
+
+
+def score(predictions: Array, ratings: Ratings, as_paper: bool = False) -> Scores:
+    """The predictions' errors; `as_paper` rounds them to the scale's steps, and scales to 1."""
+    scale = ratings.scale
+    if as_paper:
+        predictions = scale.rounded(predictions)
+    errors = (predictions - ratings.values) / (scale.span if as_paper else 1)
+    right = (predictions >= scale.middle) == (ratings.values >= scale.middle)
+    return Scores(
+        len(errors), float(abs(errors).mean()), float((errors**2).mean()), float(right.mean())
     )
 
 

@@ -13,6 +13,8 @@ RECENT = 20  # a cluster's weights are judged on this many of a person's last ra
 
 @dataclass(frozen=True)
 class Split:
+    """The ratings for fitting, for scoring, and for the items' general ratings."""
+
     training: Ratings
     tests: dict[str, Ratings]  # "user", and for a cluster "cluster" and "outsider"
     others: Ratings  # by the people who have no part in the above

@@ -1,7 +1,6 @@
 """What other people's ratings, and the items' attributes, say about a newcomer."""
 
 from sagrs.recommend.prior.cache import cached_prior
-from sagrs.recommend.prior.drift import age_weights, rating_weights
 from sagrs.recommend.prior.learning import Prior, learn_prior
 
-__all__ = ["Prior", "age_weights", "cached_prior", "learn_prior", "rating_weights"]
+__all__ = ["Prior", "cached_prior", "learn_prior"]

@@ -13,13 +13,12 @@ import numpy as np
 from sagrs.errors import InputError
 from sagrs.files import any_file, write_file
 from sagrs.recommend.data import Dataset, cache_folder
-from sagrs.recommend.prior.factors import Factors, attribute_loadings
+from sagrs.recommend.prior.factors import Factors, NormalScores, attribute_loadings
 from sagrs.recommend.prior.learning import Prior, learn_prior
 from sagrs.recommend.prior.likes import Likes
-from sagrs.recommend.prior.scores import NormalScores
 
 _CODE = Path(__file__).parent  # any change in here may give another prior
-_WORTH_KEEPING = 20_000  # ratings; fewer are learned about as fast as they are read
+_MIN_RATINGS = 20_000  # ratings; fewer are learned about as fast as they are read
 _PARTS = ("mean", "loadings", "noise")
 
 logger = logging.getLogger(__name__)
@@ -27,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 def cached_prior(dataset: Dataset) -> Prior:
     """The dataset's prior, from the cache if it is there; one for large data is then kept."""
-    if len(dataset.ratings) < _WORTH_KEEPING:
+    if len(dataset.ratings) < _MIN_RATINGS:
         return learn_prior(dataset)
     path = cache_folder() / "priors" / f"{_digest(dataset)}.npz"
     with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):  # absent or damaged

@@ -23,6 +23,8 @@ _MINOR = 20  # the rank of the minor component that is the penalty's unit
 
 @dataclass(frozen=True, eq=False)
 class Likes:
+    """The low-rank model of which items are liked by the same people."""
+
     counts: Array  # (items,) of likes, and a few more so that none is 0
     loadings: Array  # (items, rank), with orthogonal columns
 

@@ -18,7 +18,7 @@ ATTRIBUTE_SPREAD = 0.12  # of a person's own liking for an attribute, in normal 
 NOISE_FACTOR = 1.3  # a newcomer fits the model less well than those it was fitted to
 _BIAS_SPREAD = 0.4  # the spread of people's average scores, before any are seen
 _NOISE = 0.5  # the variance of one score, before any are seen
-_PEOPLE_AT_ONCE = 20_000  # bounds the memory
+_BLOCK_SIZE = 20_000  # people at a time, which bounds the memory
 
 
 def learn_taste(
@@ -89,8 +89,8 @@ def _sum_over_people(
     size = RANK + 1
     flat = moments.reshape(-1, size**2).astype(np.float32)  # these products are bound by memory
     seconds, firsts, total = np.zeros(flat.shape), np.zeros(profiles.shape), np.zeros((size, size))
-    for start in range(0, scores.shape[0], _PEOPLE_AT_ONCE):
-        block = scores[start : start + _PEOPLE_AT_ONCE]
+    for start in range(0, scores.shape[0], _BLOCK_SIZE):
+        block = scores[start : start + _BLOCK_SIZE]
         rated = csr_array(
             (np.ones(block.nnz, np.float32), block.indices, block.indptr), block.shape
         )

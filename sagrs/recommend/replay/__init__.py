@@ -1,5 +1,5 @@
 """Measuring the recommender and its baselines on recorded ratings."""
 
-from sagrs.recommend.replay.folds import Figures, Replay, replay
+from sagrs.recommend.replay.protocols import Figures, Replay, replay
 
 __all__ = ["Figures", "Replay", "replay"]

@@ -16,12 +16,11 @@ from werkzeug.serving import BaseWSGIServer, make_server
 from sagrs.errors import InputError, SagrsError
 from sagrs.recommend.app.controller import ConflictError, Controller
 from sagrs.recommend.importing import read_own_ratings
-from sagrs.recommend.importing.sites import MOST_BYTES
+from sagrs.recommend.importing.sites import MAX_EXPORT_BYTES
 from sagrs.recommend.web.state import Json, Query, import_report, item_json, setup, state
 
 LOOPBACK = "127.0.0.1"
 _USUAL_PORTS = range(20_000, 30_000)  # below those that systems hand out as free
-_BATCHES = range(2**63)  # what SQLite can store
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -55,7 +54,7 @@ def create_app(controller: Controller, top: int = 10, fixed_port: bool = False) 
     """The page and its API. It lists `top` items. A `fixed_port` is kept by a restart."""
     app = Flask(__name__)
     # Naming the hosts defeats a site that points its own name at this machine.
-    app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=MOST_BYTES)
+    app.config.update(TRUSTED_HOSTS=[LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=MAX_EXPORT_BYTES)
     app.before_request(_refuse_other_sites)
     app.after_request(_add_headers)
     app.register_error_handler(SagrsError, lambda error: ({"error": str(error)}, 400))
@@ -110,30 +109,20 @@ def _answer(controller: Controller, query: Query) -> Json:
             "item": str(item),
             "said": int() | float() | "skipped" | "dismissed" | "removed" as said,
             "version": int(version),
+            **rest,
         }:
-            controller.answer(item, said, version, query.window)
+            batch = _number("batch") if "batch" in rest and not isinstance(said, str) else None
+            controller.answer(item, said, version, query.window, batch)
             return {}
     raise InputError("an answer needs an item, what is said of it, and its version")
 
 
-def _accept(controller: Controller, query: Query) -> Json:
-    match request.json:
-        case {
-            "item": str(item),
-            "said": int() | float() as rating,
-            "version": int(version),
-            "batch": int(batch),
-        } if batch in _BATCHES:
-            controller.answer(item, rating, version, query.window, batch)
-            return {}
-    raise InputError("accepting a row needs an item, its version, a rating and the import's number")
-
-
 def _undo(controller: Controller, query: Query) -> Json:
     match request.json:
-        case {"item": str(item), "number": int(number)} if number:
-            return {"undone": item_json(controller, controller.undo(item, number, query.window))}
-    raise InputError("an undo needs the item and the number of its answer")
+        case {"item": str(item)}:
+            undone = controller.undo(item, _number("number"), query.window)
+            return {"undone": item_json(controller, undone)}
+    raise InputError("an undo needs an item")
 
 
 def _import(controller: Controller, query: Query) -> Json:
@@ -143,20 +132,19 @@ def _import(controller: Controller, query: Query) -> Json:
 
 
 def _undo_import(controller: Controller, query: Query) -> Json:
-    match request.json:
-        case {"batch": int(batch)} if batch in _BATCHES:
-            controller.undo_import(batch)
-            return {}
-    raise InputError("undoing an import needs its number")
+    controller.undo_import(_number("batch"))
+    return {}
 
 
-_ACTIONS = {
-    "answer": _answer,
-    "accept": _accept,
-    "undo": _undo,
-    "import": _import,
-    "undo-import": _undo_import,
-}
+_ACTIONS = {"answer": _answer, "undo": _undo, "import": _import, "undo-import": _undo_import}
+
+
+def _number(name: str) -> int:
+    """The number of an answer or an import, from the request's body."""
+    number = request.json.get(name) if isinstance(request.json, dict) else None
+    if not isinstance(number, int) or not 0 < number < 2**63:
+        raise InputError(f"the request needs a positive whole number as its {name!r}")
+    return number
 
 
 def _refuse_other_sites() -> None:

@@ -10,8 +10,8 @@ from werkzeug.datastructures import MultiDict
 
 from sagrs.errors import InputError
 from sagrs.recommend.app.controller import GUESSES_SHOWN, TASTES_SHOWN, Controller, Window
-from sagrs.recommend.app.merging import Merge
 from sagrs.recommend.app.store import Answer, State
+from sagrs.recommend.app.transfer import Merge
 from sagrs.recommend.app.views import ItemView, count_ratings
 from sagrs.recommend.data import Scale
 from sagrs.recommend.data.catalogue import ANY_YEAR, year_range

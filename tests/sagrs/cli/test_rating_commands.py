@@ -11,8 +11,8 @@ from click.testing import CliRunner
 
 from sagrs.cli.main import main
 from sagrs.recommend import load
-from sagrs.recommend.app.merging import merge
 from sagrs.recommend.app.store import AnswerStore
+from sagrs.recommend.app.transfer import merge
 
 
 @pytest.fixture(autouse=True)

@@ -58,7 +58,7 @@ def test_ratings_under_another_name_do_not_pass_for_likes(two_camps, tmp_path):
 
 
 def test_what_is_learned_from_likes_comes_back_from_the_cache(two_camps, tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "_WORTH_KEEPING", 1)
+    monkeypatch.setattr(cache, "_MIN_RATINGS", 1)
     dataset = load(write_likes(tmp_path / "log.csv", two_camps))
     first = Recommender(dataset).session(1, {0: True}).recommend()
     monkeypatch.delattr(cache, "learn_prior")

@@ -113,7 +113,7 @@ function importFile(file, overwrite) {
 }
 
 function accept(batch, item, row, remember) {
-  change("accept", { item: item.id, said: row.rating, version: item.version, batch }, (reply) => {
+  change("answer", { item: item.id, said: row.rating, version: item.version, batch }, (reply) => {
     remember(new Map(reply.answers));
     return `${savedText()} as ${ratingText(row.said)}: ${item.title}`;
   });

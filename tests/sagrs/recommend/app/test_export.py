@@ -5,9 +5,8 @@ import pytest
 
 from sagrs import InputError
 from sagrs.recommend import load
-from sagrs.recommend.app.export import export_ratings
-from sagrs.recommend.app.merging import merge
 from sagrs.recommend.app.store import AnswerStore
+from sagrs.recommend.app.transfer import export_ratings, merge
 from sagrs.recommend.importing import read_own_ratings
 
 

@@ -11,8 +11,8 @@ from sklearn.linear_model import Ridge
 from sagrs import InputError
 from sagrs.recommend import Ratings, Scale, load
 from sagrs.recommend.preferences import Settings, fit_preferences
+from sagrs.recommend.preferences.fitting import score
 from sagrs.recommend.preferences.genetic import mutate_to_random, search
-from sagrs.recommend.preferences.scores import score
 from sagrs.recommend.preferences.splits import most_similar
 from sagrs.tables import write_table
 

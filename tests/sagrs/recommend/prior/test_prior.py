@@ -5,11 +5,10 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
+from sagrs.recommend.posterior import _log_likelihoods
 from sagrs.recommend.prior import cache as disk
 from sagrs.recommend.prior import cached_prior, learn_prior, taste
-from sagrs.recommend.prior.drift import _log_likelihoods
-from sagrs.recommend.prior.factors import Factors
-from sagrs.recommend.prior.scores import NormalScores
+from sagrs.recommend.prior.factors import Factors, NormalScores
 
 
 def test_factors_condition_as_the_full_gaussian_does():
@@ -41,7 +40,7 @@ def test_normal_scores_are_nearly_standard_and_reversible(two_camps):
 
 def test_learning_in_blocks_changes_nothing(two_camps, monkeypatch):
     whole = learn_prior(two_camps).taste
-    monkeypatch.setattr(taste, "_PEOPLE_AT_ONCE", 40)
+    monkeypatch.setattr(taste, "_BLOCK_SIZE", 40)
     assert learn_prior(two_camps).taste.mean == pytest.approx(whole.mean, abs=1e-4)
 
 
@@ -49,7 +48,7 @@ def test_learning_in_blocks_changes_nothing(two_camps, monkeypatch):
 def learned(monkeypatch):
     """The datasets that had to be learned from."""
     calls = []
-    monkeypatch.setattr(disk, "_WORTH_KEEPING", 0)
+    monkeypatch.setattr(disk, "_MIN_RATINGS", 0)
     monkeypatch.setattr(disk, "learn_prior", lambda data: calls.append(data) or learn_prior(data))
     return calls
 

@@ -17,8 +17,8 @@ pytest.importorskip("flask")
 from sagrs import InputError
 from sagrs.recommend import Recommender, Scale
 from sagrs.recommend.app.controller import Controller
-from sagrs.recommend.app.merging import merge
 from sagrs.recommend.app.store import AnswerStore
+from sagrs.recommend.app.transfer import merge
 from sagrs.recommend.web.server import create_app, open_server
 from sagrs.recommend.web.state import controls
 

@@ -1,12 +1,21 @@
-"""Merges imported ratings into the saved answers, keeping what the person has changed since."""
+"""Moves ratings in and out of the saved answers: merging an import, and writing an export."""
 
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from sagrs.errors import InputError
 from sagrs.recommend.app.store import AnswerStore, latest_answers
 from sagrs.recommend.app.views import count_ratings
+from sagrs.recommend.data import Catalogue
+from sagrs.recommend.data.sources import read_file
 from sagrs.recommend.importing import OwnRatings
+from sagrs.tables import write_table
+from sagrs.tables.writing import is_as_written
+
+_COLUMNS = ["id", "title", "rating"]
 
 
 @dataclass(frozen=True)
@@ -49,7 +58,7 @@ def merge(
     """
     with store.transaction():
         # Not the next row's number: an import may save no row until a doubtful one is accepted.
-        log, result = store.log(), Merge(secrets.randbits(48))
+        log, result = store.log(), Merge(1 + secrets.randbits(48))
         latest = latest_answers(log)
         last_imported = {a.item: a.rating for a in log if a.batch is not None}
         # Format 1, which has no windows, did not record which answers were imported.
@@ -70,3 +79,23 @@ def merge(
                 else:
                     result.changed[item] = present, rating
     return result
+
+
+def export_ratings(path: Path, store: AnswerStore, catalogue: Catalogue) -> None:
+    """Write the present ratings. Only an unedited export of this store's ratings is replaced."""
+    ever_given = {
+        (a.item, title, a.rating)
+        for a in store.log()
+        for title in (a.title, catalogue.title(a.item))
+    }
+
+    def is_export(file: Path) -> bool:
+        with suppress(InputError):
+            if (table := read_file(file)).columns == _COLUMNS:
+                given = table.numbers("rating").tolist()
+                found = list(zip(table.text("id"), table.text("title"), given, strict=True))
+                return ever_given >= set(found) and is_as_written(file, _COLUMNS, found)
+        return False
+
+    rows = [(item, catalogue.title(item), rating) for item, rating in store.ratings().items()]
+    write_table(path, _COLUMNS, rows, replaceable=is_export)
