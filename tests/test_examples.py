@@ -1,17 +1,20 @@
 """The example scripts do what their first lines say."""
 
 import json
+import os
 import runpy
 import shlex
 import shutil
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 import sagrs
 from sagrs.cli.main import main
+from sagrs.experiments import bench, grid, suite
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -49,3 +52,36 @@ def test_a_deap_script_spends_its_budget_and_gains_from_more(name):
     (early, few), (late, many) = run(1, budget=5), run(1, budget=60)
     assert (few, many) == (5, 60)
     assert late < early
+
+
+@pytest.mark.parametrize(
+    ("problems", "peer", "packages"),
+    [
+        ("constraints.py:constraints", "peers/cobyla.py:solve", ["pymoo"]),
+        ("calibration.py:calibration", "peers/dfo_ls.py:solve", ["optimagic", "dfols"]),
+        ("genomes.py:bits", "peers/climber.py:solve", ["ioh"]),
+        ("genomes.py:permutations", "peers/climber.py:solve", ["ioh"]),
+        ("fronts.py:fronts", "tpe", ["pymoo", "ioh", "optuna"]),
+        ("mixed.py:mixed", "tpe", ["cocoex", "optuna"]),
+        ("noise.py:noise", "random", ["ioh"]),
+        ("tuning.py:epochs,data={YAHPO_DATA}", "peers/halving.py:solve", ["onnxruntime", "optuna"]),
+    ],
+)
+def test_a_benchmarks_peer_reaches_targets_of_its_first_problem(
+    problems, peer, packages, monkeypatch
+):
+    for package in packages:
+        pytest.importorskip(package)
+    if "YAHPO_DATA" in problems and "YAHPO_DATA" not in os.environ:
+        pytest.skip("needs YAHPO_DATA")
+    monkeypatch.chdir(EXAMPLES / "benchmarks")
+    first = suite(f"problems/{problems.format_map(os.environ)}", functions=[1])
+    comparison = bench(first, [], seeds=1, baseline=peer)
+    assert comparison.standings[0].targets > 0 and not comparison.notes
+
+
+def test_a_lab_tables_targets_are_the_ranks_of_its_averaged_rows():
+    table = pd.DataFrame({"dose": [*range(10), 9], "gain": [*range(10), 29]})
+    problem = runpy.run_path(str(EXAMPLES / "benchmarks/problems/lab.py"))["problem"]
+    [run] = bench([problem("doses", table, maximize=True)], grid(), 1, baseline="sagrs").runs
+    assert set(run.targets) == {8, 19} and run.score == 19

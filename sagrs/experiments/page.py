@@ -41,6 +41,7 @@ LineStyles = Mapping[str, dict[str, Any]]
 TONES = {"better": "good", "worse": "bad", "unclear": "faint", "tie": "faint"}
 MAX_HEAD_TO_HEAD = 12  # methods in that table
 MAX_BANDS = 4  # with more methods than this, the quartiles' bands hide the curves
+MAX_LEGEND_LETTERS = 36  # of a name, so that it fits on a phone
 CURVE_POINTS = 100
 
 
@@ -200,7 +201,7 @@ def _plot_targets(runs: Sequence[Run], style: LineStyles, ax: Axes) -> None:
     end, unit = (max(budgets), "evaluations") if len(budgets) == 1 else (100, "% of the budget")
     evaluations = np.arange(1, STEPS + 1) * end / STEPS
     groups = by_method(runs)
-    for name, shown in zip(style, labels(style, 44), strict=True):
+    for name, shown in zip(style, labels(style, MAX_LEGEND_LETTERS), strict=True):
         named = f" {shown}"  # matplotlib hides a label that begins with an underscore
         ax.plot(evaluations, targets_reached(groups[name]), lw=1.8, label=named, **style[name])
     legend(ax)

@@ -131,7 +131,7 @@ def _nondominated(losses: Array) -> Array:
 
 
 def with_pooled_targets(runs: list[Run]) -> list[Run]:
-    """The runs of one problem. If it has no targets, they are quantiles of the runs' scores so far.
+    """The runs of one problem. If it has no targets, they are quantiles of the scores that occur.
 
     Quantiles need no scale, so that one huge first value does not make every later one look good.
     """
@@ -139,7 +139,7 @@ def with_pooled_targets(runs: list[Run]) -> list[Run]:
     if runs[0].is_error or runs[0].own_targets or not np.isfinite(scores).any():
         return runs
     levels = np.linspace(0, 1, POOLED_TARGETS)
-    targets = np.quantile(scores[np.isfinite(scores)], levels, method="nearest").tolist()
+    targets = np.quantile(np.unique(scores[np.isfinite(scores)]), levels, method="nearest").tolist()
     targets.sort(reverse=not runs[0].maximize)
     return [replace(run, pooled_targets=targets) for run in runs]
 

@@ -41,7 +41,7 @@ def run_tables(numbers: Sequence[int], dataset: Dataset, size: Size, runner: Run
     return {
         f"table-{number}": [
             Heading(f"Table {number}. {preferences.TITLES[number]}"),
-            preferences.EXPLANATIONS[number],
+            *preferences.EXPLANATIONS[number],
             Table(*preferences.table(number, outcomes)),
         ]
         for number in numbers
@@ -103,8 +103,10 @@ def _page(exhibits: Exhibits, size: Size) -> Iterator[Block]:
             "ratings scaled from 0 to 1, beside the exact optimum of the same model and a constant "
             "rating. A prediction is right if it lies on the same side of 0.5 as the rating."
         )
-    for name in sorted(exhibits):
-        yield from exhibits[name]
+    blocks = [block for name in sorted(exhibits) for block in exhibits[name]]
+    for place, block in enumerate(blocks):
+        if not isinstance(block, str) or block not in blocks[:place]:  # each is explained once
+            yield block
 
 
 def _seeds(count: int) -> str:

@@ -20,6 +20,9 @@ MODEL_COLOURS = {"LSM": BLUE, "RBF": RED, None: GREY}
 RESET_COLOURS = {"LSM": "#56b4e9", "RBF": "#e69f00", None: GREY}
 FLOOR = 1e-12  # for a log scale, since a run may reach 0
 GRID_POINTS = 201
+ACCEPTED = (
+    f"A suggestion is accepted if it beats the worst of the pool, the {POOL} best results so far"
+)
 
 TITLES = {
     2: "The objectives",
@@ -112,7 +115,7 @@ def _accepted(results: Results, ax: Axes) -> None:
         ax.plot(np.arange(setup.cycles) + 1, shares, color=MODEL_COLOURS[setup.model], lw=1.2)
     ax.set(ylim=(-0.03, 1.03), xlim=(0, setup.cycles))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    style_axes(ax, "cycle", "accepted", setup.objective.title())
+    style_axes(ax, "cycle", "accepted: better than\nthe pool's worst", setup.objective.title())
 
 
 def _convergence(results: Results) -> Table:
@@ -126,7 +129,7 @@ def _convergence(results: Results) -> Table:
         rows.append([setup.objective.title(), setup.name, *(rounded(f, 2) for f in figures), last])
     best = [f"best after {half}", f"after {setup.cycles}"]
     accepted = [f"accepted up to {half}", "later", "last cycle with any"]
-    return Table(["objective", "system", *best, *accepted], rows)
+    return Table(["objective", "system", *best, *accepted], rows, ACCEPTED)
 
 
 def _comparison(results: Results, ax: Axes) -> None:

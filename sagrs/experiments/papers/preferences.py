@@ -24,10 +24,10 @@ CLUSTER = (
     "10 people nearest to user 276, judged by that user's first 3 films."
 )
 EXPLANATIONS = {
-    1: "500-0.7-10 is a population of 500, a confidence of 0.7, and the best 10% as parents.",
-    2: "15% - 2 is a 15% chance of mutation, which changes 2 genes.",
-    3: CLUSTER,
-    4: f"{CLUSTER} The other user is a similar person outside the cluster.",
+    1: ["500-0.7-10 is a population of 500, a confidence of 0.7, and the best 10% as parents."],
+    2: ["15% - 2 is a 15% chance of mutation, which changes 2 genes."],
+    3: [CLUSTER],
+    4: [CLUSTER, "The other user is a similar person outside the cluster."],
 }
 USERS = ("276", "710")
 SHOWN = 5  # the paper lists its best five settings

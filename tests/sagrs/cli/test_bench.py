@@ -14,6 +14,17 @@ def total(x):
 
 def text(x):
     return "done"
+
+def named(x):
+    return x["rate"] + x["depth"]
+
+def bowls(centre=0.3):
+    from sagrs.experiments import Problem
+    for dim in 1, 2:
+        yield Problem(lambda x: (x - centre) @ (x - centre), dim, (0, 1), 8, name="bowl")
+
+def search(task):
+    task.loss(task.start())
 """
 
 
@@ -106,6 +117,14 @@ def test_a_suite_gives_the_speedup_over_the_best_peer():
         (["--set", "generations"], "NAME=VALUE,VALUE"),
         (["--set", "generatons=1"], "did you mean 'generations'"),
         (["--function", "3"], "--suite"),
+        (["--suite", "bbbo"], "did you mean 'bbob'"),
+        (["--suite", "own.py:total"], "the suite 'own.py:total': TypeError"),
+        (["--suite", "own.py:bowls", "--function", "3"], "has 2 problems"),
+        (["--suite", "own.py:bowls", "--dim", "3"], "have their own dimensions"),
+        (["--suite", "own.py:bowls,centr=1"], "did you mean 'centre'"),
+        (["--peer", "own.py:serch"], "did you mean 'search'"),
+        (["--space", "space.toml"], "--space needs --objective"),
+        (["--rounds", "0"], "like 2,5 or 1-3"),
         (["--baseline", "randon"], "did you mean 'random'"),
         (["--seeds", "10000000"], "there can be 1 to"),
         (["--objective", "own.py:text", "--bounds", "0:1"], "must be one number"),
@@ -114,3 +133,44 @@ def test_a_suite_gives_the_speedup_over_the_best_peer():
 def test_mistakes_are_named(arguments, message):
     result = bench(*arguments)
     assert result.exit_code and message in result.stderr and "Traceback" not in result.stderr
+
+
+def test_a_space_file_is_searched_and_its_runs_are_kept_until_it_changes(tmp_path):
+    def run(high):
+        entries = f"rate = {{ low = 0, high = {high} }}\ndepth = {{ options = [10, 20] }}"
+        (tmp_path / "space.toml").write_text(entries)
+        return bench(
+            "--objective", "own.py:named", "--space", "space.toml", *SMALL, "--json", "--no-page"
+        )
+
+    found = json.loads(run(1).stdout)
+    assert all(10 <= row["median"] < 11 for row in found["problems"])
+    assert found["intervals"]["sagrs"] and not (tmp_path / "sagrs-bench/index.html").exists()
+    assert "4 of 4 are done" in run(1).stderr and "are done" not in run(2).stderr
+
+
+def own_suite(file="own.py", options=""):
+    return bench(
+        *("--suite", f"{file}:bowls{options}", "--baseline", f"{file}:search"),
+        *("--rounds", "1,4", "--no-page", "--json"),
+    )
+
+
+def test_ones_own_suite_and_peer_give_a_speedup_with_its_interval():
+    standings = {row["method"]: row for row in json.loads(own_suite().stdout)["standings"]}
+    assert set(standings) == {"sagrs", "sagrs rounds=4", "own.py:search"}
+    for row in standings["sagrs"], standings["sagrs rounds=4"]:
+        assert (row["group"], row["dim"], row["best_peer"]) == ("bowls", None, "own.py:search")
+        assert row["interval"][0] <= row["speedup"] <= row["interval"][1]
+
+
+def test_a_peers_runs_outlive_a_change_to_sagrs_but_not_to_the_problems(tmp_path, monkeypatch):
+    own_suite()
+    (moved := tmp_path / "elsewhere").mkdir()
+    (moved / "own.py").write_text(FUNCTIONS)
+    assert "6 of 6 are done" in own_suite(moved / "own.py").stderr
+    monkeypatch.setattr("sagrs.experiments.journal.packages_digest", lambda *_: "another sagrs")
+    assert "2 of 6 are done" in own_suite().stderr
+    assert "are done" not in own_suite(options=",centre=0.5").stderr
+    (tmp_path / "own.py").write_text(FUNCTIONS.replace("0.3", "0.4"))
+    assert "are done" not in own_suite().stderr

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
+from deap import base, tools
 from deap.benchmarks import movingpeaks
 
 import sagrs
@@ -260,3 +261,162 @@ def test_a_generator_is_run_to_its_end():
 
     runs = bench([Problem(train, 1, (0, 1), budget=6)], RBF, 1).runs
     assert [2 <= run.score < 3 for run in runs] == [True, True]
+
+
+def test_no_two_problems_share_a_seed_and_a_problem_keeps_its_own():
+    def seeds(problems, count):
+        runs = bench(problems, ["random"], count).runs
+        assert [r.seed for r in runs if r.method == "ga"] == [
+            r.seed for r in runs if r.method == "random"
+        ]
+        return [run.seed for run in runs if run.method == "ga"]
+
+    twins = [Problem(lambda x: 0, 1, (0, 1), budget=1, name="twin") for _ in range(2)]
+    named = [Problem(name, dim, budget=1) for name in ("sphere", "ackley") for dim in (2, 3)]
+    many = seeds([*twins, *named], 3)
+    assert len(set(many)) == 18
+    assert seeds(named[-1:], 2) == many[-3:-1]
+
+
+def settings_tried(rounds, surprise):
+    """The settings of a run in which the ninth result is off by `surprise`."""
+    points = []
+
+    def bowl(x):
+        points.append(x.tolist())
+        return (x - 0.3) @ (x - 0.3) + surprise * (len(points) == 9)
+
+    [method] = grid(rounds=[rounds])
+    bench([Problem(bowl, 2, (0, 1), budget=15)], [method], 1, baseline=method.name)
+    return points
+
+
+@pytest.mark.parametrize(("rounds", "unaffected"), [(1, 9), (4, 12)])
+def test_a_round_is_chosen_before_any_of_its_results_is_known(rounds, unaffected):
+    usual, surprised = settings_tried(rounds, 0), settings_tried(rounds, -5)
+    assert len(usual) == len(surprised) == 15
+    assert usual[:unaffected] == surprised[:unaffected]
+    assert usual[unaffected] != surprised[unaffected]
+
+
+def test_a_peer_of_ones_own_is_restarted_and_pays_for_settings_outside_the_space():
+    told = []
+
+    def mine(task):
+        told.extend(task.evaluate({"n": n}) for n in (3, 5, 12))
+
+    problem = Problem(lambda x: x["n"], bounds={"n": sagrs.Integer(1, 9)}, budget=7, maximize=True)
+    [run] = bench([problem], [mine], 1, baseline="mine").runs
+    assert (run.score, run.evaluations, run.failures, run.is_peer) == (5, 7, 2, True)
+    assert [(e.loss, e.feasible) for e in told[:3]] == [(-3, True), (-5, True), (-3, False)]
+
+
+def test_a_peer_is_told_margins_residuals_and_the_start():
+    told = []
+
+    def mine(task):
+        told.append(task.evaluate(task.setting(task.start())))
+
+    def model(x):
+        return {"errors": [x[0], 2.0], "load": 3.0}
+
+    terms = {"residuals": "errors", "constraints": ["load <= 4"], "x0": [0.25]}
+    bench([Problem(model, 1, (0, 1), budget=1, **terms)], [mine], 1, baseline="mine")
+    assert told[0].residuals.tolist() == [0.25, 2] and told[0].margins.tolist() == [-1]
+    assert told[0].loss == (0.25**2 + 4) / 2
+
+
+def test_a_peer_that_evaluates_nothing_is_an_error():
+    with pytest.raises(sagrs.EvaluationError, match="evaluated nothing"):
+        bench([SPHERE], [Method("idle", solve=lambda task: None)], 1)
+
+
+def scripted(values, **terms):
+    """The run of a problem whose results are these values, whatever the settings."""
+    results = iter(values)
+    problem = Problem(lambda x: next(results), 1, (0, 1), **terms)
+    return bench([problem], [], 1, baseline="random").runs[0]
+
+
+def test_a_run_is_scored_by_the_problems_own_targets_and_stops_at_the_hardest():
+    run = scripted([np.nan, 7, 3, 5, 0.5], budget=10, targets=[1, 4, np.inf, 2])
+    assert (run.evaluations, run.solved_at) == (5, 5)
+    assert run.share(run.steps).tolist() == [0] * 5 + [0.25] * 5 + [0.5] * 10 + [1] * 30
+    run = scripted([1, 3, 2], budget=3, targets=[4, 2], maximize=True)
+    assert (run.share(run.score), run.solved_at) == (0.5, None)
+
+
+def test_without_targets_or_an_optimum_no_scale_matters():
+    usual, stretched = (scripted(v, budget=4) for v in ([4, 3, 2, 1], [1e30, 3, 2, 1.999]))
+    assert usual.share(usual.steps).tolist() == stretched.share(stretched.steps).tolist()
+    assert usual.share([4, 3, 2, 1]) == pytest.approx([1 / 6, 1 / 2, 5 / 6, 1], abs=0.02)
+
+
+def test_a_known_front_sets_the_hypervolumes_scale():
+    run = scripted([(3, 30), (1, 50)], budget=2, objectives=["min"] * 2, front=([1, 10], [5, 50]))
+    assert run.curve([1, 2]) * 1.1**2 == pytest.approx([0.6 * 0.6, 0.6 * 0.6 + 0.5 * 0.1])
+
+
+@pytest.mark.parametrize("method", [*grid(rounds=[1, 4]), Method("random")], ids=lambda m: m.name)
+def test_steps_can_be_what_the_budget_counts(method):
+    losses = []
+
+    def train(x):
+        for epoch in range(1, 9):
+            losses.append(x[0] + 1 / epoch)
+            yield losses[-1]
+
+    problem = Problem(train, 1, (0, 1), budget=70, counts_steps=True)
+    [run] = bench([problem], [method], 1, baseline=method.name).runs
+    assert (len(losses), run.evaluations, run.score) == (70, 70, min(losses))
+
+
+def test_tpe_gets_choices_integers_and_conditions_as_they_are():
+    pytest.importorskip("optuna")
+    tried = []
+    space = {
+        "depth": sagrs.Integer(1, 3, when="kind == 'tree'"),
+        "kind": sagrs.Choice(["tree", "line"]),
+    }
+
+    def loss(x):
+        tried.append(x)
+        return x.get("depth", 9)
+
+    assert bench([Problem(loss, bounds=space, budget=30)], [], 1, "tpe").runs[0].score == 1
+    assert all(("depth" in x) == (x["kind"] == "tree") for x in tried)
+
+
+class Ones(base.Fitness):
+    weights = (1.0,)
+
+
+class Bits(list):
+    def __init__(self, genes=()):
+        super().__init__(genes)
+        self.fitness = Ones()
+
+
+def test_a_problem_with_a_toolbox_runs_ea_surrogate_repeatably():
+    toolbox = base.Toolbox()
+    toolbox.register("population", lambda: [Bits(random.choices([0, 1], k=12)) for _ in range(8)])
+    toolbox.register("mate", tools.cxUniform, indpb=0.5)
+    toolbox.register("mutate", tools.mutFlipBit, indpb=0.1)
+    toolbox.register("select", tools.selTournament, tournsize=2)
+    problem = Problem(lambda bits: (sum(bits),), toolbox=toolbox, budget=25)
+    first, second = (bench([problem], grid(), 1, "sagrs").runs[0] for _ in range(2))
+    assert (first.dim, first.maximize, first.evaluations) == (12, True, 25)
+    assert first.changes == second.changes and first.score > first.changes[0][1]
+    assert not hasattr(toolbox, "evaluate")
+    with pytest.raises(sagrs.InputError, match="ga cannot use a toolbox"):
+        bench([problem], grid(), 1)
+
+
+def test_under_noise_a_peers_curve_follows_its_recommendations():
+    def mine(task):
+        for x in [1.0, 0.0], [2.0, 0.0]:
+            task.evaluate(np.zeros(2))
+            task.recommend(np.array(x))
+
+    [run] = bench([Problem("sphere,noise=1", budget=2)], [mine], 1, baseline="mine").runs
+    assert run.curve([1, 2]).tolist() == [1, 4] and run.score == 4

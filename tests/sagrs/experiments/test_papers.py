@@ -9,7 +9,7 @@ from click.testing import CliRunner
 import sagrs
 from sagrs.cli.main import main
 from sagrs.experiments.journal import Runner
-from sagrs.experiments.papers import preferences, setups
+from sagrs.experiments.papers import exhibits, preferences, setups
 
 ML_100K = os.environ.get("SAGRS_ML_100K")
 
@@ -79,3 +79,17 @@ def test_the_tables_on_movielens():
     assert all(0.2201 <= row[2] < 0.26 for row in fitted)
     exact = np.array([row[3] for row in tables["table-4"]["rows"][::2]]).reshape(4, 3)
     assert exact.tolist() == [[90, 80, 80], [80, 85, 85], [65, 65, 70], [65, 65, 65]]
+
+
+def test_figure_5_says_what_accepted_means(tmp_path):
+    meaning = "accepted if it beats the worst of the pool"
+    assert meaning in paper("figure-5").stdout
+    assert meaning in (tmp_path / "sagrs-paper/index.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("numbers", [[3, 4], [4]])
+def test_a_clusters_name_is_explained_once(numbers, tmp_path):
+    tables = {f"table-{n}": list(preferences.EXPLANATIONS[n]) for n in numbers}
+    folder = exhibits.choose_folder(tmp_path / "out", list(tables), setups.QUICK, "spare")
+    page = exhibits.write_exhibits(tables, [], setups.QUICK, folder)
+    assert page.read_text("utf-8").count("276-3M-10k is") == 1

@@ -6,7 +6,8 @@ from scipy.stats import wilcoxon
 
 from sagrs.experiments import Comparison
 from sagrs.experiments.runs import Run
-from sagrs.experiments.scores import paired_tests, speedup, targets_reached
+from sagrs.experiments.scores import Speedup, paired_tests, speedup, targets_reached
+from sagrs.experiments.tables import problem_table
 
 RUN = Run("p", "p", 2, "a", False, 1, 100, "error", False, 1.0, [(1, 1.0)], 100, 0.5)
 
@@ -124,3 +125,74 @@ def test_too_few_seeds_for_any_verdict_are_pointed_out(methods, seeds):
 def test_runs_that_found_nothing_are_pointed_out():
     runs = [replace(RUN, score=None, changes=[]), RUN]
     assert Comparison(runs, "a").notes == ["a found nothing feasible in 1 of 2 runs."]
+
+
+def test_the_speedup_compares_the_steps_to_98_percent_of_the_lower_final_score():
+    fast, slow = np.array([[0.3, 0.68, 0.9, 1], [0.1, 0.1, 0.4, 0.5]])  # 0.49 at 1.5 and 3.9 steps
+    assert speedup(fast, slow) == pytest.approx(2.6)
+    assert speedup(slow, fast) == pytest.approx(1 / 2.6)
+
+
+def climbing(method, paces, **fields):
+    """Runs that each reach a target in every `pace` evaluations, up to all 51."""
+    errors = np.logspace(2, -8, 51) * 0.99
+    return [
+        replace(RUN, method=method, budget=1000, score=0.0, changes=changes, **fields)
+        for changes in (list(zip(p * np.arange(1, 52), errors, strict=True)) for p in paces)
+    ]
+
+
+def test_the_interval_is_the_percentiles_of_resampled_pairs():
+    # Three quarters of the pairs are level, and the rest differ by a factor of 4.
+    found = Speedup.of(climbing("a", [4] * 4), climbing("b", [4, 4, 4, 16]))
+    only_level = speedup(*[targets_reached(climbing("a", [4]))] * 2)  # in 32% of the resamples
+    three_slow = Speedup.of(climbing("a", [4] * 4), climbing("b", [4, 16, 16, 16])).ratio  # 4.7%
+    assert found.interval == pytest.approx((only_level, three_slow))
+    assert found.interval[0] < found.ratio < found.interval[1]
+    assert Speedup.of(climbing("a", [4]), climbing("b", [8])).interval is None
+
+
+def test_the_speedup_is_over_the_peer_that_is_hardest_to_outrun():
+    late_but_high = climbing("thorough", [19], is_peer=True)
+    [quick] = climbing("quick", [5], is_peer=True)
+    runs = [*late_but_high, replace(quick, changes=quick.changes[:40], score=1e-6)]
+    ours = Comparison([*runs, *climbing("ours", [10])], "quick").standings[0]
+    assert (ours.best_peer, ours.speedup) == ("quick", pytest.approx(0.5, abs=0.02))
+
+
+def test_groups_have_a_speedup_each_and_one_geometric_mean():
+    runs = [
+        run
+        for group, pace in (("a", 4), ("b", 16))
+        for run in climbing("ours", [2, 2], group=group)
+        + climbing("peer", [pace] * 2, group=group, is_peer=True)
+    ]
+    comparison = Comparison(runs, "peer")
+    each = [s.speedup for s in comparison.standings if s.method == "ours"]
+    assert each == pytest.approx([2, 8], rel=0.1)
+    mean = comparison.mean_speedups["ours"]
+    assert [mean.ratio, *mean.interval] == pytest.approx([np.sqrt(np.prod(each))] * 3)
+
+
+@pytest.mark.parametrize("seeds", [6, 7, 8])
+def test_on_one_problem_the_table_and_the_headline_give_one_verdict(seeds):
+    runs = [r for k in range(4) for r in ending(f"m{k}", 1 + k + np.arange(seeds))]
+    comparison = Comparison(runs, "m3")
+    _, rows = problem_table(comparison, "p, 2-d")
+    assert [row[-1] for row in rows[:3]] == ["better" if seeds == 8 else "unclear"] * 3
+    assert ("do not set it apart" in comparison.verdict) == (seeds < 8)
+
+
+@pytest.mark.parametrize("order", ["abc", "bac", "cba"])
+def test_a_tie_does_not_go_to_the_method_that_was_given_first(order):
+    errors = {"a": [1.0, 2] * 4, "b": [2.0, 1] * 4, "c": [9.0] * 8}
+    comparison = Comparison([run for name in order for run in ending(name, errors[name])], "c")
+    assert comparison.verdict.startswith("a and b tie for first.")
+    assert list(comparison.methods) == ["a", "b", "c"]
+
+
+def test_a_fact_about_several_methods_is_one_sentence():
+    runs = [run for name in "abc" for run in ending(name, [1.0] * 8, failures=2)]
+    assert Comparison(runs, "a").notes == [
+        "a had 16 failures in 800 evaluations; b 16 in 800; c 16 in 800."
+    ]
