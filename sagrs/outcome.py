@@ -12,8 +12,8 @@ import numpy as np
 
 from sagrs.errors import InputError
 
-MOST_OUTPUTS = 10_000
-LONGEST_VECTOR = 100_000
+MAX_OUTPUTS = 10_000
+MAX_VECTOR_LENGTH = 100_000
 
 
 class InvalidResult(InputError):
@@ -95,8 +95,8 @@ def _named(given: Any) -> dict[str, Any] | None:
         return None
     if hasattr(given, "__array__") and not all(isinstance(key, str) for key in given.keys()):  # noqa: SIM118
         return None
-    if len(given) > MOST_OUTPUTS:
-        raise InvalidResult(f"a result may have {MOST_OUTPUTS:,} outputs; give many as one vector")
+    if len(given) > MAX_OUTPUTS:
+        raise InvalidResult(f"a result may have {MAX_OUTPUTS:,} outputs; give many as one vector")
     outputs = {}
     for name in given.keys():  # noqa: SIM118 (a pandas Series iterates over its values)
         if not isinstance(name, str) or not name.strip():
@@ -139,8 +139,8 @@ def _numbers(given: Any, demand: str) -> tuple[float, ...]:
         )
     if numbers is None:
         raise InvalidResult(f"{demand}, not {reprlib.repr(given)}")
-    if len(numbers) > LONGEST_VECTOR:
-        raise InputError(f"a vector may have {LONGEST_VECTOR:,} numbers, not {len(numbers):,}")
+    if len(numbers) > MAX_VECTOR_LENGTH:
+        raise InputError(f"a vector may have {MAX_VECTOR_LENGTH:,} numbers, not {len(numbers):,}")
     if not (isinstance(given, np.ndarray) and hasattr(given, "mask")):
         return tuple(numbers.tolist())
     mask = np.broadcast_to(given.mask, given.shape).ravel()

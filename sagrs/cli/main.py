@@ -12,21 +12,28 @@ import click
 from sagrs.errors import SagrsError, Terminated, unknown
 
 # Each is the click command of that name in the module of that name.
-COMMANDS = {
-    "run": "Optimise a benchmark, a Python function or an outside program.",
-    "ask": "Get settings to try by hand.",
-    "tell": "Record, amend or retract results.",
-    "show": "Show or export a study.",
-    "predict": "Predict a study's outputs at other settings.",
-    "report": "Write a page of pictures about a study.",
-    "plugins": "List the surrogates, objectives, policies and crossovers.",
-    "check": "Check a plugin against its contract.",
-    "bench": "Compare objectives, surrogates, policies and settings over seeds.",
-    "paper": "Repeat the papers' experiments.",
-    "preferences": "Find what a person likes and dislikes, from their ratings.",
-    "recommend": "Rate items and get recommendations.",
-    "replay": "Measure the recommender on recorded ratings.",
+SECTIONS = {
+    "Commands": {
+        "run": "Optimise a benchmark, a Python function or an outside program.",
+        "ask": "Get settings to try by hand.",
+        "tell": "Record, amend or retract results.",
+        "show": "Show or export a study.",
+        "predict": "Predict a study's outputs at other settings.",
+        "report": "Write a page of pictures about a study.",
+    },
+    "Ratings": {
+        "recommend": "Rate items and get recommendations.",
+        "preferences": "Find what a person likes and dislikes, from their ratings.",
+        "replay": "Measure the recommender on recorded ratings.",
+    },
+    "Plugins and experiments": {
+        "plugins": "List the surrogates, objectives, policies and crossovers.",
+        "check": "Check a plugin against its contract.",
+        "bench": "Compare objectives, surrogates, policies and settings over seeds.",
+        "paper": "Repeat the papers' experiments.",
+    },
 }
+COMMANDS = [name for commands in SECTIONS.values() for name in commands]
 
 
 def _terminate(*_: object) -> None:
@@ -66,8 +73,9 @@ class LazyGroup(click.Group):
         return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+        for heading, commands in SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl(list(commands.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):  # a title may not fit the console's encoding

@@ -13,6 +13,35 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 FILE = click.Path(dir_okay=False, path_type=Path)
 POSITIVE = click.IntRange(min=1)
 _BEFORE_A_NAME = re.compile(r"(?<=[\d)\]])[,;\s]+(?=[^\W\d][^=,;]*=)")
+_ENGINE_SECTION = {
+    "The engine's settings, which most runs leave alone": (
+        "--surrogate --islands --policy --crossover --preset --generations --reset --batch-size "
+        "--pool-size --population-size"
+    )
+}
+
+
+class Command(click.Command):
+    """A command whose help has its common options first, and the engine's settings last.
+
+    `sections` has the headings between those, each with its options' names.
+    """
+
+    def __init__(self, *args: Any, sections: dict[str, str] | None = None, **kwargs: Any):
+        super().__init__(*args, **kwargs)
+        self._sections = (sections or {}) | _ENGINE_SECTION
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        heading_of = {
+            n: heading for heading, names in self._sections.items() for n in names.split()
+        }
+        rows: dict[str, list[tuple[str, str]]] = {each: [] for each in ["Options", *self._sections]}
+        for param in self.get_params(ctx):
+            if isinstance(param, click.Option) and (row := param.get_help_record(ctx)):
+                rows[heading_of.get(param.opts[0], "Options")].append(row)
+        for heading in filter(rows.get, rows):
+            with formatter.section(heading):
+                formatter.write_dl(rows[heading])
 
 
 def given(**values: Any) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 import click
 
-MOST_FITTED_ROWS = 300  # fitting a table to the terminal takes nearly a millisecond a row
+MAX_FITTED_ROWS = 300  # fitting a table to the terminal takes nearly a millisecond a row
 
 
 def plain(value: Any) -> Any:
@@ -51,7 +51,7 @@ def print_table(
     ]
     if title:
         click.secho(title, bold=True)
-    if sys.stdout.isatty() and len(rows) <= MOST_FITTED_ROWS:
+    if sys.stdout.isatty() and len(rows) <= MAX_FITTED_ROWS:
         _fit_to_terminal(lines, numeric, any(columns))
         return
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

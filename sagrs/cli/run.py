@@ -19,10 +19,21 @@ Examples:
   sagrs run --space space.toml --timeout 600 -- ./simulate --rate {rate}
   sagrs run --space space.toml --min drag --constraint "lift >= 0.8" -- ./simulate {settings}
 """
+SECTIONS = {
+    "The problem": "--x0 --least-squares --noisy --changing",
+    "Stopping sooner": "--target --stall --max-time --give-up",
+    "Evaluations": "--trial-timeout --scheduler",
+    "An outside program": "--value --progress --retries --in-place",
+    "Resuming a study": "--same-problem --no-rules --retry-failed",
+}
 
 
 @click.command(
-    epilog=EXAMPLES, no_args_is_help=True, context_settings={"allow_interspersed_args": False}
+    cls=options.Command,
+    sections=SECTIONS,
+    epilog=EXAMPLES,
+    no_args_is_help=True,
+    context_settings={"allow_interspersed_args": False},
 )
 @options.objective
 @options.bounds

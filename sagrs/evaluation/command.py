@@ -14,7 +14,7 @@ from typing import Any
 
 from sagrs.errors import InputError, unknown
 from sagrs.evaluation.identity import digest
-from sagrs.evaluation.inputs import LARGEST_KEPT, Inputs, is_code, is_outside, path_in
+from sagrs.evaluation.inputs import MAX_KEPT_BYTES, Inputs, is_code, is_outside, path_in
 
 # Braces around anything but a name, as in JSON or ${HOME}, are left alone. {{name}} is {name}.
 _PLACEHOLDER = re.compile(r"(?<!\$)\{(\{)?([^\W\d][\w.\- ]*)(:[\d.]*[defg])?(?(1)\})\}")
@@ -84,7 +84,7 @@ class Command:
             with suppress(OSError, ValueError):
                 path = self.home / path_in(word)[1]
                 is_input = (
-                    not (in_place or is_outside(word)) and path.stat().st_size <= LARGEST_KEPT
+                    not (in_place or is_outside(word)) and path.stat().st_size <= MAX_KEPT_BYTES
                 )
                 if path.is_file() and (is_input or is_code(path)):
                     with path.open("rb") as file:

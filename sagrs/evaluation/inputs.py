@@ -1,23 +1,28 @@
-"""The files that a command names, kept apart between trials.
+"""A folder for each trial of a program, and the files that its command names.
 
 An input looks the same as an output that an earlier run has left. So a trial gets its own copy of
 every file but the code, and the few paths that trials must share are watched.
 """
 
+import itertools
+import json
 import logging
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from sagrs.errors import InputError
 
 logger = logging.getLogger(__name__)
 
+OWNER = ".study"  # in each trial's folder: the identity of its study
+SETTINGS = "settings.json"
 SCRIPTS = {
     *(".awk", ".bash", ".bat", ".cmd", ".dll", ".exe", ".ipynb", ".jar", ".jl", ".js", ".lua"),
     *(".m", ".mjs", ".php", ".pl", ".ps1", ".py", ".pyz", ".r", ".rb", ".sh", ".tcl", ".ts"),
@@ -25,11 +30,45 @@ SCRIPTS = {
 }
 WATCHED_FILES = 200  # of a folder
 WATCHED_BYTES = 4096  # of a file
-LARGEST_KEPT = 100_000_000  # bytes, of one file or folder; more is taken for an input
+MAX_KEPT_BYTES = 100_000_000  # bytes, of one file or folder; more is taken for an input
 
 
 class SharedOutput(InputError):
     """Trials that run at the same time write one file."""
+
+
+def study_folder(study: Path, identity: str, settings: Mapping[int, Any]) -> Path:
+    """The folder for wing.db: wing.trials, or wing.2.trials if that is another study's.
+
+    `settings` are those of the study's trials so far, by number and as plain data.
+    """
+    names = _numbered(study.name.removesuffix(".db"))
+    folders = (study.with_name(f"{name}.trials") for name in names)
+    return next(folder for folder in folders if _may_use(folder, identity, settings))
+
+
+def _may_use(folder: Path, identity: str, settings: Mapping[int, Any]) -> bool:
+    """Whether a folder is free or this study's. Those of format 1 have only their settings."""
+    if not folder.is_dir():
+        return not folder.exists()
+    for mark in folder.glob(f"*/{OWNER}"):
+        return mark.read_text() in (identity, "")  # empty while another run writes it
+    for number, setting in settings.items():
+        with suppress(OSError, ValueError):
+            return bool(json.loads((folder / f"{number:04}" / SETTINGS).read_text()) == setting)
+    return not any(folder.iterdir())
+
+
+def new_trial_folder(root: Path, number: int, identity: str) -> Path:
+    """Make a trial's folder: 0007, or for a second attempt 0007.2, to keep their files apart."""
+    folder = next(root / name for name in _numbered(f"{number:04}") if not (root / name).exists())
+    folder.mkdir(parents=True)
+    (folder / OWNER).write_text(identity)
+    return folder
+
+
+def _numbered(name: str) -> Iterator[str]:
+    return itertools.chain([name], (f"{name}.{count}" for count in itertools.count(2)))
 
 
 def path_in(word: str) -> tuple[str, str]:
@@ -127,7 +166,7 @@ def originals_kept(words: list[str], home: Path, root: Path) -> Iterator[None]:
     """Copy the files that these words name, and keep the copies of any that get rewritten."""
     copies = {}
     for word in words:
-        room = LARGEST_KEPT
+        room = MAX_KEPT_BYTES
         for path in _shared(word, home, root):
             version, start = _contents(path)
             if not start or version[1] > room or path in copies or _read_only(path):

@@ -8,7 +8,7 @@ from typing import Any
 
 from sagrs.errors import EvaluationError
 from sagrs.evaluation.early_stopping import Cutoffs
-from sagrs.outcome import LONGEST_VECTOR, InvalidResult, Outcome
+from sagrs.outcome import MAX_VECTOR_LENGTH, InvalidResult, Outcome
 from sagrs.outputs import Outputs, number
 from sagrs.trial import Trial
 
@@ -75,9 +75,9 @@ class Steps:
     def early_end(self) -> Outcome | None:
         """The outcome of a trial that should end at this point of its curve."""
         curve = self.curve
-        if len(curve) > LONGEST_VECTOR:
+        if len(curve) > MAX_VECTOR_LENGTH:
             raise InvalidResult(
-                f"a trial may have {LONGEST_VECTOR:,} steps; give fewer, longer ones"
+                f"a trial may have {MAX_VECTOR_LENGTH:,} steps; give fewer, longer ones"
             )
         last = curve[-NAN_STEPS:]
         if not any(map(math.isfinite, last)) and any(map(math.isfinite, curve)):

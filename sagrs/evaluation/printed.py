@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 NUMBER = r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eEdD][-+]?\d+)?|(?i:nan|inf(?:inity)?))"
-LONGEST_NAME = 100
+MAX_NAME_LENGTH = 100
 
 # A number ends at a space or at punctuation: 1,5 and 12:30 and 3ms are not numbers.
 _WHOLE = rf"(?>{NUMBER})%?(?![^\s,;.)\]}}|]|[,.]\d|\s+(?:[x*]\s*10\b|-+>))"
@@ -104,7 +104,7 @@ def _pairs(line: str, sign: re.Pattern[str], wanted: Collection[str]) -> Iterato
     for match in sign.finditer(line):
         if match.start() < start:
             continue
-        earliest = match.start() - 2 * LONGEST_NAME
+        earliest = match.start() - 2 * MAX_NAME_LENGTH
         name = _name(line[max(start, earliest) : match.start()], wanted, after_number=start > 0)
         if value := _VALUE.match(line, match.end()):
             numbers = [as_number(number) for number in re.findall(NUMBER, value[0])]
@@ -138,4 +138,4 @@ def _name(before: str, wanted: Collection[str], after_number: bool) -> str:
     if name.strip() not in wanted:
         name = _PREFIX.sub("", name)
     name = " ".join(name.split())
-    return name if len(name) <= LONGEST_NAME and not re.search("[=:]$", name) else ""
+    return name if len(name) <= MAX_NAME_LENGTH and not re.search("[=:]$", name) else ""

@@ -19,7 +19,7 @@ from sagrs.evaluation.printed import (
     plain,
     spaced_in,
 )
-from sagrs.outcome import MOST_OUTPUTS, InvalidResult, Outcome
+from sagrs.outcome import MAX_OUTPUTS, InvalidResult, Outcome
 from sagrs.outputs import VALUE
 
 RECORDED_LINES = 10_000  # before these last ones, only outputs with a role are looked for
@@ -107,7 +107,7 @@ class Reader:
         if self.residuals and isinstance(outputs.get(vector := self.objectives[0]), float):
             outputs[vector] = [each.value for each in pairs if each.name == vector]
         others = [name for name in outputs if name not in wanted and name not in self.variables]
-        kept = wanted.union(others[len(wanted) - MOST_OUTPUTS :])
+        kept = wanted.union(others[len(wanted) - MAX_OUTPUTS :])
         return {name: value for name, value in outputs.items() if name in kept}
 
     def _unnamed(self, lines: list[str], outputs: dict[str, Any]) -> tuple[str, list[Any]]:

@@ -1,37 +1,94 @@
-"""Whether an edit to the objective has changed its values: the best setting is measured again."""
+"""Whether an edit to the objective has changed its values: the best setting is measured again.
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+That trial is a check. Its origin is `CHECK`, and becomes `EDIT` if its result differs. The record
+derives from that origin which results are outdated, so retracting the check brings them back.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from sagrs.errors import InputError
-from sagrs.outcome import Outcome
+from sagrs.outcome import InvalidResult, Outcome
 from sagrs.outputs import is_blank
 from sagrs.space import Space
 from sagrs.study.record import Record
-from sagrs.trial import Trial
+from sagrs.study.store import RELEASED, Store
+from sagrs.trial import CHECK, EDIT, Trial, trial_numbers
 
 if TYPE_CHECKING:
     from sagrs.loop.prediction import Prediction
+
+logger = logging.getLogger(__name__)
+
+Predict: TypeAlias = Callable[[Trial, str], "Prediction"]  # of an output, at a trial's setting
 
 ROUNDING = 1e-12  # of an output's value
 NEGLIGIBLE = 1e-6  # of an output's spread over the results
 MAX_DEVIATIONS = 4  # of a noisy reading from its prediction; a false alarm costs the whole study
 
 
-def trial_to_check(record: Record, best: Trial | None, space: Space) -> Trial | None:
-    """The best result that lies in the space, or else any; None if no result could be repeated."""
+def queue_check(store: Store, best: Trial | None, space: Space) -> None:
+    """Queue a repeat of the best result that lies in the space, or else of any complete one."""
+    record = store.record
+    if any(space.holds([check.setting])[0] for check in pending_checks(store)):
+        return
     complete = [trial for trial in record.current() if trial.state == "complete"]
     candidates = [*filter(None, [best]), *record.front.ranking(), *reversed(complete)]
-    return next((trial for trial in candidates if space.holds([trial.setting])[0]), None)
+    if trial := next((each for each in candidates if space.holds([each.setting])[0]), None):
+        store.save([Trial(record.last + 1, trial.setting, origin=CHECK, claim=RELEASED)])
+        logger.warning(
+            "The objective's code or data has changed, so trial %d is measured again.", trial.number
+        )
 
 
-def difference(
-    record: Record,
-    check: Trial,
-    outcome: Outcome,
-    predict: Callable[[Any, str], "Prediction"] | None,
+def pending_checks(store: Store) -> list[Trial]:
+    return [t for t in list(store.record.pending.values()) if t.origin in (CHECK, EDIT)]
+
+
+def due_check(store: Store) -> Trial | None:
+    """A check that no run is evaluating."""
+    checks = filter(store.abandoned, pending_checks(store))
+    return next(filter(store.record.contains, checks), None)
+
+
+@contextmanager
+def judging(
+    store: Store, check: Trial, outcome: Outcome, predict: Predict | None
+) -> Iterator[None]:
+    """A context in which to tell a check's outcome. If that differs, earlier results are outdated.
+
+    They are so already on entering, since the new residuals may have another length.
+    """
+    if not (change := _difference(store.record, check, outcome, predict)):
+        yield
+        return
+    _set_origin(store, check, EDIT)
+    try:
+        yield
+    except InvalidResult:
+        _set_origin(store, check, CHECK)
+        raise
+    outdated = [trial.number for trial in store.record.in_order() if trial.outdated]
+    logger.warning(
+        "%s. So %s cannot be the answer, but will stay on record and count toward the budget. If "
+        "the objective is only noisy, retract trial %d to bring them back.",
+        *(change, trial_numbers(outdated), check.number),
+    )
+
+
+def _set_origin(store: Store, check: Trial, origin: str) -> None:
+    with store.writing():
+        store.restart_search()
+        store.save([replace(store.record.trials[check.number], origin=origin)])
+
+
+def _difference(
+    record: Record, check: Trial, outcome: Outcome, predict: Predict | None
 ) -> str | None:
     """How a check's outcome differs from the earlier result at its setting, or None if it agrees.
 
@@ -74,9 +131,7 @@ def _equal(now: Any, before: Any, others: list[Any]) -> bool:
     return bool(np.allclose(now, before, rtol=ROUNDING, atol=NEGLIGIBLE * spread))
 
 
-def _expected(
-    reading: float, predict: Callable[[Any, str], "Prediction"], check: Trial, name: str
-) -> bool:
+def _expected(reading: float, predict: Predict, check: Trial, name: str) -> bool:
     try:
         expected = predict(check, name)
     except InputError:  # too few results to tell, and so too few to miss

@@ -1,16 +1,22 @@
-"""An optimizer's options for its engine, and the engine that they give for a problem."""
+"""The seed and the engine's options, as given and as stored, and the engine that they make."""
 
 import inspect
+import secrets
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from sagrs.arrays import Seed
 from sagrs.errors import InputError, PluginError, StudyError, unknown
 from sagrs.outputs import Outputs
 from sagrs.space import Space
-from sagrs.study.search import Search, merged_options, names_code, plain_option
+from sagrs.study.store import Search
 
 if TYPE_CHECKING:
     from sagrs.engine.engine import Engine
+
+_MODELS = {"surrogate", "islands"}  # either takes the place of the other
 
 
 class EngineOptions:
@@ -20,9 +26,9 @@ class EngineOptions:
     """
 
     def __init__(self, seed: int, stored: dict[str, Any], given: dict[str, Any]):
-        merged = merged_options(stored, given)
-        self.search = Search(seed, {name: plain_option(v) for name, v in merged.items()})
-        self._missing_code = [n for n in merged if given.get(n) is None and names_code(merged[n])]
+        merged = _merged_options(stored, given)
+        self.search = Search(seed, {name: _plain_option(v) for name, v in merged.items()})
+        self._missing_code = [n for n in merged if given.get(n) is None and _names_code(merged[n])]
         self._options = {name: v for name, v in merged.items() if name not in self._missing_code}
         self._engine: tuple[Space, Outputs, Engine] | None = None
 
@@ -65,6 +71,43 @@ def require_known(options: Iterable[str], known: set[str]) -> None:
     """Refuse a misspelt option. The outermost caller does, since only it knows all the names."""
     if misspelt := set(options) - known:
         raise unknown("option", min(misspelt), known)
+
+
+def whole_seed(seed: Seed) -> int:
+    """A seed as a number that can be stored. For None, it is drawn at random."""
+    if seed is None:
+        return secrets.randbits(32)
+    if isinstance(seed, np.random.Generator):
+        return int(seed.integers(2**32))
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"a seed is a whole number from 0, or a NumPy Generator, not {seed!r}")
+    return int(seed)
+
+
+def _merged_options(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """The stored options, updated with those given. Another preset drops the old one's."""
+    given = {name: option for name, option in given.items() if option is not None}
+    if "preset" in given and given["preset"] != stored.get("preset", "default"):
+        stored = {name: stored[name] for name in stored.keys() & {"noisy", "changing"}}
+    if given.keys() & _MODELS:
+        stored = {name: option for name, option in stored.items() if name not in _MODELS}
+    return stored | given
+
+
+def _names_code(option: Any) -> bool:
+    """Whether a stored option stands for an object or a file. A study never loads one."""
+    return ":" in str(option)
+
+
+def _plain_option(option: Any) -> Any:
+    """An option as a study keeps it. Of an object, that is the name of its class."""
+    if isinstance(option, list | tuple):
+        return list(map(_plain_option, option))
+    option = option.item() if isinstance(option, np.generic) else option
+    if isinstance(option, str | int | float):
+        return option
+    kind = option if isinstance(option, type) else type(option)
+    return f"{kind.__module__}:{kind.__name__}"
 
 
 def _configured(space: Space, outputs: Outputs, options: dict[str, Any]) -> "Engine":

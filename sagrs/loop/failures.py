@@ -13,22 +13,22 @@ from sagrs.trial import EDIT, Trial, trial_numbers
 
 logger = logging.getLogger(__name__)
 
-WARNED_FAILURES = 3  # later ones are logged as information
+MAX_WARNINGS = 3  # later ones are logged as information
 SHUTDOWN_SECONDS = 2  # by which a SIGTERM may reach an objective before it reaches sagrs
 
 
 def retry_advice(optimizer: Optimizer) -> str:
-    """A sentence for a resumed run, on the failures that it will take for results; or nothing."""
+    """How to evaluate a resumed study's failed trials again; empty if there is no need."""
     results = [trial for trial in optimizer.trials if trial.evaluated and not trial.outdated]
     failed = [trial.number for trial in results if trial.state == "failed"]
     if not failed or not any(trial.state == "complete" for trial in results):
-        return ""  # those from before anything worked are tried again unasked
+        return ""  # if nothing has worked yet, failures are tried again anyway
     how = "pass --retry-failed (retry_failed=True in Python)"
     return f" To evaluate the failed {trial_numbers(failed)} again, {how}."
 
 
 class Failures:
-    """Follows the failures of one run."""
+    """Logs a run's failures, and tests for an outage after `give_up` of them in a row."""
 
     def __init__(self, optimizer: Optimizer, give_up: int) -> None:
         self._optimizer, self._give_up = optimizer, give_up
@@ -40,7 +40,7 @@ class Failures:
         self._failed: list[Trial] = []
         self._in_a_row = 0
         self._failed_before: dict[int, int] = {}  # by running trial: failures at its start
-        self._cleared = 0  # the first so many failures are results: a later trial has worked
+        self._cleared = 0  # how many failures came before a success, and so were no outage
         self._control: Trial | None = None
         if optimizer.budget is not None and optimizer.nfev >= optimizer.budget:
             self._retry_early_failures()
@@ -69,7 +69,7 @@ class Failures:
         if trial.state == "failed":
             self._failed.append(trial)
             self._in_a_row += 1
-            level = logging.WARNING if len(self._failed) <= WARNED_FAILURES else logging.INFO
+            level = logging.WARNING if len(self._failed) <= MAX_WARNINGS else logging.INFO
             reason = (why or trial.error or "").partition("\n")[0]
             logger.log(level, "Trial %d failed: %s", trial.number, reason)
         elif is_control or not self._control:

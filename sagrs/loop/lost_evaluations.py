@@ -18,18 +18,21 @@ from sagrs.trial import Trial
 logger = logging.getLogger(__name__)
 
 PAUSE_SECONDS = 1  # after an interruption, in which a shutdown may reach this process too
-MOST_DEATHS = 3  # of runs during one trial; fewer may be no more than kills from outside
+MAX_CRASHES = 3  # of runs during one trial; fewer may be no more than kills from outside
 
 
 class LostEvaluations:
-    """Follows one run. `can_crash` says that a crash of the objective would end the whole run."""
+    """Decides whether a trial that lost its process runs again or fails.
+
+    `can_crash` says that a crash of the objective would end the whole run.
+    """
 
     def __init__(self, optimizer: Optimizer, workers: int, can_crash: bool) -> None:
         self._optimizer, self._workers = optimizer, workers
         claimed = [trial for trial in optimizer.pending if trial.claim and can_crash]
-        self._deaths = {trial.number: optimizer.attempts(trial) for trial in claimed}
+        self._crashes = {trial.number: optimizer.attempts(trial) for trial in claimed}
         self._on_last_attempt = {
-            n for n, deaths in self._deaths.items() if deaths >= MOST_DEATHS - 1
+            n for n, crashes in self._crashes.items() if crashes >= MAX_CRASHES - 1
         }
         self._interrupted: set[int] = set()
         self._resume_at = 0.0
@@ -49,24 +52,25 @@ class LostEvaluations:
         return bool(self._alone or self._to_run_alone or self._on_last_attempt)
 
     def next_alone(self) -> Trial | None:
+        """The next trial that was on a crashed Dask worker, to be run by itself."""
         self._alone = self._to_run_alone.pop(0) if self._to_run_alone else None
         return self._alone
 
     def fatal(self, trial: Trial) -> Outcome | None:
-        """A failure for a trial that earlier runs kept dying in, as they would of a segfault."""
-        deaths = self._deaths.pop(trial.number, 0)
+        """A failed outcome if earlier runs crashed during this trial too often; otherwise None."""
+        crashes = self._crashes.pop(trial.number, 0)
         advice = (
             "With --timeout (in Python, trial_timeout and no executor), a crash fails only its "
             "own trial."
         )
-        if deaths >= MOST_DEATHS:
+        if crashes >= MAX_CRASHES:
             return Outcome(
-                error=f"the process died each of the {deaths} times that it ran. {advice}"
+                error=f"the process died each of the {crashes} times that it ran. {advice}"
             )
-        if deaths:
+        if crashes:
             logger.warning(
                 "The last run died during trial %d, which fails if that happens %d times. %s",
-                *(trial.number, MOST_DEATHS, advice),
+                *(trial.number, MAX_CRASHES, advice),
             )
         return None
 

@@ -1,6 +1,5 @@
 """The one ask/tell loop, over a study and an engine."""
 
-import logging
 import time
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,25 +11,22 @@ import numpy as np
 
 from sagrs.arrays import Seed
 from sagrs.errors import InputError, StudyError, require_count
-from sagrs.loop.edits import difference, trial_to_check
-from sagrs.loop.engine_options import EngineOptions, option_names, require_known
+from sagrs.loop import edits
+from sagrs.loop.engine_options import EngineOptions, option_names, require_known, whole_seed
 from sagrs.loop.settings import Starts, candidates
-from sagrs.outcome import InvalidResult, as_outcome
+from sagrs.outcome import as_outcome
 from sagrs.space import Space
 from sagrs.space.region import AnyRule, as_rules
 from sagrs.study.file import FileStore, rescue_to_file
 from sagrs.study.problem import Statement
-from sagrs.study.search import Search, whole_seed
-from sagrs.study.store import RELEASED, Store
+from sagrs.study.store import RELEASED, Search, Store
 from sagrs.study.study import Study
 from sagrs.study.telling import Missing
-from sagrs.trial import CHECK, EDIT, Setting, Trial, trial_numbers
+from sagrs.trial import Setting, Trial
 
 if TYPE_CHECKING:
     from sagrs.loop.prediction import Prediction, Predictors
     from sagrs.loop.result import Result
-
-logger = logging.getLogger(__name__)
 
 
 class Optimizer(Study):
@@ -113,7 +109,7 @@ class Optimizer(Study):
                 if store.defined:
                     store.save_search(self._options.search.continuing(store.search()))
                     if statement.edits(store.problem):
-                        self._queue_check(best, intended.space)
+                        edits.queue_check(store, best, intended.space)
                     store.revise(statement)
                 else:
                     store.create(intended, self._options.search)
@@ -147,10 +143,10 @@ class Optimizer(Study):
         with store.writing():
             self._require_code()
             record, holder = store.record, store.claim() if claim else None
+            if check := edits.due_check(store):  # even beyond the budget, or old values would stand
+                store.save([check := replace(check, claim=holder, time=time.time())])
+                return [check]
             abandoned = list(filter(store.abandoned, record.pending_in_order()))
-            if check := self._due_check():  # whatever the budget, or an old result is the answer
-                store.save([replace(check, claim=holder, time=time.time())])
-                return [replace(check, claim=holder)]
             if self.budget is not None:
                 n = min(n, self.budget - record.nfev - len(record.pending) + len(abandoned))
                 if record.nfev >= self.budget:
@@ -175,24 +171,13 @@ class Optimizer(Study):
         *,
         missing: Missing = "refuse",
     ) -> Trial:
-        checks = self._pending_checks()
-        check = next(
-            (each for each in checks if each.number == getattr(trial, "number", trial)), None
-        )
-        if check is None or not (change := self._difference(check, value)):
+        number = getattr(trial, "number", trial)
+        checks = [each for each in edits.pending_checks(self._store) if each.number == number]
+        if not checks:
             return super().tell(trial, value, x, note, missing=missing)
-        self._relabel(check, EDIT)  # first, since the residuals may have another length now
-        try:
-            told = super().tell(trial, value, x, note, missing=missing)
-        except InvalidResult:
-            self._relabel(check, CHECK)
-            raise
-        logger.warning(
-            "%s. So %s will stay on record, but cannot be the answer. If the objective is only "
-            "noisy, retract trial %d, and they count again.",
-            *(change, trial_numbers([t.number for t in self.trials if t.outdated]), told.number),
-        )
-        return told
+        predict = self.predict if self._options.noisy or self.result().noise else None
+        with edits.judging(self._store, checks[0], as_outcome(value), predict):
+            return super().tell(trial, value, x, note, missing=missing)
 
     def repeat(self, trial: Trial | int, *, claim: bool = False) -> Trial | None:
         """A new pending trial at the same setting, or None if the budget has no room for it."""
@@ -267,7 +252,7 @@ class Optimizer(Study):
     def check_due(self) -> bool:
         """Whether the next `ask` repeats the best setting, since the objective was edited."""
         with self._store.reading():
-            return self._due_check() is not None
+            return edits.due_check(self._store) is not None
 
     def accept_fingerprint(self, before: str, after: str) -> None:
         """Take it for no edit that the objective's own calls changed its fingerprint."""
@@ -278,34 +263,6 @@ class Optimizer(Study):
         """The trials whose curves a new trial's can be compared with, in the order of telling."""
         with self._store.reading():
             return self._store.record.with_curves()
-
-    def _pending_checks(self) -> list[Trial]:
-        return [t for t in self._store.record.pending.values() if t.origin in (CHECK, EDIT)]
-
-    def _due_check(self) -> Trial | None:
-        checks = filter(self._store.abandoned, self._pending_checks())
-        return next(filter(self._store.record.contains, checks), None)
-
-    def _queue_check(self, best: Trial | None, space: Space) -> None:
-        record = self._store.record
-        if any(space.holds([check.setting])[0] for check in self._pending_checks()):
-            return
-        if trial := trial_to_check(record, best, space):
-            self._store.save([Trial(record.last + 1, trial.setting, origin=CHECK, claim=RELEASED)])
-            logger.warning(
-                "The objective's code or data has changed, so the setting of trial %d is measured "
-                "again.",
-                trial.number,
-            )
-
-    def _difference(self, check: Trial, value: Any) -> str | None:
-        noisy = self._options.noisy or self.result().noise
-        return difference(self._record, check, as_outcome(value), self.predict if noisy else None)
-
-    def _relabel(self, check: Trial, origin: str) -> None:
-        with self._store.writing():
-            self._store.restart_search()
-            self._store.save([replace(self._current(check), origin=origin)])
 
     def _require_code(self) -> None:
         """Refuse to search without the rules or plugins that a study can only name."""

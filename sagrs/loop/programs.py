@@ -10,11 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from sagrs.errors import InputError, StudyError
-from sagrs.evaluation.folders import study_folder
-from sagrs.evaluation.inputs import originals_kept
+from sagrs.evaluation.inputs import originals_kept, study_folder
 from sagrs.evaluation.job import Goal
-from sagrs.evaluation.program import Program
-from sagrs.evaluation.program_runner import ProgramRunner
+from sagrs.evaluation.program import Program, ProgramRunner
 from sagrs.evaluation.reading import Reader
 from sagrs.loop.objective import existing_study
 from sagrs.loop.optimizer import Optimizer, load_study

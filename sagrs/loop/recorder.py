@@ -1,7 +1,7 @@
 """Tells a run's outcomes to its study, including those that do not fit the outputs' roles.
 
-Until one fits, such an outcome is taken for the user's mistake, and ends the run. After that, it is
-a failed trial.
+Before the first outcome that fits, one that does not is taken for the user's mistake, and ends the
+run. After that, it is a failed trial.
 """
 
 import difflib
@@ -21,7 +21,7 @@ from sagrs.trial import Trial
 
 logger = logging.getLogger(__name__)
 
-LIKENESS = 0.7  # of a name that is taken for a misspelling
+MIN_SIMILARITY = 0.7  # of a name that is taken for a misspelling
 
 
 class Recorder:
@@ -150,10 +150,10 @@ class ValueLabel:
 
 
 def _misnamed(name: str, others: list[str]) -> bool:
-    """Whether one of the others was plainly meant: "Drag" or "final drag" for "drag"."""
+    """Whether another output is plainly meant for this one: "Drag" or "final drag" for "drag"."""
     others = [other.lower() for other in others]
     return bool(
         (name in (VALUE, f"{VALUE} 1", RESIDUALS) and others)
         or ending_in(name.lower(), others)
-        or difflib.get_close_matches(name.lower(), others, cutoff=LIKENESS)
+        or difflib.get_close_matches(name.lower(), others, cutoff=MIN_SIMILARITY)
     )

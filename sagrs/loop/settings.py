@@ -63,7 +63,7 @@ class Starts:
         self._seen: dict[int, Trial] = {}
 
     def untried(self, record: Record, count: int) -> list[Setting]:
-        """Up to `count` of them that no trial has, or was asked at."""
+        """Up to `count` starting settings at which no trial was asked or told."""
         if self._by_key:
             for number, trial in record.trials.items():
                 if self._seen.get(number) is not trial:  # keys are slow to make

@@ -78,7 +78,7 @@ def _takes_one_argument(function: Any) -> bool:
 
 
 class Stopping:
-    """Follows one run, and knows when to start no more trials."""
+    """Holds a run to its `Limits`, and calls its callback."""
 
     def __init__(self, optimizer: Optimizer, limits: Limits) -> None:
         self._optimizer, self._limits = optimizer, limits

@@ -6,29 +6,35 @@ process knows is what is on disk, wherever it was interrupted.
 
 import gc
 import json
+import logging
 import math
 import os
 import sqlite3
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import pairwise
 from os import PathLike
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 from sagrs.errors import InputError, StudyError
 from sagrs.outputs import Outputs
 from sagrs.space import Space
 from sagrs.space.stored import rebuild
 from sagrs.study import claims, schema
-from sagrs.study.database import connect, when_unlocked
 from sagrs.study.problem import Problem
 from sagrs.study.record import Record
-from sagrs.study.search import Search
-from sagrs.study.store import Store, new_identity
+from sagrs.study.store import Search, Store, new_identity
 from sagrs.trial import Trial
+
+logger = logging.getLogger(__name__)
+
+MAX_WAIT = 600  # seconds, for another process, which may be fitting a model
+ANNOUNCED_WAIT = 5  # seconds, after which the user is told
+BUSY_TIMEOUT = 0.2  # seconds; short, because SQLite ignores Ctrl-C while it waits
 
 # Every new result, every return to the queue, and the last version of a pending trial.
 _NEW_VERSIONS = """
@@ -75,18 +81,18 @@ class FileStore(Store):
     def _transaction(self, kind: str) -> Iterator[None]:
         # A connection costs little beside a commit, and none is left open across a fork.
         try:
-            with self._lock, closing(connect(self.path, create=not self.defined)) as self._db:
+            with self._lock, closing(_connect(self.path, create=not self.defined)) as self._db:
                 self._begin(kind)
                 yield
-                when_unlocked(self._db.commit, self.name)
+                _when_unlocked(self._db.commit, self.name)
                 if self._db.total_changes:
                     self._begin("DEFERRED")
         except sqlite3.Error as error:
             raise StorageError(self._explain(error)) from error
 
     def _begin(self, kind: str) -> None:
-        when_unlocked(lambda: self._db.execute(f"BEGIN {kind}"), self.name)
-        when_unlocked(lambda: self._read_changes(writing=kind == "IMMEDIATE"), self.name)
+        _when_unlocked(lambda: self._db.execute(f"BEGIN {kind}"), self.name)
+        _when_unlocked(lambda: self._read_changes(writing=kind == "IMMEDIATE"), self.name)
 
     def _explain(self, error: Exception) -> str:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
@@ -220,6 +226,35 @@ class FileStore(Store):
         if self._claim:
             self._claim.close()
             self._claim = None
+
+
+def _connect(path: Path, create: bool) -> sqlite3.Connection:
+    if create:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    uri = f"{sqlite_uri(path)}?mode={'rwc' if create else 'rw'}"
+    return sqlite3.connect(uri, timeout=BUSY_TIMEOUT, uri=True)
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """A path as a URI. `Path.as_uri` would make a host of a Windows share, which SQLite refuses."""
+    text = quote(path.as_posix(), safe="/:", errors="surrogateescape")
+    return f"file://{text}" if text.startswith("/") else f"file:///{text}"
+
+
+def _when_unlocked(action: Callable[[], object], name: str) -> None:
+    """Repeat an action for as long as another process has the file of this name locked."""
+    start, announced = time.monotonic(), False
+    while True:
+        try:
+            action()
+            return
+        except sqlite3.OperationalError as error:
+            waited = time.monotonic() - start
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY") or waited > MAX_WAIT:
+                raise
+        if waited > ANNOUNCED_WAIT and not announced:
+            logger.warning("Waiting for another process that is using %s.", name)
+            announced = True
 
 
 @contextmanager

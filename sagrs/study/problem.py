@@ -79,7 +79,7 @@ class Statement:
         return Problem(self.space, outputs, self.name, self.fingerprint, 0, self._added_rules)
 
     def resume(self, stored: Problem, record: Record, study: str) -> Problem:
-        """A study's problem as this changes it. Another problem altogether is refused."""
+        """The stored problem with this statement's changes. Another problem is refused."""
         outputs = self._roles(stored.outputs)
         if difference := self._difference(stored, outputs, record):
             raise StudyError(f"{study} holds another problem: {difference}")

@@ -16,7 +16,7 @@ from sagrs.trial import EDIT, Trial
 class Record:
     """Every trial as it now stands, with the results as arrays in `matrix` and the best in `front`.
 
-    A new result costs the same at any size of the study. Only a correction rebuilds those two.
+    A new result costs the same at any size of the study. Only a correction rebuilds both.
     `curves_since` is the time at which the first objective became the present one.
     """
 
@@ -66,7 +66,7 @@ class Record:
             self._add_results(reversed(newest))
 
     def widens_space(self, results: Sequence[Trial]) -> bool:
-        """Whether any of these lies further from a fixed variable's value than all results yet."""
+        """Whether any of these results lies further from a fixed value than all earlier ones."""
         return bool(results) and self.space.covering([t.setting for t in results]) is not self.space
 
     def _rebuild(self) -> None:
@@ -169,7 +169,7 @@ class Record:
         return derived
 
     def _margins(self, results: Sequence[Trial], constraint_count: int) -> list[tuple[float, ...]]:
-        """For each result: those of the written constraints, and then of the numbered ones."""
+        """Each result's margins: of the written constraints, and then of the numbered ones."""
         if not results or not (constraint_count or self.outputs.constraints):
             return [()] * len(results)
         rows = [self.operands(trial) for trial in results]

@@ -5,18 +5,34 @@ import secrets
 import threading
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from sagrs.study.notices import log_changes
 from sagrs.study.problem import Problem, Statement
 from sagrs.study.record import Record
-from sagrs.study.search import Search
 from sagrs.trial import Trial
 
 logger = logging.getLogger(__name__)
 
 RELEASED = ""  # the claim on a trial that its run gave back
+
+
+@dataclass(frozen=True)
+class Search:
+    """The seed, and the engine's options and state. With the trials, they decide what is next."""
+
+    seed: int
+    options: dict[str, Any]  # the engine's, as plain data
+    state: dict[str, Any] = field(default_factory=dict)  # the engine changes it in place
+
+    def continuing(self, earlier: "Search") -> "Search":
+        """This search with the state of an earlier one, unless their options differ."""
+        if earlier.options is self.options:
+            return earlier
+        same = {**earlier.options, "budget": None} == {**self.options, "budget": None}
+        return Search(self.seed, self.options, earlier.state if same else {})
 
 
 class Store:

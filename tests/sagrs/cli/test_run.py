@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -287,3 +288,12 @@ def test_a_shutdown_that_reaches_the_program_first_records_nothing():
         process.terminate()
         process.stderr.read()
     assert [trial.state for trial in sagrs.load_study("s.db").trials] == ["pending"]
+
+
+def test_help_has_every_option_once_with_the_common_ones_first_and_the_engines_last():
+    text = CliRunner().invoke(main, ["run", "--help"]).stdout
+    listed = re.findall(r"^  (--[\w-]+)", text, re.MULTILINE)
+    names = [p.opts[0] for p in main.get_command(None, "run").params if p.opts[0].startswith("--")]
+    assert sorted(listed) == sorted(names)
+    landmarks = ["--objective", "--budget", "--study", "--give-up", "engine's", "--surrogate"]
+    assert sorted(landmarks, key=text.index) == landmarks

@@ -10,7 +10,7 @@ import pytest
 from sklearn.linear_model import BayesianRidge
 
 from sagrs import Fixed, InputError, Optimizer, Outcome, Real, Space, StudyError, load_study
-from sagrs.study.database import sqlite_uri
+from sagrs.study.file import sqlite_uri
 
 SPACE = {"a": (0, 1), "b": (0, 1)}
 

@@ -187,9 +187,9 @@ def test_a_study_can_be_read_without_its_plugin(path):
 )
 def test_a_wait_for_a_lock_can_be_interrupted_and_ends_with_the_lock(path, lock, monkeypatch):
     def once_it_waits(action):
-        monkeypatch.setattr("sagrs.study.database.logger.warning", lambda *_: action())
+        monkeypatch.setattr("sagrs.study.file.logger.warning", lambda *_: action())
 
-    monkeypatch.setattr("sagrs.study.database.ANNOUNCED_WAIT", 0)
+    monkeypatch.setattr("sagrs.study.file.ANNOUNCED_WAIT", 0)
     optimizer = Optimizer(BOX, study=path)
     optimizer.ask()
     with closing(sqlite3.connect(path)) as other:
