@@ -22,6 +22,7 @@ from sagrs.trial import Trial, trial_numbers
 
 logger = logging.getLogger(__name__)
 
+MAX_VALUE = 1e250  # values are cut here, since a model and an axis need room beyond them
 CELL = 0.02  # in unit coordinates: results that share a cell this wide count as one
 
 
@@ -76,13 +77,13 @@ class TrainingSet:
         if is_first_objective and not roles.residuals:
             self.values[np.flatnonzero(rows.stopped)] = sign * rows.values[rows.stopped]
 
-        valued = np.flatnonzero(np.isfinite(self.values) & ~penalised)
+        measured, self.values = np.isfinite(self.values), self.values.clip(-MAX_VALUE, MAX_VALUE)
+        valued = np.flatnonzero(measured & ~penalised)
         cells, far = np.arange(len(valued)), np.zeros(len(valued), dtype=bool)
         if len(valued) and record.space.dim:
             points = self._encoding.features(self.genomes[valued])
             cells = np.unique(np.round(points / CELL), axis=0, return_inverse=True)[1].ravel()
-            losses = sign * self.values[valued]
-            far = outliers(losses / (np.abs(losses).max() or 1), points, cells)
+            far = outliers(sign * self.values[valued], points, cells)
         self.used, self.outliers, self.cells = valued[~far], valued[far], cells[~far]
 
     def fit(self, rows: Indices, surrogate: Any, noisy: bool) -> Predictor | SumOfSquares:

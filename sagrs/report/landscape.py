@@ -66,7 +66,7 @@ class Landscape:
             lack = f"a surrogate needs {MIN_RESULTS} results to learn from, and has {count}"
             early = len(readings.trials) < MIN_RESULTS
             raise InputError(f"it is too early to say: {lack}" if early else lack)
-        self._unit = np.ptp(self.values / 2)  # in which no square overflows or vanishes
+        self._unit = np.ptp(self.values)  # in which no square overflows or vanishes
         if not self._unit:
             raise InputError(f"all {count} results are {self.values[0]:.15g}")
         self._columns = moves.movable(self.space)

@@ -13,6 +13,7 @@ from sagrs.arrays import Array, Indices, Mask
 from sagrs.engine.training import training_rows
 from sagrs.errors import unknown
 from sagrs.extremes import penalties
+from sagrs.loop.prediction import MAX_VALUE
 from sagrs.loop.result import Result
 from sagrs.observations import Observations
 from sagrs.outputs import number
@@ -24,7 +25,6 @@ FEASIBLE, INFEASIBLE = "feasible", "infeasible"
 UNCHECKED, OUTSIDE = "constraint not measured", "outside the bounds or rules"
 ABSENT = "(does not apply)"
 SHOWN_SPREADS = 20  # a linear scale leaves out what is this many usual spreads from the rest
-MAX_SHOWN = 1e250  # an axis needs room beyond its values
 MAX_PLAIN = 1e9  # a number below this is written without an exponent
 
 
@@ -39,7 +39,7 @@ class ValueRange:
     @classmethod
     def of(cls, values: Array, maximize: bool) -> Self:
         sign, measured = -1 if maximize else 1, np.isfinite(values) & ~penalties(values, maximize)
-        losses = np.unique(sign * values[measured].clip(-MAX_SHOWN, MAX_SHOWN))
+        losses = np.unique(sign * values[measured].clip(-MAX_VALUE, MAX_VALUE))
         if not len(losses):
             return cls(0, 0)
         if not maximize and 0 < losses[0] < losses[-1] / 100:

@@ -198,6 +198,7 @@ def test_the_page_in_a_browser(study):
         (len, 9, "All 9 results are 1."),
         (lambda x: sys.float_info.max, 2, "too early"),
         (lambda x: sagrs.Outcome(x[0], [1 + x[0]]), 9, "Slices through the nearest to feasible"),
+        (lambda x: sys.float_info.max * (2 * x[0] - 1), 9, "Slices through the best setting"),
         (print, 9, "every evaluation failed"),
     ],
 )
