@@ -1,5 +1,6 @@
 """`sagrs preferences`: which attributes matter to one person."""
 
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -84,7 +85,6 @@ def preferences(
       sagrs preferences ml-100k --user 276 --preset paper
       sagrs preferences ml-100k --user 276 --preset paper --first 3 --neighbours 10
     """
-    from sagrs.recommend.app.store import saved_ratings
     from sagrs.recommend.data import load
     from sagrs.recommend.preferences import fit_preferences
 
@@ -92,17 +92,28 @@ def preferences(
         raise click.UsageError("give --user or --saved, not both")
     with logging_as_notes():
         dataset = load(source, ratings=ratings, scale=scale)
-    person = saved_ratings(dataset, saved) if user is None else user
-    if person == {}:
-        raise click.UsageError(
-            f"you have rated nothing in {dataset.name}; name a --user, or run `sagrs recommend`"
-        )
+    person = _own_ratings(dataset, saved) if user is None else user
     found = fit_preferences(dataset, person, **options.given(**chosen))
     if as_json:
         print_json(asdict(found))
         return
     _print_weights(found, dataset)
     _print_scores(found)
+
+
+def _own_ratings(dataset: "Dataset", path: Path | None) -> dict[str, float]:
+    from sagrs.cli.rating_output import note_unused
+    from sagrs.recommend.app.store import AnswerStore, default_path
+    from sagrs.recommend.app.views import Wording
+
+    path = path or default_path(dataset)
+    with closing(AnswerStore(dataset, path if path.exists() else None)) as store:
+        note_unused(store, Wording(dataset, thumbs=False))
+        if ratings := store.ratings():
+            return ratings
+    raise click.UsageError(
+        f"you have rated nothing in {dataset.name}; name a --user, or run `sagrs recommend`"
+    )
 
 
 def _name(user: str | None) -> str:

@@ -10,8 +10,9 @@ import click
 from sagrs.cli.bars import bar_chart
 from sagrs.cli.output import note, print_json
 from sagrs.recommend.app.controller import GUESSES_SHOWN, TASTES_SHOWN, Controller
+from sagrs.recommend.app.store import AnswerStore
 from sagrs.recommend.app.transfer import Merge
-from sagrs.recommend.app.views import ItemView
+from sagrs.recommend.app.views import ItemView, Wording
 from sagrs.recommend.data.catalogue import Years
 from sagrs.recommend.data.items import one_line
 from sagrs.recommend.importing import OwnRatings
@@ -92,14 +93,7 @@ class Printer:
         store, count = self.controller.store, len(self.controller.items("rated"))
         kept = f"kept in {store.path}" if store.path else "and nothing is saved"
         note(f"{self.controller.dataset.name}: {count:,} rated so far, {kept}")
-        unused = store.unused()
-        for answer in unused[:_MAX_UNUSED]:
-            said = self.controller.wording.answer(answer)
-            note(
-                f"Not used, as this data has no such id and title: {one_line(answer.title)}, {said}"
-            )
-        if len(unused) > _MAX_UNUSED:
-            note(f"Not used: {len(unused):,} saved answers in all")
+        note_unused(store, self.controller.wording)
 
     def note_import(self, own: OwnRatings, merged: Merge) -> None:
         """Say what an import did. The longest list is first, so the rest stays on the screen."""
@@ -116,6 +110,16 @@ class Printer:
             guesses = " or ".join(map(label, row.items[:GUESSES_SHOWN]))
             note(f"Doubtful, so not imported: {row.name}, {rated(row.rating)}. Is it {guesses}?")
         note(merged.summary(own))
+
+
+def note_unused(store: AnswerStore, wording: Wording) -> None:
+    """Name the saved answers whose items the data lacks."""
+    unused = store.unused()
+    for answer in unused[:_MAX_UNUSED]:
+        said = f"{one_line(answer.title)}, {wording.answer(answer)}"
+        note(f"Not used, as this data has no such id and title: {said}")
+    if len(unused) > _MAX_UNUSED:
+        note(f"Not used: {len(unused):,} saved answers in all")
 
 
 def _print_dim(text: str, indent: int = 0) -> None:

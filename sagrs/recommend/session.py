@@ -28,7 +28,8 @@ class Session:
 
     def __init__(self, posterior: Posterior, seed: Seed, answers: Mapping[Id, float | None]):
         self.catalogue, self.scale = posterior.dataset.catalogue, posterior.dataset.ratings.scale
-        self._last_posterior, self._outdated = posterior, False
+        self._unanswered = posterior  # before any answer
+        self._cached: Posterior | None = None  # given the present answers
         self._surrogate = _PosteriorSurrogate(posterior)
         self._answers: dict[int, float | None] = {}  # by row, oldest first
         self._history: list[tuple[int, float | None]] = []  # every answer, replaced ones too
@@ -110,7 +111,7 @@ class Session:
         if not self._history:
             return None
         row, _ = self._history.pop()
-        self._answers, self._outdated = {}, True
+        self._answers, self._cached = {}, None
         for earlier, rating in self._history:  # in order, as an answer's weight goes by its age
             self._answers.pop(earlier, None)
             self._answers[earlier] = rating
@@ -145,15 +146,15 @@ class Session:
         if row in self._offered:
             self._offered.remove(row)
         self._answers.pop(row, None)
-        self._outdated = True
+        self._cached = None
 
     @property
     def _posterior(self) -> Posterior:
-        if self._outdated:
+        if self._cached is None:
             rows = np.fromiter(self._answers, np.intp)
             ratings = np.array(list(self._answers.values()), dtype=float)
-            self._last_posterior, self._outdated = self._last_posterior.given(rows, ratings), False
-        return self._last_posterior
+            self._cached = self._unanswered.given(rows, ratings)
+        return self._cached
 
     def _ids(self, rows: Iterable[int]) -> list[str]:
         return [self.catalogue.ids[row] for row in rows]
@@ -166,7 +167,7 @@ class Session:
             seed=seed,
             preset="catalogue",
             surrogate=self._surrogate,
-            policy=_DiversePolicy(self._last_posterior.prior.embeddings),
+            policy=_DiversePolicy(self._unanswered.prior.embeddings),
         )
         self._told: list[tuple[int, float | None]] = []
         self._pending: dict[int, Trial] = {}

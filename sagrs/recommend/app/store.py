@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -54,14 +54,6 @@ def default_path(dataset: Dataset) -> Path:
     """Where this computer's user keeps their ratings of this data."""
     name = re.sub(r"[^\w.-]", "_", dataset.name)
     return Path(click.get_app_dir("sagrs"), "ratings", f"{name}.db")
-
-
-def saved_ratings(dataset: Dataset, path: Path | None = None) -> dict[str, float]:
-    """The ratings in this file, or else in the default one. A missing file is not created."""
-    if not (path := path or default_path(dataset)).exists():
-        return {}
-    with closing(AnswerStore(dataset, path)) as store:
-        return store.ratings()
 
 
 class AnswerStore:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -219,7 +219,13 @@ class Catalogue:
 
     @cached_property
     def _rows(self) -> dict[str, int]:
-        return {item: row for row, item in enumerate(self.ids)}
+        return unique_rows(self.ids)
+
+
+def unique_rows(keys: Sequence[str]) -> dict[str, int]:
+    """The row of each id or title, without those that are empty or that two items share."""
+    copies = Counter(keys)
+    return {key: row for row, key in enumerate(keys) if key and copies[key] == 1}
 
 
 def year_range(text: str) -> Years:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices
 from sagrs.errors import InputError
-from sagrs.recommend.data.catalogue import Catalogue
+from sagrs.recommend.data.catalogue import Catalogue, unique_rows
 from sagrs.recommend.data.columns import ITEM, RATING, TIME, USER, YES_OR_NO
 from sagrs.recommend.data.dataset import Ratings
 from sagrs.recommend.data.items import one_line
@@ -118,9 +118,7 @@ def _users(table: Table, column: str) -> tuple[tuple[str, ...], NDArray[np.int32
 def _rows(table: Table, column: str, catalogue: Catalogue) -> NDArray[np.int32]:
     """Each cell's row in the catalogue, by id or, if that finds more of them, by title."""
     codes, names = table.codes(column)
-    copies = catalogue.title_counts
-    ids = {item: row for row, item in enumerate(catalogue.ids)}
-    titles = {title: row for row, title in enumerate(catalogue.titles) if copies[title] == 1}
+    ids, titles = unique_rows(catalogue.ids), unique_rows(catalogue.titles)
     by_id = [ids.get(name, -1) for name in names]
     by_title = [titles.get(one_line(name), -1) for name in names]
     found = min(by_id, by_title, key=lambda rows: rows.count(-1))

@@ -14,6 +14,7 @@ from rapidfuzz import fuzz
 from rapidfuzz.distance import OSA
 
 from sagrs.recommend.data import Catalogue, Dataset
+from sagrs.recommend.data.catalogue import unique_rows
 from sagrs.recommend.data.columns import FILMS, OTHER, ItemKind
 from sagrs.recommend.data.title_index import TitleIndex
 from sagrs.recommend.data.titles import (
@@ -87,8 +88,8 @@ NO_MATCH = Match(REJECTED, ())
 def match(entries: Sequence[Entry], dataset: Dataset) -> list[Match]:
     """A match for each entry: by another site's id, or else by title, or by the item's own id."""
     catalogue = dataset.catalogue
-    linked = {scheme: _rows_by(ids) for scheme, ids in catalogue.links.items()}
-    own = _rows_by(catalogue.ids)
+    linked = {scheme: unique_rows(ids) for scheme, ids in catalogue.links.items()}
+    own = unique_rows(catalogue.ids)
     matches = [_by_link(entry, linked) or _by_title(entry, catalogue) for entry in entries]
 
     # The file's ids are this catalogue's only if most of them go with their titles.
@@ -103,12 +104,6 @@ def match(entries: Sequence[Entry], dataset: Dataset) -> list[Match]:
             if row in found.rows or (trusted and found.penalty > SURE):
                 matches[place] = Match(0, (row,))
     return _without_conflicts(entries, [_without_copies(found, dataset) for found in matches])
-
-
-def _rows_by(ids: Sequence[str]) -> dict[str, int]:
-    """The row of each id, without the ids that two items share."""
-    copies = Counter(ids)
-    return {item: row for row, item in enumerate(ids) if item and copies[item] == 1}
 
 
 def _by_link(entry: Entry, linked: dict[str, dict[str, int]]) -> Match | None:

@@ -252,3 +252,4 @@ def test_a_corrected_title_keeps_its_rating_and_its_export_and_a_lost_one_is_nam
     told = CliRunner().invoke(main, ["recommend", "a.csv", "--export", "out.csv"]).stderr
     assert "no such id and title: Heat, rated 2" in told
     assert Path("out.csv").read_text().splitlines()[1:] == ["1,Pulp Fiction,5.0"]
+    assert "Heat, rated 2" in CliRunner().invoke(main, ["preferences", "a.csv"]).stderr

@@ -18,10 +18,12 @@ export async function open() {
 // The reply, with `error` if something is wrong. `body` is a file, or anything to send as JSON.
 export async function call(path, query = [], body = undefined) {
   const isFile = body instanceof Blob;
+  const content = isFile ? await body.arrayBuffer().catch(() => null) : JSON.stringify(body);
+  if (content === null) return { error: `Cannot read ${body.name}. If it is a folder, drop the file of ratings in it.` };
   const post = body && {
     method: "POST",
     headers: { "Content-Type": isFile ? "application/octet-stream" : "application/json" },
-    body: isFile ? body : JSON.stringify(body),
+    body: content,
   };
   const address = `/api/${path}?${new URLSearchParams([...Object.entries(identity), ...query])}`;
   try {

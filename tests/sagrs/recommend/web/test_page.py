@@ -357,6 +357,14 @@ def test_every_dropped_file_is_imported_or_named(control, serve, visit):
     assert controller.session.ratings == {"1": 5, "2": 4, "3": 3}
 
 
+def test_a_dropped_folder_is_explained(control, visit, tmp_path):
+    page, data = visit(control()), {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1}
+    devtools = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 99, "y": 99, "data": data})
+    expect(page.get_by_role("alert")).to_contain_text("If it is a folder")
+
+
 def test_without_a_file_nothing_is_said_to_be_saved(control, visit):
     page = visit(control(saved=False))
     expect(page.locator("#unsaved")).to_contain_text("only until the server stops")
