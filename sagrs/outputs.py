@@ -220,7 +220,7 @@ class Outputs:
         return None
 
     def check_options(
-        self, options: Mapping[str, Sequence[Any]], sizes: Mapping[str, int | None] | None = None
+        self, options: Mapping[str, Sequence[Any]], sizes: Mapping[str, int | None]
     ) -> None:
         """Refuse a constraint that misspells an option, computes with text, or equates reals.
 
@@ -228,7 +228,6 @@ class Outputs:
             options: those of each variable that has any.
             sizes: how many values each variable has, with None for infinitely many.
         """
-        sizes = {**{name: len(listed) for name, listed in options.items()}, **(sizes or {})}
         for rule in self._rules:
             own = {name: options[name] for name in rule.columns if name in options}
             words = [w for name in rule.words.keys() - own.keys() for w in rule.words[name]]

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 MIN_RESULTS = 5  # before an expectation is worth showing
 
 
-@click.command()
+@click.command(cls=options.Command)
 @studies.study
 @click.option("-n", "--count", type=options.POSITIVE, default=1, metavar="N", help="How many.")
 @click.option(

@@ -1,6 +1,5 @@
 """Trials, results and predictions, as the commands print them: in tables or as JSON."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -114,14 +113,6 @@ def expected_json(predictions: Sequence["Prediction"], row: int) -> dict[str, An
 
 def expected_columns(predictions: Sequence["Prediction"]) -> dict[str, list[str]]:
     """A column of texts for each predicted output, by its heading."""
-    return {f"expected {p.output}": list(map(_plus_or_minus, p.mean, p.std)) for p in predictions}
+    from sagrs.loop.prediction import plus_or_minus
 
-
-def _plus_or_minus(mean: float, std: float) -> str:
-    """A prediction, to the second digit of its uncertainty."""
-    if not (0 < std < math.inf and math.isfinite(mean)):
-        return f"{mean:.6g} ± {std:.2g}"
-    place = math.floor(math.log10(std)) - 1
-    if -7 < place < 5:
-        return f"{round(mean, -place):.{max(-place, 0)}f} ± {round(std, -place):.{max(-place, 0)}f}"
-    return f"{round(mean, -place):.15g} ± {std:.2g}"
+    return {f"expected {p.output}": list(map(plus_or_minus, p.mean, p.std)) for p in predictions}

@@ -15,10 +15,17 @@ if TYPE_CHECKING:
     from sagrs.study.intake import Intake
 
 PROBLEM = ("space", "objectives", "constraints", "residuals")  # the options that change it
+SECTIONS = {
+    "Corrections": "--amend --retract --retry-failed --yes",
+    "Changing the problem": "--space --no-rules --maximize --min --max --constraint "
+    "--least-squares --same-problem --noisy",
+}
 
 
 # Unknown options are let through as arguments, so that a value may be negative.
-@click.command(context_settings={"ignore_unknown_options": True})
+@click.command(
+    cls=options.Command, sections=SECTIONS, context_settings={"ignore_unknown_options": True}
+)
 @studies.study
 @click.argument("words", nargs=-1, metavar="[TRIAL [VALUE] [NAME=VALUE]...]")
 @click.option("--set", "used", multiple=True, metavar="NAME=VALUE", help="What was really used.")

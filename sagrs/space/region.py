@@ -114,7 +114,8 @@ class Region(UnitBox):
     def holds(self, settings: Sequence[Setting]) -> Mask:
         """As `contains`, for settings. The rules judge them as they are, even off the grid."""
         inside = self.within_bounds(self.encode_all(settings))
-        inside &= np.array([self.has_fixed_values(x) for x in settings], dtype=bool)
+        if len(self._varied) < len(self.names):
+            inside &= np.array([self.has_fixed_values(x) for x in settings], dtype=bool)
         if self.text_rules and (within := list(itertools.compress(settings, inside))):
             operands = self.operands_of(within, self.rule_columns)
             absent = self._absent_columns(self.absent_from(within))

@@ -108,7 +108,7 @@ def test_a_bare_name_may_hold_the_words_of_a_condition(name):
 )
 def test_a_constraint_that_cannot_be_computed_is_refused(constraint, cause):
     with pytest.raises(InputError, match=cause):
-        Outputs(constraints=constraint).check_options({"metal": ["alu", "iron"]})
+        Outputs(constraints=constraint).check_options({"metal": ["alu", "iron"]}, {"metal": 2})
 
 
 def test_the_front_and_its_balanced_choice_do_not_depend_on_scales():
