@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sagrs.cli import options
-from sagrs.cli.bars import bar_chart
 from sagrs.cli.output import logging_as_notes, print_json, print_table
 
 if TYPE_CHECKING:
@@ -27,7 +26,13 @@ HEADINGS = {
 }
 
 
-@click.command()
+@click.command(
+    cls=options.Command,
+    sections={
+        "Fitting similar people instead": "--first --neighbours",
+        "Crossover and mutation": "--confidence --parents --mutation --mutated-genes",
+    },
+)
 @options.catalogue
 @click.option(
     "--user", metavar="ID", help="Whose ratings to fit.  [default: yours, from `sagrs recommend`]"
@@ -124,6 +129,7 @@ def _name(user: str | None) -> str:
 
 
 def _print_weights(found: "Preferences", dataset: "Dataset") -> None:
+    from sagrs.cli.rating_output import bar_chart
     from sagrs.recommend.app.views import count_ratings
     from sagrs.recommend.taste_profile import label
 

@@ -1,13 +1,13 @@
 """What `sagrs recommend` prints: items, lists, a person's taste, and what an import did."""
 
 import shutil
+import sys
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
 import click
 
-from sagrs.cli.bars import bar_chart
 from sagrs.cli.output import note, print_json
 from sagrs.recommend.app.controller import GUESSES_SHOWN, TASTES_SHOWN, Controller
 from sagrs.recommend.app.store import AnswerStore
@@ -18,6 +18,7 @@ from sagrs.recommend.data.items import one_line
 from sagrs.recommend.importing import OwnRatings
 from sagrs.recommend.taste_profile import tastes_of
 
+_BAR_CELLS = 24
 _MAX_UNUSED = 10  # saved answers that are named
 
 
@@ -110,6 +111,26 @@ class Printer:
             guesses = " or ".join(map(label, row.items[:GUESSES_SHOWN]))
             note(f"Doubtful, so not imported: {row.name}, {rated(row.rating)}. Is it {guesses}?")
         note(merged.summary(own))
+
+
+def bar_chart(rows: Sequence[tuple[str, float, str]], least_width: float = 0.0) -> list[str]:
+    """A line for each (name, value, words): red to the left of zero, green to the right.
+
+    The chart's scale covers at least `least_width`, so that small values look small.
+    """
+    names, values = [row[0] for row in rows], [row[1] for row in rows]
+    low, high = min([0, *values]), max([0, *values])
+    cell = (max(high - low, least_width) or 1) / _BAR_CELLS
+    block, axis = "█│" if "utf" in (sys.stdout.encoding or "").lower() else "#|"
+    widest = max(map(len, names), default=0)
+
+    def line(name: str, value: float, words: str) -> str:
+        length = round(value / cell)
+        left = click.style((block * -length).rjust(round(-low / cell)), fg="red")
+        right = click.style((block * length).ljust(round(high / cell)), fg="green")
+        return f"  {name:<{widest}}  {left}{axis}{right}  {words}"
+
+    return [line(*row) for row in rows]
 
 
 def note_unused(store: AnswerStore, wording: Wording) -> None:

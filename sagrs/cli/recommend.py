@@ -16,7 +16,14 @@ if TYPE_CHECKING:
     from sagrs.recommend.app.controller import Controller
 
 
-@click.command()
+@click.command(
+    cls=options.Command,
+    sections={
+        "The list of what to try next": "--list --top --tag --years --json",
+        "The data": "--ratings --scale --user",
+        "The page": "--port --no-browser",
+    },
+)
 @options.catalogue
 @click.option("--web", is_flag=True, help="Rate in the browser, not the terminal.")
 @click.option(
