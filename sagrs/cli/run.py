@@ -146,7 +146,7 @@ def _minimize_with_progress(fun: Any, space: Any, settings: dict[str, Any]) -> "
 
 def _status(progress: "Progress") -> str:
     if isinstance(progress.fun, float):
-        return f"best {progress.fun:.6g}"
+        return f"best reading {progress.fun:.6g}"
     return f"{len(progress.front)} on the front"
 
 

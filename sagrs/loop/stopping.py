@@ -131,14 +131,21 @@ class Stopping:
         return self._reason is not None
 
     def _limit_reached(self) -> str | None:
-        limits, sign = self._limits, -1 if self._optimizer.maximize else 1
-        if limits.target is not None and sign * self._best_value <= sign * limits.target:
+        limits = self._limits
+        if limits.target is not None and self._meets(limits.target):
             return f"the target of {limits.target:g} is reached"
         if limits.stall is not None and len(self._stalled) >= limits.stall:
             return f"stalled: no improvement in {limits.stall} evaluations"
         if time.monotonic() >= self._deadline:
             return f"the time limit of {limits.max_time:g} s is reached"
         return None
+
+    def _meets(self, target: float) -> bool:
+        """Whether a reading meets the target, and the answer too: under noise it may be luck."""
+        sign = -1 if self._optimizer.maximize else 1
+        if not sign * self._best_value <= sign * target:
+            return False
+        return bool(sign * self._optimizer.result().fun <= sign * target)
 
     def message(self) -> str:
         """Why the run ended."""

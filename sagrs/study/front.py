@@ -6,8 +6,8 @@ from itertools import compress
 
 import numpy as np
 
-from sagrs.arrays import Array
 from sagrs.observations import Observations
+from sagrs.outputs import Outputs
 from sagrs.space import Space
 from sagrs.trial import Trial
 
@@ -15,14 +15,15 @@ from sagrs.trial import Trial
 class Front:
     """The feasible results within the bounds and rules that no other dominates.
 
-    A new result is compared with the front alone. Of equal results, the first told comes first.
+    A new result is compared with the front alone. Ties go by the outputs that break them, and then
+    to the first told.
     """
 
-    def __init__(self, space: Space, signs: Array):
-        self._space, self._signs = space, signs
+    def __init__(self, space: Space, roles: Outputs):
+        self._space, self._roles, self._signs = space, roles, roles.signs
         self._feasible: list[Trial] = []  # in the order of telling
         self._compared = 0  # how many of those the front takes into account
-        self._members: list[Trial] = []  # in the order of telling
+        self._members: list[Trial] = []  # in the order that breaks ties
         self._by_first_objective: list[Trial] = []
         self._balanced: Trial | None = None
 
@@ -43,25 +44,33 @@ class Front:
 
     def ranking(self) -> list[Trial]:
         """Every feasible result within the bounds and rules, the best first."""
-        return self._ranked(self._inside(self._feasible))
+        return self._ranked(self._by_ties(self._inside(self._feasible)))
 
     def _update(self) -> None:
         new = self._feasible[self._compared :]
         if self._balanced and len(self._signs) == 1:  # most results end here, at little cost
-            sign, best = float(self._signs[0]), self._balanced.values[0]
-            new = [trial for trial in new if sign * trial.values[0] < sign * best]
+            best = self._key(self._balanced)
+            new = [trial for trial in new if self._key(trial) < best]
         if new:
-            candidates = self._members + new
+            candidates = self._by_ties(self._members + new)
             rows = self._undominated(candidates)
             # Asking the space is the slow part, so it is first asked only about the winners.
-            winners = [candidates[row] for row in rows if row >= len(self._members)]
+            known = {trial.number for trial in self._members}
+            winners = [candidates[row] for row in rows if candidates[row].number not in known]
             if len(self._inside(winners)) < len(winners):
-                candidates = self._members + self._inside(new)
+                candidates = self._by_ties(self._members + self._inside(new))
                 rows = self._undominated(candidates)
             self._by_first_objective = [candidates[row] for row in rows]
             self._members = [candidates[row] for row in sorted(rows)]
             self._balanced = next(iter(self._ranked(self._members)), None)
         self._compared = len(self._feasible)
+
+    def _key(self, trial: Trial) -> tuple[float, ...]:
+        return self._signs[0] * trial.values[0], *self._roles.tie_key(trial.outputs)
+
+    def _by_ties(self, trials: list[Trial]) -> list[Trial]:
+        """The trials in the order that the rankings, which are stable, keep among equal results."""
+        return sorted(trials, key=lambda trial: self._roles.tie_key(trial.outputs))
 
     def _inside(self, trials: list[Trial]) -> list[Trial]:
         return trials and list(compress(trials, self._space.holds([t.setting for t in trials])))

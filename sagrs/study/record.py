@@ -81,7 +81,7 @@ class Record:
         self._store_with_roles(list(self.trials.values()))
         width = len(self.outputs.margin_rules) + self.numbered_constraints
         self.matrix = Matrix(self.space, self.outputs, width, self.residual_count or 0)
-        self.front = Front(self.space, self.outputs.signs)
+        self.front = Front(self.space, self.outputs)
         self._add_results(self._told)
 
     def _find_outdated(self) -> set[int]:
@@ -194,8 +194,9 @@ class Record:
         return self.outputs.measured_objectives(self.space.columns)
 
     def has_role(self, name: str) -> bool:
-        """Whether an output is an objective, the residuals or constrained."""
-        return name in self._with_a_role or bool(constraint_number(name))
+        """Whether an output is an objective, the residuals or constrained, or breaks ties."""
+        breaks_ties = name in self.outputs.tie_breakers
+        return name in self._with_a_role or breaks_ties or bool(constraint_number(name))
 
     def in_order(self) -> list[Trial]:
         return [self.trials[key] for key in sorted(self.trials)]

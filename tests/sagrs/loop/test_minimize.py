@@ -2,6 +2,7 @@ import logging
 import math
 import random
 import time
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -257,3 +258,12 @@ def test_idle_workers_get_one_batch_once_every_result_that_waits_is_told(monkeyp
     monkeypatch.setattr(sagrs.Optimizer, "ask", watched)
     sagrs.minimize(sum, [(0, 1)] * 2, budget=10, seed=1, executor=Inline(), workers=4)
     assert asks == [(0, 4), (0, 4), (0, 2)]
+
+
+def test_under_noise_one_lucky_reading_does_not_meet_the_target():
+    readings = [1.1, 0.9, 1.2, 0.8, 1.0, 1.15, 0.85, 0.55, 1.2, 1.1, 1.0, 0.9]
+    for noisy, nfev in (False, 8), (True, 12):
+        fun = partial(lambda x, values: next(values), values=iter(readings))
+        assert (
+            sagrs.minimize(fun, [(0, 1)], budget=12, target=0.6, noisy=noisy, seed=1).nfev == nfev
+        )

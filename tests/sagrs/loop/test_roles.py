@@ -260,3 +260,18 @@ def test_an_exact_equation_on_a_real_variable_or_a_fraction_is_refused():
     with pytest.raises(sagrs.InputError, match="tolerance") as caught:
         sagrs.minimize(lambda x: {"value": 1, "n": 2.5}, [(0, 1)], constraints="n == 3")
     assert caught.value.result.nfev == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ties_are_broken_as_by_sorting_also_once_the_study_is_reopened(tmp_path, seed):
+    roles = {"score": "max", "size": "then min"}
+    optimizer, rows = sagrs.Optimizer([(0, 1)], objectives=roles, study=tmp_path / "s.db"), []
+    for number, (score, size) in enumerate(
+        np.random.default_rng(seed).integers(3, size=(12, 2)), 1
+    ):
+        optimizer.add([number / 10], {"score": score, "size": size})
+        rows += [(-score, size, number)] * (number <= 10)  # the others lie outside the bounds
+        assert optimizer.best.number == min(rows)[2]
+    reopened = sagrs.load_study(tmp_path / "s.db")
+    assert [trial.number for trial in reopened.ranking()] == [row[2] for row in sorted(rows)]
+    assert reopened.result().best == optimizer.best
