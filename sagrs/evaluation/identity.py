@@ -118,8 +118,8 @@ def _parts(value: Any) -> Iterable[Any]:
         return [value.fget]
     if isinstance(value, np.ufunc) or inspect.isbuiltin(value):
         return [value.__name__]
-    if package == "pandas" and value is not kind and hasattr(value, "ndim"):
-        columns = [column for _, column in value.items()] if value.ndim > 1 else [value]
+    if package == "pandas" and value is not kind and hasattr(kind, "__array__"):
+        columns = [column for _, column in value.items()] if hasattr(kind, "columns") else [value]
         return [np.asarray(column) for column in columns]
     if value is not kind and inspect.getattr_static(value, "__wrapped__", None) is not None:
         return [value.__wrapped__]

@@ -17,9 +17,14 @@ MAX_WARNINGS = 3  # later ones are logged as information
 SHUTDOWN_SECONDS = 2  # by which a SIGTERM may reach an objective before it reaches sagrs
 
 
+def _evaluated(optimizer: Optimizer) -> list[Trial]:
+    """The results that the objective, as it now is, has given."""
+    return [trial for trial in optimizer.trials if trial.evaluated and not trial.outdated]
+
+
 def retry_advice(optimizer: Optimizer) -> str:
     """How to evaluate a resumed study's failed trials again; empty if there is no need."""
-    results = [trial for trial in optimizer.trials if trial.evaluated and not trial.outdated]
+    results = _evaluated(optimizer)
     failed = [trial.number for trial in results if trial.state == "failed"]
     if not failed or not any(trial.state == "complete" for trial in results):
         return ""  # if nothing has worked yet, failures are tried again anyway
@@ -32,7 +37,7 @@ class Failures:
 
     def __init__(self, optimizer: Optimizer, give_up: int) -> None:
         self._optimizer, self._give_up = optimizer, give_up
-        results = [t for t in optimizer.trials if t.evaluated and not t.outdated]
+        results = _evaluated(optimizer)
         successes = [trial for trial in results if trial.state == "complete"]
         self._success = max(successes, key=lambda trial: trial.time, default=None)
         # Until something works, failures may all have come from a mistake that is now mended.

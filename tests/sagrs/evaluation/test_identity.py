@@ -177,6 +177,12 @@ def test_what_differs_in_every_process_is_left_out():
     assert fingerprint(make()) == fingerprint(make())
 
 
+def test_any_of_pandas_objects_can_be_held():
+    frame = pd.DataFrame({"site": pd.Categorical(["a"]), "day": pd.to_datetime(["2020-01-01"])})
+    held = [frame.groupby("day"), frame.index, frame.day, frame.day[0], pd.NA, pd.DataFrame]
+    assert fingerprint(partial(through, held)) != fingerprint(partial(through, []))
+
+
 def test_a_long_chain_of_objects_is_read_to_its_end():
     def chain(end):
         return partial(through, reduce(lambda link, _: Wing(link), range(3000), end))
