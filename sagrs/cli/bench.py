@@ -1,19 +1,23 @@
 """`sagrs bench`: a grid of objectives, surrogates, policies and settings, over seeds."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from sagrs.cli import options, output
-from sagrs.cli.experiment import run_options, running
 
 if TYPE_CHECKING:
     from sagrs.experiments import Comparison, Problem
 
 USUAL_OBJECTIVES = ("bohachevsky", "ackley", "schwefel")
+SECTIONS = {
+    "The problems": "--bounds --dim --maximize --min --max --constraint --least-squares --noisy "
+    "--noise --function --instance",
+}
 EXAMPLES = """\b
 Examples:
   sagrs bench --surrogate rbf --surrogate gp --surrogate mine.py:Model
@@ -61,7 +65,33 @@ def _several(name: str, help: str, metavar: str = "NAME", **more: Any) -> Callab
     return click.option(name, multiple=True, metavar=metavar, help=help, **more)
 
 
-@click.command(epilog=EXAMPLES)
+def run_options(usual_folder: str) -> Callable[[Any], Any]:
+    """The options that `paper` has too: --output, --workers, --scheduler and --json."""
+    folder = click.option(
+        "--output",
+        "-o",
+        "folder",
+        type=click.Path(file_okay=False, path_type=Path),
+        default=usual_folder,
+        show_default=True,
+        help="For the page and the other files. Runs that it holds are not repeated.",
+    )
+    return options.together(folder, options.workers, options.scheduler, options.as_json)
+
+
+@contextmanager
+def running(folder: Path, workers: int | None, scheduler: str | None) -> Iterator[dict[str, Any]]:
+    """Show progress, and yield the arguments that say where runs are made and kept."""
+    with output.logging_as_notes(), output.stdout_to_stderr(), output.progress("Running") as update:
+        yield {
+            "folder": folder,
+            "workers": workers,
+            "executor": scheduler,
+            "progress": lambda done, total: update(done, total=total),
+        }
+
+
+@click.command(cls=options.Command, sections=SECTIONS, epilog=EXAMPLES)
 @_several("--objective", "As in `sagrs run`.  [default: bohachevsky, ackley and schwefel]")
 @click.option("--space", metavar="FILE", help="The objective's variables, from a TOML file.")
 @click.option("--suite", metavar="NAME", help="bbob, cec2022, or your problems as FILE.py:NAME.")

@@ -1,22 +1,69 @@
 """The papers' exhibits, which are their figures and tables: running them, and writing them."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from sagrs.errors import InputError
+from sagrs.errors import InputError, SagrsError
 from sagrs.experiments.folder import PAGE, RUN_FILES, Folder, run_files
 from sagrs.experiments.journal import Runner
-from sagrs.experiments.papers import figures, preferences
+from sagrs.experiments.papers import figures, preferences, setups
 from sagrs.experiments.papers.setups import Size, run_setups
 from sagrs.experiments.runs import Run
-from sagrs.recommend.data import Dataset
+from sagrs.recommend.data import Dataset, load
 from sagrs.report.page import Block, Heading, Table, render
 from sagrs.report.picture import Picture
 from sagrs.tables import csv_bytes
 
+logger = logging.getLogger(__name__)
+
 Exhibits = dict[str, list[Block]]  # by name: "figure-3", "table-1"
 
 TITLE = "The papers' experiments"
+
+
+def repeat_papers(
+    names: Sequence[str], quick: bool, seeds: int | None, data: str | None, runner: Runner
+) -> tuple[Path, dict[str, Table]]:
+    """Make exhibits and write them to the runner's folder. Returns the page, and the tables.
+
+    Args:
+        names: such as "figure-3" or "tables". With none, all are made.
+        quick: use fewer seeds, cycles and settings.
+        seeds: how many, if not the usual number.
+        data: where MovieLens 100K is; by default it is downloaded.
+        runner: where runs are made and kept.
+    """
+    pictures, tables = (
+        [n for n in titles if not names or {f"{kind}s", f"{kind}-{n}"} & set(names)]
+        for kind, titles in (("figure", figures.TITLES), ("table", preferences.TITLES))
+    )
+    size = setups.QUICK if quick else Size()
+    size = replace(size, seeds=seeds, table_seeds=seeds) if seeds else size
+    dataset = _movielens(data, needed=bool(data or names)) if tables else None
+    wanted = [f"figure-{n}" for n in pictures] + [f"table-{n}" for n in tables if dataset]
+    words = [*sorted(set(names)), "quick" if quick else "", f"seeds-{seeds}" if seeds else ""]
+    spare = "_".join(filter(None, words)) or "figures"
+    folder = choose_folder(Path(runner.folder or ""), wanted, size, spare)
+
+    exhibits = run_tables(tables, dataset, size, runner) if dataset else {}
+    drawn, runs = run_figures(pictures, size, runner)
+    exhibits |= drawn
+    page = write_exhibits(exhibits, runs, size, folder)
+    return page, {n: b for n in sorted(exhibits) for b in exhibits[n] if isinstance(b, Table)}
+
+
+def _movielens(path: str | None, needed: bool) -> Dataset | None:
+    """The ratings. If they cannot be had and are not `needed`, None."""
+    try:
+        return load(path or "ml-100k")
+    except (SagrsError, OSError) as error:
+        if needed:
+            raise
+        advice = "The tables are left out. For them, give MovieLens 100K as --data."
+        logger.warning("%s\n%s", error, advice)
+        return None
 
 
 def run_figures(numbers: Sequence[int], size: Size, runner: Runner) -> tuple[Exhibits, list[Run]]:
@@ -54,6 +101,7 @@ def choose_folder(path: Path, names: Sequence[str], size: Size, spare: str) -> F
     complete = len(names) == len(figures.TITLES) + len(preferences.TITLES) and size == Size()
     if folder.shows_more_than(_shown(names, size)) and not complete:
         folder = Folder(path / spare, TITLE)
+        logger.warning("%s shows more than this run will, so it goes in %s.", path, folder.path)
     folder.check([*RUN_FILES, *(f"{name}.{kind}" for name in names for kind in ("png", "csv"))])
     return folder
 

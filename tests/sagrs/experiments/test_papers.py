@@ -44,7 +44,7 @@ def test_with_no_data_every_figure_is_made_and_the_tables_are_explained(monkeypa
     def offline(source):
         raise sagrs.InputError("no network")
 
-    monkeypatch.setattr("sagrs.recommend.data.load", offline)
+    monkeypatch.setattr(exhibits, "load", offline)
     result = paper("--json")
     assert "no network\nThe tables are left out" in result.stderr
     folder = tmp_path / "sagrs-paper"
