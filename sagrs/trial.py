@@ -18,7 +18,7 @@ State: TypeAlias = Literal["pending", "complete", "failed", "stopped", "retracte
 MAX_RANGES = 8  # of trial numbers in a message
 
 # The origins of a trial that measures the best setting again, after an edit to the objective.
-CHECK = "check"
+CHECK = "edit check"
 EDIT = "edit"  # its result differed, so the results before it are outdated
 
 

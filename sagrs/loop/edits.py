@@ -40,10 +40,14 @@ def queue_check(store: Store, best: Trial | None, space: Space) -> None:
     complete = [trial for trial in record.current() if trial.state == "complete"]
     candidates = [*filter(None, [best]), *record.front.ranking(), *reversed(complete)]
     if trial := next((each for each in candidates if space.holds([each.setting])[0]), None):
-        store.save([Trial(record.last + 1, trial.setting, origin=CHECK, claim=RELEASED)])
+        _queue(store, trial)
         logger.warning(
             "The objective's code or data has changed, so trial %d is measured again.", trial.number
         )
+
+
+def _queue(store: Store, trial: Trial) -> None:
+    store.save([Trial(store.record.last + 1, trial.setting, origin=CHECK, claim=RELEASED)])
 
 
 def pending_checks(store: Store) -> list[Trial]:
@@ -62,8 +66,15 @@ def judging(
 ) -> Iterator[None]:
     """A context in which to tell a check's outcome. If that differs, earlier results are outdated.
 
-    They are so already on entering, since the new residuals may have another length.
+    They are so already on entering, since the new residuals may have another length. A first
+    failure settles nothing, and queues a second check.
     """
+    if _fails(store.record, outcome) and not _has_failed_check(store):  # perhaps by chance
+        with store.writing():
+            if pending_checks(store) == [check]:
+                _queue(store, check)
+        yield
+        return
     if not (change := _difference(store.record, check, outcome, predict)):
         yield
         return
@@ -79,6 +90,17 @@ def judging(
         "the objective is only noisy, retract trial %d to bring them back.",
         *(change, trial_numbers(outdated), check.number),
     )
+
+
+def _fails(record: Record, outcome: Outcome) -> bool:
+    roles = record.outputs
+    return bool(outcome.error or roles.why_unusable(roles.named(outcome.value), None))
+
+
+def _has_failed_check(store: Store) -> bool:
+    """Whether a check has failed since the last edit."""
+    later = (t for t in store.record.current() if t.number > store.problem.edited_after)
+    return any(trial.origin == CHECK and trial.state == "failed" for trial in later)
 
 
 def _set_origin(store: Store, check: Trial, origin: str) -> None:
@@ -99,8 +121,8 @@ def _difference(
     earlier = next((t for t in complete[::-1] if key(t.setting) == key(check.setting)), None)
     if earlier is None:
         return None
-    if outcome.error is not None:
-        return f"The setting of trial {earlier.number} now fails"
+    if _fails(record, outcome):
+        return f"The setting of trial {earlier.number} has now failed twice"
     roles, outputs = record.outputs, record.outputs.named(outcome.value, outcome.constraints)
     for name, before in earlier.outputs.items():
         if not record.has_role(name) or is_blank(before):

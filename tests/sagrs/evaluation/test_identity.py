@@ -167,7 +167,7 @@ def test_what_the_calls_change_is_no_edit_in_this_process_or_a_new_one(tmp_path)
         for budget, function in enumerate([used, used, objectives(SOURCE)[index]], 1):
             result = sagrs.minimize(function, LINE, budget=budget, study=tmp_path / f"{index}.db")
         assert result.nfev == 3
-        assert {"check", "edit"}.isdisjoint(trial.origin for trial in result.history)
+        assert {"edit check", "edit"}.isdisjoint(trial.origin for trial in result.history)
 
 
 def test_what_differs_in_every_process_is_left_out():

@@ -1,5 +1,6 @@
 """After an edit, one measurement settles whether the earlier results still count."""
 
+import itertools
 import sys
 from functools import partial
 from pathlib import Path
@@ -88,12 +89,33 @@ def test_an_interrupted_check_comes_first_and_a_waiting_trial_is_measured_anew(r
 
 def test_an_edit_that_only_raised_errors_costs_no_result_once_it_is_mended(run):
     before = run(partial(bowl), budget=8)
-    with pytest.raises(sagrs.EvaluationError, match="none of 3"):
+    with pytest.raises(sagrs.EvaluationError, match="none of"):
         run(partial(bowl, floor="typo"), budget=14, give_up=3)
     result = run(partial(bowl), budget=14)
     assert result.history[:8] == before.history
-    assert all(trial.feasible for trial in result.history)
-    assert all(trial.feasible for trial in sagrs.load_study(result.study).trials)
+    for trials in result.history, sagrs.load_study(result.study).trials:
+        assert [trial.number for trial in trials if not trial.feasible] == [9]  # the first check
+
+
+@pytest.mark.parametrize("failure", [None, {"value": np.nan}])
+@pytest.mark.parametrize(("times", "floor", "lost"), [(1, 0, 0), (1, 1, 9), (2, 0, 9)])
+def test_a_check_that_fails_is_made_once_more(run, failure, times, floor, lost):
+    def flaky(x, failures=(), floor=0):
+        return failures.pop() if failures else bowl(x, floor=floor)
+
+    before = run(partial(flaky), budget=8)
+    result = run(partial(flaky, failures=[failure] * times, floor=floor), budget=12)
+    assert [(trial.x == before.x).all() for trial in result.history[8:10]] == [True, True]
+    assert (len(outdated(result)), result.nfev) == (lost, 12)
+
+
+def test_the_searchs_own_repeats_outdate_nothing():
+    calls = itertools.count()
+    result = sagrs.minimize(
+        lambda x: bowl(x, floor=next(calls) // 10), BOX, budget=40, seed=1, changing=True
+    )
+    assert len({tuple(trial.x) for trial in result.history}) < 40
+    assert not outdated(result)
 
 
 def test_a_changed_limit_outdates_a_front_and_a_changed_recorded_output_does_not(run):

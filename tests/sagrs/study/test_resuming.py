@@ -79,7 +79,7 @@ def test_another_name_needs_saying_once_and_an_edit_is_announced(path, caplog):
     assert not caplog.text
     answer(Optimizer(SPACE, problem="air", fingerprint="2", study=path), 2)
     assert "code or data has changed" in caplog.text
-    assert [trial.origin for trial in load_study(path).trials[3:]] == ["check"]
+    assert [trial.origin for trial in load_study(path).trials[3:]] == ["edit check"]
 
 
 def test_roles_change_among_the_outputs_that_were_recorded(path, caplog):
