@@ -3,7 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy.optimize import LinearConstraint, NonlinearConstraint, OptimizeResult
 from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.loop.engine_options import option_names
+from sagrs.loop.least_squares import with_arguments
 from sagrs.loop.minimize import minimize
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.result import Result
@@ -57,30 +58,25 @@ def scipy_method(
         raise InputError("sagrs needs finite bounds: a (low, high) pair for every variable")
     box = Space(as_pairs(bounds, len(x0)))
     space = Space(box, [_Constraint(constraint, tolerance) for constraint in constraints])
+    adapted = _Callback(callback) if callback else None
     result = minimize(
-        _with_args(fun, args) if args else fun,
+        with_arguments(fun, args),
         space,
         budget=int(min(limits)) if limits else None,
         target=target,
         x0=x0 if space.holds([space.clean(x0)])[0] else None,  # it may be a placeholder
-        callback=_adapted(callback) if callback else None,
+        callback=adapted,
         **options,
     )
     result.update(nit=result.nfev, status=0 if result.success else 1)
+    if adapted and adapted.stopped:
+        result.update(success=False, status=99, message="`callback` raised `StopIteration`.")
     if constraints:  # scipy's results hold none of the caller's functions, and so can be pickled
         result.space = Space(box, [rule.text for rule in result.space.text_rules])
+        result["left_out"] = replace(result["left_out"], space=result.space)
     if display:
         print(result)
     return result
-
-
-def _with_args(fun: Callable[..., Any], args: tuple[Any, ...]) -> Callable[[Array], Any]:
-    def objective(x: Array) -> Any:
-        return fun(x, *args)
-
-    # Never called: a study knows its problem by this function's name and these values.
-    vars(objective)["__wrapped__"] = partial(fun, args=args)
-    return objective
 
 
 def _pop_all(options: dict[str, Any], names: Sequence[str]) -> list[Any]:
@@ -116,18 +112,23 @@ class _Constraint:
         return bool((self.margins(x) <= 0).all())
 
 
-def _adapted(callback: Callable[..., Any]) -> Callable[[Progress], None]:
+class _Callback:
     """A scipy callback as ours. It gets the best point, or a result as `intermediate_result`."""
-    wants_result = "intermediate_result" in inspect.signature(callback).parameters
 
-    def report(progress: Progress) -> None:
+    def __init__(self, callback: Callable[..., Any]) -> None:
+        self._callback, self.stopped = callback, False
+        self._wants_result = "intermediate_result" in inspect.signature(callback).parameters
+
+    def __call__(self, progress: Progress) -> bool:
         if progress.x is None:
-            return
-        if wants_result:
-            so_far: Any = OptimizeResult()
-            so_far.update(x=progress.x, fun=progress.fun, nfev=progress.nfev)
-            callback(intermediate_result=so_far)
-        else:
-            callback(progress.x)
-
-    return report
+            return False
+        try:
+            if self._wants_result:
+                so_far: Any = OptimizeResult()
+                so_far.update(x=progress.x, fun=progress.fun, nfev=progress.nfev)
+                self._callback(intermediate_result=so_far)
+            else:
+                self._callback(progress.x)
+        except StopIteration:
+            self.stopped = True
+        return self.stopped

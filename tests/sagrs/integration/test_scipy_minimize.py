@@ -72,6 +72,20 @@ def test_both_kinds_of_callback():
     assert solve(callback=stop).nfev == 3
 
 
+def test_a_callback_that_stops_the_run_gives_scipys_status():
+    def stop(x):
+        raise StopIteration
+
+    ours, theirs = solve(callback=stop), optimize.minimize(optimize.rosen, [0, 0], callback=stop)
+    assert [ours[key] for key in ("status", "success", "message", "nfev")] == [
+        99,
+        False,
+        theirs.message,
+        1,
+    ]
+    assert (theirs.status, theirs.success) == (99, False)
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -98,10 +112,12 @@ def test_a_study_tells_one_function_from_another(tmp_path):
     optimize.minimize(drag, [0.5], **shared)
     with pytest.raises(sagrs.StudyError, match="drag"):
         optimize.minimize(price, [0.5], **shared)
-    with pytest.raises(sagrs.StudyError, match="values"):
-        optimize.minimize(drag, [0.5], **shared | {"args": (3,)})
     options["maxfev"] = 3
     assert optimize.minimize(drag, [0.5], **shared).nfev == 3
+    options["maxfev"] = 4
+    edited = optimize.minimize(drag, [0.5], **shared | {"args": (3,)})
+    assert [trial.outdated for trial in edited.history] == [True, True, True, False]
+    assert edited.fun == 3 * edited.x[0]
 
 
 def test_says_what_it_does_not_use():
