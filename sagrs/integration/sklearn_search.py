@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -14,8 +15,9 @@ from sklearn.utils._param_validation import Interval
 
 from sagrs.integration.sklearn_space import Parameters
 from sagrs.loop.optimizer import Optimizer
-from sagrs.loop.stopping import GIVE_UP
 from sagrs.outcome import Outcome
+
+_ALL_FAILED = re.compile(r"All the (\d+) fits failed")
 
 
 class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
@@ -81,7 +83,9 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
         self.rules = rules
         self.random_state = random_state
 
-    def _run_search(self, evaluate_candidates: Callable[..., dict[str, Any]]) -> None:
+    def _run_search(
+        self, evaluate_candidates: Callable[..., dict[str, Any]], *, callback_ctx: Any = None
+    ) -> None:
         rng = check_random_state(self.random_state)
         parameters = Parameters(self.param_distributions, rng)
         optimizer = Optimizer(
@@ -96,22 +100,30 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
         folds = _SameFolds(self.cv) if hasattr(self.cv, "split") else None  # no other kind shuffles
         results: dict[str, Any] = {}
         unfitted: dict[int, ValueError] = {}
+        failed_fits = 0
+        if callback_ctx is not None:  # from scikit-learn 1.9
+            task = callback_ctx.subcontext("search", max_subtasks=self.n_iter * self.n_splits_)
+            task.call_on_fit_task_begin(estimator=self)
+            evaluate_candidates = partial(evaluate_candidates, callback_ctx=_OneTask(task))
         while trials := optimizer.ask(self.batch_size):
             try:
                 results = evaluate_candidates([parameters.candidate(t.x) for t in trials], folds)
                 scores = results[self._guiding_score(results)][-len(trials) :]
             except ValueError as error:
                 # scikit-learn gives up when all the fits of one call fail; later ones may not.
-                if not re.match(r"\s*All the \d+ fits failed", str(error)):
+                if not (failed := _ALL_FAILED.search(str(error))):
                     raise
+                failed_fits += int(failed[1])
                 unfitted |= {trial.number: error for trial in trials}
                 scores = [Outcome(error="every fit failed")] * len(trials)
             for trial, score in zip(trials, scores, strict=True):
                 optimizer.tell(trial, score)
-            if not results and len(unfitted) >= GIVE_UP:
-                break
         if not results:
-            raise unfitted[1]
+            raise ValueError(
+                _ALL_FAILED.sub(f"All the {failed_fits} fits failed", str(unfitted[1]))
+            )
+        if callback_ctx is not None:
+            task.call_on_fit_task_end(estimator=self)
         if unfitted:
             candidates = [parameters.candidate(trial.x) for trial in optimizer.trials]
             results.update(self._with_unfitted(candidates, unfitted))
@@ -142,6 +154,16 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
             for _ in range(self.n_splits_)
         ]
         return super()._format_results(candidates, self.n_splits_, fits)
+
+
+class _OneTask:
+    """A callback context that numbers the fits in turn, where each batch would start at 0."""
+
+    def __init__(self, task: Any) -> None:
+        self._task = task
+
+    def subcontext(self, task_name: str, task_id: int) -> Any:
+        return self._task.subcontext(task_name)
 
 
 class _SameFolds:

@@ -17,10 +17,9 @@ from sagrs.space.variables.labels import MOST_OPTIONS, MOST_ORDERED, distinct
 WHICH = "which dict"  # the variable that chooses among a list of dicts
 QUANTILES = 999
 MARGIN = 1e-6  # of a uniform range, whose ends are never drawn: uniform(0, 4) is a valid C
-FEWEST_ORDERED = 3
-_WORD = re.compile(
-    r"""x\[["'](?P<quoted>.*?)["']\]|".*?"|'.*?'|\w+"""
-)  # a name, or a text in a rule
+MIN_ORDERED = 3
+# A name, or a text, in a rule.
+_WORD = re.compile(r"""x\[["'](?P<quoted>.*?)["']\]|".*?"|'.*?'|\w+""")
 
 
 class Parameters:
@@ -121,7 +120,7 @@ def _options(options: Sequence[Any]) -> Variable:
     """A choice, which is ordered if it is mostly numbers. Others, such as None, come last."""
     numbers = sorted(filter(_is_number, options))
     others = [option for option in options if not _is_number(option)]
-    if len(numbers) < FEWEST_ORDERED * (1 + len(others)) and len(options) <= MOST_OPTIONS:
+    if len(numbers) < MIN_ORDERED * (1 + len(others)) and len(options) <= MOST_OPTIONS:
         return Choice(options)
     if len(numbers) > MOST_ORDERED // 2:  # far finer than any search can tell apart
         numbers = [*numbers[: -1 : 1 + 2 * len(numbers) // MOST_ORDERED], numbers[-1]]

@@ -1,4 +1,5 @@
 import pickle
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -7,7 +8,14 @@ from sklearn.base import clone, is_regressor
 from sklearn.datasets import load_diabetes, load_iris
 from sklearn.exceptions import FitFailedWarning
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, ParameterGrid, cross_val_score
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    KFold,
+    ParameterGrid,
+    RandomizedSearchCV,
+    cross_val_score,
+)
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -174,3 +182,60 @@ def test_a_condition_is_on_its_own_dicts_parameter(first):
     search = SurrogateSearchCV(SVC(), dicts, cv=2).fit(*load_iris(return_X_y=True))
     tried = {(each["kernel"], each.get("degree")) for each in search.cv_results_["params"]}
     assert tried == {(first, None), ("rbf", None), ("poly", 2), ("poly", 3)}
+
+
+class LateBloomer(Ridge):
+    """Fails for as long as `failures` has items."""
+
+    failures: ClassVar[list] = []
+
+    def fit(self, X, y):
+        if self.failures:
+            raise RuntimeError(self.failures.pop())
+        return super().fit(X, y)
+
+
+@pytest.mark.filterwarnings("ignore:One or more of the")
+@pytest.mark.parametrize("search", [SurrogateSearchCV, RandomizedSearchCV])
+def test_every_candidate_is_tried_before_it_gives_up(search):
+    search = search(LateBloomer(), {"alpha": stats.uniform(0, 1)}, n_iter=19, cv=2, random_state=0)
+    LateBloomer.failures[:] = ["too soon"] * 34
+    with pytest.warns(FitFailedWarning):
+        scores = search.fit(X, y).cv_results_["mean_test_score"]
+    assert np.isnan(scores).tolist() == [True] * 17 + [False] * 2
+    LateBloomer.failures[:] = ["too soon"] * 38
+    with pytest.raises(ValueError, match=r"(?s)All the 38 fits failed.*too soon"):
+        search.fit(X, y)
+
+
+class Listener:
+    def __init__(self):
+        self.events = []
+
+    def setup(self, estimator, context):
+        self.events.append("setup")
+
+    def teardown(self, estimator, context):
+        self.events.append("teardown")
+
+    def on_fit_task_begin(self, estimator, context):
+        self.events.append(("begin", context.task_name, context.task_id, context.max_subtasks))
+
+    def on_fit_task_end(self, estimator, context):
+        self.events.append(("end", context.task_name, context.task_id))
+
+
+@pytest.mark.skipif(not hasattr(GridSearchCV, "set_callbacks"), reason="they came with 1.9")
+@pytest.mark.parametrize("batch_size", [1, 2])
+def test_callbacks_hear_what_they_do_from_a_randomized_search(batch_size):
+    ours, theirs = Listener(), Listener()
+    shared = {
+        "estimator": Ridge(),
+        "param_distributions": {"alpha": stats.uniform(0, 1)},
+        "n_iter": 3,
+        "cv": 2,
+    }
+    SurrogateSearchCV(**shared, batch_size=batch_size).set_callbacks(ours).fit(X, y)
+    RandomizedSearchCV(**shared).set_callbacks(theirs).fit(X, y)
+    assert ours.events == theirs.events
+    assert ("end", "candidate-split-evaluation", 5) in ours.events
