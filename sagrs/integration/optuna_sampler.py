@@ -1,5 +1,6 @@
 """sagrs as a sampler for Optuna."""
 
+import secrets
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,10 +19,12 @@ try:
 except ModuleNotFoundError as error:
     raise ImportError("OptunaSampler needs Optuna: pip install 'sagrs[optuna]'") from error
 
-from sagrs.integration.optuna_search import StudySearch
+from sagrs.integration.optuna_search import SUGGESTED, StudySearch
 from sagrs.integration.optuna_space import nearest
 
 _DECIDED_BY_THE_STUDY = {"budget", "maximize", "objectives", "residuals", "rules", "study", "x0"}
+SEED_STRIDE = 1_000_003  # from one trial to the next, so that nearby seeds share no draws
+MAX_ATTEMPTS = 8  # at a setting that no other process has chosen at the same time
 
 
 class OptunaSampler(BaseSampler):
@@ -48,23 +51,30 @@ class OptunaSampler(BaseSampler):
         checked = Optimizer([Integer(0, 9)] * 2, seed=seed, **options)  # before any evaluation
         self._options = options | {"seed": checked.seed}
         self._constraints_func = constraints_func
-        self._random = RandomSampler(seed)
         self._reset()
 
     def _reset(self) -> None:
         self._lock = threading.Lock()
         self._searches: dict[tuple[Any, int, str], StudySearch] = {}
+        self._random: dict[int, RandomSampler] = {}  # of the trials under way, by number
 
     def __getstate__(self) -> dict[str, Any]:
         """The study has every trial, so the search need not be kept."""
-        return {k: v for k, v in vars(self).items() if k not in ("_lock", "_searches")}
+        return {k: v for k, v in vars(self).items() if k in ("_options", "_constraints_func")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._reset()
 
     def reseed_rng(self) -> None:
-        self._random.reseed_rng()
+        self._options = self._options | {"seed": secrets.randbits(32)}
+
+    def _draw(self, study: Study, trial: FrozenTrial, name: str, distribution: Any) -> Any:
+        """A random value. It depends on the trial's number, since processes may share a seed."""
+        if trial.number not in self._random:
+            seed = (self._options["seed"] + SEED_STRIDE * trial.number) % 2**32
+            self._random[trial.number] = RandomSampler(seed)
+        return self._random[trial.number].sample_independent(study, trial, name, distribution)
 
     def _search(self, study: Study) -> StudySearch:
         key = study._storage, study._study_id, study.study_name
@@ -72,17 +82,32 @@ class OptunaSampler(BaseSampler):
             self._searches = {key: StudySearch(study.directions, self._options)}
         return self._searches[key]
 
-    def _updated_search(self, study: Study) -> StudySearch:
+    def _update(self, study: Study) -> dict[int, Any]:
         # From the storage, since under Hyperband `study` shows only one bracket's trials.
-        search = self._search(study)
-        search.update(study._storage.get_all_trials(study._study_id, deepcopy=False))
-        return search
+        trials = study._storage.get_all_trials(study._study_id, deepcopy=False)
+        return self._search(study).update(trials)
+
+    def _suggest(self, study: Study, trial: FrozenTrial) -> dict[str, float]:
+        """Ask, publish the values, and ask again if another process has just chosen the same.
+
+        Each looks after it has published, so at least one of any two sees the other.
+        """
+        search, skip = self._search(study), 0
+        self._update(study)
+        for _ in range(MAX_ATTEMPTS):
+            values = search.ask(trial.number, skip)
+            study._storage.set_trial_system_attr(trial._trial_id, SUGGESTED, values)
+            if not (others := search.clashes(trial.number, self._update(study))):
+                break
+            skip = sum(number < trial.number for number in others)  # or both would move alike
+        return values
 
     def infer_relative_search_space(
         self, study: Study, trial: FrozenTrial
     ) -> dict[str, BaseDistribution]:
         with self._lock:
-            distributions = self._updated_search(study).inferred.distributions
+            self._update(study)
+            distributions = self._search(study).inferred.distributions
         return {name: each for name, each in distributions.items() if not each.single()}
 
     def sample_relative(
@@ -91,12 +116,9 @@ class OptunaSampler(BaseSampler):
         if not search_space:
             return {}
         with self._lock:
-            values = self._updated_search(study).ask(trial.number)
+            values = self._suggest(study, trial)
         if not values:  # every setting has been tried, and Optuna asks for more
-            return {
-                n: self._random.sample_independent(study, trial, n, d)
-                for n, d in search_space.items()
-            }
+            return {n: self._draw(study, trial, n, each) for n, each in search_space.items()}
         return {
             name: distribution.to_external_repr(nearest(distribution, values[name]))
             for name, distribution in search_space.items()
@@ -113,11 +135,12 @@ class OptunaSampler(BaseSampler):
         with self._lock:
             value = self._search(study).suggested.get(trial.number, {}).get(param_name)
         if value is None:
-            return self._random.sample_independent(study, trial, param_name, param_distribution)
+            return self._draw(study, trial, param_name, param_distribution)
         return param_distribution.to_external_repr(nearest(param_distribution, value))
 
     def after_trial(
         self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None
     ) -> None:
+        self._random.pop(trial.number, None)
         if self._constraints_func is not None:
             _process_constraints_after_trial(self._constraints_func, study, trial, state)

@@ -1,8 +1,10 @@
 """The search behind `OptunaSampler`: an Optimizer that is kept up to date with a study."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import Any
 
+import numpy as np
 from optuna.trial import FrozenTrial, TrialState
 
 from sagrs.integration.optuna_space import InferredSpace, nearest, values_of
@@ -10,13 +12,16 @@ from sagrs.loop.optimizer import Optimizer
 from sagrs.outcome import Outcome
 from sagrs.trial import Setting, Trial
 
+SUGGESTED = "sagrs:suggested"  # a system attribute, by which other processes see a trial's values
+CLASH = 0.01  # of each range: two trials that are chosen at once must lie further apart
+
 
 class StudySearch:
     """Tells an Optimizer each of Optuna's trials once, and starts anew if one changes the space.
 
     Attributes:
         inferred: the space, as far as the trials show it.
-        suggested: the values that were suggested, by Optuna's trial number.
+        suggested: the values that this search has suggested, by Optuna's trial number.
     """
 
     def __init__(self, directions: Sequence[Any], options: Mapping[str, Any]):
@@ -27,73 +32,96 @@ class StudySearch:
     def _start(self, trials: Sequence[FrozenTrial]) -> None:
         complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
         pruned = [trial for trial in trials if trial.state == TrialState.PRUNED]
-        self.inferred = InferredSpace(complete or pruned)  # a pruned one may lack parameters
+        self.inferred = InferredSpace(complete or pruned, trials)  # a pruned one may lack some
         self._from_complete = bool(complete)
-        self._constraints = list(dict.fromkeys(k for t in complete for k in _constraints(t)))
+        self._is_flag: dict[str, bool] = {}  # by constraint: whether it is only ever true or false
+        for key, value in (item for trial in complete for item in _constraints(trial).items()):
+            self._is_flag[key] = self._is_flag.get(key, True) and value in (0, 1)
         self._optimizer = _Optimizer(self.inferred.space, **self._options)
         self._pending: dict[int, Trial] = {}
         self._unfinished: list[int] = []
         self._count = 0
 
-    def update(self, trials: Sequence[FrozenTrial]) -> None:
-        """Catch up with all of the study's trials, which are in the order of their numbers."""
-        if not all(map(self._fits_the_space, self._unseen(trials))):
+    def update(self, trials: Sequence[FrozenTrial]) -> dict[int, Setting]:
+        """Catch up with all the study's trials. Returns the settings that are news, by number."""
+        if not all(self._fits_the_space(trial, trials) for trial in self._unseen(trials)):
             self._start(trials)
         unseen, self._count = self._unseen(trials), len(trials)
         self._unfinished = [trial.number for trial in unseen if not trial.state.is_finished()]
+        news = {}
         for trial in unseen:
+            if not (values := _suggestion(trial) | values_of(trial)):
+                continue
+            setting, held = self.inferred.setting(values), self._pending.get(trial.number)
+            if is_news := held is None or held.setting != setting:
+                news[trial.number] = setting
             if trial.state.is_finished():
-                self._tell(trial)
-            elif trial.number not in self._pending:
-                self._expect(trial)
+                self._tell(trial, setting)
+            elif is_news and self.inferred.values(setting).keys() <= values.keys():
+                self._withdraw(trial.number)
+                self._pending[trial.number] = self._optimizer.expect(setting)
+        return news
 
-    def _expect(self, trial: FrozenTrial) -> None:
-        """Hold a trial that is under way elsewhere as pending, so that the search avoids it."""
-        setting = self.inferred.setting(values := self._values(trial))
-        if values and self.inferred.values(setting).keys() <= values.keys():
-            self._pending[trial.number] = self._optimizer.expect(setting)
+    def ask(self, number: int, skip: int = 0) -> dict[str, float]:
+        """Values for Optuna's trial of this number. There are none if the space is used up.
 
-    def ask(self, number: int) -> dict[str, float]:
-        """Values for Optuna's trial of this number. There are none if the space is used up."""
-        if earlier := self._pending.pop(number, None):
-            self._optimizer.retract(earlier)
-        for trial in self._optimizer.ask():
+        It leaves the first `skip` settings of a batch to other processes.
+        """
+        self._withdraw(number)
+        self.suggested[number] = {}
+        for trial in self._optimizer.ask(skip + 1):
+            self._withdraw(number)
             self._pending[number], self.suggested[number] = trial, self.inferred.values(trial.x)
-        return self.suggested.get(number, {})
+        return self.suggested[number]
+
+    def clashes(self, number: int, others: Mapping[int, Setting]) -> list[int]:
+        """The numbers of the other trials whose settings are nearly that of this one."""
+        if number not in self._pending or not others:
+            return []
+        own, *rows = self.inferred.space.encode_all(
+            [self._pending[number].setting, *others.values()]
+        )
+        near = (np.abs(row - own).max(initial=0) < CLASH for row in rows)
+        return [other for other in compress(others, near) if other != number]
+
+    def _withdraw(self, number: int) -> None:
+        if held := self._pending.pop(number, None):
+            self._optimizer.retract(held)
 
     def _unseen(self, trials: Sequence[FrozenTrial]) -> list[FrozenTrial]:
         """The trials that are new, or were unfinished, since the last update."""
         return [*(trials[number] for number in self._unfinished), *trials[self._count :]]
 
-    def _fits_the_space(self, trial: FrozenTrial) -> bool:
+    def _fits_the_space(self, trial: FrozenTrial, everyone: Sequence[FrozenTrial]) -> bool:
+        if trial.state.is_finished() and not self.inferred.has_ranges_of(trial, everyone):
+            return False
         if trial.state == TrialState.COMPLETE:
-            known = _constraints(trial).keys() <= set(self._constraints)
+            known = all(
+                key in self._is_flag and (value in (0, 1) or not self._is_flag[key])
+                for key, value in _constraints(trial).items()
+            )
             return self._from_complete and known and self.inferred.explains(trial)
         if trial.state == TrialState.PRUNED and not self._from_complete:
             return self.inferred.explains(trial)
         return True
 
-    def _values(self, trial: FrozenTrial) -> dict[str, float]:
-        """What the trial used. A suggestion stands for the nearest value in a narrower range."""
-        suggested = self.suggested.get(trial.number, {})
-        return suggested | {
-            name: value
-            for name, value in values_of(trial).items()
-            if name not in suggested or nearest(trial.distributions[name], suggested[name]) != value
-        }
-
-    def _tell(self, trial: FrozenTrial) -> None:
-        values, asked = self._values(trial), self._pending.pop(trial.number, None)
-        setting, outcome = self.inferred.setting(values), self._outcome(trial)
-        if asked:
-            self._optimizer.tell(asked, outcome, None if setting == asked.setting else setting)
-        elif values:
+    def _tell(self, trial: FrozenTrial, setting: Setting) -> None:
+        """Tell the setting that was used. A suggestion outside the trial's range is a failure."""
+        outcome, suggestion = self._outcome(trial), _suggestion(trial)
+        if held := self._pending.pop(trial.number, None):
+            self._optimizer.tell(held, outcome, None if setting == held.setting else setting)
+        else:
             self._optimizer.add(setting, outcome)
+        irregular = suggestion.keys() & trial.params.keys() & set(self.inferred.irregular)
+        if any(nearest(trial.distributions[n], suggestion[n]) != suggestion[n] for n in irregular):
+            self._optimizer.add(self.inferred.setting(suggestion), Outcome(error="out of range"))
 
     def _outcome(self, trial: FrozenTrial) -> Outcome:
         curve = [value for _, value in sorted(trial.intermediate_values.items())]
         if trial.state == TrialState.COMPLETE:
-            limits = [_constraints(trial).get(key, 0.0) for key in self._constraints]
+            # A flag is centred on 0, since a model cannot tell "just met" from "just broken".
+            given = _constraints(trial)
+            limits = [float(given.get(key, 0)) - flag / 2 for key, flag in self._is_flag.items()]
             return Outcome(trial.values, limits, curve=curve)
         if trial.state == TrialState.PRUNED and curve:
             return Outcome(curve=curve, stopped=True)
@@ -106,6 +134,10 @@ class _Optimizer(Optimizer):
         with self._store.writing():
             self._store.save([trial := Trial(self._store.record.last + 1, x, origin="start")])
         return trial
+
+
+def _suggestion(trial: FrozenTrial) -> dict[str, float]:
+    return dict(trial.system_attrs.get(SUGGESTED, {}))
 
 
 def _constraints(trial: FrozenTrial) -> dict[str, float]:

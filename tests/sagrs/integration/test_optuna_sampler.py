@@ -1,4 +1,6 @@
+import multiprocessing
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -156,3 +158,116 @@ def test_a_64_bit_seed_is_drawn_at_random_beside_the_search():
     study.optimize(lambda trial: bowl(trial) + 0 * trial.suggest_int("seed", 0, 2**63 - 1), 15)
     assert len({trial.params["seed"] for trial in study.trials}) == 15
     assert study.best_value < 0.1
+
+
+@pytest.mark.parametrize(("low", "high", "best"), [(4, 10, 7), (-30, -20, -22), (8, 30, 22)])
+def test_it_searches_the_present_range(low, high, best):
+    def valleys(x):
+        return min(x**2, (x - best) ** 2 + 1)
+
+    study = new_study()
+    study.optimize(lambda trial: valleys(trial.suggest_float("x", -10, 10)), n_trials=12)
+    study.optimize(lambda trial: valleys(trial.suggest_float("x", low, high)), n_trials=20)
+    later = [x for (x,) in params(study)[12:]]
+    assert len(set(later)) == 20
+    assert min(abs(x - best) for x in later) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("high", "distinct"),
+    [(lambda a: a, 38), (lambda a: 20 - 2 * a, 38), (lambda a: a * a // 9, 30)],
+)
+def test_a_range_that_follows_an_integer_is_learnt(high, distinct):
+    def objective(trial):
+        a = trial.suggest_int("a", 0, 10)
+        return (a - 6) ** 2 + (trial.suggest_int("b", 0, high(a)) - 9) ** 2
+
+    study = new_study()
+    study.optimize(objective, n_trials=40)
+    assert len(set(params(study))) >= distinct
+    assert study.best_value == min((a - 6) ** 2 + max(9 - high(a), 0) ** 2 for a in range(11))
+
+
+def test_ranges_that_follow_a_choice_or_a_sum_are_learnt():
+    def objective(trial):
+        ends = {"slow": (1e-5, 1e-3), "fast": (1e-2, 1)}[
+            trial.suggest_categorical("k", ["slow", "fast"])
+        ]
+        rate = trial.suggest_float("rate", *ends, log=True)
+        a = trial.suggest_float("a", 0, 1)
+        b = trial.suggest_float("b", 0, 1 - a)
+        c = trial.suggest_float("c", 0, max(1 - a - b, 0))
+        return (np.log10(rate) + 1) ** 2 + (a - 0.2) ** 2 + (b - 0.3) ** 2 + (c - 0.4) ** 2
+
+    study = new_study()
+    study.optimize(objective, n_trials=30)
+    for trial in study.trials[15:]:  # none was moved into its range
+        suggested = trial.system_attrs["sagrs:suggested"]
+        assert [suggested[n] for n in ("rate", "b", "c")] == pytest.approx(
+            [trial.params[n] for n in ("rate", "b", "c")]
+        )
+    assert study.best_value < 0.05
+
+
+@pytest.mark.parametrize("done", [0, 3, 12])
+@pytest.mark.parametrize("reseeded", [True, False])
+def test_copies_of_a_sampler_choose_distinct_settings_before_any_is_recorded(done, reseeded):
+    storage = optuna.storages.InMemoryStorage()
+    study = new_study(storage=storage, study_name="s")
+    study.optimize(bowl, n_trials=done)
+    trials = []
+    for _ in range(3):
+        sampler = pickle.loads(pickle.dumps(study.sampler))
+        if reseeded:
+            sampler.reseed_rng()
+        trials.append(optuna.load_study(study_name="s", storage=storage, sampler=sampler).ask())
+        assert len(trials[-1].relative_params) == (2 if done else 0)
+    for trial in trials:
+        bowl(trial)
+    assert len(set(params(study))) == done + 3
+
+
+def test_reseeded_copies_of_a_whole_study_have_designs_of_their_own():
+    study = new_study()
+    study.optimize(bowl, n_trials=2)
+    copies = [pickle.loads(pickle.dumps(study)) for _ in range(3)]
+    for each in copies:
+        each.sampler.reseed_rng()
+        each.optimize(bowl, n_trials=1)
+    assert len({params(each)[-1] for each in copies}) == 3
+
+
+def on_a_journal(path, trials, ready=None):
+    def objective(trial):
+        return (trial.suggest_int("a", 0, 20) - 7) ** 2 + (trial.suggest_int("b", 0, 20) - 3) ** 2
+
+    storage = optuna.storages.JournalStorage(optuna.storages.journal.JournalFileBackend(str(path)))
+    study = new_study(storage=storage, study_name="s", load_if_exists=True)
+    if ready:
+        ready.wait()
+    study.optimize(objective, n_trials=trials)
+    return study
+
+
+def test_four_processes_on_one_journal_repeat_nothing(tmp_path):
+    on_a_journal(journal := tmp_path / "journal.log", 0)
+    context = multiprocessing.get_context("fork")
+    ready = context.Barrier(4)
+    processes = [context.Process(target=on_a_journal, args=(journal, 8, ready)) for _ in range(4)]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+    assert len(set(params(on_a_journal(journal, 0)))) == 32
+
+
+def test_a_constraint_may_be_true_where_it_is_broken():
+    def too_far_left(trial):
+        return [trial.params["x"] < 2, np.False_]
+
+    for sampler in optuna.samplers.TPESampler, sagrs.OptunaSampler:
+        with warnings.catch_warnings(action="ignore"):  # TPE's constraints are experimental
+            study = new_study(sampler(seed=1, constraints_func=too_far_left))
+        study.optimize(bowl, n_trials=25)
+        assert study.best_params["x"] >= 2
+    assert study.best_value < 3  # it is 1 at best
