@@ -20,6 +20,7 @@ from sagrs.loop.minimize import minimize
 from sagrs.loop.optimizer import Optimizer, load_study
 from sagrs.loop.stopping import GIVE_UP, Progress
 from sagrs.space.variables.individuals import Individuals
+from sagrs.trial import CHECK, EDIT
 
 logger = logging.getLogger(__name__)
 
@@ -74,20 +75,23 @@ def eaSurrogate(
     if users_callback is not None and not callable(users_callback):
         raise InputError(f"callback must be a function, not {users_callback!r}")
 
+    opened: list[Optimizer] = []
+
     def prepare(optimizer: Optimizer) -> None:
-        stored = {trial.setting[VARIABLE] for trial in optimizer.trials}
-        stored |= {genome.bred for genome in stored}
-        for genome, individual in zip(breeder.first, population, strict=True):
-            if individual.fitness.valid and genome not in stored:
-                stored.add(genome)
-                optimizer.add({VARIABLE: genome}, objective.outcome(individual.fitness.values))
+        opened.append(optimizer)
+        if not optimizer.check_due:
+            _add_known_fitnesses(optimizer, population, objective)
         if users_prepare:
             users_prepare(optimizer)
-        for trial in optimizer.trials:
-            records.add(trial)
+        if not optimizer.check_due:  # or else an edit to `evaluate` may have outdated the results
+            records.add(*optimizer.trials)
 
     def callback(progress: Progress) -> Any:
-        records.add(progress.trial)
+        if progress.trial.origin in (CHECK, EDIT):
+            _add_known_fitnesses(opened[0], population, objective)
+            records.add(*opened[0].trials)
+        else:
+            records.add(progress.trial)
         return users_callback and users_callback(progress)
 
     settings = _implied(breeder, objective, options) | options
@@ -109,6 +113,18 @@ def eaSurrogate(
             "Stopped after %d of %d evaluations: %s.", result.nfev, budget, result.message
         )
     return population, records.logbook
+
+
+def _add_known_fitnesses(
+    optimizer: Optimizer, population: list[Any], objective: ToolboxObjective
+) -> None:
+    """Add the individuals that have a valid fitness, unless the study has their genes already."""
+    stored = {trial.setting[VARIABLE] for trial in optimizer.trials}
+    stored |= {genome.bred for genome in stored}
+    for genome, individual in zip(objective.breeder.first, population, strict=True):
+        if individual.fitness.valid and genome not in stored:
+            stored.add(genome)
+            optimizer.add({VARIABLE: genome}, objective.outcome(individual.fitness.values))
 
 
 def _require_usable(population: Any, toolbox: Any, cxpb: Any, mutpb: Any) -> None:

@@ -32,9 +32,12 @@ class Records:
         self.logbook = tools.Logbook()
         self.logbook.header = ["gen", "nevals", *(stats.fields if stats else [])]
 
-    def add(self, trial: Trial) -> None:
-        if not trial.finished:
-            return
+    def add(self, *trials: Trial) -> None:
+        for trial in trials:
+            if trial.finished:
+                self._add(trial)
+
+    def _add(self, trial: Trial) -> None:
         measured = self._objective.breeder.measured
         if trial.feasible and (genome := trial.setting[VARIABLE]) not in measured:
             self._members.append(individual := self._objective.measured(trial))

@@ -252,3 +252,14 @@ def test_a_selector_of_ones_own_is_given_the_measured_fitness():
     toolbox.register("select", select)
     run(toolbox, 12, size=4)
     assert seen and all(one.fitness.values == ones(one) for one in seen)
+
+
+def test_after_an_edit_to_evaluate_no_old_fitness_comes_back(tmp_path):
+    def scaled(load, factor):
+        return (factor * sum(load),)
+
+    run(script(partial(scaled, factor=100)), 6, study=tmp_path / "s.db")
+    edited, best = script(partial(scaled, factor=1)), tools.HallOfFame(20)
+    population = run(edited, 10, study=tmp_path / "s.db", halloffame=best)
+    assert len(best) == len(population) == 4
+    assert all(one.fitness.values == ones(one) for one in [*population, *best])
