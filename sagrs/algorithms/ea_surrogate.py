@@ -97,6 +97,7 @@ def eaSurrogate(
     settings = _implied(breeder, objective, options) | options
     if (mapped := MappedWorkers.of(objective, options)) is not None:
         settings["executor"] = mapped
+    result = None
     try:
         result = minimize(
             objective,
@@ -107,7 +108,7 @@ def eaSurrogate(
             **settings,
         )
     finally:  # an interrupted script still has what was found
-        population[:] = records.close() or population
+        population[:] = records.close(result) or population
     if result.nfev < budget:
         logger.warning(
             "Stopped after %d of %d evaluations: %s.", result.nfev, budget, result.message

@@ -48,11 +48,27 @@ class Records:
         if self._spent * self._generations >= (len(self.logbook) + 1) * self._budget:
             self._record()
 
-    def close(self) -> list[Any]:
+    def close(self, result: Any) -> list[Any]:
         """Record any evaluations that are left over, and return the population, best first."""
         if self._spent > self._recorded:
             self._record()
-        return self._survivors()
+        population = self._survivors()
+        if result and result.noisy and result.best and not self._objective.has_a_front:
+            return self._led_by(result.best, population)
+        return population
+
+    def _led_by(self, choice: Trial, population: list[Any]) -> list[Any]:
+        """Put the model's choice first. This run's luckier readings leave the hall of fame."""
+        breeder, hall = self._objective.breeder, self._halloffame
+        leader, genome = self._objective.measured(choice), choice.setting[VARIABLE]
+        others = [one for one in population if breeder.genome(one) != genome]
+        if hall is not None:
+            for place, one in reversed(list(enumerate(hall))):
+                own = breeder.genome(one)
+                if own == genome or (own in breeder.measured and one.fitness >= leader.fitness):
+                    hall.remove(place)
+            hall.update([leader, *(one for one in others if one.fitness < leader.fitness)])
+        return [leader, *others][: self._size]
 
     def _survivors(self) -> list[Any]:
         if self._objective.has_a_front:

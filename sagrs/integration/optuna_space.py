@@ -55,7 +55,7 @@ class InferredSpace:
     def _range(self, name: str, trials: Sequence[FrozenTrial]) -> Range:
         """A range that follows earlier parameters; or the latest, if it seldom changes; or any."""
         trials = [trial for trial in trials if name in _searched(trial)]
-        seen = [trial.distributions[name] for trial in trials]
+        seen: list[Any] = [trial.distributions[name] for trial in trials]
         changes = sum(one != other for one, other in pairwise(seen))
         if not changes or isinstance(seen[0], CategoricalDistribution):
             return seen[0], []

@@ -43,7 +43,7 @@ class _Slopes:
 
     @property
     def norms(self) -> Array:
-        return np.maximum(np.linalg.norm(self.jac, axis=0), np.sqrt(TINY))
+        return np.asarray(np.linalg.norm(self.jac, axis=0)).clip(np.sqrt(TINY))
 
     def only(self, columns: Indices) -> "_Slopes":
         return _Slopes(self.jac[:, columns], self.error[np.ix_(columns, columns)])
@@ -160,7 +160,7 @@ def _regression(steps: Array, changes: Array) -> _Slopes:
     design, distances = np.c_[np.ones(len(steps)), steps], np.linalg.norm(changes, axis=1)
     count, terms = design.shape
     # The likelihood needs only the changes' products with each other, however long they are.
-    table = np.c_[design, np.linalg.qr(changes.T, mode="r").T]
+    table = np.c_[design, _triangle(changes.T).T]
     far = np.quantile(distances, 0.9)
     radii = far * np.array([0.1, 1, 10, 100])  # at which cubic terms are as large as quadratic
     blurs = np.geomspace(max(distances[1], 1e-7 * far) / 3, 3 * far, 14)  # and quadratic as noise
@@ -187,10 +187,15 @@ def _error_root(moves: Array, distances: Array, blur: float) -> Array:
 
 def _deviance(root: Array, table: Array, terms: int) -> float:
     """Twice the negative restricted log-likelihood of a table of the design and the changes."""
-    triangle = np.linalg.qr(solve_triangular(root, table, lower=True), mode="r")
+    triangle = _triangle(solve_triangular(root, table, lower=True))
     misfit = max(np.sum(triangle[terms:, terms:] ** 2), TINY)
     volume = np.log(root.diagonal()).sum() + np.log(np.abs(triangle.diagonal()[:terms])).sum()
     return float((len(table) - terms) * np.log(misfit) + 2 * volume)
+
+
+def _triangle(matrix: Array) -> Array:
+    """The R of a QR decomposition."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def _covariance(slopes: _Slopes, residuals: Array) -> Array | None:

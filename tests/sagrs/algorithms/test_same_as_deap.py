@@ -9,10 +9,12 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from deap import algorithms, base, creator, gp, tools
 
 import sagrs
 from sagrs.algorithms import eaSurrogate
+from sagrs.cli.main import main
 
 creator.create("Gain", base.Fitness, weights=(1.0,))
 creator.create("Loss", base.Fitness, weights=(-1.0,))
@@ -263,3 +265,32 @@ def test_after_an_edit_to_evaluate_no_old_fitness_comes_back(tmp_path):
     population = run(edited, 10, study=tmp_path / "s.db", halloffame=best)
     assert len(best) == len(population) == 4
     assert all(one.fitness.values == ones(one) for one in [*population, *best])
+
+
+def test_show_and_the_report_give_the_hall_of_fames_best_when_a_second_weight_breaks_ties(tmp_path):
+    def evaluate(load):
+        return min(sum(load), 3), 1000 + int("".join(map(str, load)), 2)
+
+    study, best = tmp_path / "s.db", tools.HallOfFame(1)
+    for budget in 8, 16:
+        run(script(evaluate, kind=creator.PricedLoad), budget, halloffame=best, study=study)
+    result = sagrs.load_study(study).result()
+    assert result.best.number > 1 and result.history[0].value == result.fun == 3
+    assert tuple(result.best.outputs.values()) == best[0].fitness.values
+    shown = CliRunner().invoke(main, ["show", str(study)]).output
+    assert str(best[0]) in shown and f"value 2={best[0].fitness.values[1]:g}" in shown
+    CliRunner().invoke(main, ["report", str(study), "-o", str(tmp_path / "report.html")])
+    assert (
+        f"breaks ties</dt><dd>{best[0].fitness.values[1]:g}<"
+        in (tmp_path / "report.html").read_text()
+    )
+
+
+def test_under_noise_the_models_choice_leads_and_not_the_luckiest_reading(tmp_path):
+    rng, best, study = np.random.default_rng(0), tools.HallOfFame(3), tmp_path / "s.db"
+    toolbox = script(lambda load: (sum(load) + rng.normal(0, 2),))
+    population = run(toolbox, 30, noisy=True, halloffame=best, study=study)
+    result = sagrs.load_study(study).result()
+    assert result.best.value < max(trial.value for trial in result.history)
+    assert str(best[0]) == str(population[0]) == repr(result.x["individual"])
+    assert best[0].fitness.values == (result.best.value,) and len(population) == 6
