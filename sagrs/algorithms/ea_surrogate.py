@@ -20,7 +20,6 @@ from sagrs.loop.minimize import minimize
 from sagrs.loop.optimizer import Optimizer, load_study
 from sagrs.loop.stopping import GIVE_UP, Progress
 from sagrs.space.variables.individuals import Individuals
-from sagrs.trial import CHECK, EDIT
 
 logger = logging.getLogger(__name__)
 
@@ -75,21 +74,22 @@ def eaSurrogate(
     if users_callback is not None and not callable(users_callback):
         raise InputError(f"callback must be a function, not {users_callback!r}")
 
-    opened: list[Optimizer] = []
+    unread: list[Optimizer] = []  # the optimizer, until its earlier results are in the records
 
-    def prepare(optimizer: Optimizer) -> None:
-        opened.append(optimizer)
-        if not optimizer.check_due:
-            _add_known_fitnesses(optimizer, population, objective)
-        if users_prepare:
-            users_prepare(optimizer)
-        if not optimizer.check_due:  # or else an edit to `evaluate` may have outdated the results
+    def read_earlier_results() -> None:
+        if not unread[0].check_due:  # after an edit to `evaluate`, a check may outdate them
+            _add_known_fitnesses(optimizer := unread.pop(), population, objective)
             records.add(*optimizer.trials)
 
+    def prepare(optimizer: Optimizer) -> None:
+        if users_prepare:
+            users_prepare(optimizer)
+        unread.append(optimizer)
+        read_earlier_results()
+
     def callback(progress: Progress) -> Any:
-        if progress.trial.origin in (CHECK, EDIT):
-            _add_known_fitnesses(opened[0], population, objective)
-            records.add(*opened[0].trials)
+        if unread:
+            read_earlier_results()
         else:
             records.add(progress.trial)
         return users_callback and users_callback(progress)
