@@ -4,7 +4,7 @@ import logging
 import math
 import random
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from deap import base
@@ -20,6 +20,10 @@ from sagrs.loop.minimize import minimize
 from sagrs.loop.optimizer import Optimizer, load_study
 from sagrs.loop.stopping import GIVE_UP, Progress
 from sagrs.space.variables.individuals import Individuals
+from sagrs.trial import Trial
+
+if TYPE_CHECKING:
+    from sagrs.loop.result import Result
 
 logger = logging.getLogger(__name__)
 
@@ -73,42 +77,23 @@ def eaSurrogate(
     users_callback, users_prepare = options.pop("callback", None), options.pop("prepare", None)
     if users_callback is not None and not callable(users_callback):
         raise InputError(f"callback must be a function, not {users_callback!r}")
-
-    unread: list[Optimizer] = []  # the optimizer, until its earlier results are in the records
-
-    def read_earlier_results() -> None:
-        if not unread[0].check_due:  # after an edit to `evaluate`, a check may outdate them
-            _add_known_fitnesses(optimizer := unread.pop(), population, objective)
-            records.add(*optimizer.trials)
-
-    def prepare(optimizer: Optimizer) -> None:
-        if users_prepare:
-            users_prepare(optimizer)
-        unread.append(optimizer)
-        read_earlier_results()
-
-    def callback(progress: Progress) -> Any:
-        if unread:
-            read_earlier_results()
-        else:
-            records.add(progress.trial)
-        return users_callback and users_callback(progress)
-
+    run = _Run(population, objective, records, users_prepare, users_callback)
     settings = _implied(breeder, objective, options) | options
     if (mapped := MappedWorkers.of(objective, options)) is not None:
         settings["executor"] = mapped
-    result = None
+    choice = None
     try:
         result = minimize(
             objective,
             {VARIABLE: Individuals(breeder.kind.name, breeder)},
             budget=budget,
-            prepare=prepare,
-            callback=callback,
+            prepare=run.prepare,
+            callback=run.callback,
             **settings,
         )
+        choice = run.choice_under_noise(result)
     finally:  # an interrupted script still has what was found
-        population[:] = records.close(result) or population
+        population[:] = records.close(choice) or population
     if result.nfev < budget:
         logger.warning(
             "Stopped after %d of %d evaluations: %s.", result.nfev, budget, result.message
@@ -116,16 +101,63 @@ def eaSurrogate(
     return population, records.logbook
 
 
-def _add_known_fitnesses(
-    optimizer: Optimizer, population: list[Any], objective: ToolboxObjective
-) -> None:
-    """Add the individuals that have a valid fitness, unless the study has their genes already."""
-    stored = {trial.setting[VARIABLE] for trial in optimizer.trials}
-    stored |= {genome.bred for genome in stored}
-    for genome, individual in zip(objective.breeder.first, population, strict=True):
-        if individual.fitness.valid and genome not in stored:
-            stored.add(genome)
-            optimizer.add({VARIABLE: genome}, objective.outcome(individual.fitness.values))
+class _Run:
+    """The hooks by which one call of `minimize` fills a script's records."""
+
+    def __init__(
+        self,
+        population: list[Any],
+        objective: ToolboxObjective,
+        records: Records,
+        users_prepare: Any,
+        users_callback: Any,
+    ) -> None:
+        self._population, self._objective, self._records = population, objective, records
+        self._users_prepare, self._users_callback = users_prepare, users_callback
+        self._has_earlier_results = False
+
+    def prepare(self, optimizer: Optimizer) -> None:
+        self._optimizer = optimizer
+        if not optimizer.check_due:
+            self._add_known_fitnesses()
+        if self._users_prepare:
+            self._users_prepare(optimizer)
+        self._read_earlier_results()
+
+    def callback(self, progress: Progress) -> Any:
+        if self._has_earlier_results:
+            self._records.add(progress.trial)
+        else:
+            self._read_earlier_results()
+        return self._users_callback and self._users_callback(progress)
+
+    def choice_under_noise(self, result: "Result") -> Trial | None:
+        """The model's best trial of one objective, or None if the readings decide."""
+        breeder = self._objective.breeder
+        if not result.noisy or not result.best or self._objective.has_a_front:
+            return None
+        best = result.best
+        if not breeder.codec.opaque_types:
+            # `sagrs show` has no script to take features from, and must choose the same.
+            self._optimizer.change_space({VARIABLE: Individuals(breeder.kind.name)})
+            best = self._optimizer.result().best or best
+        return next(trial for trial in result.history if trial.number == best.number)
+
+    def _read_earlier_results(self) -> None:
+        if not self._optimizer.check_due:  # after an edit to `evaluate`, it may outdate them
+            self._add_known_fitnesses()
+            self._records.add(*self._optimizer.trials)
+            self._has_earlier_results = True
+
+    def _add_known_fitnesses(self) -> None:
+        """Add the individuals that have a valid fitness, unless the study has their genes."""
+        stored = {trial.setting[VARIABLE] for trial in self._optimizer.trials}
+        stored |= {genome.bred for genome in stored}
+        for genome, individual in zip(self._objective.breeder.first, self._population, strict=True):
+            if individual.fitness.valid and genome not in stored:
+                stored.add(genome)
+                outcome = self._objective.outcome(individual.fitness.values)
+                self._optimizer.add({VARIABLE: genome}, outcome)
 
 
 def _require_usable(population: Any, toolbox: Any, cxpb: Any, mutpb: Any) -> None:

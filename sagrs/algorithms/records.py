@@ -48,14 +48,14 @@ class Records:
         if self._spent * self._generations >= (len(self.logbook) + 1) * self._budget:
             self._record()
 
-    def close(self, result: Any) -> list[Any]:
-        """Record any evaluations that are left over, and return the population, best first."""
+    def close(self, choice: Trial | None) -> list[Any]:
+        """Record any evaluations that are left over, and return the population, best first.
+
+        `choice` is the best trial, where that is not the one with the best reading.
+        """
         if self._spent > self._recorded:
             self._record()
-        population = self._survivors()
-        if result and result.noisy and result.best and not self._objective.has_a_front:
-            return self._led_by(result.best, population)
-        return population
+        return self._led_by(choice, self._survivors()) if choice else self._survivors()
 
     def _led_by(self, choice: Trial, population: list[Any]) -> list[Any]:
         """Put the model's choice first. This run's luckier readings leave the hall of fame."""

@@ -294,3 +294,16 @@ def test_under_noise_the_models_choice_leads_and_not_the_luckiest_reading(tmp_pa
     assert result.best.value < max(trial.value for trial in result.history)
     assert str(best[0]) == str(population[0]) == repr(result.x["individual"])
     assert best[0].fitness.values == (result.best.value,) and len(population) == 6
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_under_noise_show_agrees_though_it_lacks_the_scripts_features(seed, tmp_path):
+    def found(**options):
+        rng, best = np.random.default_rng(seed), tools.HallOfFame(1)
+        toolbox = script(lambda load: (sum(load) + rng.normal(0, 3),))
+        toolbox.register("features", lambda load: [sum(load)])
+        run(toolbox, 15, noisy=True, halloffame=best, **options)
+        return str(best[0])
+
+    assert found() == found(study=tmp_path / "s.db")
+    assert found() == repr(sagrs.load_study(tmp_path / "s.db").result().x["individual"])
