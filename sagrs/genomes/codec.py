@@ -18,6 +18,7 @@ from sagrs.space.variables.individuals import Genome
 
 SCALARS = frozenset({bool, int, float, str, type(None)})
 _ARRAYS = (np.ndarray, array.array)
+MAX_ATTRIBUTE_SIZE = 10_000  # numbers; children inherit attributes, and each is written anew
 
 
 def genes_of(thing: Any) -> Any:
@@ -78,7 +79,7 @@ class Codec:
             self._keep_node(node)
 
     def write(self, individual: Any) -> dict[str, Any]:
-        """An individual's data, in which an attribute that JSON cannot hold is None."""
+        """An individual's data, in which an attribute is None if it is huge or unfit for JSON."""
         data = {
             "genes": genes_of(individual),
             "classes": self._classes(individual, self.opaque_types),
@@ -87,10 +88,9 @@ class Codec:
             data["text"] = text
         for name, value in vars(individual).items():
             if name != "fitness":
-                opaque_types = set[str]()
-                classes = self._classes(value, opaque_types)
-                stored = None if opaque_types else [genes_of(value), classes]
-                data.setdefault("attributes", {})[name] = stored
+                size = _size(value)  # a `strategy` is as long as the genes, however many they are
+                fits = size <= MAX_ATTRIBUTE_SIZE or size <= _size(individual)
+                data.setdefault("attributes", {})[name] = self._attribute(value) if fits else None
         return data
 
     def read(self, data: dict[str, Any]) -> Any:
@@ -107,6 +107,10 @@ class Codec:
         if genome.individual is None:
             genome.individual = self.read(genome.data)
         return genome.individual
+
+    def _attribute(self, value: Any) -> list[Any] | None:
+        classes = self._classes(value, opaque_types := set[str]())
+        return None if opaque_types else [genes_of(value), classes]
 
     def _classes(self, thing: Any, opaque_types: set[str]) -> Any:
         """None for a scalar; the name of the class; or that with the classes of its parts."""
@@ -170,6 +174,15 @@ class Codec:
         node = object.__new__(ephemeral if isinstance(ephemeral, type) else type(ephemeral))
         node.value = self._build(genes[0], of_value)
         return node
+
+
+def _size(thing: Any) -> int:
+    """How many scalars or other objects there are in nested containers."""
+    if isinstance(thing, _ARRAYS):
+        return int(np.size(thing))
+    if not isinstance(thing, list | tuple | Set | Mapping):
+        return 1
+    return sum(map(_size, thing.values() if isinstance(thing, Mapping) else thing))
 
 
 def _never_made(name: str) -> InputError:

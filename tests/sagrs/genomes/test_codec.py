@@ -66,3 +66,14 @@ def test_objects_that_refer_to_themselves_and_closures_are_told_apart():
     powers = [lambda x, power=power: x**power for power in (1, 2)]
     assert genes_of(ring(1)) == genes_of(ring(1)) != genes_of(ring(2))
     assert genes_of(powers[:1]) != genes_of(powers[1:])
+
+
+def test_attributes_come_back_unless_they_are_huge_or_no_plain_data():
+    one = creator.Ownlist([1, 0])
+    vars(one).update(
+        scores={"a": (1, np.ones(2))}, curve=[np.zeros(20_000)], model=SimpleNamespace()
+    )
+    data = json.loads(json.dumps(Codec(one).write(one)))
+    rebuilt = Codec(creator.Ownlist([0, 0])).read(data)
+    assert repr(rebuilt.scores) == repr(one.scores)
+    assert vars(rebuilt).keys() == {"fitness", "scores"}
