@@ -77,7 +77,8 @@ class Population(list[Any]):
         self._score, self._repair = score, repair
         self._score_all([member for member in members if member.fitness.score is None])
         scores = np.array([member.fitness.score for member in members], dtype=float)
-        violations = np.array([member.fitness.violation for member in members], dtype=float)
+        amounts = [member.fitness.violation for member in members]
+        violations = np.array(amounts) if any(amounts) else np.zeros(len(members))
         levels = scores if scores.ndim == 1 else _fronts(scores, violations)
         order = np.lexsort((levels, violations))
         super().__init__([members[index] for index in order.tolist()])
@@ -111,7 +112,7 @@ class Population(list[Any]):
             violations = np.where(finite, 0 if violations is None else violations, np.inf)
         for individual, score in zip(individuals, scores.tolist(), strict=True):
             individual.fitness.score = score
-        if violations is not None:
+        if violations is not None and np.count_nonzero(violations):
             amounts = np.maximum(np.fmin(violations, np.inf), 0).tolist()
             for individual, amount in zip(individuals, amounts, strict=True):
                 individual.fitness.violation = amount
