@@ -47,7 +47,7 @@ class Predictor:
         noisy: bool = False,
     ) -> None:
         self._encoding = encoding
-        self._unit = np.abs(values).max() or 1.0  # in which no square overflows or vanishes
+        self._unit = float(np.abs(values).max()) or 1.0  # in which no square overflows or vanishes
         # The coordinates along which a setting can lie beyond the readings.
         self._numbers = ~encoding.categorical if encoding.in_box else encoding.space.ordered
         numbers = genomes[:, self._numbers].astype(float)
@@ -74,7 +74,8 @@ class Predictor:
         self.noise = float(self._unit * max(learned, scatter))
 
     def predict(self, genomes: Genomes) -> Array:
-        return self._unit * np.concatenate(list(map(self._mean, _chunks(genomes))))
+        means: Array = np.concatenate(list(map(self._mean, _chunks(genomes))))
+        return means * self._unit
 
     def predict_with_std(self, genomes: Genomes) -> tuple[Array, Array]:
         """The mean, and the deviation of a new reading: the model's own, and the noise."""

@@ -28,11 +28,12 @@ def front(readings: Readings) -> Iterator[Block]:
     if len(np.unique(readings.objectives[rows], axis=0)) == 1:
         yield "One result is best in every objective, so these trials show no trade-off."
     else:
-        luck = " These are readings, so some are partly luck." if readings.noisy else ""
         yield (
             f"No feasible trial beats any of these {len(rows)} in one objective without losing in "
-            f"another. The balanced choice lies nearest to the best of each.{luck}"
+            "another. The balanced choice lies nearest to the best of each."
         )
+    if readings.noisy:
+        yield "A model of all the results judged that. The numbers here are single readings."
     if (penalised := len(readings.result.front) - len(rows)) > 0:
         yield f"Left out, as they have a penalty in place of an objective: {penalised} more."
     draw = [partial(plot_front, readings)]
@@ -162,6 +163,8 @@ def residuals(readings: Readings) -> Iterator[Block]:
     if result.get("stderr") is not None:
         yield "The standard errors are estimates, from the slopes of the residuals' surrogate."
         yield tables.standard_errors(readings, result.best)
+    if note := result.get("stderr_note"):
+        yield f"Standard errors: {note}."
 
 
 def failures(readings: Readings, details: bool) -> Iterator[Block]:

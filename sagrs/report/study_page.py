@@ -9,6 +9,7 @@ from typing import Any
 from sagrs.errors import InputError
 from sagrs.files import check_writable, digest, write_file
 from sagrs.loop.optimizer import load_study
+from sagrs.loop.prediction import plus_or_minus
 from sagrs.loop.result import Result
 from sagrs.plugins.registry import load_plugin
 from sagrs.report import model_sections, run_sections, tables
@@ -17,7 +18,7 @@ from sagrs.report.readings import FEASIBLE, Readings
 from sagrs.report.redaction import public_name
 
 MAX_LISTED = 20  # columns of the best setting, one on each line
-NOTES = "left out", "better", "noise", "edited", "outdated"  # labels of `Result.facts`
+NOTES = "left out", "better", "noise", "edited"  # labels of `Result.facts`
 DOCTYPE = b"<!doctype html>"
 CHECKSUM = b"<!-- sagrs report %s -->\n"  # a report's last line, by which an unedited one is known
 
@@ -100,20 +101,24 @@ def _summary(readings: Readings, details: bool) -> Iterator[Block]:
 
 
 def _answer(readings: Readings) -> dict[str, Any]:
-    result, names = readings.result, list(readings.roles.objectives)
+    result, several = readings.result, readings.several_objectives
     if not (best := result.best):
         return {}
-    if len(names) > 1:
-        values = {f"{name}, measured": tables.output(readings, best, name) for name in names}
-        return {"on the front": len(result.front), "balanced trial": best.number} | values
-    [name], title = names, readings.title(names[0])
-    value = result.get("cost", result.fun)  # for least squares, `fun` may be the residuals
-    facts = {f"best {title}, {result.fun_is}": tables.formatted(readings, name, value)}
-    if result.fun_is == "predicted":
-        facts["its reading"] = tables.output(readings, best, name)
-    for other in readings.roles.tie_breakers:
-        facts[f"its {other}, which breaks ties"] = tables.output(readings, best, other)
-    return facts | {"found in trial": best.number}
+    facts: dict[str, Any] = {}
+    if several:
+        facts |= {"on the front": len(result.front), "balanced trial": best.number}
+    for name in readings.roles.objectives:
+        title = f"{'' if several else 'best '}{readings.title(name)}, {result.fun_is}"
+        facts[title] = reading = tables.output(readings, best, name)
+        if result.predicted:
+            mean, std = result.predicted[name], result.get("std", {}).get(name)
+            facts[title] = plus_or_minus(mean, std) if std else mean
+            facts |= {} if several else {"its reading": reading}
+    if (chance := result.get("feasibility")) is not None:
+        facts["chance that it meets the limits"] = f"{chance:.0%}"
+    for name in readings.roles.tie_breakers:
+        facts[f"its {name}, which breaks ties"] = tables.output(readings, best, name)
+    return facts if several else facts | {"found in trial": best.number}
 
 
 def _counts(readings: Readings) -> dict[str, int]:

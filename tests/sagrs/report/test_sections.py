@@ -334,7 +334,19 @@ def test_the_value_that_broke_a_tie_is_shown(words):
     optimizer = sagrs.Optimizer([(0, 9)], objectives={"score": "max", "size": "then min"})
     for x, (score, size) in enumerate([(7, 30), (7, 12), (5, 1), (7, 20)]):
         optimizer.add([x], {"score": score, "size": size})
-    text, ranking = words(optimizer.result()), optimizer.ranking()
-    assert f"its size, which breaks ties | {ranking[0].outputs['size']:g} found in" in text
-    rows = (f"{t.number} | {t.value:g} | {t.outputs['size']:g} | {t.x[0]:g} |" for t in ranking)
-    assert " ".join(rows) in text
+    text = words(optimizer.result())
+    assert "its size, which breaks ties | 12 found in trial | 2" in text
+    assert "2 | 7 | 12 | 1 | 4 | 7 | 20 | 3 | 1 | 7 | 30 | 0 | 3 | 5 | 1 | 2 |" in text
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_predicted_answer_says_how_sure_it_is(sampled, words, count):
+    names = ["yield", "purity"][:count]
+    result = sampled(
+        lambda x: tuple(x[:count]), [(0, 1)] * 2, 3, objectives=dict.fromkeys(names, "max")
+    )
+    predicted, std = dict.fromkeys(names, 81.2345), dict.fromkeys(names, 1.34)
+    result.update(fun_is="predicted", predicted=predicted, std=std, feasibility=0.874)
+    text = words(result)
+    assert all(f"{name}, predicted | 81.2 ± 1.3" in text for name in names)
+    assert "chance that it meets the limits | 87%" in text
