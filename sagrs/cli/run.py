@@ -155,7 +155,7 @@ def _print_so_far(error: BaseException, as_json: bool) -> None:
     if so_far is None:
         return
     unsaved = isinstance(error, StudyError) and not so_far.study
-    if so_far.success or unsaved:
+    if so_far.best or unsaved:
         _print(so_far, as_json, everything=unsaved)
     if so_far.study and so_far.nfev:
         output.note(f"To go on, run it again with --study {so_far.study}")

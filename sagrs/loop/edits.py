@@ -31,6 +31,11 @@ ROUNDING = 1e-12  # of an output's value
 NEGLIGIBLE = 1e-6  # of an output's spread over the results
 MAX_DEVIATIONS = 4  # of a noisy reading from its prediction; a false alarm costs the whole study
 
+UNCHECKED = (
+    "the objective has been edited, and these results are from before that. To check them, "
+    "resume with a budget that leaves one more evaluation"
+)
+
 
 def queue_check(store: Store, best: Trial | None, space: Space) -> None:
     """Queue a repeat of the best result that lies in the space, or else of any complete one."""
@@ -42,7 +47,8 @@ def queue_check(store: Store, best: Trial | None, space: Space) -> None:
     if trial := next((each for each in candidates if space.holds([each.setting])[0]), None):
         _queue(store, trial)
         logger.warning(
-            "The objective's code or data has changed, so trial %d is measured again.", trial.number
+            "The objective's code or data has changed, so the next evaluation repeats trial %d.",
+            trial.number,
         )
 
 

@@ -143,16 +143,14 @@ class Optimizer(Study):
         with store.writing():
             self._require_code()
             record, holder = store.record, store.claim() if claim else None
-            if check := edits.due_check(store):  # even beyond the budget, or old values would stand
+            n = self._within_budget(n)
+            if n > 0 and (check := edits.due_check(store)):
                 store.save([check := replace(check, claim=holder, time=time.time())])
                 return [check]
-            abandoned = list(filter(store.abandoned, record.pending_in_order()))
-            if self.budget is not None:
-                n = min(n, self.budget - record.nfev - len(record.pending) + len(abandoned))
-                if record.nfev >= self.budget:
-                    self.exhausted = f"the budget of {self.budget} is spent"
+            if self.budget is not None and record.nfev >= self.budget:
+                self.exhausted = f"the budget of {self.budget} is spent"
             trials: list[Trial] = []
-            for trial in abandoned:
+            for trial in filter(store.abandoned, record.pending_in_order()):
                 if not record.contains(trial):
                     store.save([trial.without_result("retracted", "it lies outside the new space")])
                 elif len(trials) < n:
@@ -175,7 +173,7 @@ class Optimizer(Study):
         checks = [each for each in edits.pending_checks(self._store) if each.number == number]
         if not checks:
             return super().tell(trial, value, x, note, missing=missing)
-        predict = self.predict if self._options.noisy or self.result().noise else None
+        predict = self.predict if self.noisy or self.result().noise else None
         with edits.judging(self._store, checks[0], as_outcome(value), predict):
             return super().tell(trial, value, x, note, missing=missing)
 
@@ -230,7 +228,7 @@ class Optimizer(Study):
         """
         from sagrs.loop.prediction import Predictors
 
-        self._predictors = self._predictors or Predictors(self._options.noisy)
+        self._predictors = self._predictors or Predictors(self.noisy)
         with self._store.reading():
             record = self._store.record
         return self._predictors.predict(record, x, output, surrogate)
@@ -242,17 +240,23 @@ class Optimizer(Study):
         with self._store.reading():
             record = self._store.record
             search = self._options.search.continuing(self._store.search())
+            unchecked = edits.UNCHECKED if edits.pending_checks(self._store) else None
         engine = self._options.engine_for_reading(record.space, record.outputs)
-        noisy, message = self._options.noisy, message or self.exhausted
-        result = summarise(record, self._store.problem, engine, search.state, noisy, message)
-        result.update(seed=self.seed, study=self.path)
+        message = "; ".join(filter(None, [message or self.exhausted, unchecked]))
+        result = summarise(record, self._store.problem, engine, search.state, self.noisy, message)
+        result.update(seed=self.seed, study=self.path, success=result.success and not unchecked)
         return result
+
+    @property
+    def noisy(self) -> bool:
+        """Whether noise is declared, so that `result` goes by the model and not the readings."""
+        return self._options.noisy
 
     @property
     def check_due(self) -> bool:
         """Whether the next `ask` repeats the best setting, since the objective was edited."""
         with self._store.reading():
-            return edits.due_check(self._store) is not None
+            return edits.due_check(self._store) is not None and self._within_budget(1) > 0
 
     def accept_fingerprint(self, before: str, after: str) -> None:
         """Take it for no edit that the objective's own calls changed its fingerprint."""
@@ -263,6 +267,14 @@ class Optimizer(Study):
         """The trials whose curves a new trial's can be compared with, in the order of telling."""
         with self._store.reading():
             return self._store.record.with_curves()
+
+    def _within_budget(self, count: int) -> int:
+        """How many of `count` trials the budget has room for, beside those under way."""
+        if self.budget is None:
+            return count
+        record = self._store.record
+        under_way = sum(not self._store.abandoned(trial) for trial in record.pending.values())
+        return min(count, self.budget - record.nfev - under_way)
 
     def _require_code(self) -> None:
         """Refuse to search without the rules or plugins that a study can only name."""

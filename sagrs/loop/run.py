@@ -80,7 +80,10 @@ class Run:
         if self._recorder.mistake:
             raise self._recorder.mistake
         self._failures.conclude()
-        return self._optimizer.result(self._stopping.message())
+        result = self._optimizer.result(self._stopping.message())
+        if result.best and not result.success:
+            logger.warning("The answer may be out of date: %s.", result.message)
+        return result
 
     def _next(self) -> list[Trial]:
         """The trials to start now. The idle workers get one batch, which is chosen as a whole."""

@@ -267,6 +267,15 @@ def test_after_an_edit_to_evaluate_no_old_fitness_comes_back(tmp_path):
     assert all(one.fitness.values == ones(one) for one in [*population, *best])
 
 
+def test_an_edited_script_whose_budget_is_spent_evaluates_nothing_and_warns(tmp_path, caplog):
+    def scaled(load, factor):
+        return (sum(load) / factor,)
+
+    before = run(script(partial(scaled, factor=1)), 6, study=tmp_path / "s.db")
+    assert run(script(partial(scaled, factor=0)), 6, study=tmp_path / "s.db") == before
+    assert sagrs.load_study(tmp_path / "s.db").nfev == 6 and "out of date" in caplog.text
+
+
 def test_show_and_the_report_give_the_hall_of_fames_best_when_a_second_weight_breaks_ties(tmp_path):
     def evaluate(load):
         return min(sum(load), 3), 1000 + int("".join(map(str, load)), 2)

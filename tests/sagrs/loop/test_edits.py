@@ -53,11 +53,36 @@ def test_an_edit_that_changes_no_value_costs_one_evaluation(run, edit):
     assert (result.nfev, outdated(result)) == (12, [])
 
 
-@pytest.mark.parametrize("limit", [{"budget": 8}, {"target": 0.9, "budget": 9}, {"stall": 1}])
+@pytest.mark.parametrize("limit", [{"budget": 9}, {"target": 0.9, "budget": 12}, {"stall": 1}])
 def test_a_run_that_had_ended_does_not_give_its_old_answer(run, limit):
     run(partial(bowl), budget=8)
     result = run(partial(bowl, floor=1), **limit)
     assert result.fun == bowl(result.x, floor=1)
+
+
+@pytest.mark.parametrize("floor", [0, 1])
+def test_a_spent_budget_is_kept_and_the_old_results_are_no_success_until_checked(
+    run, floor, caplog
+):
+    before, edited = run(partial(bowl), budget=8), partial(bowl, floor=floor, unused=1)
+    for _ in range(2):
+        caplog.clear()
+        unchecked = run(edited, budget=8)
+        assert "out of date" in caplog.text
+    for result in unchecked, sagrs.load_study(before.study).result():
+        assert (result.nfev, result.success, result.best) == (8, False, before.best)
+        assert "from before" in repr(result)
+    result = run(edited, budget=9)
+    assert (result.nfev, result.success, result.fun) == (9, True, edited(result.x))
+
+
+def test_a_failed_check_is_not_repeated_beyond_the_budget(run):
+    def flaky(x, failures=()):
+        return failures.pop() if failures else bowl(x)
+
+    run(partial(flaky), budget=8)
+    result = run(partial(flaky, failures=[None]), budget=9)
+    assert (result.nfev, result.success) == (9, False)
 
 
 def test_retracting_the_check_makes_the_earlier_trials_count_again(run, caplog):
