@@ -10,6 +10,7 @@ from sagrs.errors import StudyError
 
 if TYPE_CHECKING:
     from sagrs import Optimizer
+    from sagrs.study.study import Study
 
 MAX_LIMITED = 4  # predicted unasked, since each needs a fit
 
@@ -35,15 +36,30 @@ def open_study(
     path: Path, space: Path | None = None, no_rules: bool = False, **given: Any
 ) -> "Optimizer":
     """Open a study, or with a space file start one. `given` are the options of `problem`."""
-    from sagrs import Optimizer, Space
+    from sagrs import Optimizer
+
+    with output.logging_as_notes():
+        return Optimizer(**_space_and_rules(path, space, no_rules), study=path, **given)
+
+
+def preview_study(
+    path: Path, space: Path | None, no_rules: bool, noisy: bool | None, **roles: Any
+) -> "Study":
+    """A copy in memory of the study that `open_study` would give. No file is changed."""
+    from sagrs.study.problem import Statement
+    from sagrs.study.study import preview
+
+    return preview(path, Statement(**_space_and_rules(path, space, no_rules), **roles))
+
+
+def _space_and_rules(path: Path, space: Path | None, no_rules: bool) -> dict[str, Any]:
+    from sagrs import Space
 
     if space is None and not path.exists():
         raise StudyError(f"there is no study at {path}; start one with `sagrs ask --space FILE`")
     if no_rules and space is None:
         raise click.UsageError("--no-rules goes with --space")
-    with output.logging_as_notes():
-        rules: list[str] | None = [] if no_rules else None
-        return Optimizer(space and Space.from_toml(space), study=path, rules=rules, **given)
+    return {"space": space and Space.from_toml(space), "rules": [] if no_rules else None}
 
 
 def main_outputs(optimizer: "Optimizer") -> list[str]:

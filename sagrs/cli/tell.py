@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sagrs.cli import options, output, printing, studies
-from sagrs.errors import InputError, SagrsError, unknown
+from sagrs.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from sagrs import Optimizer, Trial
@@ -105,9 +105,12 @@ def tell(
         'give a value after the trial\'s number: a number, or "failed"',
     )
 
-    if earlier and redefines:
-        _try_import_on_a_copy(study, given, earlier, amend, value_column, yes)
-    optimizer = _open(study, given, yes)
+    if earlier and redefines:  # a refused table must neither make a study nor change one
+        preview = studies.preview_study(study, **given)
+        preview.warn = (lambda notice: None) if yes else _refuse_surprise
+        preview.import_csv(earlier, amend=amend, value_column=value_column)
+    optimizer = studies.open_study(study, **given)
+    optimizer.warn = output.note if yes else _refuse_surprise
     if table:
         read = optimizer.read_sheet if sheet else optimizer.import_csv
         intake = read(table, amend=amend, value_column=value_column)
@@ -144,35 +147,8 @@ def _refuse_unknown_options(words: tuple[str, ...]) -> None:
             raise unknown("option", word.partition("=")[0], known)
 
 
-def _open(study: Path, given: dict[str, Any], yes: bool) -> "Optimizer":
-    """The study, which without `yes` refuses a result that has a surprising effect."""
-
-    def refuse(notice: str) -> None:
-        raise InputError(f"{notice} Nothing was recorded; to go ahead, add --yes.")
-
-    optimizer = studies.open_study(study, **given)
-    optimizer.warn = output.note if yes else refuse
-    return optimizer
-
-
-def _try_import_on_a_copy(
-    study: Path, given: dict[str, Any], table: Path, amend: bool, column: str | None, yes: bool
-) -> None:
-    """Import into a copy first, so that a refused file neither makes a study nor changes one."""
-    import io
-    import shutil
-    import tempfile
-    from contextlib import redirect_stderr
-
-    with tempfile.TemporaryDirectory() as folder, redirect_stderr(io.StringIO()):
-        copy = Path(folder, study.name)
-        if study.exists():
-            shutil.copyfile(study, copy)
-        try:
-            optimizer = _open(copy, given, yes)
-        except SagrsError:
-            return  # the study itself gives the same error, under its own name
-        optimizer.import_csv(table, amend=amend, value_column=column)
+def _refuse_surprise(notice: str) -> None:
+    raise InputError(f"{notice} Nothing was recorded; to go ahead, add --yes.")
 
 
 def _number(word: str) -> int:

@@ -171,7 +171,7 @@ class FileStore(Store):
         self._save_problem(new_identity(), _problem_columns(problem))
         self.save_search(search)
 
-    def _define(self, problem: Problem) -> None:
+    def define(self, problem: Problem) -> None:
         self._own_space, columns = problem.space, _problem_columns(problem)
         if columns != self._stored_problem:
             self._save_problem(self.identity, columns)

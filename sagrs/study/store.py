@@ -74,14 +74,15 @@ class Store:
         same_space = problem.described_space() == stored.described_space()
         if not same_space or problem.outputs != stored.outputs:
             self.restart_search()
-        self._define(problem)
+        self.define(problem)
 
     def accept_fingerprint(self, before: str, after: str) -> None:
         """Know the objective also by the fingerprint that a run has left it with."""
         if before in (known := (self.problem.fingerprint or "").split()):
-            self._define(replace(self.problem, fingerprint=f"{known[0]} {after}"))
+            self.define(replace(self.problem, fingerprint=f"{known[0]} {after}"))
 
-    def _define(self, problem: Problem) -> None:
+    def define(self, problem: Problem) -> None:
+        """Put a problem in force."""
         self.problem = problem
         self.record.redefine(problem.space, problem.outputs)
 

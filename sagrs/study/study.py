@@ -20,11 +20,12 @@ from sagrs.outcome import as_outcome
 from sagrs.outputs import VALUE, Outputs, listing
 from sagrs.space import Space
 from sagrs.study import sheets
-from sagrs.study.file import StorageError
+from sagrs.study.file import FileStore, StorageError
 from sagrs.study.left_out import LeftOut, left_out
 from sagrs.study.notices import feasible_output_notice, new_constraint_notice
+from sagrs.study.problem import Statement
 from sagrs.study.record import Record
-from sagrs.study.store import RELEASED, Store
+from sagrs.study.store import RELEASED, Search, Store
 from sagrs.study.telling import Missing, amended, corrects, told
 from sagrs.tables import check_table_name, write_table
 from sagrs.trial import Setting, Trial
@@ -351,3 +352,17 @@ class Study:
         if isinstance(x, Mapping):
             return space.revise(trial.setting, x)
         return None if x is None else space.clean(x)
+
+
+def preview(path: str | PathLike[str], statement: Statement) -> Study:
+    """A copy in memory of a study as a statement would change or start it, to try results on."""
+    stored, search = FileStore(path, statement.space), Search(0, {})
+    if stored.defined:
+        copy = stored.in_memory(search)
+        copy.define(statement.resume(stored.problem, stored.record, stored.name))
+    elif statement.space is None:
+        raise StudyError(f"there is no study at {path}")
+    else:
+        (copy := Store()).create(statement.begin(), search)
+    copy.name = stored.name
+    return Study(copy)
