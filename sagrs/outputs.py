@@ -17,7 +17,7 @@ Measured: TypeAlias = Mapping[str, Any]  # by name: a number, a bool, a text or 
 
 VALUE = "value"  # the name of an objective that was given none
 RESIDUALS = "residuals"
-MOST_OBJECTIVES = 6
+MAX_OBJECTIVES = 6
 MAX_CONSTRAINTS = 1000
 
 _DIRECTIONS = {
@@ -142,7 +142,7 @@ class Outputs:
         return {name: vector(v) if isinstance(v, tuple) else v for name, v in measured.items()}
 
     def _by_position(self, numbers: tuple[float, ...]) -> dict[str, Any]:
-        if self.residuals or len(numbers) > MOST_OBJECTIVES:
+        if self.residuals or len(numbers) > MAX_OBJECTIVES:
             return {self.residuals or RESIDUALS: numbers}
         fits = len(numbers) == len(self.objectives)
         names = self.objectives if fits else default_names(len(numbers))
@@ -324,8 +324,8 @@ def _directions(given: Any) -> dict[str, str]:
     if not isinstance(given, Mapping):
         directions = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
         given = dict(zip(default_names(len(directions)), directions, strict=True))
-    if not 1 <= len(given) <= MOST_OBJECTIVES:
-        raise InputError(f"there must be 1 to {MOST_OBJECTIVES} objectives, not {len(given)}")
+    if not 1 <= len(given) <= MAX_OBJECTIVES:
+        raise InputError(f"there must be 1 to {MAX_OBJECTIVES} objectives, not {len(given)}")
     for name, direction in given.items():
         if not isinstance(name, str) or not name.strip() or constraint_number(name):
             raise InputError(f"{name!r} cannot be an objective's name")

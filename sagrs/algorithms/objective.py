@@ -18,7 +18,7 @@ from sagrs.evaluation.function import describe_error
 from sagrs.evaluation.pool import Workers
 from sagrs.genomes.breeder import Breeder
 from sagrs.outcome import InvalidResult, Outcome, as_outcome
-from sagrs.outputs import MOST_OBJECTIVES, default_names
+from sagrs.outputs import MAX_OBJECTIVES, default_names
 from sagrs.space.variables.individuals import Genome
 from sagrs.trial import Setting, Trial
 
@@ -46,7 +46,7 @@ class ToolboxObjective:
         named = zip(self._names, weights, strict=True)
         self.objectives = {name: "max" if weight > 0 else "min" for name, weight in named if weight}
         self.has_a_front = False
-        if len(weights) > MOST_OBJECTIVES:  # they are cases, as for lexicase selection
+        if len(weights) > MAX_OBJECTIVES:  # they are cases, as for lexicase selection
             self.objectives = {SUM: "max"}
         elif _is_lexicographic(breeder, halloffame):
             later = list(self.objectives.items())[1:]
@@ -88,7 +88,7 @@ class ToolboxObjective:
         named = {
             name: np.ravel(v).astype(float)[0] for name, v in zip(self._names, values, strict=True)
         }
-        if len(named) > MOST_OBJECTIVES:
+        if len(named) > MAX_OBJECTIVES:
             named[SUM] = np.dot(self._weights, list(named.values()))
         elif not self.has_a_front and np.isnan(list(named.values())).any():
             return Outcome(named, error="a value was nan")  # in DEAP it would win ties

@@ -11,7 +11,7 @@ from optuna.trial import FrozenTrial
 
 from sagrs.arrays import Array
 from sagrs.space import Choice, Integer, Real, Space, Variable
-from sagrs.space.variables.labels import MOST_OPTIONS
+from sagrs.space.variables.labels import MAX_OPTIONS
 
 Range: TypeAlias = tuple[Any, list[str] | None]  # a distribution, and rules that narrow it
 
@@ -192,7 +192,7 @@ def _hull(one: Any, other: Any) -> Any:
 def _variable(distribution: Any, when: str | None) -> Variable:
     if isinstance(distribution, CategoricalDistribution):
         count = len(distribution.choices)
-        return Choice(range(count), ordered=count > MOST_OPTIONS, when=when)
+        return Choice(range(count), ordered=count > MAX_OPTIONS, when=when)
     kind: Any = Integer if isinstance(distribution, IntDistribution) else Real
     low, high, log, step = distribution.low, distribution.high, distribution.log, distribution.step
     variable: Variable = kind(low, high, log=log, step=step, when=when)

@@ -12,7 +12,7 @@ from scipy import stats
 
 from sagrs.space import Choice, Integer, Real, Variable
 from sagrs.space.variables.base import naming
-from sagrs.space.variables.labels import MOST_OPTIONS, MOST_ORDERED, distinct
+from sagrs.space.variables.labels import MAX_OPTIONS, MAX_ORDERED, distinct
 
 WHICH = "which dict"  # the variable that chooses among a list of dicts
 QUANTILES = 999
@@ -120,10 +120,10 @@ def _options(options: Sequence[Any]) -> Variable:
     """A choice, which is ordered if it is mostly numbers. Others, such as None, come last."""
     numbers = sorted(filter(_is_number, options))
     others = [option for option in options if not _is_number(option)]
-    if len(numbers) < MIN_ORDERED * (1 + len(others)) and len(options) <= MOST_OPTIONS:
+    if len(numbers) < MIN_ORDERED * (1 + len(others)) and len(options) <= MAX_OPTIONS:
         return Choice(options)
-    if len(numbers) > MOST_ORDERED // 2:  # far finer than any search can tell apart
-        numbers = [*numbers[: -1 : 1 + 2 * len(numbers) // MOST_ORDERED], numbers[-1]]
+    if len(numbers) > MAX_ORDERED // 2:  # far finer than any search can tell apart
+        numbers = [*numbers[: -1 : 1 + 2 * len(numbers) // MAX_ORDERED], numbers[-1]]
     return Choice([*numbers, *others], ordered=True)
 
 

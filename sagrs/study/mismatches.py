@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.outputs import MOST_OBJECTIVES, VALUE, Measured, Outputs
+from sagrs.outputs import MAX_OBJECTIVES, VALUE, Measured, Outputs
 
 
 def wrong_count(roles: Outputs, value: Any) -> str | None:
@@ -18,7 +18,7 @@ def wrong_count(roles: Outputs, value: Any) -> str | None:
     if len(roles.objectives) > 1:
         wanted = f"{len(roles.objectives)} numbers ({', '.join(roles.objectives)})"
         return f"a result must be {wanted}, not {count}: {reprlib.repr(value)}"
-    example = ["min"] * min(count, MOST_OBJECTIVES)
+    example = ["min"] * min(count, MAX_OBJECTIVES)
     return (
         f"a result must be one number, not {count}: {reprlib.repr(value)}. For several "
         f"objectives, give objectives={example} (--min NAME or --max NAME for each); for "

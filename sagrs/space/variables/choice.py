@@ -10,7 +10,7 @@ from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
 from sagrs.rules import as_operand
 from sagrs.space.variables.base import Variable, finite
-from sagrs.space.variables.labels import MOST_OPTIONS, MOST_ORDERED, Labels, label_of
+from sagrs.space.variables.labels import MAX_OPTIONS, MAX_ORDERED, Labels, label_of
 
 
 class Choice(Variable):
@@ -30,7 +30,7 @@ class Choice(Variable):
     def prepare(self) -> None:
         if self.ordered not in (True, False):
             raise InputError(f"ordered must be true or false, not {self.ordered!r}")
-        self._options = Labels(self.options, most=MOST_ORDERED if self.ordered else MOST_OPTIONS)
+        self._options = Labels(self.options, most=MAX_ORDERED if self.ordered else MAX_OPTIONS)
         self.options = self._options.values
         count = self.size = len(self.options)
         # One-hot, but two options or ordered ones lie along a single coordinate.

@@ -13,8 +13,8 @@ import numpy as np
 from sagrs.arrays import objects
 from sagrs.errors import InputError, unknown
 
-MOST_OPTIONS = 1000
-MOST_ORDERED = 100_000
+MAX_OPTIONS = 1000
+MAX_ORDERED = 100_000
 
 
 class Labels:
@@ -26,13 +26,13 @@ class Labels:
         cells: for sheets. They stay distinct in a spreadsheet.
     """
 
-    def __init__(self, given: Any, what: str = "option", most: int = MOST_OPTIONS):
+    def __init__(self, given: Any, what: str = "option", most: int = MAX_OPTIONS):
         unordered = isinstance(given, Set | Mapping) and not isinstance(given, KeysView)
         if unordered or isinstance(given, str) or not np.iterable(given):
             raise InputError(f"the {what}s must be a list, not {reprlib.repr(given)}")
-        listed = list(islice(given, MOST_ORDERED + 1))
+        listed = list(islice(given, MAX_ORDERED + 1))
         self.values = distinct(listed)
-        if not 1 <= len(self.values) <= most or len(listed) > MOST_ORDERED:
+        if not 1 <= len(self.values) <= most or len(listed) > MAX_ORDERED:
             raise InputError(f"there must be 1 to {most:,} {what}s")
         self.has_repeats, self._what = len(listed) > len(self.values), what
         self.labels = _labels(self.values)

@@ -14,7 +14,7 @@ from sagrs.arrays import Array, Indices, Mask, midranks, objects
 from sagrs.errors import InputError, unknown
 from sagrs.rules import as_operand
 from sagrs.space.variables.base import Variable
-from sagrs.space.variables.labels import MOST_OPTIONS
+from sagrs.space.variables.labels import MAX_OPTIONS
 from sagrs.space.variables.row_sources import as_columns, index_of_ids, plain_cell, read_columns
 from sagrs.trial import Parts
 
@@ -74,10 +74,10 @@ class Rows(Variable):
             if name not in self.table:
                 raise unknown("column", name, self.table)
             kinds = 1 if _numeric(self.table[name]) else len(set(self.table[name]))
-            if kinds > MOST_OPTIONS:
+            if kinds > MAX_OPTIONS:
                 raise InputError(
                     f"the feature {name!r} has {kinds:,} different texts, and the most is "
-                    f"{MOST_OPTIONS:,}; names teach a model nothing, so leave it out of features"
+                    f"{MAX_OPTIONS:,}; names teach a model nothing, so leave it out of features"
                 )
             width += kinds
         if width * len(self._rows) > MAX_COORDINATES:
