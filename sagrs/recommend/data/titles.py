@@ -115,25 +115,34 @@ def split_names(cells: Sequence[str]) -> list[list[str]]:
     """The people in each cell of a column.
 
     "Austen, Jane" is one person. Commas separate people only in a cell that has two whole names
-    between them: names of several words, or names that fill another cell.
+    between them: names of several words, or names that fill another cell. In a column that
+    mostly has the surname first, "García Márquez, Gabriel José" is one person too.
     """
     separator, alone = list_separator(cells), set(cells)
 
     def is_whole(name: str) -> bool:
         return name in alone or (" " in name and not _GIVEN_NAME_END.search(name))
 
+    def is_list(cell: str) -> bool:
+        return sum(map(is_whole, _NAME_COMMA.split(cell))) > 1
+
+    single = [cell for cell in alone if " " in cell and not is_list(cell)]
+    surname_first = sum(bool(_NAME_COMMA.search(cell)) for cell in single) > len(single) / 2
+
     def split(cell: str) -> list[str]:
         if separator != ",":
             return cell.split(separator)
         parts = _NAME_COMMA.split(cell)
-        return parts if sum(map(is_whole, parts)) > 1 else [cell]
+        inverted = surname_first and len(parts) == 2 and alone.isdisjoint(parts)
+        return parts if is_list(cell) and not inverted else [cell]
 
     return [[name for name in map(str.strip, split(cell)) if name] for cell in cells]
 
 
 def person_key(name: str) -> str:
     """One person's name in lower case, with the surname last: 'Austen, Jane' is 'jane austen'."""
-    return " ".join(reversed(_NAME_COMMA.split(name)[:2])).casefold()
+    turned = " ".join(reversed(_NAME_COMMA.split(name)[:2]))
+    return " ".join(turned.replace(".", " ").split()).casefold()  # J.R.R. is J. R. R.
 
 
 def _article_first(name: str) -> str:

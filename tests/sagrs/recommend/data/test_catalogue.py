@@ -157,6 +157,14 @@ def test_a_comma_inside_a_name_does_not_make_two_people(tmp_path, column, cell, 
     assert tags == [f"{column}: {name}" for name in people or [cell]]
 
 
+def test_a_column_with_surnames_first_has_one_author_in_each_long_name(tmp_path):
+    long, tolkien = "García Márquez, Gabriel José", "Tolkien, J. R. R."
+    authors = [long, long, tolkien, "J.R.R. Tolkien", "Austen, Jane"]
+    write_table(tmp_path / "items.csv", ["title", "author"], zip("abcde", authors, strict=True))
+    names = load(tmp_path / "items.csv").catalogue.attribute_names
+    assert names == (f"author: {long}", f"author: {tolkien}")
+
+
 def test_selecting_by_tag_and_year(catalogue):
     assert catalogue.select(["crime", "Sci-Fi"]) == ["1"]
     assert catalogue.select("Crime", (1974, 1994)) == ["0", "6"]
