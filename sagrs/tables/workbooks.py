@@ -110,7 +110,8 @@ def _shown(cell: Any) -> str | float:
         value = value.date()
     if isinstance(value, bool) or not isinstance(value, int | float):
         return value.isoformat() if isinstance(value, date | time) else str(value)
-    form = _DECORATION.sub("", cell.number_format)
+    forms = _DECORATION.sub("", cell.number_format).split(";")  # a second is for negative numbers
+    form = forms[value < 0 and len(forms) > 1]
     if "%" in form:
         return f"{Decimal(repr(value)).scaleb(2):f}%"
     if re.fullmatch("00+", form) and isinstance(value, int):  # a code such as 007

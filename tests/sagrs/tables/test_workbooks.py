@@ -81,6 +81,7 @@ def test_a_zero_that_only_stands_in_for_a_formulas_result_is_refused(flag):
     [
         ("0.0_%", 52.5),
         ("0.0*%", 52.5),
+        ("0.0;-0.0%", 52.5),
         ("0.0\\%", 52.5),
         ('0.0" %"', 52.5),
         ("0.0[$%-409]", 52.5),
