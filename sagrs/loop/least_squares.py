@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Mapping, Sequence
 from functools import partial
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -38,6 +39,8 @@ def least_squares(
         space = _pairs(bounds, options.get("x0"))
         if isinstance(options.get("x0"), int | float):
             options["x0"] = [options["x0"]]
+    elif _is_a_point(space) and options.get("dim") is None and not isinstance(fun, str | type):
+        raise InputError("a search needs finite bounds: beside x0, give bounds=(lower, upper)")
     if (max_nfev := options.pop("max_nfev", None)) is not None:
         if options.get("budget") is not None:
             raise InputError("give budget or max_nfev, not both")
@@ -65,6 +68,14 @@ def with_arguments(fun: Any, args: Any, kwargs: Mapping[str, Any] | None = None)
 
 def _call(fun: Any, args: Any, kwargs: Any, x: Any) -> Any:
     return fun(x, *args, **kwargs)
+
+
+def _is_a_point(given: Any) -> bool:
+    """Whether this is a number or a flat sequence of them, as scipy's `x0` is."""
+    items = (
+        given if isinstance(given, list | tuple | np.ndarray) and np.iterable(given) else [given]
+    )
+    return all(isinstance(item, Real) for item in items)
 
 
 def _pairs(bounds: Any, x0: Any) -> Any:

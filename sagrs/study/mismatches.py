@@ -31,7 +31,12 @@ def wrong_kind(roles: Outputs, given: Measured, residual_count: int | None) -> s
     """Why an output that has a role cannot serve in it, or None if all can."""
     for name in filter(given.__contains__, [*roles.scored, *roles.limited]):
         output = given[name]
-        if name == roles.residuals and not isinstance(output, str):
+        if name == roles.residuals:
+            if isinstance(output, str):
+                return (
+                    f"the output {name!r} must be real numbers, not {reprlib.repr(output)}; give "
+                    "complex ones as their real and imaginary parts"
+                )
             if residual_count not in (None, np.size(output)):
                 return roles.why_unusable(given, residual_count)
         elif isinstance(output, str | np.ndarray):

@@ -159,3 +159,11 @@ def test_args_and_kwargs_reach_the_model_as_in_scipy():
 def test_complex_residuals_are_to_be_split():
     with pytest.raises(sagrs.InputError, match="real and imaginary parts"):
         sagrs.least_squares(lambda x: x - 1j, BOX, budget=5)
+    with pytest.raises(sagrs.InputError, match="real and imaginary parts"):
+        sagrs.least_squares(lambda x: {"error": x - 1j}, BOX, residuals="error", budget=5)
+
+
+@pytest.mark.parametrize("x0", [[0.5, 2], np.array([0.5, 2]), 0.5])
+def test_scipys_form_without_bounds_is_told_that_it_needs_them(x0):
+    with pytest.raises(sagrs.InputError, match=r"needs finite bounds.*bounds=\(lower, upper\)"):
+        sagrs.least_squares(lambda x: x - 1, x0)
