@@ -48,8 +48,9 @@ def print_front(result: "Result", whole: bool) -> None:
         return
     marks = {result.best.number: ["balanced"]}
     leaders = (roles.signs * [trial.values for trial in front]).argmin(axis=0)
+    reading = " reading" if result.predicted else ""  # the model chose the front, but not these
     for name, row in zip(roles.objectives, leaders, strict=True):
-        marks.setdefault(front[row].number, []).append(f"best {name}")
+        marks.setdefault(front[row].number, []).append(f"best {name}{reading}")
     if not whole and len(front) > MAX_FRONT:
         places = np.linspace(0, len(front) - 1, MAX_FRONT).round()
         front = [t for i, t in enumerate(front) if i in places or t.number in marks]

@@ -71,7 +71,8 @@ def _overview(optimizer: "Optimizer", everything: bool) -> None:
         return
     if result.best and len(roles.objectives) == 1:
         others = [trial for trial in optimizer.ranking() if trial.number != result.best.number]
-        _print_group(result, "Best", [result.best, *others], MAX_SHOWN)
+        title = "The answer, and the best readings" if result.predicted else "Best"
+        _print_group(result, title, [result.best, *others], MAX_SHOWN)
     _print_group(result, "Better, but left out", result.left_out.better, MAX_SHOWN)
     _print_group(result, "Pending", [t for t in result.history if t.state == "pending"])
     incomplete = [t for t in result.history if t.state == "complete" and _lacking(result, t)]

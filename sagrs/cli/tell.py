@@ -207,12 +207,17 @@ def _print_intake(optimizer: "Optimizer", intake: "Intake", as_json: bool) -> No
 
 
 def _print_best(optimizer: "Optimizer") -> None:
-    """The best reading or the front's size, and what is left out of that."""
-    if (best := optimizer.best) and len(best.values) == 1:
+    """The best reading or the front's size, and what is left out of that. It fits no model."""
+    best, size = optimizer.best, len(optimizer.front)
+    if best and optimizer.noisy:
+        readings = f"Front of the readings: {size}"
+        if len(best.values) == 1:
+            readings = f"Best reading: {output.cell(best.value)} (trial {best.number})"
+        click.echo(f"{readings}. That may be luck; `sagrs show` judges by all the results.")
+    elif best and len(best.values) == 1:
         click.echo(f"Best measured: {output.cell(best.value)} (trial {best.number}).")
     elif best:
         values = optimizer.outputs.format(best.values)
-        size = len(optimizer.front)
         click.echo(f"Front: {size}. Balanced choice: {values} (trial {best.number}).")
     for label, text in optimizer.left_out.facts():
         click.echo(f"{label.capitalize()}: {text}.")

@@ -270,8 +270,9 @@ def test_under_noise_the_answer_heads_the_best_trials():
     heats = np.linspace(20, 40, 60).round(1)
     frame = pd.DataFrame({"heat": heats, "value": (heats - 30) ** 2 / 20 + rng.normal(0, 1, 60)})
     frame.assign(solvent="water").to_csv("old.csv", index=False)
-    sagrs("tell n.db --space space.toml --noisy --import old.csv")
+    told = sagrs("tell n.db --space space.toml --noisy --import old.csv")
+    assert f"(trial {frame.value.argmin() + 1}). That may be luck" in told
     answer = load_study("n.db").result().best.number
     assert answer != frame.value.argmin() + 1
-    number, row = next(iter(table(sagrs("show n.db"), "Best").items()))
+    number, row = next(iter(table(sagrs("show n.db"), "The answer, and the best readings").items()))
     assert (number, row.split()[-1]) == (answer, "answer")
