@@ -27,6 +27,7 @@ FLAT = 0.02  # and so is one that is lost in an error as small as this
 MAX_F_RATIO = 4  # of the gain that a Gauss-Newton step promises, once a fit has converged
 MAX_GAIN = 0.2  # and that gain as a share of the cost, unless readings are noisy
 PRECISION = 1e-6  # of a parameter's value: a shorter step, or distance to a bound, is nothing
+MAX_RATIO = 1e20  # of a result's distance to the near ones'; powers of a larger one would overflow
 TINY = 1e-200  # in place of a 0 that is divided by, or whose logarithm is taken
 
 TOO_FEW = "not known, since too few results vary every parameter"
@@ -81,15 +82,17 @@ def estimates(space: Space, observations: Observations, best: int, noisy: bool) 
 
     found: dict[str, Any] = dict.fromkeys(["jac", "covariance", "stderr"])
     reason = ""
+    steps, changes, scale = _neighbours(observations, best, free)
+    residuals = residuals / scale
     with threadpool_limits(1):
-        slopes = _slopes(*_neighbours(observations, best, free)) if fitted else None
+        slopes = _slopes(steps, changes) if fitted else None
     if slopes is None:
         reason = TOO_FEW if fitted else ""
     elif (unit_covariance := _covariance(slopes, residuals)) is None:
         reason = TOO_ROUGH
     else:
         found["jac"] = np.full((len(residuals), len(space.names)), np.nan)
-        found["jac"][:, places] = slopes.jac / units
+        found["jac"][:, places] = scale * slopes.jac / units
         known = np.flatnonzero(~np.isinf(unit_covariance.diagonal()))
         restricted = space.rules or observations.constraints.size  # which may forbid the step
         if restricted or _has_converged(
@@ -123,19 +126,25 @@ def _unit(variable: Any, value: float) -> float:
     return float(value * np.log(high / low) if variable.log else high - low)
 
 
-def _neighbours(observations: Observations, best: int, free: Indices) -> tuple[Array, Array]:
-    """How the results that differ only in the parameters differ from the best, nearest first."""
+def _neighbours(observations: Observations, best: int, free: Indices) -> tuple[Array, Array, float]:
+    """How the results that differ only in the parameters differ from the best, nearest first.
+
+    Returns the steps, the changes in the residuals, and the unit of those changes.
+    """
     assert observations.residuals is not None
     rows = observations.succeeded(observations.since(0))
     steps = observations.genomes[rows] - observations.genomes[best]
     changes = observations.residuals[rows] - observations.residuals[best]
     alike = ~np.delete(steps, free, axis=1).any(axis=1)
     steps, changes = steps[alike][:, free], changes[alike]
-    distances = np.linalg.norm(changes, axis=1)
+    distances = np.hypot.reduce(changes, axis=1, initial=0)  # a sum of squares may overflow
     order = np.lexsort((np.abs(steps).sum(axis=1), distances))
     # Equal residuals at other settings are rounding, or flatness; either would pass for no noise.
     order = order[np.diff(distances[order], prepend=-1) > 0]
-    return steps[order], changes[order]
+    near = distances[order[: len(free) + SPARE_RESULTS]].max(initial=0)
+    scale = max(near, np.abs(observations.residuals[best]).max() / MAX_RATIO, TINY)
+    order = order[distances[order] <= MAX_RATIO * scale]
+    return steps[order], changes[order] / scale, scale
 
 
 def _slopes(steps: Array, changes: Array) -> _Slopes | None:

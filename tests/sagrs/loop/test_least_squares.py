@@ -65,6 +65,17 @@ def test_the_width_of_the_bounds_does_not_matter(high):
     assert fit.stderr == pytest.approx(errors, rel=0.05)
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("unit", [1e-120, 1, 1e100])
+def test_wild_results_and_the_residuals_unit_do_not_matter(unit):
+    best, errors = by_curve_fit()
+    wild = [[1, -rate, 0] for rate in (8, 15, 20, 28)]  # up to 1e48
+    box = [(0, 5), (-30, 10), (-1, 2)]
+    fit = fit_through([*wild, *closing_in(best)], lambda x: unit * residuals(x), box)
+    assert fit.stderr == pytest.approx(errors, rel=0.05)
+    assert fit.jac[:, 2] / unit == pytest.approx(1, rel=0.05)
+
+
 @pytest.mark.parametrize(
     ("settings", "model", "reason"),
     [
