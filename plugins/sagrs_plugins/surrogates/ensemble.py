@@ -10,8 +10,8 @@ from scipy.special import softmax
 from sagrs import Array, InputError, Model, load_plugin
 
 HELD_OUT = 0.1  # the share of the points, newest first, on which the members are tested
-FEWEST_TO_TEST = 4
-LEAST_ERROR = 1e-12  # as a share of the worst member's, so that one lucky test is soon forgotten
+MIN_TO_TEST = 4
+MIN_ERROR = 1e-12  # as a share of the worst member's, so that one lucky test is soon forgotten
 
 
 class Ensemble:
@@ -41,7 +41,7 @@ class Ensemble:
 
     def fit(self, X: Array, y: Array) -> Self:
         log_errors = self.memory.get("log_errors")
-        if len(X) >= FEWEST_TO_TEST:
+        if len(X) >= MIN_TO_TEST:
             newest = self._test(X, y)
             earlier = newest if log_errors is None else np.array(log_errors)
             log_errors = (earlier + self.forgetting * (newest - earlier)).tolist()
@@ -89,7 +89,7 @@ class Ensemble:
         if not misses.any():
             return np.zeros(len(self.members))
         errors = np.sum((misses / np.abs(misses).max()) ** 2, axis=1)
-        logs: Array = np.log(np.maximum(errors / errors.max(), LEAST_ERROR))
+        logs: Array = np.log(np.maximum(errors / errors.max(), MIN_ERROR))
         return logs
 
     def _fit_members(self, X: Array, y: Array) -> list[dict[str, Any]]:

@@ -1,12 +1,14 @@
 """A Gaussian process whose kernel is a learned sum of kernels, each on one view of the input."""
 
-from dataclasses import dataclass, field
+import copy
+import math
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from sagrs import Array
-from sagrs_plugins.surrogates.cholesky import inverse_root
+from sagrs_plugins.surrogates.posterior import Posterior, Process, inverse_root
 
 DECAY, JOINT_DECAY = 2.5, 8.0  # across the pool, the exponential kernels fall to exp(-decay)
 PRIOR_COUNT = 0.05  # the degrees of freedom that the prior lends to each weight
@@ -14,13 +16,13 @@ NOISE, DECLARED_NOISE = 0.02, 2.0  # the prior weight of noise, where each kerne
 LEVEL = 4.0  # the prior variance of the mean
 JITTER = 1e-6
 FIRST_STEPS, LATER_STEPS = 6, 2  # of the fixed point, from the prior and from the last fit
-MOST_VIEWS = 12
+MAX_VIEWS = 12
 WARP_COST = 2.0  # the log likelihood that each stronger warp must gain
 OUTLIER = 4.0  # a warped value is cut at this many times the one that nine in ten stay under
 
 
 @dataclass(eq=False)
-class MultiKernel:
+class MultiKernel(Process):
     """A Gaussian process that learns which views of a genome matter. It suits discrete genomes.
 
     Each group of columns is a view, with a linear and an exponential kernel; one more kernel spans
@@ -42,28 +44,30 @@ class MultiKernel:
         remembered = len(self.memory.get("weights", ())) == len(prior)
         weights = np.array(self.memory["weights"]) if remembered else prior
         shares = weights[: count - 1].reshape(-1, 2).sum(axis=1)
-        kernels = _Kernels(views, shares / shares.sum())
-        stack = np.concatenate([kernels.at(X)[0], np.eye(len(X))[None]]).reshape(count + 1, -1)
+        shares /= shares.sum()
+        stack = np.concatenate([_stack(views, shares, X)[0], np.eye(len(X))[None]])
+        stack = stack.reshape(count + 1, -1)
 
-        whitener = _whitener(weights @ stack, len(X))
-        self._warp = warp = _likeliest_warp(np.asarray(y, dtype=float), whitener)
-        for _ in range(LATER_STEPS if remembered else FIRST_STEPS):
+        for step in range(LATER_STEPS if remembered else FIRST_STEPS):
+            whitener = inverse_root(_matrix(weights, stack))
+            if not step:
+                self._warp = warp = _likeliest_warp(np.asarray(y, dtype=float), whitener)
             inverse = whitener.T @ whitener
             duals = inverse @ warp.targets
             explained, spent = (stack @ np.outer(duals, duals).ravel()), stack @ inverse.ravel()
             pull = PRIOR_COUNT * prior * weights.sum()
             weights = (weights**2 * explained + pull) / (weights * spent + PRIOR_COUNT)
             weights = weights.clip(1e-5, 1e3)
-            whitener = _whitener(weights @ stack, len(X))
         self.memory = {"weights": weights.tolist()}
-        self.warped_ = _Posterior(kernels, weights[:-1], whitener, warp.targets)
+        kernel = _Kernel(views, shares, weights, _matrix(weights, stack))
+        self.posterior = self.warped_ = Posterior(kernel, warp.targets)
         self.noise_ = float(np.sqrt(weights[-1]) * warp.slope(np.median(warp.targets)))
         return self
 
     def predict(self, X: Array, return_std: bool = False) -> Any:
         if not return_std:
-            return self._warp.values(self.warped_.predict(X))
-        mean, std = self.warped_.predict(X, return_std=True)
+            return self._warp.values(self.posterior.predict(X))
+        mean, std = self.posterior.predict(X, return_std=True)
         return self._warp.values(mean), std * self._warp.slope(mean)
 
 
@@ -71,10 +75,10 @@ def _views(groups: Any, width: int) -> list[Any]:
     """The columns of each view. Of too many groups, the narrowest make one view together."""
     groups = np.arange(width) if groups is None else np.asarray(groups)
     views = [np.flatnonzero(groups == group) for group in np.unique(groups)]
-    if len(views) <= MOST_VIEWS:
+    if len(views) <= MAX_VIEWS:
         return views
     views.sort(key=len, reverse=True)
-    wide = sum(len(view) > len(views[MOST_VIEWS - 1]) for view in views)
+    wide = sum(len(view) > len(views[MAX_VIEWS - 1]) for view in views)
     return [*views[:wide], np.concatenate(views[wide:])]
 
 
@@ -101,46 +105,58 @@ class _View:
         norms = np.einsum("ij,ij->i", points, points)
         return points[:, self._varied] @ self._points.T / self._diameter, norms / self._diameter
 
+    def extended(self, X: Array) -> "_View":
+        """This view in the same units, with X known too."""
+        known = np.zeros((len(self.norms), len(self._mean)))
+        known[:, self._varied] = self._points
+        known = np.vstack([known, X[:, self._columns] - self._mean])
+        view = copy.copy(self)
+        view._varied = np.flatnonzero(known.any(axis=0))
+        view._points, view.norms = known[:, view._varied], np.vecdot(known, known) / self._diameter
+        return view
+
+
+def _stack(views: list[_View], shares: Array, X: Array) -> tuple[Array, Array]:
+    """Each kernel between X and the known points, (k, m, n), and between X and itself, (k, m).
+
+    `shares` are the views' in the last kernel, which spans them all.
+    """
+    stack = np.zeros((2 * len(views) + 1, len(X), len(views[0].norms)))
+    own = np.ones(stack.shape[:2])
+    for index, (view, share) in enumerate(zip(views, shares, strict=True)):
+        products, norms = view.products(X)
+        stack[2 * index], own[2 * index] = 2 * products, 2 * norms
+        distances = norms[:, None] + view.norms - stack[2 * index]  # squared
+        stack[2 * index + 1] = np.exp(-DECAY * distances)
+        stack[-1] += share * distances
+    stack[-1] = np.exp(-JOINT_DECAY * stack[-1])
+    return stack, own
+
+
+def _matrix(weights: Array, stack: Array) -> Array:
+    """The known points' covariances, from a flat row for each kernel and one for the noise."""
+    size = math.isqrt(stack.shape[1])
+    return np.asarray((weights @ stack).reshape(size, size) + LEVEL + JITTER * np.eye(size))
+
 
 @dataclass(frozen=True)
-class _Kernels:
+class _Kernel:
+    """The weighted sum of the views' kernels. The last weight is the noise."""
+
     views: list[_View]
-    shares: Array  # of each view in the kernel that spans them all
+    shares: Array
+    weights: Array
+    matrix: Array
 
     def at(self, X: Array) -> tuple[Array, Array]:
-        """Each kernel between X and the pool, (k, m, n), and between X and itself, (k, m)."""
-        stack = np.zeros((2 * len(self.views) + 1, len(X), len(self.views[0].norms)))
-        own = np.ones(stack.shape[:2])
-        for index, (view, share) in enumerate(zip(self.views, self.shares, strict=True)):
-            products, norms = view.products(X)
-            stack[2 * index], own[2 * index] = 2 * products, 2 * norms
-            distances = norms[:, None] + view.norms - stack[2 * index]  # squared
-            stack[2 * index + 1] = np.exp(-DECAY * distances)
-            stack[-1] += share * distances
-        stack[-1] = np.exp(-JOINT_DECAY * stack[-1])
-        return stack, own
+        stack, own = _stack(self.views, self.shares, X)
+        return np.tensordot(self.weights[:-1], stack, 1) + LEVEL, self.weights[:-1] @ own + LEVEL
 
-
-class _Posterior:
-    """The process on the warped, standardised values."""
-
-    def __init__(self, kernels: _Kernels, weights: Array, whitener: Array, values: Array) -> None:
-        self._kernels, self._weights, self._whitener = kernels, weights, whitener
-        self.values, self._duals = values, whitener.T @ (whitener @ values)
-
-    def predict(self, X: Array, return_std: bool = False) -> Any:
-        stack, own = self._kernels.at(X)
-        covariances = np.tensordot(self._weights, stack, 1) + LEVEL
-        mean = covariances @ self._duals
-        if not return_std:
-            return mean
-        known = np.square(covariances @ self._whitener.T).sum(axis=1)
-        return mean, np.sqrt(np.maximum(self._weights @ own + LEVEL - known, 0))
-
-
-def _whitener(kernel: Array, size: int) -> Array:
-    """The inverse of the covariance's Cholesky factor."""
-    return inverse_root(kernel.reshape(size, size) + LEVEL + JITTER * np.eye(size))
+    def extended(self, X: Array) -> "_Kernel":
+        kernel = replace(self, views=[view.extended(X) for view in self.views])
+        rows, count = kernel.at(X)[0], len(self.matrix)
+        rows[:, count:] += (self.weights[-1] + JITTER) * np.eye(len(X))
+        return replace(kernel, matrix=np.block([[self.matrix, rows[:, :count].T], [rows]]))
 
 
 class _Warp:

@@ -11,8 +11,8 @@ from sagrs import Array
 POWERS = np.array([2, 3, 4])
 # The variances to start from: of one variable's powers, of all products of each degree, of |a-b|³.
 VARIANCES = np.array([1, 0.01, 0.001, 0.1, 0.003, 0.0003, 0.03])
-LEAST_VARIANCE = 1e-7  # of the largest, so that a term can come back
-LEAST_WEIGHT = 1e-3
+MIN_VARIANCE = 1e-7  # of the largest, so that a term can come back
+MIN_WEIGHT = 1e-3
 STEPS = (2, 6)  # of learning, from remembered hyperparameters and from none
 INERTIA = 0.05  # degrees of freedom that hold each variance where it is
 EVENING = 0.2  # the prior's precision on the log weights
@@ -158,8 +158,8 @@ class _Posterior:
         pull = used - allowed - EVENING * np.log(self.weights)
         logs = np.log(self.weights) + np.clip(pull / (np.abs(used) + np.abs(allowed) + 1), -1, 1)
         return (
-            np.maximum(variances / variances.max(), LEAST_VARIANCE),
-            np.maximum(np.exp(logs - logs.mean()), LEAST_WEIGHT),
+            np.maximum(variances / variances.max(), MIN_VARIANCE),
+            np.maximum(np.exp(logs - logs.mean()), MIN_WEIGHT),
         )
 
     def _by_weights(self, matrices: Array) -> Array:

@@ -5,8 +5,7 @@ from scipy import integrate, linalg, stats
 import sagrs
 from sagrs_plugins.surrogates.gp import GaussianProcess
 from sagrs_plugins.surrogates.gp.hyperparameters import PRIOR
-from sagrs_plugins.surrogates.gp.learning import entries, gradient_and_information
-from sagrs_plugins.surrogates.gp.posterior import Posterior
+from sagrs_plugins.surrogates.gp.learning import Fit, entries, gradient_and_information
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(-1, 1, (80, 3))
@@ -27,10 +26,10 @@ def test_the_gradient_matches_finite_differences_of_the_evidence():
         change = np.zeros((3, 3))
         change[free.rows, free.columns] = change[free.columns, free.rows] = move[8:] / free.scales
         moved = linalg.expm(change) @ metric
-        return Posterior(X[:25], values, moved, learned + move[:8], PRIOR).evidence
+        return Fit(X[:25], values, moved, learned + move[:8], PRIOR).evidence
 
     numeric = [(evidence(1e-5 * axis) - evidence(-1e-5 * axis)) / 2e-5 for axis in np.eye(14)]
-    gradient, _ = gradient_and_information(Posterior(X[:25], values, metric, learned, PRIOR), free)
+    gradient, _ = gradient_and_information(Fit(X[:25], values, metric, learned, PRIOR), free)
     assert gradient == pytest.approx(numeric, rel=1e-4, abs=1e-5)
 
 

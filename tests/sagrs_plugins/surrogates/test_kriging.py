@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
+import sagrs
 from sagrs_plugins.surrogates.kriging import Kriging
 from sagrs_plugins.surrogates.kriging.kernel import Columns, Kernel
-from sagrs_plugins.surrogates.kriging.learning import PriorDensity
-from sagrs_plugins.surrogates.kriging.posterior import Posterior
+from sagrs_plugins.surrogates.kriging.learning import Fit, PriorDensity
 from sagrs_plugins.surrogates.kriging.priors import USUAL
 
 GROUPS, CATEGORICAL = np.array([0, 1, 2, 2, 2, 2, 3]), np.arange(7) > 1
@@ -32,14 +32,13 @@ def test_the_likelihood_is_scipys_and_its_gradient_matches_finite_differences():
     learned = np.array([-0.5, 0.3, 0.1, 0.8, -1, 0.4, -3])
 
     def posterior(learned):
-        return Posterior(Kernel(columns, learned), columns.inputs(X), targets)
+        return Fit(Kernel(columns, learned, columns.inputs(X)), targets)
 
     fit = posterior(learned)
-    scaled = fit.kernel.scaled(fit.inputs)
-    matrix = fit.kernel.between(scaled, scaled)[0] + np.exp(-3) * np.eye(25)
+    matrix = fit.kernel.at(X)[0] + np.exp(-3) * np.eye(25)
     exact = sum(
         stats.multivariate_normal(cov=variance * matrix).logpdf(column)
-        for variance, column in zip(fit.variances, targets.T, strict=True)
+        for variance, column in zip(fit.variance, targets.T, strict=True)
     )
     assert fit.log_likelihood - 25 * (1 + np.log(2 * np.pi)) == pytest.approx(exact)
     numeric = optimize.approx_fprime(learned, lambda t: posterior(t).log_likelihood, 1e-6)
@@ -76,3 +75,17 @@ def test_three_variables_are_found_among_a_hundred():
     X = np.random.default_rng(0).random((260, 100))
     y = np.sin(4 * X[:, 7]) + (X[:, 30] - 0.3) ** 2 * 3 + X[:, 71]
     assert np.std(Kriging().fit(X[:60], y[:60]).predict(X[60:]) - y[60:]) < 0.2 * y.std()
+
+
+@pytest.mark.parametrize("name", ["kriging", "gp", "multi-kernel"])
+def test_expecting_is_the_textbook_update_of_the_variance(name):
+    (X, y), (others, _) = mixed(30), mixed(9, seed=1)
+    posterior = sagrs.load_plugin("surrogate", name).fit(X, y).posterior
+    pending, unseen = others[:3], others[3:]
+    everything = posterior.kernel.extended(others).matrix
+    known, prior = everything[:33, :33], posterior.kernel.at(unseen)[1]
+    between = everything[33:, :33]
+    exact = prior - np.vecdot(between, np.linalg.solve(known, between.T).T)
+    mean, std = posterior.expecting(pending).predict(unseen, return_std=True)
+    assert np.ravel(std**2 / posterior.variance) == pytest.approx(exact, rel=1e-3)
+    assert mean == pytest.approx(posterior.predict(unseen))

@@ -12,7 +12,7 @@ ROUGH_RATE = 4.8
 
 
 class Kernel:
-    """The kernel, with known points as b. With d = |a - b| / length, and r = d·√ROUGH_RATE:
+    """The kernel on z = metric @ (x - origin). With d = |a - b| / length, and r = d·√ROUGH_RATE:
 
     k(a, b) = LEVEL + slope·(a·b) + curvature·(a·b)² + bowl·|a|²|b|²
               + exp(-d² / 2) + roughness·(1 + r)·exp(-r)
@@ -21,54 +21,61 @@ class Kernel:
     product of matrices each.
     """
 
-    def __init__(self, known: Array, shape: Hyperparameters) -> None:
-        self.known, self.shape, lifted = known, shape, _lifted(known).T
+    def __init__(self, X: Array, origin: Array, metric: Array, shape: Hyperparameters) -> None:
+        self.X, self.origin, self.metric, self.shape = X, origin, metric, shape
+        self.known = (X - origin) @ metric.T
+        lifted = _lifted(self.known).T
         self.to_trend = lifted * shape.slope
         self.to_trend[-2], self.to_trend[-1] = shape.bowl * lifted[-2], LEVEL
         self.to_exponent = lifted.copy()
         self.to_exponent[-2], self.to_exponent[-1] = -0.5, -0.5 * lifted[-2]
         self.to_exponent /= shape.length**2
+        self._own = _Terms(self, self.known)
+        self.matrix = self._own.total
+        self.matrix.flat[:: len(X) + 1] += shape.noise
 
+    def at(self, X: Array) -> tuple[Array, Array]:
+        terms, shape = _Terms(self, (X - self.origin) @ self.metric.T), self.shape
+        trend = terms.squares * (shape.slope + (shape.curvature + shape.bowl) * terms.squares)
+        return terms.total, trend + (LEVEL + 1 + shape.roughness)
 
-class Covariance:
-    """The kernel between some points and its known ones."""
-
-    def __init__(self, kernel: Kernel, points: Array) -> None:
-        self._shape, lifted = kernel.shape, _lifted(points)
-        self._squares, self._products = lifted[:, -2], points @ kernel.known.T
-        self._exponent = exponent = lifted @ kernel.to_exponent
-        np.minimum(exponent, 0, out=exponent)  # which rounding may have lifted above 0
-        r = np.sqrt(-2 * ROUGH_RATE * exponent)
-        self._smooth, self._decay = np.exp(exponent), np.exp(math.log(kernel.shape.roughness) - r)
-        r += 1
-        self._rough = np.multiply(r, self._decay, out=r)
-        self._curved = kernel.shape.curvature * self._products**2
-        self.matrix: Array = lifted @ kernel.to_trend
-        self.matrix += self._curved
-        self.matrix += self._smooth
-        self.matrix += self._rough
-
-    def variances(self) -> Array:
-        """k(a, a) for each of the points."""
-        shape, squares = self._shape, self._squares
-        trend: Array = squares * (shape.slope + (shape.curvature + shape.bowl) * squares)
-        return trend + (LEVEL + 1 + shape.roughness)
+    def extended(self, X: Array) -> "Kernel":
+        return Kernel(np.vstack([self.X, X]), self.origin, self.metric, self.shape)
 
     def derivatives(self) -> tuple[list[Array], Array, Array]:
-        """The known points' derivatives: by the first six hyperparameters' logs, a·b and |a|²."""
-        shape, products, squares = self._shape, self._products, self._squares
-        by_exponent = self._smooth + ROUGH_RATE * self._decay
+        """The matrix's derivatives: by the first six hyperparameters' logs, by a·b and by |a|²."""
+        shape, own = self.shape, self._own
+        by_exponent = own.smooth + ROUGH_RATE * own.decay
         by_shape = [
-            -2 * by_exponent * self._exponent,
-            np.diag(np.full(len(products), shape.noise)),
-            shape.slope * products,
-            self._curved,
-            shape.bowl * squares[:, None] * squares,
-            self._rough,
+            -2 * by_exponent * own.exponent,
+            np.diag(np.full(len(self.X), shape.noise)),
+            shape.slope * own.products,
+            own.curved,
+            shape.bowl * own.squares[:, None] * own.squares,
+            own.rough,
         ]
         by_exponent /= shape.length**2
-        by_product = shape.slope + 2 * shape.curvature * products + by_exponent
-        return by_shape, by_product, shape.bowl * squares - by_exponent / 2
+        by_product = shape.slope + 2 * shape.curvature * own.products + by_exponent
+        return by_shape, by_product, shape.bowl * own.squares - by_exponent / 2
+
+
+class _Terms:
+    """The kernel's terms between some whitened points and its known ones."""
+
+    def __init__(self, kernel: Kernel, points: Array) -> None:
+        lifted = _lifted(points)
+        self.squares, self.products = lifted[:, -2], points @ kernel.known.T
+        self.exponent = exponent = lifted @ kernel.to_exponent
+        np.minimum(exponent, 0, out=exponent)  # which rounding may have lifted above 0
+        r = np.sqrt(-2 * ROUGH_RATE * exponent)
+        self.smooth, self.decay = np.exp(exponent), np.exp(math.log(kernel.shape.roughness) - r)
+        r += 1
+        self.rough = np.multiply(r, self.decay, out=r)
+        self.curved = kernel.shape.curvature * self.products**2
+        self.total: Array = lifted @ kernel.to_trend
+        self.total += self.curved
+        self.total += self.smooth
+        self.total += self.rough
 
 
 def _lifted(points: Array) -> Array:

@@ -13,14 +13,67 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from sagrs import Array, Indices
-from sagrs_plugins.surrogates.gp.posterior import OLD_DISCOUNT, Posterior
+from sagrs_plugins.surrogates.gp.hyperparameters import Hyperparameters, Prior
+from sagrs_plugins.surrogates.gp.kernel import Kernel
+from sagrs_plugins.surrogates.posterior import Posterior, inverse_root
+from sagrs_plugins.surrogates.warp import Warp
+
+OLD_DISCOUNT = 0.5  # in the evidence; old points still inform the predictions in full
+NEAR_SHARE = 0.7
+TINY = 1e-300
 
 # Damping is for each point. A rotation has many more ways to fit an accident.
 ROTATED_DAMPING = 0.9  # times the fourth root of the dimension
 ALIGNED_DAMPING = 0.19
 NOISY_DAMPING = 0.65  # on top of either
-LEAST_STRETCH = 0.1  # the metric's log may change by 1 / dimension in a step, or by this
+MIN_STRETCH = 0.1  # the metric's log may change by 1 / dimension in a step, or by this
 INFORMATION_WEIGHT = 0.4
+
+
+class Fit(Posterior):
+    """The posterior for one choice of hyperparameters, with its evidence.
+
+    The points come oldest first, and `rises` are their values above the best. The evidence is the
+    weighted sum of the log densities with which each point is predicted from the earlier ones.
+    """
+
+    def __init__(self, X: Array, rises: Array, metric: Array, learned: Array, prior: Prior) -> None:
+        self.rises, self.metric, self.learned, self.prior = rises, metric, learned, prior
+        shape = Hyperparameters.from_learned(learned)
+        self.warp = Warp(rises, shape.knee, shape.power)
+        super().__init__(Kernel(X, X[rises.argmin()], metric, shape), self.warp.targets)
+        self.old = int(prior.old_share * len(rises))
+        self.importance = np.ones(len(rises))
+        self.importance[: self.old] -= OLD_DISCOUNT
+        # The best value is 0 by construction, so it counts as no observation.
+        self.freedom = max(float(self.importance.sum()) - 1, 0.5)
+        self.variance = max(float(self.importance @ self.errors**2) / self.freedom, TINY)
+        self.evidence = float(
+            self.importance @ (np.log(self.whiten.diagonal()) + self.warp.log_slopes)
+            + learned[Hyperparameters._fields.index("knee")]
+            - self.freedom / 2 * np.log(self.variance)
+            + prior.log_density(learned)
+        )
+
+    def newest_miss(self) -> float:
+        """The log of the error in predicting the newest value from the others."""
+        miss = abs(self.errors[-1]) / self.whiten[-1, -1]
+        return float(np.log(miss + TINY) - self.warp.log_slopes[-1])
+
+    def gain_from_far_points(self) -> float:
+        """The mean log factor by which far points cut the nearest ones' leave-one-out errors."""
+        order = np.vecdot(self.kernel.known, self.kernel.known).argsort()
+        near, judged = order[: max(int(NEAR_SHARE * len(order)), 1)], max(len(order) // 3, 1)
+        whiten = inverse_root(self.kernel.matrix[near[:, None], near])
+        without = _leave_one_out_errors(whiten, self.values[near])[:judged]
+        with_far = _leave_one_out_errors(self.whiten, self.values)[order[:judged]]
+        return float(np.log(without / with_far).mean())
+
+
+def _leave_one_out_errors(whiten: Array, targets: Array) -> Array:
+    """Their sizes, by Rasmussen and Williams's eq. 5.12."""
+    misses: Array = np.abs(whiten.T @ (whiten @ targets)) / (whiten**2).sum(axis=0) + 1e-150
+    return misses
 
 
 @dataclass(frozen=True)
@@ -42,7 +95,7 @@ def entries(dim: int, rotated: bool, noisy: bool = False) -> Entries:
     return Entries(rows, columns, np.where(rows == columns, 1, np.sqrt(2)), damping)
 
 
-def improved(fit: Posterior, free: Entries) -> Posterior:
+def improved(fit: Fit, free: Entries) -> Fit:
     """The posterior after one step, or `fit` itself if no step raises the evidence."""
     prior, scalars = fit.prior, len(fit.learned)
     gradient, root = gradient_and_information(fit, free)
@@ -55,25 +108,25 @@ def improved(fit: Posterior, free: Entries) -> Posterior:
     change[free.rows, free.columns] = step[scalars:] / free.scales
     stretches, axes = np.linalg.eigh(change, "U")
     excess = max(
-        np.abs(stretches).max() / max(1 / len(change), LEAST_STRETCH),
+        np.abs(stretches).max() / max(1 / len(change), MIN_STRETCH),
         np.abs(step[:scalars] / prior.largest_step).max(),
         1,
     )
     for share in 1 / excess, 0.3 / excess:
         metric = (axes * np.exp(share * stretches)) @ axes.T @ fit.metric
         learned = (fit.learned + share * step[:scalars]).clip(prior.low, prior.high)
-        trial = Posterior(fit.offsets, fit.values, metric, learned, prior)
+        trial = Fit(fit.kernel.X, fit.rises, metric, learned, prior)
         if trial.evidence > fit.evidence:
             return trial
     return fit
 
 
-def gradient_and_information(fit: Posterior, free: Entries) -> tuple[Array, Array]:
+def gradient_and_information(fit: Fit, free: Entries) -> tuple[Array, Array]:
     """The evidence's gradient, and a matrix R such that RᵀR is the average information."""
-    by_shape, by_product, by_square = fit.covariance.derivatives()
+    by_shape, by_product, by_square = fit.kernel.derivatives()
     by_matrix, by_targets = _evidence_derivatives(fit)
     targets_by_warp, slopes_by_warp = fit.warp.derivatives()
-    z, weights, i, j = fit.points, fit.weights, free.rows, free.columns
+    z, weights, i, j = fit.kernel.known, fit.weights, free.rows, free.columns
 
     # Under z -> (I + S)z, a product a·b changes by 2aᵀSb.
     pull = (by_matrix * by_product) @ z + 2 * np.vecdot(by_matrix, by_square)[:, None] * z
@@ -98,7 +151,7 @@ def gradient_and_information(fit: Posterior, free: Entries) -> tuple[Array, Arra
     return gradient, root * np.sqrt(INFORMATION_WEIGHT / 2 / fit.variance)
 
 
-def _evidence_derivatives(fit: Posterior) -> tuple[Array, Array]:
+def _evidence_derivatives(fit: Fit) -> tuple[Array, Array]:
     """The evidence's derivatives by the covariances and targets (Rasmussen and Williams, 5.9).
 
     The weighted evidence is that of all the points, less a share of that of the old ones alone.

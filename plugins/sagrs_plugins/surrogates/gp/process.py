@@ -7,10 +7,10 @@ import numpy as np
 
 from sagrs import Array
 from sagrs_plugins.surrogates.gp.hyperparameters import NOISY_PRIOR, PRIOR, Prior
-from sagrs_plugins.surrogates.gp.learning import entries, improved
-from sagrs_plugins.surrogates.gp.posterior import Posterior
+from sagrs_plugins.surrogates.gp.learning import Fit, entries, improved
+from sagrs_plugins.surrogates.posterior import Process
 
-MOST_ROTATED = 60  # variables; past them, no pool can pin down a full metric
+MAX_ROTATED = 60  # variables; past them, no pool can pin down a full metric
 FIRST_STEPS = (3, 30)  # the fewest and most learning steps when nothing is remembered
 ROUNDING = 0.002  # the share of its log that each of the metric's stretches loses at a fit...
 EVENING = 0.0055  # ...and the amount besides, which evens out the small ones...
@@ -24,7 +24,7 @@ CLEAR_LEAD = 1.0  # past it, the loser still forecasts at each fit, but learns a
 
 
 @dataclass
-class GaussianProcess:
+class GaussianProcess(Process):
     """A Gaussian process with a quadratic trend, a learned metric and a learned warp.
 
     One process may only stretch the axes, and learns quickly. Its rival may also rotate them.
@@ -40,19 +40,18 @@ class GaussianProcess:
     memory: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
 
     def fit(self, X: Array, y: Array) -> Self:
-        self._origin, self._lowest = X[y.argmin()], y.min()
-        offsets, rises = X - self._origin, y - self._lowest
-        self._scale = _typical(rises)
-        values, dim = rises / self._scale, X.shape[1]
+        self._lowest = y.min()
+        self._scale = _typical(y - self._lowest)
+        rises, dim = (y - self._lowest) / self._scale, X.shape[1]
 
         lead, fits = self.memory.get("aligned_lead", 0.0), self.memory.get("fits", 0)
-        rivals = ["aligned", "rotated"] if 1 < dim <= MOST_ROTATED else ["aligned"]
+        rivals = ["aligned", "rotated"] if 1 < dim <= MAX_ROTATED else ["aligned"]
         if not CONTESTED[0] < lead < CONTESTED[1] and fits % NOW_AND_THEN:
             rivals = [_leader(lead)]
         steps = 1 if fits else int(np.clip(len(X) - 2 * dim, *FIRST_STEPS))
         fitted, misses = {}, []
         for name in rivals:
-            fit = self._recall(name, offsets, values)
+            fit = self._recall(name, X, rises)
             misses.append(fit.newest_miss())  # before learning from it, so a true forecast
             rests = fits % 2 and abs(lead) > CLEAR_LEAD and name != _leader(lead)
             for _ in range(0 if rests else steps):
@@ -64,8 +63,8 @@ class GaussianProcess:
             gain = fitted["rotated"].evidence - fitted["aligned"].evidence
             lead = float(np.clip(dim * (dim - 1) / 4 - gain, -1, 1))
 
-        self._posterior = fitted.get(_leader(lead), fit)
-        self.metric_, self.warped_ = self._posterior.metric, Warped(self._posterior, self._origin)
+        self.posterior = self.warped_ = fitted.get(_leader(lead), fit)
+        self.metric_ = self.warped_.metric
         self.separable_ = bool(lead >= CONTESTED[1])
         self.memory = self.memory | {"aligned_lead": lead, "fits": fits + 1}
         for name, fit in fitted.items():
@@ -74,39 +73,29 @@ class GaussianProcess:
 
     def predict(self, X: Array, return_std: bool = False) -> Array | tuple[Array, Array]:
         """The mean and deviation, unwarped by one factor to keep the chance of beating the best."""
-        mean, std = self._posterior.predict(X - self._origin, return_std)
-        stretch = self._scale * self._posterior.warp.stretch(mean)
+        predicted = self.posterior.predict(X, return_std)
+        mean, std = predicted if return_std else (predicted, None)
+        stretch = self._scale * self.warped_.warp.stretch(mean)
         mean = self._lowest + stretch * mean
         return mean if std is None else (mean, stretch * std)
 
     @property
     def far_gain_(self) -> float:
-        return self._posterior.gain_from_far_points()
+        return self.warped_.gain_from_far_points()
 
-    def _recall(self, name: str, offsets: Array, values: Array) -> Posterior:
-        prior, metric = self._prior(), np.eye(offsets.shape[1])
+    def _recall(self, name: str, X: Array, rises: Array) -> Fit:
+        prior, metric = self._prior(), np.eye(X.shape[1])
         learned = prior.mean
         if name in self.memory:
             learned = np.array(self.memory[name]["shape"])
             _, stretches, axes = np.linalg.svd(self.memory[name]["metric"])
             metric = (axes.T * _rounded(stretches)) @ axes
-        metric /= _typical(np.linalg.norm(offsets @ metric.T, axis=1))
-        return Posterior(offsets, values, metric, learned, prior)
+        metric /= _typical(np.linalg.norm((X - X[rises.argmin()]) @ metric.T, axis=1))
+        return Fit(X, rises, metric, learned, prior)
 
     def _prior(self) -> Prior:
         prior = NOISY_PRIOR if self.noisy else PRIOR
         return prior if self.warp else prior.with_normal("power", 1, 1e6)
-
-
-class Warped:
-    """A fitted process on the warped scale, where its errors are Gaussian."""
-
-    def __init__(self, posterior: Posterior, origin: Array) -> None:
-        self._posterior, self._origin, self.values = posterior, origin, posterior.warp.targets
-
-    def predict(self, X: Array, return_std: bool = False) -> Array | tuple[Array, Array]:
-        mean, std = self._posterior.predict(X - self._origin, return_std)
-        return mean if std is None else (mean, std)
 
 
 def _rounded(stretches: Array) -> Array:

@@ -1,7 +1,6 @@
 """The covariance: a constant, a main effect of each variable, and a Matérn term in all of them."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -11,13 +10,13 @@ from sagrs_plugins.surrogates.kriging.priors import Priors
 
 # Variances are relative to the Matérn term's.
 LEVEL = 0.5
+JITTER = 1e-10
 OPTION_EFFECT = 3.5  # the variance of an option's effect, where a slope's is 1
 DEGREE = 4  # of a number's main effect
 TIE = 0.75  # a main effect's deviation falls with this power of its variable's length
 
 
-@dataclass(frozen=True)
-class Inputs:
+class Inputs(NamedTuple):
     """Points as the kernel needs them, before any hyperparameter is applied."""
 
     positions: Array
@@ -62,19 +61,31 @@ class Kernel:
     the lengths, of the main effects' variance, of the odds of `smooth`, and of the noise.
     """
 
-    def __init__(self, columns: Columns, learned: Array) -> None:
-        self.columns, self.learned = columns, learned
+    def __init__(self, columns: Columns, learned: Array, inputs: Inputs) -> None:
+        self.columns, self.learned, self.inputs = columns, learned, inputs
         lengths, (effects, odds, noise) = learned[:-3], learned[-3:]
         self.smooth, self.noise = float(expit(odds)), float(np.exp(noise))
         self._stretch = 2 * np.exp(-lengths)[columns.groups]
         size = np.log(columns.count) / 2
         self._weights = np.exp(effects / 2 - TIE * (lengths - size) - size)[columns.basis_groups]
+        self.known = self._scaled(inputs)
+        self.matrix, self.distances, self.decay = self._with_known(self.known)
+        np.fill_diagonal(self.matrix, _variances(self.known) * (1 + JITTER) + self.noise)
 
-    def scaled(self, inputs: Inputs) -> Inputs:
+    def at(self, X: Array) -> tuple[Array, Array]:
+        scaled = self._scaled(self.columns.inputs(X))
+        return self._with_known(scaled)[0], _variances(scaled)
+
+    def extended(self, X: Array) -> "Kernel":
+        both = zip(self.inputs, self.columns.inputs(X), strict=True)
+        return Kernel(self.columns, self.learned, Inputs(*map(np.vstack, both)))
+
+    def _scaled(self, inputs: Inputs) -> Inputs:
         return Inputs(inputs.positions * self._stretch, inputs.basis * self._weights)
 
-    def between(self, a: Inputs, b: Inputs) -> tuple[Array, Array, Array]:
+    def _with_known(self, a: Inputs) -> tuple[Array, Array, Array]:
         """The covariances of scaled inputs; and r and exp(-r), for their derivatives."""
+        b = self.known
         squares = a.positions @ (-2 * b.positions.T)
         squares += np.vecdot(a.positions, a.positions)[:, None]
         squares += np.vecdot(b.positions, b.positions)
@@ -82,5 +93,6 @@ class Kernel:
         decay = np.exp(-r)
         return (1 + r + self.smooth / 3 * squares) * decay + a.basis @ b.basis.T + LEVEL, r, decay
 
-    def variances(self, a: Inputs) -> Array:
-        return np.asarray(np.vecdot(a.basis, a.basis) + (1 + LEVEL))
+
+def _variances(scaled: Inputs) -> Array:
+    return np.asarray(np.vecdot(scaled.basis, scaled.basis) + (1 + LEVEL))

@@ -3,14 +3,68 @@
 import numpy as np
 
 from sagrs import Array
-from sagrs_plugins.surrogates.kriging.kernel import Kernel
-from sagrs_plugins.surrogates.kriging.posterior import Posterior
+from sagrs_plugins.surrogates.kriging.kernel import TIE, Kernel
 from sagrs_plugins.surrogates.kriging.priors import Priors
+from sagrs_plugins.surrogates.posterior import Posterior
 
 FREEDOM = 3  # each length's own deviation is Student's t, so that a few may be far shorter
 DAMPING = 0.1
 LARGEST_STEP = 1.5
 SETTLED = 0.03  # a gain in log density that is not worth another step
+
+
+class Fit(Posterior):
+    """The posterior of a column of values for each output, at its most likely variance."""
+
+    def __init__(self, kernel: Kernel, values: Array) -> None:
+        super().__init__(kernel, values)
+        self.variance = np.maximum((self.errors**2).mean(axis=0), 1e-12)
+        self.log_likelihood = float(
+            values.shape[1] * np.log(self.whiten.diagonal()).sum()
+            - len(values) / 2 * np.log(self.variance).sum()
+        )
+
+    def gradient_and_information(self) -> tuple[Array, Array]:
+        """The log likelihood's gradient by the hyperparameters, and its average information.
+
+        The gradient is Rasmussen and Williams's eq. 5.9. The information is ½·VᵀK⁻¹V, where column
+        j of V is ∂K/∂θⱼ times the weights (Gilmour, Thompson and Cullis, 1995).
+        """
+        kernel, (z, basis), r = self.kernel, self.kernel.known, self.kernel.distances
+        deviations, smooth = np.sqrt(self.variance), kernel.smooth
+        weights, errors = self.weights / deviations, self.errors / deviations
+        by_matrix = (weights @ weights.T - weights.shape[1] * self.whiten.T @ self.whiten) / 2
+        # The Matérn term's derivative by a log length is `slope` times (a - b)² in that variable.
+        slope = (1 - 2 * smooth / 3 + smooth / 3 * r) * kernel.decay
+        by_odds = smooth * (1 - smooth) / 3 * r * r * kernel.decay
+
+        pull = by_matrix * slope
+        gradient = self._assembled(
+            2 * (pull.sum(axis=1) @ z**2 - np.vecdot(z.T, (pull @ z).T))[None],
+            np.vecdot(basis.T, (by_matrix @ basis).T)[None],
+            np.vdot(by_matrix, by_odds),
+            kernel.noise * by_matrix.trace(),
+        )[0]
+        information = np.zeros((len(gradient), len(gradient)))
+        for own, error in zip(weights.T, errors.T, strict=True):
+            pull = slope * own
+            root = self.whiten @ self._assembled(
+                z**2 * pull.sum(axis=1)[:, None] - 2 * z * (pull @ z) + pull @ z**2,
+                basis * (own @ basis),
+                by_odds @ own,
+                kernel.noise * own,
+            )
+            root -= error[:, None] * (error @ root / len(error))  # the variance is profiled
+            information += root.T @ root / 2
+        return gradient, information
+
+    def _assembled(self, by_column: Array, by_basis: Array, *by_scalars: Array) -> Array:
+        """Derivatives by each column's length and each basis function's variance, as ones by θ."""
+        columns = self.kernel.columns
+        member = np.eye(columns.count)
+        by_length = by_column @ member[columns.groups]
+        by_length -= 2 * TIE * by_basis @ member[columns.basis_groups]
+        return np.column_stack([by_length, by_basis.sum(axis=1), *by_scalars])
 
 
 class PriorDensity:
@@ -37,7 +91,7 @@ class PriorDensity:
         return -float(cost) / 2, precision
 
 
-def improved(fit: Posterior, prior: PriorDensity, steps: int) -> tuple[Posterior, float]:
+def improved(fit: Fit, prior: PriorDensity, steps: int) -> tuple[Fit, float]:
     """The posterior after at most so many steps, and how many hyperparameters the data has set."""
     density, precision = prior.at(fit.kernel.learned)
     for _ in range(steps):
@@ -50,8 +104,8 @@ def improved(fit: Posterior, prior: PriorDensity, steps: int) -> tuple[Posterior
             break
         step /= max(np.abs(step).max() / LARGEST_STEP, 1)
         for share in 1, 0.3, 0.1:
-            kernel = Kernel(fit.kernel.columns, learned + share * step)
-            trial = Posterior(kernel, fit.inputs, fit.targets)
+            kernel = Kernel(fit.kernel.columns, learned + share * step, fit.kernel.inputs)
+            trial = Fit(kernel, fit.values)
             density, precision = prior.at(kernel.learned)
             if trial.log_likelihood + density > to_beat:
                 fit = trial

@@ -7,16 +7,16 @@ import numpy as np
 
 from sagrs import Array
 from sagrs_plugins.surrogates.kriging.kernel import Columns, Kernel
-from sagrs_plugins.surrogates.kriging.learning import PriorDensity, improved
-from sagrs_plugins.surrogates.kriging.posterior import Posterior
+from sagrs_plugins.surrogates.kriging.learning import Fit, PriorDensity, improved
 from sagrs_plugins.surrogates.kriging.priors import priors_for
+from sagrs_plugins.surrogates.posterior import Process
 
-MOST_LEARNED_FROM = 200  # points; any more inform the predictions alone
+MAX_LEARNED_FROM = 200  # points; any more inform the predictions alone
 WARM_STEPS, COLD_STEPS = 2, 25  # the most, from remembered hyperparameters and from none
 
 
 @dataclass
-class Kriging:
+class Kriging(Process):
     """A Gaussian process on the unit box, with a length for each variable and learned noise.
 
     A choice is one variable, whatever its number of options. Several outputs, as the columns of
@@ -43,27 +43,28 @@ class Kriging:
             range(X.shape[1]) if self.groups is None else self.groups
         )
         priors = priors_for(len(labels), self.noisy, self.rough)
-        columns = self._columns = Columns(groups, self.categorical, priors)
+        columns = Columns(groups, self.categorical, priors)
         prior = PriorDensity(len(labels), priors)
 
         warm = len(self.memory.get("learned", ())) == len(prior.mean)
-        kernel = Kernel(columns, np.array(self.memory["learned"]) if warm else prior.mean)
-        some = np.linspace(0, len(y) - 1, min(len(y), MOST_LEARNED_FROM)).round().astype(int)
-        fit = Posterior(kernel, columns.inputs(X[some]), targets[some])
+        learned = np.array(self.memory["learned"]) if warm else prior.mean
+        some = np.linspace(0, len(y) - 1, min(len(y), MAX_LEARNED_FROM)).round().astype(int)
+        fit = Fit(Kernel(columns, learned, columns.inputs(X[some])), targets[some])
         fit, determined = improved(fit, prior, WARM_STEPS if warm else COLD_STEPS)
         if len(some) < len(y):
-            fit = Posterior(fit.kernel, columns.inputs(X), targets)
+            fit = Fit(Kernel(columns, fit.kernel.learned, columns.inputs(X)), targets)
 
         # Akaike's final prediction error: what was fitted to these points misses others by more.
         share = min(determined / targets.size, 0.5)
         self._widening = self._spread * np.sqrt((1 + share) / (1 - share))
-        self._posterior, self.memory = fit, {"learned": fit.kernel.learned.tolist()}
-        self.noise_ = self._spread * np.sqrt(fit.kernel.noise * fit.variances).reshape(y.shape[1:])
+        self.posterior, self.memory = fit, {"learned": fit.kernel.learned.tolist()}
+        self.noise_ = self._spread * np.sqrt(fit.kernel.noise * fit.variance).reshape(y.shape[1:])
         return self
 
     def predict(self, X: Array, return_std: bool = False) -> Array | tuple[Array, Array]:
         """The mean, and if asked the true value's deviation: a reading has `noise_` besides."""
-        mean, std = self._posterior.predict(self._columns.inputs(X), return_std)
+        predicted = self.posterior.predict(X, return_std)
+        mean, std = predicted if return_std else (predicted, None)
         shape = len(X), *self._spread.shape
         mean = self._mean + self._spread * mean.reshape(shape)
         return mean if std is None else (mean, self._widening * std.reshape(shape))

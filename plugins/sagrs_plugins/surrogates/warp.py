@@ -1,4 +1,4 @@
-"""A Box-Cox warp of values that start at 0. It can tame a long tail, or round off a cone."""
+"""The warp that the Gaussian processes share. It can tame a long tail, or round off a cone."""
 
 import numpy as np
 from scipy.special import inv_boxcox1p
@@ -9,9 +9,12 @@ NEAR_ZERO = 1e-3  # the formulas divide by the power
 
 
 class Warp:
-    """t = ((1 + y / knee) ** power - 1) / power."""
+    """t = ((1 + y / knee) ** power - 1) / power, for values y that start at 0 (Box and Cox, 1964).
 
-    def __init__(self, values: Array, knee: float, power: float) -> None:
+    At the default power, it is log(1 + y / knee) to within a few thousandths.
+    """
+
+    def __init__(self, values: Array, knee: float, power: float = 0) -> None:
         self._knee, self._power = knee, power if abs(power) > NEAR_ZERO else NEAR_ZERO
         self._logs = np.log1p(values / knee)
         self._logs_by_knee = -values / (knee + values)
