@@ -8,8 +8,8 @@ LARGEST = 1e100  # models cut values here, so that their squares do not overflow
 PENALTY_FACTOR = 1e6  # a penalty is at least this large, and this many times any other value
 ROUND_PENALTY_FACTOR = 1e3  # or, if it is one round number such as 9999, nearly this
 OUTLIER_GAP = 4  # an outlier is this many times the range of all the other values away from them
-MOST_OUTLIERS, OUTLIER_SHARE = 2, 0.01  # more far values than both are a part of the function
-FEWEST_OTHERS = 10  # with fewer other values, their range says too little
+MAX_OUTLIERS, OUTLIER_SHARE = 2, 0.01  # more far values than both are a part of the function
+MIN_OTHERS = 10  # with fewer other values, their range says too little
 NEARBY = 0.1  # in unit coordinates
 
 
@@ -49,7 +49,7 @@ def outliers(losses: Array, points: Array, cells: Indices) -> Mask:
     for level in levels[2:][np.diff(levels)[1:] / OUTLIER_GAP > levels[1:-1] - levels[0]]:
         far: Mask = losses >= level
         count, others = len(set(cells[far])), len(set(cells[~far]))
-        if others >= FEWEST_OTHERS and count <= max(MOST_OUTLIERS, OUTLIER_SHARE * others):
+        if others >= MIN_OTHERS and count <= max(MAX_OUTLIERS, OUTLIER_SHARE * others):
             low, high = points[~far].min(axis=0) - NEARBY, points[~far].max(axis=0) + NEARBY
             if ((low <= points[far]) & (points[far] <= high)).all():
                 return far

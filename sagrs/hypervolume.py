@@ -5,13 +5,13 @@ import numpy as np
 from sagrs.arrays import Array, Indices
 
 REFERENCE = 1.1  # in each objective, where 0 is the ideal and 1 the nadir (Ishibuchi et al., 2018)
-MOST_EXACT = 4  # objectives; with more, the exact volume takes too long
+MAX_EXACT = 4  # objectives; with more, the exact volume takes too long
 DIRECTIONS = 10_000  # of the estimate beyond that
-MOST_STEPS = 100
+MAX_STEPS = 100
 
 
 def hypervolumes(losses: Array, ideal: Array, nadir: Array) -> tuple[Indices, Array]:
-    """Up to `MOST_STEPS` rows, the last among them, and the volume dominated up to each.
+    """Up to `MAX_STEPS` rows, the last among them, and the volume dominated up to each.
 
     Lower losses are better. They are scaled so that the `ideal` point alone has a volume of 1.
     """
@@ -21,7 +21,7 @@ def hypervolumes(losses: Array, ideal: Array, nadir: Array) -> tuple[Indices, Ar
     with np.errstate(over="ignore"):
         shares = (losses / 2 - ideal / 2) / np.where(span > 0, span, 1) / REFERENCE
     count, reference = len(losses), np.ones(losses.shape[1])
-    rows = np.unique(np.linspace(0, count - 1, min(count, MOST_STEPS)).round()).astype(int)
+    rows = np.unique(np.linspace(0, count - 1, min(count, MAX_STEPS)).round()).astype(int)
     front, volumes = shares[:0], []
     for new in np.split(shares, rows[:-1] + 1)[:count]:
         front = np.vstack([front, new[(new < 1).all(axis=1)]])
@@ -29,7 +29,7 @@ def hypervolumes(losses: Array, ideal: Array, nadir: Array) -> tuple[Indices, Ar
             volumes.append(0.0)
             continue
         front = moocore.filter_dominated(front)
-        if len(reference) <= MOST_EXACT:
+        if len(reference) <= MAX_EXACT:
             volumes.append(moocore.hypervolume(front, ref=reference))
         else:
             volumes.append(moocore.hv_approx(front, ref=reference, nsamples=DIRECTIONS))

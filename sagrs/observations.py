@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
+from sagrs.extremes import penalised_rows
 
 BARELY = 1e-300  # the violation of a constraint that was not measured
-PENALTY = 1e6  # times the usual rise: such a value on the front does not set its scale
 
 
 def _no_rows() -> Mask:
@@ -30,6 +30,7 @@ class Observations:
     curves: dict[int, Sequence[float]] = field(default_factory=dict)  # by row: step by step
     stopped: Mask = field(default_factory=_no_rows)  # early; by default, those with only a curve
     penalised: Mask = field(default_factory=_no_rows)  # in training rows, where they have failed
+    exact_constraints: Sequence[int] = ()  # the columns that limit variables alone
 
     def __post_init__(self) -> None:
         if len(self.stopped) != len(self):
@@ -123,9 +124,7 @@ class Observations:
 
 def _imbalance(objectives: Array, front: Array) -> Array:
     """The distance from the ideal point, where the front spans 0 to 1 in each objective."""
-    rises = front / 2 - front.min(axis=0) / 2
-    usual = np.quantile(rises, 0.5, axis=0, method="lower")
-    sound = ((rises / PENALTY <= usual) | (usual == 0)).all(axis=1)
+    sound = ~penalised_rows(front)  # a penalty on the front does not set its scale
     front = front[sound] if sound.any() else front
     ideal, span = front.min(axis=0) / 2, np.ptp(front / 2, axis=0)  # halved, against overflow
     shares = (objectives / 2 - ideal) / np.where(span > 0, span, np.inf)

@@ -1,9 +1,10 @@
 """The acquisition function: what a policy makes of a model's predictions for candidates."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from sagrs.arrays import Array, Indices
 from sagrs.engine.encoding import Genomes
@@ -13,15 +14,20 @@ from sagrs.engine.scaling import Scaling
 from sagrs.engine.step import Pool, Step
 from sagrs.errors import PluginError
 from sagrs.evolution.population import Scores
-from sagrs.observations import Observations
 from sagrs.plugins.protocols import Context
+
+MAX_BELIEVED = 256  # pending points that enter the model; older ones are only kept at a distance
+CROWDED = 1e6  # the violation of a candidate beside a pending point, which outweighs any other
 
 
 class Acquisition:
     """A model of the objectives, fitted to a pool, and a policy on it.
 
-    Call it on genomes for their scores, where lower is better, and their violations.
+    Call it on genomes for their scores, where lower is better, and their violations. These count
+    only what a genome adds to the pending trials, so picking one at a time builds a batch.
     """
+
+    models_constraints: ClassVar[bool] = False  # in one fit with the objective
 
     model: Model  # in the units of `scaling`
     scaling: Scaling
@@ -36,9 +42,10 @@ class Acquisition:
         feasibility: Feasibility,
     ) -> None:
         self.step, self.pool, self.policy, self.feasibility = step, pool, policy, feasibility
-        self.rows = step.observations.succeeded(pool.rows)
+        self.rows = step.observations.modelled(pool.rows)
         self.context = self._fit(surrogate, f"surrogate {island}")
-        self.set_pending(step)
+        self._believer, self._best = self.model.warped, self.context.best
+        self._gaps = np.empty(0)
 
     def _fit(self, surrogate: Any, name: str) -> Context:
         """Set the scaling and the model, and return what a policy may know of them."""
@@ -49,18 +56,12 @@ class Acquisition:
         self.scaling = self._scaling(points, outputs)
         points, values = self.scaling.points(points), self.scaling.values(outputs[self.rows])
         self.model = pool.fit(step, surrogate, name, points, values, separately=True)
-        seen = self.model.warped
-        if pool.centre is None or several:
-            feasible = observations.violations(self.rows) == 0
-            best = seen.values[feasible if feasible.any() else slice(None)].min(initial=np.inf)
-        else:  # the model's value, which under noise is not the reading
-            best = seen.predict(self.points(observations.genomes[[pool.centre]]))[0]
         return Context(
-            predict=seen.predict,
-            predict_with_std=seen.predict_with_std,
+            predict=self.model.warped.predict,
+            predict_with_std=lambda points: self._believer.predict_with_std(points),
             points=_read_only(points),
-            values=_read_only(seen.values),
-            best=float(best),
+            values=_read_only(self.model.warped.values),
+            best=np.inf if several else self._value_to_beat(),
             pending=points[:0],
             step=0,
             rng=step.rng,
@@ -72,10 +73,39 @@ class Acquisition:
         [middle] = self.pool.features(self.step, self.step.observations.genomes[[centre]])
         return Scaling.around(middle, outputs[centre], points, outputs[self.rows])
 
+    def _value_to_beat(self) -> float:
+        """The best feasible value; or its prediction, if that may be lucky or out of reach."""
+        step, model, observations = self.step, self.model.warped, self.step.observations
+        if self.pool.centre is not None:
+            return float(model.predict(self.points(observations.genomes[[self.pool.centre]]))[0])
+        feasible = observations.violations(self.rows) == 0
+        counted = feasible if feasible.any() else ~feasible
+        genomes = observations.genomes[self.rows[counted]]
+        if step.encoding.in_box and not step.space.within_bounds(genomes).all():
+            return float(model.predict(self.points(step.space.snap(genomes))).min())
+        values = model.predict(model.points) if step.noisy and len(genomes) else model.values
+        return float(values[counted].min(initial=np.inf))
+
     def set_pending(self, step: Step[Any]) -> None:
-        """Let the policy know of the suggestions that were made since the fit."""
-        pending = _read_only(self.points(step.observations.pending))
+        """Take the pending trials as measured, at their predictions (Ginsbourger et al., 2010)."""
+        genomes = step.observations.pending
+        pending = _read_only(self.points(genomes))
         self.context = replace(self.context, pending=pending, step=step.observations.trials)
+        if not len(pending):
+            return
+        self._believer = self.model.warped.expecting(pending[-MAX_BELIEVED:])
+        self._believe(genomes[-MAX_BELIEVED:])
+        self.feasibility.set_pending(step)
+        self._gaps = self._gaps_around(pending)
+
+    def _believe(self, pending: Genomes) -> None:
+        """Lower what is to be beaten by what the pending trials are expected to reach."""
+        best = self.means(self.likely_feasible(pending)).min(initial=self._best)
+        self.context = replace(self.context, best=float(best))
+
+    def likely_feasible(self, genomes: Genomes) -> Genomes:
+        """Those of the genomes that are predicted to meet the constraints."""
+        return genomes[(self.feasibility.constraints(genomes)[0] <= 0).all(axis=1)]
 
     def points(self, genomes: Genomes) -> Array:
         """Genomes as the surrogate and the policy see them."""
@@ -87,7 +117,9 @@ class Acquisition:
 
     def means(self, genomes: Genomes) -> Array:
         """The prediction as the policy sees it, with none of the objective's offset or scale."""
-        return self.context.predict(self.points(genomes))
+        return (
+            self.context.predict(self.points(genomes)) if len(genomes) else self.context.values[:0]
+        )
 
     def scores(self, genomes: Genomes) -> Array:
         """The policy's scores, which are defined outside the space too."""
@@ -97,33 +129,64 @@ class Acquisition:
             raise PluginError(f"{name}.score returned {np.shape(scores)} for {len(genomes)} points")
         return np.asarray(scores, dtype=float)
 
+    def margins(self, genomes: Genomes) -> Array:
+        """(n, m) smooth constraints for a solver, each at most 0 where it holds."""
+        return self.feasibility.margins(genomes)
+
     def violations(self, genomes: Genomes) -> Array:
         """How far each genome is expected to break a rule or constraint, or to fail; 0 if not."""
         return self.feasibility.violations(genomes)
 
-    def __call__(self, genomes: Genomes) -> Scores:
-        return Scores(self.scores(genomes), self.violations(genomes))
+    def crowding(self, genomes: Genomes) -> Array:
+        """How deep each genome lies in the gap around a pending point, from 0 to 1."""
+        if not len(self._gaps):
+            return np.zeros(len(genomes))
+        distances = self._distances(self.points(genomes), self.context.pending)
+        return np.asarray((1 - distances / self._gaps).max(axis=1, initial=0))
 
-    def pick(self, candidates: Genomes, count: int | None) -> Genomes:
-        """`count` of the candidates, or with no count all that have no violation."""
-        scores, violations = self.scores(candidates), self.violations(candidates)
+    def objections(self, genomes: Genomes) -> Array:
+        """The violations, and far above any of them, the crowding."""
+        crowding = self.crowding(genomes)
+        return self.violations(genomes) + CROWDED * (crowding + (crowding > 0))
+
+    def __call__(self, genomes: Genomes) -> Scores:
+        return Scores(self.scores(genomes), self.objections(genomes))
+
+    def pick(self, candidates: Genomes, count: int | None, spread: bool = False) -> Genomes:
+        """`count` of the candidates, or with no count all that have no violation.
+
+        With `spread`, they also keep their gaps from each other, and so may be fewer.
+        """
+        scores, violations = self.scores(candidates), self.objections(candidates)
         sound = int((violations <= 0).sum())
         ranked = candidates[np.lexsort((scores, violations))[: max(sound, count or 1)]]
         if count is None or not hasattr(self.policy, "pick"):
-            return ranked[:count]
+            return ranked[self._apart(ranked, count)] if spread and count else ranked[:count]
         count = min(count, len(ranked))
         picks = self.policy.pick(self.points(ranked), count, self.context)
         return ranked[list(dict.fromkeys(np.asarray(picks, dtype=int).tolist()))[:count]]
 
-    def rank(self) -> Indices:
-        """The pool's results as the model ranks them, whatever their readings."""
-        observations = self.step.observations
-        genomes = observations.genomes[self.rows]
-        predicted = self.means(genomes).reshape(len(genomes), -1)
-        outside = ~self.step.space.contains(genomes)
-        constraints = np.c_[observations.constraints[self.rows], np.where(outside, np.inf, 0)]
-        smoothed = Observations(genomes, predicted, constraints, genomes[:0])
-        return self.rows[smoothed.rank(smoothed.since(0))]
+    def _apart(self, ranked: Genomes, count: int) -> Indices:
+        """Up to `count` rows, each the first that keeps the gaps of those before it."""
+        picks, left = [0], np.arange(len(ranked))
+        points = self.points(ranked) if count > 1 else ranked
+        while len(picks) < count:
+            last = points[picks[-1:]]
+            left = left[self._distances(points[left], last)[:, 0] > self._gaps_around(last)]
+            if not len(left):
+                break
+            picks.append(left[0])
+        return np.array(picks)
+
+    def _gaps_around(self, points: Array) -> Array:
+        distances = self._distances(points, self.model.points)
+        # A replicate has no distance from its first reading, and takes that from the next result.
+        nearest = distances.min(axis=1, where=distances > 0, initial=np.inf)
+        return np.asarray(self.pool.spacing * np.where(np.isfinite(nearest), nearest, 0) + 1e-300)
+
+    def _distances(self, a: Array, b: Array) -> Array:
+        metric = self.model.metric if self.pool.centre is not None else None
+        return cdist(a, b) if metric is None else cdist(a @ metric.T, b @ metric.T)
 
 
 def _read_only(array: Array) -> Array:

@@ -15,8 +15,9 @@ from sagrs.engine.strategy import Strategy
 from sagrs.errors import PluginError, SagrsError
 from sagrs.plugins.registry import accepted, load_plugin
 
-MOST_POOLS = 4  # tried in one cycle, before it settles for filling a gap
-LONGEST_WAIT = 10_000  # generations, for a policy to ask for a true evaluation
+MAX_POOLS = 4  # tried in one cycle, before it settles for filling a gap
+MAX_WAIT = 10_000  # generations, for a policy to ask for a true evaluation
+PENDING_FOR_A_PICK = 16  # a search yields one pick, and one more for every so many pending trials
 
 
 class Cycle:
@@ -35,16 +36,19 @@ class Cycle:
     def run(self, step: Step[Any], count: int, among: Genomes | None = None) -> list[Suggestion]:
         """`count` suggestions, or a whole generation; none only if no new point is left."""
         origin = "design"
-        for _ in range(MOST_POOLS):
+        for _ in range(MAX_POOLS):
             if (pool := self.strategy.pool(step)) is None:
                 break
             origin = "fallback"
-            if (acquisitions := self.fit(step, pool, self.strategy.acquisition(step))) is None:
+            if (acquisitions := self.fit(step, pool)) is None:
                 break
             self.strategy.learn(step, acquisitions)
             if among is None:
-                batch = self._search_and_pick(step, acquisitions, count)
+                batch = self._search_and_pick(
+                    step, acquisitions, min(count, pool.max_picks or count)
+                )
             else:
+                _set_pending(step, acquisitions)
                 batch = self._pick(step, acquisitions, among, count)
             if batch:
                 return batch
@@ -52,15 +56,19 @@ class Cycle:
                 break
         return [Suggestion(g, origin) for g in fill_gaps(step, count, self.taken(step), among)]
 
-    def fit(
-        self, step: Step[Any], pool: Pool, kind: type[Acquisition] = Acquisition
-    ) -> list[Acquisition] | None:
+    def fit(self, step: Step[Any], pool: Pool) -> list[Acquisition] | None:
         """One acquisition for each island, or None with a warning if a surrogate fails."""
         strategy, policy = self.strategy, self._policy or self._default_policy(pool)
         default = pool.surrogate or step.encoding.surrogate or strategy.surrogate
-        for_limits = step.encoding.surrogate or strategy.constraint_surrogate
+        defaults = {"constraints": strategy.constraint_surrogate, "failures": Strategy.surrogate}
+        kind = pool.acquisition or Acquisition
         try:
-            feasibility = Feasibility(step, pool, lambda role: self._surrogate(role, for_limits))
+            feasibility = Feasibility(
+                step,
+                pool,
+                lambda role: self._surrogate(role, step.encoding.surrogate or defaults[role]),
+                not kind.models_constraints,
+            )
             return [
                 kind(step, pool, self._surrogate("objective", default, i), i, policy, feasibility)
                 for i in range(len(self._surrogates) or 1)
@@ -101,18 +109,25 @@ class Cycle:
     def _search_and_pick(
         self, step: Step[Any], acquisitions: list[Acquisition], count: int
     ) -> list[Suggestion]:
-        policy, search = acquisitions[0].policy, self.strategy.search
+        """Up to `count` picks, each made with those before it pending, so that it adds the most."""
+        policy, strategy = acquisitions[0].policy, self.strategy
         if hasattr(policy, "evaluates"):
-            generation = search(step, acquisitions, _until_true_generation(step, policy))
+            _set_pending(step, acquisitions)
+            generation = strategy.search(step, acquisitions, _until_true_generation(step, policy))
             return self._pick(step, acquisitions, generation, None)
-        singly = self.strategy.picks_singly and not hasattr(policy, "pick")
+        singly = strategy.picks_singly and not hasattr(policy, "pick")
         batch: list[Suggestion] = []
-        for size in [1] * count if singly else [count]:
-            ahead = step.awaiting(batch)
-            for acquisition in acquisitions if batch else ():
-                acquisition.set_pending(ahead)
-            candidates = search(ahead, acquisitions, self.strategy.generations(ahead, acquisitions))
-            batch += self._pick(ahead, acquisitions, candidates, size)
+        while len(batch) < count:
+            _set_pending(step, acquisitions)
+            candidates = strategy.search(step, acquisitions, strategy.generations(acquisitions))
+            size = 1 + len(step.observations.pending) // PENDING_FOR_A_PICK if singly else count
+            picks = self._pick(
+                step, acquisitions, candidates, min(size, count - len(batch)), singly
+            )
+            batch += picks
+            if not (singly and picks):
+                break
+            step = step.awaiting(picks)
         return batch
 
     def _pick(
@@ -121,6 +136,7 @@ class Cycle:
         acquisitions: list[Acquisition],
         candidates: Genomes,
         count: int | None,
+        spread: bool = False,
     ) -> list[Suggestion]:
         """The policy's choice among the candidates that are new and obey the rules."""
         candidates = candidates[step.encoding.new(candidates, self.taken(step))]
@@ -128,7 +144,7 @@ class Cycle:
         if not len(candidates):
             return []
         acquisition = acquisitions[step.observations.trials % len(acquisitions)]  # by turns
-        picks = acquisition.pick(candidates, count)
+        picks = acquisition.pick(candidates, count, spread)
         predicted = acquisition.predict(picks).reshape(len(picks), -1)[:, 0]
         return [
             Suggestion(genome, acquisition.pool.origin, value if np.isfinite(value) else None)
@@ -136,10 +152,15 @@ class Cycle:
         ]
 
 
+def _set_pending(step: Step[Any], acquisitions: list[Acquisition]) -> None:
+    for acquisition in acquisitions:
+        acquisition.set_pending(step)
+
+
 def _until_true_generation(step: Step[Any], policy: Any) -> int:
     """How many generations pass before the next one that the policy has evaluated."""
-    for more in range(1, LONGEST_WAIT):
+    for more in range(1, MAX_WAIT):
         if policy.evaluates(step.state.generation + more):
             step.state.generation += more
             return more
-    raise PluginError(f"{type(policy).__name__} evaluates none of {LONGEST_WAIT:,} generations")
+    raise PluginError(f"{type(policy).__name__} evaluates none of {MAX_WAIT:,} generations")

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from sagrs.arrays import Array, Indices
 from sagrs.engine.cycle import Cycle
 from sagrs.engine.encoding import Genomes
-from sagrs.engine.noise import undeclared_noise
+from sagrs.engine.incumbent import Incumbent, incumbent, undeclared_noise
 from sagrs.engine.sampling import fill_gaps
-from sagrs.engine.state import dump, load
-from sagrs.engine.step import Exhausted, Step, Suggestion
-from sagrs.extremes import LARGEST as LARGEST
+from sagrs.engine.state import SearchState, dump, load
+from sagrs.engine.step import MAX_FITS, Exhausted, Step, Suggestion
+from sagrs.engine.training import training_rows
 from sagrs.observations import Observations
 
 
@@ -42,41 +41,37 @@ class Engine:
 
         Raises Exhausted if there can never be another.
         """
-        step = self._step(observations, state, rng)
         with one_blas_thread():
+            step = self._step(observations, state, rng, len(observations.pending) + count)
             if among is None:
                 batch = self._batch(step, count)
             else:
-                self._strategy.update(step)
                 batch = self._cycle.run(step, count, among)
         state.clear()
         state.update(dump(step.state))
         return batch
 
-    def recommend(
-        self, observations: Observations, state: dict[str, Any]
-    ) -> tuple[int, Array | None] | None:
-        """The row to report, and under noise its predicted objectives.
-
-        None if there is no noise or change, so that the best reading is neither lucky nor stale.
-        """
+    def incumbent(self, observations: Observations, state: dict[str, Any]) -> Incumbent | None:
+        """The best results; or None if the best readings are neither lucky nor stale."""
         if not self._repeats:
             return None
-        step = self._step(observations, copy.deepcopy(state), np.random.default_rng(0))
-        rows = observations.since(self._strategy.horizon(step))
-        if (best := step.best(rows)) is None:
-            return None
-        if self._cycle.settings.noisy and len(observations.succeeded(rows)) > 1:
-            with one_blas_thread():
-                pool = self._strategy.final_pool(step, rows, best)
-                if acquisitions := self._cycle.fit(step, pool):
-                    row = _choice(step, acquisitions[0].rank())
-                    return row, acquisitions[0].predict(observations.genomes[[row]]).ravel()
-        return best, None
+        with one_blas_thread():
+            step = self._step(observations, copy.deepcopy(state), np.random.default_rng(0))
+            rows = step.observations.succeeded(observations.since(self._strategy.horizon(step)))
+            found = None
+            for pool in self._strategy.final_pools(step) if step.noisy and len(rows) > 1 else []:
+                if acquisitions := self._cycle.fit(replace(step, arrived=MAX_FITS), pool):
+                    found = incumbent(acquisitions[0])
+                    if len(found.front):
+                        break
+        rows = rows[step.space.contains(observations.genomes[rows])]
+        return found or Incumbent(observations.rank(rows), observations.front(rows))
 
     def undeclared_noise(self, observations: Observations) -> tuple[float, float] | None:
         """If readings prove noisy, the best one's estimated true value, and their deviation."""
-        step = self._step(observations, {}, np.random.default_rng(0))
+        step = Step(
+            self._encoding, training_rows(observations), SearchState(), np.random.default_rng(0)
+        )
         if self._repeats or observations.objectives.shape[1] > 1 or not step.space.ordered.any():
             return None
         best = step.best(observations.since(0))
@@ -87,10 +82,25 @@ class Engine:
         return self._strategy.summary(observations)
 
     def _step(
-        self, observations: Observations, state: dict[str, Any], rng: np.random.Generator
+        self,
+        observations: Observations,
+        stored: dict[str, Any],
+        rng: np.random.Generator,
+        under_way: int = 1,
     ) -> Step[Any]:
-        tamed = replace(observations, objectives=observations.objectives.clip(-LARGEST, LARGEST))
-        return Step(self._encoding, tamed, load(self._strategy.state, state), rng)
+        """A step whose strategy has taken in the new results."""
+        observations, state = training_rows(observations), load(self._strategy.state, stored)
+        if observations.penalised[: state.seen].sum() != state.penalties:
+            state = self._strategy.state()  # it was learned from values that prove to be penalties
+        rows = observations.since(state.seen)
+        # A round may be asked for a trial at a time, so it is measured until results come back.
+        state.parallel = max(under_way, state.under_way if len(rows) else state.parallel)
+        state.under_way, state.seen = under_way, len(observations)
+        state.penalties = int(observations.penalised.sum())
+        step = Step(self._encoding, observations, state, rng, self._cycle.settings.noisy, len(rows))
+        if len(rows):
+            self._strategy.update(step, rows)
+        return step
 
     def _batch(self, step: Step[Any], count: int) -> list[Suggestion]:
         """Up to `count` suggestions. Any more from one cycle wait in the state's queue."""
@@ -107,7 +117,6 @@ class Engine:
 
     def _more(self, step: Step[Any], batch: list[Suggestion], count: int) -> list[Suggestion]:
         step, count = step.awaiting(batch), count - len(batch)
-        self._strategy.update(step)
         more = self._new(step, self._strategy.design(step))
         if more := more or self._cycle.run(step, self._cycle.settings.batch_size or count):
             return more
@@ -121,15 +130,6 @@ class Engine:
         genomes = np.stack([suggestion.genome for suggestion in suggestions])
         taken = step.observations.pending if self._repeats else self._cycle.taken(step)
         return [suggestions[row] for row in self._encoding.new(genomes, taken)]
-
-
-def _choice(step: Step[Any], ranked: Indices) -> int:
-    """The model's first; of several objectives, its first on the front that a result lists."""
-    observations = step.observations
-    if observations.objectives.shape[1] > 1:
-        front = observations.front(ranked[step.space.contains(observations.genomes[ranked])])
-        ranked = ranked[np.argsort(~np.isin(ranked, front), kind="stable")]
-    return int(ranked[0])
 
 
 def one_blas_thread() -> Any:

@@ -11,6 +11,8 @@ from scipy.spatial.distance import cdist
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import PluginError
 
+REACH = 2.0  # a pending point narrows the deviations up to this many times the gap to the pool
+
 
 class Model:
     """Any surrogate, fitted to one output or many, with an uncertainty even if it has none.
@@ -24,6 +26,8 @@ class Model:
         groups, categorical: what the columns of `points` are, for a surrogate that asks.
         separately: fit each output on its own, even if the surrogate could take them together.
     """
+
+    _pending: Array | None = None  # if the surrogate cannot take them in itself
 
     def __init__(
         self,
@@ -58,10 +62,17 @@ class Model:
         """Predictions and their deviations; by default these grow with the gap to the pool."""
         if self.gives_std:
             answers = [part.predict(points, return_std=True) for part in self._parts]
-            means, stds = zip(*answers, strict=True)
-            return self._joined(means, len(points)), self._joined(stds, len(points))
-        gaps = cdist(points, self.points).min(axis=1)
-        return self.predict(points), np.multiply.outer(gaps, self._slope)
+            mean, std = (self._joined(each, len(points)) for each in zip(*answers, strict=True))
+        else:
+            mean = self.predict(points)
+            std = np.multiply.outer(cdist(points, self.points).min(axis=1), self._slope)
+        if self._pending is not None:
+            to_pool, to_pending = (
+                cdist(points, known).min(axis=1, initial=np.inf)
+                for known in (self.points, self._pending)
+            )
+            std = (std.T * np.minimum(to_pending / (REACH * to_pool + 1e-12), 1)).T
+        return mean, std
 
     @functools.cached_property
     def gives_std(self) -> bool:
@@ -105,6 +116,16 @@ class Model:
         vars(model).update(
             surrogate=warped, points=self.points, values=warped.values, _parts=[warped]
         )
+        return model
+
+    def expecting(self, pending: Array) -> "Model":
+        """This model as sure as it will be once the pending points are measured."""
+        model = copy.copy(self)
+        vars(model).pop("warped", None)
+        if self.gives_std and hasattr(self.surrogate, "expecting"):
+            model._parts = [part.expecting(pending) for part in self._parts]
+        else:
+            model._pending = pending
         return model
 
     @functools.cached_property

@@ -16,7 +16,7 @@ COARSE = 0.1  # a grid with longer steps is searched like a choice
 RESOLUTION = 0.02  # a root mean square over the unit coordinates
 CANDIDATES = 64  # from which a gap is filled
 NEIGHBOURS = 500  # gaps are measured to this many of the newest points
-FEWEST_TAKEN = 10  # by `farthest_first`, however close they lie
+MIN_TAKEN = 10  # by `farthest_first`, however close they lie
 
 
 def latin_hypercube(step: Step[Any], count: int, centre: Array, width: float) -> Array:
@@ -54,7 +54,7 @@ def fill_gaps(step: Step[Any], count: int, taken: Genomes, among: Genomes | None
 def farthest_first(points: Array, taken: list[int], most: int, closest: float) -> Indices:
     """The rows `taken`, and then always the farthest from them, while it is `closest` away."""
     for row, gap in _by_largest_gap(points, points[taken]):
-        if len(taken) >= most or gap <= (closest if len(taken) > FEWEST_TAKEN else 0):
+        if len(taken) >= most or gap <= (closest if len(taken) > MIN_TAKEN else 0):
             break
         taken = [*taken, row]
     return np.unique(taken)

@@ -27,6 +27,10 @@ class State:
 class SearchState(State):
     """What every strategy's state holds, for the cycle's own use."""
 
+    seen: int = 0  # rows that the strategy has taken in
+    penalties: int = 0  # how many of those were known for penalties
+    under_way: int = 1  # trials that were pending after the last ask
+    parallel: int = 1  # trials that the user runs at once, in a round or on workers
     queue: list[Any] = field(default_factory=list)  # suggestions that were not yet asked for
     generation: int = 0  # the last one that a generational policy had evaluated
 

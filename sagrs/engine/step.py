@@ -1,7 +1,7 @@
 """What goes into one turn of the cycle, and what comes out of it."""
 
 from dataclasses import KW_ONLY, dataclass, field, replace
-from typing import Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -13,7 +13,12 @@ from sagrs.errors import SagrsError
 from sagrs.observations import Observations
 from sagrs.space import Space
 
+if TYPE_CHECKING:
+    from sagrs.engine.acquisition import Acquisition
+
 StateT = TypeVar("StateT", bound=SearchState, covariant=True)
+
+MAX_FITS = 4  # on one pool: a surrogate with a memory learns once for each new result, up to this
 
 
 @dataclass(frozen=True)
@@ -30,9 +35,11 @@ class Step(Generic[StateT]):
     """All that one turn of the cycle may depend on. The state is changed in place."""
 
     encoding: Encoding
-    observations: Observations
+    observations: Observations  # as training rows
     state: StateT
     rng: np.random.Generator
+    noisy: bool = False  # the best reading may be lucky, and a point may be measured again
+    arrived: int = 0  # results that are new since the last turn
 
     @property
     def space(self) -> Space:
@@ -42,7 +49,7 @@ class Step(Generic[StateT]):
         """This step with more pending."""
         if not suggestions:
             return self
-        pending = np.vstack([self.observations.pending, *(each.genome for each in suggestions)])
+        pending = np.vstack([self.observations.pending, [each.genome for each in suggestions]])
         return replace(self, observations=replace(self.observations, pending=pending))
 
     def best(self, rows: Indices) -> int | None:
@@ -65,16 +72,18 @@ class Pool:
     memory: dict[str, Any] = field(default_factory=dict)  # of the models that are fitted to it
     origin: str = "surrogate"
     _: KW_ONLY
+    acquisition: "type[Acquisition] | None" = None  # if not the plain kind
     centre: int | None = None  # a row; if given, the surrogate's units are relative to it
-    fits: int = 1  # how often a surrogate with a memory may learn from this pool
     columns: Indices | slice = field(default_factory=lambda: slice(None))  # the features in use
+    scales: Array | None = None  # by which those are divided
     surrogate: str | None = None  # in place of the strategy's default; a user's choice wins
     policy: str | None = None  # likewise
-    noisy: bool = False  # the best reading may be lucky, and a point may be measured again
-    joint: bool = False  # the acquisition models the constraints, in one fit with the objective
+    spacing: float = 0.3  # the gap around a pending point, over its distance from any result
+    max_picks: int | None = None  # the rest of a batch comes from the next pool
 
     def features(self, step: Step[Any], genomes: Genomes) -> Array:
-        return step.encoding.features(genomes)[:, self.columns]
+        features = step.encoding.features(genomes)[:, self.columns]
+        return features if self.scales is None else features / self.scales
 
     def fit(
         self,
@@ -92,7 +101,7 @@ class Pool:
             points,
             values,
             self.memory.setdefault(name, {}),
-            fits=self.fits,
+            fits=min(max(step.arrived, 1), MAX_FITS),
             groups=groups if isinstance(self.columns, slice) else np.unique_inverse(groups)[1],
             categorical=step.encoding.categorical[self.columns],
             separately=separately,

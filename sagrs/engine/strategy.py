@@ -37,8 +37,9 @@ class Settings:
 class Strategy(ABC, Generic[StateT]):
     """One configuration of the cycle. It holds only settings; what it learns goes into the state.
 
-    For each suggestion the cycle calls `update` and `design`; then, if there is no design,
-    `pool`, `learn` and `search`.
+    A strategy only says where to look. Pending trials, failures, penalties, stopped trials and
+    noisy readings are the cycle's work. It calls `update` when results have arrived, and `design`;
+    then, if there is no design, `pool`, `learn`, and `search` for each pick.
     """
 
     state: ClassVar[type[SearchState]] = SearchState
@@ -53,8 +54,8 @@ class Strategy(ABC, Generic[StateT]):
     def __init__(self, encoding: Encoding, settings: Settings) -> None:
         self.encoding, self.settings = encoding, settings
 
-    def update(self, step: Step[StateT]) -> None:
-        """Take in any results that are new."""
+    def update(self, step: Step[StateT], rows: Indices) -> None:
+        """Take in these new results."""
 
     def design(self, step: Step[StateT]) -> list[Suggestion]:
         """What to evaluate with no surrogate's advice."""
@@ -64,14 +65,10 @@ class Strategy(ABC, Generic[StateT]):
     def pool(self, step: Step[StateT]) -> Pool | None:
         """What to fit the surrogate to, or None if there is too little to learn from."""
 
-    def acquisition(self, step: Step[StateT]) -> type[Acquisition]:
-        """The kind of acquisition to build on that pool."""
-        return Acquisition
-
     def learn(self, step: Step[StateT], acquisitions: list[Acquisition]) -> None:
         """Called once after each fit, before the searches."""
 
-    def generations(self, step: Step[StateT], acquisitions: list[Acquisition]) -> int:
+    def generations(self, acquisitions: list[Acquisition]) -> int:
         """For how long the next search evolves, unless the policy says."""
         return self.settings.generations or 0
 
@@ -85,9 +82,12 @@ class Strategy(ABC, Generic[StateT]):
         """Whether another pool is worth a try, now that the search has found nothing new."""
         return False
 
-    def final_pool(self, step: Step[StateT], rows: Indices, best: int) -> Pool:
-        """Under noise, what the recommendation is learned from; `best` has the best reading."""
-        return Pool(np.union1d(rows[-FINAL_NEWEST:], step.observations.rank(rows)[:FINAL_BEST]))
+    def final_pools(self, step: Step[StateT]) -> list[Pool]:
+        """Under noise, the pools to judge the answer by: the first that has a feasible result."""
+        observations = step.observations
+        rows = observations.since(self.horizon(step))
+        rows = np.union1d(rows[-FINAL_NEWEST:], observations.rank(rows)[:FINAL_BEST])
+        return [Pool(rows)]
 
     def horizon(self, step: Step[StateT]) -> int:
         """The first row of the observations that still describes the objective."""

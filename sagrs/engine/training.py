@@ -38,11 +38,11 @@ def _forecasts(observations: Observations, finals: Array) -> Array:
     """
     stopped = [observations.curves[row] for row in np.flatnonzero(observations.stopped).tolist()]
     steps, places = np.unique_inverse([len(curve) - 1 for curve in stopped])
-    rows = list(observations.curves)
-    rows = np.union1d(rows[-MAX_CURVES:], [r for r in rows if finals[r] == finals[r]][-MAX_CURVES:])
+    rows = np.fromiter(observations.curves, dtype=np.intp)
+    rows = np.union1d(rows[-MAX_CURVES:], rows[~np.isnan(finals[rows])][-MAX_CURVES:])
     # One column for each step at which a trial was stopped, and one for the final values.
     table = np.full((len(rows), len(steps) + 1), np.nan)
-    for own, row in zip(table, rows.astype(int).tolist(), strict=True):
+    for own, row in zip(table, rows.tolist(), strict=True):
         curve = observations.curves[row]
         reached = steps[steps < len(curve)].tolist()
         own[: len(reached)], own[-1] = [curve[step] for step in reached], finals[row]

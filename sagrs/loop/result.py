@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from scipy.optimize import OptimizeResult
 
+from sagrs.loop.prediction import plus_or_minus
 from sagrs.outputs import VALUE, Outputs, is_blank
 from sagrs.space import Space
 from sagrs.space.printing import digits_near_limits
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 Facts: TypeAlias = Iterator[tuple[str, str]]  # each is a label and a text
 
-MOST_LISTED = 8  # outputs in one line
+MAX_LISTED = 8  # outputs in one line
 
 
 class Result(OptimizeResult):
@@ -31,6 +32,8 @@ class Result(OptimizeResult):
     fun: Any  # a float, or for several objectives an array
     fun_is: str  # "measured", or "predicted" by the surrogate when noise is declared
     predicted: dict[str, float]  # by objective, if `fun` is; otherwise empty
+    std: dict[str, float]  # the deviations of those predictions
+    feasibility: float | None  # under noise, the chance that x meets the measured constraints
     best: Trial | None  # the trial at x; its value is always the measured one
     front: list[Trial]  # the feasible trials that nothing dominates; `best` is the most balanced
     left_out: LeftOut  # the results outside the space, why, and those that beat the answer
@@ -79,8 +82,8 @@ def _facts(result: Result) -> Facts:
         yield "accepted", f"{share:.0%} of suggestions{last}"
     if "offline_error" in result:
         yield "offline", f"error {result['offline_error']:.4g}"
-    if before := [t.number for t in result.history if t.number <= result.edited_after]:
-        yield "edited", f"the objective changed after {trial_numbers(before)}"
+    if outdated := [trial.number for trial in result.history if trial.outdated]:
+        yield "edited", f"the objective has changed its values since {trial_numbers(outdated)}"
     if result.message:
         yield "status", result.message
 
@@ -89,24 +92,25 @@ def _best(result: Result, best: Trial) -> Facts:
     roles = result.outputs
     measured = dict(zip(roles.objectives, best.values, strict=True))
 
-    def worded(values: Mapping[str, float]) -> str:
-        return f"{values[VALUE]:.6g}" if list(values) == [VALUE] else _rounded_listing(values)
+    def worded(values: Mapping[str, Any]) -> str:
+        listing = _rounded_listing(values)
+        return listing.removeprefix(f"{VALUE}=") if len(values) == 1 else listing
 
     value = f"{worded(measured)} (trial {best.number})"
     if result.predicted:
-        value = (
-            f"{worded(result.predicted)} predicted; trial {best.number} measured {worded(measured)}"
-        )
+        predicted = {n: plus_or_minus(mean, result.std[n]) for n, mean in result.predicted.items()}
+        value = f"{worded(predicted)} predicted; trial {best.number} measured {worded(measured)}"
     yield "best value" if len(measured) == 1 else "balanced", value
     yield "at", result.space.format(best.setting, exact=result.near_a_limit([best])[0])
-    if (errors := result.get("stderr")) is not None:
-        if not isinstance(errors, dict):
-            errors = dict(zip(result.space.names, errors, strict=True))
-        if fitted := {name: error for name, error in errors.items() if not math.isnan(error)}:
-            yield (
-                "std. errors",
-                f"{_rounded_listing(fitted, '.2g')} (estimates from the model's Jacobian)",
-            )
+    if result.feasibility is not None:
+        chance = min(result.feasibility, 0.99)  # a model is never sure
+        yield "limits", f"met with a chance of about {chance:.0%}, on all the readings"
+    errors = result.get("stderr")
+    if errors is not None and not isinstance(errors, dict):
+        errors = dict(zip(result.space.names, errors, strict=True))
+    fitted = {name: error for name, error in (errors or {}).items() if not math.isnan(error)}
+    if parts := list(filter(None, [_rounded_listing(fitted, ".2g"), result.get("stderr_note")])):
+        yield "std. errors", "; ".join(parts)
     others = {name: best.outputs.get(name, math.nan) for name in [*roles.limited, *best.outputs]}
     if others := {
         name: output
@@ -131,7 +135,8 @@ def _front_ranges(result: Result) -> str:
     values = np.transpose([trial.values for trial in result.front])
     ends = zip(result.outputs.objectives, values.min(axis=1), values.max(axis=1), strict=True)
     spans = ", ".join(f"{name} {low:.4g} to {high:.4g}" for name, low, high in ends)
-    return f"{len(result.front)} trials{', as measured' * bool(result.predicted)}: {spans}"
+    judged = ", chosen by the model, which measured" if result.predicted else ":"
+    return f"{len(result.front)} trials{judged} {spans}"
 
 
 def _nearest(result: Result) -> Facts:
@@ -141,7 +146,7 @@ def _nearest(result: Result) -> Facts:
         gaps = [math.inf if math.isnan(c) else c for c in trial.constraints if not c <= 0]
         return len(gaps), sum(gaps)
 
-    if infeasible := [t for t in result.history if t.state == "complete" and not t.feasible]:
+    if infeasible := [t for t in result.history if t.values and not (t.feasible or t.outdated)]:
         trial = min(infeasible, key=misses)
         yield "nearest", f"trial {trial.number}: {'; '.join(trial.shortcomings(result.outputs))}"
 
@@ -160,4 +165,4 @@ def _counts(result: Result) -> str:
 
 def _rounded_listing(outputs: Mapping[str, Any], form: str = ".6g") -> str:
     texts = [f"{n}={v:{form if isinstance(v, float) else ''}}" for n, v in outputs.items()]
-    return ", ".join(texts if len(texts) <= MOST_LISTED else [*texts[:MOST_LISTED], "..."])
+    return ", ".join(texts if len(texts) <= MAX_LISTED else [*texts[:MAX_LISTED], "..."])

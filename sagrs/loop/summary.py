@@ -8,6 +8,7 @@ import numpy as np
 
 from sagrs.arrays import midranks
 from sagrs.engine.engine import Engine
+from sagrs.engine.training import training_rows
 from sagrs.loop.result import Result
 from sagrs.study.left_out import left_out
 from sagrs.study.problem import Problem
@@ -25,15 +26,21 @@ def summarise(
 ) -> Result:
     """The result so far. `state` is the engine's, and `message` says why the run stopped."""
     history, observations = record.in_order(), record.matrix.observations(record.pending_in_order())
-    roles, best, predicted, noise = record.outputs, record.front.best, {}, None
+    roles, best, front = record.outputs, record.front.best, record.front.trials
+    predicted, std, feasibility, noise = {}, {}, None, None
     if best and record.space.dim:
-        if choice := engine.recommend(observations, state):
-            best, predicted = record.matrix.trials[choice[0]], roles.signed(choice[1])
-            predicted = predicted if len(predicted) == len(roles.signs) else {}
+        if judged := engine.incumbent(observations, state):
+            trials = record.matrix.trials
+            front = [trials[row] for row in judged.front]
+            best = trials[judged.ranking[0]] if front else None
+            if best and len(judged.mean) and np.isfinite(judged.mean).all():
+                predicted, feasibility = roles.signed(judged.mean), judged.feasibility
+                std = dict(zip(predicted, judged.std.tolist(), strict=True))
         elif (found := engine.undeclared_noise(observations)) and not _repeats_agree(record):
             noise = {"estimate": float(roles.signs[0] * found[0]), "deviation": float(found[1])}
     values = [*predicted.values()] or (best.values if best else [math.nan] * len(roles.signs))
-    reasons = [message, None if best else _why_no_best(record, history)]
+    current = record.current()
+    reasons = [message, None if best else _why_no_best(record, current)]
     result = Result()
     result.update(
         x=best.x if best else None,
@@ -41,12 +48,14 @@ def summarise(
         fun_is="predicted" if predicted else "measured",
         predicted=predicted,
         best=best,
-        front=record.front.trials if len(values) > 1 else [best] if best else [],
+        std=std,
+        feasibility=feasibility,
+        front=front if len(values) > 1 else [best] if best else [],
         success=best is not None,
         message="; ".join(filter(None, reasons)),
         nfev=record.nfev,
         history=history,
-        accuracy=_accuracy(history),
+        accuracy=_accuracy(current),
         noisy=noisy,
         noise=noise,
         space=problem.space,
@@ -62,13 +71,13 @@ def summarise(
 
         row = [trial.number for trial in record.matrix.trials].index(best.number)
         result.update(cost=best.value, residuals=best.outputs[roles.residuals])
-        result.update(estimates(record.space, observations, row, noisy))
+        result.update(estimates(record.space, training_rows(observations), row, noisy))
     return result
 
 
 def _repeats_agree(record: Record) -> bool:
     """Whether some setting was measured twice, and none gave two values: then there is no noise."""
-    complete = [trial for trial in record.trials.values() if trial.state == "complete"]
+    complete = [trial for trial in record.current() if trial.state == "complete"]
     readings = {(record.space.key(trial.setting), trial.value) for trial in complete}
     return len({key for key, _ in readings}) == len(readings) < len(complete)
 
@@ -82,6 +91,8 @@ def _why_no_best(record: Record, history: Sequence[Trial]) -> str:
         return "every evaluation failed" if ended else "there are no results yet"
     if not (scored := [trial for trial in complete if not np.isnan(trial.values).any()]):
         return f"no result has {' and '.join(record.outputs.scored)}"
+    if record.front.best:
+        return "no result is likely to meet the constraints, on all the readings"
     inside = record.space.holds([trial.setting for trial in scored])
     if inside.any():
         return f"nothing {'' if inside.all() else 'within the bounds and rules '}was feasible"

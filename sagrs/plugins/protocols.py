@@ -31,6 +31,8 @@ class Surrogate(Protocol):
         far_gain_: the log factor by which the farthest points cut the errors at the nearest.
             The pool grows while it is high.
         separable_: True if the variables clearly act independently. The pool is then kept small.
+        expecting(X): the same model as sure as it will be once X is measured too, with `predict`.
+            It spreads a batch. Without it, deviations shrink with the distance from X.
         warped_: the same model on an increasing function of the values, with `predict`, and the
             pool's `values` on that scale. Policies see it in place of the surrogate.
     """
@@ -61,7 +63,7 @@ class Context:
     predict_with_std: Callable[[Array], tuple[Array, Array]]
     points: Array  # the pool
     values: Array
-    best: float  # the value to beat
+    best: float  # the value to beat, which pending trials lower by their predictions
     pending: Array  # suggested, with no result yet
     step: int  # trials so far
     rng: np.random.Generator

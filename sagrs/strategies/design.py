@@ -10,7 +10,9 @@ from sagrs.engine.step import Step
 from sagrs.space import Real
 
 WIDTH = 0.7  # of each range: the rim of the box is farther, on average, from wherever the best lies
-DRAWS, DRAWS_FOR_AN_OPTION, MOST_DRAWS = 60, 10, 600
+WIDENING = 0.1  # of each range, for each failure: what works may lie in the rim
+MAX_IN_MIDDLE = 24  # points; a larger design can afford the rim
+DRAWS, DRAWS_FOR_AN_OPTION, MAX_DRAWS = 60, 10, 600
 
 
 def design_size(variables: int) -> int:
@@ -24,17 +26,24 @@ def design_point(step: Step[Any], since: int, size: int) -> Array:
         since: the first row that counts as tried.
         size: how many points are planned. Past that, the strata get finer.
     """
-    space = step.space
-    known = step.observations.taken(since=since)
+    space, observations = step.space, step.observations
+    known = observations.taken(since=since)
     drawn = _draw(step)
     strata, known = max(size, len(known) + 1), known[-NEIGHBOURS:]
     uses = _uses(step, drawn, known, strata)
     mixed = drawn[uses.argmin(axis=0)[space.groups], np.arange(space.dim)]  # each variable's best
-    points = space.snap(np.vstack([mixed, drawn]))
+    points = np.vstack([mixed, drawn])
+    successes = observations.succeeded(observations.since(since))
+    if mostly_fails := 0 < len(successes) < observations.failed[since:].sum():
+        # Half of the variables then come from a success, since those hold the cause half the time.
+        kept = (step.rng.random((len(points), space.group_count)) < 0.5)[:, space.groups]
+        points = np.where(kept, observations.genomes[step.rng.choice(successes, len(kept))], points)
+    points = space.snap(points)
     points = points[space.allows(points)]
     points = points if len(points) else space.sample(DRAWS, step.rng)
     points = points[step.encoding.new(points, known)]
-
+    if mostly_fails:
+        return points[:1]
     uses = _uses(step, points, known, strata)
     choices = np.unique(space.groups[space.categorical])
     return points[np.lexsort((uses.sum(axis=1), uses[:, choices].sum(axis=1)))[:1]]
@@ -42,7 +51,7 @@ def design_point(step: Step[Any], since: int, size: int) -> Array:
 
 def _draw(step: Step[Any]) -> Array:
     space = step.space
-    count = min(DRAWS + DRAWS_FOR_AN_OPTION * np.bincount(space.groups).max(), MOST_DRAWS)
+    count = min(DRAWS + DRAWS_FOR_AN_OPTION * np.bincount(space.groups).max(), MAX_DRAWS)
     if space.rules:  # which may leave nothing in the middle of the box
         return space.sample(count, step.rng)
     return 0.5 + _widths(step) * (space.scatter(count, step.rng) - 0.5)
@@ -51,9 +60,11 @@ def _draw(step: Step[Any]) -> Array:
 def _widths(step: Step[Any]) -> Array:
     """The share of each coordinate's range that the design spans."""
     space, widths = step.space, np.ones(step.space.dim)
+    is_large = step.observations.trials >= MAX_IN_MIDDLE
+    width = min(WIDTH + WIDENING * step.observations.failed.sum() + is_large, 1)
     for name, variable in space.variables.items():
         if isinstance(variable, Real) and not space.rules and (variable.steps <= COARSE).all():
-            widths[space.slices[name]] = WIDTH
+            widths[space.slices[name]] = width
     return widths
 
 

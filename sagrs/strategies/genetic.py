@@ -14,6 +14,7 @@ import numpy as np
 from sagrs.arrays import Indices
 from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.encoding import Encoding, Genomes
+from sagrs.engine.incumbent import incumbent
 from sagrs.engine.state import SearchState
 from sagrs.engine.step import Pool, Step, Suggestion
 from sagrs.engine.strategy import Settings, Strategy
@@ -22,27 +23,39 @@ from sagrs.evolution.generations import Scheme
 from sagrs.genomes.encoding import GeneticEncoding
 from sagrs.genomes.screening import Candidates, skill
 
-DESIGN = 5  # of the first population, before the first fit
-ARCHIVE = 0.4  # the share of the pool that goes to the best results; the newest fill the rest
-PARENTS = [0, 0, 0, 1, 2]  # of a local search, by rank
-ALONE = 12  # results after an improvement, in which the best is the only parent
-MATING = 0.2  # in a local search
-BROOD = 60  # children in each of its generations
-PRESELECTION = 20  # children, of which one is evaluated, in a search of one generation
-BOLDNESS, RUGGED_BOLDNESS = 3, 1.5  # factors on the deviations, which a greedy pool understates
-PATIENCE = 50  # results with no improvement, before the population gets a turn
-MOST_PLAIN = 0.75  # the share of the steps that it gets in the end
-SHORTLIST = 12  # candidates that a policy picks from
-TEST_FROM, TEST_EVERY = 20, 10  # results: when the surrogate's skill is tested
-FORGETTING = 0.4  # the weight of the newest test
-LEAST_SKILL = 0.15
-LENIENCE = 0.3  # the share of the steps that may try what is predicted to be infeasible
+
+@dataclass(frozen=True)
+class Tuning:
+    """The genetic strategy's tuned constants."""
+
+    design: int = 5  # of the first population, before the first fit
+    archive: float = 0.4  # the share of the pool that goes to the best; the newest fill the rest
+    # The local search
+    parents: tuple[int, ...] = 0, 0, 0, 1, 2  # by rank
+    alone: int = 12  # results after an improvement, in which the best is the only parent
+    mating: float = 0.2
+    brood: int = 60  # children in each generation
+    boldness: float = 3  # a greedy pool understates the deviations
+    rugged_boldness: float = 1.5
+    shortlist: int = 12  # candidates that a policy picks from
+    lenience: float = 0.3  # the share of the steps that may try what is predicted to be infeasible
+    # The plain genetic algorithm
+    patience: int = 50  # results with no improvement, before the population gets a turn
+    max_plain: float = 0.75  # the share of the steps that it gets in the end
+    preselection: int = 20  # children, of which one is evaluated
+    # The test of the surrogate's skill
+    test_from: int = 20  # results
+    test_every: int = 10
+    forgetting: float = 0.4  # the weight of the newest test
+    min_skill: float = 0.15
+
+
+TUNING = Tuning()
 
 
 @dataclass
 class GeneticState(SearchState):
     models: dict[str, Any] = field(default_factory=dict)
-    seen: int = 0  # rows that have been taken in
     archive: list[int] = field(default_factory=list)  # the best rows; of equals, the small and new
     improved: int = 0  # the row of the last strict improvement
     population: list[int] = field(default_factory=list)  # the survivors, and children since
@@ -51,7 +64,7 @@ class GeneticState(SearchState):
 
     @property
     def skilled(self) -> bool:
-        return self.skill > LEAST_SKILL
+        return self.skill > TUNING.min_skill
 
 
 class Genetic(Strategy[GeneticState]):
@@ -79,11 +92,10 @@ class Genetic(Strategy[GeneticState]):
         super().__init__(encoding, settings)
         self._pool_size = settings.pool_size or 0
 
-    def update(self, step: Step[GeneticState]) -> None:
+    def update(self, step: Step[GeneticState], rows: Indices) -> None:
         state, observations = step.state, step.observations
-        fresh = observations.succeeded(observations.since(state.seen))
+        fresh = observations.succeeded(rows)
         fresh = fresh[step.space.contains(observations.genomes[fresh])]
-        state.seen = len(observations)
         if not len(fresh):
             return
         archive = np.array(state.archive, dtype=int)
@@ -93,7 +105,7 @@ class Genetic(Strategy[GeneticState]):
         rivals = np.r_[fresh[::-1], archive]
         sizes = self.encoding.sizes(observations.genomes[rivals])
         rivals = observations.rank(rivals[sizes.argsort(kind="stable")])
-        state.archive = rivals[: max(round(ARCHIVE * self._pool_size), 1)].tolist()
+        state.archive = rivals[: max(round(TUNING.archive * self._pool_size), 1)].tolist()
         state.population += fresh.tolist()
         if len(state.population) >= 1.5 * (size := max(self.encoding.population_size, 2)):
             ranked = observations.rank(np.array(state.population[::-1]))
@@ -105,13 +117,13 @@ class Genetic(Strategy[GeneticState]):
         observations, archive = step.observations, np.array(step.state.archive, dtype=int)
         results = np.c_[observations.values[archive], observations.violations(archive)]
         alike = (results == results[:1]).all()
-        if observations.trials >= max(DESIGN, self.encoding.population_size if alike else 0):
+        if observations.trials >= max(TUNING.design, self.encoding.population_size if alike else 0):
             return []
         return [Suggestion(genome, "design") for genome in self._untried(step)]
 
     def _untried(self, step: Step[GeneticState]) -> Genomes:
         """The next individual of the first population, as one row; no rows if all are tried."""
-        first = self.encoding.first(max(self.encoding.population_size, DESIGN), step.rng)
+        first = self.encoding.first(max(self.encoding.population_size, TUNING.design), step.rng)
         return first[self.encoding.new(first, step.observations.taken())[:1]]
 
     def pool(self, step: Step[GeneticState]) -> Pool | None:
@@ -120,22 +132,25 @@ class Genetic(Strategy[GeneticState]):
         rows = np.union1d(newest, np.array(archive, dtype=int))
         if not archive or len(observations.succeeded(rows)) < 2:
             return None
-        boldness = RUGGED_BOLDNESS if self.encoding.rugged else BOLDNESS
+        boldness = TUNING.rugged_boldness if self.encoding.rugged else TUNING.boldness
         return Pool(rows, step.state.models, policy=f"expected-improvement,boldness={boldness}")
 
     def learn(self, step: Step[GeneticState], acquisitions: list[Acquisition]) -> None:
         state = step.state
-        if len(acquisitions[0].rows) >= TEST_FROM and state.seen >= state.tested + TEST_EVERY:
-            state.skill += FORGETTING * (max(map(skill, acquisitions)) - state.skill)
+        if (
+            len(acquisitions[0].rows) >= TUNING.test_from
+            and state.seen >= state.tested + TUNING.test_every
+        ):
+            state.skill += TUNING.forgetting * (max(map(skill, acquisitions)) - state.skill)
             state.tested = state.seen
 
     def search(
         self, step: Step[GeneticState], acquisitions: list[Acquisition], generations: int
     ) -> Genomes:
         state, observations = step.state, step.observations
-        stalled = (observations.trials - state.improved) / PATIENCE
-        plain = step.rng.random() < min(MOST_PLAIN, 1 - 1 / max(stalled, 1))
-        taken = observations.taken(self.settings.noisy)
+        stalled = (observations.trials - state.improved) / TUNING.patience
+        plain = step.rng.random() < min(TUNING.max_plain, 1 - 1 / max(stalled, 1))
+        taken = observations.taken(step.noisy)
         for by_population in plain, not plain:
             found = [
                 self._breed(step, acquisition, by_population, generations, taken)
@@ -159,24 +174,32 @@ class Genetic(Strategy[GeneticState]):
             beginning = state.seen < 3 * encoding.population_size and rng.random() < 0.5
             if beginning and len(untried := self._untried(step)):
                 return untried
-            rows: Indices = rng.choice(state.population, PRESELECTION // 2)
+            rows: Indices = rng.choice(state.population, TUNING.preselection // 2)
             cxpb, mutpb = encoding.cxpb, encoding.mutpb
-            scheme = Scheme(1, cxpb / (cxpb + mutpb - cxpb * mutpb), mutpb, offspring=PRESELECTION)
+            scheme = Scheme(
+                1, cxpb / (cxpb + mutpb - cxpb * mutpb), mutpb, offspring=TUNING.preselection
+            )
         else:
-            leaders = acquisition.rank() if self.settings.noisy else np.array(state.archive)
-            if encoding.mutpb and state.seen - state.improved < ALONE:
+            leaders = np.array(state.archive)
+            if step.noisy:
+                leaders = incumbent(acquisition).ranking
+            if encoding.mutpb and state.seen - state.improved < TUNING.alone:
                 leaders = leaders[:1]
-            rows = leaders[np.minimum(PARENTS, len(leaders) - 1)]
-            brood = self.settings.population_size or (PRESELECTION if encoding.rugged else BROOD)
-            scheme = Scheme(1, MATING, 0, offspring=brood)
+            rows = leaders[np.minimum(TUNING.parents, len(leaders) - 1)]
+            brood = self.settings.population_size or (
+                TUNING.preselection if encoding.rugged else TUNING.brood
+            )
+            scheme = Scheme(1, TUNING.mating, 0, offspring=brood)
         if plain or encoding.rugged or not state.skilled:
             generations = 1
         known = step.observations.genomes[np.union1d(rows, acquisition.rows)]
-        bred = Candidates(acquisition, step.observations.pending if self.settings.noisy else known)
+        bred = Candidates(acquisition, step.observations.pending if step.noisy else known)
         parents = step.observations.genomes[rows]
         encoding.evolve(self.settings.toolbox, bred, parents, max(generations, 1), scheme, rng)
-        lenient = acquisition.feasibility.restricts and rng.random() < LENIENCE
+        lenient = acquisition.feasibility.restricts and rng.random() < TUNING.lenience
         candidates = bred.ranked(state.skilled, rng.random() if lenient else 0)
         candidates = candidates[encoding.new(candidates, taken)]
         candidates = candidates[step.space.allows(candidates)]
-        return encoding.repair(candidates[: SHORTLIST if state.skilled and not lenient else 1])
+        return encoding.repair(
+            candidates[: TUNING.shortlist if state.skilled and not lenient else 1]
+        )

@@ -4,22 +4,26 @@ A model is a function from (n, d) points to (n, k) outputs. Its derivatives are 
 differences, taken in one call, so any surrogate will do.
 """
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
+from sagrs.engine.acquisition import Acquisition
 from sagrs.space import Mixture, Space
 
 Outputs = Callable[[Array], Array]
 
 WIDTH = 3e-3  # of the differences: narrower ones would magnify a surrogate's rounding
-MOST_ITERATIONS = 20
+MAX_ITERATIONS = 20
 MET = 1e-3  # the violation, as a distance, under which a constraint counts as met
 GAUSS_NEWTON_STEPS = 6
 DAMPINGS = np.geomspace(1e-14, 1e3, 40)  # times the largest squared singular value
-MOST_RETREAT = 0.2  # of the step's length
+MAX_RETREAT = 0.2  # of the step's length
+MAX_MIXED = 24  # dimensions; past them the metric has to stand in for the mixed derivatives
+NEWTON_DAMPINGS = np.r_[0, np.geomspace(0.03, 100, 7)]  # times the slope, for ever shorter steps
 RETREATS = np.array([1, 0.3, 0.1, 0.01, 1e-3, 1e-4, 0])
 
 
@@ -54,8 +58,8 @@ def sqp(
     start: Array,
     low: Array,
     high: Array,
-    planes: Array | None = None,
-    iterations: int = MOST_ITERATIONS,
+    planes: Array,
+    iterations: int = MAX_ITERATIONS,
 ) -> Solution:
     """Minimise the first output, with the others at most 0 and planes @ z = 0, by SLSQP."""
     from scipy.optimize import minimize
@@ -71,7 +75,7 @@ def sqp(
             "jac": lambda z: -model(z)[1][1:] / slopes[1:, None],
         }
     ][: len(first) - 1]
-    if planes is not None and len(planes):
+    if len(planes):
         conditions.append({"type": "eq", "fun": lambda z: planes @ z, "jac": lambda z: planes})
     found = minimize(  # type: ignore[call-overload]
         lambda z: (model(z)[0][0] - first[0]) / slopes[0],
@@ -91,6 +95,27 @@ def sqp(
     if active.any() and inside.any():
         multipliers[active] = _balance(gradients[1:][active][:, inside], gradients[0, inside])
     return Solution(z, multipliers * slopes[0] / slopes[1:], slopes, bool((margins < MET).all()))
+
+
+def step_model(
+    acquisition: Acquisition, points: Outputs, dim: int, within: Outputs | None = None
+) -> Differences:
+    """`sqp`'s model: the score at `points(z)`, its margins, and those that `within(z)` adds."""
+
+    def outputs(z: Array) -> Array:
+        at = points(z)
+        columns = [acquisition.scores(at), acquisition.margins(at)]
+        return np.column_stack([*columns, within(z)] if within else columns)
+
+    return Differences(outputs, dim)
+
+
+def polish(
+    model: Differences, low: Array, high: Array, planes: Array, iterations: int = MAX_ITERATIONS
+) -> Array:
+    """The move from 0 that `sqp` finds, drawn back until it meets the model's constraints."""
+    solution = sqp(model, np.zeros(len(low)), low, high, planes, iterations)
+    return retreat(model, solution, np.zeros(len(solution.multipliers)), low, high)
 
 
 def mixture_planes(space: Space, free: Indices | Mask | slice = slice(None)) -> Array:
@@ -129,11 +154,12 @@ def retreat(
     normals = np.vstack([jacobian[1:] / slopes[:, None], axes, -axes])
     for share in 1, 0.1, 1e-3:  # two sides of a thin band may leave no room for all of it
         shortfalls = (values[1:] + share * clearances) / slopes + 1e-9
+        shortfalls[~jacobian[1:].any(axis=1)] = -np.inf  # no move helps a constant
         if (move := _least_distance(normals, np.r_[shortfalls, z - high, low - z])) is not None:
             break
     else:
         return z
-    allowed = max(MOST_RETREAT * float(np.linalg.norm(z)), least)
+    allowed = max(MAX_RETREAT * float(np.linalg.norm(z)), least)
     move *= min(allowed / (np.linalg.norm(move) + 1e-300) + 1e-6, 1)
     points = np.clip(z + RETREATS[:, None] * move, low, high)
     return np.array(points[(model.outputs(points)[:, 1:].clip(0) / slopes).sum(axis=1).argmin()])
@@ -189,3 +215,32 @@ def gauss_newton(
         if gain < 1e-3 * min(cost, first - cost):
             break
     return z
+
+
+def local_shape(score: Outputs, start: Array, width: float) -> tuple[Array, Array, Array]:
+    """The slope, and the Hessian's eigenvalues and axes, per `width` and up to a common factor."""
+    dim = len(start)
+    stencil, i, j = _stencil(dim)
+    values = score(start + width * stencil)
+    rises = values[1:] - values[0] if np.isfinite(values).all() else np.zeros(len(values) - 1)
+    rises /= np.abs(rises).max() or 1
+    up, down, mixed = rises[:dim], rises[dim : 2 * dim], rises[2 * dim :]
+    hessian = np.diag(up + down)
+    hessian[i, j] = mixed - up[i] - up[j]
+    return (up - down) / 2, *np.linalg.eigh(hessian, "U")
+
+
+def newton_steps(score: Outputs, start: Array, width: float) -> Array:
+    """A few points on the way from `start` down `score`, the full Newton step first."""
+    slope, curvatures, axes = local_shape(score, start, width)
+    # Curvature counts by its size, so that the step leads downhill from a saddle too.
+    dampings = NEWTON_DAMPINGS[:, None] * width * np.linalg.norm(slope) + 1e-12
+    steps = -width * (slope @ axes / (np.abs(curvatures) + dampings)) @ axes.T
+    return np.asarray(start + np.concatenate([steps, steps[:1] / 2, steps[:1] * 2]))
+
+
+@functools.cache
+def _stencil(dim: int) -> tuple[Array, Indices, Indices]:
+    axes = np.eye(dim)
+    i, j = np.triu_indices(dim if dim <= MAX_MIXED else 0, 1)
+    return np.vstack([np.zeros(dim), axes, -axes, axes[i] + axes[j]]), i, j

@@ -35,6 +35,11 @@ class Matrix:
         self._constraints = _GrowingArray(np.empty((0, constraint_count)))
         self._residuals = _GrowingArray(np.empty((0, residual_count)))
         self._curves: dict[int, Sequence[float]] = {}
+        self._exact = [
+            column
+            for column, rule in enumerate(roles.margin_rules)
+            if space.columns.keys() >= set(roles.read_by(rule))
+        ]
 
     def add(self, results: Iterable[Trial]) -> None:
         self._unencoded += results
@@ -69,6 +74,7 @@ class Matrix:
             encodable(self._space, pending)[1] if pending else genomes[:0],
             self._residuals.rows if self._roles.residuals else None,
             self._curves,
+            exact_constraints=self._exact,
         )
 
 

@@ -125,6 +125,18 @@ def warps_without_reordering(make: Make) -> None:
     require(error < WORST_ERROR, "warped_.predict is not on the scale of warped_.values")
 
 
+def expects_pending_points(make: Make) -> None:
+    model = Model(make(), POINTS, VALUES)
+    if not (hasattr(model.surrogate, "expecting") and model.gives_std):
+        raise CheckSkipped("no expecting")
+    pending = UNSEEN[:3] + 0.5
+    mean, std = model.predict_with_std(pending)
+    after = model.expecting(pending).predict_with_std(pending)[1]
+    require((after < std).all(), "expecting(X) is no surer at X")
+    unchanged = all(map(agree, model.predict_with_std(pending), (mean, std)))
+    require(unchanged, "expecting(X) changes the model itself")
+
+
 def learns_with_groups_and_options(make: Make) -> None:
     if not hasattr(make(), "groups") and not hasattr(make(), "categorical"):
         raise CheckSkipped("no groups or categorical")
@@ -169,6 +181,7 @@ CHECKS = [
     gives_an_invertible_metric,
     gives_a_finite_far_gain,
     warps_without_reordering,
+    expects_pending_points,
     learns_with_groups_and_options,
     fits_several_outputs_at_once,
     advises_before_any_result,

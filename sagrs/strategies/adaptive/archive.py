@@ -12,8 +12,8 @@ from sagrs.engine.state import State
 from sagrs.engine.step import Step
 from sagrs.observations import Observations
 
-MOST_KEPT = 120
-MOST_COMPARED = 600
+MAX_KEPT = 120
+MAX_COMPARED = 600
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Archive(State):
 
     def add(self, observations: Observations, rows: Indices, visited: bool = False) -> None:
         known, gaps = nearest_better(observations, np.union1d(self.rows, rows))
-        loneliest = np.argsort(-gaps, kind="stable")[:MOST_KEPT]
+        loneliest = np.argsort(-gaps, kind="stable")[:MAX_KEPT]
         kept = np.sort(known[loneliest[gaps[loneliest] > RESOLUTION]])
         self.visited = kept[np.isin(kept, np.r_[self.visited, rows if visited else []])].tolist()
         self.kept = kept.tolist()
@@ -55,16 +55,13 @@ class Archive(State):
         return np.union1d(self.rows[~better], [start])
 
 
-def count_apart(observations: Observations, rows: Indices) -> int:
-    """How many of these results would do as points of a design."""
-    return int((nearest_better(observations, rows)[1] > RESOLUTION).sum())
-
-
 def nearest_better(observations: Observations, rows: Indices) -> tuple[Indices, Array]:
     """The rows, best first and failures last, and each one's distance to the nearest better."""
-    rows = np.concatenate([observations.rank(rows), rows[np.isnan(observations.values[rows])]])
-    if len(rows) > MOST_COMPARED:  # the best, and an even sample of the rest
-        half = MOST_COMPARED // 2
+    rows = np.concatenate(
+        [observations.rank(rows), rows[(observations.failed | observations.stopped)[rows]]]
+    )
+    if len(rows) > MAX_COMPARED:  # the best, and an even sample of the rest
+        half = MAX_COMPARED // 2
         rows = rows[np.r_[:half, np.linspace(half, len(rows) - 1, half).astype(int)]]
     points = observations.genomes[rows]
     distances = cdist(points, points) / np.sqrt(points.shape[1])

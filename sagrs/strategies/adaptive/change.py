@@ -15,7 +15,7 @@ RESPITE = 4  # evaluations with no check after a change, for each dimension
 TOLERANCE = 0.01  # of the first design's median rise above its best
 CHANGE = 0.1  # of the tolerance; less is let pass until it adds up
 REDESIGN_WIDTH = 0.05  # of each range, around the old optimum
-MOST_OPTIMA = 10
+MAX_OPTIMA = 10
 
 
 @dataclass
@@ -43,15 +43,13 @@ class ChangeDetector(State):
         return bool((np.abs(values[checks] - values[best]) > CHANGE * self.tolerance).any())
 
     def restart(self, step: Step[Any], horizon: int, optima: list[int]) -> None:
-        self.horizon, self.optima = horizon, list(dict.fromkeys(optima))[:MOST_OPTIMA]
+        self.horizon, self.optima = horizon, list(dict.fromkeys(optima))[:MAX_OPTIMA]
         self.checked = step.observations.trials + RESPITE * step.space.dim + len(self.optima)
 
-    def design(self, step: Step[Any], count: int) -> Array:
-        best, *others = step.observations.genomes[self.optima]  # the check has measured the best
-        return np.vstack([*others, latin_hypercube(step, count, best, REDESIGN_WIDTH)])
-
-
-def checks_among(step: Step[Any], rows: Indices, best: int) -> Indices:
-    """Those of `rows` that measured the best point again."""
-    genomes = step.observations.genomes
-    return rows[np.flatnonzero((genomes[rows] == genomes[best]).all(axis=1))]
+    def design(self, step: Step[Any]) -> Array:
+        """Once after each change: the earlier optima, and points around the best of them."""
+        optima, self.optima = step.observations.genomes[self.optima], []
+        if not len(optima):
+            return optima
+        around = latin_hypercube(step, 2 * step.space.group_count, optima[0], REDESIGN_WIDTH)
+        return np.vstack([optima[1:], around])  # the check has measured the best

@@ -11,21 +11,32 @@ from sagrs.engine.sampling import COARSE
 from sagrs.engine.state import State
 from sagrs.engine.step import Step
 
-# The fewest results: so many for each variable, and so many besides.
-FEWEST, NOISY_FEWEST, SPARSE_FEWEST = (1, 3), (2, 15), (4, 15)
 
-# How many results in a row may bring no real gain.
-REAL_GAIN = 0.02  # of the median rise above the best
-PATIENCE = 0.8  # for each doubling of the variables past two
-PATIENCE_EACH = 5  # for each variable of the best point that refining cannot help
-REAL_PATIENCE_EACH = 2  # the same among real numbers alone, where refining has the most to gain
-PATIENCE_EACH_AT_MOST, MOST_PATIENCE = 3, 28  # for each variable of the space, and in all
-PAIRS_A_MISS = 5  # of variables, on grids: a small space is soon known as a whole
+@dataclass(frozen=True)
+class Tuning:
+    """The handover's tuned constants."""
 
-# A few variables among many
-MANY, FEW = 30, 1 / 8  # variables, and a share of them
-EXPLAINED = 0.98  # of the prediction's variation
-PROBES = 6
+    # A local search needs at least a·(variables) + b results.
+    min_results: tuple[int, int] = 1, 3
+    noisy_min_results: tuple[int, int] = 1, 5
+    sparse_min_results: tuple[int, int] = 4, 15  # counting only the variables that matter
+    # The patience is how many results in a row may bring no real gain.
+    real_gain: float = 0.02  # of the median rise above the best
+    patience: float = 0.8  # for each doubling of the variables past two
+    rigid_patience: int = 5  # for each variable of the best point that refining cannot help
+    real_rigid_patience: int = 2  # the same among real numbers, where refining gains the most
+    max_patience_each: int = 3  # for each variable of the space
+    max_patience: int = 28
+    pairs_for_a_miss: float = 5  # of variables, on grids: a small space is soon known as a whole
+    parallel_power: float = 0.5  # with such variables, it grows with the trials run at once
+    # A few variables among many
+    many: int = 30
+    few: float = 1 / 8  # of those
+    explained: float = 0.98  # of the prediction's variation
+    probes: int = 6
+
+
+TUNING = Tuning()
 
 
 @dataclass
@@ -48,22 +59,27 @@ class Handover(State):
     def learn(self, step: Step[Any], acquisition: Acquisition) -> None:
         """Screen the variables by their elementary effects on the model (Morris, 1991)."""
         space, count = step.space, step.space.group_count
-        if count < MANY or step.observations.trials % 3:
+        if count < TUNING.many or step.observations.trials % 3 >= step.arrived:
             return
-        starts = step.observations.genomes[step.rng.choice(acquisition.rows, PROBES)]
+        starts = step.observations.genomes[step.rng.choice(acquisition.rows, TUNING.probes)]
         own, effects = np.arange(count)[:, None] == space.groups, np.zeros(count)
-        for start, other in zip(starts, space.scatter(PROBES, step.rng), strict=True):
+        for start, other in zip(starts, space.scatter(TUNING.probes, step.rng), strict=True):
             means = acquisition.means(np.vstack([start, np.where(own, other, start)]))
             effects += (means[1:] - means[0]) ** 2
         order = np.argsort(-effects)
-        needed = 1 + effects[order].cumsum().searchsorted(EXPLAINED * effects.sum())
-        self.few = order[:needed].tolist() if effects.any() and needed <= FEW * count else None
+        needed = 1 + effects[order].cumsum().searchsorted(TUNING.explained * effects.sum())
+        self.few = (
+            order[:needed].tolist() if effects.any() and needed <= TUNING.few * count else None
+        )
 
-    def has_enough(self, step: Step[Any], rows: Indices, noisy: bool) -> bool:
+    def has_enough(self, step: Step[Any], rows: Indices) -> bool:
         """Whether these results can give a local search a start."""
-        count, (each, besides) = step.space.group_count, NOISY_FEWEST if noisy else FEWEST
+        count, (each, besides) = (
+            step.space.group_count,
+            TUNING.noisy_min_results if step.noisy else TUNING.min_results,
+        )
         if self.few:
-            count, (each, besides) = len(self.few), SPARSE_FEWEST
+            count, (each, besides) = len(self.few), TUNING.sparse_min_results
         return bool(len(step.observations.succeeded(rows)) >= each * count + besides)
 
     def has_stalled(self, step: Step[Any], rows: Indices, best: int) -> bool:
@@ -73,15 +89,17 @@ class Handover(State):
         height = observations.median_rise(rows, best)
         infeasible = observations.violations(np.array([last]))[0] > 0
         self.gained = (
-            best if infeasible or values[last] - values[best] > REAL_GAIN * height else last
+            best if infeasible or values[last] - values[best] > TUNING.real_gain * height else last
         )
 
         on_bound = np.abs(observations.genomes[best] - 0.5) > 0.5 - 1e-9
         rigid = np.unique(space.groups[((space.steps > COARSE) | on_bound) & self.matter(step)])
         variables = space.group_count
-        each = PATIENCE_EACH if space.steps.any() else REAL_PATIENCE_EACH
-        patience: float = int(PATIENCE * np.log2(variables / 2)) + each * len(rigid)
-        misses = len(observations.succeeded(observations.since(self.gained + 1)))
+        each = TUNING.rigid_patience if space.steps.any() else TUNING.real_rigid_patience
+        patience: float = int(TUNING.patience * np.log2(variables / 2)) + each * len(rigid)
         if space.steps.any():
-            patience = min(patience, variables**2 / PAIRS_A_MISS)
-        return bool(misses >= min(patience, PATIENCE_EACH_AT_MOST * variables, MOST_PATIENCE))
+            patience = min(patience, variables**2 / TUNING.pairs_for_a_miss)
+        patience = min(patience, TUNING.max_patience_each * variables, TUNING.max_patience)
+        if len(rigid):
+            patience *= step.state.parallel**TUNING.parallel_power
+        return len(observations.succeeded(observations.since(self.gained + 1))) >= patience

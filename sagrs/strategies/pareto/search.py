@@ -12,16 +12,12 @@ from sagrs.evolution.generations import Scheme
 from sagrs.evolution.population import Scores
 from sagrs.space import Space
 from sagrs.strategies.pareto.acquisition import FrontAcquisition
-from sagrs.strategies.solvers import Differences, mixture_planes, retreat, sqp
+from sagrs.strategies.pareto.tuning import TUNING
+from sagrs.strategies.solvers import mixture_planes, polish, step_model
 
-POPULATION = 14
 IN_BOX = Scheme(mating=0.8, mutation=0.4, offspring=20)
 BRED = Scheme(mating=0.3, mutation=0.2, offspring=50)  # where the operators have to do it all
-SAMPLE = 100  # of each kind
-SHORTLIST = 8
-ITERATIONS, RESTRICTED_ITERATIONS = 3, 6
-STRIDE = 0.1  # of the box: the length of the solver's first step
-MOST_POLISHED = 100  # variables
+MAX_POLISHED = 100  # variables
 
 
 @dataclass(frozen=True)
@@ -33,7 +29,7 @@ class FrontSearch:
 
     def run(self, step: Step[Any], acquisition: FrontAcquisition, generations: int) -> Genomes:
         """New candidates, the best by the policy's score of all that were bred."""
-        encoding, rng, size = step.encoding, step.rng, self.population_size or POPULATION
+        encoding, rng, size = step.encoding, step.rng, self.population_size or TUNING.population
         parents = step.observations.genomes[acquisition.leaders]
         if encoding.in_box:
             sample = encoding.repair(_around(parents.clip(0, 1), step.space, rng))
@@ -51,12 +47,12 @@ class FrontSearch:
         scheme = IN_BOX if encoding.in_box else BRED
         encoding.evolve(self.toolbox, optimistic, first, generations, scheme, rng)
         candidates = np.vstack(bred)
-        candidates = candidates[encoding.new(candidates, acquisition.taken)]
+        candidates = candidates[encoding.new(candidates, step.observations.taken(step.noisy))]
         if not len(candidates):
             return candidates
         if not encoding.in_box:
             acquisition.set_reference(candidates)
-        best = _best(acquisition, candidates, SHORTLIST)
+        best = _best(acquisition, candidates, TUNING.shortlist)
         if encoding.in_box:
             best = np.vstack([best, _polished(step, acquisition, best[0])])
         return encoding.repair(best)
@@ -69,40 +65,35 @@ def _best(acquisition: FrontAcquisition, genomes: Genomes, count: int) -> Genome
 
 def _around(parents: Array, space: Space, rng: np.random.Generator) -> Array:
     """Points along and near the parents; crosses of them with a few variables redrawn; and any."""
-    a, b, c, d, e = parents[rng.integers(len(parents), size=(5, SAMPLE))]
-    jitter = rng.standard_normal(a.shape) * 10 ** rng.uniform(-2, -0.3, (SAMPLE, 1))
-    near = a + rng.uniform(0, 0.7, (SAMPLE, 1)) * (b - c) + jitter * (rng.random(a.shape) < 0.4)
+    a, b, c, d, e = parents[rng.integers(len(parents), size=(5, TUNING.sample))]
+    jitter = rng.standard_normal(a.shape) * 10 ** rng.uniform(-2, -0.3, (TUNING.sample, 1))
+    near = (
+        a + rng.uniform(0, 0.7, (TUNING.sample, 1)) * (b - c) + jitter * (rng.random(a.shape) < 0.4)
+    )
 
     widths = [width for own in space.slices.values() if (width := own.stop - own.start)]
-    lots, crossed = rng.random((2, SAMPLE, len(widths))).repeat(widths, axis=2)
+    lots, crossed = rng.random((2, TUNING.sample, len(widths))).repeat(widths, axis=2)
     redrawn = lots <= lots.min(axis=1, keepdims=True) + 0.7 / len(widths)
     anywhere = rng.uniform(-0.1, 1.1, (2, *a.shape))  # so that some land on the bounds
     far = np.where(redrawn, anywhere[0], np.where(crossed < 0.7, d, e))
-    return np.vstack([near, far, anywhere[1, : SAMPLE // 3]]).clip(0, 1)
+    return np.vstack([near, far, anywhere[1, : TUNING.sample // 3]]).clip(0, 1)
 
 
 def _polished(step: Step[Any], acquisition: FrontAcquisition, start: Array) -> Array:
     """A few steps of SLSQP on the numbers, which can follow a constraint; and points on the way."""
     free = step.space.ordered & step.space.applies(start[None])[0]
-    if not 0 < free.sum() <= MOST_POLISHED:
+    if not 0 < free.sum() <= MAX_POLISHED:
         return start[None]
 
     def moved(moves: Array) -> Array:
         points = np.tile(start, (len(moves), 1))
-        points[:, free] += STRIDE * moves
+        points[:, free] += TUNING.stride * moves
         return points
 
-    def outputs(moves: Array) -> Array:
-        points = moved(moves)
-        return np.column_stack(
-            [acquisition.scores(points), acquisition.feasibility.margins(points)]
-        )
-
-    model = Differences(outputs, free.sum())
-    low, high = -start[free] / STRIDE, (1 - start[free]) / STRIDE
+    model = step_model(acquisition, moved, free.sum())
+    low, high = -start[free] / TUNING.stride, (1 - start[free]) / TUNING.stride
     planes = mixture_planes(step.space, free)
-    iterations = RESTRICTED_ITERATIONS if acquisition.feasibility.restricts else ITERATIONS
-    solution = sqp(model, np.zeros(len(low)), low, high, planes, iterations)
-    move = retreat(model, solution, np.zeros(len(solution.multipliers)), low, high)
+    iterations = TUNING.iterations * (2 if acquisition.feasibility.restricts else 1)
+    move = polish(model, low, high, planes, iterations)
     points = moved(np.outer([1, 0.99, 0.8, 0.4], move))
     return np.asarray(abs(points.clip(0, 1).round(12)))  # a bound is 0, and not 1e-17 or -0

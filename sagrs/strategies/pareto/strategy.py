@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from sagrs.arrays import Array, Indices
-from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.encoding import Encoding, Genomes
 from sagrs.engine.state import SearchState
 from sagrs.engine.step import Pool, Step, Suggestion
@@ -15,25 +14,16 @@ from sagrs.errors import InputError
 from sagrs.strategies.design import design_point
 from sagrs.strategies.pareto.acquisition import FrontAcquisition, FrontPool
 from sagrs.strategies.pareto.search import FrontSearch
+from sagrs.strategies.pareto.tuning import TUNING
 
-SPARE, MOST_DESIGNED = 2, 20  # the design has a point for each variable, and so many more
-BRED_DESIGN = 8  # where genomes are not points of a box
-FEWEST = 3  # results for a model; until then the design goes on
-MOST_FITS = 6  # on one pool, when several results arrive together
-MOST_IN_GP = 60  # variables
-GP_POLICY = "hypervolume,boldness=0.4"  # its trend makes its deviations wide
-# One model, sure of itself, would only fill in the stretch of the front that it knows.
-# So some steps are surveys, on `kriging` and with a bolder policy.
-SURVEY_FROM, SURVEY_SHARE = 50, 0.3  # trials; of the steps after those
-SURVEY_POLICY = "hypervolume,boldness=1.5"
+MIN_RESULTS = 3  # for a model; until then the design goes on
 # By the number of objectives: the points of the front that a candidate is compared with.
 # The hypervolume's cost grows as this number to the power of half the objectives.
-MOST_NEIGHBOURS = {2: 80, 3: 80, 4: 60, 5: 40, 6: 30}
+MAX_NEIGHBOURS = {2: 80, 3: 80, 4: 60, 5: 40, 6: 30}
 
 
 @dataclass
 class ParetoState(SearchState):
-    seen: int = 0  # how many results there were at the last fit
     models: dict[str, Any] = field(default_factory=dict)
 
 
@@ -61,14 +51,21 @@ class Pareto(Strategy[ParetoState]):
         self._search = FrontSearch(settings.toolbox, settings.population_size)
         # The gp's trend and rotation serve numbers well, and mean nothing for options.
         numbers = encoding.in_box and not encoding.categorical.any()
-        self._suits_gp = numbers and encoding.space.dim <= MOST_IN_GP
+        self._suits_gp = numbers and encoding.space.dim <= TUNING.max_in_gp
         if self._suits_gp:
             self.constraint_surrogate = "gp"  # type: ignore[misc]
 
     def design(self, step: Step[ParetoState]) -> list[Suggestion]:
         known, in_box = step.observations.trials, self.encoding.in_box
-        size = min(step.space.group_count + SPARE, MOST_DESIGNED) if in_box else BRED_DESIGN
-        if len(step.observations.succeeded(step.observations.since(0))) >= FEWEST and known >= size:
+        size = (
+            min(step.space.group_count + TUNING.spare, TUNING.max_design)
+            if in_box
+            else TUNING.bred_design
+        )
+        if (
+            len(step.observations.succeeded(step.observations.since(0))) >= MIN_RESULTS
+            and known >= size
+        ):
             return []
         if in_box:
             genomes = design_point(step, 0, size)
@@ -79,31 +76,27 @@ class Pareto(Strategy[ParetoState]):
     def pool(self, step: Step[ParetoState]) -> Pool | None:
         observations = step.observations
         rows = observations.since(0)
-        if len(observations.succeeded(rows)) < FEWEST:
+        if len(observations.succeeded(rows)) < MIN_RESULTS:
             return None
         inside = rows[step.space.contains(observations.genomes)]
         front = observations.front(inside)
         neighbours, limit = _stretch(observations.objectives, front, step.rng)
         if len(rows) > (size := self.settings.pool_size or 0):
             rows = _relevant(step, neighbours, limit, size)
-        arrived, step.state.seen = len(observations) - step.state.seen, len(observations)
-        surrogate, policy = ("gp", GP_POLICY) if self._suits_gp else (None, None)
-        if observations.trials >= SURVEY_FROM and step.rng.random() < SURVEY_SHARE:
-            surrogate, policy = None, SURVEY_POLICY
+        surrogate, policy = (
+            ("gp", f"hypervolume,boldness={TUNING.gp_boldness}") if self._suits_gp else (None, None)
+        )
+        if observations.trials >= TUNING.survey_from and step.rng.random() < TUNING.survey_share:
+            surrogate, policy = None, f"hypervolume,boldness={TUNING.survey_boldness}"
         return FrontPool(
             rows,
             step.state.models,
             "front",
-            fits=min(max(arrived, 1), MOST_FITS),
+            acquisition=FrontAcquisition,
             surrogate=surrogate,
             policy=policy,
-            counted=np.intersect1d(observations.feasible(inside), rows),
             limit=limit,
-            noisy=self.settings.noisy,
         )
-
-    def acquisition(self, step: Step[ParetoState]) -> type[Acquisition]:
-        return FrontAcquisition
 
     def search(self, step: Step[ParetoState], acquisitions: list[Any], generations: int) -> Genomes:
         found = [self._search.run(step, acquisition, generations) for acquisition in acquisitions]
@@ -113,7 +106,7 @@ class Pareto(Strategy[ParetoState]):
 def _stretch(objectives: Array, front: Indices, rng: np.random.Generator) -> tuple[Indices, Array]:
     """Some neighbours on the front, and a point below which lie these and no others of it."""
     values = objectives[front]
-    if len(front) <= (most := MOST_NEIGHBOURS[values.shape[1]]):
+    if len(front) <= (most := MAX_NEIGHBOURS[values.shape[1]]):
         return front, np.full(values.shape[1], np.inf)
     extent, anchor = np.ptp(values, axis=0), rng.choice(values)
     varies = extent > 0

@@ -8,41 +8,45 @@ from sagrs.arrays import Indices, Mask
 from sagrs.engine.step import Step
 from sagrs.engine.strategy import Settings
 from sagrs.space import Choice, Space
+from sagrs.strategies.trust_region.box_search import BoxSearch
+from sagrs.strategies.trust_region.ellipsoid_search import EllipsoidSearch
 from sagrs.strategies.trust_region.local_search import LocalSearch
-from sagrs.strategies.trust_region.multi_output import MultiOutputSearch
-from sagrs.strategies.trust_region.noisy import NoisyLocalSearch
+from sagrs.strategies.trust_region.noisy_search import NoisySearch
 
-MOST_OPTIONS = 12  # in all; each is a dimension of the region, and with more it learns too slowly
+MAX_OPTIONS = 12  # in all; each is a dimension of the region, and with more it learns too slowly
 
 
 def start_local_search(
     step: Step[Any],
     start: int,
     known: Indices,
-    noisy: bool,
     changing: bool = False,
     matter: Mask | bool = True,
 ) -> LocalSearch | None:
     """The kind that suits the problem, or None if the start has no number to refine.
 
-    It moves the variables that apply at the start and `matter`, but keeps the zeros that a rule
-    counts. Only the plain kind moves choices, as grids, so that all their options teach one model.
+    Only the plain kind moves choices, as grids, so that all their options teach one model.
     """
-    free = step.space.ordered & step.space.applies(step.observations.genomes[[start]])[0]
-    unused = step.space.counted & (step.observations.genomes[start] == step.space.zeros)
-    free &= matter & ~unused
+    free = movable(step, start, matter)
     if not free.any():
         return None
-    kind = NoisyLocalSearch if noisy else LocalSearch
+    kind: type[LocalSearch] = NoisySearch if step.noisy else EllipsoidSearch
     [complete] = step.observations.has_constraints(np.array([start]))
-    interpolates = complete and not (noisy or changing)
+    interpolates = complete and not (step.noisy or changing)
     if interpolates and _has_many_outputs(step) and not step.space.steps[free].all():
-        kind = MultiOutputSearch
-    if kind is LocalSearch:
+        kind = BoxSearch
+    if kind is EllipsoidSearch:
         free |= matter & _movable_choices(step.space)
     search = kind(start, np.flatnonzero(free).tolist(), len(step.observations))
     search.members = search.comparable(step, known).tolist()
     return search
+
+
+def movable(step: Step[Any], row: int, matter: Mask | bool) -> Mask:
+    """The numbers that apply at a result and `matter`, but not the zeros that a rule counts."""
+    genome = step.observations.genomes[row]
+    unused = step.space.counted & (genome == step.space.zeros)
+    return np.asarray(step.space.ordered & step.space.applies(genome[None])[0] & matter & ~unused)
 
 
 def starts_at_once(step: Step[Any], settings: Settings) -> bool:
@@ -60,7 +64,7 @@ def _movable_choices(space: Space) -> Mask:
     choices = np.zeros(space.dim, dtype=bool)
     for name, variable in space.variables.items():
         choices[space.slices[name]] = isinstance(variable, Choice)
-    return choices & (choices.sum() <= MOST_OPTIONS and not space.conditions)
+    return choices & (choices.sum() <= MAX_OPTIONS and not space.conditions)
 
 
 def _has_many_outputs(step: Step[Any]) -> bool:

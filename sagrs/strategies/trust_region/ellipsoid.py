@@ -7,8 +7,14 @@ import numpy as np
 
 from sagrs.arrays import Array, Indices, clamp
 from sagrs.space import Space
+from sagrs.strategies.solvers import Outputs, local_shape
 
 ON_BOUND = 1e-9
+
+# The metric for a surrogate that learns none
+WIDTH = 0.5  # of the region's radius: wide differences see past a model's wrinkles
+FLATTEST = 0.02  # of the largest curvature
+FOLLOWING, RELAXING = 0.35, 0.03  # both over the dimension, as the pool then takes longer to renew
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,16 @@ class Ellipsoid:
         if held.all() or not held.any():
             return np.empty((0, len(held)))
         return np.asarray(np.linalg.qr(self.metric[:, ~held])[0].T, dtype=float)
+
+    def rounder_metric(self, predict: Outputs) -> Array:
+        """The metric, a step nearer to one in which the prediction is round."""
+        dim = len(self.metric)
+        _, curvatures, axes = local_shape(lambda z: predict(self.unwhiten(z)), np.zeros(dim), WIDTH)
+        sizes = np.abs(curvatures) / (np.abs(curvatures).max() or 1) + FLATTEST
+        metric = (axes * sizes ** (FOLLOWING / dim)) @ axes.T @ self.metric
+        _, stretches, axes = np.linalg.svd(metric)
+        stretches = np.maximum(stretches / stretches[0], 1e-9) ** (1 - RELAXING / dim)
+        return np.asarray((axes.T * stretches) @ axes)
 
     def _slide(self, points: Array) -> Array:
         """Where a bound or a grid moves some coordinates, the nearest point with those held."""

@@ -18,9 +18,13 @@ class JointAcquisition(Acquisition):
     Many residuals are first rotated into the span of the pool's, which keeps their sum of squares.
     """
 
+    models_constraints = True
+
     def _fit(self, surrogate: Any, name: str) -> Context:
         step, pool, observations = self.step, self.pool, self.step.observations
-        self.rows = rows = self.rows[observations.has_constraints(self.rows)]
+        rows = observations.succeeded(self.rows)
+        self.rows = rows = rows[observations.has_constraints(rows)]
+        self.steps: dict[float, Array] = {}  # the best point within each radius, once it is solved
         self._squared = observations.residuals is not None
         scored = observations.objectives[rows]
         if observations.residuals is not None:
@@ -47,6 +51,9 @@ class JointAcquisition(Acquisition):
         self._latest = points[:0], values[:0]
         seen = (observations.values[rows] - self._level) / self.height
         return Context(self._mean, self._mean_and_std, points, seen, 0.0, points[:0], 0, step.rng)
+
+    def likely_feasible(self, genomes: Genomes) -> Genomes:
+        return genomes[(self._outputs(self.points(genomes))[:, self._width :] <= 0).all(axis=1)]
 
     def residuals(self, genomes: Genomes) -> Array:
         return self._outputs(self.points(genomes))[:, : self._width]
@@ -88,7 +95,7 @@ class JointAcquisition(Acquisition):
         return (self._objective(self._outputs(points)) - self._level) / self.height
 
     def _mean_and_std(self, points: Array) -> tuple[Array, Array]:
-        std = (self.model.predict_with_std(points)[1] * self.scaling.height)[:, : self._width]
+        std = (self._believer.predict_with_std(points)[1] * self.scaling.height)[:, : self._width]
         if self._squared:  # to first order
             std = std * self._outputs(points)[:, : self._width]
         return self._mean(points), np.linalg.norm(std, axis=1) / self.height

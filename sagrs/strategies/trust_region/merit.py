@@ -14,6 +14,7 @@ from sagrs.strategies.trust_region.joint import JointAcquisition
 SAFETY = 2.0  # times the multiplier: any factor above 1 makes the penalty exact
 DECAY = 0.5
 FLOOR = 0.3  # of the objective's slope over the constraint's
+SLIGHT = 0.1  # of a gain: a centre whose penalty is less counts as feasible
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Merit(State):
 
     ranges: list[float] = field(default_factory=list)  # of f and each g, over the first results
     penalties: list[float] = field(default_factory=list)
+    floors: list[float] = field(default_factory=list)  # of the penalties, in this descent
     restoring: bool = False
 
     def start(self, step: Step[Any], rows: Indices) -> None:
@@ -32,8 +34,11 @@ class Merit(State):
         # One huge value must not set the scale, and a constant needs one too.
         ranges = np.ptp(outputs, axis=0)
         usual = np.median(np.abs(outputs - np.median(outputs, axis=0)), axis=0)
-        ranges = np.where(usual > 0, np.minimum(ranges, 1e3 * usual), ranges)
+        ranges = np.where(
+            usual > 1e-9 * np.abs(outputs).min(axis=0), np.minimum(ranges, 1e3 * usual), ranges
+        )
         ranges = np.where(ranges > 0, ranges, np.abs(outputs[0]) + (outputs[0] == 0))
+        self.floors = []
         self.ranges, self.penalties = ranges.tolist(), (SAFETY * ranges[0] / ranges[1:]).tolist()
 
     def fits(self, step: Step[Any]) -> bool:
@@ -53,16 +58,38 @@ class Merit(State):
         broken = (step.observations.constraints[centre] > 0).any()
         self.restoring = bool(broken and not solution.feasible)
         if not self.restoring:
+            floors = np.maximum(DECAY * np.array(self.penalties), self.floors or 0)
             slopes = np.maximum(
                 solution.slopes[1:][:count], 1e-3 * radius * np.array(self.ranges[1:])
             )
             needed = np.maximum(
                 SAFETY * solution.multipliers[:count], FLOOR * solution.slopes[0] / slopes
             )
-            self.penalties = np.maximum(
-                acquisition.height * needed, DECAY * np.array(self.penalties)
-            ).tolist()
+            self.penalties = np.maximum(acquisition.height * needed, floors).tolist()
         return self.restoring or bool(solution.multipliers[:count].any())
+
+    def compare(self, step: Step[Any], centre: int, row: int) -> Array:
+        """The merits of the centre and a new result, which may not go deeper into a violation."""
+        rows = np.array([centre, row])
+        before, after = self(step, rows)
+        old, new = step.observations.constraints[rows].clip(0) @ self.penalties
+        if not self.restoring and after < before and new > old > SLIGHT * (before - after):
+            self.raise_penalties(step, row, centre)
+        return self(step, rows)
+
+    def raise_penalties(self, step: Step[Any], loser: int, winner: int) -> None:
+        """Raise them for the rest of the descent, until the result with less violation wins.
+
+        A penalty that is exact near the optimum may be too low where a constraint flattens out.
+        """
+        values = step.observations.values
+        more, less = step.observations.constraints[[loser, winner]].clip(0)
+        factor = (
+            SAFETY * (values[winner] - values[loser]) / ((more - less) @ self.penalties + 1e-300)
+        )
+        raised = np.where(more > 0, np.clip(factor, 1, 1e6), 0) * self.penalties
+        self.floors = np.maximum(raised, self.floors or 0).tolist()
+        self.penalties = np.maximum(self.penalties, self.floors).tolist()
 
     def __call__(self, step: Step[Any], rows: Indices) -> Array:
         """Each result's merit, in the objective's units; infinite if it lacks an output."""
@@ -73,4 +100,4 @@ class Merit(State):
             )
         else:
             merits = values + excess @ self.penalties
-        return np.asarray(np.fmin(merits, np.inf))
+        return np.where(step.observations.stopped[rows], np.inf, np.fmin(merits, np.inf))

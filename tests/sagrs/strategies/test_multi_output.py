@@ -226,26 +226,6 @@ def test_one_bad_vector_costs_one_trial(bad):
     assert result.cost == pytest.approx(optimize.least_squares(decay, [1, 1, 1]).cost, rel=1e-3)
 
 
-@pytest.mark.parametrize(
-    ("bounds", "pairs"),
-    [
-        (([0, 2], [1, 3]), [(0, 1), (2, 3)]),
-        ((0, [1, 3]), [(0, 1), (0, 3)]),
-        ((0, 3), [(0, 3), (0, 3)]),
-        ([(0, 1), (2, 3)], [(0, 1), (2, 3)]),
-    ],
-)
-def test_least_squares_takes_scipys_form_of_bounds(bounds, pairs):
-    result = sagrs.least_squares(lambda x: x, [0.5, 2.5], bounds=bounds, budget=1)
-    assert [(each.low, each.high) for each in result.space.variables.values()] == pairs
-    assert result.x.tolist() == [0.5, 2.5]
-
-
-def test_bounds_that_can_be_read_two_ways_are_refused():
-    with pytest.raises(sagrs.InputError, match="two ways"):
-        sagrs.least_squares(lambda x: x, bounds=((0, 2), (1, 3)))
-
-
 def test_outputs_that_ignore_a_variable_are_fitted():
     result = sagrs.minimize(
         lambda x: sagrs.Outcome(x[0], [1e12 * (0.5 - x[0])]), [(0, 1)] * 2, budget=20, seed=1

@@ -142,6 +142,7 @@ FAULTY = {
         "estimates_the_noise": network(noise_=0.15**2),
         "gives_a_finite_far_gain": network(far_gain_=np.nan),
         "warps_without_reordering": network(warped_=SimpleNamespace(values=np.arange(40))),
+        "expects_pending_points": type("Faulty", (GaussianProcess,), {"expecting": lambda s, X: s}),
         "learns_with_groups_and_options": type("Faulty", (DummyRegressor,), {"groups": None}),
         "fits_several_outputs_at_once": FirstOutputOnly,
         "advises_before_any_result": type("Faulty", (KNeighborsRegressor,), {"has_prior": True}),

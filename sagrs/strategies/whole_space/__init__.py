@@ -1,1 +1,0 @@
-"""The global search: one model of the whole space, and candidates from all over it."""
