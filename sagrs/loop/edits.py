@@ -5,15 +5,13 @@ derives from that origin which results are outdated, so retracting the check bri
 """
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from sagrs.errors import InputError
-from sagrs.outcome import InvalidResult, Outcome
 from sagrs.outputs import is_blank
 from sagrs.space import Space
 from sagrs.study.record import Record
@@ -45,19 +43,19 @@ def queue_check(store: Store, best: Trial | None, space: Space) -> None:
     complete = [trial for trial in record.current() if trial.state == "complete"]
     candidates = [*filter(None, [best]), *record.front.ranking(), *reversed(complete)]
     if trial := next((each for each in candidates if space.holds([each.setting])[0]), None):
-        _queue(store, trial)
+        store.save([_check(trial, record.last + 1)])
         logger.warning(
             "The objective's code or data has changed, so the next evaluation repeats trial %d.",
             trial.number,
         )
 
 
-def _queue(store: Store, trial: Trial) -> None:
-    store.save([Trial(store.record.last + 1, trial.setting, origin=CHECK, claim=RELEASED)])
+def _check(trial: Trial, number: int) -> Trial:
+    return Trial(number, trial.setting, origin=CHECK, claim=RELEASED)
 
 
 def pending_checks(store: Store) -> list[Trial]:
-    return [t for t in list(store.record.pending.values()) if t.origin in (CHECK, EDIT)]
+    return [trial for trial in store.record.pending.values() if trial.origin == CHECK]
 
 
 def due_check(store: Store) -> Trial | None:
@@ -66,41 +64,34 @@ def due_check(store: Store) -> Trial | None:
     return next(filter(store.record.contains, checks), None)
 
 
-@contextmanager
-def judging(
-    store: Store, check: Trial, outcome: Outcome, predict: Predict | None
-) -> Iterator[None]:
-    """A context in which to tell a check's outcome. If that differs, earlier results are outdated.
+def judged(
+    store: Store, trials: Sequence[Trial], predict: Predict | None
+) -> tuple[list[Trial], str | None]:
+    """The trials to save, where one is a check's result; and a notice if that outdates others.
 
-    They are so already on entering, since the new residuals may have another length. A first
-    failure settles nothing, and queues a second check.
+    A first failure settles nothing, so it adds a second check.
     """
-    if _fails(store.record, outcome) and not _has_failed_check(store):  # perhaps by chance
-        with store.writing():
-            if pending_checks(store) == [check]:
-                _queue(store, check)
-        yield
-        return
-    if not (change := _difference(store.record, check, outcome, predict)):
-        yield
-        return
-    _set_origin(store, check, EDIT)
-    try:
-        yield
-    except InvalidResult:
-        _set_origin(store, check, CHECK)
-        raise
-    outdated = [trial.number for trial in store.record.in_order() if trial.outdated]
-    logger.warning(
-        "%s. So %s cannot be the answer, but will stay on record and count toward the budget. If "
-        "the objective is only noisy, retract trial %d to bring them back.",
-        *(change, trial_numbers(outdated), check.number),
-    )
+    record, saved, notice = store.record, list(trials), None
+    checks = {check.number: check for check in pending_checks(store)}
+    for place, result in enumerate(trials):
+        if not (result.finished and (check := checks.get(result.number))):
+            continue
+        if _fails(record, result) and not _has_failed_check(store):  # perhaps by chance
+            if len(checks) == 1:
+                saved.append(_check(check, max(record.last, *(t.number for t in trials)) + 1))
+        elif change := _difference(record, check, result, predict):
+            saved[place] = replace(result, origin=EDIT)
+            earlier = sorted(t.number for t in record.current() if t.number < check.number)
+            notice = (
+                f"{change}. So {trial_numbers(earlier)} cannot be the answer, but will stay on "
+                "record and count toward the budget. If the objective is only noisy, retract "
+                f"trial {check.number} to bring them back."
+            )
+    return saved, notice
 
 
-def _fails(record: Record, outcome: Outcome) -> bool:
-    roles = record.outputs
-    return bool(outcome.error or roles.why_unusable(roles.named(outcome.value), None))
+def _fails(record: Record, result: Trial) -> bool:
+    return bool(result.failure or record.outputs.why_unusable(result.outputs, None))
 
 
 def _has_failed_check(store: Store) -> bool:
@@ -109,16 +100,8 @@ def _has_failed_check(store: Store) -> bool:
     return any(trial.origin == CHECK and trial.state == "failed" for trial in later)
 
 
-def _set_origin(store: Store, check: Trial, origin: str) -> None:
-    with store.writing():
-        store.restart_search()
-        store.save([replace(store.record.trials[check.number], origin=origin)])
-
-
-def _difference(
-    record: Record, check: Trial, outcome: Outcome, predict: Predict | None
-) -> str | None:
-    """How a check's outcome differs from the earlier result at its setting, or None if it agrees.
+def _difference(record: Record, check: Trial, result: Trial, predict: Predict | None) -> str | None:
+    """How a check's result differs from the earlier one at its setting, or None if it agrees.
 
     Only outputs with a role count. For a noisy objective, `predict` says what to expect of them.
     """
@@ -127,9 +110,9 @@ def _difference(
     earlier = next((t for t in complete[::-1] if key(t.setting) == key(check.setting)), None)
     if earlier is None:
         return None
-    if _fails(record, outcome):
+    if _fails(record, result):
         return f"The setting of trial {earlier.number} has now failed twice"
-    roles, outputs = record.outputs, record.outputs.named(outcome.value, outcome.constraints)
+    roles, outputs = record.outputs, result.outputs
     for name, before in earlier.outputs.items():
         if not record.has_role(name) or is_blank(before):
             continue

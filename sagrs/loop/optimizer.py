@@ -1,8 +1,10 @@
 """The one ask/tell loop, over a study and an engine."""
 
+import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -14,19 +16,20 @@ from sagrs.errors import InputError, StudyError, require_count
 from sagrs.loop import edits
 from sagrs.loop.engine_options import EngineOptions, option_names, require_known, whole_seed
 from sagrs.loop.settings import Starts, candidates
-from sagrs.outcome import as_outcome
 from sagrs.space import Space
 from sagrs.space.region import AnyRule, as_rules
 from sagrs.study.file import FileStore, rescue_to_file
 from sagrs.study.problem import Statement
+from sagrs.study.record import Record
 from sagrs.study.store import RELEASED, Search, Store
 from sagrs.study.study import Study
-from sagrs.study.telling import Missing
-from sagrs.trial import Setting, Trial
+from sagrs.trial import CHECK, Setting, Trial
 
 if TYPE_CHECKING:
     from sagrs.loop.prediction import Prediction, Predictors
     from sagrs.loop.result import Result
+
+logger = logging.getLogger(__name__)
 
 
 class Optimizer(Study):
@@ -160,23 +163,6 @@ class Optimizer(Study):
             store.save(trials)
         return list(map(self._saved, trials))
 
-    def tell(
-        self,
-        trial: Trial | int,
-        value: Any,
-        x: Setting = None,
-        note: str = "",
-        *,
-        missing: Missing = "refuse",
-    ) -> Trial:
-        number = getattr(trial, "number", trial)
-        checks = [each for each in edits.pending_checks(self._store) if each.number == number]
-        if not checks:
-            return super().tell(trial, value, x, note, missing=missing)
-        predict = self.predict if self.noisy or self.result().noise else None
-        with edits.judging(self._store, checks[0], as_outcome(value), predict):
-            return super().tell(trial, value, x, note, missing=missing)
-
     def repeat(self, trial: Trial | int, *, claim: bool = False) -> Trial | None:
         """A new pending trial at the same setting, or None if the budget has no room for it."""
         store = self._store
@@ -226,24 +212,15 @@ class Optimizer(Study):
             output: by default the first objective. "name[3]" is one element of a vector.
             surrogate: the model, if not the default.
         """
-        from sagrs.loop.prediction import Predictors
-
-        self._predictors = self._predictors or Predictors(self.noisy)
-        with self._store.reading():
-            record = self._store.record
-        return self._predictors.predict(record, x, output, surrogate)
+        return self._predict(self._record, x, output, surrogate)
 
     def result(self, message: str | None = None) -> "Result":
         """The best setting so far, with the history. `message` says why the run stopped."""
-        from sagrs.loop.summary import summarise
-
         with self._store.reading():
-            record = self._store.record
-            search = self._options.search.continuing(self._store.search())
+            search = self._store.search()
             unchecked = edits.UNCHECKED if edits.pending_checks(self._store) else None
-        engine = self._options.engine_for_reading(record.space, record.outputs)
         message = "; ".join(filter(None, [message or self.exhausted, unchecked]))
-        result = summarise(record, self._store.problem, engine, search.state, self.noisy, message)
+        result = self._summary(search, message)
         result.update(seed=self.seed, study=self.path, success=result.success and not unchecked)
         return result
 
@@ -267,6 +244,33 @@ class Optimizer(Study):
         """The trials whose curves a new trial's can be compared with, in the order of telling."""
         with self._store.reading():
             return self._store.record.with_curves()
+
+    def _predict(
+        self, record: Record, x: Any, output: str | None, surrogate: Any = None
+    ) -> "Prediction":
+        from sagrs.loop.prediction import Predictors
+
+        self._predictors = self._predictors or Predictors(self.noisy)
+        return self._predictors.predict(record, x, output, surrogate)
+
+    def _summary(self, stored: Search, message: str | None = None) -> "Result":
+        from sagrs.loop.summary import summarise
+
+        record, state = self._store.record, self._options.search.continuing(stored).state
+        engine = self._options.engine_for_reading(record.space, record.outputs)
+        return summarise(record, self._store.problem, engine, state, self.noisy, message)
+
+    def _save(self, trials: Sequence[Trial]) -> None:
+        """Save trials, and judge the check of an edit among them, however it was told."""
+        store, notice = self._store, None
+        if any(trial.finished and trial.origin == CHECK for trial in trials):
+            noisy = self.noisy or self._summary(store.search()).noise
+            predict = partial(self._predict, store.record) if noisy else None
+            trials, notice = edits.judged(store, trials, predict)
+        super()._save(trials)
+        if notice:
+            store.restart_search()
+            logger.warning(notice)
 
     def _within_budget(self, count: int) -> int:
         """How many of `count` trials the budget has room for, beside those under way."""

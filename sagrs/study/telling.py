@@ -9,7 +9,7 @@ from sagrs.outcome import InvalidResult, Outcome
 from sagrs.outputs import Measured
 from sagrs.study.mismatches import missing_output, wrong_count, wrong_kind
 from sagrs.study.record import Record
-from sagrs.trial import Setting, Trial
+from sagrs.trial import CHECK, Setting, Trial
 
 Missing: TypeAlias = Literal["refuse", "wait", "fail"]
 
@@ -61,13 +61,15 @@ def amended(
     outputs = {**before.outputs, **given}
     lacking = [name for name in record.required if name not in outputs]
     numbers = {name: output for name, output in given.items() if name not in roles.words}
+    # After an edit, there may be more data to fit.
+    residual_count = None if before.origin == CHECK else record.residual_count
     if missing == "fail":
         outputs |= dict.fromkeys(lacking, math.nan)
-        if not roles.residuals and (wrong := wrong_kind(roles, numbers, record.residual_count)):
+        if not roles.residuals and (wrong := wrong_kind(roles, numbers, residual_count)):
             outcome = replace(outcome, error=wrong)
     elif problem := (
         wrong_count(roles, outcome.value)
-        or wrong_kind(roles, numbers, record.residual_count)
+        or wrong_kind(roles, numbers, residual_count)
         or _never_equal(record, given)
     ):
         raise InvalidResult(problem)
