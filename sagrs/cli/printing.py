@@ -24,6 +24,7 @@ def setting_json(space: "Space", setting: Any) -> Any:
 def trial_json(space: "Space", trial: "Trial") -> dict[str, Any]:
     fields = ("state", "value", "values", "constraints", "outputs", "curve", "predicted", "origin")
     details = {name: getattr(trial, name) for name in (*fields, "seconds", "error", "note")}
+    details |= {"outdated": True} if trial.outdated else {}
     return {"trial": trial.number, "x": setting_json(space, trial.setting)} | details
 
 

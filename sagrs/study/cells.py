@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -20,12 +20,14 @@ from sagrs.tables.cells import is_missing, is_number, matcher, name_key, read_nu
 from sagrs.trial import State, Trial
 
 FAILURES = ("failed", "fail", "failure", "error", "nan")
-STATES: dict[State, tuple[str, ...]] = {
+RowState: TypeAlias = State | Literal["outdated"]  # an export's word for a result before an edit
+STATES: dict[RowState, tuple[str, ...]] = {
     "complete": ("complete", "completed", "done", "ok", "success", "finished"),
     "pending": ("pending", "running", "waiting"),
     "failed": FAILURES,
     "stopped": ("stopped", "pruned", "earlystopped"),
     "retracted": ("retracted", "withdrawn", "cancelled", "canceled", "abandoned", "excluded"),
+    "outdated": ("outdated",),
 }
 EMPTY = object()  # None may be an option of a choice
 
@@ -68,7 +70,7 @@ def of_variable(table: Table, space: Space, column: str, heading: str) -> list[A
     return [meanings[code] for code in codes.tolist()]
 
 
-def state(text: str) -> State | None:
+def state(text: str) -> RowState | None:
     """The state that a word stands for, if any."""
     word = name_key(text).removeprefix("trialstate.")
     return next((state for state, words in STATES.items() if word in words), None)

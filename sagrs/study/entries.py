@@ -14,11 +14,12 @@ from sagrs.outputs import Outputs, numbered_constraints
 from sagrs.space import Space
 from sagrs.space.parsing import nested
 from sagrs.study import cells
+from sagrs.study.cells import RowState
 from sagrs.study.headings import Headings
 from sagrs.study.record import Record
 from sagrs.tables import read_table
 from sagrs.tables.cells import is_missing
-from sagrs.trial import Setting, State
+from sagrs.trial import Setting
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Entry:
     number: int | None
     cells: dict[str, Any]  # the setting, by column
     outputs: dict[str, Any]
-    state: State | None
+    state: RowState | None
     says_failed: bool  # in place of an objective's value
     error: str
     curve: tuple[float, ...]
@@ -158,7 +159,7 @@ class Entries:
                 raise self.table.error(index, column, f"there is no trial {number}")
         return [None if math.isnan(number) else int(number) for number in numbers]
 
-    def _states(self) -> Iterator[State | None]:
+    def _states(self) -> Iterator[RowState | None]:
         for index, text in enumerate(self._text("state")):
             if (state := cells.state(text)) is None and not is_missing(text):
                 raise self.table.error(

@@ -64,6 +64,8 @@ class Reconciler:
         trial = self._record.trials.get(number)
         if trial is None or not trial.finished:
             self._entries.headings.require_roles(every=False)
+        if trial and entry.state == "outdated":  # which follows from the study's own trials
+            entry = replace(entry, state=trial.state)
         state = self._state(entry, trial)
         if state == "pending" and not (entry.outputs or entry.note):
             self._intake.empty += 1
@@ -169,7 +171,9 @@ class Reconciler:
         matcher = Matcher(record)
         for entry in rows:
             state = self._state(entry, None)
-            if state == "pending":
+            if entry.state == "outdated":
+                intake.skipped[entry.state] += 1
+            elif state == "pending":
                 intake.empty += 1
             elif (setting := self._usable_setting(entry, state)) is None:
                 intake.skipped[state] += 1

@@ -58,7 +58,7 @@ def _cells(trial: Trial, name: str, width: int) -> list[Any]:
 def _detail(trial: Trial, name: str) -> Any:
     if name == "curve":
         return str(list(trial.curve)) if trial.curve else None
-    return getattr(trial, name)
+    return "outdated" if name == "state" and trial.outdated else getattr(trial, name)
 
 
 def to_fill_in(record: Record, trials: Sequence[Trial]) -> Sheet:

@@ -85,6 +85,39 @@ def test_a_failed_check_is_not_repeated_beyond_the_budget(run):
     assert (result.nfev, result.success) == (9, False)
 
 
+@pytest.mark.parametrize("way", ["sheet", "amend", "in parts"])
+@pytest.mark.parametrize(("shift", "lost"), [(0, []), (1, [1, 2, 3])])
+def test_a_check_is_judged_however_it_is_told(tmp_path, way, shift, lost):
+    roles = {"objectives": {"a": "min", "b": "min"}, "study": tmp_path / "s.db"}
+    before = sagrs.Optimizer(BOX, fingerprint="1", **roles)
+    for trial in before.ask(3):
+        before.tell(trial, {"a": 1, "b": 2})
+    study = sagrs.Optimizer(BOX, fingerprint="2", **roles)
+    [check] = study.ask()
+    if way == "sheet":
+        (tmp_path / "sheet.csv").write_text(f"trial,a,b\n{check.number},1,{2 + shift}\n")
+        study.read_sheet(tmp_path / "sheet.csv")
+    elif way == "amend":
+        study.amend(check, {"a": 1, "b": 2 + shift})
+    else:
+        for part in {"a": 1}, {"b": 2 + shift}:
+            study.tell(check, part, missing="wait")
+    assert (outdated(study.result()), study.result().success) == (lost, True)
+
+
+def test_an_export_does_not_pass_outdated_results_on_to_another_study(run, tmp_path):
+    def failing(x, floor):
+        return None if x[0] < 0 else bowl(x, floor=floor)
+
+    run(partial(failing, floor=0), budget=8)
+    result = run(partial(failing, floor=5), budget=11)
+    study, new = sagrs.load_study(result.study), sagrs.Optimizer(BOX)
+    study.export_csv(table := tmp_path / "all.csv")
+    assert new.import_csv(table).skipped == {"outdated": 8}
+    assert new.best.value == result.fun
+    assert study.read_sheet(table).known == 11 and study.trials == result.history
+
+
 def test_retracting_the_check_makes_the_earlier_trials_count_again(run, caplog):
     before = run(partial(bowl), budget=8)
     run(partial(bowl, floor=1), budget=9)
