@@ -578,8 +578,7 @@ def assert_one_answer(kind, way, answer, study):
         )
     if isinstance(kind, Script):
         front = {text(answer.settings[t.number]) for t in result.front}
-        if len(best.values) == 1 or way.effect is not noisy:
-            assert set(map(text, answer.hall_of_fame)) == front
+        assert set(map(text, answer.hall_of_fame)) == front
     if study:
         shown = command("show", study)
         assert shown["best"]["trial"] == best.number

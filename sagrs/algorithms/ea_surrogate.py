@@ -81,7 +81,7 @@ def eaSurrogate(
     settings = _implied(breeder, objective, options) | options
     if (mapped := MappedWorkers.of(objective, options)) is not None:
         settings["executor"] = mapped
-    choice = None
+    choices: list[Trial] = []
     try:
         result = minimize(
             objective,
@@ -91,9 +91,9 @@ def eaSurrogate(
             callback=run.callback,
             **settings,
         )
-        choice = run.choice_under_noise(result)
+        choices = run.choices_under_noise(result)
     finally:  # an interrupted script still has what was found
-        population[:] = records.close(choice) or population
+        population[:] = records.close(choices) or population
     if result.nfev < budget:
         logger.warning(
             "Stopped after %d of %d evaluations: %s.", result.nfev, budget, result.message
@@ -131,17 +131,17 @@ class _Run:
             self._read_earlier_results()
         return self._users_callback and self._users_callback(progress)
 
-    def choice_under_noise(self, result: "Result") -> Trial | None:
-        """The model's best trial of one objective, or None if the readings decide."""
-        breeder = self._objective.breeder
-        if not result.noisy or not result.best or self._objective.has_a_front:
-            return None
-        best = result.best
+    def choices_under_noise(self, result: "Result") -> list[Trial]:
+        """The model's best trial or its front. It is empty if the readings decide."""
+        breeder, front = self._objective.breeder, result.front
+        if not result.noisy:
+            return []
         if not breeder.codec.opaque_types:
             # `sagrs show` has no script to take features from, and must choose the same.
             self._optimizer.change_space({VARIABLE: Individuals(breeder.kind.name)})
-            best = self._optimizer.result().best or best
-        return next(trial for trial in result.history if trial.number == best.number)
+            front = self._optimizer.result().front or front
+        with_individuals = {trial.number: trial for trial in result.history}
+        return [with_individuals[trial.number] for trial in front]
 
     def _read_earlier_results(self) -> None:
         if not self._optimizer.check_due:  # after an edit to `evaluate`, it may outdate them

@@ -1,5 +1,6 @@
 """What a DEAP script sees of a run: its population, logbook and hall of fame."""
 
+from collections.abc import Callable
 from typing import Any
 
 from deap import tools
@@ -48,27 +49,39 @@ class Records:
         if self._spent * self._generations >= (len(self.logbook) + 1) * self._budget:
             self._record()
 
-    def close(self, choice: Trial | None) -> list[Any]:
+    def close(self, choices: list[Trial]) -> list[Any]:
         """Record any evaluations that are left over, and return the population, best first.
 
-        `choice` is the best trial, where that is not the one with the best reading.
+        `choices` are the best trial or the front, where a model judges that and not the readings.
         """
         if self._spent > self._recorded:
             self._record()
-        return self._led_by(choice, self._survivors()) if choice else self._survivors()
+        return self._led_by(choices, self._survivors()) if choices else self._survivors()
 
-    def _led_by(self, choice: Trial, population: list[Any]) -> list[Any]:
-        """Put the model's choice first. This run's luckier readings leave the hall of fame."""
+    def _led_by(self, choices: list[Trial], population: list[Any]) -> list[Any]:
+        """Put the model's choices first. This run's luckier readings leave the hall of fame."""
         breeder, hall = self._objective.breeder, self._halloffame
-        leader, genome = self._objective.measured(choice), choice.setting[VARIABLE]
-        others = [one for one in population if breeder.genome(one) != genome]
-        if hall is not None:
-            for place, one in reversed(list(enumerate(hall))):
-                own = breeder.genome(one)
-                if own == genome or (own in breeder.measured and one.fitness >= leader.fitness):
-                    hall.remove(place)
-            hall.update([leader, *(one for one in others if one.fitness < leader.fitness)])
-        return [leader, *others][: self._size]
+        chosen = {trial.setting[VARIABLE]: self._objective.measured(trial) for trial in choices}
+        leaders = list(chosen.values())
+        others = [one for one in population if breeder.genome(one) not in chosen]
+        if isinstance(hall, tools.ParetoFront):
+            self._drop_from_hall(lambda one: True)
+            for leader in leaders:  # `update` would judge them by their readings
+                hall.insert(leader)
+        elif hall is not None:
+            first = max(leaders, key=lambda one: one.fitness)
+            self._drop_from_hall(
+                lambda one: one.fitness >= first.fitness or breeder.genome(one) in chosen
+            )
+            hall.update([first, *leaders, *(one for one in others if one.fitness < first.fitness)])
+        return [*leaders, *others][: self._size]
+
+    def _drop_from_hall(self, unwanted: Callable[[Any], bool]) -> None:
+        """Remove members that this run measured. What the script put there before stays."""
+        breeder = self._objective.breeder
+        for place, one in reversed(list(enumerate(self._halloffame))):
+            if breeder.genome(one) in breeder.measured and unwanted(one):
+                self._halloffame.remove(place)
 
     def _survivors(self) -> list[Any]:
         if self._objective.has_a_front:
