@@ -111,10 +111,10 @@ def _answer(readings: Readings) -> dict[str, Any]:
         title = f"{'' if several else 'best '}{readings.title(name)}, {result.fun_is}"
         facts[title] = reading = tables.output(readings, best, name)
         if result.predicted:
-            mean, std = result.predicted[name], result.get("std", {}).get(name)
+            mean, std = result.predicted[name], result.std[name]
             facts[title] = plus_or_minus(mean, std) if std else mean
             facts |= {} if several else {"its reading": reading}
-    if (chance := result.get("feasibility")) is not None:
+    if (chance := result.feasibility) is not None:
         facts["chance that it meets the limits"] = f"{chance:.0%}"
     for name in readings.roles.tie_breakers:
         facts[f"its {name}, which breaks ties"] = tables.output(readings, best, name)
