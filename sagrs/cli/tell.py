@@ -210,7 +210,7 @@ def _print_best(optimizer: "Optimizer") -> None:
     """The best reading or the front's size, and what is left out of that. It fits no model."""
     best, size = optimizer.best, len(optimizer.front)
     if best and optimizer.noisy:
-        readings = f"Front of the readings: {size}"
+        readings = f"Trials on the front of the readings: {size}"
         if len(best.values) == 1:
             readings = f"Best reading: {output.cell(best.value)} (trial {best.number})"
         click.echo(f"{readings}. That may be luck; `sagrs show` judges by all the results.")

@@ -265,6 +265,17 @@ def test_show_lists_every_pending_trial_with_what_it_lacks():
     assert table(shown, "Incomplete")[2].endswith("lacks sag")
 
 
+def test_under_noise_the_front_is_the_results_and_its_marks_say_that_they_are_readings():
+    heats = np.linspace(20, 40, 30).round(1)
+    a, b = np.random.default_rng(0).normal([heats, -heats], 2)
+    pd.DataFrame({"heat": heats, "solvent": "water", "a": a, "b": b}).to_csv("old.csv", index=False)
+    told = sagrs("tell n.db --space space.toml --noisy --min a --min b --import old.csv")
+    assert "front of the readings" in told and "Balanced" not in told
+    front, rows = load_study("n.db").result().front, table(sagrs("show n.db"), "Front")
+    assert list(rows) == [trial.number for trial in front]
+    assert "best a reading" in rows[min(front, key=lambda trial: trial.value).number]
+
+
 def test_under_noise_the_answer_heads_the_best_trials():
     rng = np.random.default_rng(0)
     heats = np.linspace(20, 40, 60).round(1)

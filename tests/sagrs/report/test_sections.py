@@ -350,3 +350,20 @@ def test_a_predicted_answer_says_how_sure_it_is(sampled, words, count):
     text = words(result)
     assert all(f"{name}, predicted | 81.2 ± 1.3" in text for name in names)
     assert "chance that it meets the limits | 87%" in text
+
+
+@pytest.mark.parametrize("objectives", [{"yield": "max"}, {"yield": "max", "cost": "min"}])
+def test_a_noisy_studys_page_has_the_models_deviation_and_chance(words, objectives):
+    optimizer = sagrs.Optimizer(
+        [(0, 1)], objectives=objectives, constraints="size <= 7", noisy=True
+    )
+    rng = np.random.default_rng(0)
+    for x in np.linspace(0, 1, 40):
+        readings = np.array([80, 50, 10]) * [x, x**2, x] + rng.normal(0, [2, 1, 0.3])
+        optimizer.add([x], dict(zip(["yield", "cost", "size"], readings, strict=True)))
+    result = optimizer.result()
+    text = words(result)
+    mean, std = map(float, re.search(r"yield, predicted \| (\S+) ± (\S+)", text).groups())
+    assert std == pytest.approx(result.std["yield"], rel=0.06) and std < 2
+    assert mean == pytest.approx(80 * result.x[0], abs=3 * std)
+    assert f"chance that it meets the limits | {min(result.feasibility, 0.99):.0%}" in text
