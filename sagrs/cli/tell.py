@@ -219,5 +219,7 @@ def _print_best(optimizer: "Optimizer") -> None:
     elif best:
         values = optimizer.outputs.format(best.values)
         click.echo(f"Front: {size}. Balanced choice: {values} (trial {best.number}).")
+    if best and optimizer.check_due:
+        click.echo("The objective has changed since then; the next ask or run checks that result.")
     for label, text in optimizer.left_out.facts():
         click.echo(f"{label.capitalize()}: {text}.")

@@ -30,8 +30,8 @@ NEGLIGIBLE = 1e-6  # of an output's spread over the results
 MAX_DEVIATIONS = 4  # of a noisy reading from its prediction; a false alarm costs the whole study
 
 UNCHECKED = (
-    "the objective has been edited, and these results are from before that. To check them, "
-    "resume with a budget that leaves one more evaluation"
+    "these results are from before a change to the objective's code, data or Python version. To "
+    "check them, resume with a budget that leaves one more evaluation"
 )
 
 

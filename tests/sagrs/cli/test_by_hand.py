@@ -265,6 +265,14 @@ def test_show_lists_every_pending_trial_with_what_it_lacks():
     assert table(shown, "Incomplete")[2].endswith("lacks sag")
 
 
+def test_a_best_from_before_an_unchecked_edit_is_not_given_in_silence():
+    sagrs("tell lab.db 1 5")
+    for version in "12":
+        load_study("lab.db", fingerprint=version)
+    assert "has changed since" in sagrs("tell lab.db 1 --note cloudy")
+    assert "from before a change" in sagrs("show lab.db")
+
+
 def test_under_noise_the_front_is_the_results_and_its_marks_say_that_they_are_readings():
     heats = np.linspace(20, 40, 30).round(1)
     a, b = np.random.default_rng(0).normal([heats, -heats], 2)
