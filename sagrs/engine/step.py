@@ -52,6 +52,11 @@ class Step(Generic[StateT]):
         pending = np.vstack([self.observations.pending, [each.genome for each in suggestions]])
         return replace(self, observations=replace(self.observations, pending=pending))
 
+    def turn(self, first: int, period: int) -> tuple[bool, int]:
+        """Whether the next trial is among the `first` of each `period`, and how many in a row."""
+        place = self.observations.trials % period
+        return place < first, (first if place < first else period) - place
+
     def best(self, rows: Indices) -> int | None:
         """The best of these results that lies in today's space."""
         rows = self.observations.rank(rows)

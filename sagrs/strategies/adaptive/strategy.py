@@ -324,10 +324,7 @@ def _turn(step: Step[AdaptiveState], local: LocalSearch) -> tuple[bool, int | No
     period = max(step.state.parallel, round(1 / TUNING.global_share))
     own = math.ceil(period * (1 - TUNING.global_share * (local.dim < step.space.dim)))
     own = min(own, TUNING.max_local * (local.dim + 1))
-    if own == period:
-        return True, None
-    place = step.observations.trials % period
-    return place < own, (own if place < own else period) - place
+    return (True, None) if own == period else step.turn(own, period)
 
 
 def _is_restricted(acquisition: Acquisition) -> bool:

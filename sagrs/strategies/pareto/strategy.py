@@ -1,5 +1,6 @@
 """The pool, the plugins and the first design for several objectives."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -83,18 +84,22 @@ class Pareto(Strategy[ParetoState]):
         neighbours, limit = _stretch(observations.objectives, front, step.rng)
         if len(rows) > (size := self.settings.pool_size or 0):
             rows = _relevant(step, neighbours, limit, size)
-        surrogate, policy = (
-            ("gp", f"hypervolume,boldness={TUNING.gp_boldness}") if self._suits_gp else (None, None)
-        )
-        if observations.trials >= TUNING.survey_from and step.rng.random() < TUNING.survey_share:
-            surrogate, policy = None, f"hypervolume,boldness={TUNING.survey_boldness}"
+        is_usual, max_picks = True, None
+        if (parallel := step.state.parallel) > 1:
+            is_usual, max_picks = step.turn(math.ceil(parallel / 2), parallel)
+        elif observations.trials >= TUNING.survey_from:
+            is_usual = step.rng.random() >= TUNING.survey_share
+        surrogate, boldness = None, TUNING.survey_boldness
+        if is_usual:
+            surrogate, boldness = ("gp", TUNING.gp_boldness) if self._suits_gp else (None, 1)
         return FrontPool(
             rows,
             step.state.models,
             "front",
             acquisition=FrontAcquisition,
             surrogate=surrogate,
-            policy=policy,
+            policy=f"hypervolume,boldness={boldness}",
+            max_picks=max_picks,
             limit=limit,
         )
 

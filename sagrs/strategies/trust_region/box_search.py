@@ -39,6 +39,7 @@ class Tuning:
     # A fit's parameter that starts at under this share of its range is scaled by its own size.
     small: float = 0.02
     sizes: float = 2.5  # so many of which then stand for its range
+    first_model: float = 0.5  # with trials pending, it waits for so many results for each dimension
     max_radius: float = 0.5
     after_gain: tuple[float, float] = 0.8, 2.0  # its factors after the shortest and longest step
     after_miss: tuple[float, float] = 0.3, 0.5
@@ -98,14 +99,27 @@ class BoxSearch(LocalSearch):
     def design(self, step: Step[Any]) -> list[Suggestion]:
         """A step from the centre in each direction that the results leave open."""
         if self.designed:
-            return []
+            return self._while_waiting(step)
         self.designed, self.radius = True, _first_radius(step)
         observations, box = step.observations, self._box(step, self.radius)
         known = np.vstack([observations.genomes[self._usable(step)], observations.pending])
         spanned = np.vstack([box.coordinates(known[-MAX_POOL:]), box.planes])
         _, sizes, directions = np.linalg.svd(spanned)
         unexplored = directions[int((sizes > 0.01).sum()) :]
-        return [Suggestion(point, "design") for z in unexplored for point in box.probes(z)[:1]]
+        points = [point for z in unexplored for point in box.probes(z)[:1]]
+        return [Suggestion(point, "design") for point in points] or self._while_waiting(step)
+
+    def _while_waiting(self, step: Step[Any]) -> list[Suggestion]:
+        """One more point near the best, while the results that a first model needs are pending."""
+        observations = step.observations
+        if self.merit.fits(step) or not len(observations.pending):
+            return []
+        if len(usable := self._usable(step)) > TUNING.first_model * self.dim + 1:
+            return []
+        self.centre = step.better(self.centre, usable)
+        known = np.vstack([observations.genomes[self.members], observations.pending])
+        points = self._box(step, self.radius).geometry(known, 3 * self.dim + 2)
+        return [Suggestion(point, "design") for point in points[:1]]
 
     def absorb(self, step: Step[Any], rows: Indices, count: int) -> None:
         self.members += rows.tolist()
