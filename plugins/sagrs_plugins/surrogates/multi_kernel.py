@@ -9,6 +9,7 @@ import numpy as np
 
 from sagrs import Array
 from sagrs_plugins.surrogates.posterior import Posterior, Process, inverse_root
+from sagrs_plugins.surrogates.warp import Warp, misfit
 
 DECAY, JOINT_DECAY = 2.5, 8.0  # across the pool, the exponential kernels fall to exp(-decay)
 PRIOR_COUNT = 0.05  # the degrees of freedom that the prior lends to each weight
@@ -51,7 +52,7 @@ class MultiKernel(Process):
         for step in range(LATER_STEPS if remembered else FIRST_STEPS):
             whitener = inverse_root(_matrix(weights, stack))
             if not step:
-                self._warp = warp = _likeliest_warp(np.asarray(y, dtype=float), whitener)
+                self._warp = warp = _likeliest_targets(np.asarray(y, dtype=float), whitener)
             inverse = whitener.T @ whitener
             duals = inverse @ warp.targets
             explained, spent = (stack @ np.outer(duals, duals).ravel()), stack @ inverse.ravel()
@@ -61,14 +62,15 @@ class MultiKernel(Process):
         self.memory = {"weights": weights.tolist()}
         kernel = _Kernel(views, shares, weights, _matrix(weights, stack))
         self.posterior = self.warped_ = Posterior(kernel, warp.targets)
-        self.noise_ = float(np.sqrt(weights[-1]) * warp.slope(np.median(warp.targets)))
+        self.noise_ = float(np.sqrt(weights[-1]) * warp.values(np.median(warp.targets))[1])
         return self
 
     def predict(self, X: Array, return_std: bool = False) -> Any:
         if not return_std:
-            return self._warp.values(self.posterior.predict(X))
+            return self._warp.values(self.posterior.predict(X))[0]
         mean, std = self.posterior.predict(X, return_std=True)
-        return self._warp.values(mean), std * self._warp.slope(mean)
+        mean, slopes = self._warp.values(mean)
+        return mean, std * slopes
 
 
 def _views(groups: Any, width: int) -> list[Any]:
@@ -159,37 +161,34 @@ class _Kernel:
         return replace(kernel, matrix=np.block([[self.matrix, rows[:, :count].T], [rows]]))
 
 
-class _Warp:
-    """log(1 + rise / knee), standardised. A knee far above the rises changes nothing."""
+class _Targets:
+    """Values on a log warp, with outliers cut, and standardised."""
 
     def __init__(self, values: Array, knee: float) -> None:
-        self._least, self._knee = values.min(), knee
-        logs = np.log1p((values - self._least) / knee)
+        self._least = values.min()
+        self._warp = Warp(values - self._least, knee)
+        logs = self._warp.targets
         self._top = min(logs.max(), OUTLIER * np.sort(logs)[len(logs) * 9 // 10] or np.inf)
         logs = np.minimum(logs, self._top)
         self._mean, self._spread = logs.mean(), logs.std() or 1e-9
         self.targets: Array = (logs - self._mean) / self._spread
-        self.log_slopes = -float(np.sum(logs + np.log(knee * self._spread)))
+        self.log_slopes: Array = -logs - np.log(knee * self._spread)
 
-    def values(self, targets: Array) -> Array:
-        """The inverse, which goes on in a straight line beyond the values seen."""
+    def values(self, targets: Any) -> tuple[Array, Array]:
+        """The inverse and its slope. It goes on in a straight line beyond the values seen."""
         logs = targets * self._spread + self._mean
-        inside = logs.clip(0, self._top)
-        rises = np.expm1(inside) + np.exp(inside) * (logs - inside)
-        return np.asarray(self._least + self._knee * rises)
-
-    def slope(self, targets: Any) -> Any:
-        inside = np.clip(targets * self._spread + self._mean, 0, self._top)
-        return self._knee * self._spread * np.exp(inside)
+        rises = self._warp.inverse(inside := np.clip(logs, 0, self._top))
+        slopes = self._warp.slope(rises)
+        return self._least + rises + slopes * (logs - inside), slopes * self._spread
 
 
-def _likeliest_warp(values: Array, whitener: Array) -> _Warp:
+def _likeliest_targets(values: Array, whitener: Array) -> _Targets:
     """The warp that the kernel explains best: errors that span decades need a logarithm."""
     rises = np.unique(values)[1:] - values.min()
     if not len(rises):
-        return _Warp(values, abs(values[0]) or 1.0)
+        return _Targets(values, abs(values[0]) or 1.0)
     low, lower, middle = rises[[len(rises) // 10, len(rises) // 4, len(rises) // 2]]
-    warps = [_Warp(values, knee) for knee in (1e3 * middle, 3 * middle, lower, low / 2)]
-    misfits = np.square(whitener @ np.transpose([warp.targets for warp in warps])).sum(axis=0)
-    likelihoods = [warp.log_slopes for warp in warps] - len(values) / 2 * np.log(misfits)
-    return warps[int(np.argmax(likelihoods - WARP_COST * np.arange(len(warps))))]
+    # A knee far above the rises changes nothing.
+    warps = [_Targets(values, knee) for knee in (1e3 * middle, 3 * middle, lower, low / 2)]
+    misfits = [misfit(whitener, warp.targets, warp.log_slopes) for warp in warps]
+    return warps[int(np.argmin(misfits + WARP_COST * np.arange(len(warps))))]

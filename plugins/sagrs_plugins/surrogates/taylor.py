@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from sagrs import Array
+from sagrs_plugins.surrogates.warp import Warp, misfit
 
 POWERS = np.array([2, 3, 4])
 # The variances to start from: of one variable's powers, of all products of each degree, of |a-b|³.
@@ -17,7 +18,7 @@ STEPS = (2, 6)  # of learning, from remembered hyperparameters and from none
 INERTIA = 0.05  # degrees of freedom that hold each variance where it is
 EVENING = 0.2  # the prior's precision on the log weights
 NUGGET = 1e-12
-SHIFTS = np.array([0.003, 0.03, 0.3])  # of an output's range, in its warp log(y - min + shift)
+KNEES = 0.003, 0.03, 0.3  # of the warps, as shares of an output's range
 WORTH_WARPING = 5.0  # the gain in log likelihood that a warp must bring
 
 
@@ -49,10 +50,11 @@ class Taylor:
         variances = np.array(self.memory["variances"]) if remembered else VARIANCES
         weights = np.array(self.memory["weights"]) if remembered else np.ones(X.shape[1])
         fit = _Posterior(X, shares, variances, weights)
-        self._shifts = _likeliest_shifts(fit, shares) if self.warp else np.zeros(y.shape[1])
-        self._warped = np.flatnonzero(self._shifts)
+        knees = _likeliest_knees(fit, shares) if self.warp else np.zeros(y.shape[1])
+        self._warped = np.flatnonzero(knees)
+        self._warp = Warp(shares[:, self._warped], knees[self._warped])
         if len(self._warped):
-            shares[:, self._warped] = np.log1p(shares[:, self._warped] / self._shifts[self._warped])
+            shares[:, self._warped] = self._warp.targets
             fit.condition(shares)
         for _ in range(STEPS[not remembered]):
             if fit.can_learn:
@@ -63,32 +65,32 @@ class Taylor:
 
     def predict(self, X: Array, return_std: bool = False) -> Array | tuple[Array, Array]:
         shape, warped = (len(X), *self._shape), self._warped
-        shares, slopes = self._posterior.mean(X), np.ones((len(X), len(self._shifts)))
+        shares = self._posterior.mean(X)
         if len(warped):
-            slopes[:, warped] = self._shifts[warped] * np.exp(np.minimum(shares[:, warped], 50))
-            shares[:, warped] = slopes[:, warped] - self._shifts[warped]
+            shares[:, warped] = self._warp.inverse(np.minimum(shares[:, warped], 50))
         mean: Array = (self._lowest + shares * self._range).reshape(shape)
         if not return_std:
             return mean
-        return mean, (self._posterior.std(X) * slopes * self._range).reshape(shape)
+        std = self._posterior.std(X) * self._range
+        std[:, warped] *= self._warp.slope(shares[:, warped])
+        return mean, std.reshape(shape)
 
 
-def _likeliest_shifts(fit: "_Posterior", shares: Array) -> Array:
-    """For each output, the shift of the log warp that the kernel explains best, or 0 for none.
-
-    Each warp is scaled to a geometric mean slope of 1, so that errors compare (Box and Cox, 1964).
-    """
-    logs = np.log(shares + SHIFTS[:, None, None])
-    errors = fit.whiten @ np.concatenate(
-        [[shares], logs * np.exp(logs.mean(axis=1, keepdims=True))]
-    )
-    misfits = len(fit.whiten) / 2 * np.log((errors**2).sum(axis=1) + 1e-300)
-    misfits[0] -= WORTH_WARPING
-    return np.asarray(np.r_[0, SHIFTS][misfits.argmin(axis=0)])
+def _likeliest_knees(fit: "_Posterior", shares: Array) -> Array:
+    """For each output, the knee of the log warp that the kernel explains best, or 0 for none."""
+    warps = (Warp(shares, knee) for knee in KNEES)
+    misfits = [
+        misfit(fit.whiten, shares, np.zeros_like(shares)) - WORTH_WARPING,
+        *(misfit(fit.whiten, warp.targets, warp.log_slopes) for warp in warps),
+    ]
+    return np.asarray(np.r_[0, KNEES][np.argmin(misfits, axis=0)])
 
 
 class _Posterior:
-    """Universal kriging: the kernel is fitted to the contrasts Qᵀy, which a line leaves at 0."""
+    """Universal kriging: the kernel is fitted to the contrasts Qᵀy, which a line leaves at 0.
+
+    Its kernel is positive definite only on those, so it cannot use the shared Cholesky posterior.
+    """
 
     def __init__(self, X: Array, values: Array, variances: Array, weights: Array) -> None:
         self.variances, self.weights = variances, weights
