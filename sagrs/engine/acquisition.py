@@ -96,7 +96,7 @@ class Acquisition:
         self._believer = self.model.warped.expecting(pending[-MAX_BELIEVED:])
         self._believe(genomes[-MAX_BELIEVED:])
         self.feasibility.set_pending(step)
-        self._gaps = self._gaps_around(pending)
+        self._gaps = self._gaps_around(pending) if self.pool.spacing else self._gaps
 
     def _believe(self, pending: Genomes) -> None:
         """Lower what is to be beaten by what the pending trials are expected to reach."""

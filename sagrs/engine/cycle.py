@@ -43,13 +43,8 @@ class Cycle:
             if (acquisitions := self.fit(step, pool)) is None:
                 break
             self.strategy.learn(step, acquisitions)
-            if among is None:
-                batch = self._search_and_pick(
-                    step, acquisitions, min(count, pool.max_picks or count)
-                )
-            else:
-                _set_pending(step, acquisitions)
-                batch = self._pick(step, acquisitions, among, count)
+            size = min(count, pool.max_picks or count) if among is None else count
+            batch = self._search_and_pick(step, acquisitions, size, among)
             if batch:
                 return batch
             if among is not None or not self.strategy.move_on(step):
@@ -107,11 +102,11 @@ class Cycle:
         return self._plugins[key]
 
     def _search_and_pick(
-        self, step: Step[Any], acquisitions: list[Acquisition], count: int
+        self, step: Step[Any], acquisitions: list[Acquisition], count: int, among: Genomes | None
     ) -> list[Suggestion]:
         """Up to `count` picks, each made with those before it pending, so that it adds the most."""
         policy, strategy = acquisitions[0].policy, self.strategy
-        if hasattr(policy, "evaluates"):
+        if among is None and hasattr(policy, "evaluates"):
             _set_pending(step, acquisitions)
             generation = strategy.search(step, acquisitions, _until_true_generation(step, policy))
             return self._pick(step, acquisitions, generation, None)
@@ -119,7 +114,9 @@ class Cycle:
         batch: list[Suggestion] = []
         while len(batch) < count:
             _set_pending(step, acquisitions)
-            candidates = strategy.search(step, acquisitions, strategy.generations(acquisitions))
+            candidates = among
+            if candidates is None:
+                candidates = strategy.search(step, acquisitions, strategy.generations(acquisitions))
             size = 1 + len(step.observations.pending) // PENDING_FOR_A_PICK if singly else count
             picks = self._pick(
                 step, acquisitions, candidates, min(size, count - len(batch)), singly

@@ -42,7 +42,8 @@ class Engine:
         Raises Exhausted if there can never be another.
         """
         with one_blas_thread():
-            step = self._step(observations, state, rng, len(observations.pending) + count)
+            chosen = max(count, self._cycle.settings.batch_size or 1)
+            step = self._step(observations, state, rng, len(observations.pending) + chosen)
             if among is None:
                 batch = self._batch(step, count)
             else:

@@ -30,7 +30,9 @@ class Catalogue(Strategy[CatalogueState]):
 
     def pool(self, step: Step[CatalogueState]) -> Pool | None:
         rows = step.observations.succeeded(step.observations.since(0))
-        return Pool(rows, step.state.models) if len(rows) > 1 or self.settings.has_prior else None
+        if len(rows) < 2 and not self.settings.has_prior:
+            return None
+        return Pool(rows, step.state.models, spacing=0)  # alike items are still different ones
 
     def search(
         self, step: Step[CatalogueState], acquisitions: list[Acquisition], generations: int

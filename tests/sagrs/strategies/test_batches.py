@@ -171,3 +171,10 @@ def test_bounds_that_span_decades_do_not_hinder_a_fit(seed):
         seed=seed,
     )
     assert result.x == pytest.approx(truth, rel=1e-3)
+
+
+def test_a_batch_among_given_settings_is_spread_too():
+    rng, optimizer = np.random.default_rng(0), sagrs.Optimizer([(0, 1)] * 4, seed=1)
+    in_rounds(optimizer, bowl, 6, 1)
+    twins = np.repeat(rng.random((40, 4)), 4, axis=0) * 0.99 + 1e-4 * rng.random((160, 4))
+    assert pdist([trial.x for trial in optimizer.ask(4, among=list(twins))]).min() > 0.01
