@@ -17,6 +17,7 @@ from sagrs.evolution.population import Scores
 from sagrs.plugins.protocols import Context
 
 MAX_BELIEVED = 256  # pending points that enter the model; older ones are only kept at a distance
+MIN_GAP = 1e-5  # in features, between two trials that are under way
 CROWDED = 1e6  # the violation of a candidate beside a pending point, which outweighs any other
 
 
@@ -141,8 +142,7 @@ class Acquisition:
         """How deep each genome lies in the gap around a pending point, from 0 to 1."""
         if not len(self._gaps):
             return np.zeros(len(genomes))
-        distances = self._distances(self.points(genomes), self.context.pending)
-        return np.asarray((1 - distances / self._gaps).max(axis=1, initial=0))
+        return self._crowding(self.points(genomes), self.context.pending, self._gaps)
 
     def objections(self, genomes: Genomes) -> Array:
         """The violations, and far above any of them, the crowding."""
@@ -172,11 +172,16 @@ class Acquisition:
         points = self.points(ranked) if count > 1 else ranked
         while len(picks) < count:
             last = points[picks[-1:]]
-            left = left[self._distances(points[left], last)[:, 0] > self._gaps_around(last)]
+            left = left[self._crowding(points[left], last, self._gaps_around(last)) == 0]
             if not len(left):
                 break
             picks.append(left[0])
         return np.array(picks)
+
+    def _crowding(self, points: Array, taken: Array, gaps: Array) -> Array:
+        shares = self._distances(points, taken) / gaps
+        shares = np.minimum(shares, cdist(points, taken) * (self.scaling.width / MIN_GAP))
+        return np.asarray((1 - shares).max(axis=1, initial=0))
 
     def _gaps_around(self, points: Array) -> Array:
         distances = self._distances(points, self.model.points)

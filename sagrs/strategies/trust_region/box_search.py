@@ -27,7 +27,7 @@ from sagrs.strategies.trust_region.merit import Merit
 from sagrs.strategies.trust_region.restarts import Restarts, next_start
 
 MIN_RADIUS = 1e-9
-MIN_GAP = 3e-5  # of each range, between two trials that are under way
+MIN_GAP = 3e-5  # of each range: steps nearer than this to a pending trial are taken already
 
 
 @dataclass(frozen=True)
