@@ -17,6 +17,7 @@ from sagrs.plugins.registry import load_plugin
 
 # Deviations by which a constraint must be judged to hold; and if no result does so, the second.
 CAUTIONS = 1.5, 0.0
+MAX_CHANCE = 0.99  # a model is never sure
 
 # Noise that was not declared
 MIN_NEAR, MAX_NEAR = 12, 80  # results near the best
@@ -67,7 +68,7 @@ def incumbent(acquisition: Acquisition) -> Incumbent:
     value, deviation = acquisition.model.predict_with_std(acquisition.points(genomes[best]))
     low, value, high = acquisition.scaling.true_values(value + np.outer([-1, 0, 1], deviation))
     chance = ndtr(-mean[best] / np.maximum(std[best], 1e-300)).prod() if smoothed.any() else None
-    return Incumbent(rows[ranked], rows[front], value, (high - low) / 2, chance and float(chance))
+    return Incumbent(rows[ranked], rows[front], value, (high - low) / 2, chance and min(float(chance), MAX_CHANCE))
 
 
 def _replicate_means(points: Array, readings: Array) -> Array:

@@ -103,8 +103,7 @@ def _best(result: Result, best: Trial) -> Facts:
     yield "best value" if len(measured) == 1 else "balanced", value
     yield "at", result.space.format(best.setting, exact=result.near_a_limit([best])[0])
     if result.feasibility is not None:
-        chance = min(result.feasibility, 0.99)  # a model is never sure
-        yield "limits", f"met with a chance of about {chance:.0%}, on all the readings"
+        yield "limits", f"met with a chance of about {result.feasibility:.0%}, on all the readings"
     errors = result.get("stderr")
     if errors is not None and not isinstance(errors, dict):
         errors = dict(zip(result.space.names, errors, strict=True))
@@ -146,9 +145,13 @@ def _nearest(result: Result) -> Facts:
         gaps = [math.inf if math.isnan(c) else c for c in trial.constraints if not c <= 0]
         return len(gaps), sum(gaps)
 
-    if infeasible := [t for t in result.history if t.values and not (t.feasible or t.outdated)]:
-        trial = min(infeasible, key=misses)
-        yield "nearest", f"trial {trial.number}: {'; '.join(trial.shortcomings(result.outputs))}"
+    # Under noise, a trial may meet the limits by its own reading alone.
+    outside = set(result.left_out.trials)
+    trials = [t for t in result.history if t.values and not t.outdated]
+    if trials := [t for t in trials if not t.feasible or (result.noisy and t not in outside)]:
+        trial = min(trials, key=misses)
+        reasons = trial.shortcomings(result.outputs) or ["meets the limits only by its own reading"]
+        yield "nearest", f"trial {trial.number}: {'; '.join(reasons)}"
 
 
 def _counts(result: Result) -> str:

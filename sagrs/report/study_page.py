@@ -116,7 +116,7 @@ def _answer(readings: Readings) -> dict[str, Any]:
             facts |= {} if several else {"its reading": reading}
     if (chance := result.feasibility) is not None:
         facts["chance that it meets the limits"] = (
-            f"{min(chance, 0.99):.0%}"  # a model is never sure
+            f"{chance:.0%}"
         )
     for name in readings.roles.tie_breakers:
         facts[f"its {name}, which breaks ties"] = tables.output(readings, best, name)

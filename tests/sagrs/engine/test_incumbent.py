@@ -36,6 +36,7 @@ def test_there_is_no_answer_if_the_only_feasible_reading_is_lucky():
     result = optimizer.result()
     assert (result.x, result.front, result.success) == (None, [], False)
     assert "likely to meet" in result.message
+    assert "trial 1: meets the limits only by its own reading" in repr(result)
 
 
 def test_a_limit_on_a_variable_is_met_exactly():
