@@ -23,11 +23,11 @@ if TYPE_CHECKING:
     from sagrs.loop.prediction import Prediction
     from sagrs.loop.result import Result
     from sagrs.loop.stopping import Progress
-    from sagrs.outcome import Outcome
     from sagrs.plugins.protocols import Context, Mate, Objective, Policy, Surrogate
     from sagrs.plugins.registry import load_objective, load_plugin
+    from sagrs.results.outcome import Outcome
+    from sagrs.results.trial import Trial
     from sagrs.space import Choice, Fixed, Integer, Mixture, Permutation, Real, Rows, Space, Subset
-    from sagrs.trial import Trial
 
 _MODULES = {
     "arrays": ["Array", "Indices"],
@@ -46,7 +46,7 @@ _MODULES = {
     "loop.prediction": ["Prediction"],
     "loop.result": ["Result"],
     "loop.stopping": ["Progress"],
-    "outcome": ["Outcome"],
+    "results.outcome": ["Outcome"],
     "plugins.protocols": ["Context", "Mate", "Objective", "Policy", "Surrogate"],
     "plugins.registry": ["load_objective", "load_plugin"],
     "space": [
@@ -60,7 +60,7 @@ _MODULES = {
         "Space",
         "Subset",
     ],
-    "trial": ["Trial"],
+    "results.trial": ["Trial"],
 }
 _SUBPACKAGES = ["algorithms", "experiments", "recommend", "report", "testing"]
 

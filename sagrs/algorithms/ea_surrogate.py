@@ -19,8 +19,8 @@ from sagrs.loop.engine_options import option_names, require_known
 from sagrs.loop.minimize import minimize
 from sagrs.loop.optimizer import Optimizer, load_study
 from sagrs.loop.stopping import GIVE_UP, Progress
+from sagrs.results.trial import Trial
 from sagrs.space.variables.individuals import Individuals
-from sagrs.trial import Trial
 
 if TYPE_CHECKING:
     from sagrs.loop.result import Result

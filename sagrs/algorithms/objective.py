@@ -17,10 +17,10 @@ from deap import creator, tools
 from sagrs.evaluation.function import describe_error
 from sagrs.evaluation.pool import Workers
 from sagrs.genomes.breeder import Breeder
-from sagrs.outcome import InvalidResult, Outcome, as_outcome
-from sagrs.outputs import MAX_OBJECTIVES, default_names
+from sagrs.results.outcome import InvalidResult, Outcome, as_outcome
+from sagrs.results.outputs import MAX_OBJECTIVES, default_names
+from sagrs.results.trial import Setting, Trial
 from sagrs.space.variables.individuals import Genome
-from sagrs.trial import Setting, Trial
 
 VARIABLE, SUM = "individual", "weighted sum"
 BATCH = 4  # for a `map` that does not show how many workers it has

@@ -6,7 +6,7 @@ from typing import Any
 from deap import tools
 
 from sagrs.algorithms.objective import SUM, VARIABLE, ToolboxObjective
-from sagrs.trial import Trial
+from sagrs.results.trial import Trial
 
 
 class Records:

@@ -10,7 +10,7 @@ from sagrs.cli import output
 if TYPE_CHECKING:
     from sagrs import Result, Space, Trial
     from sagrs.loop.prediction import Prediction
-    from sagrs.outputs import Outputs
+    from sagrs.results.outputs import Outputs
     from sagrs.space.printing import Digits
 
 MAX_OUTPUTS = 10  # in a table on the screen; an export has them all

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sagrs.errors import InputError
-from sagrs.outcome import Outcome
-from sagrs.outputs import VALUE
+from sagrs.results.outcome import Outcome
+from sagrs.results.outputs import VALUE
 from sagrs.space.parsing import read_assignments
 from sagrs.study.cells import FAILURES, of_word, per_cent_doubt
 from sagrs.study.headings import misspelt

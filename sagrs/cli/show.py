@@ -105,7 +105,7 @@ def _lacking(result: "Result", trial: "Trial") -> list[str]:
 
 
 def _history(optimizer: "Optimizer", number: int, as_json: bool) -> None:
-    from sagrs.outputs import listing
+    from sagrs.results.outputs import listing
     from sagrs.space.printing import digits_near_limits
 
     space, versions = optimizer.space, optimizer.versions(number)

@@ -167,7 +167,7 @@ def _print_trial(optimizer: "Optimizer", trial: "Trial", as_json: bool) -> None:
 
 
 def _print_retried(trials: list["Trial"], as_json: bool) -> None:
-    from sagrs.trial import trial_numbers
+    from sagrs.results.trial import trial_numbers
 
     numbers = [trial.number for trial in trials]
     if as_json:
@@ -178,7 +178,7 @@ def _print_retried(trials: list["Trial"], as_json: bool) -> None:
 
 
 def _print_intake(optimizer: "Optimizer", intake: "Intake", as_json: bool) -> None:
-    from sagrs.trial import trial_numbers
+    from sagrs.results.trial import trial_numbers
 
     kinds = {kind: getattr(intake, kind) for kind in ("told", "added", "amended", "updated")}
     if as_json:

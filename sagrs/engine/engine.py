@@ -15,7 +15,7 @@ from sagrs.engine.sampling import fill_gaps
 from sagrs.engine.state import SearchState, dump, load
 from sagrs.engine.step import MAX_FITS, Exhausted, Step, Suggestion
 from sagrs.engine.training import training_rows
-from sagrs.observations import Observations
+from sagrs.results.observations import Observations
 
 
 class Engine:

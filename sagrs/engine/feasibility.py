@@ -12,7 +12,7 @@ from sagrs.engine.encoding import Genomes
 from sagrs.engine.model import Model
 from sagrs.engine.scaling import Scaling
 from sagrs.engine.step import Pool, Step
-from sagrs.observations import Observations
+from sagrs.results.observations import Observations
 
 CAUTION = 0.8  # deviations by which a constraint must be predicted to hold
 FAILURE, SUCCESS = 1.6, -0.4  # as the model of failures sees them: 0 lies nearer the successes

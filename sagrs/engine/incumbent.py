@@ -12,8 +12,8 @@ from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.model import Model
 from sagrs.engine.scaling import Scaling
 from sagrs.engine.step import Step
-from sagrs.observations import Observations
 from sagrs.plugins.registry import load_plugin
+from sagrs.results.observations import Observations
 
 # Deviations by which a constraint must be judged to hold; and if no result does so, the second.
 CAUTIONS = 1.5, 0.0
@@ -68,7 +68,13 @@ def incumbent(acquisition: Acquisition) -> Incumbent:
     value, deviation = acquisition.model.predict_with_std(acquisition.points(genomes[best]))
     low, value, high = acquisition.scaling.true_values(value + np.outer([-1, 0, 1], deviation))
     chance = ndtr(-mean[best] / np.maximum(std[best], 1e-300)).prod() if smoothed.any() else None
-    return Incumbent(rows[ranked], rows[front], value, (high - low) / 2, chance and min(float(chance), MAX_CHANCE))
+    return Incumbent(
+        rows[ranked],
+        rows[front],
+        value,
+        (high - low) / 2,
+        chance and min(float(chance), MAX_CHANCE),
+    )
 
 
 def _replicate_means(points: Array, readings: Array) -> Array:

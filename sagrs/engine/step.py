@@ -10,7 +10,7 @@ from sagrs.engine.encoding import Encoding, Genomes
 from sagrs.engine.model import Model
 from sagrs.engine.state import SearchState
 from sagrs.errors import SagrsError
-from sagrs.observations import Observations
+from sagrs.results.observations import Observations
 from sagrs.space import Space
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.encoding import Encoding, Genomes
 from sagrs.engine.state import SearchState
 from sagrs.engine.step import Pool, Step, Suggestion
-from sagrs.observations import Observations
+from sagrs.results.observations import Observations
 
 StateT = TypeVar("StateT", bound=SearchState)
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from sagrs.arrays import Array
-from sagrs.extremes import LARGEST, penalised_rows
-from sagrs.observations import Observations
+from sagrs.results.extremes import LARGEST, penalised_rows
+from sagrs.results.observations import Observations
 
 MAX_CURVES = 300  # the newest, from which the usual change of a curve is taken
 

@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sagrs.arrays import Array
-from sagrs.trial import CHECK, Trial
+from sagrs.results.trial import CHECK, Trial
 
 FIRST_RUNG = 1 / 16  # of the longest finished curve; each later rung is twice the one before
 SLOPES = 3  # steps that show whether a curve is slowing; only short curves have an earlier rung

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sagrs.evaluation.job import Goal, Interrupted, Job, Steps, was_told_to_stop
-from sagrs.outcome import InvalidResult, Outcome, as_outcome
-from sagrs.trial import Setting
+from sagrs.results.outcome import InvalidResult, Outcome, as_outcome
+from sagrs.results.trial import Setting
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from typing import Any
 
 from sagrs.errors import EvaluationError
 from sagrs.evaluation.early_stopping import Cutoffs
-from sagrs.outcome import MAX_VECTOR_LENGTH, InvalidResult, Outcome
-from sagrs.outputs import Outputs, number
-from sagrs.trial import Trial
+from sagrs.results.outcome import MAX_VECTOR_LENGTH, InvalidResult, Outcome
+from sagrs.results.outputs import Outputs, number
+from sagrs.results.trial import Trial
 
 NAN_STEPS = 3  # in a row, after which a curve has diverged
 

@@ -19,7 +19,7 @@ from sagrs.evaluation.command import Command
 from sagrs.evaluation.inputs import SETTINGS, Inputs, new_trial_folder, unshared
 from sagrs.evaluation.job import Goal, Interrupted, Job, Steps, was_told_to_stop
 from sagrs.evaluation.reading import Reader
-from sagrs.outcome import Outcome
+from sagrs.results.outcome import Outcome
 from sagrs.space.space import Space
 
 logger = logging.getLogger(__name__)

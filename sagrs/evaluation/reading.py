@@ -19,8 +19,8 @@ from sagrs.evaluation.printed import (
     plain,
     spaced_in,
 )
-from sagrs.outcome import MAX_OUTPUTS, InvalidResult, Outcome
-from sagrs.outputs import VALUE
+from sagrs.results.outcome import MAX_OUTPUTS, InvalidResult, Outcome
+from sagrs.results.outputs import VALUE
 
 RECORDED_LINES = 10_000  # before these last ones, only outputs with a role are looked for
 

@@ -15,12 +15,12 @@ import numpy as np
 from sagrs.arrays import Array
 from sagrs.errors import InputError, require_count
 from sagrs.experiments.cases import Problem
-from sagrs.outcome import as_outcome
-from sagrs.outputs import Outputs
 from sagrs.plugins.registry import load_objective
+from sagrs.results.outcome import as_outcome
+from sagrs.results.outputs import Outputs
+from sagrs.results.trial import Setting
 from sagrs.space import Space
 from sagrs.testing.evaluating import declared_roles, named_values, run_to_end
-from sagrs.trial import Setting
 
 FRESH_READINGS = 20  # their mean stands in for the true value of a noisy function
 

@@ -20,8 +20,8 @@ from sagrs.arrays import Array
 from sagrs.errors import InputError, unknown
 from sagrs.evolution.generations import evolve
 from sagrs.experiments.objective import Evaluation, RunFinished, ScoredObjective
+from sagrs.results.trial import Setting
 from sagrs.space import Choice, Integer, Space
-from sagrs.trial import Setting
 
 LOW, HIGH = -5.0, 5.0  # of the box that stands for any space
 MARGIN = 1.0  # starting points keep this far from the box's walls, as in COCO's examples

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from sagrs.arrays import Array
 from sagrs.experiments.cases import PRECISION
-from sagrs.hypervolume import hypervolumes
+from sagrs.results.hypervolume import hypervolumes
 
 Key = TypeVar("Key", bound=Hashable)
 

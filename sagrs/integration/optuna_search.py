@@ -9,8 +9,8 @@ from optuna.trial import FrozenTrial, TrialState
 
 from sagrs.integration.optuna_space import InferredSpace, nearest, values_of
 from sagrs.loop.optimizer import Optimizer
-from sagrs.outcome import Outcome
-from sagrs.trial import Setting, Trial
+from sagrs.results.outcome import Outcome
+from sagrs.results.trial import Setting, Trial
 
 SUGGESTED = "sagrs:suggested"  # a system attribute, by which other processes see a trial's values
 CLASH = 0.01  # of each range: two trials that are chosen at once must lie further apart

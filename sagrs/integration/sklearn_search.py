@@ -15,7 +15,7 @@ from sklearn.utils._param_validation import Interval
 
 from sagrs.integration.sklearn_space import Parameters
 from sagrs.loop.optimizer import Optimizer
-from sagrs.outcome import Outcome
+from sagrs.results.outcome import Outcome
 
 _ALL_FAILED = re.compile(r"All the (\d+) fits failed")
 

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from sagrs.errors import InputError
-from sagrs.outputs import is_blank
+from sagrs.results.outputs import is_blank
+from sagrs.results.trial import CHECK, EDIT, Trial, trial_numbers
 from sagrs.space import Space
 from sagrs.study.record import Record
 from sagrs.study.store import RELEASED, Store
-from sagrs.trial import CHECK, EDIT, Trial, trial_numbers
 
 if TYPE_CHECKING:
     from sagrs.loop.prediction import Prediction

@@ -9,7 +9,7 @@ import numpy as np
 
 from sagrs.arrays import Seed
 from sagrs.errors import InputError, PluginError, StudyError, unknown
-from sagrs.outputs import Outputs
+from sagrs.results.outputs import Outputs
 from sagrs.space import Space
 from sagrs.study.store import Search
 

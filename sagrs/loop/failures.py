@@ -9,7 +9,7 @@ import time
 
 from sagrs.errors import EvaluationError
 from sagrs.loop.optimizer import Optimizer
-from sagrs.trial import EDIT, Trial, trial_numbers
+from sagrs.results.trial import EDIT, Trial, trial_numbers
 
 logger = logging.getLogger(__name__)
 

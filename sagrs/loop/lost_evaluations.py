@@ -11,9 +11,9 @@ from sagrs.errors import EvaluationError, InputError
 from sagrs.evaluation.cluster import killed_its_worker
 from sagrs.evaluation.job import Interrupted, WorkerLost
 from sagrs.loop.optimizer import Optimizer
-from sagrs.outcome import InvalidResult, Outcome
 from sagrs.plugins.discovery import explain
-from sagrs.trial import Trial
+from sagrs.results.outcome import InvalidResult, Outcome
+from sagrs.results.trial import Trial
 
 logger = logging.getLogger(__name__)
 

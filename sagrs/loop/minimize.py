@@ -14,7 +14,7 @@ from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.programs import ProgramObjective
 from sagrs.loop.run import Run
 from sagrs.loop.stopping import GIVE_UP, Limits, Progress
-from sagrs.outputs import Outputs
+from sagrs.results.outputs import Outputs
 
 if TYPE_CHECKING:
     from sagrs.loop.result import Result

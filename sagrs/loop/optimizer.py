@@ -16,6 +16,7 @@ from sagrs.errors import InputError, StudyError, require_count
 from sagrs.loop import edits
 from sagrs.loop.engine_options import EngineOptions, option_names, require_known, whole_seed
 from sagrs.loop.settings import Starts, candidates
+from sagrs.results.trial import CHECK, Setting, Trial
 from sagrs.space import Space
 from sagrs.space.region import AnyRule, as_rules
 from sagrs.study.file import FileStore, rescue_to_file
@@ -23,7 +24,6 @@ from sagrs.study.problem import Statement
 from sagrs.study.record import Record
 from sagrs.study.store import RELEASED, Search, Store
 from sagrs.study.study import Study
-from sagrs.trial import CHECK, Setting, Trial
 
 if TYPE_CHECKING:
     from sagrs.loop.prediction import Prediction, Predictors

@@ -12,13 +12,13 @@ from sagrs.arrays import Indices
 from sagrs.engine.predictor import Predictor, SumOfSquares
 from sagrs.engine.training import training_rows
 from sagrs.errors import InputError, unknown
-from sagrs.extremes import outliers, penalties
 from sagrs.loop.settings import cleaned, is_one
-from sagrs.outputs import number
+from sagrs.results.extremes import outliers, penalties
+from sagrs.results.outputs import number
+from sagrs.results.trial import Trial, trial_numbers
 from sagrs.strategies.presets import encoding_for
 from sagrs.study.matrix import encodable
 from sagrs.study.record import Record
-from sagrs.trial import Trial, trial_numbers
 
 logger = logging.getLogger(__name__)
 

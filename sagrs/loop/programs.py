@@ -16,8 +16,15 @@ from sagrs.evaluation.program import Program, ProgramRunner
 from sagrs.evaluation.reading import Reader
 from sagrs.loop.objective import existing_study
 from sagrs.loop.optimizer import Optimizer, load_study
-from sagrs.outputs import RESIDUALS, VALUE, Outputs, constraint_number, is_blank, is_comparison
 from sagrs.plugins.registry import as_pairs
+from sagrs.results.outputs import (
+    RESIDUALS,
+    VALUE,
+    Outputs,
+    constraint_number,
+    is_blank,
+    is_comparison,
+)
 from sagrs.space import Space
 from sagrs.study.problem import SAME_PROBLEM
 

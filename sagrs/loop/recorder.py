@@ -14,10 +14,10 @@ import numpy as np
 
 from sagrs.evaluation.reading import Reading
 from sagrs.loop.optimizer import Optimizer
-from sagrs.outcome import InvalidResult, Outcome
-from sagrs.outputs import RESIDUALS, VALUE
+from sagrs.results.outcome import InvalidResult, Outcome
+from sagrs.results.outputs import RESIDUALS, VALUE
+from sagrs.results.trial import Trial
 from sagrs.study.mismatches import ending_in
-from sagrs.trial import Trial
 
 logger = logging.getLogger(__name__)
 

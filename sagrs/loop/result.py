@@ -10,12 +10,12 @@ import numpy as np
 from scipy.optimize import OptimizeResult
 
 from sagrs.loop.prediction import plus_or_minus
-from sagrs.outputs import VALUE, Outputs, is_blank
+from sagrs.results.outputs import VALUE, Outputs, is_blank
+from sagrs.results.trial import Setting, Trial, trial_numbers
 from sagrs.space import Space
 from sagrs.space.printing import digits_near_limits
 from sagrs.study.left_out import LeftOut
 from sagrs.study.sheets import as_dataframe
-from sagrs.trial import Setting, Trial, trial_numbers
 
 if TYPE_CHECKING:
     import pandas as pd

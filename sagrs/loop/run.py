@@ -17,9 +17,9 @@ from sagrs.loop.lost_evaluations import LostEvaluations
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.recorder import Recorder
 from sagrs.loop.stopping import Limits, Stopping
-from sagrs.outcome import InvalidResult, Outcome
+from sagrs.results.outcome import InvalidResult, Outcome
+from sagrs.results.trial import CHECK, EDIT, Trial
 from sagrs.study.file import StorageError
-from sagrs.trial import CHECK, EDIT, Trial
 
 if TYPE_CHECKING:
     from sagrs.loop.result import Result

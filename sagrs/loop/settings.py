@@ -8,10 +8,10 @@ import numpy as np
 
 from sagrs.arrays import Array
 from sagrs.errors import InputError
+from sagrs.results.trial import Setting, Trial
 from sagrs.space import Space
 from sagrs.space.parsing import nested, read_setting
 from sagrs.study.record import Record
-from sagrs.trial import Setting, Trial
 
 
 def is_one(given: Any) -> bool:

@@ -16,7 +16,7 @@ from scipy.optimize import lsq_linear
 from threadpoolctl import threadpool_limits
 
 from sagrs.arrays import Array, Indices
-from sagrs.observations import Observations
+from sagrs.results.observations import Observations
 from sagrs.space import Real, Space
 
 MAX_RESULTS = 150  # in one regression, besides two for each parameter

@@ -13,8 +13,8 @@ import numpy as np
 
 from sagrs.errors import InputError, require_count
 from sagrs.loop.optimizer import Optimizer
-from sagrs.outputs import Outputs
-from sagrs.trial import EDIT, Setting, Trial
+from sagrs.results.outputs import Outputs
+from sagrs.results.trial import EDIT, Setting, Trial
 
 GIVE_UP = 15  # failures in a row; where half of a space works, 1 run in 30,000 has them
 

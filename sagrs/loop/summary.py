@@ -10,10 +10,10 @@ from sagrs.arrays import midranks
 from sagrs.engine.engine import Engine
 from sagrs.engine.training import training_rows
 from sagrs.loop.result import Result
+from sagrs.results.trial import Trial
 from sagrs.study.left_out import left_out
 from sagrs.study.problem import Problem
 from sagrs.study.record import Record
-from sagrs.trial import Trial
 
 
 def summarise(

@@ -12,8 +12,8 @@ from sagrs.plugins.protocols import Context
 from sagrs.recommend.data import Id
 from sagrs.recommend.posterior import Posterior
 from sagrs.recommend.reasons import explain
+from sagrs.results.trial import Trial
 from sagrs.space import Integer
-from sagrs.trial import Trial
 
 DIVERSITY = 0.3  # the share of its score that an item loses when an identical one is on offer
 _SHORTLIST = 20  # candidates considered for each pick

@@ -10,7 +10,7 @@ from scipy.special import xlogy
 
 from sagrs.arrays import Array, Mask
 from sagrs.report.readings import Readings, positions
-from sagrs.trial import Trial
+from sagrs.results.trial import Trial
 
 MAX_EDGES = 200  # that an interval may have along one variable
 # The log likelihood that a split must gain: in any case, and for each further option or one edge.

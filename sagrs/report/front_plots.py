@@ -9,7 +9,6 @@ from matplotlib.collections import LineCollection
 
 from sagrs.arrays import Indices, Mask
 from sagrs.errors import InputError
-from sagrs.hypervolume import hypervolumes
 from sagrs.loop.result import Result
 from sagrs.report.labels import label, labels, wrapped
 from sagrs.report.readings import (
@@ -33,6 +32,7 @@ from sagrs.report.style import (
     style_axes,
     whole_numbers,
 )
+from sagrs.results.hypervolume import hypervolumes
 from sagrs.space import Real
 
 BALANCED: dict[str, Any] = {"marker": "*", "ms": 14, "alpha": 1, "label": "balanced choice"}

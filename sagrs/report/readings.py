@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.engine.training import training_rows
 from sagrs.errors import unknown
-from sagrs.extremes import penalties
 from sagrs.loop.prediction import MAX_VALUE
 from sagrs.loop.result import Result
-from sagrs.observations import Observations
-from sagrs.outputs import number
+from sagrs.results.extremes import penalties
+from sagrs.results.observations import Observations
+from sagrs.results.outputs import number
+from sagrs.results.trial import EDIT, Trial
 from sagrs.space import Real, Space
 from sagrs.study.record import Record
-from sagrs.trial import EDIT, Trial
 
 FEASIBLE, INFEASIBLE = "feasible", "infeasible"
 UNCHECKED, OUTSIDE = "constraint not measured", "outside the bounds or rules"

@@ -6,9 +6,9 @@ import numpy as np
 
 from sagrs.arrays import Array, Mask
 from sagrs.engine.predictor import Predictor
-from sagrs.extremes import penalties
 from sagrs.report.causes import MIN_MARKED, Cause, failure_causes, find_causes
 from sagrs.report.readings import INFEASIBLE, Readings, positions
+from sagrs.results.extremes import penalties
 from sagrs.strategies.presets import encoding_for
 
 PENALISED, FAILED, STOPPED = "penalised", "failed", "stopped"

@@ -115,9 +115,7 @@ def _answer(readings: Readings) -> dict[str, Any]:
             facts[title] = plus_or_minus(mean, std) if std else mean
             facts |= {} if several else {"its reading": reading}
     if (chance := result.feasibility) is not None:
-        facts["chance that it meets the limits"] = (
-            f"{chance:.0%}"
-        )
+        facts["chance that it meets the limits"] = f"{chance:.0%}"
     for name in readings.roles.tie_breakers:
         facts[f"its {name}, which breaks ties"] = tables.output(readings, best, name)
     return facts if several else facts | {"found in trial": best.number}

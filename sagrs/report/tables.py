@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.outputs import constraint_number, is_blank
 from sagrs.report.page import Digits, Table
 from sagrs.report.readings import Readings
 from sagrs.report.redaction import public_error
-from sagrs.trial import Trial
+from sagrs.results.outputs import constraint_number, is_blank
+from sagrs.results.trial import Trial
 
 MAX_ROWS = 60  # of outputs, or of constraints
 MAX_OUTPUTS = 8  # beside each trial

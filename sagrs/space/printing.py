@@ -5,9 +5,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from sagrs.outputs import Outputs
+from sagrs.results.outputs import Outputs
+from sagrs.results.trial import Parts, Setting, Trial
 from sagrs.space.region import Region
-from sagrs.trial import Parts, Setting, Trial
 
 Digits: TypeAlias = bool | Mapping[str, int]  # more than usual, by column; True for every digit
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from sagrs.arrays import Array, Mask, clamp
 from sagrs.errors import InputError
+from sagrs.results.trial import Setting
 from sagrs.rules import MIN_VIOLATION, Rule, violation_of
 from sagrs.space.unit_box import UnitBox
 from sagrs.space.variables.base import naming
 from sagrs.space.variables.labels import label_of
-from sagrs.trial import Setting
 
 AnyRule: TypeAlias = str | Callable[[Setting], bool]
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError, unknown
+from sagrs.results.trial import Setting
 from sagrs.rules import as_operand
 from sagrs.space.conditions import Conditions
 from sagrs.space.variables.base import Variable, naming
 from sagrs.space.variables.item_list import ItemList
 from sagrs.space.variables.ranges import Real
-from sagrs.trial import Setting
 
 MAX_COORDINATES = 10_000
 

@@ -12,12 +12,12 @@ import numpy as np
 
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
+from sagrs.results.trial import Setting
 from sagrs.space.enumeration import TooMany, allowed_points, count_settings
 from sagrs.space.printing import Digits, readable
 from sagrs.space.region import AnyRule, Region, as_rules
 from sagrs.space.sampling import Sampler, check_conditions
 from sagrs.space.space_file import read_toml
-from sagrs.trial import Setting
 
 NEARLY_ZERO = 1e-8  # of a range: what a solver leaves of a 0, and a rule would count
 MAX_COUNTED = 200_000  # the rules are tried on every point of a finite space up to this size

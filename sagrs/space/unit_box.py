@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask, clamp
+from sagrs.results.trial import Setting
 from sagrs.space.settings import SettingForms
 from sagrs.space.variables.base import in_unit_box
 from sagrs.space.variables.mixture import Mixture
 from sagrs.space.variables.ranges import Real, between
-from sagrs.trial import Setting
 
 FIXED_AT = 0.5  # the coordinate of a fixed number, once there are results at other numbers
 

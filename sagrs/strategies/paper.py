@@ -18,7 +18,7 @@ from sagrs.errors import InputError
 from sagrs.evolution.generations import Scheme
 from sagrs.evolution.islands import evolve_islands
 from sagrs.evolution.toolbox import merged
-from sagrs.observations import Observations
+from sagrs.results.observations import Observations
 from sagrs.space import Space
 
 SCHEME = Scheme(selection=0.9, mating=0.05, mutation=0.1, parents_stay=True)  # section 4.3

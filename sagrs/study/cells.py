@@ -11,13 +11,13 @@ import numpy as np
 
 from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
-from sagrs.outputs import Outputs, number
+from sagrs.results.outputs import Outputs, number
+from sagrs.results.trial import State, Trial
 from sagrs.space import Space
 from sagrs.space.parsing import cell_reader, why_not_per_cent
 from sagrs.study.record import Record
 from sagrs.tables import Table
 from sagrs.tables.cells import is_missing, is_number, matcher, name_key, read_number
-from sagrs.trial import State, Trial
 
 FAILURES = ("failed", "fail", "failure", "error", "nan")
 RowState: TypeAlias = State | Literal["outdated"]  # an export's word for a result before an edit

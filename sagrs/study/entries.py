@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from sagrs.errors import InputError
-from sagrs.outputs import Outputs, numbered_constraints
+from sagrs.results.outputs import Outputs, numbered_constraints
+from sagrs.results.trial import Setting
 from sagrs.space import Space
 from sagrs.space.parsing import nested
 from sagrs.study import cells
@@ -19,7 +20,6 @@ from sagrs.study.headings import Headings
 from sagrs.study.record import Record
 from sagrs.tables import read_table
 from sagrs.tables.cells import is_missing
-from sagrs.trial import Setting
 
 
 @dataclass(frozen=True)

@@ -21,14 +21,14 @@ from typing import Any
 from urllib.parse import quote
 
 from sagrs.errors import InputError, StudyError
-from sagrs.outputs import Outputs
+from sagrs.results.outputs import Outputs
+from sagrs.results.trial import Trial
 from sagrs.space import Space
 from sagrs.space.stored import rebuild
 from sagrs.study import claims, schema
 from sagrs.study.problem import Problem
 from sagrs.study.record import Record
 from sagrs.study.store import Search, Store, new_identity
-from sagrs.trial import Trial
 
 logger = logging.getLogger(__name__)
 

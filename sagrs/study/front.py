@@ -6,10 +6,10 @@ from itertools import compress
 
 import numpy as np
 
-from sagrs.observations import Observations
-from sagrs.outputs import Outputs
+from sagrs.results.observations import Observations
+from sagrs.results.outputs import Outputs
+from sagrs.results.trial import Trial
 from sagrs.space import Space
-from sagrs.trial import Trial
 
 
 class Front:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable
 
 from sagrs.errors import InputError
-from sagrs.outputs import VALUE, constraint_number
+from sagrs.results.outputs import VALUE, constraint_number
 from sagrs.study import cells
 from sagrs.study.record import Record
 from sagrs.tables import Table

@@ -4,12 +4,12 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from sagrs.errors import InputError
-from sagrs.outcome import Outcome, as_outcome
+from sagrs.results.outcome import Outcome, as_outcome
+from sagrs.results.trial import Setting, State, Trial
 from sagrs.study.entries import Entries, Entry
 from sagrs.study.matching import Matcher, changed_cells, changed_outputs
 from sagrs.study.record import Record
 from sagrs.study.telling import amended
-from sagrs.trial import Setting, State, Trial
 
 HOW_TO_AMEND = (
     "to change that, amend it (--amend on the command line); a second reading goes in a new row, "

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.outputs import Outputs
+from sagrs.results.outputs import Outputs
+from sagrs.results.trial import Trial, trial_numbers
 from sagrs.space import Space
 from sagrs.study.record import Record
-from sagrs.trial import Trial, trial_numbers
 
 
 @dataclass(frozen=True, repr=False)

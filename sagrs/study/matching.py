@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.outputs import Measured
+from sagrs.results.outputs import Measured
+from sagrs.results.trial import Setting, State, Trial
 from sagrs.space import Space
 from sagrs.study.cells import Unreadable
 from sagrs.study.record import Record
-from sagrs.trial import Setting, State, Trial
 
 MAX_SCANNED = 8  # replicates compared with a row one by one; more are looked up by their outputs
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sagrs.observations import Observations
-from sagrs.outputs import Outputs
+from sagrs.results.observations import Observations
+from sagrs.results.outputs import Outputs
+from sagrs.results.trial import Trial
 from sagrs.space import Space
-from sagrs.trial import Trial
 
 
 def encodable(space: Space, trials: Sequence[Trial]) -> tuple[Sequence[Trial], NDArray[Any]]:

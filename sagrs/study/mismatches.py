@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.outputs import MAX_OBJECTIVES, VALUE, Measured, Outputs
+from sagrs.results.outputs import MAX_OBJECTIVES, VALUE, Measured, Outputs
 
 
 def wrong_count(roles: Outputs, value: Any) -> str | None:

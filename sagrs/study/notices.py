@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Sequence
 
-from sagrs.outputs import constraint_number
+from sagrs.results.outputs import constraint_number
+from sagrs.results.trial import Trial, trial_numbers
 from sagrs.study.problem import Problem
 from sagrs.study.record import Record
-from sagrs.trial import Trial, trial_numbers
 
 logger = logging.getLogger(__name__)
 

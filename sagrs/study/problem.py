@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from sagrs.errors import InputError, StudyError
-from sagrs.outputs import VALUE, Outputs
+from sagrs.results.outputs import VALUE, Outputs
 from sagrs.space import Space
 from sagrs.space.stored import describe
 from sagrs.study.record import Record

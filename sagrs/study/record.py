@@ -6,11 +6,11 @@ from itertools import compress, islice, takewhile
 
 import numpy as np
 
-from sagrs.outputs import Measured, Outputs, constraint_number, number
+from sagrs.results.outputs import Measured, Outputs, constraint_number, number
+from sagrs.results.trial import EDIT, Trial
 from sagrs.space import Space
 from sagrs.study.front import Front
 from sagrs.study.matrix import Matrix
-from sagrs.trial import EDIT, Trial
 
 
 class Record:

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.outputs import VALUE, Measured, Outputs, numbered_constraints, vector
+from sagrs.results.outputs import VALUE, Measured, Outputs, numbered_constraints, vector
+from sagrs.results.trial import Trial
 from sagrs.space import Space
-from sagrs.trial import Trial
 
 APPLICATION_ID = int.from_bytes(b"sagr")
 FORMAT = 2

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from sagrs.outputs import VALUE, Outputs, is_blank
+from sagrs.results.outputs import VALUE, Outputs, is_blank
+from sagrs.results.trial import Trial
 from sagrs.space import Space
 from sagrs.study.headings import DETAILS, heading
 from sagrs.study.record import Record
-from sagrs.trial import Trial
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,10 +9,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from sagrs.results.trial import Trial
 from sagrs.study.notices import log_changes
 from sagrs.study.problem import Problem, Statement
 from sagrs.study.record import Record
-from sagrs.trial import Trial
 
 logger = logging.getLogger(__name__)
 

@@ -16,8 +16,9 @@ import numpy as np
 
 from sagrs.errors import InputError, StudyError
 from sagrs.files import any_file, no_file
-from sagrs.outcome import as_outcome
-from sagrs.outputs import VALUE, Outputs, listing
+from sagrs.results.outcome import as_outcome
+from sagrs.results.outputs import VALUE, Outputs, listing
+from sagrs.results.trial import Setting, Trial
 from sagrs.space import Space
 from sagrs.study import sheets
 from sagrs.study.file import FileStore, StorageError
@@ -28,7 +29,6 @@ from sagrs.study.record import Record
 from sagrs.study.store import RELEASED, Search, Store
 from sagrs.study.telling import Missing, amended, corrects, told
 from sagrs.tables import check_table_name, write_table
-from sagrs.trial import Setting, Trial
 
 if TYPE_CHECKING:
     import pandas as pd

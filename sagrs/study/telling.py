@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Literal, TypeAlias, get_args
 
 from sagrs.errors import StudyError, unknown
-from sagrs.outcome import InvalidResult, Outcome
-from sagrs.outputs import Measured
+from sagrs.results.outcome import InvalidResult, Outcome
+from sagrs.results.outputs import Measured
+from sagrs.results.trial import CHECK, Setting, Trial
 from sagrs.study.mismatches import missing_output, wrong_count, wrong_kind
 from sagrs.study.record import Record
-from sagrs.trial import CHECK, Setting, Trial
 
 Missing: TypeAlias = Literal["refuse", "wait", "fail"]
 

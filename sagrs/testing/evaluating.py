@@ -6,11 +6,11 @@ from typing import Any
 from sagrs.errors import InputError
 from sagrs.evaluation.function import FunctionRunner
 from sagrs.evaluation.job import Goal, Job
-from sagrs.outcome import Outcome
-from sagrs.outputs import Outputs
+from sagrs.results.outcome import Outcome
+from sagrs.results.outputs import Outputs
+from sagrs.results.trial import Setting, Trial
 from sagrs.space import Space
 from sagrs.study.mismatches import missing_output, wrong_count
-from sagrs.trial import Setting, Trial
 
 
 def declared_roles(objective: Any) -> Outputs:

@@ -6,7 +6,7 @@ import numpy as np
 from loky.backend.reduction import dumps, loads
 
 from sagrs.arrays import Array
-from sagrs.outcome import as_outcome
+from sagrs.results.outcome import as_outcome
 from sagrs.space import Space
 from sagrs.testing.evaluating import declared_roles, named_values, run_to_end
 from sagrs.testing.tools import CheckSkipped, Make, require

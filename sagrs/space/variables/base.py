@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
-from sagrs.trial import Parts
+from sagrs.results.trial import Parts
 
 MAX_LISTED = 20_000_000  # coordinates, in a list of all of one variable's values
 

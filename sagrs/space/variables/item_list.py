@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask, objects
 from sagrs.errors import InputError
+from sagrs.results.trial import Items
 from sagrs.rules import Lists
 from sagrs.space.variables.base import Variable
 from sagrs.space.variables.labels import Labels
 from sagrs.tables.cells import matcher
-from sagrs.trial import Items
 
 
 class ItemList(Variable):

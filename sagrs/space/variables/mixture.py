@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, clamp, objects
 from sagrs.errors import InputError
+from sagrs.results.trial import Parts
 from sagrs.space.variables.base import Variable, decimals, finite, with_digits
-from sagrs.trial import Parts
 
 MAX_STEPS = 100_000
 WEIGHING_ERROR = 0.02  # how far from the total the shares that were really used may add up

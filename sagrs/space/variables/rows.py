@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask, midranks, objects
 from sagrs.errors import InputError, unknown
+from sagrs.results.trial import Parts
 from sagrs.rules import as_operand
 from sagrs.space.variables.base import Variable
 from sagrs.space.variables.labels import MAX_OPTIONS
 from sagrs.space.variables.row_sources import as_columns, index_of_ids, plain_cell, read_columns
-from sagrs.trial import Parts
 
 MAX_CATEGORIES = 30  # a text column with more different entries is taken for a name
 MAX_COORDINATES = 10**8  # of all the rows together

@@ -10,7 +10,7 @@ from sagrs.arrays import Array, Indices
 from sagrs.engine.sampling import RESOLUTION
 from sagrs.engine.state import State
 from sagrs.engine.step import Step
-from sagrs.observations import Observations
+from sagrs.results.observations import Observations
 
 MAX_KEPT = 120
 MAX_COMPARED = 600

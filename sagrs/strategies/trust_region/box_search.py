@@ -16,7 +16,7 @@ from sagrs.arrays import Array, Indices
 from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.sampling import RESOLUTION, farthest_first
 from sagrs.engine.step import Step, Suggestion
-from sagrs.extremes import PENALTY_FACTOR
+from sagrs.results.extremes import PENALTY_FACTOR
 from sagrs.space import Real
 from sagrs.strategies.inner_search import InnerSearch
 from sagrs.strategies.trust_region.box import Box

@@ -13,7 +13,7 @@ from sklearn.ensemble import RandomForestRegressor
 import sagrs
 from sagrs.engine.encoding import Encoding
 from sagrs.engine.model import Model
-from sagrs.observations import Observations
+from sagrs.results.observations import Observations
 from sagrs.strategies.presets import configure
 
 BOX = [(-2, 3)] * 2

@@ -8,7 +8,7 @@ import pytest
 
 import sagrs
 from sagrs.evaluation.early_stopping import Curves
-from sagrs.trial import Trial
+from sagrs.results.trial import Trial
 
 LINE, STEPS = [(0, 1)], 16
 RISING = [[x] for x in np.linspace(0.1, 0.9, 8)]  # each is worse than those before

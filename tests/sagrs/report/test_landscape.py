@@ -8,7 +8,7 @@ import pytest
 
 import sagrs
 from sagrs import report
-from sagrs.extremes import penalties
+from sagrs.results.extremes import penalties
 
 OPTIONS = {"option": sagrs.Choice(list("abcd")), "rate": (0, 1)}
 

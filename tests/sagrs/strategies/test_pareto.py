@@ -10,7 +10,7 @@ from deap import base, tools
 from sklearn.neighbors import KNeighborsRegressor
 
 import sagrs
-from sagrs.observations import Observations
+from sagrs.results.observations import Observations
 from sagrs.strategies.presets import configure
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")  # as from a fit that failed

@@ -8,7 +8,7 @@ from scipy.spatial.distance import pdist
 
 import sagrs
 from sagrs.engine.training import training_rows
-from sagrs.observations import Observations
+from sagrs.results.observations import Observations
 
 
 def origins(trials):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sagrs import InputError, Outcome
-from sagrs.outcome import as_outcome
+from sagrs.results.outcome import as_outcome
 
 
 @pytest.mark.parametrize(

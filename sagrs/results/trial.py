@@ -9,8 +9,8 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from sagrs.outcome import Outcome, storable
-from sagrs.outputs import VALUE, Measured, Outputs, is_blank, listing
+from sagrs.results.outcome import Outcome, storable
+from sagrs.results.outputs import VALUE, Measured, Outputs, is_blank, listing
 
 Setting: TypeAlias = Any  # an array for a space of bounds, a dict for named variables
 State: TypeAlias = Literal["pending", "complete", "failed", "stopped", "retracted"]

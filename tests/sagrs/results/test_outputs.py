@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import linregress
 
 from sagrs import Choice, InputError, Integer, Optimizer, Outcome, StudyError, load_study, minimize
-from sagrs.outputs import Outputs
+from sagrs.results.outputs import Outputs
 
 BOX = {"a": (0, 1)}
 GOALS = {"yield": "max", "cost": "min"}

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
-from sagrs.extremes import penalised_rows
+from sagrs.results.extremes import penalised_rows
 
 BARELY = 1e-300  # the violation of a constraint that was not measured
 
