@@ -1,4 +1,8 @@
-"""The local search: a model near one point, trusted in a region that follows its results."""
+"""The local search: a model near one point, trusted in a region that follows its results.
+
+There are two kinds of region, because neither does the other's job. Under constraints, the
+ellipsoid needs five times the box's evaluations; on a lone objective, it is the other way round.
+"""
 
 from typing import Any
 

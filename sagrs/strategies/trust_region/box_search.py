@@ -1,16 +1,14 @@
 """A local search for measured constraints and for residuals, on one model of all the outputs.
 
 As in Powell's COBYLA (1994) and Cartis and Roberts's DFO-GN (2019): d + 1 points, then steps in a
-trust region that grows after a gain and shrinks after a miss, with geometry steps between misses.
-While a step is under way, further trials take it at other radii, or probe around its end. The next
-step then has a fresh Jacobian where it starts.
+trust region that grows after a gain and shrinks after a miss. While a step is under way, further
+trials take it at other radii, or probe around its end, so that the next step has a fresh Jacobian.
 """
 
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from sagrs.arrays import Array, Indices
 from sagrs.engine.acquisition import Acquisition
@@ -43,11 +41,9 @@ class Tuning:
     max_radius: float = 0.5
     after_gain: tuple[float, float] = 0.8, 2.0  # its factors after the shortest and longest step
     after_miss: tuple[float, float] = 0.3, 0.5
-    geometry_every: int = 3  # misses in a row
     pool: int = 6  # results, times the dimensions plus one
-    bunched: float = 0.05  # of their distance from the centre: earlier results this close are one
-    # While a step is under way
-    # Each entry is a radius, over the step's length, and whether the step there gets probes now.
+    # What further trials do while a step is under way, in order: a radius, over the step's length,
+    # and whether the step at that radius gets its probes now.
     spares: tuple[tuple[float, bool], ...] = (
         *((3, False), (0.3, False), (1, True)),
         *((0.6, False), (0.1, False), (0.3, True), (0.6, True), (0.1, True)),
@@ -56,9 +52,7 @@ class Tuning:
     max_risk: float = 0.02  # the violation of the failures' model past which a step gets no probes
     probe: float = 0.08  # the distance of a probe from the step's end, likewise
     parallel_power: float = 0.7  # trials that run at once miss together, and count for less
-    # A descent ends when the model expects to gain less than these shares...
-    tolerance: float = 1e-6  # ...of the objective,
-    catch_up: float = 0.01  # or of its lag behind an earlier descent.
+    tolerance: float = 1e-6  # of the objective: a descent ends when the model expects less gain
 
 
 TUNING = Tuning()
@@ -82,7 +76,6 @@ class BoxSearch(LocalSearch):
     descent_row: int = 0  # the first row of this descent
     # For each pending trial: its `point`, its `role`, and the `radius` and `centre` that it had.
     under_way: list[dict[str, Any]] = field(default_factory=list)
-    misses: int = 0  # in a row
     unbound_misses: float = 0  # since a constraint last bound a step
     settled: int = 0  # steps in a row from which the model expected nothing
 
@@ -131,7 +124,7 @@ class BoxSearch(LocalSearch):
                 self._update_region(step, row, **trial)
             elif trial["role"] == "start" and row in self._usable(step):
                 self.centre, self.descent_row, self.descending = row, row, True
-                self.radius, self.misses, self.idle = _first_radius(step), 0, 0
+                self.radius, self.idle = _first_radius(step), 0
                 self.merit.floors = []
             elif trial["role"] == "start":
                 self.restarts.fruitless += 1 / step.state.parallel
@@ -202,8 +195,7 @@ class BoxSearch(LocalSearch):
         point = acquisition.steps[self.radius]
         if _is_under_way(box, point):
             return self._beside_step(step, acquisition, point, known)
-        is_due = self.misses and not self.misses % TUNING.geometry_every
-        if (is_due and step.state.parallel == 1) or not _is_new(box, point, known):
+        if not _is_new(box, point, known):
             return box.geometry(known, self.dim + 2)[:1]
         chooses = hasattr(acquisition.policy, "pick") or hasattr(acquisition.policy, "evaluates")
         return self._note(np.vstack([point, evolved[: chooses * len(evolved)]]), "step", box.radius)
@@ -295,15 +287,15 @@ class BoxSearch(LocalSearch):
         weight = step.state.parallel**-TUNING.parallel_power
         self.idle = 0 if before - after > self._tolerance(step) / 10 else self.idle + weight
         if after < before:
-            self.centre, self.misses = row, 0
+            self.centre = row
             if role in ("step", "spare"):
                 factor = float(np.clip(2 * length, *TUNING.after_gain))
                 self.radius = min(factor * radius, TUNING.max_radius)
         elif role == "step" and centre == self.centre:
-            self.misses, self.unbound_misses = self.misses + 1, self.unbound_misses + 1
+            self.unbound_misses += 1
             self.radius = min(self.radius, float(np.clip(length, *TUNING.after_miss)) * radius)
         elif role == "geometry":
-            self.misses, self.unbound_misses = self.misses + 1, self.unbound_misses + weight
+            self.unbound_misses += weight
 
     def _tolerance(self, step: Step[Any]) -> float:
         value, span = abs(step.observations.values[self.centre]), self.merit.ranges[0]
@@ -314,9 +306,8 @@ class BoxSearch(LocalSearch):
     ) -> bool:
         """Whether the model expects nothing of a step. On few results, it must keep saying so."""
         observations = step.observations
-        needed = max(self._tolerance(step), TUNING.catch_up * self.restarts.lag(step, self.centre))
         gain = abs(acquisition.predict(point[None])[0] - observations.values[self.centre])
-        settled = gain < needed and np.abs(box.coordinates(point)).max() < 0.9
+        settled = gain < self._tolerance(step) and np.abs(box.coordinates(point)).max() < 0.9
         feasible = not observations.violations(np.array([self.centre]))[0]
         self.settled = self.settled + 1 if settled and feasible else 0
         return self.settled > (0 if len(self.members) > 2 * self.dim + 1 else self.dim)
@@ -338,14 +329,9 @@ class BoxSearch(LocalSearch):
         observations = step.observations
         own = rows[(rows >= self.descent_row) & step.space.contains(observations.genomes[rows])]
         self.centre = int(own[self.merit(step, own).argmin()]) if len(own) else self.centre
-        scales = self._scales(step)
-        distances = self._distances(step, rows, np.diag(1 / scales))
-        order = np.lexsort((rows != self.centre, distances))[: 3 * size]
-        if self.descent_row:
-            points = observations.genomes[rows[order]][:, self.free] / scales
-            bunched = np.tril(cdist(points, points) < TUNING.bunched * distances[order, None], -1)
-            order = order[~bunched.any(axis=1) | (rows[order] >= self.descent_row)]
-        rows, distances = rows[order[:size]], distances[order[:size]]
+        distances = self._distances(step, rows, np.diag(1 / self._scales(step)))
+        nearest = np.lexsort((rows != self.centre, distances))[:size]
+        rows, distances = rows[nearest], distances[nearest]
         # A polynomial cannot follow a rise that dwarfs all the others at its distance.
         rises = np.abs(observations.values[rows] - observations.values[self.centre])
         rises /= np.maximum(distances / (np.median(distances) or 1), 1) ** 4

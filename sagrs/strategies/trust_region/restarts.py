@@ -42,13 +42,6 @@ class Restarts(State):
         self.optima.append(optimum)
         return best
 
-    def lag(self, step: Step[Any], row: int) -> float:
-        """How far a result lies above the best feasible optimum; 0 if it does not."""
-        values = step.observations.values
-        return float(
-            np.max(values[row] - values[step.observations.feasible(self._rows)], initial=0)
-        )
-
     def has_reached(self, box: Box, row: int, merit: Merit) -> bool:
         """Whether a result lies beside a feasible optimum that is no worse."""
         step = box.step
