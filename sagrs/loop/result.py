@@ -108,7 +108,8 @@ def _best(result: Result, best: Trial) -> Facts:
     if errors is not None and not isinstance(errors, dict):
         errors = dict(zip(result.space.names, errors, strict=True))
     fitted = {name: error for name, error in (errors or {}).items() if not math.isnan(error)}
-    if parts := list(filter(None, [_rounded_listing(fitted, ".2g"), result.get("stderr_note")])):
+    listed = f"{_rounded_listing(fitted, '.2g')} (estimates from the slopes)" if fitted else ""
+    if parts := [part for part in (listed, result.get("stderr_note")) if part]:
         yield "std. errors", "; ".join(parts)
     others = {name: best.outputs.get(name, math.nan) for name in [*roles.limited, *best.outputs]}
     if others := {

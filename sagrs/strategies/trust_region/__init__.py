@@ -42,7 +42,8 @@ def start_local_search(
     if kind is EllipsoidSearch:
         free |= matter & _movable_choices(step.space)
     search = kind(start, np.flatnonzero(free).tolist(), len(step.observations))
-    search.members = search.comparable(step, known).tolist()
+    # A forecast that is wrong would be a wall to so exact a model, so it takes only its own.
+    search.members = search.comparable(step, known[~step.observations.stopped[known]]).tolist()
     return search
 
 

@@ -23,10 +23,15 @@ def test_a_failure_has_an_error_and_no_value(returned):
     assert outcome.error
 
 
-@pytest.mark.parametrize("returned", ["5", [], 1j, Outcome(1, ["a"])])
+@pytest.mark.parametrize("returned", ["5", [], Outcome(1, ["a"])])
 def test_anything_else_is_refused(returned):
     with pytest.raises(InputError, match=r"must be (one number|numbers)"):
         as_outcome(returned)
+
+
+def test_a_complex_result_is_refused_with_advice():
+    with pytest.raises(InputError, match="real and imaginary parts"):
+        as_outcome(1j)
 
 
 def test_one_constraint_needs_no_list():
