@@ -1,9 +1,9 @@
 """What may be suggested, and its map to the unit box.
 
 `variables` has the kinds of variable. `Space` is built on them in steps, each a subclass of the one
-before: `settings` (the forms of a setting), `unit_box` (its coordinates), `region` (the rules) and
-`space`, which adds `sampling` and `enumeration`. `parsing` and `printing` convert a setting from
-and to text, and `space_file` and `stored` a whole space from and to plain data.
+before: `settings` (the forms of a setting), `unit_box` (its coordinates), `region` (the rules),
+`sampling` (points that obey them) and `space`. `parsing` reads a setting from text, and
+`space_file` and `stored` convert a whole space from and to plain data.
 """
 
 from sagrs.space.space import Space

@@ -22,7 +22,7 @@ def cell_reader(
         return None
     if isinstance(variable, ItemList):
         return variable.read_cell
-    match = matcher(listed if part else [variable.cell(v, None) for v in listed], decimal_marks)
+    match = matcher(list(map(variable.cell, listed)), decimal_marks)
 
     def read(text: str) -> Any:
         try:

@@ -1,4 +1,4 @@
-"""A setting as text, with as many digits as a person needs to reproduce its result."""
+"""How many digits of a setting a person needs to reproduce its result."""
 
 from collections.abc import Mapping, Sequence
 from typing import TypeAlias
@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from sagrs.results.outputs import Outputs
-from sagrs.results.trial import Parts, Setting, Trial
+from sagrs.results.trial import Trial
 from sagrs.space.region import Region
 
 Digits: TypeAlias = bool | Mapping[str, int]  # more than usual, by column; True for every digit
@@ -15,23 +15,6 @@ ALL_DIGITS = 17  # which tell any two floats apart
 # Usual printing moves a setting by up to 1e-5 of its range. That is taken to be safe for a margin
 # of this share of the constraint's widest, and each tenth of it needs one more digit.
 SAFE_MARGIN = 1e-3
-
-
-def readable(region: Region, x: Setting, exact: Digits) -> dict[str, str]:
-    """Each column's cell as text.
-
-    The columns that rules read get more digits, until the text obeys the rules as x does.
-    """
-    more = dict(exact) if isinstance(exact, Mapping) else {}
-    more |= dict.fromkeys(region.columns if exact is True else (), ALL_DIGITS)
-    texts = _texts(region, x, more)
-    if exact is not True and region.rules and region.holds([x])[0]:
-        ruled = region.columns if region.function_rules else region.rule_columns
-        for digits in range(2, ALL_DIGITS, 2):
-            if region.holds([_as_printed(region, x, texts)])[0]:
-                break
-            texts = _texts(region, x, more | {c: max(more.get(c, 0), digits) for c in ruled})
-    return texts
 
 
 def digits_near_limits(
@@ -65,23 +48,3 @@ def _are_whole(trials: Sequence[Trial], names: set[str]) -> bool:
     """Whether none of these outputs ever has a fraction."""
     outputs = (trial.outputs.get(name) for trial in trials for name in names)
     return not any(isinstance(output, float) and output % 1 > 0 for output in outputs)
-
-
-def _texts(region: Region, x: Setting, more: Mapping[str, int]) -> dict[str, str]:
-    texts = {}
-    for column, cell in region.flatten(x).items():
-        name, _ = region.columns[column]
-        absent = region.named and name not in x
-        texts[column] = "" if absent else region.variables[name].format(cell, more.get(column, 0))
-    return texts
-
-
-def _as_printed(region: Region, x: Setting, texts: Mapping[str, str]) -> Setting:
-    """The setting that a person who copies these texts would use."""
-    values = dict(x) if region.named else region.plain(x)
-    for column, (name, part) in region.columns.items():
-        if name in values and region.listed(column) is None:
-            number = float(texts[column])
-            number = int(number) if isinstance(values[name], int) else number
-            values[name] = number if part is None else Parts(values[name] | {part: number})
-    return values if region.named else region.assemble(list(values.values()))

@@ -1,7 +1,8 @@
 """The part of the unit box that a space's rules allow."""
 
-import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence, Sized
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ from sagrs.arrays import Array, Mask, clamp
 from sagrs.errors import InputError
 from sagrs.results.trial import Setting
 from sagrs.rules import MIN_VIOLATION, Rule, violation_of
+from sagrs.space.conditions import Operands
 from sagrs.space.unit_box import UnitBox
 from sagrs.space.variables.base import naming
 from sagrs.space.variables.labels import label_of
@@ -36,14 +38,13 @@ class Region(UnitBox):
         self.text_rules = [Rule(rule, self.columns) for rule in self.rules if isinstance(rule, str)]
         self.function_rules = [rule for rule in self.rules if not isinstance(rule, str)]
         self.rule_columns = {column for rule in self.text_rules for column in rule.columns}
-        self._margin_functions = [
-            rule.margins for rule in self.function_rules if hasattr(rule, "margins")
-        ]
+        self._margin_functions = [f.margins for f in self.function_rules if hasattr(f, "margins")]
         for rule in self.text_rules:
             self._check(rule)
         for name, rule in self.conditions.rules.items():
             with naming(name):
                 self._check(rule)
+                rule.violation(self.operands_at(np.zeros((1, self.dim)), rule.columns))
 
     def _check(self, rule: Rule) -> None:
         options = [option for column in rule.columns for option in self.listed(column) or ()]
@@ -53,26 +54,24 @@ class Region(UnitBox):
             if self.listed(column) is None:
                 raise InputError(f"the rule {rule.text!r} compares the number {column} with text")
 
-    def _absent_columns(self, absent: Mapping[str, Mask]) -> dict[str, Mask]:
-        return {
-            c: absent[name] for c in self.rule_columns if (name := self.columns[c][0]) in absent
-        }
-
-    def _arguments(self, points: Array) -> tuple[dict[str, Any], dict[str, Mask]]:
-        operands = self.operands_at(points, self.rule_columns)
-        return operands, self._absent_columns(self.absent_at(points))
+    def _arguments(
+        self, operands: Operands, batch: Sized
+    ) -> tuple[dict[str, Any], dict[str, Mask]]:
+        """What text rules take: their columns' values in a batch, and where each is absent."""
+        absent = self.conditions.absent(operands, batch)
+        names = ((column, self.columns[column][0]) for column in self.rule_columns)
+        return operands(batch, self.rule_columns), {c: absent[n] for c, n in names if n in absent}
 
     def violation(self, points: Array, rules: Sequence[Rule] | None = None) -> Array:
         """0 where the rules hold, and elsewhere a measure of how badly they are broken.
 
         With `rules`, only those text rules count.
         """
-        total, arguments = np.zeros(len(points)), self._arguments(points)
-        for rule in self.text_rules if rules is None else rules:
+        total, arguments = np.zeros(len(points)), self._arguments(self.operands_at, points)
+        for rule in rules or self.text_rules:
             total += rule.violation(*arguments)
-        for function in self.function_rules if rules is None else ():
-            graded = hasattr(function, "margins")
-            rows = np.flatnonzero(graded | (total == 0))
+        for function in () if rules else self.function_rules:
+            rows = np.flatnonzero(hasattr(function, "margins") | (total == 0))
             total[rows] += [_violation(function, x) for x in self.decode_all(points[rows])]
         return total
 
@@ -81,7 +80,7 @@ class Region(UnitBox):
 
         They are smooth in the real coordinates, also slightly outside the box.
         """
-        arguments = self._arguments(points)
+        arguments = self._arguments(self.operands_at, points)
         each = [margin for rule in self.text_rules for margin in rule.margins(*arguments)]
         blocks = [np.broadcast_to(margin, len(points)) for margin in each]
         if self._margin_functions and len(points):
@@ -116,13 +115,8 @@ class Region(UnitBox):
         inside = self.within_bounds(self.encode_all(settings))
         if len(self._varied) < len(self.names):
             inside &= np.array([self.has_fixed_values(x) for x in settings], dtype=bool)
-        if self.text_rules and (within := list(itertools.compress(settings, inside))):
-            operands = self.operands_of(within, self.rule_columns)
-            absent = self._absent_columns(self.absent_from(within))
-            inside[inside] = sum(rule.violation(operands, absent) for rule in self.text_rules) == 0
-        for function in self.function_rules:
-            within = list(itertools.compress(settings, inside))
-            inside[inside] = [not _violation(function, x) for x in within]
+        if self.rules:
+            inside[inside] = ~self._broken(list(compress(settings, inside))).any(axis=0)
         return inside
 
     def why_outside(self, settings: Sequence[Setting]) -> dict[str, list[int]]:
@@ -130,24 +124,34 @@ class Region(UnitBox):
 
         Rules are named only for a setting within the bounds, since they may be undefined beyond.
         """
-        outside = np.flatnonzero(~self.holds(settings)).tolist() if settings else []
-        values = {i: settings[i] if self.named else self.plain(settings[i]) for i in outside}
-        reasons = {}
+        outside = np.flatnonzero(~self.holds(settings)).tolist()
+        values = {i: self.by_name(settings[i]) for i in outside}
+        reasons: dict[str, set[int]] = defaultdict(set)  # two functions may share a name
         for name, variable in self.variables.items():
             if rows := [i for i in outside if name in values[i]]:
                 offered = variable.offers([values[i][name] for i in rows])
-                reasons[f"{name} {variable.why_not_offered()}"] = list(
-                    itertools.compress(rows, ~offered)
-                )
-        if within := sorted(set(outside).difference(*reasons.values())):
-            rest = [settings[i] for i in within]
-            operands = self.operands_of(rest, self.rule_columns)
-            absent = self._absent_columns(self.absent_from(rest))
-            broken = {rule.text: rule.violation(operands, absent) for rule in self.text_rules}
-            broken |= {label_of(f): [_violation(f, x) for x in rest] for f in self.function_rules}
-            for rule, violations in broken.items():
-                reasons[f"the rule {rule} is broken"] = list(itertools.compress(within, violations))
-        return {why: rows for why, rows in reasons.items() if rows}
+                reasons[f"{name} {variable.why_not_offered()}"].update(compress(rows, ~offered))
+        rows = sorted(set(outside).difference(*reasons.values()))
+        names = [*(rule.text for rule in self.text_rules), *map(label_of, self.function_rules)]
+        for name, broken in zip(names, self._broken([settings[i] for i in rows]), strict=True):
+            reasons[f"the rule {name} is broken"].update(compress(rows, broken))
+        return {why: sorted(rows) for why, rows in reasons.items() if rows}
+
+    def _broken(self, settings: Sequence[Setting]) -> Mask:
+        """(rules, n) which settings break each text rule, and then each function.
+
+        A function is called only where the rules before it hold, since it may count on them.
+        """
+        broken = np.zeros((len(self.rules), len(settings)), dtype=bool)
+        if not settings:
+            return broken
+        arguments = self._arguments(self.operands_of, settings)
+        for place, rule in enumerate(self.text_rules):
+            broken[place] = rule.violation(*arguments)
+        for place, function in enumerate(self.function_rules, len(self.text_rules)):
+            left = np.flatnonzero(~broken.any(axis=0))
+            broken[place, left] = [_violation(function, settings[i]) for i in left]
+        return broken
 
 
 def as_rules(rules: Any) -> list[AnyRule]:

@@ -1,12 +1,12 @@
 """A space's variables by name, and the forms that a setting of them takes."""
 
 import reprlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array, Mask
+from sagrs.arrays import Array
 from sagrs.errors import InputError, unknown
 from sagrs.results.trial import Setting
 from sagrs.rules import as_operand
@@ -71,7 +71,7 @@ class SettingForms:
 
     def revise(self, x: Setting, changes: Mapping[str, Any]) -> Setting:
         """`x` with other values for some variables, or for some of their parts."""
-        values, new = dict(x) if self.named else self.plain(x), {}
+        values, new = self.by_name(x), {}
         for name, value in changes.items():
             if name not in self.variables:
                 raise unknown("variable", str(name), self.names)
@@ -90,25 +90,23 @@ class SettingForms:
 
     def _complete(self, cleaned: Mapping[str, Any], given: Any) -> Setting:
         """The setting with a value, clean already or given, for each variable that applies."""
-        values, conditional = dict(cleaned), self.conditions.rules
-        for name in [*(name for name in self.names if name not in conditional), *conditional]:
+        values = dict(cleaned)
+        for name in self.conditions.order:
             variable = self.variables[name]
-            if name in conditional and not self._applies(name, values):
+            if variable.when is not None and not self._applies(name, values):
                 values.pop(name, None)
             elif name not in values:
                 with naming(name):
                     values[name] = (
                         variable.clean(given[name]) if name in given else variable.only_value()
                     )
-        if self.named:
-            return {name: values[name] for name in self.names if name in values}
-        return self.assemble([values[name] for name in self.names])
+        values = {name: values[name] for name in self.names if name in values}
+        return values if self.named else self.assemble(list(values.values()))
 
     def _applies(self, name: str, values: Mapping[str, Any]) -> bool:
         rule = self.conditions.rules[name]
         absent = {column: True for column in rule.columns if self.columns[column][0] not in values}
-        operands = self.operands_of([values], rule.columns)
-        return not np.count_nonzero(self.conditions.violation(name, operands, absent))
+        return not np.any(rule.violation(self.operands_of([values], rule.columns), absent, 1.0))
 
     def operands_of(
         self, settings: Sequence[Setting] | Array, columns: Iterable[str]
@@ -124,10 +122,9 @@ class SettingForms:
             operands[column] = as_operand([v.get(part) if v and part else v for v in values])
         return operands
 
-    def absent_from(self, settings: Sequence[Setting] | Array) -> dict[str, Mask]:
-        """For each conditional variable, to which settings it does not apply."""
-        operands = self.operands_of(settings, self.conditions.columns)
-        return self.conditions.absent(operands, len(settings))
+    def by_name(self, x: Setting) -> dict[str, Any]:
+        """A setting's values in a new dict, also if it is an array."""
+        return dict(x) if self.named else dict(zip(self.names, x.tolist(), strict=True))
 
     def assemble(self, values: Sequence[Any]) -> Setting:
         """The setting that has these values, one for each variable."""
@@ -136,31 +133,31 @@ class SettingForms:
     def plain(self, x: Setting) -> dict[str, Any]:
         """A setting as JSON can hold it, by variable."""
         if not self.named:
-            return dict(zip(self.names, x.tolist(), strict=True))
+            return self.by_name(x)
         return {name: v.plain(x[name]) for name, v in self.variables.items() if name in x}
 
     def restore(self, plain: Mapping[str, Any]) -> Setting:
         """The reverse of `plain`."""
         if not self.named:
-            return np.array([plain[name] for name in self.names], dtype=float)
+            return self.assemble([plain[name] for name in self.names])
         return {name: v.restore(plain[name]) for name, v in self.variables.items() if name in plain}
 
     def flatten(self, x: Setting) -> dict[str, Any]:
         """A setting as one plain cell for each of `columns`: None if it does not apply."""
-        plain = self.plain(x)
-        return {
-            column: self.variables[name].cell(plain[name], part) if name in plain else None
-            for column, (name, part) in self.columns.items()
-        }
+        cells = {column: variable.cell(plain) for column, variable, plain in self._by_column(x)}
+        return dict.fromkeys(self.columns) | cells
 
     def arguments(self, x: Setting) -> dict[str, Any]:
         """A setting as a program gets it, for each of `columns` that applies."""
+        return {column: variable.argument(plain) for column, variable, plain in self._by_column(x)}
+
+    def _by_column(self, x: Setting) -> Iterator[tuple[str, Variable, Any]]:
+        """Each column that applies, with its variable and its plain value."""
         plain = self.plain(x)
-        return {
-            column: self.variables[name].argument(plain[name], part)
-            for column, (name, part) in self.columns.items()
-            if name in plain
-        }
+        for column, (name, part) in self.columns.items():
+            if name in plain:
+                value = plain[name]
+                yield column, self.variables[name], value if part is None else value.get(part)
 
     def key(self, x: Setting) -> str:
         """Text that is the same for equal settings, and differs for all others."""
@@ -184,12 +181,8 @@ def _prepared(given: Any) -> dict[str, Variable]:
         with naming(name):
             variables[name] = variable = _variable(item)
             variable.prepare()
-            if not named and not _suits_an_array(variable):
-                raise InputError("it is not a number, so give the space as a dict of names")
-            if not named and variable.when is not None:
-                raise InputError(
-                    "an array cannot leave it out, so give the space as a dict of names"
-                )
+            if not named and (why := _why_not_in_an_array(variable)):
+                raise InputError(f"{why}, so give the space as a dict of names")
         if (coordinates := coordinates + variable.dim) > MAX_COORDINATES:
             raise InputError(
                 f"the space is too large: it may have {MAX_COORDINATES:,} coordinates, counting "
@@ -212,8 +205,8 @@ def _variable(item: Any) -> Variable:
     )
 
 
-def _suits_an_array(variable: Variable) -> bool:
-    if not variable.is_number:
-        return False
-    options = variable.listed(None) or []
-    return len(set(options)) == len(options)  # an array cannot tell 1 from 1.0
+def _why_not_in_an_array(variable: Variable) -> str | None:
+    # An array cannot tell the options 1 and 1.0 apart.
+    if not variable.is_number or len(set(listed := variable.listed(None) or [])) < len(listed):
+        return "it is not a number"
+    return None if variable.when is None else "an array cannot leave it out"

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from os import PathLike
@@ -10,21 +10,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from sagrs.arrays import Array, Mask
+from sagrs.arrays import Array
 from sagrs.errors import InputError
-from sagrs.results.trial import Setting
+from sagrs.results.trial import Parts, Setting
 from sagrs.space.enumeration import TooMany, allowed_points, count_settings
-from sagrs.space.printing import Digits, readable
-from sagrs.space.region import AnyRule, Region, as_rules
-from sagrs.space.sampling import Sampler, check_conditions
+from sagrs.space.printing import ALL_DIGITS, Digits
+from sagrs.space.region import AnyRule, as_rules
+from sagrs.space.sampling import Sampler
 from sagrs.space.space_file import read_toml
 
-NEARLY_ZERO = 1e-8  # of a range: what a solver leaves of a 0, and a rule would count
 MAX_COUNTED = 200_000  # the rules are tried on every point of a finite space up to this size
 MAX_LISTED_POINTS, MAX_LISTED_COORDINATES = 5_000_000, 10**8
 
 
-class Space(Region):
+class Space(Sampler):
     """Everything that may be suggested.
 
     Args:
@@ -33,8 +32,6 @@ class Space(Region):
         rules: texts such as "x * y <= 2", or functions that say whether a setting is allowed.
     """
 
-    is_sparse = False  # whether any coordinate is `counted`
-
     def __init__(self, variables: Any, rules: AnyRule | Iterable[AnyRule] = ()):
         rules = as_rules(rules)
         if isinstance(variables, Space) and not rules and not variables._fixed_ranges:
@@ -42,13 +39,8 @@ class Space(Region):
             return
         super().__init__(variables, rules)
         if self.conditions and not isinstance(variables, Space):
-            check_conditions(self)
-        self._make_sampler()
-
-    def _make_sampler(self) -> None:
-        self.is_sparse = False  # while the sampler finds out
-        self._sampler = Sampler(self)  # which refuses rules that contradict each other
-        self.is_sparse = bool(self._sampler.sparsity)
+            self._check_conditions()
+        self._prepare_sampling()
 
     @classmethod
     def from_toml(cls, path: str | PathLike[str]) -> Self:
@@ -76,38 +68,8 @@ class Space(Region):
         wider = copy.copy(self)
         vars(wider).pop("_every_point", None)
         wider._lay_out(ranges)
-        wider._make_sampler()
+        wider._prepare_sampling()
         return wider
-
-    @property
-    def counted(self) -> Mask:
-        """The coordinates whose non-zero values a rule counts, as in "at most two ingredients"."""
-        return self._sampler.sparsity.counted
-
-    @property
-    def zeros(self) -> Array:
-        """Each coordinate's place of the value 0, or NaN if it has none."""
-        return self._sampler.sparsity.zeros
-
-    def snap(self, points: Array) -> Array:
-        """The nearest points that stand for a setting. Nearly 0 becomes 0 where `counted`."""
-        if self.is_sparse:
-            points = np.where(
-                self.counted & (abs(points - self.zeros) < NEARLY_ZERO), self.zeros, points
-            )
-        return super().snap(points)
-
-    def sample(self, count: int, rng: np.random.Generator) -> Array:
-        """`count` allowed points, spread evenly."""
-        return self._sampler.sample(count, rng)
-
-    def repair(self, points: Array) -> Array:
-        """Snapped points, moved just inside the rules' margins where Newton's method can do it."""
-        return self._sampler.repair(self.snap(points), np.random.default_rng(0))
-
-    def unseen(self, seen: Array, count: int, rng: np.random.Generator) -> tuple[Array, bool]:
-        """Up to `count` allowed points that are not `seen`, and whether surely no more are left."""
-        return self._sampler.unseen(seen, count, rng)
 
     @cached_property
     def combinations(self) -> int | None:
@@ -142,7 +104,16 @@ class Space(Region):
 
     def readable(self, x: Setting, exact: Digits = False) -> dict[str, str]:
         """The cells of `flatten` as text, with the digits to obey the rules and `exact` more."""
-        return readable(self, x, exact)
+        if exact is True:
+            return self._texts(x, dict.fromkeys(self.columns, ALL_DIGITS))
+        texts = self._texts(x, more := exact or {})
+        if self.rules and self.holds([x])[0]:
+            ruled = self.columns if self.function_rules else self.rule_columns
+            for digits in range(2, ALL_DIGITS, 2):
+                if self.holds([self._as_printed(x, texts)])[0]:
+                    break
+                texts = self._texts(x, {**more, **{c: max(more.get(c, 0), digits) for c in ruled}})
+        return texts
 
     def format(self, x: Setting, exact: Digits = False) -> str:
         """A setting in one line, with the digits of `readable`."""
@@ -150,3 +121,17 @@ class Space(Region):
         if not self.named:
             return f"[{', '.join(texts.values())}]"
         return ", ".join(f"{c}={text}" for c, text in texts.items() if self.columns[c][0] in x)
+
+    def _texts(self, x: Setting, more: Mapping[str, int]) -> dict[str, str]:
+        texts = {c: v.format(v.cell(plain), more.get(c, 0)) for c, v, plain in self._by_column(x)}
+        return dict.fromkeys(self.columns, "") | texts
+
+    def _as_printed(self, x: Setting, texts: Mapping[str, str]) -> Setting:
+        """The setting that a person who copies these texts would use."""
+        values = self.by_name(x)
+        for column, (name, part) in self.columns.items():
+            if name in values and self.listed(column) is None:
+                number = float(texts[column])
+                number = int(number) if isinstance(values[name], int) else number
+                values[name] = number if part is None else Parts(values[name] | {part: number})
+        return values if self.named else self.assemble(list(values.values()))

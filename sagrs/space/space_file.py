@@ -22,12 +22,10 @@ KINDS: Kinds = {
     for kind in (Real, Integer, Choice, Fixed, Mixture, Rows, Permutation, Subset)
 }
 _IMPLIED_KINDS = {"options": "choice", "value": "fixed", "parts": "mixture", "table": "rows"}
-
-
 T = TypeVar("T")
 
 
-def read_toml(path: str | PathLike[str], build: Callable[[dict[str, Variable], list[str]], T]) -> T:
+def read_toml(path: str | PathLike[str], build: Callable[..., T]) -> T:
     """What `build` makes of a file's variables and rules. Any error names the file."""
     import tomllib  # late, since `sagrs tell` seldom needs it
 

@@ -28,6 +28,12 @@ class UnitBox(SettingForms):
         ordered: whether each coordinate is a number on a scale: a range, or a mixture's share.
     """
 
+    steps: Array
+    widths: Array
+    groups: Indices
+    categorical: Mask
+    ordered: Mask
+
     def __init__(self, variables: Any):
         super().__init__(variables)
         edges = list(itertools.accumulate((v.dim for v in self.variables.values()), initial=0))
@@ -36,32 +42,31 @@ class UnitBox(SettingForms):
         self.dtype = object if any(v.dtype is object for v in self.variables.values()) else float
         self._fixed_coordinates = slice(edges[-1], None)
         self._lay_out({})
+        # A box of plain ranges, the commonest space, is mapped in one array operation.
+        ranges = [v for v, _ in self._varied if type(v) is Real and not v.log and not v.step]
+        self._is_box = len(ranges) == len(self.names) and not self.conditions
+        limits = [(variable.low, variable.high, variable.rounding) for variable in ranges]
+        self._low, self._high, self._rounding = np.reshape(limits, (-1, 3)).T.copy()
 
     def _lay_out(self, fixed_ranges: Mapping[str, float]) -> None:
         """Set the attributes that have an entry for each coordinate.
 
         Each fixed number in `fixed_ranges` gets a last coordinate, which spans that far each way.
         """
-        each, self._fixed_ranges = list(self.variables.values()), fixed_ranges
-        more = np.arange(len(fixed_ranges))
-        self.steps: Array = np.concatenate([*(v.steps for v in each), np.ones(len(more))])
-        spans = [2 * distance for distance in fixed_ranges.values()]
-        self.widths: Array = np.concatenate([*(v.widths for v in each), spans])
-        self.categorical: Mask = np.concatenate([*(v.categorical() for v in each), more < 0])
-        groups = [*(variable.groups() for variable in each), more]
-        firsts = itertools.accumulate((own.max(initial=-1) + 1 for own in groups), initial=0)
-        self.groups: Indices = np.concatenate(list(map(np.add, groups, firsts)))
-        self.group_count = int(self.groups.max(initial=-1)) + 1
-        self.dim = len(self.steps)
-        self.ordered = np.zeros(self.dim, dtype=bool)
-        for variable, coordinates in self._varied:
-            self.ordered[coordinates] = isinstance(variable, Real | Mixture)
-        # A box of plain ranges, the commonest space, is mapped in one array operation.
-        ranges = [v for v in each if type(v) is Real and v.dim and not v.log and not v.step]
-        self._is_box = len(ranges) == len(each) and not self.conditions
-        self._low = np.array([variable.low for variable in ranges])
-        self._high = np.array([variable.high for variable in ranges])
-        self._rounding = np.array([variable.rounding for variable in ranges])
+        self._fixed_ranges, fixed = fixed_ranges, self._fixed_coordinates
+        self.dim = fixed.start + len(fixed_ranges)
+        self.steps, self.widths = np.ones((2, self.dim))
+        self.categorical, self.ordered = np.zeros((2, self.dim), dtype=bool)
+        self.groups, count = np.zeros(self.dim, dtype=int), 0
+        for variable, own in self._varied:
+            self.steps[own], self.widths[own] = variable.steps, variable.widths
+            self.categorical[own] = variable.categorical()
+            self.ordered[own] = isinstance(variable, Real | Mixture)
+            self.groups[own] = count + variable.groups()
+            count = int(self.groups[own].max()) + 1
+        self.group_count = count + len(fixed_ranges)
+        self.groups[fixed] = range(count, self.group_count)
+        self.widths[fixed] = [2 * distance for distance in fixed_ranges.values()]
 
     def encode(self, x: Setting) -> Array:
         return np.asarray(self.encode_all([x])[0])
@@ -82,7 +87,7 @@ class UnitBox(SettingForms):
                 offsets = np.array(values, dtype=float) - variable.only_value()
                 fixed[name][:] = FIXED_AT
                 fixed[name][rows] += offsets / (2 * self._fixed_ranges[name])
-        return self._mark_absent(points, self.absent_from(settings))
+        return self._mark_absent(points, self.conditions.absent(self.operands_of, settings))
 
     def decode(self, point: Array) -> Setting:
         return self.decode_all(np.asarray(point, dtype=self.dtype)[None])[0]
@@ -158,10 +163,7 @@ class UnitBox(SettingForms):
 
     def absent_at(self, points: Array) -> dict[str, Mask]:
         """For each conditional variable, at which points it does not apply."""
-        if not self.conditions:
-            return {}
-        operands = self.operands_at(points, self.conditions.columns)
-        return self.conditions.absent(operands, len(points))
+        return self.conditions.absent(self.operands_at, points) if self.conditions else {}
 
     def applies(self, points: Array) -> Mask:
         """(n, dim) whether the variable of each coordinate applies."""
@@ -193,5 +195,5 @@ class UnitBox(SettingForms):
         """What a setting has for the variables that are not varied."""
         if len(self._varied) == len(self.names):
             return {}
-        values = x if self.named else self.plain(x)
+        values = self.by_name(x)
         return {n: values[n] for n, v in self.variables.items() if not v.dim and n in values}

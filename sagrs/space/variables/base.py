@@ -4,7 +4,7 @@ import math
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
@@ -46,16 +46,12 @@ class Variable(ABC):
         """A value that a user gave, in its exact form. It may lie outside the bounds."""
 
     @abstractmethod
-    def encode(self, values: Sequence[Any]) -> Array:
+    def encode(self, values: Any) -> Array:
         """(n, dim) unit coordinates, with NaN for a value that has no place in them."""
 
     @abstractmethod
     def decode(self, units: Array) -> NDArray[Any]:
         """The nearest value to each of n points of the unit box."""
-
-    @abstractmethod
-    def snap(self, units: Array) -> Array:
-        """`encode(decode(units))`, quickly."""
 
     @abstractmethod
     def sample(self, count: int, rng: np.random.Generator) -> Array:
@@ -64,6 +60,10 @@ class Variable(ABC):
     @abstractmethod
     def describe(self) -> dict[str, Any]:
         """The arguments as plain data, named as in a space file."""
+
+    def snap(self, units: Array) -> Array:
+        """The coordinates of the nearest values."""
+        return self.encode(self.decode(units))
 
     def enumerate(self) -> Array:
         """The coordinates of every value of a finite variable. Define either this or `at`."""
@@ -85,7 +85,7 @@ class Variable(ABC):
 
     def when_absent(self) -> Array:
         """(dim,) the coordinates of the variable where it does not apply."""
-        return np.full(self.dim, 0.5)
+        return np.where(self.categorical(), 0.0, 0.5)
 
     def fits(self, units: Array) -> Mask | bool:
         """Whether encoded values keep to any bounds that the unit box does not express."""
@@ -146,13 +146,13 @@ class Variable(ABC):
         """A value as JSON can hold it."""
         return value
 
-    def cell(self, plain: Any, part: str | None) -> Any:
+    def cell(self, plain: Any) -> Any:
         """A plain value, or one part of it, as a sheet holds it."""
-        return plain if part is None else plain.get(part)
+        return plain
 
-    def argument(self, plain: Any, part: str | None) -> Any:
+    def argument(self, plain: Any) -> Any:
         """A plain value, or one part of it, as a command line holds it."""
-        return plain if part is None else plain.get(part)
+        return plain
 
     def canonical(self, value: Any) -> Any:
         """A plain value that is equal for equal values, as for a row before and after an edit."""
@@ -166,6 +166,33 @@ class Variable(ABC):
         arguments = ", ".join(f"{key}={reprlib.repr(v)}" for key, v in self.describe().items())
         when = "" if self.when is None else f", when={self.when!r}"
         return f"{type(self).__name__}({arguments}{when})"
+
+
+class OneOf(Variable):
+    """A variable whose value is one entry of a list: an option, or a row of a table."""
+
+    size: int
+
+    @abstractmethod
+    def _index(self, value: Any) -> int | None:
+        """A value's place in the list, if it is there."""
+
+    @abstractmethod
+    def _nearest(self, units: Array) -> Indices:
+        """The place of the entry that is nearest to each point."""
+
+    def admits(self, value: Any) -> bool:
+        return self._index(value) is not None
+
+    def encode(self, values: Any) -> Array:
+        indices = np.array([-1 if i is None else i for i in map(self._index, values)], dtype=int)
+        return np.where(indices[:, None] < 0, np.nan, self.at(indices))
+
+    def snap(self, units: Array) -> Array:
+        return self.at(self._nearest(units))
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        return self.at(rng.integers(self.size, size=count))
 
 
 @contextmanager
@@ -182,6 +209,11 @@ def in_unit_box(points: Array) -> Mask:
     return np.asarray((np.abs(points - 0.5) <= 0.5 + 1e-12).all(axis=1))
 
 
+def ranks(numbers: Array) -> Indices:
+    """Each number's place in its sorted row. Equal ones keep their order."""
+    return numbers.argsort(axis=1, kind="stable").argsort(axis=1)
+
+
 def with_digits(number: float, digits: int) -> str:
     """A number to this many significant digits, or fewer if they give it exactly."""
     rounded = float(f"{number:.{digits}g}")
@@ -190,11 +222,9 @@ def with_digits(number: float, digits: int) -> str:
 
 def finite(value: Any, what: str = "the value") -> float:
     """The value as a float. Text, True, NaN and infinity are refused."""
-    try:
+    with suppress(TypeError, OverflowError):
         if not isinstance(value, str | bool) and math.isfinite(value):
             return float(value)
-    except (TypeError, OverflowError):
-        pass
     raise InputError(f"{what} must be a finite number, not {reprlib.repr(value)}")
 
 

@@ -1,6 +1,6 @@
 """One of a list of options, and a fixed value."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
 from sagrs.rules import as_operand
-from sagrs.space.variables.base import Variable, finite
+from sagrs.space.variables.base import OneOf, finite
 from sagrs.space.variables.labels import MAX_OPTIONS, MAX_ORDERED, Labels, label_of
 
 
-class Choice(Variable):
+class Choice(OneOf):
     """One of `options`. The objective gets the very object given here.
 
     Args:
@@ -54,6 +54,9 @@ class Choice(Variable):
             return np.asarray(indices[:, None] == np.arange(self.dim), dtype=float)
         return np.asarray(indices[:, None] / self.widths)
 
+    def _index(self, value: Any) -> int | None:
+        return self._options.index(value)
+
     def _nearest(self, units: Array) -> Indices:
         if self.dim > 1:
             return np.asarray(units.argmax(axis=1))
@@ -66,25 +69,11 @@ class Choice(Variable):
     def listed(self, part: str | None) -> list[Any]:
         return self._options.labels
 
-    def admits(self, value: Any) -> bool:
-        return self._options.index(value) is not None
-
     def why_not_offered(self) -> str:
         return super().why_not_offered() if self.dim else f"is not {self._options.labels[0]}"
 
-    def encode(self, values: Sequence[Any]) -> Array:
-        found = map(self._options.index, values)
-        indices = np.array([-1 if index is None else index for index in found], dtype=int)
-        return np.where(indices[:, None] < 0, np.nan, self.at(indices))
-
     def decode(self, units: Array) -> NDArray[Any]:
         return self._options.objects[self._nearest(units)]
-
-    def snap(self, units: Array) -> Array:
-        return self.at(self._nearest(units))
-
-    def sample(self, count: int, rng: np.random.Generator) -> Array:
-        return self.at(rng.integers(len(self.options), size=count))
 
     def operand(self, units: Array, part: str | None) -> Any:
         return self._operands[self._nearest(units)]
@@ -92,7 +81,7 @@ class Choice(Variable):
     def plain(self, value: Any) -> Any:
         return self._options.label(value)
 
-    def cell(self, plain: Any, part: str | None) -> Any:
+    def cell(self, plain: Any) -> Any:
         return self._options.cell(plain)
 
     def restore(self, plain: Any) -> Any:

@@ -75,9 +75,6 @@ class Individuals(Variable):
     def decode(self, units: NDArray[Any]) -> NDArray[Any]:
         return units[:, 0]
 
-    def snap(self, units: NDArray[Any]) -> NDArray[Any]:
-        return units
-
     def sample(self, count: int, rng: np.random.Generator) -> NDArray[Any]:
         raise InputError(NEEDS_ITS_SCRIPT)
 
@@ -98,7 +95,7 @@ class Individuals(Variable):
     def canonical(self, value: Any) -> str:
         return str(value.key)
 
-    def cell(self, plain: Any, part: str | None) -> str:
+    def cell(self, plain: Any) -> str:
         return _text(plain)
 
 

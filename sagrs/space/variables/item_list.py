@@ -4,6 +4,7 @@ import csv
 import itertools
 import math
 import reprlib
+from abc import abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from io import StringIO
@@ -17,9 +18,11 @@ from sagrs.arrays import Array, Indices, Mask, objects
 from sagrs.errors import InputError
 from sagrs.results.trial import Items
 from sagrs.rules import Lists
-from sagrs.space.variables.base import Variable
+from sagrs.space.variables.base import Variable, ranks
 from sagrs.space.variables.labels import Labels
 from sagrs.tables.cells import matcher
+
+_DIALECTS = [(",", '"'), (",", "'"), (";", '"'), (" ", '"')]  # each a separator and a quote
 
 
 class ItemList(Variable):
@@ -52,26 +55,30 @@ class ItemList(Variable):
     def _read(self, text: str) -> list[Any]:
         """The items of `a, b`, and as people also write it: `a b`, `a; b` or `['a', 'b']`."""
         match, text = matcher(self._items.cells, what="item"), text.strip()
-        inner = text[1:-1] if text[:1] + text[-1:] in ("[]", "()", "{}") else None
-        readings = [(text, ",", '"'), *((inner, ",", quote) for quote in "\"'")]
-        readings += [(text if inner is None else inner, separator, '"') for separator in "; "]
+        inner = text[1:-1] if text[:1] + text[-1:] in ("[]", "()", "{}") else text
         errors = []
-        for listing, separator, quote in readings:
-            if listing is not None:
-                cells = csv.reader(
-                    listing.splitlines(),
-                    delimiter=separator,
-                    quotechar=quote,
-                    skipinitialspace=True,
-                )
-                try:
-                    return [match(cell.strip()) for row in cells for cell in row if cell.strip()]
-                except (InputError, csv.Error) as error:
-                    errors.append(error)
+        for listing, (separator, quote) in [(text, _DIALECTS[0]), *((inner, d) for d in _DIALECTS)]:
+            lines = listing.splitlines()
+            rows = csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
+            try:
+                return [match(cell.strip()) for row in rows for cell in row if cell.strip()]
+            except (InputError, csv.Error) as error:
+                errors.append(error)
         raise InputError(str(errors[0]))
 
     def _value(self, indices: Iterable[int]) -> list[Any]:
         return Items(self.items[index] for index in indices)
+
+    @abstractmethod
+    def _units(self, indices: Any) -> Any:
+        """The coordinates of the list that has these places in `items`."""
+
+    def encode(self, values: Sequence[Any]) -> Array:
+        units = np.empty((len(values), self.dim))
+        for row, value in enumerate(values):
+            indices = list(map(self._items.index, value))
+            units[row] = np.nan if None in indices else self._units(indices)
+        return units
 
     def listed(self, part: str | None) -> list[Any]:
         return self._items.labels
@@ -82,7 +89,7 @@ class ItemList(Variable):
     def restore(self, plain: Any) -> list[Any]:
         return Items(map(self._items.restore, plain))
 
-    def cell(self, plain: Any, part: str | None) -> str:
+    def cell(self, plain: Any) -> str:
         # With the space, no spreadsheet takes 1,20 for a number.
         return ", ".join(_joined([self._items.cell(label)]) for label in plain) or "[]"
 
@@ -90,9 +97,9 @@ class ItemList(Variable):
         """The cell of the value that a person wrote."""
         if not text:
             raise InputError("the list is missing; write [] for one with no items")
-        return self.cell(self.plain(self.clean(text)), None)
+        return self.cell(self.plain(self.clean(text)))
 
-    def argument(self, plain: Any, part: str | None) -> str:
+    def argument(self, plain: Any) -> str:
         return _joined(plain)
 
     def describe(self) -> dict[str, Any]:
@@ -135,38 +142,23 @@ class Permutation(ItemList):
             raise InputError(f"the order lacks {self._items.labels[min(missing)]!r}")
         return self._value(indices)
 
-    def _units(self, orders: Any) -> Array:
-        return _inverse(np.asarray(orders)) / (self.dim - 1)
-
-    def encode(self, values: Sequence[Any]) -> Array:
-        units = np.full((len(values), self.dim), np.nan)
-        for row, value in enumerate(values):
-            order = [self._items.index(item) for item in value]
-            if len(order) == self.dim and None not in order:
-                units[row] = self._units(order)
-        return units
+    def _units(self, indices: Any) -> Any:
+        return np.argsort(indices) / (self.dim - 1) if len(indices) == self.dim else np.nan
 
     def decode(self, units: Array) -> NDArray[Any]:
         return objects(list(map(self._value, units.argsort(axis=1, kind="stable").tolist())))
 
     def snap(self, units: Array) -> Array:
-        return self._units(units.argsort(axis=1, kind="stable"))
+        return ranks(units) / self.widths
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         return rng.random((count, self.dim))
 
     def operand(self, units: Array, part: str | None) -> Lists:
-        return Lists(self._items.labels, _inverse(units.argsort(axis=1, kind="stable")))
+        return Lists(self._items.labels, ranks(units).astype(float))
 
     def enumerate(self) -> Array:
-        return self._units(list(itertools.permutations(range(self.dim))))
-
-
-def _inverse(orders: Indices) -> Array:
-    """Each item's position in each order."""
-    positions = np.empty(orders.shape)
-    np.put_along_axis(positions, orders, np.arange(orders.shape[-1]), axis=-1)
-    return positions
+        return np.argsort(list(itertools.permutations(range(self.dim)))) / self.widths
 
 
 class Subset(ItemList):
@@ -209,9 +201,6 @@ class Subset(ItemList):
     def categorical(self) -> Mask:
         return np.ones(self.dim, dtype=bool)
 
-    def when_absent(self) -> Array:
-        return np.zeros(self.dim)
-
     def clean(self, value: Any) -> list[Any]:
         return self._value(sorted(self._indices(value)))
 
@@ -219,15 +208,8 @@ class Subset(ItemList):
         sizes = (units > 0.5).sum(axis=1)
         return np.asarray((self.fewest <= sizes) & (sizes <= self.most))
 
-    def encode(self, values: Sequence[Any]) -> Array:
-        units = np.zeros((len(values), self.dim))
-        for row, value in enumerate(values):
-            taken: Any = [self._items.index(item) for item in value]
-            if None in taken:
-                units[row] = np.nan
-            else:
-                units[row, taken] = 1
-        return units
+    def _units(self, indices: Any) -> Any:
+        return np.bincount(indices, minlength=self.dim)
 
     def decode(self, units: Array) -> NDArray[Any]:
         return objects([self._value(np.flatnonzero(row).tolist()) for row in self.snap(units)])
@@ -245,11 +227,9 @@ class Subset(ItemList):
         return Lists(self._items.labels, np.where(taken, taken.cumsum(axis=1) - 1, np.nan))
 
     def enumerate(self) -> Array:
-        sizes, units = range(self.fewest, self.most + 1), np.zeros((self.size or 0, self.dim))
+        sizes = range(self.fewest, self.most + 1)
         subsets = (taken for n in sizes for taken in itertools.combinations(range(self.dim), n))
-        for row, taken in enumerate(subsets):
-            units[row, list(taken)] = 1
-        return units
+        return np.fromiter(map(self._units, subsets), (float, self.dim), self.size or 0)
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"size": self._sizes}
@@ -257,5 +237,4 @@ class Subset(ItemList):
 
 def _highest(units: Array, sizes: Indices) -> Array:
     """1 for the `sizes` highest coordinates of each row, and 0 for the others."""
-    ranks = (-units).argsort(axis=1, kind="stable").argsort(axis=1)
-    return np.asarray(ranks < sizes[:, None], dtype=float)
+    return np.asarray(ranks(-units) < sizes[:, None], dtype=float)

@@ -44,9 +44,6 @@ class Labels:
         for spellings in (self.cells, self.labels):
             self._by_label |= {(type(each), each): i for i, each in enumerate(spellings)}
 
-    def __len__(self) -> int:
-        return len(self.values)
-
     def index(self, value: Any) -> int | None:
         """The place of an option that is given as itself, its label or its cell."""
         known = self._by_identity.get(id(value))

@@ -113,9 +113,6 @@ class Real(Variable):
         numbers = self.low + np.minimum(indices, self._last_index) * (self.step or 0)
         return numbers.round(self._decimals) + 0.0 if self._decimals > 0 else numbers
 
-    def snap(self, units: Array) -> Array:
-        return self.encode(self.decode(units))
-
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         units = rng.random((count, 1))
         if self.size and not self.log:  # rounding would give the two ends half a share

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from sagrs.errors import InputError
-from sagrs.tables import Table, read_table
+from sagrs.tables import read_table
 from sagrs.tables.cells import is_number
 
 _CODE = re.compile(r"0\d")  # such as 007, which stays text
@@ -48,16 +48,12 @@ def read_columns(path: str | PathLike[str], features: Sequence[str] | None) -> d
                 for number, text in zip(numbers, texts, strict=True)
             ]
         columns[name] = numbers
-    _refuse_footnote(table, [table.text(name) for name in table.columns])
-    return columns
-
-
-def _refuse_footnote(table: Table, texts: Sequence[Sequence[str]]) -> None:
-    """Refuse a last row that has only its first cell: it would become a candidate."""
-    alone = [not any(rest) for _, *rest in zip(*texts, strict=True)]
+    # A last row that has only its first cell is a footnote, unless most rows are like it.
+    alone = [not any(rest) for _, *rest in zip(*map(table.text, table.columns), strict=True)]
     if alone and alone[-1] and 2 * sum(alone) < len(alone):
         problem = "every row is a candidate; remove this note, or fill in its row"
         raise table.error(len(alone) - 1, table.columns[0], problem)
+    return columns
 
 
 def as_columns(table: Any) -> dict[str, list[Any]]:

@@ -1,7 +1,8 @@
 """The variable whose value is one row of a table."""
 
-from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+import itertools
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from os import PathLike
@@ -14,7 +15,7 @@ from sagrs.arrays import Array, Indices, Mask, midranks, objects
 from sagrs.errors import InputError, unknown
 from sagrs.results.trial import Parts
 from sagrs.rules import as_operand
-from sagrs.space.variables.base import Variable
+from sagrs.space.variables.base import OneOf, Variable
 from sagrs.space.variables.labels import MAX_OPTIONS
 from sagrs.space.variables.row_sources import as_columns, index_of_ids, plain_cell, read_columns
 
@@ -24,7 +25,7 @@ RANK_WEIGHT = 0.6  # of a numeric feature's rank, against its value
 MAX_DISTANCES = 2**22  # held at once, in looking for the nearest rows
 
 
-class Rows(Variable):
+class Rows(OneOf):
     """One row of `table`. The objective gets a dict of its cells.
 
     A row is identified by its features and its name, if the table has a column of names.
@@ -112,24 +113,46 @@ class Rows(Variable):
 
     def _set_coordinates(self, blocks: Sequence[Array]) -> None:
         coordinates = np.column_stack([np.empty((len(self._rows), 0)), *blocks])
-        coordinates = np.column_stack([coordinates, _repeat_numbers(coordinates)])
+        # A last coordinate numbers the rows that have the same features, to keep them apart.
+        counters: dict[bytes, Iterator[int]] = defaultdict(itertools.count)
+        repeats = [next(counters[row.tobytes()]) for row in coordinates + 0.0]
+        coordinates = np.column_stack([coordinates, repeats])
         widths = np.ptp(coordinates, axis=0)
         self.widths = widths[widths > 0]
         owners = np.repeat(np.arange(len(blocks) + 1), [block[0].size for block in blocks] + [1])
         self._owners = owners[widths > 0]  # each coordinate's feature
         self._points: Array = (coordinates - coordinates.min(axis=0))[:, widths > 0] / self.widths
-        self._nearest = _Nearest(self._points)
         self.size, self.dim = self._points.shape
         self.steps = np.array([1 / (len(np.unique(column)) - 1) for column in self._points.T])
+        self._norms = np.einsum("nd,nd->n", self._points, self._points)
+        self._factors = np.random.default_rng(0).integers(2**63, size=self.dim, dtype="u8") * 2 + 1
+        self._by_hash = np.argsort(hashes := self._hash(self._points))
+        self._hashes = hashes[self._by_hash]
+
+    def _hash(self, points: Array) -> NDArray[np.uint64]:
+        bits = (points + 0.0).view(np.uint64)
+        return np.asarray((bits ^ (bits >> 32)) @ self._factors)  # 0 and 1 differ in high bits only
+
+    def _nearest(self, units: Array) -> Indices:
+        """A row's own point is found by its hash, and any other point by a matrix product.
+
+        A k-d tree is slower than either once there are more than about ten coordinates.
+        """
+        found = self._by_hash.take(self._hashes.searchsorted(self._hash(units)), mode="clip")
+        others = np.flatnonzero((self._points[found] != units).any(axis=1))
+        batch = max(MAX_DISTANCES // self.size, 16)
+        for start in range(0, len(others), batch):
+            rows = others[start : start + batch]
+            closeness = units[rows] @ self._points.T
+            closeness -= self._norms / 2
+            found[rows] = closeness.argmax(axis=1)
+        return found
 
     def groups(self) -> Indices:
         return np.unique(self._owners, return_inverse=True)[1]
 
     def categorical(self) -> Mask:
         return np.asarray(np.bincount(self._owners)[self._owners] > 1)
-
-    def when_absent(self) -> Array:
-        return np.where(self.categorical(), 0.0, 0.5)
 
     def can_replace(self, old: Variable) -> bool:
         if not isinstance(old, Rows):
@@ -146,13 +169,13 @@ class Rows(Variable):
                 lookup.setdefault(key, []).append(index)
         return self._lookups[names].get(tuple(cells.values()), [])
 
-    def _identify(self, row: Mapping[str, Any]) -> int:
-        """The index of a stored row in the table as it is now, or -1 if it is gone."""
+    def _index(self, row: Mapping[str, Any]) -> int | None:
+        """The index of a stored row in the table as it is now, or None if it is gone."""
         identity = {name: row[name] for name in self._identity(row)}
         found = self._matches(identity)
         if len(found) > 1 or not identity:  # only their other cells tell these rows apart
             found = self._matches({name: row[name] for name in self.part_names if name in row})
-        return found[0] if len(found) == 1 else -1
+        return found[0] if len(found) == 1 else None
 
     def _row(self, index: int) -> Parts:
         return Parts(zip(self.part_names, self._rows[index], strict=True))
@@ -164,7 +187,7 @@ class Rows(Variable):
         cells = {name: plain_cell(cell) for name, cell in value.items()}
         matches = self._matches(cells)
         identified = cells.keys() >= set(self._identity(self.table))
-        if not matches and identified and (index := self._identify(cells)) >= 0:
+        if not matches and identified and (index := self._index(cells)) is not None:
             return Parts(self._row(index) | cells)  # as the row was when it was measured
         if len(matches) != 1:
             raise InputError(f"{len(matches) or 'no'} rows of the table match {dict(value)}")
@@ -179,27 +202,14 @@ class Rows(Variable):
     def listed(self, part: str | None) -> list[Any]:
         return list(dict.fromkeys(self.table[part]))
 
-    def admits(self, value: Any) -> bool:
-        return self._identify(value) >= 0
-
-    def encode(self, values: Sequence[Any]) -> Array:
-        indices = np.array([self._identify(value) for value in values], dtype=int)
-        return np.where(indices[:, None] < 0, np.nan, self._points[indices])
-
     def decode(self, units: Array) -> NDArray[Any]:
         return objects([self._row(index) for index in self._nearest(units)])
-
-    def snap(self, units: Array) -> Array:
-        return self._points[self._nearest(units)]
-
-    def sample(self, count: int, rng: np.random.Generator) -> Array:
-        return self._points[rng.integers(len(self._points), size=count)]
 
     def at(self, indices: Indices) -> Array:
         return self._points[indices]
 
     def canonical(self, value: Any) -> Any:
-        return value if (index := self._identify(value)) < 0 else self._row(index)
+        return value if (index := self._index(value)) is None else self._row(index)
 
     @cached_property
     def _operands(self) -> dict[str | None, NDArray[Any]]:
@@ -226,45 +236,3 @@ def _towards_ranks(numbers: Array) -> Array:
     ranks = midranks(numbers, np.sort(numbers))
     even = np.interp(ranks, [ranks.min(), ranks.max()], [numbers.min(), numbers.max()])
     return np.asarray(numbers + RANK_WEIGHT * (even - numbers))
-
-
-def _repeat_numbers(coordinates: Array) -> list[int]:
-    """For each row, how many earlier ones have its features. This coordinate keeps them apart."""
-    seen: Counter[bytes] = Counter()
-    numbers = []
-    for key in map(np.ndarray.tobytes, coordinates + 0.0):
-        numbers.append(seen[key])
-        seen[key] += 1
-    return numbers
-
-
-class _Nearest:
-    """Finds the index of the nearest of `points` to each query.
-
-    A query that is one of the points is found by its hash, and any other by a matrix product.
-    A k-d tree is slower than either once there are more than about ten coordinates.
-    """
-
-    def __init__(self, points: Array):
-        self._points, self._norms = points, np.einsum("nd,nd->n", points, points)
-        rng = np.random.default_rng(0)
-        self._factors = rng.integers(2**63, size=points.shape[1], dtype=np.uint64) * 2 + 1
-        hashes = self._hash(points)
-        self._order = hashes.argsort()
-        self._hashes = hashes[self._order]
-
-    def _hash(self, points: Array) -> NDArray[np.uint64]:
-        bits = (points + 0.0).view(np.uint64)
-        return np.asarray((bits ^ (bits >> 32)) @ self._factors)  # 0 and 1 differ in high bits only
-
-    def __call__(self, queries: Array) -> Indices:
-        places = np.searchsorted(self._hashes, self._hash(queries))
-        found = self._order[np.minimum(places, len(self._order) - 1)]
-        others = np.flatnonzero((self._points[found] != queries).any(axis=1))
-        batch = max(MAX_DISTANCES // len(self._points), 16)
-        for start in range(0, len(others), batch):
-            rows = others[start : start + batch]
-            closeness = queries[rows] @ self._points.T
-            closeness -= self._norms / 2
-            found[rows] = closeness.argmax(axis=1)
-        return found

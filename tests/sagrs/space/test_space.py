@@ -363,3 +363,13 @@ def test_a_row_keeps_its_results_when_a_feature_or_another_name_is_added(added):
     np.testing.assert_array_equal(new.encode_all(old.decode_all(old.enumerate())), new.enumerate())
     other = Space({"r": Rows({"alloy": ["x", "y"], "carbon": [1, 2]})})
     assert not other.variables["r"].can_replace(old.variables["r"])
+
+
+def test_each_broken_function_is_named_and_sees_only_what_the_other_rules_allow():
+    rules = ["x0 > 0", lambda x: math.log(x[0]) < 1, lambda x: x[1] < 4, "pi > 3"]
+    results = [np.array(x, dtype=float) for x in [(-1, 0), (3, 0), (1, 5), (1, 1), (9, 0)]]
+    assert Space([(-5, 5)] * 2, rules).why_outside(results) == {
+        "x0 is outside -5 to 5": [4],
+        "the rule x0 > 0 is broken": [0],
+        "the rule <lambda> is broken": [1, 2],
+    }
