@@ -19,7 +19,7 @@ from sagrs.rules.operands import (
     compare,
     is_numeric,
 )
-from sagrs.rules.syntax import HOW_TO_QUOTE
+from sagrs.rules.syntax import HOW_TO_JOIN, HOW_TO_QUOTE
 
 OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Add: np.add,
@@ -36,8 +36,8 @@ FUNCTIONS: dict[str, Callable[[Any], Any]] = {
     name: getattr(np, name) for name in ("abs", "sqrt", "exp", "log", "log10", "sin", "cos", "tan")
 }
 EXTREMES = {"min": np.minimum, "max": np.maximum}
+CALLS = [*FUNCTIONS, *EXTREMES, "len"]
 CONSTANTS = {"true": 1.0, "false": 0.0, "pi": np.pi}
-HOW_TO_JOIN = "join conditions with `and` or `or`"
 
 Columns = Mapping[str, Any]
 
@@ -75,8 +75,6 @@ class Evaluator:
                 flags = self._unless_absent(self._value(node), [node], 0)
                 if np.isin(flags, (0, 1)).all():
                     return self._unless_absent((flags != wanted) * 1.0, [node], undecided)
-            case ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
-                raise InputError(HOW_TO_JOIN)
             case ast.Tuple():
                 raise InputError(f"{HOW_TO_JOIN}, and write numbers without commas")
         raise InputError(f"{ast.unparse(node)} is not a comparison, such as x < y")
@@ -116,8 +114,10 @@ class Evaluator:
 
     def _value(self, node: ast.expr) -> Any:
         match node:
-            case ast.Name(name) if name in self._columns or name in CONSTANTS:
-                return self._columns[name] if name in self._columns else CONSTANTS[name]
+            case ast.Name(name) if name in self._columns:
+                return self._columns[name]
+            case ast.Name(name) if name in CONSTANTS:
+                return CONSTANTS[name]
             case ast.Name(name):
                 raise unknown("variable", name, self._known)
             case ast.Constant(int() | float() as number):
@@ -132,12 +132,6 @@ class Evaluator:
                 return OPERATORS[type(op)](self._number(left), self._number(right))
             case ast.UnaryOp(op, operand) if type(op) in OPERATORS:
                 return OPERATORS[type(op)](self._number(operand))
-            case ast.BinOp(op=ast.BitXor()):
-                raise InputError("write a power as x**2")
-            case ast.BinOp(op=ast.BitAnd() | ast.BitOr()):
-                raise InputError(HOW_TO_JOIN)
-            case ast.BinOp(op=ast.RShift()):
-                raise InputError("write a tolerance as a + b == 1 +- 0.01")
             case ast.Call(ast.Name(name), [argument], []) if name in FUNCTIONS:
                 return FUNCTIONS[name](self._number(argument))
             case ast.Call(ast.Name(name), [_, _, *_] as arguments, []) if name in EXTREMES:
@@ -145,10 +139,6 @@ class Evaluator:
                 return reduce(EXTREMES[name], [self._term(each, neutral) for each in arguments])
             case ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()):
                 return (self.violation(node, 1.0) == 0) * 1.0
-        return self._of_lists(node)
-
-    def _of_lists(self, node: ast.expr) -> Any:
-        match node:
             case ast.Call(ast.Name("len"), [items], []):
                 return as_lists(self._value(items)).lengths()
             case ast.Call(ast.Name("index"), [items, item], []):
@@ -157,7 +147,7 @@ class Evaluator:
                 return as_operand(as_lists(self._value(items)).at(int(index)))
         raise InputError(
             f"{ast.unparse(node)} is not allowed; use arithmetic, comparisons, and, or, not, "
-            + ", ".join([*FUNCTIONS, *EXTREMES, "len"])
+            + ", ".join(CALLS)
             + f". {HOW_TO_QUOTE}"
         )
 

@@ -6,20 +6,9 @@ from typing import Any
 import numpy as np
 
 from sagrs.errors import InputError, unknown
-from sagrs.rules.evaluation import CONSTANTS, EXTREMES, FUNCTIONS, Columns, Evaluator
+from sagrs.rules import syntax
+from sagrs.rules.evaluation import CALLS, CONSTANTS, Columns, Evaluator
 from sagrs.rules.intervals import Boxes
-from sagrs.rules.syntax import (
-    compared_with_zero,
-    compared_words,
-    constants_in,
-    counts_without_brackets,
-    equated,
-    equations,
-    has_tolerance,
-    names_in,
-    parse,
-    phrases,
-)
 
 NEEDS_TOLERANCE = (
     "real numbers are hardly ever exactly equal; give a tolerance, as in a + b == 1 +- 0.01"
@@ -41,28 +30,28 @@ class Rule:
     """
 
     def __init__(self, text: str, known: Collection[str] | None = None):
-        to_quote = phrases(text, [*FUNCTIONS, *EXTREMES, "len"]) if known is None else known
-        self.text, self._tree = text, parse(text, to_quote)
-        names = names_in(self._tree)
+        tree = syntax.parse(text, syntax.phrases(text, CALLS) if known is None else known)
+        self.text, self._tree = text, tree
+        names = syntax.names_in(tree)
         self._known = names - CONSTANTS.keys() if known is None else known
         self.columns = {name for name in names if name in self._known}
+        self._unknown = names - self.columns - CONSTANTS.keys()
         self.equated, self.fractional = set[str](), set[str]()
-        for equation in equations(self._tree):
-            self.equated |= (own := self.columns.intersection(equated(equation)))
-            if float in map(type, constants_in(equation)):
+        for equation in syntax.equations(tree):
+            self.equated |= (own := self.columns.intersection(syntax.equated(equation)))
+            if syntax.constants_in(equation, float):
                 self.fractional |= own
-        self.words = compared_words(self._tree)
-        self.has_tolerance = has_tolerance(self._tree)
-        self.counted = compared_with_zero(self._tree) & self.columns
+        self.words = syntax.compared_words(tree)
+        self.has_tolerance = syntax.has_tolerance(tree)
+        self.counted = syntax.compared_with_zero(tree) & self.columns
 
     def check(self, options: Collection[Any], continuous: bool) -> None:
         """Refuse a misspelt option, a count that lacks its brackets, and an equation of reals."""
-        if counts_without_brackets(self._tree):
+        if syntax.counts_without_brackets(self._tree):
             raise self._error("put each condition that is counted in brackets: (a > 0) + (b > 0)")
-        if unquoted := (names_in(self._tree) - self.columns - CONSTANTS.keys()) & set(options):
+        if unquoted := self._unknown.intersection(options):
             raise self._error(f"write the option {min(unquoted)} in quotes, as {min(unquoted)!r}")
-        words = {word for word in constants_in(self._tree) if isinstance(word, str)}
-        if options and (words := words - set(options)):
+        if options and (words := syntax.constants_in(self._tree, str).difference(options)):
             raise self._error(unknown("option", min(words), map(str, options)))
         if continuous and self.equated:
             raise self._error(f"{NEEDS_TOLERANCE}, or use a Mixture for a sum")

@@ -5,12 +5,20 @@ import itertools
 import keyword
 import re
 from collections.abc import Collection, Iterator
+from typing import Any
 
 from sagrs.errors import InputError
 
 MAX_LENGTH = 5000  # characters
 HOW_TO_QUOTE = 'A name with spaces or signs is written x["heat (C)"]'
+HOW_TO_JOIN = "join conditions with `and` or `or`"
 
+_MISUSED_SIGNS: dict[type, str] = {
+    ast.BitAnd: HOW_TO_JOIN,
+    ast.BitOr: HOW_TO_JOIN,
+    ast.BitXor: "write a power as x**2",
+    ast.RShift: "write a tolerance as a + b == 1 +- 0.01",
+}
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _PLUS_MINUS = r"\+/?-|±"
 _SIGNS = {"≤": "<=", "≥": ">=", "≠": "!=", "−": "-"}  # as pasted from a paper
@@ -31,6 +39,9 @@ def parse(text: str, known: Collection[str]) -> ast.expr:
         raise InputError(
             f"the rule {text!r} cannot be read; write it like x * y <= 2, or x == 3. {HOW_TO_QUOTE}"
         ) from None
+    for node in ast.walk(tree):
+        if advice := _MISUSED_SIGNS.get(type(node)):
+            raise InputError(f"the rule {text!r}: {advice}")
     return tree
 
 
@@ -46,23 +57,23 @@ def names_in(node: ast.AST) -> set[str]:
     return {e.id for e in ast.walk(node) if isinstance(e, ast.Name) and e not in called}
 
 
-def constants_in(node: ast.AST) -> list[object]:
-    """The numbers and texts that are written out."""
-    return [each.value for each in ast.walk(node) if isinstance(each, ast.Constant)]
+def constants_in(node: ast.AST, kind: type) -> set[Any]:
+    """The values of one type that are written out."""
+    values = (each.value for each in ast.walk(node) if isinstance(each, ast.Constant))
+    return {value for value in values if type(value) is kind}
 
 
 def equations(node: ast.AST) -> list[ast.Compare]:
     """The exact equations that must hold, such as `a + b == 1`; not `a == true` or `a == 'ok'`."""
     match node:
-        case ast.Compare(_, [ast.Eq()], [ast.Constant(bool()) | ast.Name("true" | "false")]):
-            return []
         case ast.BoolOp(ast.And(), operands):
             return [each for operand in operands for each in equations(operand)]
-        case ast.Compare(left, [ast.Eq()], [right]):
-            texts = (
-                isinstance(s, ast.Constant) and isinstance(s.value, str) for s in (left, right)
-            )
-            return [] if any(texts) else [node]
+        case ast.Compare(_, _, [ast.Constant(bool() | str()) | ast.Name("true" | "false")]):
+            return []
+        case ast.Compare(ast.Constant(str())):
+            return []
+        case ast.Compare(_, [ast.Eq()]):
+            return [node]
     return []
 
 
@@ -83,8 +94,8 @@ def compared_words(tree: ast.expr) -> dict[str, set[str]]:
         if isinstance(node, ast.Compare):
             for sides in itertools.pairwise([node.left, *node.comparators]):
                 for name, other in (sides, sides[::-1]):
-                    texts = {each for each in constants_in(other) if isinstance(each, str)}
                     is_literal = isinstance(other, ast.Constant | ast.List | ast.Tuple | ast.Set)
+                    texts = constants_in(other, str)
                     if isinstance(name, ast.Name) and is_literal and texts:
                         words.setdefault(name.id, set()).update(texts)
     return words
