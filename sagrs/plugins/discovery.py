@@ -103,7 +103,7 @@ def _from_users_code(name: str) -> Any:
     if not home or not attribute or name.endswith(".py"):
         raise InputError(f"write {name!r} as file.py:attribute or module:attribute")
     try:
-        namespace = _run_file(Path(home).expanduser()) if home.endswith(".py") else _import(home)
+        namespace = _globals(home)
     except (Exception, SystemExit) as error:
         place = _place(error) or ""
         within = place.startswith(f"{Path(home).name},")
@@ -115,20 +115,12 @@ def _from_users_code(name: str) -> Any:
     return namespace[attribute]
 
 
-def _run_file(path: Path) -> dict[str, Any]:
-    """The file's globals. Like a script, it can import its neighbours."""
-    if not path.is_file():
+def _globals(home: str) -> dict[str, Any]:
+    """The globals of a file, which can import its neighbours; or of a module, which may be here."""
+    path, is_file = Path(home).expanduser(), home.endswith(".py")
+    if is_file and not path.is_file():
         raise InputError("there is no such file")
-    _search_also(path.resolve().parent)
-    return runpy.run_path(str(path))  # not a module, so its functions reach workers by value
-
-
-def _import(module_name: str) -> dict[str, Any]:
-    _search_also(Path.cwd())
-    return vars(import_module(module_name))
-
-
-def _search_also(folder: Path) -> None:
-    # Last on the path, so that a stray file there never shadows an installed library.
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
+    if (folder := str(path.resolve().parent if is_file else Path.cwd())) not in sys.path:
+        sys.path.append(folder)  # last, so that a stray file never shadows an installed library
+    # A file is not made a module, so that its functions reach workers by value.
+    return runpy.run_path(str(path)) if is_file else vars(import_module(home))

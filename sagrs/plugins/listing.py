@@ -40,22 +40,12 @@ def _describe(kind: str, entry: EntryPoint) -> Description:
     except PluginError as error:
         description.error = str(error)
         return description
-    description.summary, _, details = _documentation(target).partition("\n")
-    description.details = details.strip()
-    description.options = _defaults(kind, target)
+    # A class's options are documented in its constructor, or else in its own docstring.
+    documented = [target, *filter(inspect.isfunction, [target.__init__])]
+    text = "\n\n".join(inspect.cleandoc(each.__doc__) for each in documented if each.__doc__)
+    description.summary, _, description.details = map(str.strip, text.partition("\n"))
+    if inspect.isclass(target) or inspect.isfunction(target):
+        called_with = len(ARGUMENTS.get(kind, [])) if inspect.isfunction(target) else 0
+        for p in list(parameters(target).values())[called_with:]:
+            description.options[p.name] = "(required)" if p.default is p.empty else p.default
     return description
-
-
-def _documentation(target: Any) -> str:
-    texts = [target.__doc__]
-    if inspect.isclass(target) and inspect.isfunction(target.__init__):
-        texts.append(target.__init__.__doc__)
-    return "\n\n".join(inspect.cleandoc(text) for text in texts if text)
-
-
-def _defaults(kind: str, target: Any) -> dict[str, Any]:
-    if not (inspect.isclass(target) or inspect.isfunction(target)):
-        return {}
-    called_with = len(ARGUMENTS.get(kind, [])) if inspect.isfunction(target) else 0
-    options = list(parameters(target).values())[called_with:]
-    return {p.name: "(required)" if p.default is p.empty else p.default for p in options}

@@ -53,19 +53,19 @@ def validate(label: str, factory: Callable[..., Any], options: Mapping[str, Any]
     takes_any = any(p.kind is p.VAR_KEYWORD for p in inspect.signature(factory).parameters.values())
     for option, value in options.items():
         if option in known:
-            if wanted := _wanted_instead(value, known[option].annotation):
+            if wanted := wanted_instead(value, known[option].annotation):
                 raise InputError(f"{label}: {option} must be {wanted}, not {value!r}")
         elif not takes_any:
             raise InputError(f"{label}: {unknown('option', option, known)}")
 
 
-def _wanted_instead(value: Any, annotation: Any) -> str | None:
+def wanted_instead(value: Any, annotation: Any) -> str | None:
     """What the annotation asks for, in words; None if the value will do, or we cannot tell."""
     origin, members = get_origin(annotation), get_args(annotation)
     if origin is Literal:
         return None if value in members else " or ".join(map(repr, members))
     if origin in (Union, UnionType):
-        wanted = [_wanted_instead(value, member) for member in members]
+        wanted = [wanted_instead(value, member) for member in members]
         return None if None in wanted else " or ".join(map(str, wanted))
     plain, words = _PLAIN_TYPES.get(annotation, (object, ""))
     is_flag_for_number = isinstance(value, bool) and annotation in (int, float)

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Sized
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
@@ -10,7 +9,7 @@ from typing import Any
 
 from sagrs.errors import InputError, PluginError, require_count
 from sagrs.plugins.discovery import explain, find, require_kind
-from sagrs.plugins.options import parameters, parse, validate
+from sagrs.plugins.options import parameters, parse, validate, wanted_instead
 from sagrs.plugins.protocols import Objective
 
 _METHODS = {"surrogate": ["fit", "predict"], "policy": ["score"]}
@@ -35,13 +34,13 @@ def accepted(kind: str, spec: Any, offered: dict[str, Any]) -> dict[str, Any]:
     """Those of the `offered` options that a plugin takes. One not given by name takes none."""
     if not offered or not isinstance(spec, str):
         return {}
-    label, target, _ = _resolve(kind, spec)
-    taken = {}
-    for option in offered.keys() & (parameters(target) if callable(target) else {}):
-        with suppress(InputError):
-            validate(label, target, {option: offered[option]})
-            taken[option] = offered[option]
-    return taken
+    _, target, _ = _resolve(kind, spec)
+    known = parameters(target) if callable(target) else {}
+    return {
+        option: value
+        for option, value in offered.items()
+        if option in known and not wanted_instead(value, known[option].annotation)
+    }
 
 
 def load_objective(
@@ -122,42 +121,30 @@ def _resolve(kind: str, spec: Any) -> tuple[str, Any, dict[str, Any]]:
 
 def _build(kind: str, label: str, target: Any, options: dict[str, Any]) -> Any:
     # An objective or a crossover is itself a function. For the other kinds, a function makes one.
-    if inspect.isclass(target) or (inspect.isfunction(target) and kind in _METHODS):
+    is_function = inspect.isfunction(target)
+    plugin: Any = target
+    if inspect.isclass(target) or (is_function and kind in _METHODS):
         validate(label, target, options)
         try:
-            plugin: Any = target(**options)
+            plugin = target(**options)
             if hasattr(plugin, "_parameter_constraints"):
                 plugin._validate_params()  # scikit-learn would wait for the first fit
         except Exception as error:
             blame = InputError if isinstance(error, ValueError) else PluginError
             raise blame(f"{label}: {explain(error)}") from error
-    elif inspect.isfunction(target):
+    elif is_function:
         validate(label, target, options)
-        _require_signature(label, target, ARGUMENTS[kind], options)
-        plugin = partial(target, **options) if options else target
+        try:  # a wrong signature is found now, before any evaluation is spent
+            inspect.signature(target, follow_wrapped=False).bind(*ARGUMENTS[kind], **options)
+        except TypeError as error:
+            arguments = ", ".join(ARGUMENTS[kind])
+            raise InputError(f"{label} cannot be called with ({arguments}): {error}") from None
+        return partial(target, **options) if options else target
     elif options:
         raise InputError(f"{label} is a ready object, and takes no option {min(options)!r}")
-    else:
-        plugin = target
-    _require_methods(kind, label, plugin)
-    return plugin
-
-
-def _require_signature(
-    label: str, function: Callable[..., Any], arguments: list[str], options: dict[str, Any]
-) -> None:
-    """Find a wrong signature now, before any evaluation is spent."""
-    try:
-        inspect.signature(function, follow_wrapped=False).bind(*arguments, **options)
-    except TypeError as error:
-        raise InputError(
-            f"{label} cannot be called with ({', '.join(arguments)}): {error}"
-        ) from None
-
-
-def _require_methods(kind: str, label: str, plugin: Any) -> None:
-    if kind in _METHODS:
-        if missing := [method for method in _METHODS[kind] if not hasattr(plugin, method)]:
-            raise PluginError(f"{label} has no {' or '.join(missing)} method")
-    elif not callable(plugin) and not (kind == "crossover" and hasattr(plugin, "mate_factory")):
+    if missing := [method for method in _METHODS.get(kind, []) if not hasattr(plugin, method)]:
+        raise PluginError(f"{label} has no {' or '.join(missing)} method")
+    makes_mates = kind == "crossover" and hasattr(plugin, "mate_factory")
+    if kind in ARGUMENTS and not (callable(plugin) or makes_mates):
         raise PluginError(f"{label} cannot be called")
+    return plugin

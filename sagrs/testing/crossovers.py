@@ -65,13 +65,3 @@ def improves_a_population(make: Make) -> None:
     genes, toolbox = unit_points(2 * SIZE, 10), with_crossover(None, make())
     evolved = evolve(toolbox, bowl, genes, generations=20, scheme=Scheme(mutation=0), seed=0)
     require(evolved.best_score < bowl(genes).min(), "20 generations found nothing better")
-
-
-CHECKS = [
-    gives_children_in_any_dimension,
-    copes_with_equal_and_extreme_parents,
-    makes_something_new,
-    leaves_the_population_alone,
-    is_repeatable,
-    improves_a_population,
-]

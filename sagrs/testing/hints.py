@@ -18,6 +18,7 @@ from sagrs.testing.tools import (
     agree,
     bowl,
     column,
+    fitted,
     require,
     unit_points,
 )
@@ -28,7 +29,7 @@ NOISE = 0.15  # about a third of the bowl's own deviation
 
 
 def gives_a_sound_uncertainty(make: Make) -> None:
-    model = Model(make(), POINTS, VALUES)
+    model = fitted(make)
     if not model.gives_std:
         raise CheckSkipped("no return_std")
     mean, std = model.surrogate.predict(np.vstack([POINTS, UNSEEN + 1]), return_std=True)
@@ -102,7 +103,7 @@ def _under_noise(make: Make) -> tuple[Model, Array]:
 
 
 def gives_an_invertible_metric(make: Make) -> None:
-    if (metric := Model(make(), POINTS, VALUES).metric) is None:
+    if (metric := fitted(make).metric) is None:
         raise CheckSkipped("no metric_")
     require(metric.shape == (2, 2), f"metric_ has the shape {metric.shape} in 2-d")
     require(np.isfinite(metric).all(), "metric_ holds NaN or infinity")
@@ -110,7 +111,7 @@ def gives_an_invertible_metric(make: Make) -> None:
 
 
 def gives_a_finite_far_gain(make: Make) -> None:
-    if (gain := Model(make(), POINTS, VALUES).far_gain) is None:
+    if (gain := fitted(make).far_gain) is None:
         raise CheckSkipped("no far_gain_")
     require(np.ndim(gain) == 0 and np.isfinite(gain), f"far_gain_ is {gain}, not one finite number")
 
@@ -126,7 +127,7 @@ def warps_without_reordering(make: Make) -> None:
 
 
 def expects_pending_points(make: Make) -> None:
-    model = Model(make(), POINTS, VALUES)
+    model = fitted(make)
     if not (hasattr(model.surrogate, "expecting") and model.gives_std):
         raise CheckSkipped("no expecting")
     pending = UNSEEN[:3] + 0.5
@@ -170,19 +171,3 @@ def advises_before_any_result(make: Make) -> None:
         raise CheckSkipped("no has_prior")
     Model(surrogate, POINTS[:0], VALUES[:0])
     column(surrogate.predict(UNSEEN.copy()), len(UNSEEN), "predict, after a fit to no rows,")
-
-
-CHECKS = [
-    gives_a_sound_uncertainty,
-    gives_deviations_the_size_of_its_errors,
-    keeps_plain_data_in_memory,
-    smooths_when_told_of_noise,
-    estimates_the_noise,
-    gives_an_invertible_metric,
-    gives_a_finite_far_gain,
-    warps_without_reordering,
-    expects_pending_points,
-    learns_with_groups_and_options,
-    fits_several_outputs_at_once,
-    advises_before_any_result,
-]

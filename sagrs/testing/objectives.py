@@ -78,12 +78,3 @@ def can_be_sent_to_a_worker(make: Make) -> None:
     if getattr(objective, "changing", False):
         raise CheckSkipped("declared changing")
     _results(loads(dumps(objective)), 1)
-
-
-CHECKS = [
-    has_a_valid_space,
-    returns_numbers_that_vary,
-    is_repeatable,
-    never_beats_its_optimum,
-    can_be_sent_to_a_worker,
-]

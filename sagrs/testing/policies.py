@@ -45,12 +45,18 @@ def _choice(policy: Any, candidates: Array, context: Context) -> list[int]:
     return list(order[picked].tolist())
 
 
+def _scores(policy: Any, candidates: Array, context: Context) -> Any:
+    """The policy's scores, which must be one number for each candidate."""
+    scores = policy.score(candidates.copy(), context)
+    shape, count = np.shape(scores), len(candidates)
+    require(shape == (count,), f"score gave the shape {shape} for {count} candidates")
+    require(not np.isnan(scores).any(), "a score is NaN")
+    return scores
+
+
 def scores_one_number_a_candidate(make: Make) -> None:
     for count, pending in (1, 0), (30, 0), (30, 2):
-        scores = make().score(CANDIDATES[:count].copy(), _context(pending))
-        shape = np.shape(scores)
-        require(shape == (count,), f"score gave the shape {shape} for {count} candidates")
-        require(not np.isnan(scores).any(), "a score is NaN")
+        _scores(make(), CANDIDATES[:count], _context(pending))
 
 
 def tells_candidates_apart(make: Make) -> None:
@@ -117,13 +123,8 @@ def values_what_extends_a_front(make: Make) -> None:
             front=front,
             reference=np.ones(count),
         )
-        scores = policy.score(candidates, context)
-        require(
-            np.shape(scores) == (3,), f"score gave the shape {np.shape(scores)} for 3 candidates"
-        )
-        require(not np.isnan(scores).any(), f"a score is NaN with {count} objectives")
         complaint = f"with {count} objectives, it prefers a candidate that the front dominates"
-        require(np.argmin(scores) == 1, complaint)
+        require(np.argmin(_scores(policy, candidates, context)) == 1, complaint)
 
 
 def guides_a_search_for_a_front(make: Make) -> None:
@@ -139,17 +140,3 @@ def _for_fronts(make: Make) -> Any:
 
 def guides_a_search(make: Make) -> None:
     require_a_guided_search(surrogate="rbf", policy=make())
-
-
-CHECKS = [
-    scores_one_number_a_candidate,
-    tells_candidates_apart,
-    picks_as_many_as_asked,
-    leaves_its_arguments_alone,
-    is_repeatable,
-    works_in_any_units,
-    evaluates_some_generation,
-    guides_a_search,
-    values_what_extends_a_front,
-    guides_a_search_for_a_front,
-]

@@ -2,23 +2,24 @@
 
 import copy
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from inspect import isfunction, signature
 from typing import Any, Literal
 
 from sagrs.engine.model import own_copy
 from sagrs.plugins.discovery import explain
 from sagrs.plugins.registry import load_objective, load_plugin
-from sagrs.testing import crossovers, objectives, policies, surrogates
+from sagrs.testing import crossovers, hints, objectives, policies, surrogates
 from sagrs.testing.tools import CheckFailed, CheckSkipped, CheckWarned, Make
 
 PLACE = re.compile(r" \(\S+, line \d+\)$")  # an error's file and line; a warning may lack it
 
-_PROPERTIES: dict[str, Sequence[Callable[[Make], None]]] = {
-    "surrogate": surrogates.CHECKS,
-    "objective": objectives.CHECKS,
-    "policy": policies.CHECKS,
-    "crossover": crossovers.CHECKS,
+_MODULES = {
+    "surrogate": [surrogates, hints],
+    "objective": [objectives],
+    "policy": [policies],
+    "crossover": [crossovers],
 }
 
 
@@ -89,4 +90,9 @@ def checks(kind: str, spec: Any, /, **options: Any) -> list[Check]:
         return own_copy(plugin) if kind == "surrogate" else copy.deepcopy(plugin)
 
     make()  # a plugin that cannot be loaded is one error, not one for each check
-    return [Check(test, make) for test in _PROPERTIES[kind]]
+    return [
+        Check(test, make)
+        for module in _MODULES[kind]
+        for name, test in vars(module).items()
+        if isfunction(test) and name[0] != "_" and list(signature(test).parameters) == ["make"]
+    ]

@@ -9,7 +9,6 @@ import numpy as np
 from sagrs.arrays import Array
 from sagrs.engine.model import Model, own_copy
 from sagrs.plugins.discovery import explain
-from sagrs.testing import hints
 from sagrs.testing.accuracy import WORST_ERROR, relative_error
 from sagrs.testing.tools import (
     POINTS,
@@ -20,6 +19,7 @@ from sagrs.testing.tools import (
     agree,
     bowl,
     column,
+    fitted,
     require,
     require_a_guided_search,
     unit_points,
@@ -39,24 +39,20 @@ def fatal_fault(surrogate: Any, dim: int) -> str | None:
     return "predicts the same value everywhere" if np.ptp(predicted) == 0 else None
 
 
-def _fitted(make: Make, X: Array = POINTS, y: Array = VALUES) -> Any:
-    return Model(make(), X, y).surrogate
-
-
-def _predictions(surrogate: Any, X: Array = UNSEEN, case: str = "") -> Array:
-    return column(surrogate.predict(X.copy()), len(X), f"predict {case}".strip())
+def _predictions(model: Model, X: Array = UNSEEN, case: str = "") -> Array:
+    return column(model.surrogate.predict(X.copy()), len(X), f"predict {case}".strip())
 
 
 def predicts_one_number_a_point(make: Make) -> None:
     for dim in 1, 2, 10:
         X = unit_points(30, dim)
-        surrogate = _fitted(make, X, bowl(X))
+        model = fitted(make, X, bowl(X))
         for count in 1, 7:
-            _predictions(surrogate, unit_points(count, dim, seed=1), f"in {dim}-d")
+            _predictions(model, unit_points(count, dim, seed=1), f"in {dim}-d")
 
 
 def learns_a_smooth_function(make: Make) -> None:
-    predicted = _predictions(_fitted(make))
+    predicted = _predictions(fitted(make))
     require(np.ptp(predicted) > 0, "it predicts the same value everywhere")
     error = relative_error(predicted, bowl(UNSEEN))
     require(error < WORST_ERROR, f"its held-out error is {error:.2g} times the values' spread")
@@ -64,18 +60,18 @@ def learns_a_smooth_function(make: Make) -> None:
 
 def leaves_the_candidates_alone(make: Make) -> None:
     candidates = UNSEEN.copy()
-    _fitted(make).predict(candidates)
+    fitted(make).surrogate.predict(candidates)
     require(np.array_equal(candidates, UNSEEN), "predict changed its argument")
 
 
 def predicts_alike_in_any_batch(make: Make) -> None:
-    surrogate = _fitted(make)
-    together, apart = _predictions(surrogate)[:3], _predictions(surrogate, UNSEEN[:3])
+    model = fitted(make)
+    together, apart = _predictions(model)[:3], _predictions(model, UNSEEN[:3])
     require(agree(together, apart), "a point's prediction depends on the others in the call")
 
 
 def is_repeatable(make: Make) -> None:
-    first, second = _predictions(_fitted(make)), _predictions(_fitted(make))
+    first, second = _predictions(fitted(make)), _predictions(fitted(make))
     require(agree(first, second), "two fits to the same data differ; seed its randomness")
 
 
@@ -84,15 +80,15 @@ def carries_nothing_over_but_memory(make: Make) -> None:
     memory: dict[str, Any] = {}
     used = Model(make(), UNSEEN, -bowl(UNSEEN), memory).surrogate
     stored = json.loads(json.dumps(memory, default=str))
-    unbroken = _predictions(Model(used, POINTS, VALUES, memory).surrogate)
-    resumed = _predictions(Model(make(), POINTS, VALUES, stored).surrogate)
+    unbroken = _predictions(Model(used, POINTS, VALUES, memory))
+    resumed = _predictions(Model(make(), POINTS, VALUES, stored))
     require(agree(unbroken, resumed), "an earlier fit changes the next, other than by `memory`")
 
 
 def works_in_any_units(make: Make) -> None:
     for factor, offset in (1e-18, 0), (1e18, 0), (1, 1e6):
         case = f"with the values × {factor:g} + {offset:g}"
-        predicted = _predictions(_fitted(make, y=VALUES * factor + offset), case=case)
+        predicted = _predictions(fitted(make, y=VALUES * factor + offset), case=case)
         error = relative_error((predicted - offset) / factor, bowl(UNSEEN))
         if error > WORST_ERROR:
             raise CheckWarned(f"it learns nothing {case}; only the default preset rescales them")
@@ -107,7 +103,7 @@ def copes_with_awkward_points(make: Make) -> None:
         "with points 1e-13 apart": np.vstack([POINTS, POINTS + 1e-13]),
     }
     for case, X in cases.items():
-        _predictions(_fitted(make, X, bowl(X)), unit_points(7, X.shape[1], seed=1), case)
+        _predictions(fitted(make, X, bowl(X)), unit_points(7, X.shape[1], seed=1), case)
 
 
 def copes_with_awkward_values(make: Make) -> None:
@@ -117,23 +113,8 @@ def copes_with_awkward_values(make: Make) -> None:
         "with one value of 1e38": np.r_[1e38, VALUES[1:]],
     }
     for case, y in cases.items():
-        _predictions(_fitted(make, y=y), case=case)
+        _predictions(fitted(make, y=y), case=case)
 
 
 def guides_a_search(make: Make) -> None:
     require_a_guided_search(surrogate=make())
-
-
-CHECKS = [
-    predicts_one_number_a_point,
-    learns_a_smooth_function,
-    leaves_the_candidates_alone,
-    predicts_alike_in_any_batch,
-    is_repeatable,
-    carries_nothing_over_but_memory,
-    works_in_any_units,
-    copes_with_awkward_points,
-    copes_with_awkward_values,
-    *hints.CHECKS,
-    guides_a_search,
-]

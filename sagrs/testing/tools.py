@@ -1,4 +1,7 @@
-"""What the checks of every kind share. A check is a function of a `Make`, named for a property."""
+"""What the checks of every kind share.
+
+In a kind's module, each public function of just a `Make` is a check, named for its property.
+"""
 
 import warnings
 from collections.abc import Callable
@@ -7,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from sagrs.arrays import Array
+from sagrs.engine.model import Model
 from sagrs.loop.minimize import minimize
 
 Make: TypeAlias = Callable[[], Any]  # gives a fresh plugin at each call
@@ -51,6 +55,11 @@ def unit_points(count: int, dim: int, seed: int = 0) -> Array:
 
 POINTS, UNSEEN = unit_points(40, 2), unit_points(50, 2, seed=1)
 VALUES = bowl(POINTS)
+
+
+def fitted(make: Make, X: Array = POINTS, y: Array = VALUES) -> Model:
+    """A fresh surrogate, fitted as the engine would."""
+    return Model(make(), X, y)
 
 
 def column(returned: Any, count: int, what: str) -> Array:
