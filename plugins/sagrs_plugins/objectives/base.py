@@ -1,4 +1,4 @@
-"""Measurement noise for benchmark objectives."""
+"""What the benchmark objectives share: measurement noise, and a check of their sizes."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -41,3 +41,10 @@ class Noise:
     def __reduce__(self) -> tuple[Any, ...]:
         # Each copy sent to a worker gets a new stream; else all would draw the same numbers.
         return Noise, (self.deviation, self._rng.spawn(1)[0])
+
+
+def require_within(option: str, count: int, fewest: int, most: float = np.inf) -> None:
+    """Refuse an option that is out of its range."""
+    if not fewest <= count <= most:
+        limit = f"at least {fewest}" if count < fewest else f"at most {most}"
+        raise InputError(f"{option} must be {limit}, not {count}")

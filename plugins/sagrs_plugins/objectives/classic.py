@@ -1,10 +1,59 @@
 """The usual benchmark functions, from DEAP. The least value of each is 0."""
 
+from collections.abc import Callable
 from math import inf
+from typing import Any, ClassVar
 
+import numpy as np
 from deap import benchmarks
 
-from sagrs_plugins.objectives.benchmark import Benchmark
+from sagrs import Array, InputError
+from sagrs_plugins.objectives.base import NoisyObjective, require_within
+
+
+class Benchmark(NoisyObjective):
+    """A DEAP benchmark function in `dim` variables."""
+
+    function: ClassVar[Callable[[list[float]], tuple[float]]]
+    box: ClassVar[tuple[float, float]]
+    minimiser: ClassVar[float | tuple[float, ...]] = 0.0  # in each variable
+    domain: ClassVar[tuple[float, float]] = (-inf, inf)  # in which that is the least
+    dims: ClassVar[tuple[int, float]] = (1, inf)
+
+    def __init__(
+        self,
+        dim: int = 2,
+        bounds: Any = None,
+        shift: float = 0.0,
+        noise: float = 0.0,
+        seed: int | None = None,
+    ) -> None:
+        """
+        Options:
+            bounds: one (low, high) pair, or one for each variable, in place of the usual box.
+            shift: moves the box by this share of its width, so that the optimum is off-centre.
+            noise: the standard deviation of Gaussian noise on each value.
+        """
+        require_within("dim", dim, *self.dims)
+        try:
+            pairs = np.array(self.box if bounds is None else bounds, dtype=float).reshape(-1, 2)
+            box = np.broadcast_to(pairs, (dim, 2))
+        except (TypeError, ValueError):
+            raise InputError(f"bounds must be one (low, high) pair, or {dim} of them") from None
+        box = box + shift * np.diff(box)
+        self.space = [(low, high) for low, high in box.tolist()]
+        self.optimum = 0.0 if self._has_known_optimum(box) else None
+        if shift and self.optimum is None:
+            raise InputError(f"a shift of {shift} loses the optimum; try a smaller one")
+        super().__init__(noise, seed)
+
+    def true_value(self, x: Array) -> float:
+        return float(type(self).function(np.asarray(x, dtype=float).tolist())[0])
+
+    def _has_known_optimum(self, box: Array) -> bool:
+        low, high = box.T
+        holds_minimiser = np.all((low <= self.minimiser) & (high >= self.minimiser))
+        return bool(holds_minimiser and self.domain[0] <= low.min() <= high.max() <= self.domain[1])
 
 
 class Ackley(Benchmark):

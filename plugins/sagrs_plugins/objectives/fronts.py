@@ -4,12 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import ClassVar
 
-import numpy as np
 from deap import benchmarks
 
 from sagrs import Array
-from sagrs_plugins.objectives.benchmark import require_within
-from sagrs_plugins.objectives.noise import NoisyObjective
+from sagrs_plugins.objectives.base import NoisyObjective, require_within
 
 
 class FrontBenchmark(NoisyObjective):
@@ -17,6 +15,7 @@ class FrontBenchmark(NoisyObjective):
 
     function: ClassVar[Callable[..., Sequence[float]]]
     box: ClassVar[tuple[float, float]] = (0.0, 1.0)
+    _arguments: tuple[int, ...] = ()  # of the function, after the genes
 
     def __init__(self, dim: int = 3, noise: float = 0.0, seed: int | None = None) -> None:
         """
@@ -28,7 +27,7 @@ class FrontBenchmark(NoisyObjective):
         super().__init__(noise, seed)
 
     def true_value(self, x: Array) -> tuple[float, ...]:
-        return tuple(map(float, type(self).function(np.asarray(x, dtype=float).tolist())))
+        return tuple(map(float, type(self).function(list(map(float, x)), *self._arguments)))
 
     def _bounds(self, dim: int) -> list[tuple[float, float]]:
         return [self.box] * dim
@@ -94,11 +93,7 @@ class DTLZ(FrontBenchmark):
         dim = objectives + 2 if dim is None else dim
         require_within(f"with {objectives} objectives, dim", dim, objectives)
         super().__init__(dim, noise, seed)
-        self.objectives = ["min"] * objectives
-
-    def true_value(self, x: Array) -> tuple[float, ...]:
-        genes = np.asarray(x, dtype=float).tolist()
-        return tuple(map(float, type(self).function(genes, len(self.objectives))))
+        self.objectives, self._arguments = ["min"] * objectives, (objectives,)
 
 
 class DTLZ1(DTLZ):

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from sagrs import Array, InputError, PluginError
-from sagrs_plugins.objectives.benchmark import require_within
-from sagrs_plugins.objectives.noise import NoisyObjective
+from sagrs_plugins.objectives.base import NoisyObjective, require_within
 
 
 class _Suite(NoisyObjective):

@@ -9,9 +9,10 @@ from scipy.optimize import rosen
 
 from sagrs import InputError, PluginError, load_objective
 from sagrs_plugins.objectives import classic
-from sagrs_plugins.objectives.benchmark import Benchmark
 
-CLASSICS = [kind for kind in Benchmark.__subclasses__() if kind.__module__ == classic.__name__]
+CLASSICS = [
+    kind for kind in classic.Benchmark.__subclasses__() if kind.__module__ == classic.__name__
+]
 
 
 @pytest.mark.parametrize("kind", CLASSICS)
