@@ -1,34 +1,30 @@
 """DEAP's own example scripts, as they are and with eaSurrogate, at equal evaluations.
 
-    python examples/benchmarks/deap_scripts.py path/to/deap/examples --budget 300 --seeds 3
+    python examples/benchmarks/deap_scripts.py path/to/deap/examples
 
 Only the call of the algorithm is changed. The figure is the median over the seeds of the best value
-found; for several objectives, of the hypervolume as a share of that of all the runs together.
+found.
 """
 
-import argparse
 import contextlib
 import io
 import os
 import random
 import re
 import sys
-import time
 import warnings
 from multiprocessing import Pool
 from pathlib import Path
 
-import moocore
 import numpy as np
 from deap import base
 
-import sagrs
 from sagrs.algorithms import eaSurrogate
 
+BUDGET, SEEDS = 300, (1, 2, 3)
 SCRIPTS = [
     *("ga/onemax_numpy", "ga/tsp", "ga/nqueens", "es/fctmin"),
     *("gp/symbreg", "gp/parity", "gp/ant", "gp/spambase"),
-    *("ga/knapsack", "ga/xkcd", "ga/kursawefct", "ga/evoknn"),
 ]
 CALL = re.compile(r"algorithms\.ea\w+\(pop, toolbox,(?: MU, LAMBDA,)?")
 
@@ -37,8 +33,8 @@ class Spent(BaseException):
     """The budget is spent."""
 
 
-def run(path, surrogate, budget, seed):
-    """The weights, the value of each evaluation, and the CPU milliseconds for each."""
+def best_value(path, surrogate, seed):
+    """The best value that one run of a script finds within the budget."""
     warnings.simplefilter("ignore")
     os.chdir(path.parent)
     sys.path.insert(0, str(path.parent))
@@ -47,7 +43,7 @@ def run(path, surrogate, budget, seed):
     def counting(toolbox, name, function, *arguments, **keywords):
         def evaluate(individual):
             values.append(function(individual, *arguments, **keywords))
-            if len(values) == budget:
+            if len(values) == BUDGET:
                 raise Spent
             return values[-1]
 
@@ -60,44 +56,18 @@ def run(path, surrogate, budget, seed):
     reseed(0)  # the same problem for every seed
     exec(CALL.sub("eaSurrogate(pop, toolbox,", source) if surrogate else source, script)
     reseed(seed)
-    start = time.process_time()
     with contextlib.suppress(Spent), contextlib.redirect_stdout(io.StringIO()):
         script["main"](*[seed][: script["main"].__code__.co_argcount])
-    weights = np.array(script["creator"].Individual.reduce_args[2]["fitness"].weights)
-    return weights, np.array(values, float), 1e3 * (time.process_time() - start) / len(values)
-
-
-def figures(weights, runs):
-    costs = [-np.sign(weights) * values for values in runs]
-    if len(weights) == 1:
-        return [-np.sign(weights[0]) * np.nanmin(own) for own in costs]
-    front = moocore.filter_dominated(np.vstack(costs))
-    reference = front.max(axis=0) + 0.1 * np.ptp(front, axis=0) + 1e-9
-    whole = moocore.hypervolume(front, ref=reference)
-    return [moocore.hypervolume(own, ref=reference) / whole for own in costs]
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--budget", type=int, default=300)
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--only", nargs="+", default=SCRIPTS)
-    args = parser.parse_args()
-    sagrs.minimize(lambda x: x["order"][0], {"order": sagrs.Permutation(4)}, budget=7)  # imports
-    for name in args.only:
-        path, seeds = args.folder.resolve() / f"{name}.py", range(1, args.seeds + 1)
-        jobs = [(path, ours, args.budget, seed) for ours in (False, True) for seed in seeds]
-        with Pool(1, maxtasksperchild=1) as pool:  # scripts change DEAP's globals
-            weights, runs, times = zip(*pool.starmap(run, jobs, chunksize=1), strict=True)
-        goal = "lower" if weights[0].tolist() == [-1] else "higher"
-        for share in 5, 1:
-            count = args.budget // share
-            plain, ours = np.reshape(figures(weights[0], [own[:count] for own in runs]), (2, -1))
-            medians = f"DEAP {np.median(plain):8.4g}  eaSurrogate {np.median(ours):8.4g}"
-            cost = f"{np.mean(times[len(seeds) :]):.0f} ms each"
-            print(f"{name:16} {count:5} evaluations  {medians}  ({goal} is better; {cost})")
+    [weight] = script["creator"].Individual.reduce_args[2]["fitness"].weights
+    return np.nanmax(values) if weight > 0 else np.nanmin(values)
 
 
 if __name__ == "__main__":
-    main()
+    with Pool(1, maxtasksperchild=1) as pool:  # scripts change DEAP's globals
+        for name in SCRIPTS:
+            path = Path(sys.argv[1], f"{name}.py").resolve()
+            plain, ours = (
+                np.median([pool.apply(best_value, (path, surrogate, seed)) for seed in SEEDS])
+                for surrogate in (False, True)
+            )
+            print(f"{name:16} DEAP {plain:8.4g}  eaSurrogate {ours:8.4g}")

@@ -59,6 +59,4 @@ if __name__ == "__main__":
     with threadpool_limits(1):
         gp_sampler(36, 30).report("GPSampler, 36 bits", 11, 30)
         ours(1000, 200).report("eaSurrogate, 1,000 bits", 100, 200)
-        long_run = ours(36, 5000)
-        for first, last in (11, 30), (30, 200), (400, 600), (4800, 5000):
-            long_run.report("eaSurrogate, 36 bits", first, last)
+        ours(36, 600).report("eaSurrogate, 36 bits", 400, 600)

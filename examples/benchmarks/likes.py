@@ -1,12 +1,12 @@
 """`recommend` beside EASE, on ratings reduced to their likes: held-out likes in the top ten.
 
-    python examples/benchmarks/likes.py ml-100k [--seed N]
+    python examples/benchmarks/likes.py ml-100k
 
 Each fifth of the people is held out in turn. Those of them with ten likes or more give some, and
 the rest are to be found. EASE is allowed hindsight: the best of its penalties stands for it.
 """
 
-import argparse
+import sys
 from collections import defaultdict
 from dataclasses import replace
 
@@ -16,6 +16,7 @@ from sagrs.recommend import Recommender, Scale, load
 from sagrs.recommend.replay.baselines import Ease
 
 PENALTIES = (100, 200, 500, 1500)
+SEED = 7919
 DRAWS = 3  # of each random choice
 
 
@@ -34,8 +35,8 @@ def top_ten(session, given):
     return session.recommend(10) if hasattr(session, "recommend") else session.suggest(10)
 
 
-def measure(source, seed):
-    dataset, rng = load(source), np.random.default_rng(seed)
+def measure(source):
+    dataset, rng = load(source), np.random.default_rng(SEED)
     likes = dataset.ratings.where(dataset.ratings.values >= dataset.ratings.scale.liked)
     likes = replace(likes, values=np.ones(len(likes)), scale=Scale(0, 1, 1))
     dataset, folds = replace(dataset, ratings=likes), rng.permutation(len(likes.user_ids)) % 5
@@ -46,7 +47,7 @@ def measure(source, seed):
         for user in np.flatnonzero((folds == fold) & (np.diff(likes.starts) >= 10)):
             liked = list(dataset.ratings_of(likes.user_ids[user]))
             for name, given in splits(liked, rng):
-                lists = [top_ten(method.session(seed), given) for method in methods]
+                lists = [top_ten(method.session(SEED), given) for method in methods]
                 hits[name].append([len(set(listed) & set(liked)) for listed in lists])
     print(f"{'given':<14} sagrs   EASE")
     for name, counts in hits.items():
@@ -55,8 +56,4 @@ def measure(source, seed):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data")
-    parser.add_argument("--seed", type=int, default=7919)
-    arguments = parser.parse_args()
-    measure(arguments.data, arguments.seed)
+    measure(sys.argv[1])

@@ -5,7 +5,6 @@
 Needs fork, so that the kills land in the run and not in Python's start-up.
 """
 
-import argparse
 import logging
 import multiprocessing
 import random
@@ -45,14 +44,13 @@ def trials_in(study):
         return len(sagrs.Optimizer(SPACE, study=Path(name, study.name)).trials)
 
 
-def killed_run(folder, kills, **options):
+def killed_run(folder, kills):
     """The trials of an unbroken run and of one that was killed again and again, and the kills."""
     budget, rng = 3 * kills, random.Random(1)
 
     def run(name, callback=None):
-        study = folder / name
         sagrs.minimize(
-            objective, SPACE, budget=budget, seed=1, study=study, callback=callback, **options
+            objective, SPACE, budget=budget, seed=1, study=folder / name, callback=callback
         )
 
     def wait_at_the_end(progress):
@@ -100,21 +98,12 @@ def shared_study(folder, processes, each):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--kills", type=int, default=100)
-    parser.add_argument("--each", type=int, default=50, help="results for each process to tell")
-    parser.add_argument("--preset", default="default")
-    arguments = parser.parse_args()
     logging.disable()
-    sagrs.minimize(objective, SPACE, budget=20, preset=arguments.preset)  # imports everything
+    sagrs.minimize(objective, SPACE, budget=20)  # imports everything
     with tempfile.TemporaryDirectory() as name:
-        unbroken, broken, kills, reached = killed_run(
-            Path(name), arguments.kills, preset=arguments.preset
-        )
+        unbroken, broken, kills, reached = killed_run(Path(name), kills=100)
         same = sum(a == b for a, b in zip(unbroken, broken, strict=True))
-        print(
-            f"{kills} kills in the first {reached} trials: {same} of {len(unbroken)} are identical"
-        )
-        trials = shared_study(Path(name), 8, arguments.each)
+        print(f"{kills} kills in the first {reached} trials: {same} of {len(unbroken)} match")
+        trials = shared_study(Path(name), processes=8, each=50)
         kept = sum(trial.value == trial.x["width"] for trial in trials)
-        print(f"8 processes telling {arguments.each} results each: {kept} were kept")
+        print(f"8 processes telling 50 results each: {kept} were kept")

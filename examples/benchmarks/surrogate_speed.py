@@ -1,4 +1,4 @@
-"""CPU time of `polynomial` and `rbf`, beside the same models taken straight from the libraries.
+"""CPU time of fitting `polynomial` and `rbf`, beside the libraries' own models.
 
 OMP_NUM_THREADS=1 python examples/benchmarks/surrogate_speed.py
 """
@@ -29,15 +29,11 @@ peers = {
     "polynomial": make_pipeline(StandardScaler(), PolynomialFeatures(2), LinearRegression()),
     "rbf": ScipyRBF(),
 }
-print("surrogate   points  dim      fit  of peer's   predict 100  of peer's")
 for name, peer in peers.items():
     for count, dim in (30, 2), (300, 20):
-        X, candidates = np.split(np.random.default_rng(0).random((count + 100, dim)), [count])
-        y = np.sin(X).sum(axis=1)
-        models = sagrs.load_plugin("surrogate", name), peer
-        fit, peer_fit = (microseconds(model.fit, X, y) for model in models)
-        predict, peer_predict = (microseconds(model.predict, candidates) for model in models)
+        X = np.random.default_rng(0).random((count, dim))
+        models, y = (sagrs.load_plugin("surrogate", name), peer), np.sin(X).sum(axis=1)
+        ours, theirs = (microseconds(model.fit, X, y) for model in models)
         print(
-            f"{name:11} {count:6} {dim:4} {fit:5.0f} µs {fit / peer_fit:10.2f} "
-            f"{predict:10.0f} µs {predict / peer_predict:10.2f}"
+            f"{name}, {count} points in {dim}-d: {ours:.0f} µs, {ours / theirs:.2f} of the peer's"
         )

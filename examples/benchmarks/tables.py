@@ -1,10 +1,9 @@
 """Reading a large table of ratings with sagrs.tables, beside a bare pandas.read_csv.
 
-python examples/benchmarks/tables.py [ROWS]
+python examples/benchmarks/tables.py
 """
 
 import resource
-import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -49,13 +48,12 @@ def measure(function, *arguments):
 
 
 if __name__ == "__main__":
-    rows = int(sys.argv[1]) if sys.argv[1:] else 10_000_000
     with (
         tempfile.TemporaryDirectory() as folder,
         ProcessPoolExecutor(1, max_tasks_per_child=1) as pool,
     ):
         path = Path(folder, "ratings.csv")
-        pool.submit(write, path, rows).result()
+        pool.submit(write, path, rows=10_000_000).result()
         for reader in (with_sagrs, with_pandas):
             seconds, megabytes = pool.submit(measure, reader, path).result()
             print(f"{reader.__name__:12} {seconds:5.1f} s of CPU, {megabytes:5.0f} MB at most")
