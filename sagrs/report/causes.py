@@ -29,15 +29,9 @@ class Cause:
     risky: Mask  # which of the trials lie on the side with many
 
 
-def failure_causes(readings: Readings) -> list[Cause]:
-    """What explains the failed trials."""
-    failed = np.array([trial.state == "failed" for trial in readings.finished])
-    return find_causes(readings, readings.finished, failed)
-
-
 def failure_columns(readings: Readings) -> list[str]:
     """The columns that explain the failed trials, best first."""
-    return [cause.column for cause in failure_causes(readings)]
+    return [cause.column for cause in find_causes(readings, readings.finished, readings.failed)]
 
 
 def find_causes(readings: Readings, trials: Sequence[Trial], marked: Mask) -> list[Cause]:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import zip_longest
+from os.path import commonprefix
 
 MAX_LETTERS = 40
 
@@ -14,15 +14,21 @@ def label(name: object, longest: int = MAX_LETTERS) -> str:
 
 
 def labels(names: Iterable[object], longest: int = MAX_LETTERS, width: int = 0) -> list[str]:
-    """Several names as labels, in lines of `width`. Shortened ones keep the part that differs."""
+    """Several names as labels, in lines of `width`.
+
+    Long names lose the first words that they all share, and then their middles. Those that would
+    look alike keep the part that differs, or else get numbers.
+    """
     texts = ["".join(c if c.isprintable() else " " for c in str(name)) for name in names]
-    if max(map(len, texts), default=0) > longest:
-        texts = _without_shared_words(texts)
+    if len(set(texts)) > 1 and max(map(len, texts)) > longest:
+        words = re.match(r".*[ ,/_=-]", commonprefix(texts))  # noqa: RUF071
+        texts = [f"…{text[words.end() :]}" for text in texts] if words else texts
     short = [_without_middle(text, longest) for text in texts]
     counts = Counter(short)
     for place, text in enumerate(texts):
         if counts[short[place]] > 1 and len(text) > longest:
-            shared = (_shared_letters(text, other) for other in texts if other != text)
+            others = set(texts) - {text}
+            shared = (len(commonprefix([text, other])) for other in others)  # noqa: RUF071
             short[place] = _around(text, max(shared, default=0), longest)
     counts, seen = Counter(short), Counter[str]()
     for place, text in enumerate(short):
@@ -39,17 +45,6 @@ def wrapped(text: str, width: int) -> str:
     chunk = rf".{{1,{width}}}"
     lines = re.findall(rf"{chunk}(?:$|(?<=[ ,/_-])| )|{chunk}(?!\$)", text, re.MULTILINE)
     return "\n".join(line.strip() for line in lines)
-
-
-def _without_shared_words(texts: list[str]) -> list[str]:
-    first, last = min(texts), max(texts)
-    shared = re.match(r".*[ ,/_=-]", first[: _shared_letters(first, last)] if first != last else "")
-    return [f"…{text[shared.end() :]}" for text in texts] if shared else texts
-
-
-def _shared_letters(text: str, other: str) -> int:
-    pairs = enumerate(zip_longest(text, other))
-    return next(place for place, (ours, theirs) in pairs if ours != theirs)
 
 
 def _without_middle(text: str, longest: int) -> str:

@@ -121,15 +121,11 @@ class Landscape:
         total = sum(effects.values()) or 1.0
         return {name: effects[name] / total for name in sorted(effects, key=lambda n: -effects[n])}
 
-    def can_slice(self, column: str) -> bool:
-        """Whether some result has this column; a conditional variable may apply in none."""
-        return self._centre(self._columns[column][0]) is not None
-
-    def _centre(self, variable: str) -> int | None:
-        """The row of `data` for the best trial in which a variable applies."""
+    def centre(self, column: str) -> int | None:
+        """The row of `data` for the best trial in which a column applies; None if there is none."""
         for row in self.readings.ranking:
             trial = self.readings.trials[row]
-            applies = not self.space.named or variable in trial.setting
+            applies = not self.space.named or self._columns[column][0] in trial.setting
             if applies and trial.number in self._data_rows:
                 return self._data_rows[trial.number]
         return None
@@ -139,7 +135,7 @@ class Landscape:
         if column not in self._columns:
             raise unknown("variable", column, self._columns)
         (name, part), space, data = self._columns[column], self.space, self.data
-        variable, row = space.variables[name], self._centre(name)
+        variable, row = space.variables[name], self.centre(column)
         if row is None:
             raise InputError(f"{column} applies in no result yet")
         trial, centre = data.trials[row], data.genomes[row]

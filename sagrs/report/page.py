@@ -19,13 +19,6 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Facts:
-    """A few figures, shown large."""
-
-    values: dict[str, Any]
-
-
-@dataclass(frozen=True)
 class Marked:
     """A table's cell in a colour: "good", "bad" or "faint"."""
 
@@ -64,7 +57,8 @@ class Table:
         return "phone" if letters <= PAGE_LETTERS else "always"
 
 
-Block: TypeAlias = str | Heading | Facts | Table | Picture
+# A string is a paragraph, and a dict holds a few figures that are shown large.
+Block: TypeAlias = str | dict[str, Any] | Heading | Table | Picture
 
 
 def render(title: str, blocks: Iterable[Block]) -> bytes:

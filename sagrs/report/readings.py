@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -71,7 +71,12 @@ class ValueRange:
 
 
 class Readings:
-    """A result's complete trials that are not outdated, with a row for each, by number."""
+    """A result's complete trials that are not outdated, with a row for each, by number.
+
+    Attributes:
+        trials, numbers, objectives, constraints: the rows.
+        finished, failed: the trials that ended in any way, and which of them failed.
+    """
 
     def __init__(self, result: Result) -> None:
         self.result, self.roles, self.noisy = result, result.outputs, result.noisy
@@ -85,6 +90,8 @@ class Readings:
         self.several_objectives = len(self.roles.objectives) > 1
         self.trials = self.in_state("complete")
         self.finished = self.in_state("complete", "failed", "stopped")
+        self.failed = np.array([trial.state == "failed" for trial in self.finished], dtype=bool)
+        self.with_curves = [trial for trial in self.in_state("complete", "stopped") if trial.curve]
         self.numbers = np.array([trial.number for trial in self.trials], dtype=int)
         shape = len(self.trials), len(self.roles.objectives)
         self.objectives: Array = np.reshape([trial.values for trial in self.trials], shape)
@@ -92,7 +99,7 @@ class Readings:
         self.constraints = np.full((len(self.trials), width), math.nan)
         for row, trial in enumerate(self.trials if width else ()):
             self.constraints[row, : len(trial.constraints)] = trial.constraints
-        self._ranges: dict[str, ValueRange] = {}
+        self.value_range = cache(self._value_range)
         self._cells: dict[int, dict[str, Any]] = {}
 
     def in_state(self, *states: str) -> list[Trial]:
@@ -169,13 +176,6 @@ class Readings:
         near = zip(trials, self.result.near_a_limit(trials), strict=True)
         return [self.space.readable(trial.setting, digits) for trial, digits in near]
 
-    @property
-    def constraint_names(self) -> list[str]:
-        """The name of each column of `constraints`. A rule with two sides has two columns."""
-        written = self.roles.margin_rules
-        numbered = range(1, self.constraints.shape[1] - len(written) + 1)
-        return [*written, *(f"constraint {count}" for count in numbered)]
-
     @cached_property
     def output_names(self) -> list[str]:
         """The name of every output, the objectives first."""
@@ -194,13 +194,9 @@ class Readings:
             return self.objectives[:, self.output_names.index(output)]
         return np.array([number(trial.outputs.get(output)) for trial in self.trials])
 
-    def value_range(self, output: str) -> ValueRange:
+    def _value_range(self, output: str) -> ValueRange:
         """The range in which an output is shown."""
-        if output not in self._ranges:
-            self._ranges[output] = ValueRange.of(
-                self.values(output), self.roles.higher_is_better(output)
-            )
-        return self._ranges[output]
+        return ValueRange.of(self.values(output), self.roles.higher_is_better(output))
 
     def is_cost(self, output: str) -> bool:
         """Whether an output is the objective of least squares."""
@@ -216,12 +212,17 @@ def as_readings(source: Result | Readings) -> Readings:
     return source if isinstance(source, Readings) else Readings(source)
 
 
+def variable_of(space: Space, column: str) -> Any:
+    """The variable to which a column belongs."""
+    return space.variables[space.columns[column][0]]
+
+
 def positions(space: Space, column: str, cells: Sequence[Any]) -> tuple[Array, list[str] | None]:
     """Each cell's position along its column, and the column's options if it is not numeric.
 
     A position is the cell's number, NaN if it has none, or the index of its option.
     """
-    variable = space.variables[space.columns[column][0]]
+    variable = variable_of(space, column)
     kinds = {type(cell) for cell in cells if cell is not None or not variable.when}
     ranged = isinstance(variable, Real) or getattr(variable, "ordered", False)
     if kinds == {float} or (ranged and kinds and kinds <= {int, float}):
@@ -233,7 +234,7 @@ def positions(space: Space, column: str, cells: Sequence[Any]) -> tuple[Array, l
 
 def is_logarithmic(space: Space, column: str, numbers: Array) -> bool:
     """Whether a column needs a log scale: its range has one, or its options span decades."""
-    variable = space.variables[space.columns[column][0]]
+    variable = variable_of(space, column)
     if getattr(variable, "ordered", False):
         return bool(0 < np.nanmin(numbers) < np.nanmax(numbers) / 100)
     return bool(getattr(variable, "log", False))

@@ -6,7 +6,7 @@ import numpy as np
 
 from sagrs.arrays import Array, Mask
 from sagrs.engine.predictor import Predictor
-from sagrs.report.causes import MIN_MARKED, Cause, failure_causes, find_causes
+from sagrs.report.causes import MIN_MARKED, Cause, find_causes
 from sagrs.report.readings import INFEASIBLE, Readings, positions
 from sagrs.results.extremes import penalties
 from sagrs.strategies.presets import encoding_for
@@ -33,24 +33,20 @@ class Risks:
         ]
         ran = readings.in_state("complete", "stopped")
         stopped = np.array([trial.state == "stopped" for trial in ran])
-        self._causes = {
-            PENALISED: find_causes(readings, readings.trials, readings.penalised),
-            FAILED: failure_causes(readings),
-            STOPPED: find_causes(readings, ran, stopped),
+        endings = {  # the trials to split, which of them ended so, and which training rows did
+            PENALISED: (readings.trials, readings.penalised, rows.penalised),
+            FAILED: (readings.finished, readings.failed, rows.failed & ~rows.penalised),
+            STOPPED: (ran, stopped, rows.stopped),
         }
-        ended = {
-            PENALISED: rows.penalised,
-            FAILED: rows.failed & ~rows.penalised,
-            STOPPED: rows.stopped,
-        }
-        self._models = {}
-        for ending, marked in ended.items():
-            if self._causes[ending] and marked.any():
+        self._endings = {}
+        for ending, (trials, ended, marked) in endings.items():
+            if marked.any() and (causes := find_causes(readings, trials, ended)):
                 both = marked | ~(rows.failed | rows.stopped)
                 # Most trials may stop early, even beside the best, so that must be more than usual.
                 usual = marked[both].mean() if ending == STOPPED else 0
                 margins = marked[both].astype(float) - (1 + usual) / 2
-                self._models[ending] = Predictor(encoding, rows.genomes[both], margins, surrogate)
+                model = Predictor(encoding, rows.genomes[both], margins, surrogate)
+                self._endings[ending] = causes, model
 
     def infeasible_share(self, points: Array) -> float | None:
         """The share of the points that is predicted to be infeasible; None if no trial was."""
@@ -65,11 +61,10 @@ class Risks:
             # variable that the constraint ignores. So only a clear violation counts.
             predictions = (model.predict_with_std(points) for model in self._constraints)
             found[INFEASIBLE] = np.any([mean > std + TOLERANCE for mean, std in predictions], 0)
-        for ending, model in self._models.items():
-            causes = [c for c in self._causes[ending] if space.columns[c.column][0] == variable]
-            if causes:
+        for ending, (causes, model) in self._endings.items():
+            if own := [cause for cause in causes if space.columns[cause.column][0] == variable]:
                 likely = model.predict(points) > 0
-                found[ending] = np.any([self._expected(c, points, likely) for c in causes], axis=0)
+                found[ending] = np.any([self._expected(c, points, likely) for c in own], axis=0)
         return found
 
     def _expected(self, cause: Cause, points: Array, likely: Mask) -> Mask:

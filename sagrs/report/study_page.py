@@ -12,8 +12,8 @@ from sagrs.loop.optimizer import load_study
 from sagrs.loop.prediction import plus_or_minus
 from sagrs.loop.result import Result
 from sagrs.plugins.registry import load_plugin
-from sagrs.report import model_sections, run_sections, tables
-from sagrs.report.page import Block, Facts, Table, render
+from sagrs.report import failures, front, progress, tables, variables
+from sagrs.report.page import Block, Table, render
 from sagrs.report.readings import FEASIBLE, Readings
 from sagrs.report.redaction import public_name
 
@@ -67,19 +67,19 @@ def _is_unedited_report(path: Path) -> bool:
 
 
 def _sections(readings: Readings, surrogate: Any, details: bool) -> Iterator[Block]:
+    """The page, in order. A section that does not apply is empty."""
     yield from _summary(readings, details)
     if readings.finished:
-        yield from run_sections.front(readings)
-        yield from run_sections.settings_along_front(readings)
-        yield from run_sections.progress(readings)
-        yield from run_sections.best_trials(readings)
-        yield from run_sections.outputs(readings)
-        yield from run_sections.residuals(readings)
-        yield from model_sections.variables(readings, surrogate)
-        yield from model_sections.predictions(readings)
-        yield from run_sections.failures(readings, details)
-    yield from run_sections.pending(readings)
-    yield from run_sections.whole_front(readings)
+        yield from front.section(readings)
+        yield from progress.section(readings)
+        yield from tables.best_trials(readings)
+        yield from tables.outputs(readings)
+        yield from progress.residuals(readings)
+        yield from variables.section(readings, surrogate)
+        yield from progress.predictions(readings)
+        yield from failures.section(readings, details)
+    yield from tables.pending(readings)
+    yield from front.appendix(readings)
 
 
 def _summary(readings: Readings, details: bool) -> Iterator[Block]:
@@ -87,7 +87,7 @@ def _summary(readings: Readings, details: bool) -> Iterator[Block]:
     name = result.problem if details else public_name(result.problem)
     status = f"; {result.message}" if result.message else ""
     yield f"{name}: {goal}{status}." if name else f"{goal[0].upper()}{goal[1:]}{status}."
-    yield Facts(_answer(readings) | _counts(readings))
+    yield _answer(readings) | _counts(readings)
     yield from (
         f"{label.capitalize()}: {text}." for label, text in result.facts() if label in NOTES
     )

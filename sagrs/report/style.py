@@ -1,12 +1,12 @@
 """The look that all our pictures share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.ticker import AutoLocator, FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import AutoLocator, LogLocator, MaxNLocator
 from numpy.typing import ArrayLike
 
 from sagrs.report.labels import labels, wrapped
@@ -40,8 +40,9 @@ def _panel_size(ax: Axes) -> tuple[float, float]:
     return figure.bbox.width / figure.dpi / columns, figure.bbox.height / figure.dpi / rows
 
 
-def style_axes(ax: Axes, x: str = "", y: str = "", title: str = "") -> Axes:
-    """Label the axes, in lines that fit their panel, and give them our look."""
+def style_axes(ax: Axes | None, x: str = "", y: str = "", title: str = "") -> Axes:
+    """Label the axes, or new ones, in lines that fit their panel, and give them our look."""
+    ax = new_axes(ax)
     across, up = map(_letters_in, _panel_size(ax))
     ax.set_xlabel(wrapped(x, across), color=INK)
     ax.set_ylabel(wrapped(y, up), color=INK)
@@ -76,8 +77,7 @@ def logarithmic(axis: Axis) -> None:
     """Give an axis a log scale with plain labels, which are quicker to draw than formulas."""
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
     axis.set_major_locator(_Decades(numticks=6))
-    axis.set_major_formatter(FuncFormatter(lambda value, _: _short(value)))
-    axis.set_minor_formatter(NullFormatter())
+    axis.set_major_formatter(lambda value, _: _short(value))
     axis.set_ticks([], minor=True)
 
 
@@ -98,18 +98,19 @@ class _Decades(LogLocator):
 
 
 def dots(ax: Axes, x: ArrayLike, y: ArrayLike, colour: str = BLUE, **style: Any) -> None:
-    """Draw a scatter plot, with smaller and fainter dots if they are many."""
-    many = np.size(x) > MANY_POINTS
-    usual = {"marker": "o", "ms": 2.2 if many else 4, "mew": 0, "alpha": 0.3 if many else 0.55}
-    style = usual | style
-    ax.plot(x, y, ls="", color=colour, rasterized=many, **style)
+    """Draw a scatter plot, with smaller and fainter dots if they are many. It may be empty."""
+    if np.size(x):
+        many = np.size(x) > MANY_POINTS
+        usual = {"marker": "o", "ms": 2.2 if many else 4, "mew": 0, "alpha": 0.3 if many else 0.55}
+        style = usual | style
+        ax.plot(x, y, ls="", color=colour, rasterized=many, **style)
 
 
-def boxes(ax: Axes, samples: Sequence[ArrayLike], colour: str, **layout: Any) -> None:
-    """Draw box plots of the quartiles and the median, with whiskers to the extremes."""
+def box(ax: Axes, sample: ArrayLike, colour: str, **layout: Any) -> None:
+    """Draw a box plot of the quartiles and the median, with whiskers to the extremes."""
     line = {"color": colour, "linewidth": 1}
     ax.boxplot(
-        samples,
+        [sample],
         whis=(0, 100),
         patch_artist=True,
         manage_ticks=False,
@@ -120,6 +121,13 @@ def boxes(ax: Axes, samples: Sequence[ArrayLike], colour: str, **layout: Any) ->
         medianprops=line | {"linewidth": 2, "solid_capstyle": "butt"},
         **layout,
     )
+
+
+def box_rows(ax: Axes, samples: Mapping[str, ArrayLike], colours: Iterable[str]) -> None:
+    """Draw a named row for each sample, with its box plot."""
+    for place, (sample, colour) in enumerate(zip(samples.values(), colours, strict=True)):
+        box(ax, sample, colour, positions=[place], widths=0.6, orientation="horizontal")
+    name_rows(ax, list(samples))
 
 
 def name_rows(ax: Axes, names: Sequence[object]) -> None:
@@ -145,11 +153,12 @@ def name_options(ax: Axes, options: Sequence[object]) -> None:
     ax.grid(False, axis="x")
 
 
-def legend(ax: Axes) -> None:
-    """Put a legend above the axes. On a page, the panels' legends become one."""
+def legend(ax: Axes) -> Axes:
+    """Put a legend above the axes, and return them. On a page, the panels' legends become one."""
     if names := ax.get_legend_handles_labels()[1]:
         across = legend_columns(names, panel_inches(ax) - 0.5)
         ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=across, frameon=False, fontsize=9)
+    return ax
 
 
 def legend_columns(names: Iterable[str], width: float) -> int:

@@ -1,27 +1,23 @@
-"""The tables of a report."""
+"""The sections of a report that are tables: the best trials, the outputs, the pending trials."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from sagrs.report.page import Digits, Table
-from sagrs.report.readings import Readings
-from sagrs.report.redaction import public_error
+from sagrs.report.page import Block, Digits, Heading, Table
+from sagrs.report.readings import OUTSIDE, Readings
 from sagrs.results.outputs import constraint_number, is_blank
 from sagrs.results.trial import Trial
 
+BEST_TRIALS = 10
 MAX_ROWS = 60  # of outputs, or of constraints
 MAX_OUTPUTS = 8  # beside each trial
-MAX_ERRORS = 10
-MAX_NOTES = 5
-MAX_ERROR_LETTERS = 300
 NUMBER = re.compile(r"0x[\da-f]+|[-+]?\d*\.?\d+(e[-+]?\d+)?")
 
 
-def formatted(readings: Readings, name: str, value: float) -> Digits | None:
+def _formatted(readings: Readings, name: str, value: float) -> Digits | None:
     """A value of an output, with the digits in which its values differ."""
     return None if np.isnan(value) else Digits(readings.value_range(name).format(value))
 
@@ -29,12 +25,12 @@ def formatted(readings: Readings, name: str, value: float) -> Digits | None:
 def output(readings: Readings, trial: Trial, name: str) -> Any:
     """One output of a trial. Text may be a path or a token, so only its presence is shown."""
     if trial.values and name in readings.roles.objectives:
-        return formatted(readings, name, trial.values[readings.output_names.index(name)])
+        return _formatted(readings, name, trial.values[readings.output_names.index(name)])
     match value := trial.outputs.get(name):
         case bool() | None:
             return None if value is None else str(value)
         case float() | int():
-            return formatted(readings, name, value)
+            return _formatted(readings, name, value)
     return "text" if isinstance(value, str) else f"{np.size(value)} numbers"
 
 
@@ -42,118 +38,107 @@ def trials(readings: Readings, rows: Iterable[int], marks: Mapping[int, str]) ->
     """Complete trials' outputs that have a role, and settings. `marks` are remarks by row."""
     roles, rows = readings.roles, list(rows)
     with_a_role = dict.fromkeys([*roles.objectives, *roles.tie_breakers, *roles.limited])
-    names = [name for name in with_a_role if name in readings.output_names]
-    names, shown = names[:MAX_OUTPUTS], [readings.trials[row] for row in rows]
+    names = [name for name in with_a_role if name in readings.output_names][:MAX_OUTPUTS]
+    shown = [readings.trials[row] for row in rows]
     columns, cells = ["trial", *map(readings.title, names), *readings.space.columns, "remark"], []
     for row, trial, texts in zip(rows, shown, readings.texts(shown), strict=True):
         values = (output(readings, trial, name) for name in names)
         cells.append([trial.number, *values, *map(_cell, texts.values()), marks.get(row)])
-    marked = {place for place, row in enumerate(rows) if row in marks}
-    return replace(_last_column_if_used(columns, cells), highlighted=marked)
+    return _table(columns, cells, highlighted={n for n, row in enumerate(rows) if row in marks})
 
 
-def pending(readings: Readings, shown: Sequence[Trial]) -> Table:
+def best_trials(readings: Readings) -> Iterator[Block]:
+    """The answer and the next best; with no answer, the trials that come nearest to one."""
+    result = readings.result
+    if not len(readings.ranking) or (result.best and readings.several_objectives):
+        return
+    rows, marks = readings.ranking[:BEST_TRIALS], {}
+    if result.best:
+        yield Heading("The best trials")
+        rows = rows[np.isin(rows, [rows[0], *readings.feasible])]
+    elif (readings.status != OUTSIDE).any():
+        yield Heading("The nearest to feasible")
+    else:
+        yield Heading("The best trials, all outside the bounds or rules")
+    losses = readings.roles.signs[0] * readings.objectives[rows, 0]
+    if result.best and (readings.noisy or losses[0] > losses.min()):
+        marks = {rows[0]: "the answer"}
+        yield (
+            "A model of all the results chose the answer. The others have the best single "
+            "readings, which are partly luck."
+            if readings.noisy
+            else "The objective changes, so the better readings before the answer no longer hold."
+        )
+    yield trials(readings, rows, marks)
+
+
+def pending(readings: Readings) -> Iterator[Block]:
     """What each pending trial lacks and has of the outputs with a role, and its setting."""
     required, rows = readings.record.required, []
-    for trial in shown:
+    for trial in readings.in_state("pending"):
         lacks = [name for name in required if is_blank(trial.outputs.get(name, np.nan))]
         has = [f"{n} = {output(readings, trial, n)}" for n in required if n not in lacks]
         setting = map(_cell, readings.space.readable(trial.setting).values())
         rows.append([trial.number, ", ".join(lacks), *setting, ", ".join(has)])
-    return _last_column_if_used(["trial", "lacks", *readings.space.columns, "has"], rows)
-
-
-def standard_errors(readings: Readings, best: Trial) -> Table:
-    """Each fitted parameter's value and standard error."""
-    errors, rows = readings.result["stderr"], []
-    if not isinstance(errors, dict):
-        errors = dict(zip(readings.space.names, errors, strict=True))
-    for name, text in readings.texts([best])[0].items():
-        if not np.isnan(error := errors.get(name, np.nan)):
-            shown = f"{error:.2g}" if error < np.inf else "undetermined"
-            rows.append([name, Digits(text), Digits(shown)])
-    return Table(["parameter", "value", "standard error"], rows)
+    if rows:
+        yield Heading("Pending trials")
+        yield _table(["trial", "lacks", *readings.space.columns, "has"], rows)
 
 
 def _cell(text: str) -> str:
     return Digits(text) if not text or NUMBER.fullmatch(text) else text
 
 
-def outputs(readings: Readings) -> Table:
-    """Each output's role, its value in the best trial, and its range."""
-    best, rows = readings.result.best, []
+def outputs(readings: Readings) -> Iterator[Block]:
+    """Each output's role, its value in the best trial and its range; and the constraints."""
+    if len(readings.output_names) == 1 and not readings.constraints.size:
+        return
+    yield Heading("Outputs")
+    best, roles, rows = readings.result.best, readings.roles, []
     for name in readings.output_names[:MAX_ROWS]:
-        values = readings.values(name)
-        ends = (reduce(values, initial=np.nan) for reduce in (np.fmin.reduce, np.fmax.reduce))
-        row = [readings.title(name), _role(readings, name), best and output(readings, best, name)]
-        rows.append([*row, *(formatted(readings, name, end) for end in ends)])
+        has = {
+            "minimised": roles.objectives.get(name) == "min",
+            "maximised": roles.objectives.get(name) == "max",
+            "breaks ties": name in roles.tie_breakers,
+            "residuals": name == roles.residuals,
+            "constrained": name in roles.limited or constraint_number(name),
+        }
+        role = ", ".join(filter(has.get, has)) or "recorded"
+        ends = (f.reduce(readings.values(name), initial=np.nan) for f in (np.fmin, np.fmax))
+        row = [readings.title(name), role, best and output(readings, best, name)]
+        rows.append([*row, *(_formatted(readings, name, end) for end in ends)])
     columns = ["output", "role", "at the best", "lowest", "highest"]
-    return Table(columns, rows, _cut_short(MAX_ROWS, len(readings.output_names), "outputs"))
+    yield Table(columns, rows, _caption(MAX_ROWS, len(readings.output_names), "outputs"))
+    if readings.constraints.size:
+        broken = np.count_nonzero((readings.constraints > 0).any(axis=1))
+        yield f"{broken} of {len(readings.trials)} results break a constraint."
+        yield _constraints(readings)
 
 
-def _role(readings: Readings, name: str) -> str:
-    roles, found = readings.roles, []
-    if name in roles.objectives:
-        found.append(f"{roles.objectives[name]}imised")
-    if name in roles.tie_breakers:
-        found.append("breaks ties")
-    if name == roles.residuals:
-        found.append("residuals")
-    if name in roles.limited or constraint_number(name):
-        found.append("constrained")
-    return ", ".join(found) or "recorded"
-
-
-def constraints(readings: Readings) -> Table:
+def _constraints(readings: Readings) -> Table:
     """How often each constraint was met and broken, the most often broken first."""
-    names, rows = np.array(readings.constraint_names), list[list[Any]]()
-    for name in dict.fromkeys(readings.constraint_names):
-        margins = readings.constraints[:, names == name].max(axis=1)
-        counts = (np.count_nonzero(each) for each in (margins <= 0, margins > 0, np.isnan(margins)))
-        rows.append([f"{name} <= 0" if constraint_number(name) else name, *map(int, counts)])
+    names = list(readings.roles.margin_rules)  # a rule with two sides has two columns
+    names += [f"constraint {n + 1}" for n in range(readings.constraints.shape[1] - len(names))]
+    rows: list[list[Any]] = []
+    for name in dict.fromkeys(names):
+        margins = readings.constraints[:, np.equal(names, name)].max(axis=1)
+        counts = np.sum([margins <= 0, margins > 0, np.isnan(margins)], axis=1).tolist()
+        rows.append([f"{name} <= 0" if constraint_number(name) else name, *counts])
     rows.sort(key=lambda row: -row[2])
     columns = ["constraint", "met", "broken", "not measured"]
-    return _last_column_if_used(
-        columns, rows[:MAX_ROWS], _cut_short(MAX_ROWS, len(rows), "constraints")
-    )
+    return first_rows(columns, rows, MAX_ROWS, "constraints")
 
 
-def errors(failed: Sequence[Trial], details: bool) -> Table:
-    """Failures by their kind, the commonest first, with the notes that people left on them."""
-    kinds: dict[object, list[Trial]] = {}
-    for trial in failed:
-        kinds.setdefault(_pattern(trial.error or "") if details else _kind(trial), []).append(trial)
-    rows: list[list[Any]] = []
-    for kind, own in sorted(kinds.items(), key=lambda item: -len(item[1]))[:MAX_ERRORS]:
-        text = _first_line(own[0].error or "") if details else kind
-        notes = [f"{t.number}: {t.note}" for t in own if t.note]
-        if len(notes) > MAX_NOTES:
-            notes[MAX_NOTES:] = [f"and {len(notes) - MAX_NOTES} more"]
-        rows.append([text, len(own), own[0].number, "; ".join(notes)])
-    caption = _cut_short(MAX_ERRORS, len(kinds), "different errors")
-    return _last_column_if_used(["error", "trials", "first trial", "notes"], rows, caption)
+def first_rows(columns: list[str], rows: list[list[Any]], limit: int, what: str) -> Table:
+    """A table of at most `limit` rows, whose caption says if there are more."""
+    return _table(columns, rows[:limit], caption=_caption(limit, len(rows), what))
 
 
-def _first_line(error: str) -> str:
-    line = error.partition("\n")[0]
-    return line if len(line) <= MAX_ERROR_LETTERS else f"{line[:MAX_ERROR_LETTERS]}…"
-
-
-def _kind(trial: Trial) -> str:
-    kind = public_error(trial.error or "")
-    return "no usable output" if trial.failure is None and kind == "failed" else kind
-
-
-def _pattern(error: str) -> tuple[str, str]:
-    """An error without its numbers, so that those which differ only in them are grouped."""
-    return public_error(error), NUMBER.sub("#", error.partition("\n")[0])
-
-
-def _last_column_if_used(columns: list[str], rows: list[list[Any]], caption: str = "") -> Table:
-    end = None if any(row[-1] for row in rows) else -1
-    return Table(columns[:end], [row[:end] for row in rows], caption)
-
-
-def _cut_short(limit: int, count: int, what: str) -> str:
-    """The caption of a table that is cut short."""
+def _caption(limit: int, count: int, what: str) -> str:
     return f"{limit} of {count} {what}" if count > limit else ""
+
+
+def _table(columns: list[str], rows: list[list[Any]], **options: Any) -> Table:
+    """A table without its last column if no row uses it."""
+    end = None if any(row[-1] for row in rows) else -1
+    return Table(columns[:end], [row[:end] for row in rows], **options)

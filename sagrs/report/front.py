@@ -1,6 +1,11 @@
-"""Pictures of a Pareto front. Each draws on `ax`, or on a new figure, and returns the axes."""
+"""The Pareto front: its sections of a report, and their pictures.
+
+Each `plot_` function draws on `ax`, or on a new figure, and returns the axes.
+"""
 
 import math
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +15,10 @@ from matplotlib.collections import LineCollection
 from sagrs.arrays import Indices, Mask
 from sagrs.errors import InputError
 from sagrs.loop.result import Result
+from sagrs.report import tables
 from sagrs.report.labels import label, labels, wrapped
+from sagrs.report.page import Block, Heading
+from sagrs.report.picture import Picture
 from sagrs.report.readings import (
     FEASIBLE,
     Readings,
@@ -18,6 +26,7 @@ from sagrs.report.readings import (
     as_readings,
     is_logarithmic,
     positions,
+    variable_of,
 )
 from sagrs.report.style import (
     BLUE,
@@ -41,6 +50,72 @@ PALE = "#b4bac3"
 SURROUNDINGS = 0.15  # of the front's span: other trials are shown this far around it
 MAX_LINES = 300
 MAX_OPTIONS = 10
+MAX_SHORT_FRONT = 12  # trials; a longer front is listed at the end of the page
+MAX_PANELS = 12
+
+
+def section(readings: Readings) -> Iterator[Block]:
+    """The front's pictures, its trials (of a long front, the marked ones) and their settings."""
+    count, rows = len(readings.roles.objectives), readings.front
+    if count == 1 or not len(rows):
+        return
+    yield Heading("The front")
+    if len(np.unique(readings.objectives[rows], axis=0)) == 1:
+        yield "One result is best in every objective, so these trials show no trade-off."
+    else:
+        yield (
+            f"No feasible trial beats any of these {len(rows)} in one objective without losing in "
+            "another. The balanced choice lies nearest to the best of each."
+        )
+    if readings.noisy:
+        yield "A model of all the results judged that. The numbers here are single readings."
+    if (penalised := len(readings.result.front) - len(rows)) > 0:
+        yield f"Left out, as they have a penalty in place of an objective: {penalised} more."
+    draw = [partial(plot_front, readings)]
+    if count == 3:
+        yield Picture("The front in space", draw, height=4.2, projection="3d")
+    if count == 2:
+        yield Picture("The front", draw, height=3.8)
+    else:
+        yield Picture("The front as parallel coordinates", draw, height=0.7 + 0.7 * count)
+    marks = _marks(readings)
+    if len(rows) <= MAX_SHORT_FRONT:
+        yield tables.trials(readings, rows, marks)
+    else:
+        yield tables.trials(readings, marks, marks)
+        yield f"All {len(rows)} trials of the front are listed at the end of this page."
+    yield from _settings(readings)
+
+
+def appendix(readings: Readings) -> Iterator[Block]:
+    """Every trial of a front that is too long to list beside its pictures."""
+    if len(readings.front) > MAX_SHORT_FRONT:
+        yield Heading("The whole front")
+        yield tables.trials(readings, readings.front, _marks(readings))
+
+
+def _marks(readings: Readings) -> dict[int, str]:
+    """By row: which is the balanced choice, and which is the best in each objective."""
+    marks = {int(readings.ranking[0]): ["balanced"]}
+    for name, row in readings.best_in_each.items():
+        marks.setdefault(row, []).append(f"best in {name}")
+    return {row: ", ".join(texts) for row, texts in marks.items()}
+
+
+def _settings(readings: Readings) -> Iterator[Block]:
+    """How each variable changes along the front."""
+    space = readings.space
+    varied = [column for column, (name, _) in space.columns.items() if space.variables[name].dim]
+    if len(readings.front) < 2 or not varied or not readings.has_variables:
+        return
+    yield Heading("Settings along the front")
+    limit = f" The first {MAX_PANELS} are shown." if len(varied) > MAX_PANELS else ""
+    yield (
+        "A variable that changes along the front makes the trade-off. One that stays has a "
+        f"value that suits every objective.{limit}"
+    )
+    panels = [partial(plot_along_front, readings, column) for column in varied[:MAX_PANELS]]
+    yield Picture("Each variable along the front", panels, height=2.2)
 
 
 def plot_front(result: Result | Readings, ax: Axes | None = None) -> Axes:
@@ -60,25 +135,24 @@ def plot_front(result: Result | Readings, ax: Axes | None = None) -> Axes:
         _in_space(readings, rows, ax)
     else:
         _parallel(readings, rows, ax)
-    legend(ax)
-    return ax
+    return legend(ax)
 
 
 def _in_the_plane(readings: Readings, rows: Indices, ax: Axes) -> None:
-    (x, y), best = readings.objectives.T, readings.ranking[0]
+    (x, y), feasible = readings.objectives.T, readings.status == FEASIBLE
     across, up = (_near_the_front(readings, name) for name in readings.roles.objectives)
-    shown = across & up
-    shown[rows] = False
-    feasible = readings.status == FEASIBLE
-    if (others := shown & ~feasible).any():
-        dots(ax, x[others], y[others], PALE, marker="x", mew=1, label="not feasible")
-    if (others := shown & feasible).any():
-        dots(ax, x[others], y[others], GREY, label="dominated")
+    others = across & up
+    others[rows] = False
+
+    def mark(which: Any, colour: str, **look: Any) -> None:
+        dots(ax, x[which], y[which], colour, **look)
+
+    mark(others & ~feasible, PALE, marker="x", mew=1, label="not feasible")
+    mark(others & feasible, GREY, label="dominated")
     ax.plot(x[rows], y[rows], drawstyle="steps-post", color=BLUE, lw=1, alpha=0.5)
-    dots(ax, x[rows], y[rows], ms=5.5, alpha=1, label="the front")
-    ends = list(readings.best_in_each.values())
-    dots(ax, x[ends], y[ends], INK, alpha=1, **BEST_IN_ONE)
-    dots(ax, x[best], y[best], RED, **BALANCED)
+    mark(rows, BLUE, ms=5.5, alpha=1, label="the front")
+    mark(list(readings.best_in_each.values()), INK, alpha=1, **BEST_IN_ONE)
+    mark(readings.ranking[0], RED, **BALANCED)
     style_axes(ax, *_titles(readings))
 
 
@@ -147,7 +221,7 @@ def plot_hypervolume(result: Result | Readings, ax: Axes | None = None) -> Axes:
     rows = np.union1d(readings.feasible, front)  # under noise, a model has judged the front
     steps, volumes = hypervolumes(losses[rows], losses[front].min(0), losses[front].max(0))
     numbers = np.r_[readings.numbers[rows[steps]], readings.result.history[-1].number]
-    ax = style_axes(new_axes(ax), "trial", "share of final hypervolume")
+    ax = style_axes(ax, "trial", "share of final hypervolume")
     shares = np.r_[volumes, volumes[-1]] / volumes[-1]
     ax.plot(numbers, shares, drawstyle="steps-post", color=INK, lw=1.6)
     ax.set(ylim=(0, 1.04), xlim=(0, None))
@@ -162,14 +236,14 @@ def plot_along_front(result: Result | Readings, variable: str, ax: Axes | None =
     rows = _front(readings)
     cells = readings.cells(variable, [readings.trials[row] for row in rows])
     along, options = positions(space, variable, cells)
-    ax = style_axes(new_axes(ax), _titles(readings)[0], title=label(variable))
+    ax = style_axes(ax, _titles(readings)[0], title=label(variable))
     if options is None:
         if log := is_logarithmic(space, variable, along):
             logarithmic(ax.yaxis)
         elif not any(isinstance(cell, float) for cell in cells):
             whole_numbers(ax.yaxis)
         # Its whole range, so that a steady value looks steady.
-        if isinstance(owner := space.variables[space.columns[variable][0]], Real):
+        if isinstance(owner := variable_of(space, variable), Real):
             ax.set_ylim(ValueRange(owner.low, owner.high, log).limits)
     elif len(options) <= MAX_OPTIONS:
         ax.set_yticks(range(len(options)), labels(options, 32, 16))

@@ -1,27 +1,58 @@
-"""The sections of a report that show what a surrogate makes of the results."""
+"""Which variables matter, and slices along them: the sections of a report, and their pictures.
+
+Each `plot_` function draws on `ax`, or on a new figure, and returns the axes.
+"""
 
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from typing import Any
 
+import numpy as np
+from matplotlib.axes import Axes
+
+from sagrs.arrays import Array
 from sagrs.errors import InputError
+from sagrs.loop.result import Result
 from sagrs.report.causes import find_causes
-from sagrs.report.landscape import Landscape
-from sagrs.report.landscape_plots import MAX_BARS, draw_slice, plot_importance
+from sagrs.report.labels import label
+from sagrs.report.landscape import Landscape, Slice
 from sagrs.report.page import Block, Heading
 from sagrs.report.picture import Picture
-from sagrs.report.readings import Readings, ValueRange
-from sagrs.report.run_plots import plot_predictions
-from sagrs.report.style import row_inches
+from sagrs.report.readings import INFEASIBLE, Readings, ValueRange
+from sagrs.report.risks import FAILED, PENALISED, STOPPED
+from sagrs.report.style import (
+    AMBER,
+    BLUE,
+    COLOURS,
+    GREY,
+    INK,
+    RED,
+    dots,
+    legend,
+    logarithmic,
+    name_options,
+    name_rows,
+    row_inches,
+    set_title,
+    style_axes,
+    whole_numbers,
+)
 from sagrs.space import Mixture, Permutation, Subset
 
+MAX_BARS = 20
 MAX_SLICES, MAX_SLICES_EACH = 12, 3  # for one objective, and for each of several
 MAX_NAMED = 3  # columns, or outliers, in one sentence
 MIN_TRUSTED = 0.5  # a surrogate that explains less of the variance gets a warning
+SHADES = {
+    INFEASIBLE: (GREY, "predicted infeasible"),
+    PENALISED: (AMBER, "penalty expected"),
+    FAILED: (RED, "failure expected"),
+    STOPPED: (COLOURS[3], "early stop expected"),
+}
 
 
-def variables(readings: Readings, surrogate: Any) -> Iterator[Block]:
+def section(readings: Readings, surrogate: Any) -> Iterator[Block]:
     """For each objective: how good its surrogate is, the variables' shares, and slices."""
     if not readings.has_variables or not readings.trials:
         return
@@ -66,6 +97,7 @@ def _training_remarks(landscape: Landscape) -> Iterator[str]:
 
 
 def _quality(landscapes: list[Landscape]) -> Iterator[str]:
+    """Sentences on how well the surrogates predict."""
     if not landscapes:
         return
     readings = landscapes[0].readings
@@ -129,9 +161,9 @@ def _slices(landscapes: list[Landscape]) -> Iterator[Block]:
     yield text
     for landscape in landscapes:
         landscape.risks = first.risks  # the same for every objective, and slow to fit
-        columns = [c for c in landscape.importance if landscape.can_slice(c)][:limit]
+        columns = [c for c in landscape.importance if landscape.centre(c) is not None][:limit]
         cuts = list(map(landscape.slice, columns))
-        panels = [partial(draw_slice, landscape, cut) for cut in cuts]
+        panels = [partial(_draw_slice, landscape, cut) for cut in cuts]
         about = f"The surrogate's predictions of {landscape.output} along each variable"
         height = 2.4 if all(cut.ordered for cut in cuts) else 3.0
         yield Picture(about, panels, height=height, sharey=True)
@@ -141,18 +173,80 @@ def _has(landscape: Landscape, kind: Any) -> bool:
     return any(isinstance(variable, kind) for variable in landscape.space.variables.values())
 
 
-def predictions(readings: Readings) -> Iterator[Block]:
-    """What the search expected of each trial, against what was measured."""
-    if not (accuracy := readings.result.accuracy):
-        return
-    yield Heading("Predicted against measured")
-    names = list(readings.roles.objectives)
-    of = f" of {names[0]}" if readings.several_objectives else ""
-    yield (
-        "Each prediction was made during the search, before its trial ran. On the line, it was "
-        f"exact. The median error{of} was {accuracy['median_error']:.3g}, in {accuracy['count']} "
-        "predictions."
-    )
-    foreseen = [name for name in names if any(name in t.predictions for t in readings.trials)]
-    panels = [partial(plot_predictions, readings, output=name) for name in foreseen]
-    yield Picture("Predicted against measured values", panels, height=3.7)
+def plot_importance(source: Result | Landscape, ax: Axes | None = None) -> Axes:
+    """Draw each variable's share of the variation that the surrogate sees over the space.
+
+    Args:
+        source: a result, or a Landscape that is fitted to one.
+        ax: the axes to draw on; by default those of a new figure.
+    """
+    landscape = _landscape(source)
+    shares = dict(list(landscape.importance.items())[:MAX_BARS])
+    ax = style_axes(ax, "share of the variation")
+    if landscape.readings.several_objectives:
+        set_title(ax, label(landscape.output), "right")  # the names leave little room at the left
+    bars = ax.barh(range(len(shares)), list(shares.values()), height=0.65, color=BLUE)
+    ax.bar_label(bars, fmt="{:.0%}", padding=4, color=INK, fontsize=9)
+    ax.set_xlim(0, 1.25 * max(shares.values()) or 1)
+    ax.set_xticks([])
+    name_rows(ax, list(shares))
+    return ax
+
+
+def plot_slice(source: Result | Landscape, variable: str, ax: Axes | None = None) -> Axes:
+    """Draw the surrogate along one variable through the best setting, ± two deviations.
+
+    Args:
+        source: a result, or a Landscape that is fitted to one.
+        variable: its name, or for a part of a mixture "blend.water".
+        ax: the axes to draw on; by default those of a new figure.
+    """
+    landscape = _landscape(source)
+    return _draw_slice(landscape, landscape.slice(variable), ax)
+
+
+def _draw_slice(landscape: Landscape, cut: Slice, ax: Axes | None) -> Axes:
+    """Draw a slice that is worked out already."""
+    readings, remarks = landscape.readings, []
+    if cut.left_out:
+        remarks.append(f"the best {len(cut.mean)} of {len(cut.mean) + cut.left_out}")
+    if cut.trial != readings.numbers[readings.ranking[0]]:
+        remarks.append(f"in trial {cut.trial}")
+    name = label(cut.column) + (f" ({', '.join(remarks)})" if remarks else "")
+    ax = style_axes(ax, name, f"predicted\n{label(readings.title(landscape.output))}")
+    places = np.array(cut.settings, float) if cut.ordered else np.arange(len(cut.mean), dtype=float)
+    if cut.ordered:
+        ax.plot(places, cut.mean, "o-" if len(places) < 20 else "-", color=BLUE, lw=1.8, ms=4)
+        least = 0 if readings.is_cost(landscape.output) else -np.inf
+        band = np.maximum(cut.mean - 2 * cut.std, least), cut.mean + 2 * cut.std
+        ax.fill_between(places, *band, color=BLUE, alpha=0.15, lw=0)
+        along_bottom = {"transform": ax.get_xaxis_transform(), "marker": "|", "ms": 5, "mew": 0.8}
+        dots(ax, cut.tried, [0.02] * len(cut.tried), INK, **along_bottom)
+        if cut.log:
+            logarithmic(ax.xaxis)
+        elif isinstance(cut.best, int):
+            whole_numbers(ax.xaxis)
+    else:
+        ax.errorbar(places, cut.mean, 2 * cut.std, fmt="o", color=BLUE, ms=5)
+        name_options(ax, cut.settings)
+    if cut.ordered or cut.best in cut.settings:
+        place = cut.best if cut.ordered else cut.settings.index(cut.best)
+        ax.axvline(place, color=INK, lw=1, ls="--", zorder=1)
+        ax.plot(place, cut.measured, "D", color=INK, mfc="none", ms=6, label="measured")
+    _shade_risks(ax, cut, places)
+    return legend(ax)
+
+
+def _shade_risks(ax: Axes, cut: Slice, places: Array) -> None:
+    ends = places[[0, -1]] + (0 if cut.ordered else np.array([-0.5, 0.5]))
+    edges = np.r_[ends[0], places[1:] / 2 + places[:-1] / 2, ends[1]]
+    for reason, avoided in cut.avoided.items():
+        colour, name = SHADES[reason]
+        look: Any = {"color": colour, "alpha": 0.25, "lw": 0, "zorder": 0.6}
+        runs = np.flatnonzero(np.diff(np.r_[False, avoided, False])).reshape(-1, 2)
+        for count, (start, end) in enumerate(runs):
+            ax.axvspan(edges[start], edges[end], label=None if count else name, **look)
+
+
+def _landscape(source: Result | Landscape) -> Landscape:
+    return source if isinstance(source, Landscape) else Landscape(source)
