@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -139,7 +140,7 @@ def bench(folder: Path, as_json: bool, no_page: bool, **given: Any) -> None:
     surrogate.
     """
     from sagrs import experiments
-    from sagrs.experiments.folder import BENCHMARK, RUN_FILES, Folder
+    from sagrs.experiments.folder import BENCHMARK, Folder
 
     axes = {kind: given[kind] for kind in ("preset", "surrogate", "policy", "crossover", "rounds")}
     axes |= {name: [*axes.get(name, ()), *values] for name, values in given["set"].items()}
@@ -147,11 +148,11 @@ def bench(folder: Path, as_json: bool, no_page: bool, **given: Any) -> None:
     with output.stdout_to_stderr():  # a suite's file may print
         problems = _problems(given)
     if not no_page:
-        Folder(folder, BENCHMARK).check(RUN_FILES)
+        Folder(folder, BENCHMARK).check()
     with running(folder, given["workers"], given["scheduler"]) as where:
         comparison = experiments.bench(
             problems,
-            [*experiments.grid(**axes), *_peers(given["peer"], problems)],
+            [*experiments.grid(**axes), *dict.fromkeys(given["peer"])],
             range(given["seed"], given["seed"] + count),
             given["baseline"],
             **where,
@@ -167,8 +168,6 @@ def bench(folder: Path, as_json: bool, no_page: bool, **given: Any) -> None:
 
 
 def _problems(given: dict[str, Any]) -> list["Problem"]:
-    from dataclasses import replace
-
     from sagrs import Space
     from sagrs.experiments.cases import Problem, suite, with_noise
 
@@ -191,17 +190,6 @@ def _problems(given: dict[str, Any]) -> list["Problem"]:
     declared = ("maximize", "noisy", "objectives", "constraints", "residuals")
     terms = options.given(**{name: given[name] for name in declared}) | given["budget"]
     return [replace(problem, **terms) for problem in problems]
-
-
-def _peers(names: tuple[str, ...], problems: list["Problem"]) -> list[str]:
-    """The peers that are named. "all" stands for the built-in ones that suit the problems."""
-    from sagrs.experiments.objective import ScoredObjective
-    from sagrs.experiments.peers import PEERS
-
-    if "all" in names:
-        several = any(ScoredObjective(problem).measure == "hypervolume" for problem in problems)
-        names += tuple(name for name, peer in PEERS.items() if peer.finds_fronts or not several)
-    return [name for name in dict.fromkeys(names) if name != "all"]
 
 
 def _print(comparison: "Comparison") -> None:

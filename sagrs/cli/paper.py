@@ -1,6 +1,6 @@
 """`sagrs paper`: the two papers' figures and tables."""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,14 +18,7 @@ NAMES += [*(f"figure-{n}" for n in range(2, 9)), *(f"table-{n}" for n in range(1
 @click.option("--data", metavar="PATH", help="MovieLens 100K, for the tables.  [default: download]")
 @run_options("sagrs-paper")
 def paper(
-    names: tuple[str, ...],
-    quick: bool,
-    seeds: int | None,
-    data: str | None,
-    folder: Path,
-    workers: int | None,
-    scheduler: str | None,
-    as_json: bool,
+    names: tuple[str, ...], quick: bool, seeds: int | None, data: Any, as_json: bool, **where: Any
 ) -> None:
     """Repeat the papers' experiments.
 
@@ -35,8 +28,8 @@ def paper(
     from sagrs.experiments.journal import Runner
     from sagrs.experiments.papers.exhibits import repeat_papers
 
-    with running(folder, workers, scheduler) as where:
-        page, shown = repeat_papers(names, quick, seeds, data, Runner(**where))
+    with running(**where) as arguments:
+        page, shown = repeat_papers(names, quick, seeds, data, Runner(**arguments))
     if as_json:
         output.print_json({"page": page} | {name: vars(table) for name, table in shown.items()})
     else:

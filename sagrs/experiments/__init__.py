@@ -1,8 +1,8 @@
 """Benchmarks over seeds, and the papers' experiments.
 
-`cases` says what is compared, and `benchmark` runs it: `objective` records each run, `peers` has
-the other optimisers, and `journal` keeps finished runs. `runs` scores them, `scores` has the
-statistics, and `comparison` draws the conclusions, which `tables`, `page` and `folder` present.
+`cases` says what is compared, and `benchmark` plans the runs. `solvers` makes each, with sagrs or
+one of the `peers`; `objective` records it, and `journal` keeps it. `runs` scores them, `scores` has
+the statistics, and `comparison` draws the conclusions, which `tables`, `page` and `folder` present.
 """
 
 from sagrs.experiments.benchmark import bench

@@ -1,41 +1,24 @@
 """Running a benchmark: every method on every problem with every seed."""
 
-import contextlib
-import copy
-import logging
-import random
-import time
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from importlib import import_module
 from os import PathLike
 from typing import Any
 
-import numpy as np
-from threadpoolctl import threadpool_limits
-
-from sagrs.algorithms import eaSurrogate
-from sagrs.errors import EvaluationError, InputError, PluginError, require_count, unknown
-from sagrs.evaluation.pool import Inline
+from sagrs.errors import InputError, PluginError, unknown
 from sagrs.experiments.cases import Case, Method, Problem
 from sagrs.experiments.comparison import Comparison
 from sagrs.experiments.journal import Keys, Runner
-from sagrs.experiments.objective import RunFinished, ScoredObjective
-from sagrs.experiments.peers import PEERS, Task, find_peer
+from sagrs.experiments.objective import ScoredObjective
+from sagrs.experiments.peers import PEERS, Task
 from sagrs.experiments.runs import Run, with_hypervolumes, with_pooled_targets
-from sagrs.experiments.sources import digest, is_users_code, load_function, name_of, without_folders
-from sagrs.loop.minimize import minimize
-from sagrs.loop.optimizer import Optimizer
+from sagrs.experiments.solvers import make_run, solver
+from sagrs.experiments.sources import digest, is_users_code, name_of, without_folders
 from sagrs.plugins.registry import load_plugin
 from sagrs.testing.surrogates import fatal_fault
 
 MAX_RUNS = 1_000_000
-ANSWERS = 25  # under noise, sagrs is asked for its answer this many times in a run
-
-Solver = Callable[[ScoredObjective, int], dict[str, Any]]  # of a seed; it gives fields of the Run
 
 
 def bench(
@@ -54,6 +37,7 @@ def bench(
     Args:
         problems: each a Problem or an objective's name. `suite` makes a list of them.
         methods: each a Method, or a peer's name or function. `grid` makes a list of them.
+            "all" stands for the built-in peers that suit the problems.
         seeds: the seeds, or how many from 1. Each problem adds an offset of its own to them.
         baseline: one of the methods, or a peer to run as well.
         folder: it keeps the runs, and those that it holds are not repeated.
@@ -61,7 +45,7 @@ def bench(
         progress: it is called with the runs that are done and their total, after each.
     """
     posed = _with_distinct_names([Problem(p) if isinstance(p, str) else p for p in problems])
-    compared = _with_baseline([_as_method(method) for method in methods], baseline)
+    compared = _with_baseline(_as_methods(methods, posed), baseline)
     seeds = range(1, seeds + 1) if isinstance(seeds, int) else seeds
     if not 0 < (count := len(posed) * len(compared) * len(seeds)) <= MAX_RUNS:
         raise InputError(f"that makes {count:,} runs; there can be 1 to {MAX_RUNS:,}")
@@ -84,10 +68,15 @@ def bench(
     return Comparison(scored, baseline, faults)
 
 
-def _as_method(given: Method | str | Callable[[Task], object]) -> Method:
-    if isinstance(given, Method):
-        return given
-    return Method(given) if isinstance(given, str) else Method(name_of(given), solve=given)
+def _as_methods(given: Sequence[Any], problems: Sequence[Problem]) -> list[Method]:
+    if "all" in given:
+        several = any(ScoredObjective(problem).measure == "hypervolume" for problem in problems)
+        peers = [name for name, peer in PEERS.items() if peer.finds_fronts or not several]
+        given = [*given, *(name for name in peers if name not in given)]
+    named = (Method(each) if isinstance(each, str) else each for each in given if each != "all")
+    return [
+        each if isinstance(each, Method) else Method(name_of(each), solve=each) for each in named
+    ]
 
 
 def _with_baseline(methods: list[Method], baseline: str) -> list[Method]:
@@ -138,158 +127,27 @@ def _seed_offsets(problems: Sequence[Problem]) -> Iterator[int]:
 def run_cases(cases: Sequence[Case], runner: Runner) -> list[Run]:
     """The run of each case. Mistakes are found before any evaluation is spent."""
     problems = {id(case.problem): case.problem for case in cases}
-    objectives = {key: ScoredObjective(problem) for key, problem in problems.items()}
-    kinds = {}  # one case for each method and kind of problem
-    for case in cases:
-        objective = objectives[id(case.problem)]
-        kinds[id(case.method), objective.measure, objective.space is None] = case.method, objective
-    for method, objective in kinds.values():
-        _solver(method, objective)
-    results = runner.map(_run, cases, Keys().of_case, lambda c: objectives[id(c.problem)].budget)
+    distinct = {key: ScoredObjective(problem) for key, problem in problems.items()}
+    pairs = [(case, distinct[id(case.problem)]) for case in cases]
+    kinds = {(id(c.method), o.measure, o.space is None): (c.method, o) for c, o in pairs}
+    for method, objective in kinds.values():  # each method is checked on each kind of problem
+        solver(method, objective)
+    results = runner.map(make_run, cases, Keys().of_case, lambda c: distinct[id(c.problem)].budget)
     return [
-        _labelled(case, objectives[id(case.problem)], result)
-        for case, result in zip(cases, results, strict=True)
+        Run(
+            problem=case.problem.name or case.problem.spec,
+            objective=case.problem.spec,
+            dim=objective.dim,
+            method=case.method.name,
+            is_peer=case.method.is_peer,
+            seed=case.seed,
+            budget=objective.budget,
+            measure=objective.measure,
+            maximize=objective.maximize,
+            group=case.problem.group,
+            own_targets=objective.targets,
+            curve_is_noisy=objective.noisy and not objective.true_value,
+            **result,
+        )
+        for (case, objective), result in zip(pairs, results, strict=True)
     ]
-
-
-def _labelled(case: Case, objective: ScoredObjective, result: dict[str, Any]) -> Run:
-    problem = case.problem
-    return Run(
-        problem=problem.name or problem.spec,
-        objective=problem.spec,
-        dim=objective.dim,
-        method=case.method.name,
-        is_peer=case.method.is_peer,
-        seed=case.seed,
-        budget=objective.budget,
-        measure=objective.measure,
-        maximize=objective.maximize,
-        group=problem.group,
-        own_targets=objective.targets,
-        curve_is_noisy=objective.noisy and not objective.true_value,
-        **result,
-    )
-
-
-def _run(case: Case) -> dict[str, Any]:
-    """Make one run. Returns what was measured, as fields of a `Run`."""
-    with _seeded(case.seed):
-        objective = ScoredObjective(case.problem, case.seed)
-        solve = _solver(case.method, objective)
-        start = time.process_time()
-        extras = solve(objective, case.seed)
-        seconds = time.process_time() - start - objective.cpu_seconds
-        return extras | {
-            "score": objective.final_score(),
-            "changes": objective.changes,
-            "evaluations": objective.evaluations,
-            "cpu_seconds": seconds,
-            "failures": objective.evaluations - objective.successes,
-            "archive": objective.archive,
-        }
-
-
-@contextlib.contextmanager
-def _seeded(seed: int) -> Iterator[None]:
-    """Seed the global generators, from which DEAP's operators and some peers draw, for a while."""
-    states = random.getstate(), np.random.get_state()  # noqa: NPY002
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])  # noqa: NPY002
-
-
-def _solver(method: Method, objective: ScoredObjective) -> Solver:
-    """What makes a method's runs. It is checked and imported here, so that this is not timed."""
-    if method.options is not None:
-        options = dict(method.options)
-        require_count(rounds=(rounds := options.pop("rounds", 1)))
-        if objective.space is not None:
-            Optimizer(objective.space, **_options(objective, options)).result()
-        if rounds > 1:  # `minimize` tells no result until every worker has been given a setting
-            options |= {"workers": rounds, "executor": Inline()}
-        return partial(_with_sagrs, options)
-    if method.solve or is_users_code(method.name):
-        return partial(_with_peer, method.solve or load_function(method.name))
-    peer = find_peer(method.name)
-    if objective.space is None:
-        raise InputError(f"{method.name} cannot use a toolbox; give your own peer as the baseline")
-    if objective.measure == "hypervolume" and not peer.finds_fronts:
-        able = ", ".join(name for name, other in PEERS.items() if other.finds_fronts)
-        raise InputError(f"{method.name} takes one objective; for several there are {able}")
-    import_module(peer.module)
-    return partial(_with_peer, peer.solve)
-
-
-def _options(objective: ScoredObjective, given: dict[str, Any]) -> dict[str, Any]:
-    """The options that the problem implies, with the method's own."""
-    implied = {"noisy": objective.noisy, "changing": objective.changing}
-    if objective.space is not None:
-        implied |= objective.roles.describe() | {"x0": objective.problem.x0}
-    return implied | given | {"budget": objective.budget}
-
-
-def _with_sagrs(given: dict[str, Any], objective: ScoredObjective, seed: int) -> dict[str, Any]:
-    optimizers: list[Optimizer] = []
-    options = _options(objective, given)
-    options |= {"seed": seed, "prepare": optimizers.append}
-    answers = [0]  # the evaluations after which sagrs was asked
-
-    def recommend(progress: Any) -> None:
-        all_told = progress.nfev == objective.evaluations  # in rounds, only at a round's end
-        if all_told and progress.nfev >= answers[-1] + objective.budget / ANSWERS:
-            answers.append(progress.nfev)
-            with objective.untimed():
-                objective.recommend(optimizers[0].result().x)
-
-    if objective.true_value:
-        options["callback"] = recommend
-    with _without_trial_messages(), contextlib.suppress(RunFinished):
-        if objective.space is None:
-            toolbox = copy.copy(objective.problem.toolbox)
-            toolbox.register("evaluate", objective.__call__)
-            eaSurrogate(toolbox.population(), toolbox, verbose=False, **options)
-        else:
-            minimize(objective, objective.space, **options)
-    with objective.untimed():
-        result = optimizers[0].result()
-        if objective.space is not None:
-            objective.recommend(result.x)
-    return {
-        "fallbacks": sum(trial.origin == "fallback" for trial in result.history),
-        "accepted_shares": result.get("accepted_shares", []),
-    }
-
-
-@contextlib.contextmanager
-def _without_trial_messages() -> Iterator[None]:
-    """Silence the messages about failed trials; a benchmark only counts them."""
-    logger = logging.getLogger("sagrs.loop")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)
-
-
-def _with_peer(
-    solve: Callable[[Task], object], objective: ScoredObjective, seed: int
-) -> dict[str, Any]:
-    task = Task(objective, seed)
-    with objective.untimed():
-        one_thread = threadpool_limits(1)  # as in our engine: idle threads would count as CPU time
-    with one_thread, warnings.catch_warnings(action="ignore"), contextlib.suppress(RunFinished):
-        while not objective.finished:
-            spent = objective.evaluations
-            solve(task)
-            if objective.evaluations == spent:  # the peer has nothing more to try
-                break
-    if not objective.evaluations:
-        raise EvaluationError("the peer evaluated nothing; it must call task.evaluate or task.loss")
-    if (error := objective.first_error) and not objective.successes:
-        raise EvaluationError(f"no evaluation succeeded: {error!r}") from error
-    return {}

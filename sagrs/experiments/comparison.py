@@ -16,9 +16,9 @@ from sagrs.experiments.runs import Run, by_method, grouped
 from sagrs.experiments.scores import (
     PairedTest,
     Speedup,
-    losses,
+    all_tests,
+    mean_ranks,
     min_pairs,
-    paired_tests,
     quartiles_and_mean,
     targets_reached,
 )
@@ -80,8 +80,8 @@ class Comparison:
 
     @cached_property
     def _places(self) -> dict[str, tuple[int, float]]:
-        defeats = Counter(b for (_, b), test in self._tests.items() if test.verdict == "better")
-        return {name: (defeats[name], rank) for name, rank in _mean_ranks(self.ranked).items()}
+        defeats = Counter(b for (_, b), test in self.tests.items() if test.verdict == "better")
+        return {name: (defeats[name], rank) for name, rank in mean_ranks(self.ranked).items()}
 
     @cached_property
     def problems(self) -> dict[str, list[Run]]:
@@ -97,12 +97,8 @@ class Comparison:
     @cached_property
     def standings(self) -> list[Standing]:
         """Each method's standing in each group."""
-        ranks = {group: _mean_ranks(runs) for group, runs in self.groups.items()}
-        return [
-            self._standing(group, name, ranks[group][name])
-            for group in self.groups
-            for name in self.methods
-        ]
+        ranks = {group: mean_ranks(runs) for group, runs in self.groups.items()}
+        return [self._standing(g, name, ranks[g][name]) for g in ranks for name in self.methods]
 
     def _standing(self, group: str, name: str, rank: float) -> Standing:
         runs = [run for run in self.groups[group] if run.method == name]
@@ -151,14 +147,12 @@ class Comparison:
     @cached_property
     def head_to_head(self) -> dict[tuple[str, str], PairedTest]:
         """The test between each two methods over all problems; the better ranked is first."""
-        return {pair: self._tests[pair] for pair in itertools.combinations(self.methods, 2)}
+        return {pair: self.tests[pair] for pair in itertools.combinations(self.methods, 2)}
 
     @cached_property
-    def _tests(self) -> dict[tuple[str, str], PairedTest]:
+    def tests(self) -> dict[tuple[str, str], PairedTest]:
+        """The same tests, both ways round."""
         return all_tests(self.ranked)
-
-    def paired_test(self, method: str, against: str) -> PairedTest:
-        return self._tests[method, against]
 
     @cached_property
     def _fallbacks(self) -> dict[str, float]:
@@ -174,7 +168,7 @@ class Comparison:
         leader, *others = names = list(self.methods)
 
         def found(name: str, verdict: str) -> list[str]:
-            return [n for n in names if n != name and self.paired_test(name, n).verdict == verdict]
+            return [n for n in names if n != name and self.tests[name, n].verdict == verdict]
 
         first = [name for name in names if self._places[name] == self._places[leader]]
         ranking = f"{_listed(first, 'and')} {'tie for first' if first[1:] else 'ranks first'}"
@@ -193,7 +187,7 @@ class Comparison:
             sentences += [
                 f"{other} wins more of its runs against {name} ({test.tally}), but by less"
                 for other in beaten
-                if (test := self.paired_test(other, name)).wins > test.losses
+                if (test := self.tests[other, name]).wins > test.losses
             ]
         return ". ".join(sentences or [f"{leader} is the only method"]) + "."
 
@@ -232,12 +226,8 @@ class Comparison:
                 for (a, b), test in self.head_to_head.items()
             ],
             "problems": [
-                {
-                    "problem": problem,
-                    "method": name,
-                    "measure": own[0].measure,
-                    **quartiles_and_mean(own),
-                }
+                {"problem": problem, "method": name, "measure": own[0].measure}
+                | quartiles_and_mean(own)
                 for problem, runs in self.problems.items()
                 for name, own in by_method(runs).items()
             ],
@@ -254,23 +244,6 @@ class Comparison:
         from sagrs.experiments.page import write_page  # it needs the `report` extra
 
         return write_page(self, folder)
-
-
-def all_tests(runs: Sequence[Run]) -> dict[tuple[str, str], PairedTest]:
-    """The test between each two methods on these runs, both ways round."""
-    loss = {name: losses(own) for name, own in by_method(runs).items()}
-    pairs = list(itertools.combinations(loss, 2))
-    found = dict(zip(pairs, paired_tests([(loss[a], loss[b]) for a, b in pairs]), strict=True))
-    return found | {(b, a): test.reversed() for (a, b), test in found.items()}
-
-
-def _mean_ranks(runs: Sequence[Run]) -> dict[str, float]:
-    """Each method's mean rank on the same problem and seed. Those that tie share their ranks."""
-    from scipy.stats import rankdata  # slow to import, and workers never need it
-
-    groups = by_method(runs)
-    ranks = rankdata([losses(own) for own in groups.values()], axis=0)
-    return dict(zip(groups, ranks.mean(axis=1).tolist(), strict=True))
 
 
 def _sentence(first: str, later: str, facts: Sequence[tuple[Any, ...]]) -> list[str]:

@@ -4,9 +4,9 @@ import itertools
 import json
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from sagrs.errors import InputError
 from sagrs.experiments.runs import Run
@@ -21,8 +21,6 @@ MANIFEST = ".written.json"  # the page's title, what it shows, and each file's d
 ADVICE = "name another folder, or move that file away"
 IDENTITY = ["problem", "objective", "dim", "method", "seed", "measure"]
 COLUMNS = [*IDENTITY, "score", "budget", "evaluations", "cpu_seconds", "failures", "fallbacks"]
-CURVE_COLUMNS = [*IDENTITY, "evaluation", "score"]
-RUN_FILES = ("runs.csv", "curves.csv")
 
 
 class Folder:
@@ -44,10 +42,10 @@ class Folder:
             if other != title:
                 raise InputError(f"{path} holds another command's results; name another folder")
 
-    def check(self, names: Iterable[str]) -> None:
-        """Refuse, before any run, if one of these files could not be written afterwards."""
+    def check(self, names: Iterable[str] = ()) -> None:
+        """Refuse, before any run, if the page, the runs or these files could not be written."""
         self.path.mkdir(parents=True, exist_ok=True)
-        for name in (PAGE, *names):
+        for name in (PAGE, "runs.csv", "curves.csv", *names):
             check_writable(self.path / name, with_digest(self._digests.get(name, ())), ADVICE)
 
     def shows_more_than(self, shown: set[str]) -> bool:
@@ -79,10 +77,9 @@ class Folder:
 
 def run_files(runs: Sequence[Run]) -> dict[str, bytes]:
     """The content of runs.csv and curves.csv, by name."""
-    steps = ([*_row(run, IDENTITY), *change] for run in runs for change in run.changes)
-    tables = csv_bytes(COLUMNS, map(_row, runs)), csv_bytes(CURVE_COLUMNS, steps)
-    return dict(zip(RUN_FILES, tables, strict=True))
-
-
-def _row(run: Run, columns: Sequence[str] = COLUMNS) -> list[Any]:
-    return [getattr(run, column) for column in columns]
+    identity = attrgetter(*IDENTITY)
+    steps = ([*identity(run), *change] for run in runs for change in run.changes)
+    return {
+        "runs.csv": csv_bytes(COLUMNS, map(attrgetter(*COLUMNS), runs)),
+        "curves.csv": csv_bytes([*IDENTITY, "evaluation", "score"], steps),
+    }

@@ -77,8 +77,8 @@ class Runner:
                 if error := future.exception():
                     raise EvaluationError(f"{job}: {explain(error)}") from error
                 results[place] = future.result()
-                if keys[place]:
-                    self._append({"format": FORMAT, "key": keys[place], "result": results[place]})
+                if own := keys[place]:
+                    self._append(own, results[place])
                 progress(len(results), len(jobs))
         return [results[place] for place in range(len(jobs))]
 
@@ -100,9 +100,10 @@ class Runner:
                 kept[entry["key"]] = entry["result"]
         return kept
 
-    def _append(self, entry: Plain) -> None:
+    def _append(self, key: str, result: Plain) -> None:
+        entry = json.dumps({"format": FORMAT, "key": key, "result": result})
         with self._path.open("a", encoding="utf-8") as file:
-            file.write("\n" + json.dumps(entry))  # the break first ends any line left open
+            file.write(f"\n{entry}")  # the break first ends any line left open
 
 
 def _call(function: Callable[[Job], Plain], numbered: tuple[int, Job]) -> Plain:
@@ -175,19 +176,8 @@ def _plugins(method: Method) -> Iterator[tuple[str, str]]:
     named += [(kind, options[kind]) for kind in ("policy", "crossover") if options.get(kind)]
     for kind, spec in named:
         yield kind, spec
-        inner = (name for value in parse(spec)[1].values() for name in _listed(value))
-        yield from ((kind, name) for name in inner if _is_plugin(kind, name))
-
-
-def _listed(given: Any) -> list[str]:
-    """The names in "gp+rbf", or in a list."""
-    names = given if isinstance(given, list | tuple) else str(given).split("+")
-    return [str(name) for name in names]
-
-
-def _is_plugin(kind: str, spec: str) -> bool:
-    try:
-        find(kind, parse(spec)[0])
-    except SagrsError:
-        return False
-    return True
+        for value in parse(spec)[1].values():
+            for name in value if isinstance(value, list | tuple) else str(value).split("+"):
+                with contextlib.suppress(SagrsError):  # most options name no plugin
+                    find(kind, parse(str(name))[0])
+                    yield kind, str(name)

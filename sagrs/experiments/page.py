@@ -11,9 +11,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
-from sagrs.arrays import Array
 from sagrs.experiments.cases import PRECISION
 from sagrs.experiments.comparison import Comparison
 from sagrs.experiments.folder import BENCHMARK, PAGE, Folder, run_files
@@ -25,16 +23,7 @@ from sagrs.experiments.tables import problem_table, speedup_lines, standings_tab
 from sagrs.report.labels import label, labels
 from sagrs.report.page import Block, Heading, Marked, Table, render
 from sagrs.report.picture import Picture
-from sagrs.report.style import (
-    COLOURS,
-    GREY,
-    boxes,
-    legend,
-    logarithmic,
-    name_rows,
-    row_inches,
-    style_axes,
-)
+from sagrs.report.style import COLOURS, GREY, box_rows, legend, logarithmic, row_inches, style_axes
 
 LineStyles = Mapping[str, dict[str, Any]]
 
@@ -75,9 +64,6 @@ def _summary(comparison: Comparison, style: LineStyles) -> Iterator[Block]:
     yield from comparison.notes
     yield Table(*standings_table(comparison))
     yield from speedup_lines(comparison)
-    peers = {
-        n: PEERS[n] for n, runs in comparison.methods.items() if runs[0].is_peer and n in PEERS
-    }
     yield (
         f"Each method made {len(comparison.ranked) // len(style)} runs. Its rank, from 1, is its "
         "place among the methods on the same problem and seed. A run is solved at its last target, "
@@ -89,8 +75,8 @@ def _summary(comparison: Comparison, style: LineStyles) -> Iterator[Block]:
             "With several objectives a run's score is its hypervolume: the share that its front "
             "dominates of one box, which is the same for all of a problem's runs."
         )
-    if peers:
-        told = [f"{name} is {peer.description} ({peer.version})" for name, peer in peers.items()]
+    peers = [name for name, runs in comparison.methods.items() if runs[0].is_peer]
+    if told := [f"{n} is {PEERS[n].description} ({PEERS[n].version})" for n in peers if n in PEERS]:
         yield f"Peers: {'; '.join(told)}."
 
 
@@ -103,14 +89,11 @@ def _head_to_head(comparison: Comparison, style: LineStyles) -> Iterator[Block]:
         "Wilcoxon's signed-rank test, after Holm's correction. The test weighs each win by its "
         "margin, so a few wide wins can outweigh many narrow ones."
     )
-    yield Table(["", *names], [[a, *(_cell(comparison, a, b) for b in names)] for a in names])
-
-
-def _cell(comparison: Comparison, row: str, column: str) -> Marked | None:
-    if row == column:
-        return None
-    test = comparison.paired_test(row, column)
-    return Marked(f"{test.verdict} {test.tally}", TONES[test.verdict])
+    cells = {
+        pair: Marked(f"{test.verdict} {test.tally}", TONES[test.verdict])
+        for pair, test in comparison.tests.items()
+    }
+    yield Table(["", *names], [[a, *(cells.get((a, b)) for b in names)] for a in names])
 
 
 def _targets(comparison: Comparison, style: LineStyles) -> Iterator[Block]:
@@ -138,11 +121,10 @@ def _problems(comparison: Comparison, style: LineStyles) -> Iterator[Block]:
         about = f"Convergence curves and box plots of the final scores on {problem}"
         yield Picture(about, panels, height=max(2.5, 0.6 + row_inches(style)))
         columns, rows = problem_table(comparison, problem)
-        yield Table(columns, [[*row[:-1], _toned(row[-1])] for row in rows])
-
-
-def _toned(cell: Any) -> Any:
-    return Marked(cell, TONES[cell]) if cell in TONES else cell
+        for row in rows:
+            if row[-1] in TONES:
+                row[-1] = Marked(row[-1], TONES[row[-1]])
+        yield Table(columns, rows)
 
 
 def _line_styles(methods: Sequence[str], baseline: str) -> LineStyles:
@@ -156,7 +138,7 @@ def _plot_convergence(runs: Sequence[Run], style: LineStyles, ax: Axes) -> None:
     evaluations = np.unique(np.linspace(1, max(run.budget for run in runs), CURVE_POINTS).round())
     groups = by_method(runs)
     for name, own in groups.items():
-        curves = _drawable([run.curve(evaluations) for run in own], runs[0])
+        curves = np.maximum([run.curve(evaluations) for run in own], _floor(runs[0]))
         with np.errstate(invalid="ignore"):  # scores are infinite before the first success
             low, median, high = np.percentile(curves, [25, 50, 75], axis=0)
         ax.plot(evaluations, median, lw=1.8, **style[name])
@@ -169,30 +151,26 @@ def _plot_convergence(runs: Sequence[Run], style: LineStyles, ax: Axes) -> None:
 
 
 def _plot_final_scores(runs: Sequence[Run], style: LineStyles, ax: Axes) -> None:
-    samples = {
-        name: _drawable([run.score for run in own if run.score is not None], runs[0])
-        for name, own in by_method(runs).items()
-    }
-    _boxes_by_method(samples, style, ax, f"final {runs[0].measure}")
+    """Box plots of the runs' last scores."""
+    _box_plots(runs, style, style_axes(ax, f"final {runs[0].measure}"), "score")
     if runs[0].is_error:
         logarithmic(ax.xaxis)
 
 
 def _plot_evaluations(runs: Sequence[Run], style: LineStyles, ax: Axes) -> None:
     """Box plots of the evaluations that the solved runs needed."""
-    samples = {
-        n: [run.solved_at for run in own if run.solved_at] for n, own in by_method(runs).items()
-    }
-    _boxes_by_method(samples, style, ax, "evaluations, if solved")
+    _box_plots(runs, style, style_axes(ax, "evaluations, if solved"), "solved_at")
     if (place := ax.get_subplotspec()) and not place.is_first_col():
         ax.tick_params(labelleft=False)  # the panel beside it has the names
 
 
-def _boxes_by_method(samples: Mapping[str, Any], style: LineStyles, ax: Axes, measure: str) -> None:
-    for place, (name, look) in enumerate(style.items()):
-        layout = {"positions": [place], "widths": 0.6, "orientation": "horizontal"}
-        boxes(ax, [samples[name]], look["color"], **layout)
-    name_rows(style_axes(ax, measure), list(style))
+def _box_plots(runs: Sequence[Run], style: LineStyles, ax: Axes, field: str) -> None:
+    """A box for each method, of one field of its runs, where they have it."""
+    samples: dict[str, list[float]] = {name: [] for name in style}
+    for run in runs:
+        if (value := getattr(run, field)) is not None:
+            samples[run.method].append(max(value, _floor(run)))
+    box_rows(ax, samples, (look["color"] for look in style.values()))
 
 
 def _plot_targets(runs: Sequence[Run], style: LineStyles, ax: Axes) -> None:
@@ -205,11 +183,11 @@ def _plot_targets(runs: Sequence[Run], style: LineStyles, ax: Axes) -> None:
         named = f" {shown}"  # matplotlib hides a label that begins with an underscore
         ax.plot(evaluations, targets_reached(groups[name]), lw=1.8, label=named, **style[name])
     legend(ax)
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.yaxis.set_major_formatter("{x:.0%}")
     ax.set_xlim(0, evaluations[-1])
     style_axes(ax, unit, "targets reached", label(runs[0].group_name, 30))
 
 
-def _drawable(scores: Any, like: Run) -> Array:
-    """The scores, with any error past the last target raised to it."""
-    return np.asarray(np.maximum(scores, PRECISION if like.is_error else -np.inf))
+def _floor(run: Run) -> float:
+    """The lowest score that is drawn: for an error, the last target."""
+    return PRECISION if run.is_error else -np.inf

@@ -1,9 +1,9 @@
 """What a run achieved: its score so far, and the targets that it reached."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,8 +11,6 @@ from numpy.typing import ArrayLike
 from sagrs.arrays import Array
 from sagrs.experiments.cases import PRECISION
 from sagrs.results.hypervolume import hypervolumes
-
-Key = TypeVar("Key", bound=Hashable)
 
 COCO_TARGETS = np.logspace(2, -8, 51)  # errors
 POOLED_TARGETS = 51  # for a problem with neither targets nor a known optimum
@@ -100,16 +98,19 @@ class Run:
         return np.asarray(scores[when.searchsorted(np.asarray(evaluations), "right") - 1])
 
 
-def with_hypervolumes(runs: Sequence[Run], extremes: Any = None) -> list[Run]:
+def with_hypervolumes(runs: list[Run], extremes: Any = None) -> list[Run]:
     """The runs of one problem; with several objectives, each with its hypervolume so far.
 
     The scale runs between the `extremes`, an ideal and a nadir point; or else those of the runs.
     """
-    fronts = [_nondominated(np.array(run.archive)[:, 1:]) for run in runs if run.archive]
-    if not fronts:
-        return list(runs)
+    archives = [np.array(run.archive) for run in runs if run.archive]
+    if not archives:
+        return runs
     if extremes is None:
-        joint = _nondominated(np.vstack(fronts))
+        from moocore import filter_dominated
+
+        fronts = [filter_dominated(archive[:, 1:]) for archive in archives]
+        joint = filter_dominated(np.vstack(fronts))
         # The joint front's own box could leave every run of a weak method at 0.
         usual = np.median([front.max(axis=0) for front in fronts], axis=0)
         extremes = joint.min(axis=0), np.maximum(joint.max(axis=0), usual)
@@ -122,12 +123,6 @@ def with_hypervolumes(runs: Sequence[Run], extremes: Any = None) -> list[Run]:
         return replace(run, score=changes[-1][1], changes=changes)
 
     return [scored(run) if run.archive else run for run in runs]
-
-
-def _nondominated(losses: Array) -> Array:
-    from moocore import filter_dominated
-
-    return np.asarray(filter_dominated(losses))
 
 
 def with_pooled_targets(runs: list[Run]) -> list[Run]:
@@ -144,8 +139,8 @@ def with_pooled_targets(runs: list[Run]) -> list[Run]:
     return [replace(run, pooled_targets=targets) for run in runs]
 
 
-def grouped(runs: Iterable[Run], key: Callable[[Run], Key]) -> dict[Key, list[Run]]:
-    groups: dict[Key, list[Run]] = {}
+def grouped(runs: Iterable[Run], key: Callable[[Run], str]) -> dict[str, list[Run]]:
+    groups: dict[str, list[Run]] = {}
     for run in runs:
         groups.setdefault(key(run), []).append(run)
     return groups

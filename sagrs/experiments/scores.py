@@ -1,5 +1,6 @@
-"""The statistics by which methods are compared: speed-ups, and tests on pairs of runs."""
+"""The statistics by which methods are compared: speed-ups, ranks, and tests on pairs of runs."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ import numpy as np
 
 from sagrs.arrays import Array
 from sagrs.experiments.cases import PRECISION
-from sagrs.experiments.runs import Run
+from sagrs.experiments.runs import Run, by_method
 
 NEARLY = 0.98  # mean scores flatten towards the end, where the last 2% would be mostly luck
 LEVEL = 0.05  # of significance; an interval leaves out as much
@@ -55,19 +56,15 @@ class Speedup:
     @classmethod
     def of(cls, ours: Sequence[Run], theirs: Sequence[Run]) -> "Speedup":
         """The speed-up of our runs over a peer's, on the same problems and seeds."""
-        from scipy.stats import bootstrap  # slow to import, and workers never need it
-
         our_shares, their_shares = _shares(ours), _shares(theirs)
-        budget, pairs = max(run.budget for run in ours), np.arange(len(ours))
+        budget, count = max(run.budget for run in ours), len(ours)
 
         def ratio(rows: Any) -> float:
             return speedup(our_shares[rows].mean(axis=0), their_shares[rows].mean(axis=0), budget)
 
-        if len(pairs) == 1:
-            return cls(ratio(pairs), np.empty(0))
-        options: Any = {"n_resamples": RESAMPLES, "vectorized": False, "batch": 100, "rng": 0}
-        found = bootstrap([pairs], ratio, method="percentile", **options)
-        return cls(ratio(pairs), np.asarray(found.bootstrap_distribution))
+        rng = np.random.default_rng(0)
+        resampled = [ratio(rng.choice(count, count)) for _ in range(RESAMPLES if count > 1 else 0)]
+        return cls(ratio(slice(None)), np.array(resampled))
 
     @classmethod
     def mean(cls, speedups: Sequence["Speedup"]) -> "Speedup":
@@ -145,11 +142,26 @@ def paired_tests(pairs: Sequence[tuple[Array, Array]]) -> list[PairedTest]:
     p[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)).clip(max=1)
     signs = [np.sign(lead).tolist() for lead in leads]
     return [
-        PairedTest(
-            own.count(1), own.count(0), own.count(-1), corrected, ahead=bool(ranks.sum() > 0)
-        )
+        PairedTest(own.count(1), own.count(0), own.count(-1), corrected, bool(ranks.sum() > 0))
         for own, ranks, corrected in zip(signs, signed_ranks, p.tolist(), strict=True)
     ]
+
+
+def all_tests(runs: Sequence[Run]) -> dict[tuple[str, str], PairedTest]:
+    """The test between each two methods on these runs, both ways round."""
+    loss = {name: losses(own) for name, own in by_method(runs).items()}
+    pairs = list(itertools.combinations(loss, 2))
+    found = dict(zip(pairs, paired_tests([(loss[a], loss[b]) for a, b in pairs]), strict=True))
+    return found | {(b, a): test.reversed() for (a, b), test in found.items()}
+
+
+def mean_ranks(runs: Sequence[Run]) -> dict[str, float]:
+    """Each method's mean rank on the same problem and seed. Those that tie share their ranks."""
+    from scipy.stats import rankdata
+
+    groups = by_method(runs)
+    ranks = rankdata([losses(own) for own in groups.values()], axis=0)
+    return dict(zip(groups, ranks.mean(axis=1).tolist(), strict=True))
 
 
 def min_pairs(comparisons: int) -> int:

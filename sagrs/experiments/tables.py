@@ -3,9 +3,9 @@
 from statistics import median
 from typing import Any
 
-from sagrs.experiments.comparison import Comparison, Standing, all_tests
-from sagrs.experiments.runs import Run, by_method
-from sagrs.experiments.scores import PairedTest, quartiles_and_mean
+from sagrs.experiments.comparison import Comparison
+from sagrs.experiments.runs import by_method
+from sagrs.experiments.scores import all_tests, quartiles_and_mean
 
 Cells = tuple[list[str], list[list[Any]]]  # the columns' names, and the rows
 
@@ -16,20 +16,42 @@ def rounded(number: float | None, digits: int = 3) -> float | None:
 
 def standings_table(comparison: Comparison) -> Cells:
     """A row for each method and group of problems."""
-    return _without_empty_columns([_standing_row(standing) for standing in comparison.standings])
+    rows = [
+        {
+            "problems": standing.group,
+            "method": standing.method,
+            "mean rank": round(standing.rank, 2),
+            "typical error": rounded(standing.error),
+            "targets": standing.targets and round(standing.targets, 3),
+            "speed-up": rounded(standing.speedup),
+            "95% interval": _span(standing.interval),
+            "over": standing.best_peer,
+            "CPU ms/eval": rounded(standing.cpu_ms, 2),
+        }
+        for standing in comparison.standings
+    ]
+    return _without_empty_columns(rows)
 
 
 def problem_table(comparison: Comparison, problem: str) -> Cells:
     """A row for each method on one problem, with its test against the baseline."""
-    runs = comparison.problems[problem]
-    tests, groups = all_tests(runs), by_method(runs)
-    baseline = comparison.baseline
-    return _without_empty_columns(
-        [
-            _scores_row(groups[name]) | _test_row(tests.get((name, baseline)), baseline)
-            for name in comparison.methods
-        ]
-    )
+    runs, baseline, rows = comparison.problems[problem], comparison.baseline, []
+    tests, groups, digits = all_tests(runs), by_method(runs), 3 if runs[0].is_error else 6
+    for name in comparison.methods:
+        scores, test = quartiles_and_mean(groups[name]), tests.get((name, baseline))
+        solved = [run.solved_at for run in groups[name] if run.solved_at]
+        row = {
+            "method": name,
+            f"median {runs[0].measure}": rounded(scores["median"], digits),
+            "mean": rounded(scores["mean"], digits),
+            "solved": f"{len(solved)} of {len(groups[name])}" if solved else None,
+            "in evaluations": median(solved) if solved else None,
+            "won–tied–lost": test and test.tally,
+            "p": test and rounded(test.p, 2),
+            f"against {baseline}": test and test.verdict,
+        }
+        rows.append(row)
+    return _without_empty_columns(rows)
 
 
 def speedup_lines(comparison: Comparison) -> list[str]:
@@ -46,41 +68,6 @@ def speedup_lines(comparison: Comparison) -> list[str]:
 
 def _span(interval: tuple[float, float] | None) -> str | None:
     return interval and "{:.2f} to {:.2f}".format(*interval)
-
-
-def _standing_row(standing: Standing) -> dict[str, Any]:
-    return {
-        "problems": standing.group,
-        "method": standing.method,
-        "mean rank": round(standing.rank, 2),
-        "typical error": rounded(standing.error),
-        "targets": None if standing.targets is None else round(standing.targets, 3),
-        "speed-up": rounded(standing.speedup),
-        "95% interval": _span(standing.interval),
-        "over": standing.best_peer,
-        "CPU ms/eval": rounded(standing.cpu_ms, 2),
-    }
-
-
-def _scores_row(runs: list[Run]) -> dict[str, Any]:
-    digits = 3 if runs[0].is_error else 6
-    scores = {name: rounded(score, digits) for name, score in quartiles_and_mean(runs).items()}
-    solved = [run.solved_at for run in runs if run.solved_at]
-    return {
-        "method": runs[0].method,
-        f"median {runs[0].measure}": scores["median"],
-        "mean": scores["mean"],
-        "solved": f"{len(solved)} of {len(runs)}" if solved else None,
-        "in evaluations": median(solved) if solved else None,
-    }
-
-
-def _test_row(test: PairedTest | None, baseline: str) -> dict[str, Any]:
-    return {
-        "won–tied–lost": test and test.tally,
-        "p": test and rounded(test.p, 2),
-        f"against {baseline}": test and test.verdict,
-    }
 
 
 def _without_empty_columns(rows: list[dict[str, Any]]) -> Cells:

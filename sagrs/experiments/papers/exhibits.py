@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from sagrs.errors import InputError, SagrsError
-from sagrs.experiments.folder import PAGE, RUN_FILES, Folder, run_files
+from sagrs.errors import SagrsError
+from sagrs.experiments.folder import PAGE, Folder, run_files
 from sagrs.experiments.journal import Runner
 from sagrs.experiments.papers import figures, preferences, setups
 from sagrs.experiments.papers.setups import Size, run_setups
@@ -47,10 +47,19 @@ def repeat_papers(
     spare = "_".join(filter(None, words)) or "figures"
     folder = choose_folder(Path(runner.folder or ""), wanted, size, spare)
 
-    exhibits = run_tables(tables, dataset, size, runner) if dataset else {}
-    drawn, runs = run_figures(pictures, size, runner)
-    exhibits |= drawn
-    page = write_exhibits(exhibits, runs, size, folder)
+    exhibits: Exhibits = {}
+    if dataset:
+        fits = {name: fit for n in tables for name, fit in preferences.fits(n).items()}
+        outcomes = preferences.run_fits(fits, dataset, size.table_seeds, runner)
+        for n in tables:
+            heading = Heading(f"Table {n}. {preferences.TITLES[n]}")
+            table = preferences.table(n, outcomes)
+            exhibits[f"table-{n}"] = [heading, *preferences.EXPLANATIONS[n], table]
+    results = run_setups((setup for n in pictures for setup in size.setups(n)), size.seeds, runner)
+    for n in pictures:
+        blocks = figures.figure(n, {setup: results[setup] for setup in size.setups(n)})
+        exhibits[f"figure-{n}"] = [Heading(f"Figure {n}. {figures.TITLES[n]}"), *blocks]
+    page = write_exhibits(exhibits, [run for own in results.values() for run in own], size, folder)
     return page, {n: b for n in sorted(exhibits) for b in exhibits[n] if isinstance(b, Table)}
 
 
@@ -66,35 +75,6 @@ def _movielens(path: str | None, needed: bool) -> Dataset | None:
         return None
 
 
-def run_figures(numbers: Sequence[int], size: Size, runner: Runner) -> tuple[Exhibits, list[Run]]:
-    """The first paper's figures with these numbers, and the runs behind them."""
-    results = run_setups((s for n in numbers for s in size.setups(n)), size.seeds, runner)
-    exhibits: Exhibits = {
-        f"figure-{number}": [
-            Heading(f"Figure {number}. {figures.TITLES[number]}"),
-            *figures.figure(number, {setup: results[setup] for setup in size.setups(number)}),
-        ]
-        for number in numbers
-    }
-    return exhibits, [run for runs in results.values() for run in runs]
-
-
-def run_tables(numbers: Sequence[int], dataset: Dataset, size: Size, runner: Runner) -> Exhibits:
-    """The second paper's tables with these numbers."""
-    if len(dataset.ratings) != 100_000:
-        raise InputError(f"the tables are about MovieLens 100K, which {dataset.name} is not")
-    wanted = (fit for number in numbers for fit in preferences.fits(number))
-    outcomes = preferences.run_fits(wanted, dataset, size.table_seeds, runner)
-    return {
-        f"table-{number}": [
-            Heading(f"Table {number}. {preferences.TITLES[number]}"),
-            *preferences.EXPLANATIONS[number],
-            Table(*preferences.table(number, outcomes)),
-        ]
-        for number in numbers
-    }
-
-
 def choose_folder(path: Path, names: Sequence[str], size: Size, spare: str) -> Folder:
     """The folder itself; or if it shows more than these exhibits will, its subfolder `spare`."""
     folder = Folder(path, TITLE)
@@ -102,7 +82,7 @@ def choose_folder(path: Path, names: Sequence[str], size: Size, spare: str) -> F
     if folder.shows_more_than(_shown(names, size)) and not complete:
         folder = Folder(path / spare, TITLE)
         logger.warning("%s shows more than this run will, so it goes in %s.", path, folder.path)
-    folder.check([*RUN_FILES, *(f"{name}.{kind}" for name in names for kind in ("png", "csv"))])
+    folder.check(f"{name}.{kind}" for name in names for kind in ("png", "csv"))
     return folder
 
 

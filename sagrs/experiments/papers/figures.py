@@ -1,11 +1,10 @@
 """Figures 2 to 8 of Gabor and Altmann's paper, with a panel for each objective."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from sagrs.experiments.papers.setups import BOXES, COMPARISONS, POOL, Results, Setup
 from sagrs.experiments.runs import Run
@@ -14,7 +13,7 @@ from sagrs.experiments.tables import rounded
 from sagrs.plugins.registry import load_objective
 from sagrs.report.page import Block, Table
 from sagrs.report.picture import Picture
-from sagrs.report.style import BLUE, GREY, RED, boxes, legend, logarithmic, name_rows, style_axes
+from sagrs.report.style import BLUE, GREY, RED, box, box_rows, legend, logarithmic, style_axes
 
 MODEL_COLOURS = {"LSM": BLUE, "RBF": RED, None: GREY}
 RESET_COLOURS = {"LSM": "#56b4e9", "RBF": "#e69f00", None: GREY}
@@ -44,42 +43,38 @@ def figure(number: int, results: Results) -> list[Block]:
     if number == 5:
         panels = [partial(draw, own) for draw in (_progress, _accepted) for own in each]
         return [Picture(title, panels, height=2.6), _convergence(results)]
-    axis, series = ("rate", _by_reset) if number == 3 else ("suggestions", _by_settings)
-    panels = [partial(_sweep, own, axis, series) for own in each]
-    return [Picture(title, panels, columns=1, height=2.5), _medians(results, axis, series)]
+    axis = "rate" if number == 3 else "suggestions"
+    panels = [partial(_sweep, own, axis) for own in each]
+    return [Picture(title, panels, columns=1, height=2.5), _medians(results, axis)]
 
 
 def _objective(name: str, ax: Axes) -> None:
-    box = BOXES[name]
-    objective, ticks = load_objective(name, 2, box), np.linspace(*box, GRID_POINTS)
+    ends = BOXES[name]
+    objective, ticks = load_objective(name, 2, ends), np.linspace(*ends, GRID_POINTS)
     values = [[objective(np.array([x, y])) for x in ticks] for y in ticks]
-    image = ax.imshow(values, extent=(*box, *box), origin="lower", aspect="auto", vmin=0)
+    image = ax.imshow(values, extent=(*ends, *ends), origin="lower", aspect="auto", vmin=0)
     ax.figure.colorbar(image, label="value").ax.tick_params(labelsize=9)
     style_axes(ax, "x0", "x1", name.title()).grid(False)
 
 
-def _by_reset(setup: Setup) -> tuple[str, str]:
-    """The name and the colour of a setup's series."""
+def _series(setup: Setup, axis: str) -> tuple[str, str]:
+    """The name and the colour of a setup's series. Along the rates, reset has its own."""
+    if axis != "rate":
+        return str(setup.model), MODEL_COLOURS[setup.model]
     colours = RESET_COLOURS if setup.reset else MODEL_COLOURS
     return f"{setup.model}, {'reset' if setup.reset else 'no reset'}", colours[setup.model]
 
 
-def _by_settings(setup: Setup) -> tuple[str, str]:
-    return str(setup.model), MODEL_COLOURS[setup.model]
-
-
-def _sweep(
-    results: Results, axis: str, series: Callable[[Setup], tuple[str, str]], ax: Axes
-) -> None:
+def _sweep(results: Results, axis: str, ax: Axes) -> None:
     """Box plots of the best value, side by side at each value of one setting."""
     ticks = sorted({getattr(setup, axis) for setup in results})
-    names = list(dict.fromkeys(series(setup)[0] for setup in results))
+    names = list(dict.fromkeys(_series(setup, axis)[0] for setup in results))
     width = 0.72 / len(names)
     for setup, runs in results.items():
-        (name, colour), place = series(setup), ticks.index(getattr(setup, axis))
+        (name, colour), place = _series(setup, axis), ticks.index(getattr(setup, axis))
         offset = (names.index(name) - (len(names) - 1) / 2) * width
         layout = {"positions": [place + offset], "widths": 0.8 * width}
-        boxes(ax, [_best(runs)], colour, label=None if place else name, **layout)
+        box(ax, _best(runs), colour, label=None if place else name, **layout)
     logarithmic(ax.yaxis)
     ax.set_xticks(range(len(ticks)), map(str, ticks))
     ax.set_xlim(-0.5, len(ticks) - 0.5)
@@ -87,11 +82,11 @@ def _sweep(
     legend(ax)
 
 
-def _medians(results: Results, axis: str, series: Callable[[Setup], tuple[str, str]]) -> Table:
+def _medians(results: Results, axis: str) -> Table:
     rows: dict[tuple[str, str], list[float | None]] = {}
     for setup, runs in results.items():
         median = rounded(quartiles_and_mean(runs)["median"], 2)
-        rows.setdefault((setup.objective.title(), series(setup)[0]), []).append(median)
+        rows.setdefault((setup.objective.title(), _series(setup, axis)[0]), []).append(median)
     ticks = map(str, sorted({getattr(setup, axis) for setup in results}))
     cells = [[*names, *medians] for names, medians in rows.items()]
     return Table(["objective", "model", *ticks], cells, f"Median best value, by {axis}")
@@ -114,7 +109,7 @@ def _accepted(results: Results, ax: Axes) -> None:
         shares = np.mean([run.accepted_shares for run in runs], axis=0)
         ax.plot(np.arange(setup.cycles) + 1, shares, color=MODEL_COLOURS[setup.model], lw=1.2)
     ax.set(ylim=(-0.03, 1.03), xlim=(0, setup.cycles))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter("{x:.0%}")
     style_axes(ax, "cycle", "accepted: better than\nthe pool's worst", setup.objective.title())
 
 
@@ -133,12 +128,10 @@ def _convergence(results: Results) -> Table:
 
 
 def _comparison(results: Results, ax: Axes) -> None:
-    for place, (setup, runs) in enumerate(results.items()):
-        colour = (MODEL_COLOURS if setup.rate else RESET_COLOURS)[setup.model]
-        boxes(ax, [_best(runs)], colour, positions=[place], widths=0.6, orientation="horizontal")
+    style_axes(ax, "best value", title=next(iter(results)).objective.title())
+    colours = ((MODEL_COLOURS if setup.rate else RESET_COLOURS)[setup.model] for setup in results)
+    box_rows(ax, {setup.name: _best(runs) for setup, runs in results.items()}, colours)
     logarithmic(ax.xaxis)
-    style_axes(ax, "best value", title=setup.objective.title())
-    name_rows(ax, [setup.name for setup in results])
 
 
 def _quartiles(results: Results) -> Table:

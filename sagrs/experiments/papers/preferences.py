@@ -1,17 +1,18 @@
 """Tables 1 to 4 of Valero, Argente and Botti's paper, on MovieLens 100K."""
 
-import hashlib
 import itertools
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from sagrs.errors import InputError
 from sagrs.experiments.journal import Keys, Runner
+from sagrs.files import digest
 from sagrs.recommend.data import Dataset
 from sagrs.recommend.preferences import fit_preferences
+from sagrs.report.page import Table
 
 TITLES = {
     1: "Population, confidence and parents",
@@ -35,77 +36,68 @@ METHODS = ("weights", "optimum", "constant")
 RIGHT_COLUMNS = ["right %", "exact optimum", "constant"]
 
 
-@dataclass(frozen=True)
-class Fit:
-    """One row of a table, under the paper's name for it."""
-
-    name: str
-    user: str
-    settings: tuple[tuple[str, Any], ...]
-
-    @classmethod
-    def of(cls, name: str, user: str = USERS[0], **settings: Any) -> "Fit":
-        return cls(name, user, tuple(settings.items()))
+Fits = dict[str, dict[str, Any]]  # arguments of `fit_preferences`, under the paper's name for them
+Outcomes = dict[str, list[dict[str, Any]]]  # by that name, one for each seed
 
 
-def fits(table: int) -> list[Fit]:
+def fits(table: int) -> Fits:
     """The rows of a table."""
     if table == 1:
         grid = itertools.product(range(100, 501, 100), (0.6, 0.7, 0.8, 0.9), (10, 20, 30))
-        return [
-            Fit.of(f"{n}-{a}-{p}", population_size=n, confidence=a, parents=p / 100, mutation=0)
+        return {
+            f"{n}-{a}-{p}": {
+                "population_size": n,
+                "confidence": a,
+                "parents": p / 100,
+                "mutation": 0,
+            }
             for n, a, p in grid
-        ]
+        }
     if table == 2:
-        return [
-            Fit.of(f"{chance}% - {genes}", mutation=chance / 100, mutated_genes=genes)
+        return {
+            f"{chance}% - {genes}": {"mutation": chance / 100, "mutated_genes": genes}
             for chance, genes in itertools.product((5, 10, 15), (1, 2, 3))
-        ]
-    return [
-        Fit.of(f"{user}-{first}M-{k}k", user, first=first, neighbours=k)
+        }
+    return {
+        f"{user}-{first}M-{k}k": {"user": user, "first": first, "neighbours": k}
         for user, first, k in itertools.product(USERS, (3, 5), (10, 15, 20))
-    ]
+    }
 
 
-Outcomes = dict[Fit, list[dict[str, Any]]]  # one for each seed
-
-
-def run_fits(wanted: Iterable[Fit], dataset: Dataset, seeds: int, runner: Runner) -> Outcomes:
+def run_fits(wanted: Fits, dataset: Dataset, seeds: int, runner: Runner) -> Outcomes:
     """Run the preference GA for each fit and seed."""
-    outcomes: Outcomes = {fit: [] for fit in wanted}
-    jobs = list(itertools.product(outcomes, range(1, seeds + 1)))
-    keys, ratings = Keys(["sagrs.recommend", "sagrs.evolution"]), dataset.ratings
+    if len(ratings := dataset.ratings) != 100_000:
+        raise InputError(f"the tables are about MovieLens 100K, which {dataset.name} is not")
+    jobs = [fit | {"seed": seed} for fit in wanted.values() for seed in range(1, seeds + 1)]
+    keys = Keys(["sagrs.recommend", "sagrs.evolution"])
     arrays = ratings.users, ratings.items, ratings.values, dataset.catalogue.attributes
-    data = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
-    found = runner.map(partial(_run, dataset), jobs, lambda job: keys.of_terms([data, job]))
-    for (fit, _), outcome in zip(jobs, found, strict=True):
-        outcomes[fit].append(outcome)
-    return outcomes
+    data = digest(b"".join(array.tobytes() for array in arrays))
+    found = iter(runner.map(partial(_run, dataset), jobs, lambda job: keys.of_terms([data, job])))
+    return {name: list(itertools.islice(found, seeds)) for name in wanted}
 
 
-def _run(dataset: Dataset, job: tuple[Fit, int]) -> dict[str, Any]:
-    fit, seed = job
-    found = fit_preferences(dataset, fit.user, preset="paper", seed=seed, **dict(fit.settings))
-    return asdict(found)
+def _run(dataset: Dataset, job: dict[str, Any]) -> dict[str, Any]:
+    job = {"user": USERS[0], "preset": "paper"} | job
+    return asdict(fit_preferences(dataset, job.pop("user"), **job))
 
 
-def table(number: int, outcomes: Outcomes) -> tuple[list[str], list[list[Any]]]:
-    """A table's columns and rows. Each figure is the median over the seeds."""
-    own = {fit: outcomes[fit] for fit in fits(number)}
+def table(number: int, outcomes: Outcomes) -> Table:
+    """The table with this number. Each figure is the median over the seeds."""
+    own = {name: outcomes[name] for name in fits(number)}
     if number in (1, 2):
         return _settings_table(own, "500-0.7-10" if number == 1 else "15% - 2")
     if number == 3:
-        rows = [[fit.name, *_right(seeds, "cluster")] for fit, seeds in own.items()]
-        return ["cluster", *RIGHT_COLUMNS], rows
+        rows = [[name, *_right(seeds, "cluster")] for name, seeds in own.items()]
+        return Table(["cluster", *RIGHT_COLUMNS], rows)
     rows = [
-        [fit.name, user, *_right(seeds, whose)]
-        for fit, seeds in own.items()
-        for whose, user in (("user", fit.user), ("outsider", seeds[0]["outsider"]))
+        [name, user, *_right(seeds, whose)]
+        for name, seeds in own.items()
+        for whose, user in (("user", name.partition("-")[0]), ("outsider", seeds[0]["outsider"]))
     ]
-    return ["cluster", "user", *RIGHT_COLUMNS], rows
+    return Table(["cluster", "user", *RIGHT_COLUMNS], rows)
 
 
-def _settings_table(outcomes: Outcomes, chosen: str) -> tuple[list[str], list[list[Any]]]:
+def _settings_table(outcomes: Outcomes, chosen: str) -> Table:
     """The best settings by held-out MAE, then the paper's choice, the worst and two references."""
 
     def row(name: str, seeds: list[dict[str, Any]], method: str = "weights") -> list[Any]:
@@ -117,7 +109,7 @@ def _settings_table(outcomes: Outcomes, chosen: str) -> tuple[list[str], list[li
             round(100 * _median(seeds, "user", method, "right"), 2),
         ]
 
-    ranked = sorted((row(f.name, seeds) for f, seeds in outcomes.items()), key=lambda r: r[2:4])
+    ranked = sorted(itertools.starmap(row, outcomes.items()), key=lambda r: r[2:4])
     rows = [
         [place, f"{name} (the paper's choice)" if name == chosen else name, *figures]
         for place, (name, *figures) in enumerate(ranked, 1)
@@ -126,7 +118,7 @@ def _settings_table(outcomes: Outcomes, chosen: str) -> tuple[list[str], list[li
     seeds = next(iter(outcomes.values()))
     rows.append([None, *row("the exact optimum", seeds, "optimum")])
     rows.append([None, *row(f"always {seeds[0]['constant']:g} stars", seeds, "constant")])
-    return ["place", "parameters", "training MAE", "MAE", "MSE", "right %"], rows
+    return Table(["place", "parameters", "training MAE", "MAE", "MSE", "right %"], rows)
 
 
 def _right(seeds: list[dict[str, Any]], whose: str) -> list[float]:

@@ -104,9 +104,7 @@ Results = dict[Setup, list[Run]]
 
 def run_setups(setups: Iterable[Setup], seeds: int, runner: Runner) -> Results:
     """Each setup's runs, with the seeds from 1."""
-    results: Results = {setup: [] for setup in setups}
-    pairs = list(itertools.product(results, range(1, seeds + 1)))
-    runs = run_cases([setup.case(seed) for setup, seed in pairs], runner)
-    for (setup, _), run in zip(pairs, runs, strict=True):
-        results[setup].append(run)
-    return results
+    distinct = dict.fromkeys(setups)
+    cases = [setup.case(seed) for setup in distinct for seed in range(1, seeds + 1)]
+    runs = iter(run_cases(cases, runner))
+    return {setup: list(itertools.islice(runs, seeds)) for setup in distinct}

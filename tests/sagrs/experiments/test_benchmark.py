@@ -241,6 +241,12 @@ def test_a_peer_for_one_objective_is_refused_before_any_run():
     assert not problem.values
 
 
+def test_all_stands_for_the_peers_that_suit_the_problems():
+    pytest.importorskip("optuna")
+    comparison = bench([Problem(Conflicting(), budget=3)], ["random", "all"], 1)
+    assert [run.method for run in comparison.runs] == ["random", "tpe", "ga"]
+
+
 def test_named_outputs_are_scored_by_their_roles():
     roles = {"objectives": {"gain": "max"}, "constraints": ["load <= 0.5"]}
     problem = Problem(lambda x: {"load": x[0], "gain": x[0]}, 1, (0, 1), budget=15, **roles)
