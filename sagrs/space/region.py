@@ -44,6 +44,7 @@ class Region(UnitBox):
         for name, rule in self.conditions.rules.items():
             with naming(name):
                 self._check(rule)
+                # A trial, so that an error in computing the rule also names the variable.
                 rule.violation(self.operands_at(np.zeros((1, self.dim)), rule.columns))
 
     def _check(self, rule: Rule) -> None:
@@ -149,7 +150,7 @@ class Region(UnitBox):
         for place, rule in enumerate(self.text_rules):
             broken[place] = rule.violation(*arguments)
         for place, function in enumerate(self.function_rules, len(self.text_rules)):
-            left = np.flatnonzero(~broken.any(axis=0))
+            left = np.flatnonzero(~broken.any(axis=0)).tolist()
             broken[place, left] = [_violation(function, settings[i]) for i in left]
         return broken
 
