@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from deap import base
 
-from sagrs.algorithms.objective import VARIABLE, MappedWorkers, ToolboxObjective
+from sagrs.algorithms.objective import VARIABLE, MappedWorkers, ToolboxObjective, require_fitnesses
 from sagrs.algorithms.records import Records
 from sagrs.errors import InputError, StudyError, require_count
 from sagrs.evolution.toolbox import require_toolbox
@@ -164,8 +163,7 @@ def _require_usable(population: Any, toolbox: Any, cxpb: Any, mutpb: Any) -> Non
     require_toolbox(toolbox)
     if not isinstance(population, list) or not population:
         raise InputError("population must be a list of individuals, as toolbox.population(n) gives")
-    if not all(isinstance(getattr(one, "fitness", None), base.Fitness) for one in population):
-        raise InputError("an individual has no fitness: make its class with deap.creator.create")
+    require_fitnesses(population)
     for name, chance in ("cxpb", cxpb), ("mutpb", mutpb):
         if not (isinstance(chance, int | float | np.number) and 0 <= chance <= 1):
             raise InputError(
@@ -230,5 +228,5 @@ def _require_suitable_study(breeder: Breeder, study: Any) -> None:
     with load_study(study) as stored:
         if isinstance(stored.space.variables.get(VARIABLE), Individuals):
             genes = [trial.setting[VARIABLE].bred.data["genes"] for trial in stored.trials]
-            if unlike := difference(breeder.examples, genes):
+            if unlike := difference([g.data["genes"] for g in breeder.examples], genes):
                 raise StudyError(f"{study} holds another problem: {unlike}. Name a new study.")

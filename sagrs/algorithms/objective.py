@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 
 import cloudpickle  # type: ignore[import-untyped]
 import numpy as np
-from deap import creator, tools
+from deap import base, creator, tools
 
+from sagrs.errors import InputError
 from sagrs.evaluation.function import describe_error
 from sagrs.evaluation.pool import Workers
-from sagrs.genomes.breeder import Breeder
+from sagrs.genomes.breeder import Breeder, registered
 from sagrs.results.outcome import InvalidResult, Outcome, as_outcome
 from sagrs.results.outputs import MAX_OBJECTIVES, default_names
 from sagrs.results.trial import Setting, Trial
@@ -48,7 +49,7 @@ class ToolboxObjective:
         self.has_a_front = False
         if len(weights) > MAX_OBJECTIVES:  # they are cases, as for lexicase selection
             self.objectives = {SUM: "max"}
-        elif _is_lexicographic(breeder, halloffame):
+        elif is_lexicographic(breeder.toolbox) and not isinstance(halloffame, tools.ParetoFront):
             later = list(self.objectives.items())[1:]
             self.objectives |= {name: f"then {direction}" for name, direction in later}
         else:
@@ -111,8 +112,7 @@ class MappedWorkers(Workers):
     @classmethod
     def of(cls, objective: ToolboxObjective, options: dict[str, Any]) -> "MappedWorkers | None":
         """None if the toolbox has Python's own `map`, or the caller names an executor."""
-        mapper = objective.breeder.toolbox.map
-        mapper = getattr(mapper, "func", mapper)
+        mapper = registered(objective.breeder.toolbox.map)
         if mapper is map or options.get("executor") is not None:
             return None
         owner = getattr(mapper, "__self__", None)
@@ -197,10 +197,14 @@ def _received(data: dict[str, Any], pickled: bytes) -> Genome:
     return Genome(data, _Unpickler(io.BytesIO(pickled)).load())
 
 
-def _is_lexicographic(breeder: Breeder, halloffame: Any) -> bool:
+def is_lexicographic(toolbox: Any) -> bool:
     """Whether the script's later weights only break ties, as they do in DEAP's plain selectors."""
-    plain = hasattr(breeder.toolbox, "select") and breeder.selector in _LEXICOGRAPHIC
-    return plain and not isinstance(halloffame, tools.ParetoFront)
+    return registered(getattr(toolbox, "select", None)) in _LEXICOGRAPHIC
+
+
+def require_fitnesses(individuals: list[Any]) -> None:
+    if not all(isinstance(getattr(one, "fitness", None), base.Fitness) for one in individuals):
+        raise InputError("an individual has no fitness: make its class with deap.creator.create")
 
 
 def _is_number(value: Any) -> bool:

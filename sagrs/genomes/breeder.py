@@ -11,20 +11,19 @@ from typing import Any
 import numpy as np
 from deap import gp, tools
 
-from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.evolution.dry_run import CALLS, dry_run, first_child, naming_slot
 from sagrs.evolution.population import Fitness, Individual
 from sagrs.evolution.private_random import private_random
 from sagrs.evolution.toolbox import toolbox_of, tournament
 from sagrs.genomes.codec import Codec, genes_of, is_flat
-from sagrs.genomes.kinds import Kind, number_views, recognise
+from sagrs.genomes.kinds import Describer
 from sagrs.space.variables.individuals import Genome, as_column
 
 MAX_EXAMPLES = 100  # of the population
 
 
-class Breeder:
+class Breeder(Describer):
     """Makes and selects genomes, always by the user's own operators.
 
     The generation loop is given rows of one genome, so its ranks and predictions stay on those
@@ -34,8 +33,7 @@ class Breeder:
         selector: the function behind the user's `select`, or else a tournament.
         operators: a toolbox for the generation loop.
         first: the population, as genomes.
-        examples: the genes of the population, and of the children of a dry run.
-        kind: what the genomes are, and so how they are described to a surrogate.
+        examples: the population, and the children of a dry run.
         measured: the fitness values of each genome that has been evaluated.
     """
 
@@ -43,12 +41,12 @@ class Breeder:
         self.toolbox, self.cxpb, self.mutpb = toolbox, cxpb, mutpb
         self._class, self._fitness = type(population[0]), type(population[0].fitness)
         self._copies_quickly = (
-            _function(toolbox.clone) is copy.deepcopy
+            registered(toolbox.clone) is copy.deepcopy
             and self._class.__mro__[1:] == (list, object)
             and not {"__deepcopy__", "__slots__"} & vars(self._class).keys()
         )
         self._select = getattr(toolbox, "select", tournament)
-        self.selector = _function(self._select)
+        self.selector = registered(self._select)
         self.measured: dict[Genome, tuple[float, ...]] = {}
         self.operators = toolbox_of(
             mate=partial(self._child, "mate", random.choice),  # the two may be of different kinds
@@ -65,10 +63,8 @@ class Breeder:
             self.first = list(map(self.genome, population))
             examples = self.first[:MAX_EXAMPLES] + self._try_operators()
             self._try_selector()
-            self.examples = [genome.data["genes"] for genome in examples]
-            opaque = Kind("objects", lambda _: [])  # only the user's `features` describe those
-            self.kind = opaque if self.codec.opaque_types else recognise(self.examples)
-            self._feature_views = self._try_features(examples)
+            features = self._features if hasattr(toolbox, "features") else None
+            super().__init__(examples, features, self.codec.opaque_types)
 
     def genome(self, individual: Any) -> Genome:
         """A copy with no fitness, and with all that a study needs to rebuild it."""
@@ -79,9 +75,13 @@ class Breeder:
         """A copy of a genome's individual, which the user's code may change."""
         return self._clone(self.codec.individual(genome))
 
-    def features(self, genomes: Sequence[Genome]) -> list[Array]:
-        """The views that the user's `features` gives, if there is one."""
-        return self._feature_views(self._feature_table(genomes)) if self._feature_views else []
+    def brood(self, slot: str, *parents: Genome) -> list[Genome]:
+        """An operator's children. Their genomes have genes alone, which are quick to write."""
+        children = getattr(self.toolbox, slot)(*map(self.copy, parents))
+        first_child(children, self._class)
+        # An operator may return an individual that the script has kept.
+        blank = (self._blank_copy(child) if child.fitness.valid else child for child in children)
+        return [Genome({"genes": genes_of(child)}, child) for child in blank]
 
     def newcomer(self, parents: Sequence[Genome]) -> Genome:
         """A fresh individual, or a descendant of the parents, at random."""
@@ -117,6 +117,9 @@ class Breeder:
             individuals = [individuals[place] for place in sorted(set(places))]
         return list(tools.selNSGA2(individuals, count))
 
+    def _features(self, genome: Genome) -> Any:
+        return self.toolbox.features(self.codec.individual(genome))
+
     def _is_deaps_selector(self) -> bool:
         return getattr(self.selector, "__module__", "").startswith("deap.")
 
@@ -137,12 +140,7 @@ class Breeder:
 
     def _child(self, slot: str, pick: Callable[[Any], Any], *rows: list[Genome]) -> tuple[Any]:
         """The row of an operator's child. Its genome has genes alone, which are quick to write."""
-        brood = getattr(self.toolbox, slot)(*(self.copy(genome) for [genome] in rows))
-        first_child(brood, self._class)
-        child = pick(brood)
-        if child.fitness.valid:  # an operator may return an individual that the script has kept
-            child = self._blank_copy(child)
-        return ([Genome({"genes": genes_of(child)}, child)],)
+        return ([pick(self.brood(slot, *(genome for [genome] in rows)))],)
 
     def _clone(self, individual: Any) -> Any:
         """The user's `clone`. Where that is `deepcopy`, a flat list is copied more quickly."""
@@ -150,7 +148,8 @@ class Breeder:
             return self.toolbox.clone(individual)
         clone = list.__new__(type(individual))
         clone.extend(individual)
-        vars(clone).update({name: copy.deepcopy(part) for name, part in vars(individual).items()})
+        for name, part in vars(individual).items():
+            vars(clone)[name] = self._fitness() if name == "fitness" else copy.deepcopy(part)
         return clone
 
     def _blank_copy(self, individual: Any) -> Any:
@@ -192,29 +191,10 @@ class Breeder:
         with naming_slot("select", "it was given twenty individuals, and asked for eight"):
             _places(self._select(members.copy(), 8), members)
 
-    def _try_features(self, examples: list[Genome]) -> Any:
-        """The views of the user's `features`, scaled by the examples; None if there is none."""
-        if hasattr(self.toolbox, "features"):
-            with naming_slot("features", "it must give as many numbers for every individual"):
-                return number_views(self._feature_table(examples))
-        if self.codec.opaque_types:
-            types = ", ".join(sorted(self.codec.opaque_types))
-            raise InputError(
-                f'sagrs cannot describe genes of type {types}. Add toolbox.register("features", '
-                "describe), where describe(individual) is a list of numbers"
-            )
-        return None
 
-    def _feature_table(self, genomes: Sequence[Genome]) -> Array:
-        rows = [np.ravel(self.toolbox.features(self.codec.individual(g))) for g in genomes]
-        if len(lengths := set(map(len, rows))) > 1 or 0 in lengths:
-            raise InputError(f"toolbox.features gave {min(lengths)} to {max(lengths)} numbers")
-        return np.array(rows, dtype=float)
-
-
-def _function(operator: Any) -> Any:
+def registered(operator: Any) -> Any:
     """What was registered, without the partials that hide its name and module."""
-    return _function(operator.func) if isinstance(operator, partial) else operator
+    return registered(operator.func) if isinstance(operator, partial) else operator
 
 
 def _primitive_sets(toolbox: Any) -> list[Any]:

@@ -16,7 +16,7 @@ from sagrs.evolution.private_random import private_random
 from sagrs.genomes import views
 from sagrs.genomes.breeder import Breeder
 from sagrs.genomes.encoding import GeneticEncoding
-from sagrs.genomes.kinds import TREES, Kind, recognise
+from sagrs.genomes.kinds import TREES, Describer
 from sagrs.space import Space
 from sagrs.space.variables.individuals import NEEDS_ITS_SCRIPT, Genome, as_column
 
@@ -34,21 +34,24 @@ class IndividualEncoding(GeneticEncoding):
     def __init__(self, space: Space) -> None:
         super().__init__(space)
         [variable] = space.variables.values()
-        self._breeder: Breeder | None = getattr(variable, "breeder", None)
-        self._kind: Kind | None = self._breeder and self._breeder.kind
+        self._describer: Describer | None = getattr(variable, "breeder", None)
         self._cache: dict[str, Array] = {}
         self._key_cache = _KeyCache()
         self._groups: Indices = np.zeros(0, dtype=int)
-        if self._breeder:
-            self.cxpb, self.mutpb = self._breeder.cxpb, self._breeder.mutpb
-            self.population_size = len(self._breeder.first)
-            self.rugged = self._breeder.kind.name == TREES
+        if describer := self._describer:
+            self.rugged, self.reals = describer.kind.name == TREES, describer.reals
+            self.features(as_column(describer.examples[:1]))  # which sets the groups
+        self.breeds = isinstance(describer, Breeder)
+        self.steered = self.breeds and self.reals > 0
+        if self.breeds:
+            self.cxpb, self.mutpb = self.breeder.cxpb, self.breeder.mutpb
+            self.population_size = len(self.breeder.first)
 
     @property
     def breeder(self) -> Breeder:
-        if self._breeder is None:
+        if not isinstance(self._describer, Breeder):
             raise InputError(NEEDS_ITS_SCRIPT)
-        return self._breeder
+        return self._describer
 
     @property
     def groups(self) -> Indices:
@@ -64,16 +67,11 @@ class IndividualEncoding(GeneticEncoding):
             self._cache.clear()
         bred = [genome.bred for genome in genomes[:, 0]]
         if fresh := {g.key: g for g in bred if g.key not in self._cache}:
-            genes = [genome.data["genes"] for genome in fresh.values()]
-            self._kind = self._kind or recognise(genes)
-            seen = self._kind.describe(genes)
-            seen += self._breeder.features(list(fresh.values())) if self._breeder else []
+            self._describer = self._describer or Describer([*fresh.values()])
+            seen = self._describer.views([*fresh.values()])
             self._groups = views.groups_of(seen)
             self._cache.update(zip(fresh, views.joined(seen), strict=True))
-        rows = [self._cache[genome.key] for genome in bred]
-        if not rows and self._breeder and not len(self._groups):
-            return self.features(as_column(self._breeder.first[:1]))[:0]
-        return np.array(rows).reshape(len(rows), len(self._groups))
+        return np.array([self._cache[g.key] for g in bred]).reshape(len(bred), len(self._groups))
 
     def sizes(self, genomes: Genomes) -> Indices:
         """The nodes of each tree. Unchecked, trees grow too deep for Python to compile."""
@@ -122,6 +120,8 @@ class IndividualEncoding(GeneticEncoding):
         return replace(last, genes=self.repair(last.genes))
 
     def select(self, genomes: Genomes, count: int, rng: np.random.Generator) -> list[int]:
+        if not self.breeds:
+            return super().select(genomes, count, rng)
         with private_random(rng, numpy=True):
             return self.breeder.select(list(genomes[:, 0]), count)
 

@@ -1,17 +1,21 @@
 """Recognising what kind of genome some examples are, and so which views describe it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Mask
+from sagrs.errors import InputError
+from sagrs.evolution.dry_run import naming_slot
 from sagrs.genomes import views
 from sagrs.genomes.codec import is_flat
+from sagrs.space.variables.individuals import Genome
 
 TREES = "trees"
 MAX_OPTIONS = 64  # whole numbers with more values than this are not categories too
+MAX_REALS = 100  # more real genes than this get the model and the search of any other list
 MAX_SEPARATE = 8  # up to this many numbers get a view each, so that the model learns which matter
 
 Describe = Callable[[Sequence[Any]], list[Array]]
@@ -23,6 +27,46 @@ class Kind:
 
     name: str
     describe: Describe  # from genes, as `genes_of` writes them, to views
+    reals: Callable[[Sequence[Any]], Array] | None = None  # to a table, if all genes are reals
+
+
+class Describer:
+    """The views of genomes like some examples: those of their kind, and of the user's `features`.
+
+    Attributes:
+        reals: how many genes there are, if they are reals and the user has no features; or else 0.
+    """
+
+    def __init__(
+        self,
+        examples: Sequence[Genome],
+        features: Callable[[Genome], Any] | None = None,
+        opaque_types: Collection[str] = (),
+    ) -> None:
+        if opaque_types and not features:
+            raise InputError(
+                f"sagrs cannot describe genes of type {', '.join(sorted(opaque_types))}. Add "
+                'toolbox.register("features", describe), where describe(individual) is a list of '
+                "numbers"
+            )
+        genes = [genome.data["genes"] for genome in examples]
+        self.examples, self._users_features = examples, features
+        self.kind = Kind("objects", lambda _: []) if opaque_types else recognise(genes)
+        self.reals = self.kind.reals(genes[:1]).size if self.kind.reals and not features else 0
+        if features:
+            with naming_slot("features", "it must give as many numbers for every individual"):
+                self._users_views = number_views(self._users_table(examples))
+
+    def views(self, genomes: Sequence[Genome]) -> list[Array]:
+        own = self.kind.describe([genome.data["genes"] for genome in genomes])
+        return own + self._users_views(self._users_table(genomes)) if self._users_features else own
+
+    def _users_table(self, genomes: Sequence[Genome]) -> Array:
+        assert self._users_features
+        rows = [np.ravel(self._users_features(genome)) for genome in genomes]
+        if len(lengths := set(map(len, rows))) > 1 or 0 in lengths:
+            raise InputError(f"toolbox.features gave {min(lengths)} to {max(lengths)} numbers")
+        return np.array(rows, dtype=float)
 
 
 def recognise(examples: Sequence[Any]) -> Kind:
@@ -45,7 +89,13 @@ def recognise(examples: Sequence[Any]) -> Kind:
         row = _flattened(genes)
         return row if len(row) == size else [*row, *filler][:size]
 
-    return Kind("lists", lambda genomes: describe(list(map(resized, genomes))))
+    return Kind(
+        "lists",
+        lambda genomes: describe(list(map(resized, genomes))),
+        (lambda genomes: _as_table(list(map(resized, genomes))))
+        if size <= MAX_REALS and _are_reals(rows)
+        else None,
+    )
 
 
 def difference(examples: Sequence[Any], stored: Sequence[Any]) -> str | None:
@@ -117,6 +167,19 @@ def _for_table(rows: list[list[Any]]) -> Describe:
     return as_numbers
 
 
+def _are_reals(rows: list[list[Any]]) -> bool:
+    """Whether every column holds numbers, not all of them whole, that suit a linear scale."""
+    if not all(isinstance(gene, int | float) for row in rows for gene in row):
+        return False
+    table = _as_table(rows)
+    return bool((table % 1).any(axis=0).all() and not _span_decades(table).any())
+
+
+def _span_decades(table: Array) -> Mask:
+    low, middle, high = np.percentile(table, [0, 50, 100], axis=0)
+    return np.asarray((low > 0) & (high > 100 * low) & (high > 8 * middle))
+
+
 def _numbers_first(value: Any) -> tuple[bool, Any]:
     return (False, value) if isinstance(value, int | float) else (True, repr(value))
 
@@ -132,8 +195,7 @@ def _as_table(rows: Any) -> Array:
 def number_views(examples: Any) -> Describe:
     """Views of columns of numbers, in units of their spread in the examples; logs if those suit."""
     examples = _as_table(examples)
-    low, middle, high = np.percentile(examples, [0, 50, 100], axis=0)
-    logged = (low > 0) & (high > 100 * low) & (high > 8 * middle)
+    low, logged = examples.min(axis=0), _span_decades(examples)
 
     def scaled(rows: Any) -> Array:
         table = _as_table(rows)

@@ -39,6 +39,7 @@ class Tuning:
     rugged_boldness: float = 1.5
     shortlist: int = 12  # candidates that a policy picks from
     lenience: float = 0.3  # the share of the steps that may try what is predicted to be infeasible
+    real_boldness: float = 1  # on `gp`, whose trend makes its deviations wide
     # The plain genetic algorithm
     patience: int = 50  # results with no improvement, before the population gets a turn
     max_plain: float = 0.75  # the share of the steps that it gets in the end
@@ -132,6 +133,9 @@ class Genetic(Strategy[GeneticState]):
         rows = np.union1d(newest, np.array(archive, dtype=int))
         if not archive or len(observations.succeeded(rows)) < 2:
             return None
+        if self.encoding.reals:
+            policy = f"expected-improvement,boldness={TUNING.real_boldness}"
+            return Pool(rows, step.state.models, centre=archive[0], surrogate="gp", policy=policy)
         boldness = TUNING.rugged_boldness if self.encoding.rugged else TUNING.boldness
         return Pool(rows, step.state.models, policy=f"expected-improvement,boldness={boldness}")
 

@@ -17,6 +17,7 @@ from sagrs.genomes.individual_encoding import IndividualEncoding
 from sagrs.genomes.list_encoding import ListEncoding
 from sagrs.plugins.registry import accepted, load_plugin
 from sagrs.space import Permutation, Space, Subset
+from sagrs.strategies.steered import Steered
 
 PRESETS = {
     "default": "adaptive.strategy:Adaptive",
@@ -77,7 +78,12 @@ def configure(
             f"the policy {type(policy).__name__} scores one objective, not {objectives}: "
             'leave it out, or give "hypervolume", or one that sets several_objectives = True'
         )
-    return Engine(Cycle(kind(encoding, settings), surrogates, policy))
+    cycle = Cycle(kind(encoding, settings), surrogates, policy)
+    if preset == "default" and isinstance(encoding, IndividualEncoding) and encoding.steered:
+        box = Space([(0, 1)] * encoding.reals)
+        guide = configure(box, objectives, noisy=noisy, budget=budget, **given)
+        return Steered(cycle, guide, encoding.breeder)
+    return Engine(cycle)
 
 
 def encoding_for(space: Space) -> Encoding:
