@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import click
 
-from sagrs.cli.rating_output import Printer
+from sagrs.cli.rating_output import print_item, print_ratings, print_recommendations, print_taste
 from sagrs.errors import InputError
 from sagrs.recommend.app.controller import ConflictError, Controller
 from sagrs.recommend.app.store import State
@@ -16,10 +16,14 @@ _STATES: dict[str, State] = {"": "skipped", "s": "skipped", "x": "removed", "d":
 
 
 class Dialogue:
-    """Shows an item, reads a rating or a command, and repeats."""
+    """Shows an item, reads a rating or a command, and repeats.
 
-    def __init__(self, controller: Controller, printer: Printer) -> None:
-        self._controller, self._scale, self._printer = controller, controller.scale, printer
+    It lists `top` items, with these `tags` and `years` unless others are typed.
+    """
+
+    def __init__(self, controller: Controller, top: int, tags: Sequence[str], years: Years):
+        self._controller, self._scale = controller, controller.scale
+        self._top, self._tags, self._years = top, tags, years
         self._range = "y or n" if controller.wording.thumbs else str(self._scale)
         self._window = controller.open_window()
 
@@ -32,7 +36,7 @@ class Dialogue:
             if item is None:
                 click.echo("\nNothing is left to ask about.")
             elif item != shown:
-                self._printer.print_item(item)
+                print_item(item, self._controller.wording)
             shown = item
             reply = _read(self._prompt(item))
             if reply is None or reply.lower() in ("q", "quit", "exit"):
@@ -65,13 +69,14 @@ class Dialogue:
             case text if text.startswith("/"):
                 return self._choose(self._controller.search(reply[1:])) or picked
             case "w":
-                self._printer.print_recommendations(
-                    *_filters(rest, self._controller.catalogue.tag_names)
+                tags, years = _filters(rest, self._controller.catalogue.tag_names)
+                print_recommendations(
+                    self._controller, self._top, tags or self._tags, years or self._years
                 )
             case "r":
-                self._printer.print_ratings(rest)
+                print_ratings(self._controller, rest)
             case "t" if not rest:
-                self._printer.print_taste()
+                print_taste(self._controller)
             case "?" | "h" | "help":
                 self._print_keys()
             case "" if item and item.rating is not None:

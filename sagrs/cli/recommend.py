@@ -43,7 +43,9 @@ if TYPE_CHECKING:
     help="The length of that list.  [default: 10]",
 )
 @click.option("--tag", "tags", multiple=True, metavar="NAME", help="List only items that have it.")
-@click.option("--years", metavar="RANGE", help="List only items of these years, such as 1990-1999.")
+@click.option(
+    "--years", metavar="RANGE", help="List only these years: 1994, 90-99, 1990- or -1999."
+)
 @click.option(
     "--saved",
     type=options.FILE,
@@ -107,8 +109,8 @@ def recommend(
     if web and (tags or years):
         raise click.UsageError("the page has its own filters; leave out --tag and --years")
 
+    from sagrs.cli import rating_output as output
     from sagrs.cli.dialogue import Dialogue
-    from sagrs.cli.rating_output import Printer
     from sagrs.recommend import Recommender
     from sagrs.recommend.app.controller import Controller
     from sagrs.recommend.app.store import AnswerStore, default_path
@@ -116,7 +118,7 @@ def recommend(
     from sagrs.recommend.data.catalogue import year_range
     from sagrs.recommend.importing import OwnRatings
 
-    span = year_range(years) if years else (None, None)
+    span = year_range(years)
     with logging_as_notes():
         recommender = Recommender.from_path(source, surrogate, ratings=ratings, scale=scale)
     dataset = recommender.dataset
@@ -127,26 +129,27 @@ def recommend(
         saved = default_path(dataset)
     with closing(AnswerStore(dataset, saved)) as store:
         controller = Controller(recommender, store, seed or 0, thumbs)
-        printer = Printer(controller, top, tags, span)
         window = controller.open_window()
         if existing:
             merged = controller.import_ratings(existing, window)
             if saved and merged.taken:
-                printer.note_import(OwnRatings(existing, f"user {user}"), merged)
+                output.note_import(controller, OwnRatings(existing, f"user {user}"), merged)
         for own in files:
-            printer.note_import(own, controller.import_ratings(own.ratings, window, reimport))
-        printer.note_store()
+            output.note_import(
+                controller, own, controller.import_ratings(own.ratings, window, reimport)
+            )
+        output.note_store(controller)
         if export:
             export_ratings(export, store, dataset.catalogue)
         if web:
             _serve(controller, port, top, no_browser)
         elif as_json:
-            printer.print_json(files)
+            output.print_as_json(controller, controller.recommendations(top, tags, span), files)
         elif only_list:
-            printer.print_recommendations()
+            output.print_recommendations(controller, top, tags, span)
         elif not export:
-            Dialogue(controller, printer).run()
-            printer.print_recommendations()
+            Dialogue(controller, top, tags, span).run()
+            output.print_recommendations(controller, top, tags, span)
 
 
 def _serve(controller: "Controller", port: int | None, top: int, no_browser: bool) -> None:

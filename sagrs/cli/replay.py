@@ -81,7 +81,7 @@ def _show(dataset: "Dataset", result: "Replay", length: int) -> None:
     output.print_table(columns, aligned, title)
     click.echo()
     meanings = {
-        "discovery": f"Hits: suggestions that were rated {dataset.ratings.scale.liked:g} or more",
+        "discovery": f"Hits: suggestions that were rated {dataset.scale.liked:g} or more",
         "ranking": f"Ranking: the mean rating of {length} picks among the items they rated",
         "cold start": f"MAE: the error on their last {length} ratings, given the first 5",
     }

@@ -64,7 +64,7 @@ class Posterior:
     def predicted(self, rows: Indices) -> Array:
         """These items' predicted ratings. From likes, their fit is stretched over the scale."""
         if self.from_likes:
-            scale = self.dataset.ratings.scale
+            scale = self.dataset.scale
             return np.asarray(scale.low + scale.span * self.scores[rows].clip(0, 1))
         return self.prior.scores.ratings(self.scores[rows])
 
@@ -75,7 +75,7 @@ class Posterior:
         known = (known + np.sqrt(known**2 + 1e-4)) / 2  # a linear estimate can fall below zero
         if self.from_likes:
             return np.asarray(known)
-        scale = self.dataset.ratings.scale
+        scale = self.dataset.scale
         margins = self.scores - self.prior.scores.of(scale.liked - scale.step / 2)
         return np.asarray(known * expit(_PROBIT * margins / np.sqrt(self.prior.taste.noise)))
 
@@ -89,7 +89,7 @@ class Posterior:
             (rows, ratings), dataset = self.rated, self.dataset
             usual = dataset.counts @ dataset.catalogue.attributes / len(dataset.ratings)
             excess = dataset.catalogue.attributes[rows[ratings >= self._lowest_like]] - usual
-            return np.asarray(dataset.ratings.scale.span * excess.sum(axis=0) / (len(excess) + 1))
+            return np.asarray(dataset.scale.span * excess.sum(axis=0) / (len(excess) + 1))
         personal = self.scores - self.prior.taste.mean
         return np.asarray(self.prior.scores.slope * (self.prior.regression @ personal))
 
@@ -113,7 +113,7 @@ class Posterior:
     @property
     def _lowest_like(self) -> float:
         """The lowest rating that is a like. Data may mark every like with 1, whatever its scale."""
-        return min(self.dataset.ratings.scale.middle, self.dataset.overall_mean)
+        return min(self.dataset.scale.middle, self.dataset.overall_mean)
 
 
 def _age_weights(count: int) -> Array:

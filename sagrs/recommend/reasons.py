@@ -61,7 +61,7 @@ class _ReasonFinder:
 
     def __init__(self, posterior: Posterior, row: int, cosines: Array, thumbs: bool) -> None:
         self.posterior, self.thumbs = posterior, thumbs
-        self.catalogue, self.scale = posterior.dataset.catalogue, posterior.dataset.ratings.scale
+        self.catalogue, self.scale = posterior.dataset.catalogue, posterior.dataset.scale
         rows, ratings = posterior.rated
         self.row, others = row, rows != row
         self.rows, self.ratings, self.cosines = rows[others], ratings[others], cosines[others]
@@ -85,9 +85,9 @@ class _ReasonFinder:
 
     def _same_creator(self) -> Iterator[Reason]:
         names = self.catalogue.creator_names
-        if (name := next(iter(names(self.row)), "")).casefold() in _NOBODY:
+        if (name := next(iter(names[self.row]), "")).casefold() in _NOBODY:
             return
-        first_authors = ([*map(person_key, names(row)[:1])] for row in self.rows.tolist())
+        first_authors = ([*map(person_key, names[row][:1])] for row in self.rows.tolist())
         same = np.array([first == [person_key(name)] for first in first_authors])
         if same.any() and self.support[same].mean() > _MIN_SUPPORT:
             best = np.flatnonzero(same)[self.support[same].argmax()]

@@ -27,7 +27,7 @@ class Recommender:
     def __init__(self, dataset: Dataset, surrogate: Any = None, *, cache: bool = True) -> None:
         if not isinstance(dataset, Dataset):
             raise InputError("Recommender takes a Dataset; for a path, use Recommender.from_path")
-        self.dataset, self.catalogue, self.scale = dataset, dataset.catalogue, dataset.ratings.scale
+        self.dataset, self.catalogue, self.scale = dataset, dataset.catalogue, dataset.scale
         plugin = None if surrogate is None else load_plugin("surrogate", surrogate)
         prior = cached_prior(dataset) if cache else learn_prior(dataset)
         self._posterior = Posterior(dataset, prior, plugin)  # of no answers yet

@@ -10,6 +10,7 @@ from sagrs.errors import require_count
 from sagrs.loop.optimizer import Optimizer
 from sagrs.plugins.protocols import Context
 from sagrs.recommend.data import Id
+from sagrs.recommend.data.dataset import latest_of_each
 from sagrs.recommend.posterior import Posterior
 from sagrs.recommend.reasons import explain
 from sagrs.results.trial import Trial
@@ -27,16 +28,10 @@ class Session:
     """
 
     def __init__(self, posterior: Posterior, seed: Seed, answers: Mapping[Id, float | None]):
-        self.catalogue, self.scale = posterior.dataset.catalogue, posterior.dataset.ratings.scale
-        self._unanswered = posterior  # before any answer
-        self._cached: Posterior | None = None  # given the present answers
-        self._surrogate = _PosteriorSurrogate(posterior)
-        self._answers: dict[int, float | None] = {}  # by row, oldest first
-        self._history: list[tuple[int, float | None]] = []  # every answer, replaced ones too
-        self._offered: list[int] = []
+        self.catalogue, self.scale = posterior.dataset.catalogue, posterior.dataset.scale
+        self._unanswered, self._surrogate = posterior, _PosteriorSurrogate(posterior)
         self._start_optimizer(seed)
-        for item, rating in answers.items():
-            self.skip(item) if rating is None else self.rate(item, rating)
+        self.reset(answers)
 
     def __repr__(self) -> str:
         return f"<Session: {len(self.ratings)} rated, {len(self.skipped)} skipped>"
@@ -50,11 +45,11 @@ class Session:
         """
         require_count(n=n)
         rows = None if among is None else self.catalogue.rows(among)
-        skipped = [row for row, rating in self._answers.items() if rating is None]
+        skipped = self.catalogue.rows(self.skipped)
         self._surrogate.all_known = rows is not None and not np.isin(skipped, rows).any()
         self._update_optimizer()
         self._offered += (asked := self._ask(n, rows))
-        return self._ids(asked)
+        return asked
 
     def recommend(self, n: int = 10, among: Iterable[Id] | None = None) -> list[str]:
         """The `n` unrated items with the highest predicted ratings, skipped ones included.
@@ -63,9 +58,10 @@ class Session:
         """
         require_count(n=n)
         rows = np.arange(len(self.catalogue)) if among is None else self.catalogue.rows(among)
-        rows = np.setdiff1d(rows, self.catalogue.rows(self.ratings))
+        rows = np.setdiff1d(rows, self._posterior.rated[0])
         rows = np.random.default_rng(self._optimizer.seed).permutation(rows)  # this breaks ties
-        return self._ids(rows[np.argsort(-self._posterior.scores[rows], kind="stable")[:n]])
+        best = np.argsort(-self._posterior.scores[rows], kind="stable")[:n]
+        return self.catalogue.ids_at(rows[best])
 
     def predict(self, items: Iterable[Id]) -> Array:
         """The items' predicted ratings, on the data's own scale."""
@@ -91,38 +87,42 @@ class Session:
 
     def rate(self, item: Id, rating: float | bool) -> None:
         """Record a rating on the data's scale, or True or False for a thumb, over any earlier."""
-        self._answer(self.catalogue.row(item), self.scale.rating(rating))
+        rating = self.scale.rating(rating)
+        self._log.append((self._withdraw(item), rating))
 
     def skip(self, item: Id) -> None:
         """Record that the person has not seen the item, which is no dislike."""
-        self._answer(self.catalogue.row(item), None)
+        self._log.append((self._withdraw(item), None))
 
     def forget(self, item: Id) -> None:
         """Drop whatever was said about the item, so that it may be suggested again."""
-        row = self.catalogue.row(item)
-        self._drop(row)
-        self._history = [entry for entry in self._history if entry[0] != row]
+        item = self._withdraw(item)
+        self._log = [entry for entry in self._log if entry[0] != item]
 
     def undo(self) -> str | None:
         """Take back the last answer, and return its item, or None if there is no answer.
 
         The item gets its earlier answer back, or else is first on offer.
         """
-        if not self._history:
+        if not self._log:
             return None
-        row, _ = self._history.pop()
-        self._answers, self._cached = {}, None
-        for earlier, rating in self._history:  # in order, as an answer's weight goes by its age
-            self._answers.pop(earlier, None)
-            self._answers[earlier] = rating
-        if row not in self._answers:
-            self._offered.insert(0, row)
-        return self.catalogue.ids[row]
+        item = self._withdraw(self._log.pop()[0])
+        if item not in self.answers:
+            self._offered.insert(0, item)
+        return item
+
+    def reset(self, answers: Mapping[Id, float | None]) -> None:
+        """Start again from these answers, oldest first, with nothing on offer. None is a skip."""
+        self._offered: list[str] = []
+        self._log: list[tuple[str, float | None]] = []  # every answer, replaced ones too
+        self._cached: Posterior | None = None  # given the present answers
+        for item, rating in answers.items():
+            self.skip(item) if rating is None else self.rate(item, rating)
 
     @property
     def answers(self) -> dict[str, float | None]:
         """Ratings, and None for skips, oldest first. `Recommender.session` takes them back."""
-        return dict(zip(self._ids(self._answers), self._answers.values(), strict=True))
+        return latest_of_each(self._log)
 
     @property
     def ratings(self) -> dict[str, float]:
@@ -135,29 +135,21 @@ class Session:
     @property
     def offered(self) -> list[str]:
         """Suggested, and not yet answered."""
-        return self._ids(self._offered)
+        return list(self._offered)
 
-    def _answer(self, row: int, rating: float | None) -> None:
-        self._history.append((row, rating))
-        self._drop(row)
-        self._answers[row] = rating
-
-    def _drop(self, row: int) -> None:
-        if row in self._offered:
-            self._offered.remove(row)
-        self._answers.pop(row, None)
-        self._cached = None
+    def _withdraw(self, item: Id) -> str:
+        """Check the id of an item whose answer changes, take it off offer, and return it."""
+        item, self._cached = self.catalogue.ids[self.catalogue.row(item)], None
+        self._offered = [other for other in self._offered if other != item]
+        return item
 
     @property
     def _posterior(self) -> Posterior:
         if self._cached is None:
-            rows = np.fromiter(self._answers, np.intp)
-            ratings = np.array(list(self._answers.values()), dtype=float)
-            self._cached = self._unanswered.given(rows, ratings)
+            answers = self.answers
+            ratings = np.array(list(answers.values()), dtype=float)
+            self._cached = self._unanswered.given(self.catalogue.rows(answers), ratings)
         return self._cached
-
-    def _ids(self, rows: Iterable[int]) -> list[str]:
-        return [self.catalogue.ids[row] for row in rows]
 
     # The optimizer
 
@@ -169,31 +161,31 @@ class Session:
             surrogate=self._surrogate,
             policy=_DiversePolicy(self._unanswered.prior.embeddings),
         )
-        self._told: list[tuple[int, float | None]] = []
-        self._pending: dict[int, Trial] = {}
+        self._told: list[tuple[str, float | None]] = []
+        self._pending: dict[str, Trial] = {}
 
     def _update_optimizer(self) -> None:
         """Bring its trials in line with the answers and the items on offer."""
-        answers = list(self._answers.items())
+        answers = list(self.answers.items())
         if answers[: len(self._told)] != self._told:
             # Each retraction would cost about as much as this, and a correction may need many.
             self._start_optimizer(self._optimizer.seed)
-        for row, rating in answers[len(self._told) :]:
-            if row in self._pending:
-                self._optimizer.tell(self._pending.pop(row), self._surrogate.value(rating))
+        for item, rating in answers[len(self._told) :]:
+            if item in self._pending:
+                self._optimizer.tell(self._pending.pop(item), self._surrogate.value(rating))
             else:
-                self._optimizer.add([row], self._surrogate.value(rating))
+                self._optimizer.add([self.catalogue.row(item)], self._surrogate.value(rating))
         self._told = answers
-        for row in self._pending.keys() - set(self._offered):
-            self._optimizer.retract(self._pending.pop(row))
-        if unasked := [row for row in self._offered if row not in self._pending]:
-            self._ask(len(unasked), np.array(unasked))
+        for item in sorted(self._pending.keys() - self._offered):
+            self._optimizer.retract(self._pending.pop(item))
+        if unasked := [item for item in self._offered if item not in self._pending]:
+            self._ask(len(unasked), self.catalogue.rows(unasked))
 
-    def _ask(self, count: int, among: Indices | None) -> list[int]:
-        settings = None if among is None else among[:, None]
-        trials = {int(trial.x[0]): trial for trial in self._optimizer.ask(count, settings)}
-        self._pending |= trials
-        return list(trials)
+    def _ask(self, count: int, among: Indices | None) -> list[str]:
+        trials = self._optimizer.ask(count, None if among is None else among[:, None])
+        asked = {self.catalogue.ids[int(trial.x[0])]: trial for trial in trials}
+        self._pending |= asked
+        return list(asked)
 
 
 class _PosteriorSurrogate:
@@ -206,8 +198,7 @@ class _PosteriorSurrogate:
 
     def __init__(self, posterior: Posterior) -> None:
         self._posterior, self._items = posterior, len(posterior.dataset.catalogue)
-        scale = posterior.dataset.ratings.scale
-        self._skip = scale.span - scale.low
+        self._skip = posterior.dataset.scale.span - posterior.dataset.scale.low
         self.all_known = False  # whether the person can rate whatever is on offer
 
     def __deepcopy__(self, memo: object) -> "_PosteriorSurrogate":

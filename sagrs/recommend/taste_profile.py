@@ -34,7 +34,7 @@ def tastes_of(session: Session, count: int | None = None) -> list[Taste]:
     signs = np.sign(np.where(catalogue.flags, for_tags, for_numbers).round(9))
     unsure, effects = too_few(rated, catalogue.flags), session.profile()
     tastes = [
-        Taste(label(catalogue, name), effects[name], not unsure[column])
+        Taste(attribute_label(catalogue, name), effects[name], not unsure[column])
         for column, name in enumerate(catalogue.attribute_names)
         if effects[name] * signs[column] >= _MIN_EFFECT * scale.span
     ]
@@ -48,7 +48,7 @@ def too_few(rated: Array, flags: Mask) -> Mask:
     return np.where(flags, np.minimum(having, len(rated) - having), len(rated)) < MIN_RATINGS
 
 
-def label(catalogue: Catalogue, attribute: str) -> str:
+def attribute_label(catalogue: Catalogue, attribute: str) -> str:
     """What a positive effect of this attribute is a liking for, such as "newer releases"."""
     if attribute == RELEASE_DATE:
         return "newer releases"

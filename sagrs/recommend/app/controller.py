@@ -41,38 +41,21 @@ class Controller:
     ):
         self.dataset, self.catalogue = recommender.dataset, recommender.catalogue
         self.scale, self.store, self._recommender = recommender.scale, store, recommender
-        self._seed, self.wording = seed, Wording(self.dataset, thumbs)
-        self.session = recommender.session(self._seed)
-        self.latest: dict[str, Answer] = {}  # by item, oldest first
-        self.imports: dict[int, list[Answer]] = {}  # the ratings of each that can be undone
+        self.session, self.wording = recommender.session(seed), Wording(self.dataset, thumbs)
         self._revision: object = None
         self.refresh()
 
     def refresh(self) -> None:
-        """Tell the session what has changed in the store."""
+        """Read the store again if it has changed, and give the session its answers."""
         if (revision := self.store.revision()) == self._revision:
             return
-        log, self.imports = self.store.log(), {}
+        log = self.store.log()
+        self.latest, self._revision = latest_answers(log), revision
+        self.session.reset({a.item: a.rating for a in self.latest.values() if a.state != "removed"})
+        self.imports: dict[int, list[Answer]] = {}  # the ratings of each that can be undone
         for answer in log:
             if answer.batch is not None and not answer.undone:
                 self.imports.setdefault(answer.batch, []).append(answer)
-        before, latest = self.latest, latest_answers(log)
-        if len(undone := before.keys() - latest.keys()) > 1:  # a new session is then quicker
-            self.session, before = self._recommender.session(self._seed), {}
-        for item in [*undone, *self.session.offered]:
-            self.session.forget(item)
-        # An answer's weight goes by its age, so all from the first change on are told in order.
-        unchanged = True
-        for item, answer in latest.items():
-            if unchanged := unchanged and before.get(item) == answer:
-                continue
-            if answer.state == "removed":
-                self.session.forget(item)
-            elif answer.rating is None:
-                self.session.skip(item)
-            else:
-                self.session.rate(item, answer.rating)
-        self.latest, self._revision = latest, revision
 
     def open_window(self) -> Window:
         """A name for a new tab or terminal, under which its answers are saved."""
@@ -85,7 +68,7 @@ class Controller:
         """Whether this person or anyone in the data has rated anything."""
         return bool(len(self.dataset.ratings) or self.items("rated"))
 
-    def items(self, state: State) -> list[str]:
+    def items(self, state: str) -> list[str]:
         """The items whose latest answer is of this kind, oldest first."""
         return [item for item, answer in self.latest.items() if answer.state == state]
 
@@ -106,7 +89,7 @@ class Controller:
     def search(self, text: str) -> list[ItemView]:
         return self.views(self._recommender.search(text, MATCHES_SHOWN))
 
-    def history(self, count: int, text: str = "", state: State = "rated") -> list[ItemView]:
+    def history(self, count: int, text: str = "", state: str = "rated") -> list[ItemView]:
         """The person's answers of one kind: the newest first, or those that match the text."""
         items = self.items(state)[::-1]
         if text.strip():

@@ -13,6 +13,7 @@ import numpy as np
 
 from sagrs.errors import InputError
 from sagrs.recommend.data import Dataset
+from sagrs.recommend.data.dataset import latest_of_each
 from sagrs.recommend.data.titles import is_corrected
 
 State = Literal["rated", "skipped", "dismissed", "removed"]
@@ -42,12 +43,7 @@ class Answer(NamedTuple):
 
 def latest_answers(log: Iterable[Answer]) -> dict[str, Answer]:
     """Each item's latest answer that is not undone, oldest first."""
-    latest: dict[str, Answer] = {}
-    for answer in log:
-        if not answer.undone:
-            latest.pop(answer.item, None)
-            latest[answer.item] = answer
-    return latest
+    return latest_of_each((answer.item, answer) for answer in log if not answer.undone)
 
 
 def default_path(dataset: Dataset) -> Path:
@@ -65,8 +61,7 @@ class AnswerStore:
 
     def __init__(self, dataset: Dataset, path: str | Path | None = None) -> None:
         self.path = None if path is None else Path(path)
-        self._catalogue, self._scale = dataset.catalogue, dataset.ratings.scale
-        self._titles = dict(zip(self._catalogue.ids, self._catalogue.titles, strict=True))
+        self._catalogue, self._scale = dataset.catalogue, dataset.scale
         self._is_ours = cache(self._is_in_catalogue)
         with self._as_input_error():
             if self.path and not self.path.exists():
@@ -147,10 +142,10 @@ class AnswerStore:
 
     def _is_in_catalogue(self, item: str, title: str) -> bool:
         """Whether the item with this id is the one that had this title, perhaps since corrected."""
-        present = self._titles.get(item)
-        if present is None or present == title:
-            return present == title
-        return title not in self._catalogue.title_counts and is_corrected(title, present)
+        if item not in self._catalogue.row_of_id:
+            return False
+        present, taken = self._catalogue.title(item), title in self._catalogue.title_counts
+        return present == title or (not taken and is_corrected(title, present))
 
     def _rows(self) -> list[Answer]:
         """Every answer in the file."""

@@ -27,8 +27,8 @@ class ItemView:
         details = [
             part for part in (catalogue.credit(row), catalogue.year(row)) if part not in title
         ]
-        if catalogue.has_namesake(row) and len(dataset.ratings):  # which is the well-known one
-            details.append(count_ratings(dataset.counts[row]))
+        if catalogue.title_counts[catalogue.titles[row]] > 1 and len(dataset.ratings):
+            details.append(count_ratings(dataset.counts[row]))  # shows the better-known namesake
         tags = [tag for tag in catalogue.tags(item) if not catalogue.names_creator(tag, row)]
         rating, version = (answer.rating, answer.number) if answer else (None, 0)
         return cls(item, title, " · ".join(details), tags, rating, version)
@@ -38,8 +38,9 @@ class Wording:
     """Ratings as the person reads them: as numbers or, with `thumbs`, as likes and dislikes."""
 
     def __init__(self, dataset: Dataset, thumbs: bool) -> None:
-        self._dataset, self._scale = dataset, dataset.ratings.scale
+        self._kind, self._scale = dataset.catalogue.kind, dataset.scale
         self.thumbs = thumbs or self._scale.is_thumbs
+        self.shows_fit = self.thumbs or dataset.ratings.only_likes  # in place of a predicted rating
 
     def rating(self, rating: float) -> str:
         """'4.5', or 'liked'."""
@@ -55,11 +56,11 @@ class Wording:
         """'rated 4.5', 'liked', 'not seen', 'dismissed' or 'removed'."""
         if answer.rating is not None:
             return self.rated(answer.rating)
-        return self._dataset.catalogue.kind.skipped if answer.state == "skipped" else answer.state
+        return self._kind.skipped if answer.state == "skipped" else answer.state
 
     def prediction(self, rating: float) -> str:
         """'4.2', or '80%' of the way up the scale."""
-        if self.thumbs or self._dataset.ratings.only_likes:
+        if self.shows_fit:
             return f"{(rating - self._scale.low) / self._scale.span:.0%}"
         return f"{rating:.1f}"
 

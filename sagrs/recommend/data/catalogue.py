@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError, unknown
-from sagrs.recommend.data.columns import BOOKS, OTHER, RELEASE_DATE, ItemKind, Links
+from sagrs.recommend.data.columns import BOOKS, RELEASE_DATE, ItemKind, Links
 from sagrs.recommend.data.title_index import TitleIndex
 from sagrs.recommend.data.titles import Title, person_key, split_names
 
@@ -32,10 +32,10 @@ class Catalogue:
     attribute_names: tuple[str, ...]
     attributes: Array  # (items, attributes) in [0, 1]: flags, and numbers scaled to their range
     released: NDArray[np.datetime64]  # days; NaT where not known
-    creators: tuple[str, ...] = ()  # authors, artists or directors, if the table names them
-    original_titles: tuple[str, ...] = ()
-    links: Links = field(default_factory=dict)
-    kind: ItemKind = OTHER
+    creators: tuple[str, ...]  # authors, artists or directors; "" where not known
+    original_titles: tuple[str, ...]  # likewise
+    links: Links
+    kind: ItemKind
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -45,7 +45,7 @@ class Catalogue:
 
     def row(self, item: Id) -> int:
         try:
-            return self._rows[str(item)]
+            return self.row_of_id[str(item)]
         except KeyError:
             raise InputError(f"the catalogue has no item with the id {str(item)!r}") from None
 
@@ -54,6 +54,9 @@ class Catalogue:
             items = [items]
         return np.array([self.row(item) for item in items], dtype=np.intp)
 
+    def ids_at(self, rows: Iterable[int]) -> list[str]:
+        return [self.ids[row] for row in rows]
+
     def title(self, item: Id) -> str:
         return self.titles[self.row(item)]
 
@@ -61,21 +64,10 @@ class Catalogue:
         """The title and, if another item has the same, what tells the two apart."""
         return self._labels[self.row(item)]
 
-    def has_namesake(self, row: int) -> bool:
-        """Whether another item has the same title."""
-        return self.title_counts[self.titles[row]] > 1
-
-    def creator(self, row: int) -> str:
-        return self.creators[row] if self.creators else ""
-
-    def creator_names(self, row: int) -> list[str]:
-        """The item's creators, one by one."""
-        return self._creator_names[row] if self.creators else []
-
     def credit(self, row: int) -> str:
         """The creators, cut to "X and others" if there are more than two."""
-        names = self.creator_names(row)
-        return f"{names[0]} and others" if len(names) > 2 else self.creator(row)
+        names = self.creator_names[row]
+        return f"{names[0]} and others" if len(names) > 2 else self.creators[row]
 
     def year(self, row: int) -> str:
         """The year as it is shown; empty where not known."""
@@ -89,7 +81,7 @@ class Catalogue:
 
     def names_creator(self, tag: str, row: int) -> bool:
         """Whether a tag, such as 'author: Kipling', only repeats the item's creator."""
-        return person_key(tag.partition(": ")[2]) in map(person_key, self.creator_names(row))
+        return person_key(tag.partition(": ")[2]) in map(person_key, self.creator_names[row])
 
     def search(
         self,
@@ -108,7 +100,7 @@ class Catalogue:
         popularity = np.zeros(len(self), np.intp) if popularity is None else popularity
         allowed = np.full(len(self), among is None)
         allowed[self.rows([] if among is None else among)] = True
-        return [self.ids[row] for row in self.index.search(text, popularity, allowed, limit)]
+        return self.ids_at(self.index.search(text, popularity, allowed, limit))
 
     def select(self, tags: Iterable[str] = (), years: Years = ANY_YEAR) -> list[str]:
         """The ids of the items that have all these tags, from the first year to the last."""
@@ -120,15 +112,19 @@ class Catalogue:
             keep &= self.years >= first
         if last is not None:
             keep &= self.years <= last
-        return [self.ids[row] for row in np.flatnonzero(keep).tolist()]
+        return self.ids_at(np.flatnonzero(keep).tolist())
 
     @property
     def tag_names(self) -> list[str]:
         return [self.attribute_names[column] for column in np.flatnonzero(self.is_tag)]
 
     @cached_property
+    def row_of_id(self) -> dict[str, int]:
+        return unique_rows(self.ids)
+
+    @cached_property
     def years(self) -> Array:
-        """NaN where not known."""
+        """Each item's year; NaN where not known."""
         years = self.released.astype("datetime64[Y]").astype(float) + 1970
         return np.where(np.isnat(self.released), np.nan, years)
 
@@ -166,15 +162,16 @@ class Catalogue:
         names, extras = [], []
         for row, (main, bracketed, year) in enumerate(self.parsed_titles):
             others = [] if self.kind is BOOKS else bracketed  # a book's name its series
-            if self.original_titles and self.original_titles[row]:
+            if self.original_titles[row]:
                 others = [*others, Title.parse(self.original_titles[row]).main]
             names.append([main, *others])
-            details = self.creator(row), self.year(row), str(year or "")
+            details = self.creators[row], self.year(row), str(year or "")
             extras.append(" ".join([*bracketed, *details]))
         return TitleIndex(names, extras)
 
     @cached_property
-    def _creator_names(self) -> list[list[str]]:
+    def creator_names(self) -> list[list[str]]:
+        """Each item's creators, one by one."""
         return split_names(self.creators)
 
     @cached_property
@@ -202,7 +199,7 @@ class Catalogue:
         rarest = [sorted(own, key=holders.__getitem__)[:_MAX_LABEL_TAGS] for own in tags]
         imdb = [self.links["imdb"][row] for row in rows] if "imdb" in self.links else []
         facts = (
-            [self.original_titles[row] for row in rows] if self.original_titles else [],
+            [self.original_titles[row] for row in rows],
             [", ".join(sorted(own)) for own in rarest],
             [str(day).replace("NaT", "") for day in self.released[rows]],
             [number and f"IMDb tt{number:0>7}" for number in imdb],
@@ -217,10 +214,6 @@ class Catalogue:
                     return self.attribute_names.index(name)
         raise unknown("tag", tag, self.tag_names)
 
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        return unique_rows(self.ids)
-
 
 def unique_rows(keys: Sequence[str]) -> dict[str, int]:
     """The row of each id or title, without those that are empty or that two items share."""
@@ -228,11 +221,13 @@ def unique_rows(keys: Sequence[str]) -> dict[str, int]:
     return {key: row for row, key in enumerate(keys) if key and copies[key] == 1}
 
 
-def year_range(text: str) -> Years:
-    """The first and last year of '1994', '1990-1999', '1990-' or '-1999'.
+def year_range(text: str | None) -> Years:
+    """The first and last year of '1994', '1990-1999', '1990-' or '-1999'. No text is no limit.
 
     Two digits stand for the latest such year that has begun, so '90-05' is 1990 to 2005.
     """
+    if not text:
+        return ANY_YEAR
     if not re.fullmatch(r"\d{1,4}(-\d{0,4})?|-\d{1,4}", text):
         raise InputError(f"years are given as 1994, 1990-1999, 1990- or -1999, not {text!r}")
     now = date.today().year

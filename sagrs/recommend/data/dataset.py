@@ -1,7 +1,9 @@
 """People's ratings, and the dataset that joins them to a catalogue."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,8 @@ from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import InputError
 from sagrs.recommend.data.catalogue import Catalogue, Id
 from sagrs.recommend.data.scale import Scale
+
+Said = TypeVar("Said")
 
 _MIN_LIKES = 30  # fewer ratings may all be good by chance
 
@@ -39,20 +43,14 @@ class Ratings:
 
     def where(self, keep: Mask | Indices | slice) -> "Ratings":
         """Some of the ratings. Users keep their positions, even those left with none."""
-        return replace(
-            self,
-            users=self.users[keep],
-            items=self.items[keep],
-            values=self.values[keep],
-            times=self.times[keep],
-        )
+        users, items, values = self.users[keep], self.items[keep], self.values[keep]
+        return Ratings(self.user_ids, users, items, values, self.times[keep], self.scale)
 
     def user(self, user: Id) -> int:
         """A user's position."""
-        try:
-            return self._positions[str(user)]
-        except KeyError:
-            raise InputError(f"the ratings have no user with the id {str(user)!r}") from None
+        if str(user) not in self._positions:
+            raise InputError(f"the ratings have no user with the id {str(user)!r}")
+        return self._positions[str(user)]
 
     def by(self, position: int) -> "Ratings":
         """The ratings of the user at this position, oldest first."""
@@ -93,11 +91,14 @@ class Dataset:
     catalogue: Catalogue
     ratings: Ratings  # empty for a bare catalogue
 
+    @property
+    def scale(self) -> Scale:
+        return self.ratings.scale
+
     def ratings_of(self, user: Id) -> dict[str, float]:
         """One user's ratings by item id, oldest first."""
         theirs = self.ratings.by(self.ratings.user(user))
-        ids = [self.catalogue.ids[row] for row in theirs.items]
-        return dict(zip(ids, theirs.values.tolist(), strict=True))
+        return dict(zip(self.catalogue.ids_at(theirs.items), theirs.values.tolist(), strict=True))
 
     @cached_property
     def counts(self) -> Indices:
@@ -113,9 +114,18 @@ class Dataset:
     @cached_property
     def thumbs_up(self) -> Indices:
         """How many of each item's ratings count as a thumb up."""
-        up = self.ratings.values > self.ratings.scale.neutral
+        up = self.ratings.values > self.scale.neutral
         return np.bincount(self.ratings.items[up], minlength=len(self.catalogue))
 
     @cached_property
     def overall_mean(self) -> float:
-        return float(self.ratings.values.mean()) if len(self.ratings) else self.ratings.scale.middle
+        return float(self.ratings.values.mean()) if len(self.ratings) else self.scale.middle
+
+
+def latest_of_each(log: Iterable[tuple[str, Said]]) -> dict[str, Said]:
+    """What was last said of each item, in the order in which those last things were said."""
+    latest: dict[str, Said] = {}
+    for item, said in log:
+        latest.pop(item, None)
+        latest[item] = said
+    return latest

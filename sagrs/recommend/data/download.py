@@ -57,7 +57,10 @@ def download(name: str) -> Path:
     pooch.get_logger().setLevel(logging.WARNING)
     try:
         pooch.retrieve(url, checksums.archive, path.name, path.parent)
-        _verify(path, name, checksums)
+        with zipfile.ZipFile(path) as archive:
+            for file, expected in checksums.files.items():
+                if hashlib.sha256(archive.read(f"{name}/{file}")).hexdigest() != expected:
+                    raise ValueError(f"{file} has been altered")
     except OSError as error:
         raise InputError(
             f"cannot download {url}: {_cause(error)}. Fetch {name}.zip some other way and give the "
@@ -77,10 +80,3 @@ def _cause(error: OSError) -> str:
     if isinstance(error, exceptions.ConnectionError | exceptions.Timeout):
         return "the server cannot be reached"
     return str(error)
-
-
-def _verify(path: Path, name: str, checksums: Checksums) -> None:
-    with zipfile.ZipFile(path) as archive:
-        for file, expected in checksums.files.items():
-            if hashlib.sha256(archive.read(f"{name}/{file}")).hexdigest() != expected:
-                raise ValueError(f"{file} has been altered")

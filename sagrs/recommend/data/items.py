@@ -53,9 +53,8 @@ def read_items(table: Table, links: Table | None = None) -> Catalogue:
     ids = table.text(key)
     _check_ids(table, key, ids)
     titles = [one_line(text or item) for item, text in zip(ids, table.text(title), strict=True)]
-    released = _dates(table, date) if date else _years_in(titles)
-    original = table.find(*ORIGINAL_TITLE)
-    naming = {key, title, date, original, *link_columns(table).values()}
+    released = _release_dates(table, date, titles)
+    naming = {key, title, date, table.find(*ORIGINAL_TITLE), *link_columns(table).values()}
     others = [name for name in table.columns if name not in naming and not _SOME_ID.search(name)]
     names, attributes = _read_attributes(table, others, released)
     return Catalogue(
@@ -64,17 +63,17 @@ def read_items(table: Table, links: Table | None = None) -> Catalogue:
         tuple(map(one_line, names)),
         attributes,
         released,
-        creators=printable_column(table, table.find(*CREATOR)),
-        original_titles=printable_column(table, original),
+        creators=printable_column(table, *CREATOR),
+        original_titles=printable_column(table, *ORIGINAL_TITLE),
         links=read_links(table) | ({} if links is None else _linked(ids, links)),
         kind=kind_of(table),
     )
 
 
-def printable_column(table: Table, column: str | None) -> tuple[str, ...]:
-    """A column's texts, each as `one_line` gives it; none if there is no such column."""
-    if column is None:
-        return ()
+def printable_column(table: Table, *names: str) -> tuple[str, ...]:
+    """The texts of the column with one of these names, safe to print; blanks if there is none."""
+    if (column := table.find(*names)) is None:
+        return ("",) * len(table)
     codes, texts = table.codes(column)
     printable = ["" if is_missing(text) else one_line(text) for text in texts]
     return tuple(printable[code] for code in codes.tolist())
@@ -106,17 +105,12 @@ def _check_ids(table: Table, column: str, ids: list[str]) -> None:
             raise table.error(index, column, f"{item!r} is in row {table.rows[first[item]]} too")
 
 
-def _dates(table: Table, column: str) -> NDArray[np.datetime64]:
-    if table.is_numeric(column) and not ((years := table.numbers(column)) >= 3000).any():
-        return _first_days(years)
-    return np.floor(table.times(column) / 86_400).astype("datetime64[D]")
-
-
-def _years_in(titles: list[str]) -> NDArray[np.datetime64]:
-    return _first_days(np.array([Title.parse(title).year for title in titles], dtype=float))
-
-
-def _first_days(years: Array) -> NDArray[np.datetime64]:
+def _release_dates(table: Table, column: str | None, titles: list[str]) -> NDArray[np.datetime64]:
+    """Each item's day: by the column's dates or years or, without one, by the year in its title."""
+    if column is None:
+        years = np.array([Title.parse(title).year for title in titles], dtype=float)
+    elif not table.is_numeric(column) or ((years := table.numbers(column)) >= 3000).any():
+        return np.floor(table.times(column) / 86_400).astype("datetime64[D]")
     return (years - 1970).astype("datetime64[Y]").astype("datetime64[D]")
 
 
@@ -124,15 +118,14 @@ def _read_attributes(
     table: Table, columns: Iterable[str], released: NDArray[np.datetime64]
 ) -> tuple[list[str], Array]:
     """The attributes' names and their matrix: the date, other numbers, then the commonest tags."""
-    numbers: dict[str, Array] = {}
+    numbers = {RELEASE_DATE: np.where(np.isnat(released), np.nan, released.astype(float))}
     tags: dict[str, list[int]] = {}
-    if not np.isnat(released).all():
-        numbers[RELEASE_DATE] = np.where(np.isnat(released), np.nan, released.astype(float))
     for column in columns:
         if (values := _numbers(table, column)) is None:
             tags |= _tags(table, column)
-        elif np.isfinite(values).any():
+        else:
             numbers[column] = values
+    numbers = {name: values for name, values in numbers.items() if np.isfinite(values).any()}
     if len(numbers) > MAX_ATTRIBUTES:
         raise InputError(f"{table.name} has over the limit of {MAX_ATTRIBUTES} numeric columns")
     commonest = sorted(tags, key=lambda tag: (-len(tags[tag]), tag))

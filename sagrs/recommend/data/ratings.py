@@ -118,8 +118,8 @@ def _users(table: Table, column: str) -> tuple[tuple[str, ...], NDArray[np.int32
 def _rows(table: Table, column: str, catalogue: Catalogue) -> NDArray[np.int32]:
     """Each cell's row in the catalogue, by id or, if that finds more of them, by title."""
     codes, names = table.codes(column)
-    ids, titles = unique_rows(catalogue.ids), unique_rows(catalogue.titles)
-    by_id = [ids.get(name, -1) for name in names]
+    titles = unique_rows(catalogue.titles)
+    by_id = [catalogue.row_of_id.get(name, -1) for name in names]
     by_title = [titles.get(one_line(name), -1) for name in names]
     found = min(by_id, by_title, key=lambda rows: rows.count(-1))
     rows = np.array(found, np.int32).take(codes)

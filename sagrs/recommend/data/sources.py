@@ -2,14 +2,14 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from io import BytesIO
 from os import PathLike
 from os.path import expanduser
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from sagrs.tables.reading import MAX_BYTES
 EXAMPLE = Path(__file__).with_name("example.csv")
 
 Place = Path | zipfile.Path
+Tables = tuple[Table | None, ...]  # of items, ratings and links; one of the first two is there
 
 _HEADINGS = (*ID, *TITLE, *TAGS, *DATE, *USER, *RATING)
 _ITEM_FILES = ("items", "movies", "catalogue", "catalog")
@@ -36,14 +37,6 @@ _GENRES_100K = (
     "unknown Action Adventure Animation Children's Comedy Crime Documentary Drama Fantasy "
     "Film-Noir Horror Musical Mystery Romance Sci-Fi Thriller War Western"
 )
-
-
-class Tables(NamedTuple):
-    """A dataset's tables. The items or the ratings may be missing, but not both."""
-
-    items: Table | None
-    ratings: Table | None
-    links: Table | None = None
 
 
 def load(
@@ -101,12 +94,12 @@ def _read(path: Path) -> tuple[str, Tables]:
             return folder.name.removesuffix(path.suffix), _read_folder(folder)
     table = read_file(path)
     # Saved answers go by the name, and one "items" must not share them with every other.
-    name = path.resolve().parent.name if path.stem.casefold() in _USUAL_NAMES else path.stem
+    generic = path.stem.casefold() in _USUAL_NAMES
+    name = path.resolve().parent.name if generic else path.stem
     if _is_ratings(table):
-        return name, Tables(None, table)
+        return name, (None, table, None)
     links = path.with_name("links.csv")
-    linked = path.stem.casefold() in _USUAL_NAMES and links.is_file()
-    return name, Tables(table, None, read_file(links) if linked else None)
+    return name, (table, None, read_file(links) if generic and links.is_file() else None)
 
 
 def _is_ratings(table: Table) -> bool:
@@ -126,15 +119,12 @@ def _items_rated(rated: Table, item: str) -> Table:
 
 def read_file(file: Place | bytes, name: str | None = None, **layout: Any) -> Table:
     """The table in a file, a member of a zip, or bytes. `layout` is passed to `read_table`."""
-    source: Path | bytes
-    if isinstance(file, Path | bytes):
-        source = file
-    elif not file.is_file() or file.root.getinfo(file.at).file_size > MAX_BYTES:
-        raise InputError(f"{file} is missing, or over the limit of {MAX_BYTES / 1e9:g} GB")
-    else:
-        source = file.read_bytes()
     name = name or str(file)
-    return read_table(source, name=name, expect=_HEADINGS, numeric=["timestamp"], **layout)
+    if isinstance(file, zipfile.Path):
+        if not file.is_file() or file.root.getinfo(file.at).file_size > MAX_BYTES:
+            raise InputError(f"{file} is missing, or over the limit of {MAX_BYTES / 1e9:g} GB")
+        file = file.read_bytes()
+    return read_table(file, name=name, expect=_HEADINGS, numeric=["timestamp"], **layout)
 
 
 @contextmanager
@@ -157,47 +147,48 @@ def _unwrap(folder: Place) -> Place:
 def _read_folder(folder: Place) -> Tables:
     """The folder's tables, told apart by the names of their files."""
     if (folder / "u.item").is_file():
-        return Tables(*_read_100k(folder))
+        return _read_100k(folder)
     if (folder / "movies.dat").is_file():
-        return Tables(*_read_dat(folder))
+        return _read_dat(folder)
     tables = {
         file.stem.casefold(): file
         for suffix in (".xlsx", ".tsv", ".csv")
         for file in _listing(folder)
         if file.suffix.casefold() == suffix
     }
-    links = [tables.pop("links")] if "links" in tables and len(tables) > 1 else []
-    named = {stem: tables.pop(stem) for stem in list(tables) if "rating" in stem}
-    rated = [named["ratings"]] if "ratings" in named else list(named.values())
-    rated = rated or [tables.pop(stem) for stem in _LIKE_FILES if stem in tables]
-    listed = [tables[stem] for stem in _ITEM_FILES if stem in tables]
-    listed = listed or [tables[stem] for stem in ("books", "films", "products") if stem in tables]
-    rated, listed = _text_first(rated), _text_first(listed or list(tables.values()))
+
+    def take(*choices: Iterable[str]) -> list[Place]:
+        """Remove and return the tables of the first choice of names that the folder has."""
+        for names in choices:
+            if files := [tables.pop(name) for name in names if name in tables]:
+                # A workbook beside a text file is most often its source.
+                return [file for file in files if file.suffix.casefold() != ".xlsx"] or files
+        return []
+
+    links = take(["links"]) if len(tables) > 1 else []
+    rated = take(["ratings"], [name for name in tables if "rating" in name], _LIKE_FILES)
+    others = [name for name in tables if "rating" not in name]
+    listed = take(_ITEM_FILES, ["books", "films", "products"], others)
     if len(rated) > 1 or len(listed) > 1 or not (rated or listed):
         found = ", ".join(sorted(file.name for file in rated + listed)) or "no table"
         raise InputError(
             f"{folder} should hold items.csv and ratings.csv, or MovieLens; it has {found}"
         )
-    return Tables(*(read_file(files[0]) if files else None for files in (listed, rated, links)))
-
-
-def _text_first(files: list[Place]) -> list[Place]:
-    """The text files if there are any: a workbook beside one is most often its source."""
-    return [file for file in files if file.suffix.casefold() != ".xlsx"] or files
+    return tuple(read_file(files[0]) if files else None for files in (listed, rated, links))
 
 
 def _listing(folder: Place) -> list[Place]:
     return [entry for entry in folder.iterdir() if not entry.name.startswith((".", "__", "~"))]
 
 
-def _read_100k(folder: Place) -> tuple[Table, Table]:
+def _read_100k(folder: Place) -> Tables:
     columns = ["id", "title", "release date", "video", "url", *_GENRES_100K.split()]
     films = read_file(folder / "u.item", separator="|", columns=columns, encoding="latin-1")
     films = replace(films, cells={name: films.cells[name] for name in columns[:3] + columns[5:]})
-    return films, read_file(folder / "u.data", separator="\t", columns=_RATING_COLUMNS)
+    return films, read_file(folder / "u.data", separator="\t", columns=_RATING_COLUMNS), None
 
 
-def _read_dat(folder: Place) -> tuple[Table, Table]:
+def _read_dat(folder: Place) -> Tables:
     is_10m = (folder / "tags.dat").is_file() or "10m" in folder.name.casefold()
     films = read_file(
         folder / "movies.dat",
@@ -205,4 +196,4 @@ def _read_dat(folder: Place) -> tuple[Table, Table]:
         columns=["id", "title", "genres"],
         encoding="utf-8" if is_10m else "latin-1",
     )
-    return films, read_file(folder / "ratings.dat", separator="::", columns=_RATING_COLUMNS)
+    return films, read_file(folder / "ratings.dat", separator="::", columns=_RATING_COLUMNS), None

@@ -33,30 +33,17 @@ class TitleIndex:
     def __init__(self, names: Sequence[Sequence[str]], extras: Iterable[str]) -> None:
         self.names = names
         self.main_keys = np.array([title_key(own[0]) for own in names], object)
-        self._by_key: dict[str, list[int]] = defaultdict(list)
-        self._by_part: dict[str, list[int]] = defaultdict(list)
-        by_word = defaultdict(list)
-        for row, (own, extra) in enumerate(zip(names, extras, strict=True)):
-            for key in {self.main_keys[row], *map(title_key, own[1:])}:
-                self._by_key[key].append(row)
-            for key in set(part_keys(own[0])):
-                self._by_part[key].append(row)
-            text = " ".join([*own, extra])
-            joined = _JOINER.sub("", text)
-            every = words(text) + (words(joined) if joined != text else [])
-            for word in {*every, *map(canonical, every)}:
-                by_word[word].append(row)
-        self._words, self._keys = sorted(by_word), sorted(self._by_key, key=len)
-        self._word_rows = [by_word[word] for word in self._words]
-        self._key_rows = [self._by_key[key] for key in self._keys]
-        # In one string, a single scan finds a query inside any of the keys.
-        self._joined_keys = "\n" + "\n".join(self._keys)
-        self._key_starts = np.cumsum([1] + [len(key) + 1 for key in self._keys])
+        self._by_key = _inverted(
+            [key, *map(title_key, own[1:])] for key, own in zip(self.main_keys, names, strict=True)
+        )
+        self._by_part = _inverted(part_keys(own[0]) for own in names)
+        self._by_word = _inverted(map(_indexed_words, names, extras))
+        self._words, self._keys = sorted(self._by_word), sorted(self._by_key, key=len)
 
-    def search(self, text: str, popularity: Indices, among: Mask, limit: int) -> list[int]:
+    def search(self, text: str, popularity: Indices, among: Mask, limit: int) -> Indices:
         """The rows that match best, an exact title first. `popularity` breaks ties."""
         if not (typed := words(text)[:_MAX_WORDS]):
-            return []
+            return np.empty(0, np.intp)
         scores = np.maximum(self._word_scores(typed, among), self._title_scores(text))
         if dated := _TYPED_YEAR.fullmatch(text.strip()):
             in_year = self._word_scores([dated[2]], among) == _WORD
@@ -65,7 +52,7 @@ class TitleIndex:
         rows = rows[np.lexsort((-popularity[rows], -scores[rows]))[:limit]]
         if len(rows) and scores[rows[0]] >= _WORD:  # no typo was made, so none is guessed at
             rows = rows[scores[rows] != _TITLE_MISSPELT]
-        return [int(row) for row in rows]
+        return rows
 
     def with_title(self, key: str) -> list[int]:
         """The rows that have a title with this key."""
@@ -77,11 +64,9 @@ class TitleIndex:
 
     def misspelt(self, name: str) -> list[int]:
         """The rows whose main title is within a typo or two of this one."""
-        places = set()
-        for word in words(name):
-            places |= {*self._typos(word)} if (place := self._place(word)) is None else {place}
-        rarest = sorted(places, key=lambda place: len(self._word_rows[place]))[:2]
-        rows = _joined(self._word_rows, rarest)
+        spellings = ([word] if word in self._by_word else self._typos(word) for word in words(name))
+        known = sorted(set(chain.from_iterable(spellings)))
+        rows = _rows(self._by_word, sorted(known, key=lambda word: len(self._by_word[word]))[:2])
         return [int(row) for row in rows[_near(title_key(name), self.main_keys[rows].tolist())]]
 
     def _word_scores(self, typed: list[str], among: Mask) -> Array:
@@ -89,14 +74,11 @@ class TitleIndex:
         needed = [word for word in typed[:-1] if word not in STOP_WORDS] + typed[-1:]
         scores = np.zeros((len(needed), len(self.names)))
         for score, word in zip(scores, needed, strict=True):
-            if (place := self._place(word)) is None:
-                score[_joined(self._word_rows, self._typos(word, prefix=True))] = (
-                    _WORD_PREFIX_MISSPELT
-                )
-            score[_joined(self._word_rows, self._typos(word))] = _WORD_MISSPELT
-            score[_joined(self._word_rows, self._starting_with(word))] = _WORD_PREFIX
-            exact = {place, self._place(canonical(word))}
-            score[_joined(self._word_rows, [found for found in exact if found is not None])] = _WORD
+            if word not in self._by_word:
+                score[_rows(self._by_word, self._typos(word, prefix=True))] = _WORD_PREFIX_MISSPELT
+            score[_rows(self._by_word, self._typos(word))] = _WORD_MISSPELT
+            score[_rows(self._by_word, self._starting_with(word))] = _WORD_PREFIX
+            score[_rows(self._by_word, [word, canonical(word)])] = _WORD
         # The first of these demands that any item meets: every word without a typo; every word;
         # all but the short words; all but the numbers, which a sequel's title may lack.
         long = scores[[len(word) > 3 or word.isdigit() for word in needed]]
@@ -110,38 +92,44 @@ class TitleIndex:
         """Each item's score on the text taken as one title."""
         key, scores = title_key(Title.parse(text).main), np.zeros(len(self.names))
         first, last = (bisect_left(self._keys, len(key) + more, key=len) for more in (-2, 3))
-        near = [first + place for place in _near(key, self._keys[first:last])]
-        scores[_joined(self._key_rows, near)] = _TITLE_MISSPELT
-        if len(key) > 3:
-            offsets = [found.start() for found in re.finditer(re.escape(key), self._joined_keys)]
-            places = np.searchsorted(self._key_starts, offsets, side="right") - 1
-            scores[_joined(self._key_rows, places)] = _INSIDE_TITLE
-            scores[_joined(self._key_rows, places[self._key_starts[places] == offsets])] = (
-                _TITLE_PREFIX
-            )
+        near = (self._keys[first + place] for place in _near(key, self._keys[first:last]))
+        inside = [other for other in self._by_key if key in other] if len(key) > 3 else []
+        scores[_rows(self._by_key, near)] = _TITLE_MISSPELT
+        scores[_rows(self._by_key, inside)] = _INSIDE_TITLE
+        scores[_rows(self._by_key, (k for k in inside if k.startswith(key)))] = _TITLE_PREFIX
         scores[self.with_part(key)] = _TITLE_PART
         scores[self.with_title(key)] = _TITLE
         return scores
 
-    def _place(self, word: str) -> int | None:
-        """The word's position among the indexed words."""
-        place = bisect_left(self._words, word)
-        return place if self._words[place : place + 1] == [word] else None
+    def _starting_with(self, start: str) -> list[str]:
+        return self._words[bisect_left(self._words, start) : bisect_left(self._words, start + "~")]
 
-    def _starting_with(self, start: str) -> Indices:
-        return np.arange(bisect_left(self._words, start), bisect_left(self._words, start + "~"))
-
-    def _typos(self, word: str, prefix: bool = False) -> Indices:
-        """The places of the words that this may be a typo for. Its first letter must be right."""
-        if not word.isalpha() or not len(places := self._starting_with(word[0])):
-            return np.empty(0, np.intp)
-        others = self._words[places[0] : places[-1] + 1]
-        return places[_near(word, [other[: len(word)] for other in others] if prefix else others)]
+    def _typos(self, word: str, prefix: bool = False) -> list[str]:
+        """The indexed words that this may be a typo for. Its first letter must be right."""
+        others = self._starting_with(word[0]) if word.isalpha() else []
+        compared = [other[: len(word)] for other in others] if prefix else others
+        return [others[place] for place in _near(word, compared)]
 
 
-def _joined(lists: Sequence[list[int]], places: Iterable[int]) -> Indices:
-    """The rows in the lists at these places."""
-    return np.fromiter(chain.from_iterable(lists[place] for place in places), np.intp)
+def _indexed_words(names: Sequence[str], extra: str) -> list[str]:
+    """The words that find an item: as written, joined, and in their canonical forms."""
+    text = " ".join([*names, extra])
+    every = [word for form in {text, _JOINER.sub("", text)} for word in words(form)]
+    return [*every, *map(canonical, every)]
+
+
+def _inverted(keys_of_rows: Iterable[Iterable[str]]) -> dict[str, list[int]]:
+    """The rows that have each key."""
+    index = defaultdict(list)
+    for row, keys in enumerate(keys_of_rows):
+        for key in set(keys):
+            index[key].append(row)
+    return index
+
+
+def _rows(index: dict[str, list[int]], keys: Iterable[str]) -> Indices:
+    """The rows that have any of these keys."""
+    return np.fromiter(chain.from_iterable(filter(None, map(index.get, keys))), np.intp)
 
 
 def _near(text: str, others: Sequence[str]) -> list[int]:

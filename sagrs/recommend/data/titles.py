@@ -136,7 +136,8 @@ def split_names(cells: Sequence[str]) -> list[list[str]]:
         inverted = surname_first and len(parts) == 2 and alone.isdisjoint(parts)
         return parts if is_list(cell) and not inverted else [cell]
 
-    return [[name for name in map(str.strip, split(cell)) if name] for cell in cells]
+    names = {cell: [name for name in map(str.strip, split(cell)) if name] for cell in alone}
+    return [names[cell] for cell in cells]
 
 
 def person_key(name: str) -> str:

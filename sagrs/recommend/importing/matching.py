@@ -89,7 +89,7 @@ def match(entries: Sequence[Entry], dataset: Dataset) -> list[Match]:
     """A match for each entry: by another site's id, or else by title, or by the item's own id."""
     catalogue = dataset.catalogue
     linked = {scheme: unique_rows(ids) for scheme, ids in catalogue.links.items()}
-    own = unique_rows(catalogue.ids)
+    own = catalogue.row_of_id
     matches = [_by_link(entry, linked) or _by_title(entry, catalogue) for entry in entries]
 
     # The file's ids are this catalogue's only if most of them go with their titles.
@@ -131,7 +131,7 @@ def _without_copies(found: Match, dataset: Dataset) -> Match:
 
     def facts(row: int) -> tuple[object, ...]:
         tags = catalogue.tags(catalogue.ids[row])
-        return catalogue.titles[row], catalogue.creator(row), catalogue.year(row), *tags
+        return catalogue.titles[row], catalogue.creators[row], catalogue.year(row), *tags
 
     if len(found.rows) < 2 or not _years_of(catalogue, found.rows[0]):
         return found
@@ -231,7 +231,7 @@ def _with_details(penalty: int, entry: Entry, title: Title, catalogue: Catalogue
     """A title's penalty, once the author and the year are taken into account."""
     year, theirs = title.year, _years_of(catalogue, row)
     apart = None if year is None else min((abs(year - other) for other in theirs), default=None)
-    if entry.author and (creator := catalogue.creator(row)):
+    if entry.author and (creator := catalogue.creators[row]):
         surname, initial = _authors_agree(entry.author, creator)
         if not (surname and initial):
             return penalty + (_UNLIKE if surname or apart == 0 else REJECTED)

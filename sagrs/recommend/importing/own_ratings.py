@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from os import PathLike
 
 import numpy as np
@@ -64,7 +65,7 @@ def read_own_ratings(
     own = OwnRatings({}, site.name if site else None, len(whole) - len(table))
     for place in np.argsort(_times(table, site), kind="stable"):
         found, rating = matches[place], float(values[place])
-        items = [catalogue.ids[row] for row in found.rows]
+        items = catalogue.ids_at(found.rows)
         row = Row(int(table.rows[place]), _name(entries[place]), rating, items)
         if found.taken:
             own.ratings.pop(items[0], None)
@@ -76,7 +77,7 @@ def read_own_ratings(
 
 def _rated(table: Table, site: Site | None, dataset: Dataset) -> tuple[Table, Array]:
     """The rows that have a rating, and those ratings on the data's scale."""
-    scale = dataset.ratings.scale
+    scale = dataset.scale
     if site is None:
         if not dataset.ratings.only_likes and not table.find(*columns.RATING):
             table.require("rating")
@@ -90,21 +91,17 @@ def _rated(table: Table, site: Site | None, dataset: Dataset) -> tuple[Table, Ar
 
 def _entries(table: Table, site: Site | None, catalogue: Catalogue) -> list[Entry]:
     """What each row says about its item."""
-
-    def cells(*names: str) -> tuple[str, ...]:
-        return printable_column(table, table.find(*names)) or ("",) * len(table)
-
+    cells = partial(printable_column, table)
     links = read_links(table)
     if site and site.book_id:
         links = {"goodreads": list(cells(site.book_id))} | links
-    if not links and not table.find(*columns.TITLE, *columns.ID):
-        table.require("id", "title")
     id_column, title_column = table.find(*columns.ID), table.find(*columns.TITLE)
+    if not (links or id_column or title_column):
+        table.require("id", "title")
     ids = table.text(id_column) if id_column else [""] * len(table)
     titles = cells(*columns.TITLE)
     if not title_column and id_column == table.find("item"):  # such a column may hold either
-        known = set(catalogue.ids)
-        titles = tuple("" if item in known else one_line(item) for item in ids)
+        titles = tuple("" if item in catalogue.row_of_id else one_line(item) for item in ids)
     originals, authors = cells(*columns.ORIGINAL_TITLE), cells(*columns.AUTHOR)
     years = [_YEAR.search(text) for text in cells(*columns.YEAR, columns.RELEASE_DATE, "released")]
     types = cells("title type")

@@ -11,7 +11,7 @@ from sagrs.errors import InputError, unknown
 from sagrs.recommend.data import Dataset, Id, Ratings
 from sagrs.recommend.preferences.genetic import Settings, search
 from sagrs.recommend.preferences.models import ShareModel, SignedModel
-from sagrs.recommend.preferences.splits import Split, split_cluster, split_user
+from sagrs.recommend.preferences.splits import split_ratings
 
 PRESETS = ("default", "paper")
 NEWCOMER = "(you)"
@@ -80,7 +80,7 @@ def fit_preferences(
         dataset, user = _with_newcomer(dataset, user), NEWCOMER
     _check(dataset, preset, settings)
     catalogue, names = dataset.catalogue, dataset.catalogue.attribute_names
-    split = _split(dataset, user, held_out, first, neighbours)
+    split = split_ratings(dataset.ratings, dataset.ratings.user(user), held_out, first, neighbours)
     training, as_paper = split.training, preset == "paper"
     model = (
         ShareModel(catalogue, training)
@@ -170,13 +170,3 @@ def _check(dataset: Dataset, preset: str, settings: dict[str, Any]) -> None:
         raise InputError(
             f"the items of {dataset.name} have no attributes, such as genres, to weigh"
         )
-
-
-def _split(
-    dataset: Dataset, user: Id, held_out: float, first: int | None, neighbours: int | None
-) -> Split:
-    position = dataset.ratings.user(user)
-    if first is None and neighbours is None:
-        return split_user(dataset.ratings, position, held_out)
-    first, neighbours = 3 if first is None else first, 10 if neighbours is None else neighbours
-    return split_cluster(dataset.ratings, position, held_out, first, neighbours)

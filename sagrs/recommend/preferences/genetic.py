@@ -2,7 +2,7 @@
 
 import random
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from deap import base, tools
@@ -13,6 +13,9 @@ from sagrs.evolution.dry_run import check_toolbox
 from sagrs.evolution.generations import Scheme, evolve
 from sagrs.evolution.toolbox import merged, with_crossover
 from sagrs.plugins.registry import load_plugin
+
+if TYPE_CHECKING:
+    from sagrs.recommend.preferences.models import Model
 
 
 @dataclass(frozen=True)
@@ -38,30 +41,22 @@ class Settings:
         return isinstance(self.crossover, str) and self.crossover.split(",")[0] == "cixl2"
 
 
-class Problem(Protocol):
-    """What the GA needs from a model. Genes come as rows, one an individual."""
-
-    def sample(self, count: int, rng: np.random.Generator) -> Array: ...
-
-    def repair(self, genes: Array) -> Array: ...
-
-    def loss(self, genes: Array) -> Array: ...
-
-
-def search(problem: Problem, settings: Settings, toolbox: Any = None, seed: Seed = None) -> Array:
-    """The best genes found. Slots of `toolbox` replace the paper's operators."""
+def search(model: "Model", settings: Settings, toolbox: Any = None, seed: Seed = None) -> Array:
+    """The best genes found for the model. Slots of `toolbox` replace the paper's."""
     rng = np.random.default_rng(seed)
-    starts = (problem.sample(settings.population_size, rng) for _ in range(settings.starts))
-    first = max(starts, key=diversity)
-    chosen = merged(with_crossover(None, _crossover(settings)), toolbox)
+    starts = (model.sample(settings.population_size, rng) for _ in range(settings.starts))
+    first = max(starts, key=lambda genes: genes.var(axis=0).sum())  # the most diverse
+    interval = {"confidence": settings.confidence, "parents": settings.parents}
+    mate = load_plugin("crossover", settings.crossover, **(interval if settings.uses_cixl2 else {}))
+    chosen = merged(with_crossover(None, mate), toolbox)
     check_toolbox(chosen, first.shape[1])
     operators = base.Toolbox()
     operators.register("select", tools.selTournament, tournsize=2)
     operators.register("mutate", mutate_to_random, count=settings.mutated_genes)
-    operators.register("repair", problem.repair)
+    operators.register("repair", model.repair)
     best: Array = evolve(
         merged(operators, chosen),
-        problem.loss,
+        model.loss,
         first,
         generations=settings.generations,
         scheme=Scheme(mutation=settings.mutation),
@@ -70,17 +65,7 @@ def search(problem: Problem, settings: Settings, toolbox: Any = None, seed: Seed
     return best
 
 
-def diversity(genes: Array) -> float:
-    """Half the mean squared distance between two individuals."""
-    return float(genes.var(axis=0).sum())
-
-
 def mutate_to_random(individual: list[float], count: int) -> tuple[list[float]]:
     for gene in random.sample(range(len(individual)), min(count, len(individual))):
         individual[gene] = random.random()
     return (individual,)
-
-
-def _crossover(settings: Settings) -> Any:
-    interval = {"confidence": settings.confidence, "parents": settings.parents}
-    return load_plugin("crossover", settings.crossover, **(interval if settings.uses_cixl2 else {}))

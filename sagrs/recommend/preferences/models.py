@@ -1,4 +1,7 @@
-"""The two models whose weights the GA fits: signed weights, and the paper's shares."""
+"""The two models whose weights the GA fits: signed weights, and the paper's shares.
+
+`sample`, `repair` and `loss` take or give genes as rows, one for each individual.
+"""
 
 import numpy as np
 
@@ -131,3 +134,6 @@ class ShareModel:
             bounds=[(-1, 1)] * count + [(None, None)],
         )
         return np.abs(dual.ineqlin.marginals)
+
+
+Model = SignedModel | ShareModel

@@ -8,7 +8,7 @@ from sagrs.arrays import Array, Indices
 from sagrs.errors import InputError, require_whole
 from sagrs.recommend.data import Ratings
 
-RECENT = 20  # a cluster's weights are judged on this many of a person's last ratings
+_RECENT = slice(-20, None)  # the ratings of a person on which a cluster's weights are judged
 
 
 @dataclass(frozen=True)
@@ -22,16 +22,17 @@ class Split:
     outsider: str | None = None  # the most similar user left out of the cluster
 
 
-def split_user(ratings: Ratings, user: int, held_out: float) -> Split:
-    """Train on the user's earlier ratings, and test on the latest."""
-    training, test = _hold_out(ratings, np.array([user]), held_out)
-    return Split(training, {"user": test}, ratings.where(ratings.users != user))
-
-
-def split_cluster(
-    ratings: Ratings, user: int, held_out: float, first: int, neighbours: int
+def split_ratings(
+    ratings: Ratings, user: int, held_out: float, first: int | None, neighbours: int | None
 ) -> Split:
-    """Train on the people most like the user in the user's `first` ratings."""
+    """Train on the user's earlier ratings or, given `first` or `neighbours`, on a cluster's.
+
+    The cluster is the `neighbours` people most like the user in the user's `first` ratings.
+    """
+    if first is None and neighbours is None:
+        training, test = _hold_out(ratings.by(user), held_out)
+        return Split(training, {"user": test}, ratings.where(ratings.users != user))
+    first, neighbours = 3 if first is None else first, 10 if neighbours is None else neighbours
     name, count = ratings.user_ids[user], len(ratings.by(user))
     require_whole(1, first=first, neighbours=neighbours)
     if first > count:
@@ -43,12 +44,12 @@ def split_cluster(
             "lower neighbours or raise first"
         )
     members = similar[:neighbours]
-    training, test = _hold_out(ratings, members, held_out)
-    tests = {"user": _recent(ratings.by(user).where(slice(first, None))), "cluster": test}
+    training, test = _hold_out(ratings.where(np.isin(ratings.users, members)), held_out)
+    tests = {"user": ratings.by(user).where(slice(first, None)).where(_RECENT), "cluster": test}
     outsider = None
     if len(similar) > neighbours:
         outsider = ratings.user_ids[similar[-1]]
-        tests["outsider"] = _recent(ratings.by(similar[-1]))
+        tests["outsider"] = ratings.by(similar[-1]).where(_RECENT)
     others = ratings.where(~np.isin(ratings.users, [user, *similar]))
     return Split(training, tests, others, tuple(ratings.user_ids[at] for at in members), outsider)
 
@@ -76,17 +77,11 @@ def most_similar(ratings: Ratings, user: int, first: int) -> Indices:
     return others[np.lexsort((distance.round(9), -pearson.round(9), -counts))].astype(np.intp)
 
 
-def _hold_out(ratings: Ratings, users: Indices, share: float) -> tuple[Ratings, Ratings]:
-    """These users' earlier ratings, and the last `share` of each one's, rounded up."""
+def _hold_out(ratings: Ratings, share: float) -> tuple[Ratings, Ratings]:
+    """Each user's earlier ratings, and the last `share` of them, rounded up."""
     if not 0 <= share < 1:
         raise InputError(f"held_out must be at least 0 and below 1, not {share}")
-    users = np.sort(users)
-    starts, ends = ratings.starts[users], ratings.starts[users + 1]
-    counts = np.ceil(np.round(share * (ends - starts), 9)).astype(int)
-    cuts = np.maximum(ends - counts, starts + 1)
-    earlier, later = map(np.arange, starts, cuts), map(np.arange, cuts, ends)
-    return ratings.where(np.concatenate([*earlier])), ratings.where(np.concatenate([*later]))
-
-
-def _recent(ratings: Ratings) -> Ratings:
-    return ratings.where(slice(-RECENT, None))
+    starts, ends = ratings.starts[ratings.users], ratings.starts[ratings.users + 1]
+    cuts = np.maximum(ends - np.ceil(np.round(share * (ends - starts), 9)), starts + 1)
+    earlier = np.arange(len(ratings)) < cuts
+    return ratings.where(earlier), ratings.where(~earlier)

@@ -4,9 +4,9 @@ A person's recorded ratings stand in for their answers, in three protocols.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -14,24 +14,16 @@ from sagrs.arrays import Array, Indices
 from sagrs.errors import InputError, require_whole
 from sagrs.recommend.data import Dataset, Ratings, Scale
 from sagrs.recommend.recommender import Recommender
-from sagrs.recommend.replay.baselines import Ease, MostLiked, Random
-
-KNOWN_AT_FIRST = 5
-CANDIDATES_PER_PICK = 5
-
-History = dict[str, float]  # ratings by item, oldest first
+from sagrs.recommend.replay.baselines import Baseline, BaselineSession, Ease, MostLiked
+from sagrs.recommend.session import Session
 
 FOLDS = 5
+KNOWN_AT_FIRST = 5
+CANDIDATES_PER_PICK = 5
 EASE_PENALTIES = (200, 500, 1500)
 
-
-class SessionLike(Protocol):
-    """The part of a Session that a baseline has too."""
-
-    def suggest(self, n: int = 1, among: Iterable[str] | None = None) -> list[str]: ...
-    def rate(self, item: str, rating: float) -> None: ...
-    def skip(self, item: str) -> None: ...
-    def predict(self, items: Iterable[str]) -> Array: ...
+History = dict[str, float]  # ratings by item, oldest first
+SessionLike = Session | BaselineSession
 
 
 def discovery(session: SessionLike, ratings: History, scale: Scale, length: int) -> Array:
@@ -156,10 +148,10 @@ def _folds(ratings: Ratings, split: int | None) -> Indices:
 def _methods(others: Dataset, surrogate: Any) -> Iterator[tuple[str, Any, tuple[str, ...]]]:
     """Each method's name, the method, and the protocols that it takes part in."""
     yield "sagrs", Recommender(others, cache=False), _ALL
-    bare = replace(others, ratings=Ratings.none(others.ratings.scale))
+    bare = replace(others, ratings=Ratings.none(others.scale))
     yield "attributes alone", Recommender(bare, surrogate), _ALL
     yield "most liked", MostLiked(others), _ALL
-    yield "random", Random(others), _ALL[:2]
+    yield "random", Baseline(others), _ALL[:2]
     for penalty in EASE_PENALTIES:
         yield f"EASE {penalty}", Ease(others, penalty), _ALL[:1]
 

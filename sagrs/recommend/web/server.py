@@ -4,9 +4,7 @@ import logging
 import os
 import socket
 import threading
-from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 from zlib import crc32
 
 from flask import Flask, Response, abort, request
@@ -14,10 +12,10 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from sagrs.errors import InputError, SagrsError
-from sagrs.recommend.app.controller import ConflictError, Controller
+from sagrs.recommend.app.controller import ConflictError, Controller, Window
 from sagrs.recommend.importing import read_own_ratings
 from sagrs.recommend.importing.sites import MAX_EXPORT_BYTES
-from sagrs.recommend.web.state import Json, Query, import_report, item_json, setup, state
+from sagrs.recommend.web.state import Json, import_report, item_json, setup, state
 
 LOOPBACK = "127.0.0.1"
 _USUAL_PORTS = range(20_000, 30_000)  # below those that systems hand out as free
@@ -64,25 +62,20 @@ def create_app(controller: Controller, top: int = 10, fixed_port: bool = False) 
     lock, fixed = threading.Lock(), setup(controller) | {"fixedPort": fixed_port}
     controller.search("a")  # builds the index, which the first keystroke should not wait for
 
-    def route_for(action: Callable[[Controller, Query], Json]) -> Callable[[], Any]:
-        """A route that does something, and replies with all that the page then shows."""
-
-        def route() -> Any:
-            if request.args.get("data") != fixed["data"]:
-                return {"error": "The server now has other data.", "reload": True}, 409
-            with lock:
-                controller.refresh()
-                query = Query.of(request.args)
-                try:
-                    return action(controller, query) | state(controller, query, top)
-                except ConflictError as conflict:
-                    return {"error": str(conflict)} | state(controller, query, top), 409
-
-        return route
-
-    app.add_url_rule("/api/state", "state", route_for(lambda *_: {}))
-    for name, action in _ACTIONS.items():
-        app.add_url_rule(f"/api/{name}", name, route_for(action), methods=["POST"])
+    @app.get("/api/state")
+    @app.post("/api/<any(answer, undo, import, 'undo-import'):action>")
+    def act(action: str | None = None) -> tuple[Json, int]:
+        """Do something, and reply with all that the page then shows."""
+        if request.args.get("data") != fixed["data"]:
+            return {"error": "The server now has other data.", "reload": True}, 409
+        window = Window(request.args["window"], request.args.get("opened", 0, type=int))
+        with lock:
+            controller.refresh()
+            try:
+                reply, status = _do(action, controller, window) if action else {}, 200
+            except ConflictError as conflict:
+                reply, status = {"error": str(conflict)}, 409
+            return reply | state(controller, window, request.args, top), status
 
     @app.get("/")
     def page() -> Response:
@@ -103,48 +96,37 @@ def create_app(controller: Controller, top: int = 10, fixed_port: bool = False) 
     return app
 
 
-def _answer(controller: Controller, query: Query) -> Json:
-    match request.json:
-        case {
+def _do(action: str, controller: Controller, window: Window) -> Json:
+    """Do what the request's body says, and return what the page needs besides its state."""
+    if action == "import":
+        own = read_own_ratings(request.get_data(), controller.dataset, request.args["name"])
+        merged = controller.import_ratings(own.ratings, window, "overwrite" in request.args)
+        return {"report": import_report(controller, own, merged)}
+    match action, request.json:
+        case "answer", {
             "item": str(item),
             "said": int() | float() | "skipped" | "dismissed" | "removed" as said,
             "version": int(version),
             **rest,
         }:
-            batch = _number("batch") if "batch" in rest and not isinstance(said, str) else None
-            controller.answer(item, said, version, query.window, batch)
-            return {}
-    raise InputError("an answer needs an item, what is said of it, and its version")
-
-
-def _undo(controller: Controller, query: Query) -> Json:
-    match request.json:
-        case {"item": str(item)}:
-            undone = controller.undo(item, _number("number"), query.window)
-            return {"undone": item_json(controller, undone)}
-    raise InputError("an undo needs an item")
-
-
-def _import(controller: Controller, query: Query) -> Json:
-    own = read_own_ratings(request.get_data(), controller.dataset, request.args["name"])
-    merged = controller.import_ratings(own.ratings, query.window, "overwrite" in request.args)
-    return {"report": import_report(controller, own, merged)}
-
-
-def _undo_import(controller: Controller, query: Query) -> Json:
-    controller.undo_import(_number("batch"))
+            accepted = "batch" in rest and not isinstance(said, str)
+            controller.answer(
+                item, said, version, window, _number(rest["batch"]) if accepted else None
+            )
+        case "undo", {"item": str(item), "number": number}:
+            return {"undone": item_json(controller, controller.undo(item, _number(number), window))}
+        case "undo-import", {"batch": batch}:
+            controller.undo_import(_number(batch))
+        case _:
+            raise InputError(f"the request to {action} lacks a field, or has one of the wrong type")
     return {}
 
 
-_ACTIONS = {"answer": _answer, "undo": _undo, "import": _import, "undo-import": _undo_import}
-
-
-def _number(name: str) -> int:
-    """The number of an answer or an import, from the request's body."""
-    number = request.json.get(name) if isinstance(request.json, dict) else None
-    if not isinstance(number, int) or not 0 < number < 2**63:
-        raise InputError(f"the request needs a positive whole number as its {name!r}")
-    return number
+def _number(given: object) -> int:
+    """The number of an answer or an import, if SQLite can hold it."""
+    if not isinstance(given, int) or not 0 < given < 2**63:
+        raise InputError(f"answers and imports have positive whole numbers, not {given!r}")
+    return given
 
 
 def _refuse_other_sites() -> None:

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from werkzeug.datastructures import MultiDict
 
 from sagrs.errors import InputError
 from sagrs.recommend.app.controller import GUESSES_SHOWN, TASTES_SHOWN, Controller, Window
-from sagrs.recommend.app.store import Answer, State
+from sagrs.recommend.app.store import Answer
 from sagrs.recommend.app.transfer import Merge
 from sagrs.recommend.app.views import ItemView, count_ratings
 from sagrs.recommend.data import Scale
@@ -21,32 +21,7 @@ from sagrs.recommend.taste_profile import tastes_of
 Json = dict[str, Any]
 
 _MAX_BUTTONS = 11
-_LISTED: tuple[State, ...] = ("rated", "skipped", "dismissed")
-
-
-@dataclass(frozen=True)
-class Query:
-    """A tab and its filters. They come with every request, so the server keeps nothing of a tab."""
-
-    window: Window
-    tags: list[str]
-    years: str  # as typed, such as "90-99"
-    text: str  # searched for in the history
-    state: State
-    shown: int  # rows of the history
-    all_answers: bool  # wanted while an import's doubtful rows are shown
-
-    @classmethod
-    def of(cls, args: "MultiDict[str, str]") -> "Query":
-        return cls(
-            Window(args["window"], args.get("opened", 0, type=int)),
-            args.getlist("tag"),
-            args.get("years", ""),
-            args.get("text", ""),
-            next((state for state in _LISTED if state == args.get("state")), "rated"),
-            max(args.get("shown", 50, type=int), 0),
-            "answers" in args,
-        )
+_LISTED = ("rated", "skipped", "dismissed")
 
 
 def setup(controller: Controller) -> Json:
@@ -64,7 +39,7 @@ def setup(controller: Controller) -> Json:
         "saved": path is not None,
         "kind": asdict(catalogue.kind),
         "controls": buttons | {"words": [*map(wording.rating, buttons["values"])]},
-        "isFit": wording.thumbs or controller.dataset.ratings.only_likes,
+        "isFit": wording.shows_fit,
         "tags": catalogue.tag_names,
         "years": [int(years.min()), int(years.max())] if len(years) else None,
         "unused": [f"{one.title}, {wording.answer(one)}" for one in controller.store.unused()],
@@ -85,16 +60,21 @@ def controls(scale: Scale, thumbs: bool) -> Json:
     return {"kind": kind, "values": values.round(9).tolist(), "span": scale.span}
 
 
-def state(controller: Controller, query: Query, top: int) -> Json:
-    """All that the tab shows and that an answer may change."""
+def state(controller: Controller, window: Window, args: "MultiDict[str, str]", top: int) -> Json:
+    """All that a tab shows and that an answer may change.
+
+    `args` has the tab's filters. They come with every request, so the server keeps none.
+    """
     try:
-        years, years_problem = year_range(query.years) if query.years else ANY_YEAR, None
+        years, years_problem = year_range(args.get("years")), None
     except InputError as error:
         years, years_problem = ANY_YEAR, str(error)
-    question, last = controller.question(), controller.undoable(query.window)
-    best = controller.recommendations(top, query.tags, years)
-    history = controller.history(query.shown + 1, query.text, query.state)
-    wording, answers = controller.wording, controller.latest if query.all_answers else {}
+    question, last = controller.question(), controller.undoable(window)
+    best = controller.recommendations(top, args.getlist("tag"), years)
+    shown = max(args.get("shown", 50, type=int), 0)
+    history = controller.history(shown + 1, args.get("text", ""), args.get("state", "rated"))
+    # Every answer is wanted while an import's doubtful rows are shown.
+    wording, answers = controller.wording, controller.latest if "answers" in args else {}
     text = last and f"{controller.catalogue.label(last.item)}, {wording.answer(last)}"
     return {
         "question": question and item_json(controller, question),
@@ -106,8 +86,8 @@ def state(controller: Controller, query: Query, top: int) -> Json:
             asdict(taste) | {"text": wording.effect(taste.effect)}
             for taste in tastes_of(controller.session, TASTES_SHOWN)
         ],
-        "history": [item_json(controller, item) for item in history[: query.shown]],
-        "more": len(history) > query.shown,
+        "history": [item_json(controller, item) for item in history[:shown]],
+        "more": len(history) > shown,
         "counts": {listed: len(controller.items(listed)) for listed in _LISTED},
         "undo": last and {"item": last.item, "number": last.number, "text": text},
         "imports": [_import_json(controller, rows) for rows in controller.imports.values()][::-1],
