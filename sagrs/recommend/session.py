@@ -30,6 +30,7 @@ class Session:
     def __init__(self, posterior: Posterior, seed: Seed, answers: Mapping[Id, float | None]):
         self.catalogue, self.scale = posterior.dataset.catalogue, posterior.dataset.scale
         self._unanswered, self._surrogate = posterior, _PosteriorSurrogate(posterior)
+        self._log: list[tuple[str, float | None]] = []  # every answer, replaced ones too
         self._start_optimizer(seed)
         self.reset(answers)
 
@@ -114,7 +115,7 @@ class Session:
     def reset(self, answers: Mapping[Id, float | None]) -> None:
         """Start again from these answers, oldest first, with nothing on offer. None is a skip."""
         self._offered: list[str] = []
-        self._log: list[tuple[str, float | None]] = []  # every answer, replaced ones too
+        self._log.clear()
         self._cached: Posterior | None = None  # given the present answers
         for item, rating in answers.items():
             self.skip(item) if rating is None else self.rate(item, rating)

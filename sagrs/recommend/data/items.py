@@ -107,6 +107,7 @@ def _check_ids(table: Table, column: str, ids: list[str]) -> None:
 
 def _release_dates(table: Table, column: str | None, titles: list[str]) -> NDArray[np.datetime64]:
     """Each item's day: by the column's dates or years or, without one, by the year in its title."""
+    years: Array
     if column is None:
         years = np.array([Title.parse(title).year for title in titles], dtype=float)
     elif not table.is_numeric(column) or ((years := table.numbers(column)) >= 3000).any():

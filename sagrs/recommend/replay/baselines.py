@@ -48,7 +48,7 @@ class Ease(Baseline):
         super().__init__(dataset)
         self.scores = 1e-9 * self.hits  # most liked, until the first hit
         self.rows = np.argsort(-self.hits, kind="stable")[:EASE_ITEMS]
-        liked = dataset.ratings.matrix(1.0 * self.is_hit, len(self.hits))[:, self.rows]
+        liked = dataset.ratings.matrix(self.is_hit.astype(float), len(self.hits))[:, self.rows]
         inverse = inv((liked.T @ liked).toarray() + penalty * np.eye(len(self.rows)))
         self.weights = np.eye(len(self.rows)) - inverse / inverse.diagonal()  # equation 8
 

@@ -109,14 +109,13 @@ def _do(action: str, controller: Controller, window: Window) -> Json:
             "version": int(version),
             **rest,
         }:
-            accepted = "batch" in rest and not isinstance(said, str)
-            controller.answer(
-                item, said, version, window, _number(rest["batch"]) if accepted else None
-            )
+            accepted = "batch" in rest and not isinstance(said, str)  # a doubtful row of an import
+            batch = _number(rest["batch"]) if accepted else None
+            controller.answer(item, said, version, window, batch)
         case "undo", {"item": str(item), "number": number}:
             return {"undone": item_json(controller, controller.undo(item, _number(number), window))}
-        case "undo-import", {"batch": batch}:
-            controller.undo_import(_number(batch))
+        case "undo-import", {"batch": number}:
+            controller.undo_import(_number(number))
         case _:
             raise InputError(f"the request to {action} lacks a field, or has one of the wrong type")
     return {}
