@@ -13,7 +13,7 @@ import random
 import re
 import sys
 import warnings
-from multiprocessing import Pool
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -63,11 +63,11 @@ def best_value(path, surrogate, seed):
 
 
 if __name__ == "__main__":
-    with Pool(1, maxtasksperchild=1) as pool:  # scripts change DEAP's globals
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:  # scripts change DEAP's globals
         for name in SCRIPTS:
             path = Path(sys.argv[1], f"{name}.py").resolve()
             plain, ours = (
-                np.median([pool.apply(best_value, (path, surrogate, seed)) for seed in SEEDS])
+                np.median([pool.submit(best_value, path, surrogate, s).result() for s in SEEDS])
                 for surrogate in (False, True)
             )
             print(f"{name:16} DEAP {plain:8.4g}  eaSurrogate {ours:8.4g}")
