@@ -23,7 +23,16 @@ from sagrs.experiments.tables import problem_table, speedup_lines, standings_tab
 from sagrs.report.labels import label, labels
 from sagrs.report.page import Block, Heading, Marked, Table, render
 from sagrs.report.picture import Picture
-from sagrs.report.style import COLOURS, GREY, box_rows, legend, logarithmic, row_inches, style_axes
+from sagrs.report.style import (
+    COLOURS,
+    GREY,
+    box_rows,
+    legend,
+    logarithmic,
+    row_inches,
+    style_axes,
+    whole_numbers,
+)
 
 LineStyles = Mapping[str, dict[str, Any]]
 
@@ -160,6 +169,7 @@ def _plot_final_scores(runs: Sequence[Run], style: LineStyles, ax: Axes) -> None
 def _plot_evaluations(runs: Sequence[Run], style: LineStyles, ax: Axes) -> None:
     """Box plots of the evaluations that the solved runs needed."""
     _box_plots(runs, style, style_axes(ax, "evaluations, if solved"), "solved_at")
+    whole_numbers(ax.xaxis)
     if (place := ax.get_subplotspec()) and not place.is_first_col():
         ax.tick_params(labelleft=False)  # the panel beside it has the names
 

@@ -52,6 +52,12 @@ def test_no_wording_is_repeated(page):
     assert len({sentence.strip() for sentence in sentences}) == len(sentences)
 
 
+def test_evaluations_are_counted_in_whole_numbers(page):
+    svgs = (base64.b64decode(code).decode() for code in re.findall(r"base64,([\w+/=]+)", page))
+    solved = next(svg for svg in svgs if "if solved" in svg).partition("final error")[2]
+    assert re.findall(r">(2[\d.]+)</text>", solved) == ["20", "21"]
+
+
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
 def test_no_name_in_a_picture_is_cut_off(page):
     from playwright.sync_api import sync_playwright
