@@ -19,10 +19,8 @@ MIN_RESULTS = 5  # before an expectation is worth showing
 
 @click.command(cls=options.Command)
 @studies.study
-@click.option("-n", "--count", type=options.POSITIVE, default=1, metavar="N", help="How many.")
-@click.option(
-    "--sheet", type=options.FILE, metavar="FILE", help="Also write a .csv or .xlsx to fill in."
-)
+@options.count("-n", "--count", default=1, help="How many.")
+@options.file("--sheet", help="Also write a .csv or .xlsx to fill in.")
 @studies.problem
 @options.seed
 @options.engine

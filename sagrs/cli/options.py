@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
@@ -19,6 +20,14 @@ _ENGINE_SECTION = {
         "--pool-size --population-size"
     )
 }
+
+# The kinds of option. Each takes the arguments of `click.option`.
+flag = partial(click.option, is_flag=True)
+optional_flag = partial(flag, default=None)  # if left out, a study's or objective's setting stands
+count = partial(click.option, type=POSITIVE, metavar="N")
+file = partial(click.option, type=FILE, metavar="FILE")
+named = partial(click.option, metavar="NAME")
+repeated = partial(named, multiple=True)
 
 
 class Command(click.Command):
@@ -104,108 +113,61 @@ def _constraints(ctx: click.Context, param: click.Parameter, texts: tuple[str, .
     return [] if texts == ("none",) else list(texts) or None
 
 
-objective = click.option(
-    "--objective",
-    metavar="NAME",
-    help="A name from `sagrs plugins`, or your own function as FILE.py:NAME or MODULE:NAME.",
-)
-surrogate = click.option(
+surrogate = named(
     "--surrogate",
-    metavar="NAME",
     help="The model of the objective. A plugin's options follow commas: rbf,form=paper.",
 )
-policy = click.option("--policy", metavar="NAME", help="Which candidates earn an evaluation.")
-crossover = click.option("--crossover", metavar="NAME", help="The inner search's crossover.")
-preset = click.option(
-    "--preset", metavar="NAME", help="default, paper, random-recommender or plain-ga."
-)
-bounds = click.option(
+bounds = repeated(
     "--bounds",
-    multiple=True,
     callback=_bounds,
     metavar="[NAME=]LOW:HIGH",
     help="A range for each variable, or one for all --dim of them.",
 )
-x0 = click.option(
-    "--x0",
-    multiple=True,
-    callback=_starts,
-    metavar="SETTING",
-    help="Try it first: 1,2 or rate=1,depth=2.",
+x0 = repeated(
+    "--x0", callback=_starts, metavar="SETTING", help="Try it first: 1,2 or rate=1,depth=2."
 )
-dim = click.option("--dim", type=POSITIVE, metavar="N", help="Number of variables.  [default: 2]")
-budget = click.option(
-    "--budget", type=POSITIVE, metavar="N", help="Evaluations in all.  [default: 100 a dimension]"
-)
+dim = count("--dim", help="Number of variables.  [default: 2]")
 seed = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Makes it repeatable.")
-workers = click.option(
-    "--workers",
-    type=POSITIVE,
-    metavar="N",
-    help="How many run at once.  [default: 1, or all that a cluster has]",
-)
+workers = count("--workers", help="How many run at once.  [default: 1, or all that a cluster has]")
 scheduler = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
-as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+as_json = flag("--json", "as_json", help="Print the result as JSON.")
 
-# These are None when left out, so that an objective's or a study's own setting stands.
-maximize = click.option("--maximize", is_flag=True, default=None, help="Higher is better.")
-noisy = click.option(
-    "--noisy", is_flag=True, default=None, help="The same point gives different values."
-)
-changing = click.option(
-    "--changing", is_flag=True, default=None, help="The objective changes over time."
-)
+maximize = optional_flag("--maximize", help="Higher is better.")
+noisy = optional_flag("--noisy", help="The same point gives different values.")
 
 # The command gets `objectives`, `constraints` and `residuals`, as Optimizer takes them.
 roles = together(
     *(
-        click.option(
+        repeated(
             f"--{direction}",
-            multiple=True,
             callback=_direction,
             expose_value=False,
-            metavar="NAME",
             help=f"An output to {direction}imise. Repeat it for several objectives.",
         )
         for direction in ("min", "max")
     ),
-    click.option(
+    repeated(
         "--constraint",
         "constraints",
-        multiple=True,
         callback=_constraints,
         metavar="RULE",
         help='A limit on outputs: "impurity <= 0.05". A bare name must be at most 0.',
     ),
-    click.option(
+    optional_flag(
         "--least-squares",
         "residuals",
-        is_flag=True,
-        default=None,
         help="The results are residuals, whose sum of squares is to be least.",
     ),
 )
 
-islands = click.option(
-    "--islands", metavar="NAME+NAME", help="A population for each of these surrogates: gp+rbf."
-)
-engine = together(surrogate, islands, policy, crossover, preset)
-settings = together(
-    click.option(
-        "--generations",
-        "--rate",
-        type=click.IntRange(min=0),
-        metavar="N",
-        help="Generations on the surrogate in each cycle.",
+engine = together(
+    surrogate,
+    named(
+        "--islands", metavar="NAME+NAME", help="A population for each of these surrogates: gp+rbf."
     ),
-    click.option("--reset/--no-reset", default=None, help="Start each cycle's population anew."),
-    click.option(
-        "--batch-size", "--suggestions", type=POSITIVE, metavar="N", help="Points in each cycle."
-    ),
-    click.option(
-        "--pool-size", "--pool", type=POSITIVE, metavar="N", help="Results that the model sees."
-    ),
-    click.option("--population-size", type=POSITIVE, metavar="N", help="Individuals that evolve."),
+    named("--policy", help="Which candidates earn an evaluation."),
+    named("--crossover", help="The inner search's crossover."),
+    named("--preset", help="default, paper, random-recommender or plain-ga."),
 )
 
 catalogue = together(

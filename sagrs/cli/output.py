@@ -5,13 +5,15 @@ import logging
 import math
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from itertools import zip_longest
 from numbers import Real
-from typing import Any, Protocol
+from typing import Any, TypeAlias
 
 import click
+
+Update: TypeAlias = Callable[..., None]  # moves a progress bar
 
 MAX_FITTED_ROWS = 300  # fitting a table to the terminal takes nearly a millisecond a row
 
@@ -63,6 +65,11 @@ def print_table(
         click.echo("  ".join(aligned).rstrip())
 
 
+def print_facts(facts: Iterable[tuple[str, Any]]) -> None:
+    """Print each label beside its value, unless that is None or empty."""
+    print_table(["", ""], [fact for fact in facts if fact[1] not in (None, "")])
+
+
 def _fit_to_terminal(lines: list[tuple[str, ...]], numeric: list[bool], headed: bool) -> None:
     from rich.console import Console
     from rich.table import Table
@@ -111,12 +118,6 @@ def stdout_to_stderr() -> Iterator[None]:
     finally:
         os.dup2(saved, 1)
         os.close(saved)
-
-
-class Update(Protocol):
-    """Moves a progress bar."""
-
-    def __call__(self, done: int, status: str = "", total: int | None = None) -> None: ...
 
 
 @contextmanager

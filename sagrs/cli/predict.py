@@ -17,14 +17,12 @@ if TYPE_CHECKING:
 @click.option(
     "--trial", type=int, metavar="N", help="Start from this trial's setting, and change the rest."
 )
-@click.option(
+@options.repeated(
     "--output",
     "outputs",
-    multiple=True,
-    metavar="NAME",
     help="What to predict.  [default: the objectives, and what constraints limit]",
 )
-@click.option("--export", type=options.FILE, metavar="FILE", help="Write a .csv or .xlsx.")
+@options.file("--export", help="Write a .csv or .xlsx.")
 @options.surrogate
 @options.as_json
 def predict(
@@ -44,7 +42,7 @@ def predict(
     sagrs predict lab.db ideas.csv --output cost   each row of a table
     sagrs predict lab.db                           the best setting
     """
-    from sagrs.study.entries import read_settings
+    from sagrs.study.rows import read_settings
     from sagrs.tables import check_table_name, write_table
 
     is_table = len(words) == 1 and ("=" not in words[0] or Path(words[0]).is_file())

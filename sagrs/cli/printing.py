@@ -28,9 +28,11 @@ def trial_json(space: "Space", trial: "Trial") -> dict[str, Any]:
     return {"trial": trial.number, "x": setting_json(space, trial.setting)} | details
 
 
-def result_json(result: "Result") -> dict[str, Any]:
-    """A result as plain data, without its history or Jacobian."""
+def result_json(result: "Result", with_trials: bool) -> dict[str, Any]:
+    """A result as plain data, without its Jacobian."""
     plain = {key: value for key, value in result.items() if key not in ("history", "space", "jac")}
+    if with_trials:
+        plain["trials"] = [trial_json(result.space, trial) for trial in result.history]
     best = result.best and trial_json(result.space, result.best)
     front = [trial_json(result.space, trial) for trial in result.front]
     described = {key: result[key].describe() for key in ("outputs", "left_out")}
@@ -79,11 +81,11 @@ def print_trials(
 
     names = [name for name, width in output_widths(space, roles, trials).items() if not width]
     results: list[tuple[str, Sequence[Any]]] = [
-        (name, [trial.outputs.get(name) for trial in trials]) for name in names[:MAX_OUTPUTS]
+        *([("value", [trial.value for trial in trials])] if roles.residuals else []),
+        *((name, [trial.outputs.get(name) for trial in trials]) for name in names[:MAX_OUTPUTS]),
+        *(more or {}).items(),
+        ("remark", _remarks(space, roles, trials)),
     ]
-    if roles.residuals:
-        results.insert(0, ("value", [trial.value for trial in trials]))
-    results += [*(more or {}).items(), ("remark", _remarks(space, roles, trials))]
     results = [(name, [c if c == c else None for c in cells]) for name, cells in results]
     results = [(name, cells) for name, cells in results if set(cells) - {None, ""}]
     rows = [

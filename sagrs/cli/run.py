@@ -1,5 +1,6 @@
 """`sagrs run`: `minimize` from the command line."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,7 +12,6 @@ if TYPE_CHECKING:
     from sagrs.loop.result import Result
     from sagrs.loop.stopping import Progress
 
-SECONDS = click.FloatRange(min=0, min_open=True)
 EXAMPLES = """\b
 Examples:
   sagrs run --surrogate rbf --objective ackley
@@ -27,6 +27,8 @@ SECTIONS = {
     "Resuming a study": "--same-problem --no-rules --retry-failed",
 }
 
+seconds = partial(click.option, type=click.FloatRange(min=0, min_open=True), metavar="SECONDS")
+
 
 @click.command(
     cls=options.Command,
@@ -35,7 +37,10 @@ SECTIONS = {
     no_args_is_help=True,
     context_settings={"allow_interspersed_args": False},
 )
-@options.objective
+@options.named(
+    "--objective",
+    help="A name from `sagrs plugins`, or your own function as FILE.py:NAME or MODULE:NAME.",
+)
 @options.bounds
 @options.dim
 @click.option("--space", metavar="FILE", help="Named variables, from a TOML file.")
@@ -43,44 +48,34 @@ SECTIONS = {
 @options.maximize
 @options.roles
 @options.noisy
-@options.changing
-@options.budget
+@options.optional_flag("--changing", help="The objective changes over time.")
+@options.count("--budget", help="Evaluations in all.  [default: 100 a dimension]")
 @click.option("--target", type=float, metavar="VALUE", help="Stop at a value that is this good.")
-@click.option(
-    "--stall", type=options.POSITIVE, metavar="N", help="Stop after N with no improvement."
-)
-@click.option("--max-time", type=SECONDS, metavar="SECONDS", help="Start no evaluation after this.")
-@click.option(
-    "--give-up",
-    type=options.POSITIVE,
-    metavar="N",
-    help="Stop after N failures in a row.  [default: 15]",
-)
-@click.option(
-    "--trial-timeout",
-    "--timeout",
-    type=SECONDS,
-    metavar="SECONDS",
-    help="Stop an evaluation that takes longer.",
-)
+@options.count("--stall", help="Stop after N with no improvement.")
+@seconds("--max-time", help="Start no evaluation after this.")
+@options.count("--give-up", help="Stop after N failures in a row.  [default: 15]")
+@seconds("--trial-timeout", "--timeout", help="Stop an evaluation that takes longer.")
 @click.option("--study", metavar="FILE", help="Keep every trial here, and resume if it exists.")
-@click.option(
-    "--same-problem", is_flag=True, help="Resume a study although its objective has another name."
-)
-@click.option("--no-rules", is_flag=True, help="Drop the study's rules, which otherwise stay.")
-@click.option("--retry-failed", is_flag=True, help="Evaluate the study's failed trials again.")
+@options.flag("--same-problem", help="Resume a study although its objective has another name.")
+@options.flag("--no-rules", help="Drop the study's rules, which otherwise stay.")
+@options.flag("--retry-failed", help="Evaluate the study's failed trials again.")
 @options.workers
 @options.scheduler
-@click.option("--value", metavar="NAME", help="Read the number that the program prints after NAME.")
-@click.option(
-    "--progress", is_flag=True, help="The program prints its value after each step; stop bad ones."
-)
-@click.option(
-    "--retries", type=click.IntRange(min=0), metavar="N", help="Run a failed program N more times."
-)
-@click.option("--in-place", is_flag=True, help="Run the program here, not in its trial's folder.")
+@options.named("--value", help="Read the number that the program prints after NAME.")
+@options.flag("--progress", help="The program prints its value after each step; stop bad ones.")
+@options.count("--retries", type=click.IntRange(min=0), help="Run a failed program N more times.")
+@options.flag("--in-place", help="Run the program here, not in its trial's folder.")
 @options.engine
-@options.settings
+@options.count(
+    "--generations",
+    "--rate",
+    type=click.IntRange(min=0),
+    help="Generations on the surrogate in each cycle.",
+)
+@click.option("--reset/--no-reset", default=None, help="Start each cycle's population anew.")
+@options.count("--batch-size", "--suggestions", help="Points in each cycle.")
+@options.count("--pool-size", "--pool", help="Results that the model sees.")
+@options.count("--population-size", help="Individuals that evolve.")
 @options.seed
 @options.as_json
 @click.argument("command", nargs=-1, metavar="[-- PROGRAM ARGUMENT...]")
@@ -109,14 +104,18 @@ def run(
             f"the program {command[0]!r} needs --space or --bounds; or did you mean --objective?"
         )
 
-    from sagrs import Program, Space
+    from sagrs import Program, Space, minimize
 
-    settings = options.given(**given, executor=scheduler)
-    if no_rules:
-        settings["rules"] = []
+    settings = options.given(**given, executor=scheduler, rules=[] if no_rules else None)
     fun = objective or Program(command, **options.given(**reading))
+    variables = Space.from_toml(space) if space else bounds
     try:
-        result = _minimize_with_progress(fun, Space.from_toml(space) if space else bounds, settings)
+        with (
+            output.logging_as_notes(),
+            output.stdout_to_stderr(),  # what the objective prints is no part of the result
+            output.progress("Evaluating", given["budget"]) as update,
+        ):
+            result = minimize(fun, variables, callback=partial(_show, update), **settings)
     except (KeyboardInterrupt, SagrsError) as error:
         _print_so_far(error, as_json)
         raise
@@ -128,31 +127,15 @@ def run(
     _print(result, as_json)
 
 
-def _minimize_with_progress(fun: Any, space: Any, settings: dict[str, Any]) -> "Result":
-    from sagrs import minimize
-
-    with (
-        output.logging_as_notes(),
-        output.stdout_to_stderr(),  # what the objective prints is no part of the result
-        output.progress("Evaluating", settings.get("budget")) as update,
-    ):
-
-        def show(progress: "Progress") -> None:
-            best = "" if progress.x is None else _status(progress)
-            update(progress.nfev, best, progress.budget)
-
-        return minimize(fun, space, callback=show, **settings)
-
-
-def _status(progress: "Progress") -> str:
+def _show(update: output.Update, progress: "Progress") -> None:
+    status = f"{len(progress.front)} on the front"
     if isinstance(progress.fun, float):
-        return f"best reading {progress.fun:.6g}"
-    return f"{len(progress.front)} on the front"
+        status = f"best reading {progress.fun:.6g}"
+    update(progress.nfev, "" if progress.x is None else status, progress.budget)
 
 
 def _print_so_far(error: BaseException, as_json: bool) -> None:
-    so_far: Result | None = getattr(error, "result", None)
-    if so_far is None:
+    if (so_far := getattr(error, "result", None)) is None:
         return
     unsaved = isinstance(error, StudyError) and not so_far.study
     if so_far.best or unsaved:
@@ -165,12 +148,8 @@ def _print(result: "Result", as_json: bool, everything: bool = False) -> None:
     """Print a result; with `everything`, also each trial, as these are kept nowhere else."""
     history = result.history
     if as_json:
-        extras: dict[str, Any] = {
-            state: sum(trial.state == state for trial in history) for state in ("failed", "stopped")
-        }
-        if everything:
-            extras["trials"] = [printing.trial_json(result.space, trial) for trial in history]
-        output.print_json(printing.result_json(result) | extras)
+        counts = {s: sum(trial.state == s for trial in history) for s in ("failed", "stopped")}
+        output.print_json(printing.result_json(result, everything) | counts)
         return
     for label, text in [*result.facts(), ("seed", result.seed)]:
         click.echo(f"{click.style(f'{label:>11}', bold=True)}  {text}")

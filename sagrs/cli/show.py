@@ -17,14 +17,10 @@ MAX_SHOWN = 10  # of the best or the failed trials
 @click.command()
 @studies.study
 @click.argument("trial", type=int, required=False)
-@click.option("--all", "everything", is_flag=True, help="List every trial.")
-@click.option(
-    "--export", type=options.FILE, metavar="FILE", help="Write every trial to a .csv or .xlsx."
-)
-@click.option("--overwrite", is_flag=True, help="Let --export replace a file.")
-@click.option(
-    "--sheet", type=options.FILE, metavar="FILE", help="Write the pending trials, to fill in."
-)
+@options.flag("--all", "everything", help="List every trial.")
+@options.file("--export", help="Write every trial to a .csv or .xlsx.")
+@options.flag("--overwrite", help="Let --export replace a file.")
+@options.file("--sheet", help="Write the pending trials, to fill in.")
 @options.as_json
 def show(
     study: Path,
@@ -48,23 +44,16 @@ def show(
     if trial is not None:
         _history(optimizer, trial, as_json)
     elif as_json:
-        _json(optimizer)
+        output.print_json(printing.result_json(optimizer.result(), with_trials=True))
     elif everything or not (export or sheet):
         _overview(optimizer, everything)
 
 
-def _json(optimizer: "Optimizer") -> None:
-    result = optimizer.result()
-    trials = [printing.trial_json(result.space, trial) for trial in result.history]
-    output.print_json(printing.result_json(result) | {"trials": trials})
-
-
 def _overview(optimizer: "Optimizer", everything: bool) -> None:
     result, roles = optimizer.result(), optimizer.outputs
-    about = [("problem", optimizer.problem)] if optimizer.problem else []
     rules = "; ".join(rule for rule in result.space.rules if isinstance(rule, str))
-    about += [("goal", str(roles)), *([("rules", rules)] if rules else [])]
-    output.print_table(["", ""], [*about, *result.facts()])
+    about = {"problem": optimizer.problem, "goal": roles, "rules": rules}
+    output.print_facts([*about.items(), *result.facts()])
     printing.print_front(result, whole=True)
     if everything:
         _print_group(result, "Every trial", result.history)
@@ -127,7 +116,7 @@ def _history(optimizer: "Optimizer", number: int, as_json: bool) -> None:
         "note": trial.note,
         "error": trial.error,
     }
-    output.print_table(["", ""], [fact for fact in facts.items() if fact[1] not in (None, "")])
+    output.print_facts(facts.items())
     if len(versions) > 1:
         click.echo()
         rows = [

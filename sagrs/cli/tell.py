@@ -28,16 +28,16 @@ SECTIONS = {
 )
 @studies.study
 @click.argument("words", nargs=-1, metavar="[TRIAL [VALUE] [NAME=VALUE]...]")
-@click.option("--set", "used", multiple=True, metavar="NAME=VALUE", help="What was really used.")
+@options.repeated("--set", "used", metavar="NAME=VALUE", help="What was really used.")
 @click.option("--note", default="", metavar="TEXT", help="Kept with the trial.")
-@click.option("--amend", is_flag=True, help="Correct what was told before.")
-@click.option("--replicate", is_flag=True, help="Add another reading at the trial's setting.")
-@click.option("--retract", is_flag=True, help="Leave a result out, or cancel a pending trial.")
-@click.option("--retry-failed", is_flag=True, help="Offer TRIAL, or every failed trial, again.")
-@click.option("--sheet", type=options.FILE, metavar="FILE", help="Read a filled-in sheet.")
-@click.option("--import", "earlier", type=options.FILE, metavar="FILE", help="Add earlier results.")
-@click.option("--value-column", metavar="NAME", help="The column with the one objective's values.")
-@click.option("--yes", is_flag=True, help="Go ahead with a constraint that earlier results lack.")
+@options.flag("--amend", help="Correct what was told before.")
+@options.flag("--replicate", help="Add another reading at the trial's setting.")
+@options.flag("--retract", help="Leave a result out, or cancel a pending trial.")
+@options.flag("--retry-failed", help="Offer TRIAL, or every failed trial, again.")
+@options.file("--sheet", help="Read a filled-in sheet.")
+@options.file("--import", "earlier", help="Add earlier results.")
+@options.named("--value-column", help="The column with the one objective's values.")
+@options.flag("--yes", help="Go ahead with a constraint that earlier results lack.")
 @studies.problem
 @options.as_json
 def tell(
@@ -72,6 +72,7 @@ def tell(
     sagrs tell lab.db --max yield --min cost      other goals from now on
     """
     from sagrs.cli.readings import read_result, split_constraints
+    from sagrs.study.study import preview
 
     atexit.register(gc.freeze)  # Python's last garbage collections would take a tenth of the time
     _refuse_unknown_options((str(study), *words))
@@ -105,11 +106,12 @@ def tell(
         'give a value after the trial\'s number: a number, or "failed"',
     )
 
+    noisy = given.pop("noisy")
     if earlier and redefines:  # a refused table must neither make a study nor change one
-        preview = studies.preview_study(study, **given)
-        preview.warn = (lambda notice: None) if yes else _refuse_surprise
-        preview.import_csv(earlier, amend=amend, value_column=value_column)
-    optimizer = studies.open_study(study, **given)
+        copy = preview(study, **studies.stated(study, **given))
+        copy.warn = (lambda notice: None) if yes else _refuse_surprise
+        copy.import_csv(earlier, amend=amend, value_column=value_column)
+    optimizer = studies.open_study(study, noisy=noisy, **given)
     optimizer.warn = output.note if yes else _refuse_surprise
     if table:
         read = optimizer.read_sheet if sheet else optimizer.import_csv
@@ -124,12 +126,11 @@ def tell(
         outcome, x = read_result(optimizer, number, words[1:], used, limits)
         if number is None:
             trial = optimizer.add(x or {}, outcome, note, missing="wait")
-        elif replicate:
-            trial = optimizer.replicate(number, outcome, x, note, missing="wait")
-        elif amend:
-            trial = optimizer.amend(number, outcome, x, note, missing="wait")
         else:
-            trial = optimizer.tell(number, outcome, x, note, missing="wait")
+            record = (
+                optimizer.replicate if replicate else optimizer.amend if amend else optimizer.tell
+            )
+            trial = record(number, outcome, x, note, missing="wait")
         _print_trial(optimizer, trial, as_json)
     if not as_json:
         _print_best(optimizer)

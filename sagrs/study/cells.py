@@ -1,15 +1,13 @@
-"""What a column of a sheet holds, as a variable or an output: a value for each row, or EMPTY."""
+"""What a column of a sheet holds, as a variable or an output: a value for each row, or NaN."""
 
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
 from sagrs.results.outputs import Outputs, number
 from sagrs.results.trial import State, Trial
@@ -17,7 +15,7 @@ from sagrs.space import Space
 from sagrs.space.parsing import cell_reader, why_not_per_cent
 from sagrs.study.record import Record
 from sagrs.tables import Table
-from sagrs.tables.cells import is_missing, is_number, matcher, name_key, read_number
+from sagrs.tables.cells import is_missing, is_number, name_key, read_number
 
 FAILURES = ("failed", "fail", "failure", "error", "nan")
 RowState: TypeAlias = State | Literal["outdated"]  # an export's word for a result before an edit
@@ -29,44 +27,33 @@ STATES: dict[RowState, tuple[str, ...]] = {
     "retracted": ("retracted", "withdrawn", "cancelled", "canceled", "abandoned", "excluded"),
     "outdated": ("outdated",),
 }
-EMPTY = object()  # None may be an option of a choice
+UNSUCCESSFUL: tuple[State, ...] = ("failed", "stopped", "retracted")
 
 _TRUTHS = {"true": True, "false": False}
 _CODE = re.compile(r"0\d+|\d{16,}")  # such as 007, which a number would not keep
 
 
-@dataclass(frozen=True)
-class Unreadable:
+class Unreadable(NamedTuple):
     """A cell that is no value in the present space. It may be one that was withdrawn."""
 
     text: str
     problem: str
-
-    def stands_for(self, cell: Any) -> bool:
-        """Whether the text stands for this value."""
-        with suppress(InputError):
-            return bool(matcher([cell])(self.text) == cell)
-        return False
 
 
 def of_variable(table: Table, space: Space, column: str, heading: str) -> list[Any]:
     """The cells of a variable, as `Space.flatten` has them for its `column`."""
     variable = space.variables[space.columns[column][0]]
     if (read := cell_reader(space, column, table.decimal_marks)) is None:
-        numbers = table.numbers(heading)
         if table.unit(heading) == "%" and (doubt := why_not_per_cent(space, column)):
-            raise InputError(
-                f"{table.name}: the column {heading!r} is in per cent, but {doubt}; write it as "
-                "plain numbers"
-            )
-        return _without_nan(numbers)
+            raise per_cent_error(table, heading, doubt)
+        return [*table.numbers(heading).tolist()]
     (codes, texts), meanings = table.codes(heading), []
     for text in texts:
         try:
             meanings.append(read(text))
         except InputError as error:
             absent = not text or (variable.when is not None and is_missing(text))
-            meanings.append(EMPTY if absent else Unreadable(text, str(error)))
+            meanings.append(math.nan if absent else Unreadable(text, str(error)))
     return [meanings[code] for code in codes.tolist()]
 
 
@@ -76,30 +63,24 @@ def state(text: str) -> RowState | None:
     return next((state for state, words in STATES.items() if word in words), None)
 
 
-def failures(table: Table, column: str) -> Mask:
-    """Which cells hold a word for a failure."""
-    codes, texts = table.codes(column)
-    return np.array([text.casefold() in FAILURES for text in texts], bool).take(codes)
-
-
 def of_output(table: Table, record: Record, name: str, column: str) -> list[Any]:
     """The cells of an output, read as its role demands."""
     if words := record.outputs.words.get(name):  # a constraint compares it with text
         unmeasured = {"", *STATES["pending"]}
         texts = table.text(column)
-        return [t if t in words or t.casefold() not in unmeasured else EMPTY for t in texts]
+        return [t if t in words or t.casefold() not in unmeasured else math.nan for t in texts]
     if not record.has_role(name):
         return _as_typed(table, column)
     results = _results(table, column, may_fail=name in record.scored)
     if {text.casefold() for text in results.codes(column)[1]} <= {"", *_TRUTHS}:
         return _as_typed(results, column)
-    return _without_nan(results.numbers(column))
+    return [*results.numbers(column).tolist()]
 
 
 def of_vector(table: Table, columns: Sequence[str]) -> list[Any]:
     """The cells of a vector, which has a column for each element."""
     rows = np.transpose([_results(table, c, may_fail=True).numbers(c) for c in columns])
-    return [EMPTY if np.isnan(row).all() else row for row in rows]
+    return [math.nan if np.isnan(row).all() else row for row in rows]
 
 
 def _results(table: Table, column: str, may_fail: bool) -> Table:
@@ -108,14 +89,10 @@ def _results(table: Table, column: str, may_fail: bool) -> Table:
     return table.blanked(column, lambda text: text.casefold() in words)
 
 
-def _without_nan(numbers: Array) -> list[Any]:
-    return [EMPTY if math.isnan(number) else number for number in numbers.tolist()]
-
-
 def _as_typed(table: Table, column: str) -> list[Any]:
     """A column's numbers and booleans where they are clear, and otherwise its text."""
     texts = table.text(column)
-    cells: list[Any] = [_TRUTHS.get(text.casefold(), text) if text else EMPTY for text in texts]
+    cells: list[Any] = [_TRUTHS.get(text.casefold(), text) if text else math.nan for text in texts]
     if any(map(_CODE.fullmatch, texts)):
         return cells
     with suppress(InputError):  # 1,234 stays text
@@ -145,6 +122,11 @@ def per_cent_doubt(
         if 0 < largest <= 1 and any(abs(number(cell)) > max(1, 10 * largest) for cell in cells):
             return name, f"its earlier results go up to {largest:g}"
     return None
+
+
+def per_cent_error(table: Table, column: str, doubt: str) -> InputError:
+    problem = f"is in per cent, but {doubt}; write it as plain numbers"
+    return InputError(f"{table.name}: the column {column!r} {problem}")
 
 
 def lists(table: Table, column: str | None) -> Iterator[tuple[float, ...]]:

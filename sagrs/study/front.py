@@ -12,6 +12,11 @@ from sagrs.results.trial import Trial
 from sagrs.space import Space
 
 
+def inside(space: Space, trials: list[Trial]) -> list[Trial]:
+    """Those of the trials that lie within the bounds and rules."""
+    return trials and list(compress(trials, space.holds([trial.setting for trial in trials])))
+
+
 class Front:
     """The feasible results within the bounds and rules that no other dominates.
 
@@ -24,7 +29,6 @@ class Front:
         self._feasible: list[Trial] = []  # in the order of telling
         self._compared = 0  # how many of those the front takes into account
         self._members: list[Trial] = []  # in the order that breaks ties
-        self._by_first_objective: list[Trial] = []
         self._balanced: Trial | None = None
 
     def add(self, results: Iterable[Trial]) -> None:
@@ -34,7 +38,7 @@ class Front:
     def trials(self) -> list[Trial]:
         """The front, from the best in the first objective."""
         self._update()
-        return self._by_first_objective.copy()
+        return sorted(self._members, key=lambda trial: self._signs[0] * trial.values[0])
 
     @property
     def best(self) -> Trial | None:
@@ -44,23 +48,16 @@ class Front:
 
     def ranking(self) -> list[Trial]:
         """Every feasible result within the bounds and rules, the best first."""
-        return self._ranked(self._by_ties(self._inside(self._feasible)))
+        return self._ranked(self._by_ties(inside(self._space, self._feasible)))
 
     def _update(self) -> None:
         new = self._feasible[self._compared :]
         if self._balanced and len(self._signs) == 1:  # most results end here, at little cost
             best = self._key(self._balanced)
             new = [trial for trial in new if self._key(trial) < best]
-        if new:
+        if new := inside(self._space, new):
             candidates = self._by_ties(self._members + new)
-            rows = self._undominated(candidates)
-            # Asking the space is the slow part, so it is first asked only about the winners.
-            known = {trial.number for trial in self._members}
-            winners = [candidates[row] for row in rows if candidates[row].number not in known]
-            if len(self._inside(winners)) < len(winners):
-                candidates = self._by_ties(self._members + self._inside(new))
-                rows = self._undominated(candidates)
-            self._by_first_objective = [candidates[row] for row in rows]
+            rows = self._observations(candidates).front(np.arange(len(candidates)))
             self._members = [candidates[row] for row in sorted(rows)]
             self._balanced = next(iter(self._ranked(self._members)), None)
         self._compared = len(self._feasible)
@@ -71,12 +68,6 @@ class Front:
     def _by_ties(self, trials: list[Trial]) -> list[Trial]:
         """The trials in the order that the rankings, which are stable, keep among equal results."""
         return sorted(trials, key=lambda trial: self._roles.tie_key(trial.outputs))
-
-    def _inside(self, trials: list[Trial]) -> list[Trial]:
-        return trials and list(compress(trials, self._space.holds([t.setting for t in trials])))
-
-    def _undominated(self, trials: Sequence[Trial]) -> list[int]:
-        return list(self._observations(trials).front(np.arange(len(trials))))
 
     def _ranked(self, trials: Sequence[Trial]) -> list[Trial]:
         return [trials[row] for row in self._observations(trials).rank(np.arange(len(trials)))]

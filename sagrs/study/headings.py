@@ -2,19 +2,19 @@
 
 import difflib
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
+from os import PathLike
 
 from sagrs.errors import InputError
 from sagrs.results.outputs import VALUE, constraint_number
 from sagrs.study import cells
 from sagrs.study.record import Record
-from sagrs.tables import Table
+from sagrs.tables import read_table
 from sagrs.tables.cells import name_key
 
 DETAILS = ("state", "predicted", "origin", "seconds", "error", "note")  # of a trial, in an export
 
 _UNIT = re.compile(r"\s*(\([^()]*\)|\[[^][]*\]|%)$")
-_ELEMENT = re.compile(r"(.+)\[(\d+)\]")
 _NUMBERED = re.compile(r"(?:sagrs|userattrs|systemattrs)?constraints?(\d{0,3})")
 _EXCLUDES_ROWS = re.compile(
     r"(is)?((in)?valid|excluded?|ignored?|discard(ed)?|failed|retracted|withdrawn|pruned|outlier)"
@@ -38,176 +38,168 @@ def misspelt(name: str, wanted: Iterable[str]) -> str | None:
     return keys[near[0]] if near else None
 
 
-class Headings:
-    """A table's columns, as the file spells them, by what they stand for."""
+def _key_without_unit(column: str) -> str:
+    return name_key(_UNIT.sub("", column))
 
-    def __init__(self, table: Table, record: Record):
-        self._table, self._record = table, record
-        self._unassigned = dict.fromkeys(table.columns)
-        self._optuna = any(c.startswith("params_") for c in table.columns)
+
+class Headings:
+    """A table that is read for a study, and its columns by what they stand for.
+
+    It starts with the variables' columns, and `find_results` accounts for all the others. Each
+    step chooses among the columns that earlier steps left.
+    """
+
+    def __init__(self, path: str | PathLike[str], record: Record, value_column: str | None = None):
+        variables, roles = record.space.columns, record.outputs
+        results = [value_column] if value_column else [*record.required, "result"]
+        expected = ["trial", *variables, *(f"params_{name}" for name in variables), *results]
+        self.table, self.record = read_table(path, expect=expected), record
         self.variables: dict[str, str] = {}
         self.outputs: dict[str, str] = {}
+        self.vectors: dict[str, list[str]] = {}
+        self.own: dict[str, str] = {}  # the trial's number, and its details
+        self.constraint_list: str | None = None  # whose cells hold several, as Optuna's do
+        self.recorded: list[str] = []  # the names of outputs that the study does not know yet
+        self.left_out: list[str] = []  # Optuna's own columns
+        self._unassigned = dict.fromkeys(self.table.columns)
         # What a heading stands for once its unit is removed: a name in `variables` or `outputs`.
         self._without_unit: dict[str, tuple[dict[str, str], str]] = {}
-        self.vectors: dict[str, list[str]] = {}
-        self.constraint_list: str | None = None  # whose cells hold several, as Optuna's do
-        self.left_out: list[str] = []  # Optuna's own columns
-        self.own: dict[str, str] = {}  # the trial's number, and its details
-        self.recorded: list[str] = []  # the names of outputs that the study does not know yet
-        self._required = [n for n in record.required if n != record.outputs.residuals]
+        self._required = [name for name in record.required if name != roles.residuals]
+        self._optuna = any(column.startswith("params_") for column in self._unassigned)
 
-    def find_variables(self) -> None:
-        """Find the variables' columns, and ignore the rest."""
-        self._find_variables()
-        self._find_with_units()
-
-    def find_all(self, numbered: bool, value_column: str | None) -> None:
-        """Account for every column. Each step chooses among those that earlier ones left."""
-        table, roles = self._table, self._record.outputs
         if value_column is not None:
             if len(roles.objectives) > 1 or roles.residuals:
                 raise InputError(f"a value column is for one objective; this study is to {roles}")
-            self.outputs[roles.scored[0]] = self._assign(table.require(value_column)) or ""
-        self._find_variables()
+            self._assign(self.outputs, roles.scored[0], self.table.require(value_column))
+        short_names = [part or name for name, part in variables.values()]
+        for name, (_, part) in variables.items():
+            # "water" will do for "blend.water", if nothing else is called so.
+            spellings = [name, part] if part and short_names.count(part) == 1 else [name]
+            self._without_unit |= dict.fromkeys(map(name_key, spellings), (self.variables, name))
+            self._find(self.variables, name, f"params_{name}", *spellings)
+
+    def find_results(self, numbered: bool) -> None:
+        """Account for every column. A table that is `numbered` must have the trials' numbers."""
         self._find_known_outputs()
-        if value_column is not None:  # a column with the objective's name is then only recorded
-            self._without_unit.pop(
-                name_key(heading(roles.scored[0], self._record.space.columns)), None
-            )
-        self.own = self._find_own()
-        if numbered and "trial" not in self.own:
-            raise InputError(
-                f"{table.name} has no column {self._own_heading('trial')!r}, so it is not a sheet "
-                "from this study; import it instead"
-            )
+        self._find_own(numbered)
         self._find_vectors()
-        self._find_with_units()
+        self.find_with_units()
         self._find_objectives()
         self._find_constraints()
-        self.recorded = self._find_recorded()
+        self._find_recorded()
 
-    def _assign(self, *names: str) -> str | None:
-        """The first unassigned column with one of these names, which then counts as assigned."""
-        for name in names:
-            if (column := self._table.find(name)) in self._unassigned:
-                del self._unassigned[column]
-                return column
-        return None
+    def column(self, output: str) -> str | None:
+        """An output's column, or the first of a vector's."""
+        return self.outputs.get(output) or next(iter(self.vectors.get(output, [])), None)
 
-    def _error(self, column: str, problem: str) -> InputError:
-        return InputError(f"{self._table.name}: the column {column!r} {problem}")
+    def error(self, index: int, name: str, problem: str) -> InputError:
+        """An error that names the file, the row, and the column that stands for a name."""
+        column = self.column(name) or (self.own | self.variables).get(name, name)
+        return self.table.error(index, column, problem)
 
-    def _find_variables(self) -> None:
-        columns = self._record.space.columns
-        for column, (_, part) in columns.items():
-            sharing = sum((p or name) == part for name, p in columns.values()) if part else 0
-            short = [part] if part and sharing == 1 else []  # "water" for "blend.water"
-            self._without_unit |= {name_key(n): (self.variables, column) for n in [column, *short]}
-            if spelt := self._assign(f"params_{column}", column, *short):
-                self.variables[column] = spelt
+    def _refusal(self, column: str, problem: str) -> InputError:
+        return InputError(f"{self.table.name}: the column {column!r} {problem}")
+
+    def _assign(self, group: dict[str, str], name: str, column: str) -> None:
+        """Take a column for a name, which must have no other."""
+        if group.setdefault(name, column) != column:
+            problem = f"and {group[name]!r} could both be {name!r}; rename or remove one"
+            raise self._refusal(column, problem)
+        del self._unassigned[column]
+
+    def _find(self, group: dict[str, str], name: str, *spellings: str) -> None:
+        """Give a name that has no column yet the first unassigned one of these."""
+        for spelling in spellings:
+            if name not in group and (column := self.table.find(spelling)) in self._unassigned:
+                self._assign(group, name, column)
 
     def _find_known_outputs(self) -> None:
-        variables = self._record.space.columns
-        for name in dict.fromkeys([*self._required, *self._record.names]):
-            spelt = heading(name, variables)
-            if name in self._required or constraint_number(name):
+        for name in [*self._required, *self.record.names]:
+            spelt = heading(name, self.record.space.columns)
+            if name not in self.outputs and (name in self._required or constraint_number(name)):
                 self._without_unit[name_key(spelt)] = self.outputs, name
-            if name not in self.outputs and (column := self._assign(spelt, f"user_attrs_{name}")):
-                self.outputs[name] = column
+            self._find(self.outputs, name, spelt, f"user_attrs_{name}")
 
-    def _own_heading(self, name: str) -> str:
-        return heading(name, [*self._record.space.columns, *self._required, *self._record.names])
-
-    def _find_own(self) -> dict[str, str]:
-        """The columns of the trial's number, state and note; in an export, of all its details."""
+    def _find_own(self, numbered: bool) -> None:
+        """Find the trial's number, state and note; and in an export, all of its details."""
+        taken = [*self.record.space.columns, *self._required, *self.record.names]
 
         def spellings(name: str) -> list[str]:
-            return [f"sagrs {self._own_heading(name)}", self._own_heading(name)]
+            return [f"sagrs {heading(name, taken)}", heading(name, taken)]
 
         names = ["trial", "state", "note"]
-        if all(self._table.find(*spellings(name)) for name in DETAILS):
-            names = ["trial", *DETAILS, "curve", *[VALUE] * bool(self._record.outputs.residuals)]
-        own = {name: column for name in names if (column := self._assign(*spellings(name)))}
-        if "state" not in own and (column := self._assign("status")):
-            own["state"] = column
-        return own
+        if all(self.table.find(*spellings(name)) for name in DETAILS):
+            names = ["trial", *DETAILS, "curve", *[VALUE] * bool(self.record.outputs.residuals)]
+        for name in names:
+            self._find(self.own, name, *spellings(name))
+        self._find(self.own, "state", "status")
+        if numbered and "trial" not in self.own:
+            raise InputError(
+                f"{self.table.name} has no column {heading('trial', taken)!r}, so it is not a "
+                "sheet from this study; import it instead"
+            )
 
     def _find_vectors(self) -> None:
         """Find the columns "name[0]", "name[1]", ..., and "residual 1", "residual 2", ..."""
-        residuals, elements = self._record.outputs.residuals, {}
+        residuals, elements = self.record.outputs.residuals, []
         stem = re.escape(name_key(residuals or "").removesuffix("s"))
         for column in self._unassigned:
-            if match := _ELEMENT.fullmatch(column):
-                elements[column] = match[1], int(match[2])
+            if match := re.fullmatch(r"(.+)\[(\d+)\]", column):
+                elements.append((int(match[2]), match[1], column))
             elif residuals and (match := re.fullmatch(rf"{stem}s?(\d*)", name_key(column))):
-                elements[column] = residuals, int(match[1] or 0)
-        for column in sorted(elements, key=lambda column: elements[column][1]):
-            self.vectors.setdefault(elements[column][0], []).append(column)
+                elements.append((int(match[1] or 0), residuals, column))
+        for _, name, column in sorted(elements, key=lambda element: element[0]):
+            self.vectors.setdefault(name, []).append(column)
             del self._unassigned[column]
 
-    def _find_with_units(self) -> None:
+    def find_with_units(self) -> None:
         """Find the columns whose heading has a unit, such as "heat (C)" for heat."""
         for column in list(self._unassigned):
-            if (meaning := self._without_unit.get(name_key(_UNIT.sub("", column)))) is None:
-                continue
-            group, name = meaning
-            if group.setdefault(name, column) != column:
-                problem = f"and {group[name]!r} could both be {name!r}; rename or remove one"
-                raise self._error(column, problem)
-            del self._unassigned[column]
+            if meaning := self._without_unit.get(_key_without_unit(column)):
+                self._assign(*meaning, column)
 
     def _find_objectives(self) -> None:
         """Find other tools' names for the objectives, such as "result" or Optuna's "values_0"."""
-        roles = self._record.outputs
+        roles = self.record.outputs
         for place, name in enumerate([] if roles.residuals else roles.objectives):
             others = [f"values_{name}", f"values_{place}"] if self._optuna else []
             if len(roles.objectives) == 1:
-                others = [heading(n, self._record.space.columns) for n in (VALUE, "result")]
+                others = [heading(n, self.record.space.columns) for n in (VALUE, "result")]
                 others += [c for c in self._unassigned if self._optuna and c.startswith("value_")]
-                others += [c for c in self._unassigned if name_key(_UNIT.sub("", c)) in others]
-            if name not in self.outputs and (column := self._assign(*others)):
-                self.outputs[name] = column
+                others += [c for c in self._unassigned if _key_without_unit(c) in others]
+            self._find(self.outputs, name, *others)
 
     def _find_constraints(self) -> None:
         """Find the columns of numbered constraints, as people and Optuna head them."""
-        numbers = {
-            column: int(match[1] or 1)
-            for column in self._unassigned
-            if (match := _NUMBERED.fullmatch(name_key(column)))
-            or ((match := _NUMBERED.fullmatch(name_key(_UNIT.sub("", column)))) and match[1])
-        }
-        for column in list(numbers):
-            if any(text.startswith(("(", "[")) for text in self._table.codes(column)[1]):
-                self.constraint_list = self._assign(column)
-                del numbers[column]
+        numbers = {}
+        for column in list(self._unassigned):
+            match = _NUMBERED.fullmatch(_key_without_unit(column))
+            if not match or (_UNIT.search(column) and not match[1]):  # "constraint (sag)" is named
+                continue
+            if any(text.startswith(("(", "[")) for text in self.table.text(column)):
+                self.constraint_list = column
+                del self._unassigned[column]
+            else:
+                numbers[column] = int(match[1] or 1)
         for column, number in numbers.items():
-            name = f"constraint {number + (0 in numbers.values())}"
-            if self.outputs.setdefault(name, column) != column:
-                problem = f"and {self.outputs[name]!r} could both be {name!r}; rename one"
-                raise self._error(column, problem)
-            del self._unassigned[column]
+            self._assign(self.outputs, f"constraint {number + (0 in numbers.values())}", column)
         for name in self._required:
-            spellings = (
-                f"{_OPTUNA_CONSTRAINT}{name}",
-                f"constraint ({name})",
-                f"constraint {name}",
-            )
-            if name not in self.outputs and (found := self._assign(*spellings)):
-                self.outputs[name] = found
+            spellings = _OPTUNA_CONSTRAINT + name, f"constraint ({name})", f"constraint {name}"
+            self._find(self.outputs, name, *spellings)
         # Optuna's named constraints are met at 0 or below, as our numbered ones are.
-        listed = cells.lists(self._table, self.constraint_list)
+        listed = cells.lists(self.table, self.constraint_list)
         taken = max([0, *map(len, listed), *map(constraint_number, self.outputs)])
         named = [column for column in self._unassigned if column.startswith(_OPTUNA_CONSTRAINT)]
         for number, column in enumerate(named, taken + 1):
-            self.outputs[f"constraint {number}"] = self._assign(column) or ""
+            self._assign(self.outputs, f"constraint {number}", column)
 
-    def _find_recorded(self) -> list[str]:
-        """Take the remaining columns as outputs with no role, and return their names."""
-        absent = [c for c in self._record.space.columns if c not in self.variables]
+    def _find_recorded(self) -> None:
+        """Take the remaining columns as outputs with no role."""
+        absent = [name for name in self.record.space.columns if name not in self.variables]
         absent += [name for name in self._required if name not in self.outputs and name != VALUE]
-        recorded = []
         for column in self._unassigned:
-            self._refuse_if_meant_to_count(column, absent)
+            if problem := self._why_misleading(column, absent):
+                raise self._refusal(column, problem)
             if self._optuna and _OPTUNA_OWN.fullmatch(column):
                 self.left_out.append(column)
                 continue
@@ -215,44 +207,38 @@ class Headings:
             while name in self.outputs or name in self._required:
                 name = f"other {name}"
             self.outputs[name] = column
-            recorded.append(name)
-        return recorded
+            self.recorded.append(name)
 
-    def _refuse_if_meant_to_count(self, column: str, absent: Collection[str]) -> None:
+    def _why_misleading(self, column: str, absent: Iterable[str]) -> str | None:
+        """Why a column that would only be recorded may be meant to count."""
         if re.search(r"constraint|^(is|in)?feasible$", name_key(column)):
             name = re.sub(r"(?i).*?constraints?\W*|\W*$", "", column, count=2).strip("_") or "sag"
-            raise self._error(
-                column,
+            return (
                 "has no role in this study. If it is met at 0 or below, call it 'constraint "
-                f"{self._record.numbered_constraints + 1}'; or give the study a limit on it, "
-                f'such as --constraint "{name} <= 0"; or rename it, to have it only recorded',
+                f"{self.record.numbered_constraints + 1}'; or give the study a limit on it, "
+                f'such as --constraint "{name} <= 0"; or rename it, to have it only recorded'
             )
-        if _EXCLUDES_ROWS.fullmatch(key := name_key(_UNIT.sub("", column))) or (
-            re.search("state|status", key)
-            and any(
-                cells.state(text) in ("failed", "stopped", "retracted")
-                for text in self._table.codes(column)[1]
-            )
-        ):
-            raise self._error(
-                column,
+        key = _key_without_unit(column)
+        texts = self.table.codes(column)[1] if re.search("state|status", key) else []
+        if _EXCLUDES_ROWS.fullmatch(key) or {*cells.UNSUCCESSFUL} & {*map(cells.state, texts)}:
+            return (
                 "seems to say which rows count. Say that in one column, 'state', with complete, "
-                "failed or retracted; or rename it, to have it only recorded",
+                "failed or retracted; or rename it, to have it only recorded"
             )
-        if near := misspelt(_UNIT.sub("", column), absent):
-            raise self._error(column, f"may be meant for {near!r}; call it that, or add that one")
+        near = misspelt(key, absent)
+        return near and f"may be meant for {near!r}; call it that, or add that one"
 
     def require_roles(self, every: bool) -> None:
         """Refuse a table that has no column for any output with a role, or for `every` one."""
-        wanted = self._record.required
-        lacking = [n for n in wanted if n not in self.outputs and n not in self.vectors]
+        wanted = self.record.required
+        lacking = [name for name in wanted if not self.column(name)]
         if lacking and (every or lacking == wanted):
-            name, columns = lacking[0], ", ".join(map(repr, self._table.columns))
+            name, columns = lacking[0], ", ".join(map(repr, self.table.columns))
             remedy = "Add it, even if it is empty."
-            if name == self._record.outputs.residuals:
+            if name == self.record.outputs.residuals:
                 name = f"{name} 1"
-            elif [name] == self._record.scored:
+            elif [name] == self.record.scored:
                 remedy = "Name the one with the results: --value-column, or value_column in Python."
             raise InputError(
-                f"{self._table.name} has no column {name!r}; its columns are {columns}. {remedy}"
+                f"{self.table.name} has no column {name!r}; its columns are {columns}. {remedy}"
             )

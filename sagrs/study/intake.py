@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from sagrs.errors import InputError
 from sagrs.results.outcome import Outcome, as_outcome
-from sagrs.results.trial import Setting, State, Trial
-from sagrs.study.entries import Entries, Entry
-from sagrs.study.matching import Matcher, changed_cells, changed_outputs
-from sagrs.study.record import Record
+from sagrs.results.trial import Setting, Trial
+from sagrs.study.cells import UNSUCCESSFUL
+from sagrs.study.headings import Headings
+from sagrs.study.matching import Matcher, differences
+from sagrs.study.rows import Row, read_rows, setting_of
 from sagrs.study.telling import amended
 
 HOW_TO_AMEND = (
@@ -40,158 +41,134 @@ class Intake:
 class Reconciler:
     """Compares a table's rows with a study's trials, and gives the trials that they change."""
 
-    def __init__(self, entries: Entries, record: Record, amend: bool):
-        self._entries, self._record, self._amend = entries, record, amend
-        self._intake = Intake(left_out=entries.headings.left_out)
+    def __init__(self, headings: Headings, amend: bool):
+        self._headings, self._record, self._amend = headings, headings.record, amend
+        self._intake = Intake(left_out=headings.left_out)
         self._seen: set[int] = set()
 
-    def intake(self) -> Intake:
+    def intake(self, numbered: bool) -> Intake:
         """The changes that the table calls for. A row that cannot be taken is an error."""
-        entries, intake = self._entries, self._intake
-        if not entries.numbered:
-            entries.headings.require_roles(every=True)
-        rows = list(entries)
-        for entry in rows:
-            if entry.number is not None:
-                self._take_numbered(entry, entry.number)
-        if unnumbered := [entry for entry in rows if entry.number is None]:
+        headings, intake = self._headings, self._intake
+        headings.find_results(numbered)
+        if not numbered:
+            headings.require_roles(every=True)
+        rows = read_rows(headings, numbered)
+        for row in rows:
+            if row.number is not None:
+                self._take_numbered(row, row.number)
+        if unnumbered := [row for row in rows if row.number is None]:
             self._take_unnumbered(unnumbered)
         given = {name for trial in intake.trials for name in trial.outputs}
-        intake.recorded = [name for name in entries.headings.recorded if name in given]
+        intake.recorded = [name for name in headings.recorded if name in given]
         return intake
 
-    def _take_numbered(self, entry: Entry, number: int) -> None:
+    def _take_numbered(self, row: Row, number: int) -> None:
         trial = self._record.trials.get(number)
         if trial is None or not trial.finished:
-            self._entries.headings.require_roles(every=False)
-        if trial and entry.state == "outdated":  # which follows from the study's own trials
-            entry = replace(entry, state=trial.state)
-        state = self._state(entry, trial)
-        if state == "pending" and not (entry.outputs or entry.note):
+            self._headings.require_roles(every=False)
+        # Being outdated follows from the study's own trials.
+        stated = trial.state if trial and row.stated == "outdated" else row.stated
+        # A whole result overrides the state that its trial was exported with.
+        overridden = (
+            trial and stated == trial.state and row.outputs.keys() >= {*self._record.scored}
+        )
+        if stated in UNSUCCESSFUL and not overridden:
+            row = replace(row, state=stated)
+        if row.state == "pending" and not (row.outputs or row.note):
             self._intake.empty += 1
-            return
-        with self._entries.errors_at(entry, "trial"):
-            if trial is None:
-                raise InputError(f"the study has no trial {number}")
-            if number in self._seen:
-                raise InputError(
-                    f"trial {number} has a result further up; "
-                    "leave the number out for a repeated measurement"
-                )
-        self._reconcile(entry, state, trial)
+        elif trial is None:
+            raise self._headings.error(row.index, "trial", f"the study has no trial {number}")
+        elif number in self._seen:
+            problem = "has a result further up; leave the number out for a repeated measurement"
+            raise self._headings.error(row.index, "trial", f"trial {number} {problem}")
+        else:
+            self._reconcile(row, trial)
 
-    def _state(self, entry: Entry, trial: Trial | None) -> State:
-        """The state that a row gives its trial. A result overrides a state that was exported."""
-        scored = [name in entry.outputs for name in self._record.scored]
-        stale = trial is not None and entry.state == trial.state and all(scored)
-        if entry.state in ("failed", "stopped", "retracted") and not stale:
-            return entry.state
-        return "failed" if entry.says_failed else "complete" if any(scored) else "pending"
-
-    def _reconcile(self, entry: Entry, state: State, trial: Trial) -> None:
-        """Note what a row changes in its trial. Changing a result needs `amend`."""
-        intake, has_result = self._intake, state != "pending"
-        self._seen.add(trial.number)
-        if not (self._amend or trial.state == "pending"):
-            entry, state = self._without_outdated(entry, state, trial)
-        if self._says_nothing_new(entry, state, trial):
-            intake.known += has_result
-            intake.empty += not has_result
-            return
-        conflict = self._conflict(entry, state, trial)
-        if conflict and not self._amend:
-            with self._entries.errors_at(entry, conflict[0]):
-                raise InputError(f"trial {trial.number} {conflict[1]}; {HOW_TO_AMEND}")
-        after = self._applied(entry, state, trial)
-        answered = after.state != "pending" and after.state != trial.reported_state
-        (intake.amended if conflict else intake.told if answered else intake.updated).append(after)
-
-    def _without_outdated(self, entry: Entry, state: State, trial: Trial) -> tuple[Entry, State]:
-        """The row without what earlier versions had, so that an old sheet undoes no correction."""
-        if not (earlier := self._record.superseded.get(trial.number)):
-            return entry, state
-        cells, outputs = entry.cells, entry.outputs
-        for version in earlier:
-            cells = changed_cells(self._record.space, cells, version)
-            outputs = changed_outputs(outputs, version)
-        note = "" if any(entry.note == version.note for version in earlier) else entry.note
-        scored = not outputs.keys().isdisjoint(self._record.scored)
-        if not scored and any(state in (v.state, v.reported_state) for v in earlier):
-            state = "pending"
-        return replace(entry, cells=cells, outputs=outputs, note=note), state
-
-    def _says_nothing_new(self, entry: Entry, state: State, trial: Trial) -> bool:
-        if entry.note not in ("", trial.note):
-            return False
-        if trial.state == "retracted" and state in ("pending", "retracted"):
-            return True
-        partial = state == "complete" and trial.state == "pending"
-        return (partial or state in ("pending", trial.state, trial.reported_state)) and not (
-            changed_outputs(entry.outputs, trial)
-            or changed_cells(self._record.space, entry.cells, trial)
-        )
-
-    def _conflict(self, entry: Entry, state: State, trial: Trial) -> tuple[str, str] | None:
-        """The column in which a row contradicts a result, and what the trial has instead."""
-        has_had_result = trial.finished or (
-            trial.state == "retracted" and trial.number in self._record.superseded
-        )
-        if has_had_result and state not in ("pending", trial.state, trial.reported_state):
-            return "state" if state == entry.state else self._record.scored[0], trial.status
-        for name in filter(self._record.has_role, changed_outputs(entry.outputs, trial)):
-            if self._record.outputs.is_measured(name, trial.outputs.get(name)):
-                return name, trial.status
-        if trial.finished and (changed := changed_cells(self._record.space, entry.cells, trial)):
-            return next(iter(changed)), "was told with another setting"
-        return None
-
-    def _applied(self, entry: Entry, state: State, trial: Trial) -> Trial:
-        """The trial with all that the row says."""
-        if state == "retracted" or (state == "pending" and trial.state == "retracted"):
-            return trial.without_result("retracted", entry.note or trial.note)
-        space, setting = self._record.space, None
-        if changes := self._entries.by_variable(
-            entry.index, changed_cells(self._record.space, entry.cells, trial)
-        ):
-            with self._entries.errors_in_setting(entry.index):
-                setting = space.revise(trial.setting, changes)
-        error = (entry.error or "failed") if state == "failed" else None
-        # Where a cell is the study's own number rounded, that number stays.
-        outputs = {name: trial.outputs.get(name) for name in entry.outputs}
-        outputs |= changed_outputs(entry.outputs, trial)
-        outcome = Outcome(outputs, (), error, None, entry.curve, state == "stopped")
-        with self._entries.errors_at(entry, self._record.scored[0]):
-            if state == "stopped" and not entry.curve:
-                raise InputError("a stopped trial needs its curve; write failed or retracted")
-            return amended(self._record, trial, as_outcome(outcome), setting, entry.note, "wait")
-
-    def _take_unnumbered(self, rows: list[Entry]) -> None:
+    def _take_unnumbered(self, rows: list[Row]) -> None:
         """Add the rows that match no trial. Each trial matches one row, so replicates are kept."""
-        record, intake = self._record, self._intake
-        matcher = Matcher(record)
-        for entry in rows:
-            state = self._state(entry, None)
-            if entry.state == "outdated":
-                intake.skipped[entry.state] += 1
-            elif state == "pending":
+        record, intake, matcher = self._record, self._intake, Matcher(self._record)
+        for row in rows:
+            if row.stated in UNSUCCESSFUL:
+                row = replace(row, state=row.stated)
+            if row.stated == "outdated":
+                intake.skipped[row.stated] += 1
+            elif row.state == "pending":
                 intake.empty += 1
-            elif (setting := self._usable_setting(entry, state)) is None:
-                intake.skipped[state] += 1
-            elif match := matcher.find(entry.outputs, state, setting, self._seen):
-                self._reconcile(replace(entry, cells={}), state, record.trials[match.number])
+            elif (setting := self._usable_setting(row)) is None:
+                intake.skipped[row.state] += 1
+            elif match := matcher.find(row, setting, self._seen):
+                self._reconcile(replace(row, cells={}), record.trials[match.number])
             else:
                 # One that lacks an objective is complete: nobody may ever measure it.
                 number = record.last + len(intake.added) + 1
                 new = Trial(number, setting, "complete", origin="imported")
-                intake.added.append(self._applied(replace(entry, cells={}), state, new))
+                intake.added.append(self._applied(replace(row, cells={}), new))
 
-    def _usable_setting(self, entry: Entry, state: State) -> Setting:
+    def _usable_setting(self, row: Row) -> Setting:
         """A row's setting, or None if it is of no use, as that of a failure may be incomplete."""
-        if state == "retracted" or (state == "stopped" and not entry.curve):
+        if row.state == "retracted" or (row.state == "stopped" and not row.curve):
             return None
         try:
-            return self._entries.setting(entry.index, entry.cells)
+            return setting_of(self._headings, row.index, row.cells)
         except InputError:
-            if state == "failed" and len(entry.cells) < len(self._entries.headings.variables):
+            if row.state == "failed" and len(row.cells) < len(self._headings.variables):
                 return None
             raise
+
+    def _reconcile(self, row: Row, trial: Trial) -> None:
+        """Note what a row changes in its trial. Changing a result needs `amend`."""
+        record, intake, has_result = self._record, self._intake, row.state != "pending"
+        self._seen.add(trial.number)
+        earlier = record.superseded.get(trial.number, [])
+        if not (self._amend or trial.state == "pending"):  # an old sheet undoes no correction
+            for version in earlier:
+                row = differences(record.space, row, version)
+            if row.outputs.keys().isdisjoint(record.scored) and any(
+                row.state in (version.state, version.reported_state) for version in earlier
+            ):
+                row = replace(row, state="pending")
+        new = differences(record.space, row, trial)
+        same_state = row.state in ("pending", trial.state, trial.reported_state)
+        partial = row.state == "complete" and trial.state == "pending"
+        stays_retracted = same_state and trial.state == "retracted"
+        if not new.note and (
+            stays_retracted or ((same_state or partial) and not (new.outputs or new.cells))
+        ):
+            intake.known += has_result
+            intake.empty += not has_result
+            return
+
+        # The names in which the row contradicts a result, each with what the trial has instead.
+        conflicts = []
+        if not same_state and (trial.finished or (trial.state == "retracted" and earlier)):
+            conflicts += [("state" if row.state == row.stated else record.scored[0], trial.status)]
+        for name in filter(record.has_role, new.outputs):
+            if record.outputs.is_measured(name, trial.outputs.get(name)):
+                conflicts += [(name, trial.status)]
+        conflicts += [
+            (name, "was told with another setting") for name in new.cells if trial.finished
+        ]
+        if conflicts and not self._amend:
+            name, status = conflicts[0]
+            problem = f"trial {trial.number} {status}; {HOW_TO_AMEND}"
+            raise self._headings.error(row.index, name, problem)
+        # Where a cell is the study's own number rounded, that number stays.
+        outputs = {name: trial.outputs.get(name) for name in row.outputs} | new.outputs
+        after = self._applied(replace(new, outputs=outputs), trial)
+        answered = after.state not in ("pending", trial.reported_state)
+        (intake.amended if conflicts else intake.told if answered else intake.updated).append(after)
+
+    def _applied(self, row: Row, trial: Trial) -> Trial:
+        """The trial with all that the row says. The row's cells are changes to its setting."""
+        headings, state = self._headings, row.state
+        if state == "retracted" or (state == "pending" and trial.state == "retracted"):
+            return trial.without_result("retracted", row.note or trial.note)
+        used = setting_of(headings, row.index, row.cells, trial.setting) if row.cells else None
+        error = (row.error or "failed") if state == "failed" else None
+        outcome = Outcome(row.outputs, (), error, None, row.curve, state == "stopped")
+        try:
+            if state == "stopped" and not row.curve:
+                raise InputError("a stopped trial needs its curve; write failed or retracted")
+            return amended(self._record, trial, as_outcome(outcome), used, row.note, "wait")
+        except InputError as problem:
+            raise headings.error(row.index, self._record.scored[0], str(problem)) from None

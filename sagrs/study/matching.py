@@ -2,25 +2,35 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Container, Hashable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 
+from sagrs.errors import InputError
 from sagrs.results.outputs import Measured
 from sagrs.results.trial import Setting, State, Trial
 from sagrs.space import Space
 from sagrs.study.cells import Unreadable
 from sagrs.study.record import Record
+from sagrs.study.rows import Row
+from sagrs.tables.cells import matcher
 
 MAX_SCANNED = 8  # replicates compared with a row one by one; more are looked up by their outputs
 
 
-def changed_cells(space: Space, cells: Mapping[str, Any], trial: Trial) -> dict[str, Any]:
-    """Those of a row's cells for the variables that differ from the trial's setting."""
-    kept = space.flatten(trial.setting) if cells else {}
-    return {column: cell for column, cell in cells.items() if not _same(kept[column], cell)}
+def differences(space: Space, row: Row, trial: Trial) -> Row:
+    """The row without those of its cells, outputs and note that the trial has already."""
+    kept = space.flatten(trial.setting) if row.cells else {}
+    return replace(
+        row,
+        cells={name: cell for name, cell in row.cells.items() if not _same(kept[name], cell)},
+        outputs=changed_outputs(row.outputs, trial),
+        note="" if row.note == trial.note else row.note,
+    )
 
 
 def changed_outputs(outputs: Measured, trial: Trial) -> dict[str, Any]:
@@ -41,16 +51,14 @@ class Matcher:
                     for key in self._result_keys(version.outputs, version.state):
                         self._groups[setting, key].append(version)
 
-    def find(
-        self, outputs: Measured, state: State, setting: Setting, taken: Container[int]
-    ) -> Trial | None:
+    def find(self, row: Row, setting: Setting, taken: Container[int]) -> Trial | None:
         """A trial that has this result or waits for one, and whose number is not `taken`.
 
         One that agrees in every output comes before one that agrees only in the objectives.
         """
-        where = self._setting_key(setting)
+        where, outputs = self._setting_key(setting), row.outputs
         objectives = {name: outputs[name] for name in self._scored if name in outputs}
-        results = list(self._result_keys(outputs, state))
+        results = list(self._result_keys(outputs, row.state))
         for keys, cells in product([results, ["pending"]], [outputs, objectives]):
             for group in self._narrowed([(where, key) for key in keys], cells):
                 while group and group[0].number in taken:
@@ -108,15 +116,13 @@ def _rounded(plain: Any) -> object:
 def _same(kept: Any, cell: Any) -> bool:
     """Whether a cell holds what the study keeps, allowing for a spreadsheet's rounding."""
     if isinstance(cell, Unreadable):
-        return cell.stands_for(kept)
+        with suppress(InputError):
+            return bool(matcher([kept])(cell.text) == kept)
+        return False
     if isinstance(kept, np.ndarray) or isinstance(cell, np.ndarray):
         kept, cell = np.ravel(kept).tolist(), np.ravel(cell).tolist()
         return len(kept) <= len(cell) and all(map(_same, kept + [math.nan] * len(cell), cell))
-    if not (isinstance(kept, float) and isinstance(cell, float)):
-        return bool(kept == cell)
-    if kept == cell or (kept != kept and cell != cell):
-        return True
-    return cell in _roundings(kept)
+    return bool(kept == cell or (kept != kept and cell != cell) or cell in _roundings(kept))
 
 
 def _roundings(kept: Any) -> Iterator[float]:

@@ -120,25 +120,20 @@ class Statement:
         """A problem's fields in another space. Its rules stay in force, unless `rules` is given."""
         if self.rules is not None:
             return {"space": space, "added_rules": self._added_rules, "missing_rules": ()}
-        changes: dict[str, Any] = {"space": space}
-        texts = [rule for rule in stored.space.rules if isinstance(rule, str)]
-        functions = [rule for rule in stored.space.rules if not isinstance(rule, str)]
-        kept: list[Any] = texts
+        kept: list[Any] = [rule for rule in stored.space.rules if isinstance(rule, str)]
         if any(isinstance(rule, str) for rule in space.rules):
             kept = list(stored.added_rules)
-        if any(map(callable, space.rules)):
-            changes["missing_rules"] = ()
-        else:
-            kept += functions
-        if not (kept := [rule for rule in kept if rule not in space.rules]):
-            return changes
+        has_functions = any(map(callable, space.rules))
+        kept += [] if has_functions else filter(callable, stored.space.rules)
+        kept = [rule for rule in kept if rule not in space.rules]
         try:
-            return changes | {"space": Space(space, kept)}
+            space = Space(space, kept) if kept else space
         except InputError as error:
             raise InputError(
                 f"{error}. The study's own rules stay in force, unless you pass --no-rules "
                 "(rules=[] in Python)"
             ) from None
+        return {"space": space, "missing_rules": () if has_functions else stored.missing_rules}
 
     def _difference(self, stored: Problem, outputs: Outputs, record: Record) -> str | None:
         """Why this is another problem than the stored one, or None if it is the same."""

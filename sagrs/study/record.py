@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import compress, islice, takewhile
+from itertools import islice, takewhile
 
 import numpy as np
 
 from sagrs.results.outputs import Measured, Outputs, constraint_number, number
 from sagrs.results.trial import EDIT, Trial
 from sagrs.space import Space
-from sagrs.study.front import Front
+from sagrs.study.front import Front, inside
 from sagrs.study.matrix import Matrix
 
 
@@ -112,10 +112,9 @@ class Record:
     def _note_outputs(self, results: Sequence[Trial]) -> bool:
         """Note which outputs these results have. Returns whether the arrays need more columns."""
         before = self.numbered_constraints, self.residual_count
-        new = {name: None for trial in results for name in trial.outputs if name not in self.names}
-        self.names |= new
+        self.names |= {name: None for trial in results for name in trial.outputs}
         results = [trial for trial in results if trial.number not in self._outdated]
-        names = {name for trial in results for name in trial.outputs} if self._outdated else new
+        names = {name for trial in results for name in trial.outputs}
         self.numbered_constraints = max([self.numbered_constraints, *map(constraint_number, names)])
         if (residuals := self.outputs.residuals) and self.residual_count is None:
             for trial in results:
@@ -207,12 +206,12 @@ class Record:
 
     def with_curves(self) -> list[Trial]:
         """The current results within the bounds and rules that have the first objective's curve."""
-        trials = [trial for trial in self._with_comparable_curves(self.current()) if trial.curve]
-        return trials and list(compress(trials, self.space.holds([t.setting for t in trials])))
+        trials = self._with_comparable_curves(self.current())
+        return inside(self.space, [trial for trial in trials if trial.curve])
 
     def pending_in_order(self) -> list[Trial]:
         return [self.pending[key] for key in sorted(self.pending)]
 
     def contains(self, trial: Trial) -> bool:
         """Whether a trial lies within the present bounds and rules."""
-        return bool(self.space.holds([trial.setting])[0])
+        return bool(inside(self.space, [trial]))

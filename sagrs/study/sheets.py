@@ -50,6 +50,7 @@ def _tabulate(
 
 
 def _cells(trial: Trial, name: str, width: int) -> list[Any]:
+    """An output's cells, padded to the width of the longest vector of its name."""
     output = trial.outputs.get(name)
     cells = output.tolist() if isinstance(output, np.ndarray) else [output]
     return [*cells, *[None] * (max(width, 1) - len(cells))]

@@ -3,14 +3,13 @@
 import logging
 import secrets
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from sagrs.results.trial import Trial
-from sagrs.study.notices import log_changes
+from sagrs.results.trial import Trial, trial_numbers
 from sagrs.study.problem import Problem, Statement
 from sagrs.study.record import Record
 
@@ -64,17 +63,34 @@ class Store:
 
     def revise(self, statement: Statement) -> None:
         """Take other bounds, options, rules or roles, or a new version of the objective."""
-        stored = self.problem
-        problem = statement.resume(stored, self.record, self.name)
-        log_changes(stored, problem, self.record, self.name)
-        stated = statement.space.rules if statement.space else problem.space.rules
+        stored, record = self.problem, self.record
+        problem = statement.resume(stored, record, self.name)
+        before, after = stored.described_space(), problem.described_space()
+        if before != after:
+            rules = [each["rules"] + each["functions"] for each in (before, after)]
+            self._announce(f"The space of {self.name} has changed", *rules)
+        if (goal := problem.outputs) != stored.outputs:
+            limits = stored.outputs.constraints, goal.constraints
+            self._announce(f"The goal of {self.name} is now to {goal}", *limits)
+            results = [t for t in record.in_order() if t.state == "complete" and not t.outdated]
+            for name in sorted(goal.required(record.space.columns)):
+                if lack := [
+                    t.number for t in results if not goal.is_measured(name, t.outputs.get(name))
+                ]:
+                    message = "Until %r is told for %s, none of them can be the best."
+                    logger.warning(message, name, trial_numbers(lack))
+        stated = (statement.space or problem.space).rules
         if kept := [r for r in problem.space.rules if isinstance(r, str) and r not in stated]:
-            way_out = "To drop them, pass --no-rules."
-            logger.info("The study's rules stay in force: %s. %s", "; ".join(kept), way_out)
-        same_space = problem.described_space() == stored.described_space()
-        if not same_space or problem.outputs != stored.outputs:
-            self.restart_search()
+            message = "The study's rules stay in force: %s. To drop them, pass --no-rules."
+            logger.info(message, "; ".join(kept))
         self.define(problem)
+
+    def _announce(self, change: str, before: Sequence[str], after: Sequence[str]) -> None:
+        """Log a change to the problem and the conditions that it drops. The search restarts."""
+        dropped = "; ".join(condition for condition in before if condition not in after)
+        ending = dropped and f" No longer in force: {dropped}."
+        logger.warning("%s. Its results are kept.%s", change, ending)
+        self.restart_search()
 
     def accept_fingerprint(self, before: str, after: str) -> None:
         """Know the objective also by the fingerprint that a run has left it with."""

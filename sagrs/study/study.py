@@ -1,7 +1,7 @@
 """A study's interface: its trials, and telling results one at a time or from a table.
 
 `telling` makes a trial's new version from a result. A table of results passes through `headings`
-(which column is what), `entries` and `cells` (what each row says), and `intake` with `matching`
+(which column is what), `rows` and `cells` (what each row says), and `intake` with `matching`
 (which trials that changes). `sheets` writes trials as a table.
 """
 
@@ -16,18 +16,17 @@ import numpy as np
 
 from sagrs.errors import InputError, StudyError
 from sagrs.files import any_file, no_file
-from sagrs.results.outcome import as_outcome
+from sagrs.results.outcome import Outcome, as_outcome
 from sagrs.results.outputs import VALUE, Outputs, listing
 from sagrs.results.trial import Setting, Trial
 from sagrs.space import Space
 from sagrs.study import sheets
 from sagrs.study.file import FileStore, StorageError
 from sagrs.study.left_out import LeftOut, left_out
-from sagrs.study.notices import feasible_output_notice, new_constraint_notice
 from sagrs.study.problem import Statement
 from sagrs.study.record import Record
 from sagrs.study.store import RELEASED, Search, Store
-from sagrs.study.telling import Missing, amended, corrects, told
+from sagrs.study.telling import Missing, amended, corrects, notice, told
 from sagrs.tables import check_table_name, write_table
 
 if TYPE_CHECKING:
@@ -171,28 +170,21 @@ class Study:
         outcome = as_outcome(value)
         x = outcome.x if x is None else x
         try:
-            with self._store.writing():
-                record, before = self._store.record, self._current(trial)
-                after = told(record, before, outcome, self._used(before, x), note, missing)
-                if after == before and after.note == before.note:
-                    return before
-                self._save([after])
+            return self._tell(lambda _: self._current(trial), outcome, x, note, missing, told)
         except StorageError as error:
             number = getattr(trial, "number", trial)
             outputs = self.outputs.named(outcome.value, outcome.constraints)
             result = outputs[VALUE] if list(outputs) == [VALUE] else listing(outputs)
             result = result if outcome.error is None else "a failure"
             raise StorageError(f"{error}. Not saved: trial {number} gave {result}") from error
-        return self._saved(after)
 
     def add(self, x: Setting, value: Any, note: str = "", *, missing: Missing = "refuse") -> Trial:
         """Record a result that was not asked for, as `tell` does. `x` may be out of bounds."""
-        outcome = as_outcome(value)
-        with self._store.writing():
-            record = self._store.record
-            trial = Trial(record.last + 1, record.space.clean(x), origin="imported")
-            self._save([trial := told(record, trial, outcome, None, note, missing)])
-        return self._saved(trial)
+
+        def new(record: Record) -> Trial:
+            return Trial(record.last + 1, record.space.clean(x), origin="imported")
+
+        return self._tell(new, as_outcome(value), None, note, missing)
 
     def replicate(
         self,
@@ -204,12 +196,11 @@ class Study:
         missing: Missing = "refuse",
     ) -> Trial:
         """Record another reading at a trial's setting, as a new trial. See `tell`."""
-        outcome = as_outcome(value)
-        with self._store.writing():
-            record = self._store.record
-            again = Trial(record.last + 1, self._current(trial).setting, origin="replicate")
-            self._save([again := told(record, again, outcome, self._used(again, x), note, missing)])
-        return self._saved(again)
+
+        def new(record: Record) -> Trial:
+            return Trial(record.last + 1, self._current(trial).setting, origin="replicate")
+
+        return self._tell(new, as_outcome(value), x, note, missing)
 
     def amend(
         self,
@@ -224,15 +215,30 @@ class Study:
 
         The arguments are those of `tell`. Outputs that are left out stay as they were.
         """
+        if value is ... and not (before := self.versions(trial)[-1]).finished:
+            raise StudyError(f"trial {before.number} {before.status}; give a value")
+        outcome = as_outcome({} if value is ... else value)
+        return self._tell(lambda _: self._current(trial), outcome, x, note, missing)
+
+    def _tell(
+        self,
+        find: Callable[[Record], Trial],
+        outcome: Outcome,
+        x: Setting,
+        note: str,
+        missing: Missing,
+        revised: Callable[..., Trial] = amended,
+    ) -> Trial:
+        """In one transaction, `find` a trial and save its `revised` version."""
         with self._store.writing():
-            before = self._current(trial)
-            if value is ... and not before.finished:
-                raise StudyError(f"trial {before.number} {before.status}; give a value")
-            outcome = as_outcome({} if value is ... else value)
-            after = amended(
-                self._store.record, before, outcome, self._used(before, x), note, missing
-            )
-            self._save([after])
+            record = self._store.record
+            before = find(record)
+            if isinstance(x, Mapping):
+                x = record.space.revise(before.setting, x)
+            elif x is not None:
+                x = record.space.clean(x)
+            if (after := revised(record, before, outcome, x, note, missing)) is not before:
+                self._save([after])
         return self._saved(after)
 
     def retract(self, trial: Trial | int, note: str = "") -> Trial:
@@ -250,9 +256,8 @@ class Study:
         with self._store.writing():
             if trials is None:
                 asked = [t for t in self._store.record.in_order() if t.origin != "imported"]
-                failed = [trial for trial in asked if trial.state == "failed"]
-            else:
-                failed = list(map(self._current, trials))
+                trials = [trial for trial in asked if trial.state == "failed"]
+            failed = list(map(self._current, trials))
             for trial in failed:
                 if trial.state != "failed":
                     raise StudyError(f"trial {trial.number} has not failed; it {trial.status}")
@@ -302,12 +307,12 @@ class Study:
     def _read_table(
         self, path: str | PathLike[str], numbered: bool, value_column: str | None, amend: bool
     ) -> "Intake":
-        from sagrs.study.entries import Entries
+        from sagrs.study.headings import Headings
         from sagrs.study.intake import Reconciler
 
-        entries = Entries(path, self._record, numbered, value_column)
         with self._store.writing():
-            intake = Reconciler(entries, self._store.record, amend).intake()
+            headings = Headings(path, self._store.record, value_column)
+            intake = Reconciler(headings, amend).intake(numbered)
             self._save(intake.trials)
         for trials in (intake.told, intake.added, intake.amended, intake.updated):
             trials[:] = map(self._saved, trials)
@@ -338,30 +343,20 @@ class Study:
 
     def _save(self, trials: Sequence[Trial]) -> None:
         record = self._store.record
-        if notice := new_constraint_notice(record, trials) or feasible_output_notice(
-            record, trials
-        ):
-            self.warn(notice)
+        if warning := notice(record, trials):
+            self.warn(warning)
         if any(corrects(record, trial) for trial in trials) or record.widens_space(trials):
             self._store.restart_search()
         self._store.save(trials)
 
-    def _used(self, trial: Trial, x: Setting) -> Setting:
-        """The whole setting that was used in a trial, or None if `x` is."""
-        space = self._store.record.space
-        if isinstance(x, Mapping):
-            return space.revise(trial.setting, x)
-        return None if x is None else space.clean(x)
 
-
-def preview(path: str | PathLike[str], statement: Statement) -> Study:
-    """A copy in memory of a study as a statement would change or start it, to try results on."""
+def preview(path: str | PathLike[str], **stated: Any) -> Study:
+    """A copy in memory of a study as the fields of a `Statement` would change or start it."""
+    statement = Statement(**stated)
     stored, search = FileStore(path, statement.space), Search(0, {})
     if stored.defined:
         copy = stored.in_memory(search)
         copy.define(statement.resume(stored.problem, stored.record, stored.name))
-    elif statement.space is None:
-        raise StudyError(f"there is no study at {path}")
     else:
         (copy := Store()).create(statement.begin(), search)
     copy.name = stored.name

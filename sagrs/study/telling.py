@@ -1,13 +1,14 @@
-"""The new version of a trial, once a result is told or amended. Nothing is saved here."""
+"""A trial's new version once a result is told, and what that does to the others. None is saved."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, TypeAlias, get_args
 
 from sagrs.errors import StudyError, unknown
 from sagrs.results.outcome import InvalidResult, Outcome
-from sagrs.results.outputs import Measured
-from sagrs.results.trial import CHECK, Setting, Trial
+from sagrs.results.outputs import Measured, constraint_number
+from sagrs.results.trial import CHECK, Setting, Trial, trial_numbers
 from sagrs.study.mismatches import missing_output, wrong_count, wrong_kind
 from sagrs.study.record import Record
 
@@ -20,14 +21,12 @@ HOW_TO_AMEND = (
 
 
 def told(
-    record: Record,
-    before: Trial,
-    outcome: Outcome,
-    setting: Setting = None,
-    note: str = "",
-    missing: Missing = "refuse",
+    record: Record, before: Trial, outcome: Outcome, setting: Setting, note: str, missing: Missing
 ) -> Trial:
-    """The trial with an outcome. One that has a result may gain outputs, but not change any."""
+    """The trial with an outcome, or `before` itself if that says nothing new.
+
+    A trial that has a result may gain outputs, but not change any.
+    """
     if before.state == "retracted" and before.number in record.superseded:
         raise StudyError(f"trial {before.number} was retracted; to bring it back, amend it")
     after = amended(record, before, outcome, setting, note, missing)
@@ -38,16 +37,11 @@ def told(
             unchanged = replace(after, outputs=unchanged.outputs)
         if unchanged != after:
             raise StudyError(f"trial {before.number} {before.status}; {HOW_TO_AMEND}")
-    return after
+    return before if after == before and after.note == before.note else after
 
 
 def amended(
-    record: Record,
-    before: Trial,
-    outcome: Outcome,
-    setting: Setting = None,
-    note: str = "",
-    missing: Missing = "refuse",
+    record: Record, before: Trial, outcome: Outcome, setting: Setting, note: str, missing: Missing
 ) -> Trial:
     """The trial with an outcome, whose outputs replace those of their names. The others stay."""
     if missing not in get_args(Missing):
@@ -100,3 +94,26 @@ def corrects(record: Record, trial: Trial) -> bool:
 
     before = record.trials.get(trial.number)
     return bool(before and before.finished and counted(before) != counted(trial))
+
+
+def notice(record: Record, trials: Sequence[Trial]) -> str | None:
+    """What a user should know before these results are saved, if anything."""
+    names = {name for t in trials if t.finished for name in t.outputs if name not in record.names}
+    if (count := max(map(constraint_number, names), default=0)) > record.numbered_constraints:
+        changed = {trial.number for trial in trials}
+        if lost := [t.number for t in record.in_order() if t.feasible and t.number not in changed]:
+            return (
+                f"With constraint {count} told here, {trial_numbers(lost)} can no longer be the "
+                f"best, until it is told for {'them' if lost[1:] else 'that trial'} too."
+            )
+
+    def says_infeasible(trial: Trial) -> bool:
+        return trial.outputs.get("feasible") is False
+
+    first = None if record.has_role("feasible") else next(filter(says_infeasible, trials), None)
+    if first and not any(map(says_infeasible, record.trials.values())):
+        return (
+            f"The output 'feasible' has no role, so trial {first.number} can still be the best. "
+            'To make it count, give the constraint "feasible == true".'
+        )
+    return None

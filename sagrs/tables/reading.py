@@ -5,12 +5,11 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from io import BytesIO, StringIO, TextIOWrapper
 from itertools import islice
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -27,18 +26,24 @@ MAX_COLUMNS = 10_000
 SEPARATORS = "\t;,|"
 ROWS_SEARCHED = 200  # for the header
 _CHARACTERS_SEARCHED = 2**17  # which is also the longest cell that `csv` reads
+_COMMENTS = ("# ", "sep=", "```")  # how rows begin that are no header
 _UNIT_SEPARATOR = "\x1f"
 _WORKBOOK, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # how they begin
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """Where a file's header is, and what separates its cells."""
 
     separator: str
     header: list[str]
-    skipped: int  # rows above the data, the header among them
-    sample: list[list[str]]  # the first rows of data
+    skipped: int = 0  # rows above the data, the header among them
+    sample: Sequence[list[str]] = ()  # the first rows of data
+    matches: int = 0  # how many expected names the header has
+
+    def fit(self) -> tuple[int, bool, int, int]:
+        """A key that is greatest for the likeliest of several layouts."""
+        width = len(self.header)
+        return self.matches, width > 1, sum(len(row) == width for row in self.sample), width
 
 
 def read_table(
@@ -66,18 +71,19 @@ def read_table(
     data = source if isinstance(source, bytes) else _read_bytes(Path(source))
     if data.startswith(_OLD_WORKBOOK):
         raise InputError(f"{name} is an .xls file, or has a password; save it as .xlsx without one")
+    keys = set(map(name_key, expect))
     if data.startswith(_WORKBOOK):
-        expect, encoding, separator = list(expect), "utf-8", ","
-        data = _sheet(data, expect, name).encode()
+        data, encoding, separator = _sheet(data, keys, name).encode(), "utf-8", ","
     if separator and len(separator) > 1:  # pandas' fast parser takes one character
         data = data.replace(separator.encode(), _UNIT_SEPARATOR.encode())
         separator = _UNIT_SEPARATOR
     try:
         if columns and separator:
-            layout = Layout(separator, list(columns), skipped=0, sample=[])
+            layout = Layout(separator, list(columns))
         else:
             start = TextIOWrapper(BytesIO(data), encoding, newline="").read(_CHARACTERS_SEARCHED)
-            layout = _find_layout(start, expect, separator or SEPARATORS)
+            layouts = (_layout(start, keys, each) for each in separator or SEPARATORS)
+            layout = max(layouts, key=Layout.fit)
         _check_header(layout, name)
         frame = _parse(data, layout, numeric, encoding, quoted=not columns, name=name)
     except UnicodeError:
@@ -94,15 +100,14 @@ def _read_bytes(path: Path) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
 
 
-def _sheet(workbook: bytes, expect: Sequence[str], name: str) -> str:
+def _sheet(workbook: bytes, keys: set[str], name: str) -> str:
     """As CSV, the sheet with the most expected names. One of a single column counts as notes."""
     from sagrs.tables.workbooks import read_sheets
 
-    sheets = read_sheets(workbook, name)
-    keys, fits = set(map(name_key, expect)), {}
+    sheets, fits = read_sheets(workbook, name), {}
     for title, text in sheets.items():
-        header = _find_layout(text[:_CHARACTERS_SEARCHED], expect, ",").header
-        fits[title] = len(keys & set(map(name_key, header))), sum(map(bool, header)) > 1
+        layout = _layout(text[:_CHARACTERS_SEARCHED], keys, ",")
+        fits[title] = layout.matches, sum(map(bool, layout.header)) > 1
     best = [title for title, fit in fits.items() if fit == max(fits.values())]
     if len(best) > 1:
         raise InputError(
@@ -208,38 +213,25 @@ def _too_wide(name: str, row: int, layout: Layout) -> InputError:
     )
 
 
-def _find_layout(start: str, expected: Iterable[str], separators: Iterable[str]) -> Layout:
-    """The layout, with one of `separators`, that best fits the `start` of a file.
+def _layout(start: str, keys: set[str], separator: str) -> Layout:
+    """The layout of the `start` of a file, if it has this separator.
 
-    The header is the row with the most `expected` names, or else the first full row.
+    The header is the row with the most names among `keys`, or else the first full row.
     """
-    keys = {name_key(name) for name in expected}
 
     def matches(row: list[str]) -> int:
-        return len(keys & {name_key(cell) for cell in row})
+        return len(keys.intersection(map(name_key, row)))
 
-    def layout(separator: str) -> Layout:
-        reader = csv.reader(StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
-        rows = [[unescape(cell) for cell in row] for row in islice(reader, ROWS_SEARCHED)]
-        widths = Counter(_filled_width(row) for row in rows if any(row))
-        usual = max(widths, key=widths.__getitem__, default=0)
-        candidates = [row for row in rows if _filled_width(row) >= usual and not _is_comment(row)]
-        header = max([*candidates[:1], *rows], key=matches, default=[])
-        skipped = rows.index(header) + 1 if rows else 0
-        return Layout(separator, header, skipped, rows[skipped:])
-
-    def fit(layout: Layout) -> tuple[int, bool, int, int]:
-        width = len(layout.header)
-        alike = sum(len(row) == width for row in layout.sample)
-        return matches(layout.header), width > 1, alike, width
-
-    return max(map(layout, separators), key=fit)
+    reader = csv.reader(StringIO(start, newline=""), delimiter=separator, skipinitialspace=True)
+    rows = [list(map(unescape, row)) for row in islice(reader, ROWS_SEARCHED)] or [[]]
+    widths = Counter(_filled_width(row) for row in rows if any(row))
+    usual = max(widths, key=widths.__getitem__, default=0)
+    full = [r for r in rows if r and _filled_width(r) >= usual and not r[0].startswith(_COMMENTS)]
+    header = max([*full[:1], *rows], key=matches)
+    skipped = rows.index(header) + 1
+    return Layout(separator, header, skipped, rows[skipped:], matches(header))
 
 
 def _filled_width(row: list[str]) -> int:
     """The row's width without the empty cells at its end."""
     return max((place for place, cell in enumerate(row, 1) if cell), default=0)
-
-
-def _is_comment(row: list[str]) -> bool:
-    return bool(row) and row[0].startswith(("# ", "sep=", "```"))
