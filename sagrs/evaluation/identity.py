@@ -171,7 +171,8 @@ def _is_users(module: str) -> bool:
     package = module.partition(".")[0]
     folders = PurePath(getattr(sys.modules.get(module), "__file__", None) or "").parts
     installed = "site-packages" in folders or "dist-packages" in folders
-    return not (installed or package in sys.stdlib_module_names or package.startswith("sagrs"))
+    is_library = installed or package in sys.stdlib_module_names or package.startswith("sagrs")
+    return module == "__main__" or not is_library  # a profiler or a test runner may be `__main__`
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

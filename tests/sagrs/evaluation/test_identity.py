@@ -200,6 +200,15 @@ def test_a_function_of_that_name_in_another_script_is_refused_unless_it_is_a_cop
         run("pump.py", "-x[0]")
 
 
+def test_a_scripts_code_counts_when_a_profiler_runs_it(monkeypatch):
+    profiler = SimpleNamespace(__file__="/lib/site-packages/profiler/__main__.py")
+    monkeypatch.setitem(sys.modules, "__main__", profiler)
+    scripts = [{"__name__": "__main__"}, {"__name__": "__main__"}]
+    for value, names in enumerate(scripts):
+        exec(f"def cost(x): return {value}", names)
+    assert fingerprint(scripts[0]["cost"]) != fingerprint(scripts[1]["cost"])
+
+
 def test_the_command_line_and_python_spell_one_function_differently():
     assert all(
         same_function("src/model.py:cost", n) for n in ("cost", "model:cost", "a.model:cost")
