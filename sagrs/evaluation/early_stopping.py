@@ -15,9 +15,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Indices, Mask
 from sagrs.results.trial import CHECK, Trial
 
 FIRST_RUNG = 1 / 16  # of the longest finished curve; each later rung is twice the one before
@@ -33,10 +32,10 @@ RECENT = 200  # finished trials whose ranks are compared
 class Cutoffs:
     """The rule for one trial, as plain data. With no rungs, it never stops."""
 
-    rungs: tuple[tuple[int, float], ...] = ()  # a step, and the worst value that goes on from it
-    length: int = 0  # from this step on, a trial may as well finish
-    best: float = -math.inf  # the best final value
-    others: tuple[float, ...] = ()  # a trial that may beat any of these other objectives goes on
+    rungs: dict[int, float]  # by step: the worst value that goes on from it
+    length: int  # from this step on, a trial may as well finish
+    best: float  # the best final value
+    others: Array  # a trial that may beat any of these other objectives goes on
 
     def stop(
         self,
@@ -48,14 +47,13 @@ class Cutoffs:
 
         `others` has the values so far and the sign of each other objective.
         """
-        reached = [(step, worst) for step, worst in self.rungs if step <= len(curve)]
-        if not reached or len(curve) >= self.length:
+        step = max((step for step in self.rungs if step <= len(curve)), default=0)
+        if not step or len(curve) >= self.length:
             return False
         ends = (self._best_case(*other, len(curve)) for other in others)
         if not all(end >= bar for end, bar in zip(ends, self.others, strict=True)):
             return False
-        step, worst = reached[-1]
-        return sign * curve[step - 1] > worst and not self._may_win(curve, sign)
+        return sign * curve[step - 1] > self.rungs[step] and not self._may_win(curve, sign)
 
     def _best_case(self, values: Sequence[float], sign: float, steps: int) -> float:
         """Where another objective would end, if it went on gaining as fast as of late."""
@@ -106,14 +104,15 @@ class Curves:
             return ()
         values = np.array(self._values)
         length = max(map(len, self._finished))
-        rungs = [self._rung(step, values[:, 0]) for step in self._steps(length, trial.number)]
+        front = values[_front(values), 1:]
+        contests = [(values[:, 1:] <= others).all(axis=1) for others in front]
+        steps = self._steps(length, trial.number)
+        bars = {step: self._worst_to_go_on(step, values[:, 0], contests) for step in steps}
         ends = np.array([curve[-1] for curve in self._finished])
-        rules = []
-        for others in values[_front(values), 1:]:
-            rivals = (values[:, 1:] <= others).all(axis=1)
-            worst = tuple((rung.step, rung.worst(rivals, values[:, 0])) for rung in rungs)
-            rules.append(Cutoffs(worst, length, float(ends[rivals].min()), tuple(others.tolist())))
-        return tuple(rules)
+        return tuple(
+            Cutoffs({step: bars[step][i] for step in steps}, length, ends[rivals].min(), front[i])
+            for i, rivals in enumerate(contests)
+        )
 
     def _steps(self, length: int, number: int) -> list[int]:
         """The rungs of the trial with this number."""
@@ -123,8 +122,8 @@ class Curves:
         lengths = set(map(len, self._finished))
         return [step for step in steps[_powers(number, AUDIT_EVERY) :] if step not in lengths]
 
-    def _rung(self, step: int, results: Array) -> "_Rung":
-        """The curves at a step. Those that do not predict the results stop nothing."""
+    def _worst_to_go_on(self, step: int, results: Array, contests: list[Mask]) -> list[float]:
+        """The worst value that goes on from a step, against each group of the finished trials."""
         finished, stopped = (
             np.array([curve[step - 1] if len(curve) >= step else math.nan for curve in curves])
             for curves in (self._finished, self._stopped)
@@ -133,29 +132,17 @@ class Curves:
         share = MIN_SHARE + (1 - MIN_SHARE) * 2 * _disagreement(finished[known], results[known])
         # A stopped trial's other objectives are not known, and so neither is whose rival it is.
         stopped = stopped[np.isfinite(stopped) & (len(self._signs) == 1)]
-        return _Rung(step, share, finished, stopped)
+
+        def worst(rivals: Mask) -> float:
+            if share >= 1 or not rivals.any():  # curves that do not predict results stop nothing
+                return math.inf
+            winner = finished[rivals][results[rivals].argmin()]  # what the best one had here
+            return float(max(np.quantile([*finished[rivals], *stopped], share), winner))
+
+        return [worst(rivals & np.isfinite(finished)) for rivals in contests]
 
 
-@dataclass(frozen=True)
-class _Rung:
-    """The earlier trials' values at one step, and the share of trials that goes on from it."""
-
-    step: int
-    share: float
-    finished: Array  # NaN where a curve has no value there
-    stopped: Array
-
-    def worst(self, rivals: NDArray[np.bool_], results: Array) -> float:
-        """The worst value that goes on, in a contest with these of the finished trials."""
-        rivals = rivals & np.isfinite(self.finished)
-        if self.share >= 1 or not rivals.any():
-            return math.inf
-        values = self.finished[rivals]
-        winner = values[results[rivals].argmin()]  # what the trial that ended best had here
-        return float(max(np.quantile([*values, *self.stopped], self.share), winner))
-
-
-def _front(values: Array) -> NDArray[np.intp]:
+def _front(values: Array) -> Indices:
     """The rows that no other dominates. Of equal rows, that is the first."""
     if values.shape[1] == 1:
         return np.array([values.argmin()])

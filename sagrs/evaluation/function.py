@@ -5,60 +5,50 @@ import time
 import traceback
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
-from sagrs.evaluation.job import Goal, Interrupted, Job, Steps, was_told_to_stop
+from sagrs.evaluation.job import Interrupted, Job, Steps, was_told_to_stop
 from sagrs.results.outcome import InvalidResult, Outcome, as_outcome
 from sagrs.results.trial import Setting
 
 
-@dataclass(frozen=True)
-class FunctionRunner:
-    """Evaluates trials with a function. It is sent to the workers."""
+def evaluate(function: Callable[[Setting], Any], job: Job) -> Outcome:
+    """A trial's outcome, which for an Exception is a failure. Ctrl-C and the like pass through."""
+    start, steps = time.perf_counter(), Steps(job)
+    try:
+        returned = function(job.trial.x)
+        if inspect.isgenerator(returned):
+            with closing(returned):
+                returned = _follow(returned, steps, residuals=not job.signs)
+    except InvalidResult:
+        raise
+    except Exception as error:
+        if was_told_to_stop(getattr(error, "returncode", None)):  # of the function's own child
+            raise Interrupted(describe_error(error)) from error
+        returned = Outcome(error=describe_error(error), curve=steps.curve)
+    return as_outcome(returned, seconds=time.perf_counter() - start)
 
-    function: Callable[[Setting], Any]
-    goal: Goal | None
 
-    def __call__(self, job: Job) -> Outcome:
-        """The outcome, which for an Exception is a failure. Ctrl-C and the like pass through."""
-        start, steps = time.perf_counter(), Steps(self.goal, job) if self.goal else None
+def _follow(generator: Generator[Any, Any, Any], steps: Steps, residuals: bool) -> Outcome:
+    """Run a generator, filling `steps`. Its outcome is what it returns, or yields last."""
+    result = Outcome(error="it yielded nothing")
+    while True:
         try:
-            returned = self.function(job.trial.x)
-            if inspect.isgenerator(returned):
-                with closing(returned):
-                    returned = self._follow(returned, steps)
-        except InvalidResult:
-            raise
-        except Exception as error:
-            if was_told_to_stop(getattr(error, "returncode", None)):  # of the function's own child
-                raise Interrupted(describe_error(error)) from error
-            returned = Outcome(error=describe_error(error), curve=steps.curve if steps else ())
-        outcome = as_outcome(returned)
-        if outcome.seconds is None:
-            return replace(outcome, seconds=time.perf_counter() - start)
-        return outcome
-
-    def _follow(self, generator: Generator[Any, Any, Any], steps: Steps | None) -> Outcome:
-        """Run a generator, filling `steps`. Its outcome is what it returns, or yields last."""
-        result = Outcome(error="it yielded nothing")
-        while True:
-            try:
-                step = as_outcome(next(generator))
-            except StopIteration as end:
-                if end.value is not None:
-                    result = _updated(result, as_outcome(end.value))
-                return replace(result, curve=steps.curve if steps else ())
-            result = _updated(result, step)
-            if steps:
-                steps.add(step.value)
-                if early := steps.early_end():
-                    return early
-            elif isinstance(step.value, float):
-                raise InvalidResult(
-                    "a generator must yield all its residuals at each step, not one number; to "
-                    "give them once, return a list"
-                )
+            step = as_outcome(next(generator))
+        except StopIteration as end:
+            if end.value is not None:
+                result = _updated(result, as_outcome(end.value))
+            return replace(result, curve=steps.curve)
+        if residuals and isinstance(step.value, float):
+            raise InvalidResult(
+                "a generator must yield all its residuals at each step, not one number; to "
+                "give them once, return a list"
+            )
+        result = _updated(result, step)
+        steps.add(step.value)
+        if early := steps.early_end():
+            return early
 
 
 def _updated(earlier: Outcome, step: Outcome) -> Outcome:

@@ -4,7 +4,6 @@ An input looks the same as an output that an earlier run has left. So a trial ge
 every file but the code, and the few paths that trials must share are watched.
 """
 
-import itertools
 import json
 import logging
 import os
@@ -13,9 +12,9 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import chain, count, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from sagrs.errors import InputError
 
@@ -68,7 +67,7 @@ def new_trial_folder(root: Path, number: int, identity: str) -> Path:
 
 
 def _numbered(name: str) -> Iterator[str]:
-    return itertools.chain([name], (f"{name}.{count}" for count in itertools.count(2)))
+    return chain([name], (f"{name}.{number}" for number in count(2)))
 
 
 def path_in(word: str) -> tuple[str, str]:
@@ -98,13 +97,13 @@ class Inputs:
 
     def __init__(self, home: Path, folder: Path) -> None:
         self._home, self._folder = home, folder
-        self._copies: dict[Path, tuple[int, int]] = {}
+        self._copies: dict[Path, _Snapshot] = {}
 
     def provide(self, word: str, typed: bool) -> str:
         """The word to run with. One that was not `typed` is a variable's value, and stays so."""
         option, name = path_in(word)
         source, relative = self._home / name, Path(name)
-        if not name or relative.is_absolute():
+        if not name or relative.is_absolute() or self._folder == self._home:
             return word
         in_full = f"{option}{self._home}{os.sep}{name}"
         try:
@@ -125,14 +124,14 @@ class Inputs:
             copy.symlink_to(source, target_is_directory=True)
         elif is_file:
             shutil.copy2(source, copy)
-            self._copies[copy] = _version(copy)
+            self._copies[copy] = _Snapshot.of(copy)
         return word
 
-    def tidy(self) -> None:
+    def close(self) -> None:
         """Delete the copies that the program only read."""
-        for copy, version in self._copies.items():
+        for copy, snapshot in self._copies.items():
             with suppress(OSError):
-                if _version(copy) == version:
+                if _Snapshot.of(copy) == snapshot:
                     copy.unlink()
 
 
@@ -140,9 +139,26 @@ def _read_only(path: Path) -> bool:
     return not os.access(path, os.W_OK)
 
 
-def _version(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_mtime_ns, status.st_size
+class _Snapshot(NamedTuple):
+    """Enough of a file to tell later whether it has changed. One that is gone looks empty."""
+
+    path: Path
+    modified: int = 0
+    size: int = 0
+    start: bytes = b""  # two quick writes may get one time stamp
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        with suppress(OSError), path.open("rb") as file:
+            status = path.stat()
+            return cls(path, status.st_mtime_ns, status.st_size, file.read(WATCHED_BYTES))
+        return cls(path)
+
+    def was_rewritten(self) -> bool:
+        """Whether the file has lost what it held. One that has only grown has not."""
+        now = self.of(self.path)
+        has_grown = now.size > self.size and now.start.startswith(self.start)
+        return bool(self.start) and now != self and not has_grown
 
 
 @contextmanager
@@ -151,13 +167,14 @@ def unshared(words: list[str], folder: Path, root: Path) -> Iterator[None]:
 
     The command's `words` are relative to `folder`. The trials' own folders lie in `root`.
     """
-    before = {path: _contents(path) for word in words for path in _shared(word, folder, root)}
+    files = [file for word in words for file in _watched(word, folder, root)]
     yield
-    for path, (version, start) in before.items():
-        if _rewritten(path, version, start):
+    for file in files:
+        if file.was_rewritten():
             raise SharedOutput(
-                f"trials that run at the same time all write {path}, so one could read another's "
-                f"result. Write {{folder}}/{path.name} in the command, or use one worker"
+                f"trials that run at the same time all write {file.path}, so one could read "
+                f"another's result. Write {{folder}}/{file.path.name} in the command, or use one "
+                "worker"
             )
 
 
@@ -167,43 +184,28 @@ def originals_kept(words: list[str], home: Path, root: Path) -> Iterator[None]:
     copies = {}
     for word in words:
         room = MAX_KEPT_BYTES
-        for path in _shared(word, home, root):
-            version, start = _contents(path)
-            if not start or version[1] > room or path in copies or _read_only(path):
-                continue
-            room -= version[1]
-            root.mkdir(exist_ok=True)
-            folder = tempfile.mkdtemp(prefix="original-", dir=root)
-            copies[path] = Path(shutil.copy2(path, folder)), version, start
+        for file in _watched(word, home, root):
+            if 0 < file.size <= room and file not in copies and not _read_only(file.path):
+                room -= file.size
+                root.mkdir(exist_ok=True)
+                folder = tempfile.mkdtemp(prefix="original-", dir=root)
+                copies[file] = Path(shutil.copy2(file.path, folder))
     try:
         yield
     finally:
-        for path, (copy, version, start) in copies.items():
-            if _rewritten(path, version, start):
-                logger.warning("The program has rewritten %s. What it held is in %s", path, copy)
+        for file, copy in copies.items():
+            if file.was_rewritten():
+                notice = "The program has rewritten %s. What it held is in %s"
+                logger.warning(notice, file.path, copy)
             else:
                 shutil.rmtree(copy.parent, ignore_errors=True)
 
 
-def _rewritten(path: Path, version: tuple[int, int], start: bytes) -> bool:
-    """Whether a file has lost what it held. One that has only grown has not."""
-    now, new_start = _contents(path)
-    written_over = now != version and now[1] <= version[1]
-    # Its start is compared in any case, since two quick writes may get one time stamp.
-    return bool(start) and (written_over or not new_start.startswith(start))
-
-
-def _shared(word: str, folder: Path, root: Path) -> list[Path]:
+def _watched(word: str, folder: Path, root: Path) -> list[_Snapshot]:
     """The data files that a word names, or whose folder it names, outside the trials' folders."""
     with suppress(OSError, ValueError):
         path = (folder / (name := path_in(word)[1])).resolve()
         if name and not path.is_relative_to(root) and not root.is_relative_to(path):
             files = islice(path.iterdir(), WATCHED_FILES) if path.is_dir() else [path]
-            return [file for file in files if file.is_file() and not is_code(file)]
+            return [_Snapshot.of(file) for file in files if file.is_file() and not is_code(file)]
     return []
-
-
-def _contents(path: Path) -> tuple[tuple[int, int], bytes]:
-    with suppress(OSError), path.open("rb") as file:
-        return _version(path), file.read(WATCHED_BYTES)
-    return (0, 0), b""

@@ -2,9 +2,9 @@
 
 import math
 import signal
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from sagrs.errors import EvaluationError
 from sagrs.evaluation.early_stopping import Cutoffs
@@ -32,37 +32,31 @@ def was_told_to_stop(status: object) -> bool:
 
 @dataclass(frozen=True)
 class Job:
-    """A trial, and the rules for stopping it early. Any one of them may stop it."""
+    """A trial, the objectives to follow step by step, and the rules for stopping it early."""
 
     trial: Trial
-    cutoffs: tuple[Cutoffs, ...] = ()
+    signs: Mapping[str, float]  # of those objectives, by name; -1 if higher is better
+    cutoffs: tuple[Cutoffs, ...] = ()  # any one of them may stop it
 
 
-@dataclass(frozen=True)
-class Goal:
-    """The objectives that are followed step by step. A trial's curve is that of the first."""
+Runner: TypeAlias = Callable[[Job], Outcome]  # it is sent to the workers
 
-    signs: Mapping[str, float]  # by name; -1 if higher is better
 
-    @classmethod
-    def of(cls, outputs: Outputs) -> "Goal | None":
-        """The goal, or None for residuals, which have no curve."""
-        if outputs.residuals:
-            return None
-        return cls(dict(zip(outputs.objectives, outputs.signs.tolist(), strict=True)))
+def followed_signs(outputs: Outputs) -> dict[str, float]:
+    """A job's `signs`. There are none for residuals, which have no curve."""
+    signs = dict(zip(outputs.objectives, outputs.signs.tolist(), strict=True))
+    return {} if outputs.residuals else signs
 
 
 class Steps:
-    """The objectives that a running trial has reported so far."""
+    """The objectives that a running trial has reported so far. Its `curve` is that of the first."""
 
-    def __init__(self, goal: Goal, job: Job) -> None:
-        self._signs, self._cutoffs = goal.signs, job.cutoffs
-        self._series: dict[str, list[float]] = {name: [] for name in goal.signs}
-        first, *self._others = goal.signs
-        self.curve = self._series[first]
-        self._sign = goal.signs[first]
-        if isinstance(setting := job.trial.setting, Mapping):  # an objective may be a variable
-            self.add({name: setting[name] for name in self._others if name in setting})
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._series: dict[str, list[float]] = {name: [] for name in job.signs}
+        self.curve = next(iter(self._series.values()), [])
+        if isinstance(x := job.trial.setting, Mapping):  # another objective may be a variable
+            self.add({name: x[name] for name in list(job.signs)[1:] if name in x})
 
     def add(self, outputs: Any) -> None:
         """Take a step's outputs by name, or the objectives in order, or the first of them alone."""
@@ -84,6 +78,6 @@ class Steps:
             return Outcome(error=f"the value was {last[-1]} at step {len(curve)}", curve=curve)
         if not curve or not math.isfinite(curve[-1]):
             return None
-        others = [(self._series[name], self._signs[name]) for name in self._others]
-        stop = any(rule.stop(curve, self._sign, others) for rule in self._cutoffs)
+        first, *others = [(self._series[name], sign) for name, sign in self._job.signs.items()]
+        stop = any(rule.stop(*first, others) for rule in self._job.cutoffs)
         return Outcome(curve=curve, stopped=True) if stop else None

@@ -3,17 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from itertools import islice
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
+from typing import Any
 
 
 class Inline(Executor):
     """Makes each call at once, in this thread."""
 
-    def submit(self, fn: Callable[..., Value], /, *args: Any, **kwargs: Any) -> Future[Value]:
-        future: Future[Value] = Future()
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future: Future[Any] = Future()
         try:
             future.set_result(fn(*args, **kwargs))
         except Exception as error:
@@ -38,12 +35,12 @@ class Workers:
         """How many more calls can start."""
         return self.count - len(self.running)
 
-    def start(self, function: Callable[[Item], Any], item: Item) -> None:
+    def start(self, function: Callable[[Any], Any], item: Any) -> None:
         self.running[self.executor.submit(function, item)] = item
 
     def wait(self) -> None:
         """Return when a call has ended."""
-        wait(self.running, None, FIRST_COMPLETED)
+        wait(self.running, return_when=FIRST_COMPLETED)
 
     def finished(self) -> Iterator[tuple[Any, Future[Any]]]:
         """The item and the future of each call that has ended, or ends meanwhile."""
@@ -52,8 +49,8 @@ class Workers:
             del self.running[future]  # only now, so that an interrupted caller can ask again
 
     def map(
-        self, function: Callable[[Item], Value], items: Iterable[Item]
-    ) -> Iterator[tuple[Item, Future[Value]]]:
+        self, function: Callable[[Any], Any], items: Iterable[Any]
+    ) -> Iterator[tuple[Any, Future[Any]]]:
         """Call the function on every item, and give each with its future as it ends."""
         waiting = iter(items)
         while True:

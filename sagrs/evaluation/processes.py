@@ -7,14 +7,15 @@ import signal
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from multiprocessing import active_children, resource_tracker
 from multiprocessing.connection import Connection
-from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from loky.backend import get_context
 from loky.backend import resource_tracker as loky_tracker
@@ -22,45 +23,41 @@ from loky.backend.reduction import dumps
 
 from sagrs.evaluation.children import GRACE_SECONDS, Guard
 from sagrs.evaluation.job import Interrupted, WorkerLost, was_told_to_stop
-
-Value = TypeVar("Value")
+from sagrs.evaluation.pool import Workers
 
 POLL_SECONDS = 0.1  # a dead worker's pipe stays open while a child of its own holds it
 
 
-class Processes(Executor):
-    """An executor of separate loky processes.
+class Processes(Workers):
+    """Separate loky processes, each of which a thread waits for.
 
     In loky's own pool, one death breaks every call, and a single call cannot be stopped.
     """
 
-    def __init__(self, count: int, time_limit: float | None = None) -> None:
-        self._threads = ThreadPoolExecutor(count)
+    def __init__(self, count: int, time_limit: float | None) -> None:
+        super().__init__(ThreadPoolExecutor(count), count, survives_crashes=True)
         self._workers = [_Worker(time_limit) for _ in range(count)]
-        self._idle: SimpleQueue[_Worker] = SimpleQueue()
-        for worker in self._workers:
-            self._idle.put(worker)
+        self._idle = deque(self._workers)
 
-    def start(self) -> None:
+    def launch(self) -> None:
         """Call this first. It returns at once, so the workers load while the caller does."""
         for worker in self._workers:
             worker.start()
 
-    def submit(self, fn: Callable[..., Value], /, *args: Any, **kwargs: Any) -> Future[Value]:
-        return self._threads.submit(self._call, fn, args, kwargs)
+    def start(self, function: Callable[[Any], Any], item: Any) -> None:
+        super().start(partial(self._call, function), item)
 
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+    def close(self) -> None:
         """Stop every worker, whatever it is doing."""
-        with ThreadPoolExecutor(len(self._workers)) as stoppers:
+        with self.executor, ThreadPoolExecutor(self.count) as stoppers:
             list(stoppers.map(_Worker.retire, self._workers))
-        self._threads.shutdown(wait, cancel_futures=True)
 
-    def _call(self, *call: Any) -> Any:
-        worker = self._idle.get()
+    def _call(self, function: object, item: Any) -> Any:
+        worker = self._idle.popleft()
         try:
-            return worker.call(*call)
+            return worker.call(function, item)
         finally:
-            self._idle.put(worker)
+            self._idle.append(worker)
 
 
 class _Worker:
@@ -73,20 +70,17 @@ class _Worker:
         self._lock = threading.RLock()
         self._retired = self._answered = False
 
-    def call(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    def call(self, function: object, item: Any) -> Any:
         try:
-            self._prepare(function)
+            self._request(function, [], math.inf)  # so that imports spend none of the time limit
         except (WorkerLost, Interrupted):  # it died while idle, which is no trial's fault
-            self._prepare(function)
-        return self._request((_call_function, args, kwargs), self._time_limit)
+            self._request(function, [], math.inf)
+        return self._request(function, [item], self._time_limit)[0]
 
-    def _prepare(self, function: object) -> None:
-        """Send a function and its data only once, and spend no time limit on imports."""
-        self._request((_set_function, None if function is self._sent else function), math.inf)
-        self._sent = function
-
-    def _request(self, call: tuple[Any, ...], seconds: float) -> Any:
-        message, deadline = dumps(call), time.monotonic() + seconds
+    def _request(self, function: object, items: list[Any], seconds: float) -> Any:
+        """The function's value for each item. A process is sent a function and its data once."""
+        message = dumps((None if function is self._sent else function, items))
+        deadline = time.monotonic() + seconds
         answer, self._answered = None, False
         with suppress(EOFError, OSError):
             self._pipe.send_bytes(message)
@@ -96,17 +90,17 @@ class _Worker:
                     raise WorkerLost(f"timeout: stopped after {seconds:g} s")
             answer = self._pipe.recv_bytes() if self._pipe.poll() else None
         if answer is None:
-            dead = self._process
-            dead.join(1)
-            status = dead.exitcode
+            self._process.join(1)
+            status = self._process.exitcode
             self.start()
             loss = Interrupted if was_told_to_stop(status) else WorkerLost
             raise loss(f"its worker process died (exit status {status})")
         self._answered = True
-        value, error = pickle.loads(answer)
+        values, error = pickle.loads(answer)
         if error is not None:
             raise error
-        return value
+        self._sent = function
+        return values
 
     def start(self) -> None:
         """Start a process, in place of any earlier one."""
@@ -153,39 +147,23 @@ def _ctrl_c_blocked() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-# The rest runs in the workers.
-
-_worker_state: dict[str, Callable[..., Any]] = {}
-
-
 def _serve(pipe: Connection) -> None:
-    """Answer each call with a value and an error. Ctrl-C is left to the parent."""
+    """In a worker, answer each request with values and an error. Ctrl-C is left to the parent."""
     signal.signal(signal.SIGINT, lambda *_: None)  # unlike SIG_IGN, children do not inherit this
     if os.name == "posix":
         os.setsid()  # by which the guard knows this worker's orphans
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     import_module("sagrs.evaluation.function")  # and so numpy, while the parent is still loading
+    function: Any = None
     with suppress(EOFError, OSError):
         while message := pipe.recv_bytes():
-            pipe.send_bytes(_answer(message))
+            try:
+                sent, items = pickle.loads(message)
+                function = sent or function
+                answer = dumps(([function(item) for item in items], None))
+            except BaseException as error:
+                answer = dumps((None, error))
+            sys.stdout.flush()  # the worker may be killed in its next call
+            pipe.send_bytes(answer)
     for child in active_children():  # such as joblib's idle workers, which an exit would wait for
         child.terminate()
-
-
-def _answer(message: bytes) -> Any:
-    try:
-        function, *arguments = pickle.loads(message)
-        return dumps((function(*arguments), None))
-    except BaseException as error:
-        return dumps((None, error))
-    finally:
-        sys.stdout.flush()  # the worker may be killed in its next call
-
-
-def _set_function(function: Callable[..., Any] | None) -> None:
-    if function is not None:
-        _worker_state["function"] = function
-
-
-def _call_function(args: Any, kwargs: Any) -> Any:
-    return _worker_state["function"](*args, **kwargs)

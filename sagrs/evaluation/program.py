@@ -8,18 +8,18 @@ import signal
 import subprocess
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import SupportsIndex
 
-from sagrs.errors import EvaluationError, InputError
+from sagrs.errors import EvaluationError, InputError, require_whole
 from sagrs.evaluation.children import run_contained
 from sagrs.evaluation.command import Command
 from sagrs.evaluation.inputs import SETTINGS, Inputs, new_trial_folder, unshared
-from sagrs.evaluation.job import Goal, Interrupted, Job, Steps, was_told_to_stop
+from sagrs.evaluation.job import Interrupted, Job, Steps, was_told_to_stop
 from sagrs.evaluation.reading import Reader
 from sagrs.results.outcome import Outcome
+from sagrs.results.trial import Trial
 from sagrs.space.space import Space
 
 logger = logging.getLogger(__name__)
@@ -51,8 +51,7 @@ class Program:
         retries: int = 0,
         in_place: bool = False,
     ) -> None:
-        if not isinstance(retries, SupportsIndex) or retries < 0:
-            raise InputError(f"retries must be a whole number from 0, not {retries!r}")
+        require_whole(0, retries=retries)
         if not isinstance(value, str | None):
             raise InputError(f"value must be the name of one output, not {value!r}")
         self.command = Command(command)
@@ -81,7 +80,6 @@ class ProgramRunner:
     program: Program
     space: Space
     reader: Reader
-    goal: Goal | None  # if the program prints its progress
     root: Path
     identity: str  # of the study
     time_limit: float | None
@@ -91,90 +89,85 @@ class ProgramRunner:
         start = time.perf_counter()
         for _ in range(1 + self.program.retries):
             folder = new_trial_folder(self.root, job.trial.number, self.identity)
-            follower = _Follower(folder / "stdout.log", self, job)
+            steps = Steps(job)
             try:
-                outcome = self._attempt(job, folder, follower)
+                outcome = self._attempt(job.trial, folder, steps)
             except Interrupted as error:
                 raise Interrupted(_with_logs(str(error), folder)) from None
             except EvaluationError as error:
                 outcome = Outcome(error=str(error))
-            outcome = replace(outcome, curve=follower.curve)
             if outcome.error is not None:
-                outcome = replace(outcome, error=_with_logs(outcome.error, folder))
+                outcome = Outcome(error=_with_logs(outcome.error, folder))
             elif outcome.stopped or self.reader.has_result(outcome):
                 break
-        return replace(outcome, seconds=time.perf_counter() - start)
+        return replace(outcome, curve=steps.curve, seconds=time.perf_counter() - start)
 
-    def _attempt(self, job: Job, folder: Path, follower: "_Follower") -> Outcome:
-        command, x = self.program.command, job.trial.x
-        (folder / SETTINGS).write_text(json.dumps(self.space.plain(x), indent=2) + "\n")
-        extras = {"trial": job.trial.number, "folder": folder, "settings": folder / SETTINGS}
-        inputs = None if self.program.in_place else Inputs(command.home, folder)
-        words = command.fill(extras | self.space.arguments(x), inputs)
+    def _attempt(self, trial: Trial, folder: Path, steps: Steps) -> Outcome:
+        command, log = self.program.command, folder / "stdout.log"
+        (folder / SETTINGS).write_text(json.dumps(self.space.plain(trial.x), indent=2) + "\n")
+        extras = {"trial": trial.number, "folder": folder, "settings": folder / SETTINGS}
+        where = command.home if self.program.in_place else folder
+        inputs, follower = Inputs(command.home, where), _Follower(log, self.reader, steps)
+        words = command.fill(extras | self.space.arguments(trial.x), inputs)
         (folder / "command.txt").write_text(shlex.join(words) + "\n", encoding="utf-8")
-        where = folder if inputs else command.home
-        with ExitStack() as stack:
-            if inputs:
-                stack.callback(inputs.tidy)
-            if self.parallel:
-                stack.enter_context(unshared(words[1:], where, self.root))
+        with (
+            closing(inputs),
+            unshared(words[1:] if self.parallel else [], where, self.root),
+            log.open("wb") as stdout,
+            (folder / "stderr.log").open("wb") as stderr,
+        ):
             try:
                 status = run_contained(
                     words,
                     self.time_limit,
-                    follower.should_end if self.goal else None,
+                    follower.should_end if self.program.progress else None,
                     cwd=where,
                     env=os.environ | {"PYTHONUNBUFFERED": "1"},  # or a killed script's log is empty
-                    stdout=stack.enter_context((folder / "stdout.log").open("wb")),
-                    stderr=stack.enter_context((folder / "stderr.log").open("wb")),
+                    stdout=stdout,
+                    stderr=stderr,
                 )
             except subprocess.TimeoutExpired:
                 raise EvaluationError(f"timeout: stopped after {self.time_limit:g} s") from None
         if follower.early:
             return follower.early
-        follower.read(to_the_end=True)
-        _require_success(status)
-        return self.reader.read(_end_of(folder / "stdout.log", READ_BYTES))
+        if self.program.progress:
+            follower.read(to_the_end=True)
+        error = Interrupted if was_told_to_stop(status) else EvaluationError
+        if status < 0:
+            raise error(f"killed by signal {-status} ({signal.strsignal(-status)})")
+        if status > 0:
+            raise error(f"exit status {status}")
+        return self.reader.read(_end_of(log, READ_BYTES))
 
 
+@dataclass
 class _Follower:
-    """Reads the curve from a log as it grows."""
+    """Reads a trial's steps from its log as that grows."""
 
-    def __init__(self, log: Path, runner: ProgramRunner, job: Job) -> None:
-        self._log, self._reader = log, runner.reader
-        self._position = 0
-        self._steps = Steps(runner.goal, job) if runner.goal else None
-        self.curve = self._steps.curve if self._steps else []
-        self.early: Outcome | None = None
+    log: Path
+    reader: Reader
+    steps: Steps
+    position: int = 0
+    early: Outcome | None = None  # the outcome of a trial that is to end before its time
 
-    def read(self, to_the_end: bool = False) -> bool:
-        """Read the log's new whole lines, or all of it. Returns whether there were new steps."""
-        if not self._steps:
-            return False
-        with self._log.open("rb") as file:
-            file.seek(self._position)
+    def read(self, to_the_end: bool = False) -> None:
+        """Read the log's new whole lines, or all of it."""
+        with self.log.open("rb") as file:
+            file.seek(self.position)
             new = file.read()
         if not to_the_end:
             new = new[: max(new.rfind(b"\n"), new.rfind(b"\r")) + 1]
-        self._position += len(new)
-        reader, text, before = self._reader, new.decode(errors="replace"), len(self.curve)
-        for index, name in enumerate(reader.objectives):
-            for value in reader.steps(text, index):
-                self._steps.add({reader.stored_as.get(name, name): value})
-        return len(self.curve) > before
+        self.position += len(new)
+        for index, name in enumerate(self.reader.objectives):
+            for value in self.reader.steps(new.decode(errors="replace"), index):
+                self.steps.add({self.reader.stored_as.get(name, name): value})
 
     def should_end(self) -> bool:
-        if self._steps and self.read():
-            self.early = self._steps.early_end()
+        before = len(self.steps.curve)
+        self.read()
+        if len(self.steps.curve) > before:
+            self.early = self.steps.early_end()
         return self.early is not None
-
-
-def _require_success(status: int) -> None:
-    error = Interrupted if was_told_to_stop(status) else EvaluationError
-    if status < 0:
-        raise error(f"killed by signal {-status} ({signal.strsignal(-status)})")
-    if status > 0:
-        raise error(f"exit status {status}")
 
 
 def _with_logs(error: str, folder: Path) -> str:

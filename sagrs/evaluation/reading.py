@@ -100,7 +100,7 @@ class Reader:
         older, sought = [], (wanted - {each.name for each in pairs}) | vectors
         for line in reversed(lines[:-RECORDED_LINES]):
             if any(_mentions(line, name) for name in sought):
-                older += (found := [p for p in named_in(line, wanted) if p[0] in sought])[::-1]
+                older += (found := [p for p in named_in(line, wanted) if p.name in sought])[::-1]
                 sought -= {each.name for each in found} - vectors
         pairs = older[::-1] + pairs
         outputs = _last_of_each(pairs)
@@ -120,14 +120,17 @@ class Reader:
         numbers = numbers_in(last)
         if numbers and len(numbers) == len(self.objectives):
             return "", numbers
-        pairs = [pair for pair in named_in(last) or spaced_in(last) if pair[0] not in self.limited]
+        pairs = [
+            pair for pair in named_in(last) or spaced_in(last) if pair.name not in self.limited
+        ]
         if (values := _last_of_each(pairs)).keys() == set(self.objectives):
             return "", [values[name] for name in self.objectives]
         count = len(_ANY_NUMBER.findall("\n".join(lines[-RECORDED_LINES:])))
-        alone = count == len(pairs) == len(self.objectives) == 1 and pairs[0][1] is not None
-        if alone and re.match(rf"\W*{re.escape(pairs[0][0])}\W*[\s=:]", last):
+        if count == len(pairs) == len(self.objectives) == 1:
             name, value, _ = pairs[0]
-            if not _ERROR_WORDS.search(name) or "=" in last or name == "error":
+            begins_line = re.match(rf"\W*{re.escape(name)}\W*[\s=:]", last)
+            is_error = _ERROR_WORDS.search(name) and "=" not in last and name != "error"
+            if value is not None and begins_line and not is_error:
                 outputs.pop(name, None)
                 return name, [value]
         raise self._unreadable(lines, count)

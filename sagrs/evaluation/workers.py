@@ -1,7 +1,7 @@
 """Where calls run: here, in local processes, on a given executor or on a Dask cluster."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 from sagrs.errors import InputError, require_count
@@ -21,19 +21,20 @@ def open_workers(
         time_limit: the seconds after which a call is stopped. Only local workers can be.
     """
     require_count(workers=count)
+    if executor is not None and time_limit is not None:
+        raise InputError("only local workers can stop a function at a time limit")
     with ExitStack() as stack:
+        if isinstance(executor, str):
+            executor = stack.enter_context(connect(executor))
         if executor is not None:
-            if time_limit is not None:
-                raise InputError("only local workers can stop a function at a time limit")
-            workers = _given_workers(executor, count, stack)
-        elif (count or 1) == 1 and time_limit is None:
+            workers = _given_workers(executor, count)
+        elif count in (None, 1) and time_limit is None:
             workers = Workers(Inline(), 1)
         else:
             from sagrs.evaluation.processes import Processes
 
-            processes = stack.enter_context(Processes(count or 1, time_limit))
-            processes.start()
-            workers = Workers(processes, count or 1, survives_crashes=True)
+            workers = stack.enter_context(closing(Processes(count or 1, time_limit)))
+            workers.launch()
         try:
             yield workers
         finally:
@@ -41,18 +42,15 @@ def open_workers(
                 future.cancel()
 
 
-def _given_workers(executor: Any, count: int | None, stack: ExitStack) -> Workers:
+def _given_workers(executor: Any, count: int | None) -> Workers:
     if isinstance(executor, Workers):
         return executor
-    if isinstance(executor, str):
-        executor = stack.enter_context(connect(executor))
     if hasattr(executor, "get_executor"):  # a Dask client
         return Cluster(executor, count)
     if not hasattr(executor, "submit"):
         raise InputError(
             f"executor must be an Executor, a Dask client or an address, not {executor!r}"
         )
-    count = count or getattr(executor, "_max_workers", None)
-    if not count:
+    if not (count := count or getattr(executor, "_max_workers", None)):
         raise InputError("cannot tell how many workers the executor has; give `workers` too")
     return Workers(executor, count)

@@ -11,7 +11,6 @@ from sagrs.loop.optimizer import Optimizer
 from sagrs.space import Integer
 
 try:
-    from optuna.distributions import BaseDistribution
     from optuna.samplers import BaseSampler, RandomSampler
     from optuna.samplers._base import _process_constraints_after_trial
     from optuna.study import Study
@@ -60,7 +59,7 @@ class OptunaSampler(BaseSampler):
 
     def __getstate__(self) -> dict[str, Any]:
         """The study has every trial, so the search need not be kept."""
-        return {k: v for k, v in vars(self).items() if k in ("_options", "_constraints_func")}
+        return {"_options": self._options, "_constraints_func": self._constraints_func}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -68,13 +67,6 @@ class OptunaSampler(BaseSampler):
 
     def reseed_rng(self) -> None:
         self._options = self._options | {"seed": secrets.randbits(32)}
-
-    def _draw(self, study: Study, trial: FrozenTrial, name: str, distribution: Any) -> Any:
-        """A random value. It depends on the trial's number, since processes may share a seed."""
-        if trial.number not in self._random:
-            seed = (self._options["seed"] + SEED_STRIDE * trial.number) % 2**32
-            self._random[trial.number] = RandomSampler(seed)
-        return self._random[trial.number].sample_independent(study, trial, name, distribution)
 
     def _search(self, study: Study) -> StudySearch:
         key = study._storage, study._study_id, study.study_name
@@ -87,56 +79,44 @@ class OptunaSampler(BaseSampler):
         trials = study._storage.get_all_trials(study._study_id, deepcopy=False)
         return self._search(study).update(trials)
 
-    def _suggest(self, study: Study, trial: FrozenTrial) -> dict[str, float]:
-        """Ask, publish the values, and ask again if another process has just chosen the same.
-
-        Each looks after it has published, so at least one of any two sees the other.
-        """
-        search, skip = self._search(study), 0
-        self._update(study)
-        for _ in range(MAX_ATTEMPTS):
-            values = search.ask(trial.number, skip)
-            study._storage.set_trial_system_attr(trial._trial_id, SUGGESTED, values)
-            if not (others := search.clashes(trial.number, self._update(study))):
-                break
-            skip = sum(number < trial.number for number in others)  # or both would move alike
-        return values
-
-    def infer_relative_search_space(
-        self, study: Study, trial: FrozenTrial
-    ) -> dict[str, BaseDistribution]:
+    def infer_relative_search_space(self, study: Study, trial: FrozenTrial) -> dict[str, Any]:
         with self._lock:
             self._update(study)
             distributions = self._search(study).inferred.distributions
         return {name: each for name, each in distributions.items() if not each.single()}
 
     def sample_relative(
-        self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
+        self, study: Study, trial: FrozenTrial, search_space: Any
     ) -> dict[str, Any]:
+        """Choose a trial's values, publish them, and choose again if another process has the same.
+
+        Each looks after it has published, so at least one of any two sees the other.
+        """
         if not search_space:
             return {}
         with self._lock:
-            values = self._suggest(study, trial)
-        if not values:  # every setting has been tried, and Optuna asks for more
-            return {n: self._draw(study, trial, n, each) for n, each in search_space.items()}
-        return {
-            name: distribution.to_external_repr(nearest(distribution, values[name]))
-            for name, distribution in search_space.items()
-            if name in values
-        }
+            search, skip = self._search(study), 0
+            self._update(study)
+            for _ in range(MAX_ATTEMPTS):
+                values = search.ask(trial.number, skip)
+                study._storage.set_trial_system_attr(trial._trial_id, SUGGESTED, values)
+                if not (others := search.clashes(trial.number, self._update(study))):
+                    break
+                skip = sum(number < trial.number for number in others)  # or both would move alike
+        names = [name for name in search_space if name in values]
+        return {n: self.sample_independent(study, trial, n, search_space[n]) for n in names}
 
     def sample_independent(
-        self,
-        study: Study,
-        trial: FrozenTrial,
-        param_name: str,
-        param_distribution: BaseDistribution,
+        self, study: Study, trial: FrozenTrial, param_name: str, param_distribution: Any
     ) -> Any:
+        """The value that was chosen for a parameter, or else a random one."""
         with self._lock:
             value = self._search(study).suggested.get(trial.number, {}).get(param_name)
-        if value is None:
-            return self._draw(study, trial, param_name, param_distribution)
-        return param_distribution.to_external_repr(nearest(param_distribution, value))
+        if value is not None:
+            return param_distribution.to_external_repr(nearest(param_distribution, value))
+        seed = self._options["seed"] + SEED_STRIDE * trial.number  # processes may share a seed
+        random = self._random.setdefault(trial.number, RandomSampler(seed % 2**32))
+        return random.sample_independent(study, trial, param_name, param_distribution)
 
     def after_trial(
         self, study: Study, trial: FrozenTrial, state: TrialState, values: Sequence[float] | None

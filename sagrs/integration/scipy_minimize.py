@@ -4,6 +4,7 @@ import inspect
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from sagrs.loop.least_squares import with_arguments
 from sagrs.loop.minimize import minimize
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.result import Result
-from sagrs.loop.stopping import Progress
+from sagrs.loop.stopping import CALLBACK_STOPPED, Progress
 from sagrs.plugins.registry import as_pairs
 from sagrs.space import Space
 
@@ -58,18 +59,17 @@ def scipy_method(
         raise InputError("sagrs needs finite bounds: a (low, high) pair for every variable")
     box = Space(as_pairs(bounds, len(x0)))
     space = Space(box, [_Constraint(constraint, tolerance) for constraint in constraints])
-    adapted = _Callback(callback) if callback else None
     result = minimize(
         with_arguments(fun, args),
         space,
         budget=int(min(limits)) if limits else None,
         target=target,
         x0=x0 if space.holds([space.clean(x0)])[0] else None,  # it may be a placeholder
-        callback=adapted,
+        callback=callback and partial(_call_back, callback),
         **options,
     )
     result.update(nit=result.nfev, status=0 if result.success else 1)
-    if adapted and adapted.stopped:
+    if CALLBACK_STOPPED in result.message:
         result.update(success=False, status=99, message="`callback` raised `StopIteration`.")
     if constraints:  # scipy's results hold none of the caller's functions, and so can be pickled
         result.space = Space(box, [rule.text for rule in result.space.text_rules])
@@ -112,23 +112,13 @@ class _Constraint:
         return bool((self.margins(x) <= 0).all())
 
 
-class _Callback:
-    """A scipy callback as ours. It gets the best point, or a result as `intermediate_result`."""
-
-    def __init__(self, callback: Callable[..., Any]) -> None:
-        self._callback, self.stopped = callback, False
-        self._wants_result = "intermediate_result" in inspect.signature(callback).parameters
-
-    def __call__(self, progress: Progress) -> bool:
-        if progress.x is None:
-            return False
-        try:
-            if self._wants_result:
-                so_far: Any = OptimizeResult()
-                so_far.update(x=progress.x, fun=progress.fun, nfev=progress.nfev)
-                self._callback(intermediate_result=so_far)
-            else:
-                self._callback(progress.x)
-        except StopIteration:
-            self.stopped = True
-        return self.stopped
+def _call_back(callback: Callable[..., Any], progress: Progress) -> None:
+    """Give a scipy callback the best point, or a result as `intermediate_result`."""
+    if progress.x is None:
+        return
+    if "intermediate_result" in inspect.signature(callback).parameters:
+        so_far: Any = OptimizeResult()
+        so_far.update(x=progress.x, fun=progress.fun, nfev=progress.nfev)
+        callback(intermediate_result=so_far)
+    else:
+        callback(progress.x)

@@ -4,14 +4,12 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from numbers import Integral
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
-from sklearn.model_selection._search import BaseSearchCV
+from sklearn.model_selection import RandomizedSearchCV
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
 
 from sagrs.integration.sklearn_space import Parameters
 from sagrs.loop.optimizer import Optimizer
@@ -20,7 +18,7 @@ from sagrs.results.outcome import Outcome
 _ALL_FAILED = re.compile(r"All the (\d+) fits failed")
 
 
-class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
+class SurrogateSearchCV(RandomizedSearchCV):  # type: ignore[misc]
     """A search that stands where `RandomizedSearchCV` does, with its attributes and methods.
 
     Args:
@@ -37,11 +35,9 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **BaseSearchCV._parameter_constraints,
+        **RandomizedSearchCV._parameter_constraints,
         "param_distributions": [Mapping, list],
-        "n_iter": [Interval(Integral, 1, None, closed="left")],
-        "batch_size": [Interval(Integral, 1, None, closed="left")],
-        "random_state": ["random_state"],
+        "batch_size": RandomizedSearchCV._parameter_constraints["n_iter"],
     }
 
     def __init__(
@@ -66,22 +62,22 @@ class SurrogateSearchCV(BaseSearchCV):  # type: ignore[misc]
     ) -> None:
         super().__init__(
             estimator,
+            param_distributions,
+            n_iter=n_iter,
             scoring=scoring,
             n_jobs=n_jobs,
             refit=refit,
             cv=cv,
             verbose=verbose,
             pre_dispatch=pre_dispatch,
+            random_state=random_state,
             error_score=error_score,
             return_train_score=return_train_score,
         )
-        self.param_distributions = param_distributions
-        self.n_iter = n_iter
         self.batch_size = batch_size
         self.surrogate = surrogate
         self.policy = policy
         self.rules = rules
-        self.random_state = random_state
 
     def _run_search(
         self, evaluate_candidates: Callable[..., dict[str, Any]], *, callback_ctx: Any = None

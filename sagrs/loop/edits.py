@@ -40,8 +40,7 @@ def queue_check(store: Store, best: Trial | None, space: Space) -> None:
     record = store.record
     if any(space.holds([check.setting])[0] for check in pending_checks(store)):
         return
-    complete = [trial for trial in record.current() if trial.state == "complete"]
-    candidates = [*filter(None, [best]), *record.front.ranking(), *reversed(complete)]
+    candidates = [*filter(None, [best]), *record.front.ranking(), *reversed(successes(record))]
     if trial := next((each for each in candidates if space.holds([each.setting])[0]), None):
         store.save([_check(trial, record.last + 1)])
         logger.warning(
@@ -54,14 +53,13 @@ def _check(trial: Trial, number: int) -> Trial:
     return Trial(number, trial.setting, origin=CHECK, claim=RELEASED)
 
 
+def successes(record: Record) -> list[Trial]:
+    """The complete trials that no edit has outdated, in the order of telling."""
+    return [trial for trial in record.current() if trial.state == "complete"]
+
+
 def pending_checks(store: Store) -> list[Trial]:
     return [trial for trial in store.record.pending.values() if trial.origin == CHECK]
-
-
-def due_check(store: Store) -> Trial | None:
-    """A check that no run is evaluating."""
-    checks = filter(store.abandoned, pending_checks(store))
-    return next(filter(store.record.contains, checks), None)
 
 
 def judged(
@@ -73,10 +71,12 @@ def judged(
     """
     record, saved, notice = store.record, list(trials), None
     checks = {check.number: check for check in pending_checks(store)}
+    since_edit = (t for t in record.current() if t.number > store.problem.edited_after)
+    has_failed = any(trial.origin == CHECK and trial.state == "failed" for trial in since_edit)
     for place, result in enumerate(trials):
         if not (result.finished and (check := checks.get(result.number))):
             continue
-        if _fails(record, result) and not _has_failed_check(store):  # perhaps by chance
+        if _fails(record, result) and not has_failed:  # perhaps by chance
             if len(checks) == 1:
                 saved.append(_check(check, max(record.last, *(t.number for t in trials)) + 1))
         elif change := _difference(record, check, result, predict):
@@ -94,19 +94,12 @@ def _fails(record: Record, result: Trial) -> bool:
     return bool(result.failure or record.outputs.why_unusable(result.outputs, None))
 
 
-def _has_failed_check(store: Store) -> bool:
-    """Whether a check has failed since the last edit."""
-    later = (t for t in store.record.current() if t.number > store.problem.edited_after)
-    return any(trial.origin == CHECK and trial.state == "failed" for trial in later)
-
-
 def _difference(record: Record, check: Trial, result: Trial, predict: Predict | None) -> str | None:
     """How a check's result differs from the earlier one at its setting, or None if it agrees.
 
     Only outputs with a role count. For a noisy objective, `predict` says what to expect of them.
     """
-    complete = [trial for trial in record.current() if trial.state == "complete"]
-    key = record.space.key
+    complete, key = successes(record), record.space.key
     earlier = next((t for t in complete[::-1] if key(t.setting) == key(check.setting)), None)
     if earlier is None:
         return None

@@ -3,6 +3,7 @@
 import inspect
 import secrets
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from sagrs.arrays import Seed
 from sagrs.errors import InputError, PluginError, StudyError, unknown
 from sagrs.results.outputs import Outputs
 from sagrs.space import Space
-from sagrs.study.store import Search
+from sagrs.study.store import Search, Store
 
 if TYPE_CHECKING:
     from sagrs.engine.engine import Engine
@@ -28,36 +29,42 @@ class EngineOptions:
     def __init__(self, seed: int, stored: dict[str, Any], given: dict[str, Any]):
         merged = _merged_options(stored, given)
         self.search = Search(seed, {name: _plain_option(v) for name, v in merged.items()})
-        self._missing_code = [n for n in merged if given.get(n) is None and _names_code(merged[n])]
+        # A stored option with a colon names an object or a file, which a study never loads.
+        self._missing_code = [n for n in merged if given.get(n) is None and ":" in str(merged[n])]
         self._options = {name: v for name, v in merged.items() if name not in self._missing_code}
+        self.noisy = bool(self._options.get("noisy"))
         self._engine: tuple[Space, Outputs, Engine] | None = None
 
-    @property
-    def noisy(self) -> bool:
-        return bool(self._options.get("noisy"))
-
-    def require_code(self, study: str) -> None:
-        """Refuse to search without an object or a file that the study was run with."""
-        if self._missing_code:
-            name = self._missing_code[0]
+    def require_code(self, store: Store) -> None:
+        """Refuse to search without the rules, objects or files that a study can only name."""
+        if rules := store.problem.missing_rules:
             raise StudyError(
-                f"{study} was run with {name}={self.search.options[name]}, which is code "
+                f"{store.name} has rules written in Python ({', '.join(rules)}), which a study "
+                "cannot hold. Give them again, with Optimizer(space, rules=..., study=...), or "
+                "go on without them, with rules=[]"
+            )
+        for name in self._missing_code:
+            raise StudyError(
+                f"{store.name} was run with {name}={self.search.options[name]}, which is code "
                 f"that a study cannot hold. Give {name} again, or another in its place"
             )
 
-    def engine(self, space: Space, outputs: Outputs) -> "Engine":
-        """The engine, which is made anew when the problem changes. A bad option is refused."""
-        if self._engine is None or self._engine[:2] != (space, outputs):
-            self._engine = space, outputs, _configured(space, outputs, self._options)
-        return self._engine[2]
+    def engine(self, space: Space, outputs: Outputs, plugins_optional: bool = False) -> "Engine":
+        """The engine, which is made anew when the problem changes. A bad option is refused.
 
-    def engine_for_reading(self, space: Space, outputs: Outputs) -> "Engine":
-        """The engine, or one with the default plugins where the study's are not installed."""
-        try:
-            return self.engine(space, outputs)
-        except (InputError, PluginError):
-            defaults = dict.fromkeys(["surrogate", "islands", "policy", "crossover"])
-            return _configured(space, outputs, self._options | defaults)
+        With `plugins_optional`, the default plugins stand in for any that are not installed.
+        """
+        if self._engine is None or self._engine[:2] != (space, outputs):
+            from sagrs.strategies.presets import configure
+
+            make = partial(configure, space, len(outputs.objectives), **self._options)
+            try:
+                self._engine = space, outputs, make()
+            except (InputError, PluginError):
+                if not plugins_optional:
+                    raise
+                return make(surrogate=None, islands=None, policy=None, crossover=None)
+        return self._engine[2]
 
 
 def option_names(*takers: Any) -> set[str]:
@@ -94,11 +101,6 @@ def _merged_options(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, 
     return stored | given
 
 
-def _names_code(option: Any) -> bool:
-    """Whether a stored option stands for an object or a file. A study never loads one."""
-    return ":" in str(option)
-
-
 def _plain_option(option: Any) -> Any:
     """An option as a study keeps it. Of an object, that is the name of its class."""
     if isinstance(option, list | tuple):
@@ -108,9 +110,3 @@ def _plain_option(option: Any) -> Any:
         return option
     kind = option if isinstance(option, type) else type(option)
     return f"{kind.__module__}:{kind.__name__}"
-
-
-def _configured(space: Space, outputs: Outputs, options: dict[str, Any]) -> "Engine":
-    from sagrs.strategies.presets import configure
-
-    return configure(space, len(outputs.objectives), **options)

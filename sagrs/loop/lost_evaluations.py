@@ -22,22 +22,15 @@ MAX_CRASHES = 3  # of runs during one trial; fewer may be no more than kills fro
 
 
 class LostEvaluations:
-    """Decides whether a trial that lost its process runs again or fails.
-
-    `can_crash` says that a crash of the objective would end the whole run.
-    """
+    """Decides whether a trial that lost its process runs again or fails."""
 
     def __init__(self, optimizer: Optimizer, workers: int, can_crash: bool) -> None:
         self._optimizer, self._workers = optimizer, workers
         claimed = [trial for trial in optimizer.pending if trial.claim and can_crash]
         self._crashes = {trial.number: optimizer.attempts(trial) for trial in claimed}
-        self._on_last_attempt = {
-            n for n, crashes in self._crashes.items() if crashes >= MAX_CRASHES - 1
-        }
+        self._to_run_alone = {n for n, count in self._crashes.items() if count >= MAX_CRASHES - 1}
         self._interrupted: set[int] = set()
         self._resume_at = 0.0
-        self._to_run_alone: list[Trial] = []  # each was on a Dask worker that crashed
-        self._alone: Trial | None = None
 
     def pause(self) -> None:
         """Sleep for a moment if an evaluation has just been interrupted."""
@@ -47,14 +40,9 @@ class LostEvaluations:
     @property
     def isolating(self) -> bool:
         """Whether trials must run one at a time, to find the one that kills its process."""
-        if self._on_last_attempt:
-            self._on_last_attempt &= {trial.number for trial in self._optimizer.pending}
-        return bool(self._alone or self._to_run_alone or self._on_last_attempt)
-
-    def next_alone(self) -> Trial | None:
-        """The next trial that was on a crashed Dask worker, to be run by itself."""
-        self._alone = self._to_run_alone.pop(0) if self._to_run_alone else None
-        return self._alone
+        if self._to_run_alone:
+            self._to_run_alone &= {trial.number for trial in self._optimizer.pending}
+        return bool(self._to_run_alone)
 
     def fatal(self, trial: Trial) -> Outcome | None:
         """A failed outcome if earlier runs crashed during this trial too often; otherwise None."""
@@ -77,7 +65,7 @@ class LostEvaluations:
     def outcome(
         self, trial: Trial, future: Future[Outcome], last_attempt: bool
     ) -> Outcome | InvalidResult | None:
-        """What a finished call gave, or None if its trial is to run again."""
+        """What a finished call gave, or None if its trial is back in the queue."""
         try:
             return future.result()  # the objective's own exceptions are outcomes already
         except InvalidResult as error:
@@ -89,7 +77,6 @@ class LostEvaluations:
                 return Outcome(error=str(error))
             logger.warning("Trial %d was stopped from outside, and is offered again.", trial.number)
             self._interrupted.add(trial.number)
-            self._optimizer.release([trial])
             self._resume_at = time.monotonic() + PAUSE_SECONDS
         except WorkerLost as error:
             return Outcome(error=str(error))
@@ -97,7 +84,8 @@ class LostEvaluations:
             if not killed_its_worker(error):
                 problem = f"trial {trial.number} could not be run: {explain(error)}"
                 raise EvaluationError(problem) from error
-            if trial is self._alone or self._workers == 1:
+            if trial.number in self._to_run_alone or self._workers == 1:
                 return Outcome(error="its worker process died, each time that Dask ran it")
-            self._to_run_alone.append(trial)
+            self._to_run_alone.add(trial.number)
+        self._optimizer.release([trial])
         return None

@@ -77,26 +77,21 @@ def minimize(
     limits = Limits(target, stall, max_time, trial_timeout, give_up, callback)
     limits.require_fit(Outputs(options.get("objectives")))  # before a study is made
     kill_after = None if isinstance(fun, Program) else trial_timeout  # a program minds its own
-    with (
-        open_workers(workers, executor, kill_after) as pool,
-        _optimizer(space, budget=budget, **options) as optimizer,
-    ):
-        if retry_failed:
-            optimizer.retry()
-        if optimizer.trials:
-            done = f"{optimizer.nfev} of {max(budget, optimizer.nfev)} evaluations are done"
-            logger.warning("Resuming %s: %s.%s", options["study"], done, retry_advice(optimizer))
-        if prepare:
-            prepare(optimizer)
-        with objective.runner(optimizer, trial_timeout, pool.count) as evaluate:
-            result = Run(optimizer, evaluate, pool, limits).finish()
+    with open_workers(workers, executor, kill_after) as pool:
+        require_known(options, option_names(minimize, Optimizer))  # loads the engine meanwhile
+        with Optimizer(space, budget=budget, **options) as optimizer:
+            if retry_failed:
+                optimizer.retry()
+            if optimizer.trials:
+                done = f"{optimizer.nfev} of {max(budget, optimizer.nfev)} evaluations are done"
+                advice = retry_advice(optimizer)
+                logger.warning("Resuming %s: %s.%s", options["study"], done, advice)
+            if prepare:
+                prepare(optimizer)
+            can_crash = not (isinstance(fun, Program) or pool.survives_crashes)
+            with objective.runner(optimizer, trial_timeout, pool.count) as evaluate:
+                result = Run(optimizer, evaluate, pool, limits, can_crash).finish()
     # A changing benchmark keeps its own score.
     if isinstance(objective, FunctionObjective) and hasattr(objective.function, "offline_error"):
         result["offline_error"] = objective.function.offline_error
     return result
-
-
-def _optimizer(space: Any, **options: Any) -> Optimizer:
-    """An Optimizer. Checking the options loads the engine, so the workers are started first."""
-    require_known(options, option_names(minimize, Optimizer))
-    return Optimizer(space, **options)

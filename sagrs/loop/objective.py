@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sagrs.errors import StudyError
-from sagrs.evaluation.function import FunctionRunner
+from sagrs.evaluation.function import evaluate
 from sagrs.evaluation.identity import fingerprint, function_name, same_function
-from sagrs.evaluation.job import Goal
+from sagrs.evaluation.job import Runner
 from sagrs.loop.optimizer import Optimizer, load_study
 from sagrs.plugins.registry import TRAITS, Bounded, load_objective
 from sagrs.space import Space
@@ -31,24 +32,21 @@ class FunctionObjective:
             installed = name is not None and ":" not in name
             if not installed and "fingerprint" not in options:
                 self._fingerprint = fingerprint(self.function)
-            name = self._name_in(existing_study(study), name or function_name(self.function))
+            name = name or function_name(self.function)
+            if (stored := existing_study(study)) and stored.problem:
+                moved = self._fingerprint in (stored.fingerprint or "").split()
+                if same_function(name, stored.problem, moved):  # in another spelling, perhaps
+                    name = stored.problem
         identity = {"problem": name, "fingerprint": self._fingerprint}
         self.options = identity | options | _declared(self.function, options)
-
-    def _name_in(self, study: Optimizer | None, name: str) -> str:
-        """The study's own spelling of the name, if it is about this function."""
-        if study is None or study.problem is None:
-            return name
-        moved = self._fingerprint in (study.fingerprint or "").split()
-        return study.problem if same_function(name, study.problem, moved) else name
 
     @contextmanager
     def runner(
         self, optimizer: Optimizer, time_limit: float | None, workers: int
-    ) -> Iterator[FunctionRunner]:
+    ) -> Iterator[Runner]:
         """What evaluates trials. What they change in the function's data is no edit to it."""
         try:
-            yield FunctionRunner(self.function, Goal.of(optimizer.outputs))
+            yield partial(evaluate, self.function)
         finally:
             if self._fingerprint and (now := fingerprint(self.function)) != self._fingerprint:
                 with suppress(StudyError):  # the run has reported a lost study
@@ -70,5 +68,5 @@ def _declared(function: Any, options: dict[str, Any]) -> dict[str, Any]:
     if isinstance(objectives, list | tuple | dict) and all(isinstance(o, str) for o in objectives):
         declared["objectives"] = objectives or None
     if options.get("objectives") is not None or options.get("residuals"):
-        declared = {key: v for key, v in declared.items() if key not in ("maximize", "objectives")}
+        declared |= {"maximize": None, "objectives": None}
     return {name: value for name, value in declared.items() if options.get(name) is None}

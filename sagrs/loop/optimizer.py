@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -21,7 +21,6 @@ from sagrs.space import Space
 from sagrs.space.region import AnyRule, as_rules
 from sagrs.study.file import FileStore, rescue_to_file
 from sagrs.study.problem import Statement
-from sagrs.study.record import Record
 from sagrs.study.store import RELEASED, Search, Store
 from sagrs.study.study import Study
 
@@ -74,9 +73,10 @@ class Optimizer(Study):
         **options: Any,
     ):
         require_count(budget=budget)
-        _require_flags(
-            maximize=maximize, noisy=options.get("noisy"), changing=options.get("changing")
-        )
+        given = options | {"maximize": maximize}
+        for flag in ("maximize", "noisy", "changing"):
+            if given.get(flag) not in (None, True, False):
+                raise InputError(f"{flag} must be True or False, not {given[flag]!r}")
         rules = None if rules is None else as_rules(rules)
         space = None if space is None and study is not None else Space(space, rules or ())
         if np.iterable(constraints) and not isinstance(constraints, str | dict):
@@ -102,7 +102,6 @@ class Optimizer(Study):
         self._options = EngineOptions(self.seed, stored, options | {"budget": budget})
         self._starts = Starts(intended.space, x0)
         self._first_path = store.path
-        self._predictors: Predictors | None = None
         if space is not None or intended != store.problem:
             # A bad option is refused before the study changes.
             require_known(options, option_names(Optimizer))
@@ -144,21 +143,12 @@ class Optimizer(Study):
         require_count(n=n)
         store, self.exhausted = self._store, None
         with store.writing():
-            self._require_code()
-            record, holder = store.record, store.claim() if claim else None
-            n = self._within_budget(n)
-            if n > 0 and (check := edits.due_check(store)):
-                store.save([check := replace(check, claim=holder, time=time.time())])
-                return [check]
-            if self.budget is not None and record.nfev >= self.budget:
+            self._options.require_code(store)
+            n, holder = self._within_budget(n), store.claim() if claim else None
+            if self.budget is not None and store.record.nfev >= self.budget:
                 self.exhausted = f"the budget of {self.budget} is spent"
-            trials: list[Trial] = []
-            for trial in filter(store.abandoned, record.pending_in_order()):
-                if not record.contains(trial):
-                    store.save([trial.without_result("retracted", "it lies outside the new space")])
-                elif len(trials) < n:
-                    trials.append(replace(trial, claim=holder, time=time.time()))
-            if n > 0 and not trials:
+            trials = [replace(t, claim=holder, time=time.time()) for t in self._queue()[:n]]
+            if n and not trials:
                 trials = self._suggest(n, among, holder)
             store.save(trials)
         return list(map(self._saved, trials))
@@ -212,17 +202,13 @@ class Optimizer(Study):
             output: by default the first objective. "name[3]" is one element of a vector.
             surrogate: the model, if not the default.
         """
-        return self._predict(self._record, x, output, surrogate)
+        return self._predictors.predict(self._record, x, output, surrogate)
 
     def result(self, message: str | None = None) -> "Result":
         """The best setting so far, with the history. `message` says why the run stopped."""
         with self._store.reading():
             search = self._store.search()
-            unchecked = edits.UNCHECKED if edits.pending_checks(self._store) else None
-        message = "; ".join(filter(None, [message or self.exhausted, unchecked]))
-        result = self._summary(search, message)
-        result.update(seed=self.seed, study=self.path, success=result.success and not unchecked)
-        return result
+        return self._summary(search, message or self.exhausted)
 
     @property
     def noisy(self) -> bool:
@@ -232,8 +218,8 @@ class Optimizer(Study):
     @property
     def check_due(self) -> bool:
         """Whether the next `ask` repeats the best setting, since the objective was edited."""
-        with self._store.reading():
-            return edits.due_check(self._store) is not None and self._within_budget(1) > 0
+        checks = filter(self._store.abandoned, edits.pending_checks(self._store))
+        return any(map(self._store.record.contains, checks)) and self._within_budget(1) > 0
 
     def accept_fingerprint(self, before: str, after: str) -> None:
         """Take it for no edit that the objective's own calls changed its fingerprint."""
@@ -245,27 +231,23 @@ class Optimizer(Study):
         with self._store.reading():
             return self._store.record.with_curves()
 
-    def _predict(
-        self, record: Record, x: Any, output: str | None, surrogate: Any = None
-    ) -> "Prediction":
+    @cached_property
+    def _predictors(self) -> "Predictors":
         from sagrs.loop.prediction import Predictors
 
-        self._predictors = self._predictors or Predictors(self.noisy)
-        return self._predictors.predict(record, x, output, surrogate)
+        return Predictors(self.noisy)
 
     def _summary(self, stored: Search, message: str | None = None) -> "Result":
         from sagrs.loop.summary import summarise
 
-        record, state = self._store.record, self._options.search.continuing(stored).state
-        engine = self._options.engine_for_reading(record.space, record.outputs)
-        return summarise(record, self._store.problem, engine, state, self.noisy, message)
+        return summarise(self._store, self._options, stored, message)
 
     def _save(self, trials: Sequence[Trial]) -> None:
         """Save trials, and judge the check of an edit among them, however it was told."""
         store, notice = self._store, None
         if any(trial.finished and trial.origin == CHECK for trial in trials):
             noisy = self.noisy or self._summary(store.search()).noise
-            predict = partial(self._predict, store.record) if noisy else None
+            predict = partial(self._predictors.predict, store.record) if noisy else None
             trials, notice = edits.judged(store, trials, predict)
         super()._save(trials)
         if notice:
@@ -278,18 +260,19 @@ class Optimizer(Study):
             return count
         record = self._store.record
         under_way = sum(not self._store.abandoned(trial) for trial in record.pending.values())
-        return min(count, self.budget - record.nfev - under_way)
+        return max(min(count, self.budget - record.nfev - under_way), 0)
 
-    def _require_code(self) -> None:
-        """Refuse to search without the rules or plugins that a study can only name."""
-        store = self._store
-        if rules := store.problem.missing_rules:
-            raise StudyError(
-                f"{store.name} has rules written in Python ({', '.join(rules)}), which a study "
-                "cannot hold. Give them again, with Optimizer(space, rules=..., study=...), or "
-                "go on without them, with rules=[]"
-            )
-        self._options.require_code(store.name)
+    def _queue(self) -> list[Trial]:
+        """The pending trials that nobody is evaluating; or if one checks an edit, that alone."""
+        store, queue = self._store, []
+        for trial in filter(store.abandoned, store.record.pending_in_order()):
+            if not store.record.contains(trial):
+                store.save([trial.without_result("retracted", "it lies outside the new space")])
+            elif trial.origin == CHECK:
+                return [trial]
+            else:
+                queue.append(trial)
+        return queue
 
     def _suggest(self, count: int, among: Any, claim: str | None) -> list[Trial]:
         from sagrs.engine.step import Exhausted
@@ -320,12 +303,6 @@ class Optimizer(Study):
             predictions = record.outputs.signed(suggestion.predicted)
             trials.append(Trial(number, x, predictions=predictions, origin=origin, claim=claim))
         return trials
-
-
-def _require_flags(**flags: Any) -> None:
-    for name, flag in flags.items():
-        if flag not in (None, True, False):
-            raise InputError(f"{name} must be True or False, not {flag!r}")
 
 
 def load_study(path: str | PathLike[str], **options: Any) -> Optimizer:

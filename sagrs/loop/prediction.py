@@ -123,7 +123,9 @@ class Predictors:
         self._noisy = noisy
         self._fitted: dict[str, tuple[object, Predictor | SumOfSquares]] = {}
 
-    def predict(self, record: Record, x: Any, output: str | None, surrogate: Any) -> Prediction:
+    def predict(
+        self, record: Record, x: Any, output: str | None, surrogate: Any = None
+    ) -> Prediction:
         output = next(iter(record.outputs.objectives)) if output is None else output
         space, settings = record.space, cleaned(record.space, x)
         encoded, genomes = encodable(space, [Trial(*each) for each in enumerate(settings)])

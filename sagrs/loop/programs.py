@@ -11,7 +11,6 @@ from typing import Any
 
 from sagrs.errors import InputError, StudyError
 from sagrs.evaluation.inputs import originals_kept, study_folder
-from sagrs.evaluation.job import Goal
 from sagrs.evaluation.program import Program, ProgramRunner
 from sagrs.evaluation.reading import Reader
 from sagrs.loop.objective import existing_study
@@ -52,7 +51,8 @@ class ProgramObjective:
         }
         self._stored_as: dict[str, str] = {}  # by printed name: "value" or "constraint 2"
         self._named = bool(program.value) or hasattr(options.get("objectives"), "keys")
-        self.options = {**options, "study": options.get("study") or _fresh_name()}
+        study = study or f"sagrs-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.db"
+        self.options = options | {"study": study}
         self._set_objective()
         self._set_constraints()
         self._set_identity()
@@ -77,8 +77,7 @@ class ProgramObjective:
             self._stored_as[value] = VALUE
         elif value not in stored.scored:
             self._require_same_outputs(stored.scored, [value])
-            maximize = options.pop("maximize", None)
-            options["objectives"] = {value: "max" if maximize else "min"}
+            options["objectives"] = {value: "max" if options.pop("maximize", None) else "min"}
 
     def _is_stored_as_value(self, name: str) -> bool:
         """Whether the study's results have this output under the name "value"."""
@@ -155,16 +154,11 @@ class ProgramObjective:
             stored_as=self._stored_as,
             texts=list(outputs.words),
         )
-        goal = Goal.of(outputs) if self.program.progress else None
-        program, identity = self.program, optimizer.identity
+        program = self.program
         with originals_kept(program.command.typed[1:], program.command.home, folder):
             yield ProgramRunner(
-                program, space, reader, goal, folder, identity, time_limit, parallel=workers > 1
+                program, space, reader, folder, optimizer.identity, time_limit, workers > 1
             )
-
-
-def _fresh_name() -> str:
-    return f"sagrs-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}.db"
 
 
 def _shortened(path: Path) -> Path:

@@ -5,6 +5,7 @@ run. After that, it is a failed trial.
 """
 
 import difflib
+import itertools
 import logging
 import math
 import reprlib
@@ -21,6 +22,7 @@ from sagrs.study.mismatches import ending_in
 
 logger = logging.getLogger(__name__)
 
+MAX_WARNINGS = 3  # of failures; later ones are logged as information
 MIN_SIMILARITY = 0.7  # of a name that is taken for a misspelling
 
 
@@ -33,34 +35,67 @@ class Recorder:
         self._one_has_fit = False  # in this run: what worked before a resume may be broken now
         self._label = ValueLabel(optimizer)
         self._gaps: set[tuple[int, ...]] = set()  # the places of NaN in results' residuals
+        self._failures = itertools.count()
         self.mistake: InvalidResult | None = None  # which ends the run
 
-    def tell(
-        self, trial: Trial, outcome: Outcome | InvalidResult
-    ) -> tuple[Trial, str | None] | None:
-        """The trial as told, and what did not fit. None if the trial stays pending."""
-        if isinstance(outcome, InvalidResult):
+    def tell(self, trial: Trial, outcome: Outcome | InvalidResult) -> Trial | None:
+        """The trial as told, or None if it stays pending."""
+        if isinstance(outcome, InvalidResult):  # it gave nothing worth keeping
             self._one_has_fit &= not self._label.withdraw()
-            return self._unreadable(trial, outcome)
-        if isinstance(outcome, Reading) and (error := self._label.mismatch(outcome)):
-            outcome = Outcome(error=error, seconds=outcome.seconds)
+            if not self._one_has_fit:
+                self.mistake = self.mistake or outcome
+                return None
+            outcome = Outcome(error=str(outcome))
+        if isinstance(outcome, Reading) and (mismatch := self._label.mismatch(outcome)):
+            outcome = Outcome(error=mismatch, seconds=outcome.seconds)
         try:
             told = self._optimizer.tell(trial, outcome)
         except InvalidResult as error:
-            if hasattr(outcome.value, "keys"):
-                return self._incomplete(trial, outcome, error), str(error)
-            if not self._one_has_fit:  # unnamed numbers count once the objectives are as many
-                self.mistake = self.mistake or error
-                return self._optimizer.tell(trial, outcome, missing="fail"), None
-            return self._unreadable(trial, error)
-        if told.error is None and any(map(math.isnan, told.constraints)):
-            logger.info("Trial %d counts as infeasible: a constraint has no value.", told.number)
+            return self._logged(self._tell_misfit(trial, outcome, error), str(error))
         if told.error is None:
+            if any(map(math.isnan, told.constraints)):
+                logger.info(
+                    "Trial %d counts as infeasible: a constraint has no value.", told.number
+                )
             self._one_has_fit = True
             self._label.add(told)
         elif not self._one_has_fit:
             self._note_gaps(told)
-        return told, None
+        return self._logged(told, told.error)
+
+    def _logged(self, told: Trial, problem: str | None) -> Trial:
+        """Log what was wrong with a result, unless a mistake is about to end the run."""
+        if problem is None or self.mistake:
+            return told
+        if told.state == "failed":
+            level = logging.WARNING if next(self._failures) < MAX_WARNINGS else logging.INFO
+            logger.log(level, "Trial %d failed: %s", told.number, problem.partition("\n")[0])
+        else:
+            logger.warning("Trial %d counts as infeasible: %s", told.number, problem)
+        return told
+
+    def _tell_misfit(self, trial: Trial, outcome: Outcome, error: InvalidResult) -> Trial:
+        """Tell too many or too few numbers, or outputs that lack a number for some role."""
+        optimizer, roles = self._optimizer, self._optimizer.outputs
+        if not isinstance(outcome.value, dict):
+            if self._one_has_fit:
+                return optimizer.tell(trial, Outcome(error=str(error)))
+            self.mistake = self.mistake or error  # they count once the objectives are as many
+            return optimizer.tell(trial, outcome, missing="fail")
+        needed = roles.required(optimizer.space.columns)
+        lacking = [name for name in needed if name not in outcome.value]
+        if self._one_has_fit or any(result.feasible for result in optimizer.trials):
+            if not lacking or lacking[0] in roles.scored:
+                return optimizer.tell(trial, replace(outcome, error=str(error)))
+        else:
+            self._trials_to_wait -= 1
+            others = [name.lower() for name in outcome.value if name not in needed]
+            misnamed = any(_misnamed(name, others) for name in lacking)
+            if self._trials_to_wait <= 0 or misnamed or roles.why_never_equal(outcome.value):
+                self.mistake = self.mistake or error
+        if roles.scored[0] in lacking:  # its steps may be those of several outputs
+            outcome = replace(outcome, curve=())
+        return optimizer.tell(trial, outcome, missing="fail")
 
     def _note_gaps(self, failure: Trial) -> None:
         """End the run at the second result with NaN in the same residuals, if none has worked."""
@@ -77,34 +112,6 @@ class Recorder:
             )
         if 0 < len(gaps) < len(residuals):
             self._gaps.add(gaps)
-
-    def _unreadable(self, trial: Trial, error: InvalidResult) -> tuple[Trial, None] | None:
-        """Fail a trial that gave nothing worth keeping, or leave it pending for a mistake."""
-        if self._one_has_fit:
-            return self._optimizer.tell(trial, Outcome(error=str(error))), None
-        self.mistake = self.mistake or error
-        return None
-
-    def _incomplete(self, trial: Trial, outcome: Outcome, error: InvalidResult) -> Trial:
-        """Tell named outputs among which one with a role is missing, or is no number."""
-        optimizer, roles = self._optimizer, self._optimizer.outputs
-        needed = roles.required(optimizer.space.columns)
-        lacking = [name for name in needed if name not in outcome.value]
-        if self._one_has_fit or any(result.feasible for result in optimizer.trials):
-            if not lacking or lacking[0] in roles.scored:
-                return optimizer.tell(trial, replace(outcome, error=str(error)))
-        else:
-            self._trials_to_wait -= 1
-            others = [name for name in outcome.value if name not in needed]
-            misnamed = any(_misnamed(name, others) for name in lacking)
-            if self._trials_to_wait <= 0 or misnamed or roles.why_never_equal(outcome.value):
-                self.mistake = self.mistake or error
-        if roles.scored[0] in lacking:  # its steps may be those of several outputs
-            outcome = replace(outcome, curve=())
-        told = optimizer.tell(trial, outcome, missing="fail")
-        if told.error is None and not self.mistake:
-            logger.warning("Trial %d counts as infeasible: %s", told.number, error)
-        return told
 
 
 class ValueLabel:
@@ -151,7 +158,6 @@ class ValueLabel:
 
 def _misnamed(name: str, others: list[str]) -> bool:
     """Whether another output is plainly meant for this one: "Drag" or "final drag" for "drag"."""
-    others = [other.lower() for other in others]
     return bool(
         (name in (VALUE, f"{VALUE} 1", RESIDUALS) and others)
         or ending_in(name.lower(), others)

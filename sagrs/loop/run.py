@@ -1,16 +1,14 @@
 """One run of `minimize`: it keeps every worker busy, and tells each result."""
 
 import logging
-from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sagrs.errors import StudyError, Terminated
 from sagrs.evaluation.early_stopping import Curves
-from sagrs.evaluation.function import FunctionRunner
 from sagrs.evaluation.inputs import SharedOutput
-from sagrs.evaluation.job import Job
+from sagrs.evaluation.job import Job, Runner, followed_signs
 from sagrs.evaluation.pool import Workers
 from sagrs.loop.failures import Failures
 from sagrs.loop.lost_evaluations import LostEvaluations
@@ -28,37 +26,34 @@ logger = logging.getLogger(__name__)
 
 
 class Run:
-    """Asks, evaluates and tells until a limit is reached."""
+    """Asks, evaluates and tells until a limit is reached.
+
+    `can_crash` says that a crash of the objective would end the whole run.
+    """
 
     def __init__(
-        self,
-        optimizer: Optimizer,
-        evaluate: Callable[[Job], Outcome],
-        pool: Workers,
-        limits: Limits,
+        self, optimizer: Optimizer, evaluate: Runner, pool: Workers, limits: Limits, can_crash: bool
     ) -> None:
         self._optimizer, self._evaluate, self._pool = optimizer, evaluate, pool
-        can_crash = isinstance(evaluate, FunctionRunner) and not pool.survives_crashes
         self._stopping = Stopping(optimizer, limits)
         self._failures = Failures(optimizer, limits.give_up)
         self._recorder = Recorder(optimizer, limits.give_up)
-        self._lost_evaluations = LostEvaluations(optimizer, pool.count, can_crash)
+        self._lost = LostEvaluations(optimizer, pool.count, can_crash)
+        self._signs = followed_signs(optimizer.outputs)
         self._curves = Curves(optimizer.outputs.signs, optimizer.curves())
         self._started: list[Trial] = []
-        self._storage_error: StorageError | None = None
+        self._study_is_lost = False
 
     def finish(self) -> "Result":
         """Run to the end. Evaluations under way then are waited for, even if the study is lost."""
         try:
-            for in_memory in (False, True):  # on a full disk, the new file may be lost too
-                try:
-                    self._cycle()
-                    if not self._storage_error:
-                        return self._result()
-                    break
-                except StorageError as error:
-                    self._rescue(error, in_memory)
-            raise self._after_loss()
+            try:
+                self._cycle()
+                return self._result()
+            except StorageError as error:
+                # That of `tell` adds "Not saved", but the result will be told again.
+                loss = error.__cause__ if isinstance(error.__cause__, StorageError) else error
+            raise StorageError(f"{loss}. {self._rescue(loss)}.")
         except BaseException as error:
             with suppress(StudyError):  # which would hide the first error
                 self._save_on_error(error)
@@ -73,7 +68,7 @@ class Run:
             self._pool.wait()
             for job, future in self._pool.finished():
                 last_attempt = self._failures.suspects_outage
-                if outcome := self._lost_evaluations.outcome(job.trial, future, last_attempt):
+                if outcome := self._lost.outcome(job.trial, future, last_attempt):
                     self._tell(job.trial, outcome)
 
     def _result(self) -> "Result":
@@ -87,18 +82,16 @@ class Run:
 
     def _next(self) -> list[Trial]:
         """The trials to start now. The idle workers get one batch, which is chosen as a whole."""
-        if self._storage_error or self._recorder.mistake:
+        if self._study_is_lost or self._recorder.mistake:
             return []
         if any(job.trial.origin == CHECK for job in self._pool.running.values()):
             return []  # its result decides which others the search may learn from
         check_due = self._optimizer.check_due  # until then, an old result could meet the target
         if not check_due and self._stopping.due():
             return []
-        self._lost_evaluations.pause()
-        if (isolating := self._lost_evaluations.isolating) and self._pool.running:
+        self._lost.pause()
+        if (isolating := self._lost.isolating) and self._pool.running:
             return []
-        if trial := self._lost_evaluations.next_alone():
-            return [trial]
         if self._failures.suspects_outage and not check_due:
             return [control] if (control := self._failures.control()) else []
         return self._optimizer.ask(1 if isolating else self._pool.idle, claim=True)
@@ -107,40 +100,39 @@ class Run:
         self._started += trials
         for index, trial in enumerate(trials):
             self._failures.start(trial)
-            if failure := self._lost_evaluations.fatal(trial):
+            if failure := self._lost.fatal(trial):
                 self._tell(trial, failure)
                 continue
+            job = Job(trial, self._signs, self._curves.cutoffs_for(trial))
             try:
-                self._pool.start(self._evaluate, Job(trial, self._curves.cutoffs_for(trial)))
+                self._pool.start(self._evaluate, job)
             except BrokenExecutor:  # before these trials, which are therefore not the cause
                 self._optimizer.release(trials[index:])
                 raise
 
     def _tell(self, trial: Trial, outcome: Outcome | InvalidResult) -> None:
-        if result := self._recorder.tell(trial, outcome):
-            told, mismatch = result
-            if not self._recorder.mistake:
-                self._failures.see(told, mismatch)
-            if told.origin in (CHECK, EDIT):  # it has settled which curves count
-                self._curves = Curves(self._optimizer.outputs.signs, self._optimizer.curves())
-            else:
-                self._curves.add(told)
-            self._stopping.see(told)
+        if not (told := self._recorder.tell(trial, outcome)):
+            return
+        if not self._recorder.mistake:
+            self._failures.see(told)
+        if told.origin in (CHECK, EDIT):  # it has settled which curves count
+            self._curves = Curves(self._optimizer.outputs.signs, self._optimizer.curves())
+        else:
+            self._curves.add(told)
+        self._stopping.see(told)
 
-    def _rescue(self, error: StorageError, in_memory: bool) -> None:
-        if not self._storage_error:
-            cause = error.__cause__  # without the "Not saved" of `tell`, which will be tried again
-            self._storage_error = cause if isinstance(cause, StorageError) else error
-            logger.warning("%s. No more evaluations will be started.", self._storage_error)
-        self._optimizer.rescue(in_memory)
-
-    def _after_loss(self) -> StorageError:
-        """The error for a lost study, once every result is saved as well as it can be."""
-        if not self._optimizer.path:
+    def _rescue(self, loss: StorageError) -> str:
+        """Save the results, and those under way, outside a lost study. Returns where they are."""
+        logger.warning("%s. No more evaluations will be started.", loss)
+        self._study_is_lost = True
+        self._optimizer.rescue()
+        try:
+            self._cycle()
+        except StorageError:  # on a full disk, the new file may be lost too
+            self._optimizer.rescue(in_memory=True)
             self._cycle()
         path = self._optimizer.path or self._optimizer.rescue()
-        kept = f"Every result is saved in {path}" if path else "No other file could be written"
-        return StorageError(f"{self._storage_error}. {kept}.")
+        return f"Every result is saved in {path}" if path else "No other file could be written"
 
     def _save_on_error(self, error: BaseException) -> None:
         """Tell the successes that wait, and attach the result. Failures may be this error's."""

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import operator
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,6 +18,7 @@ from sagrs.results.outputs import Outputs
 from sagrs.results.trial import EDIT, Setting, Trial
 
 GIVE_UP = 15  # failures in a row; where half of a space works, 1 run in 30,000 has them
+CALLBACK_STOPPED = "the callback stopped the run"
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,12 @@ class Limits:
 
     def __post_init__(self) -> None:
         require_count(stall=self.stall, give_up=self.give_up)
-        self._require("a number of seconds above 0", 0, "max_time", "trial_timeout")
-        self._require("a number", -math.inf, "target")
+        for name in ("max_time", "trial_timeout"):
+            seconds = getattr(self, name)
+            if seconds is not None and not (_is_finite(seconds) and seconds > 0):
+                raise InputError(f"{name} must be a number of seconds above 0, not {seconds!r}")
+        if self.target is not None and not _is_finite(self.target):
+            raise InputError(f"target must be a number, not {self.target!r}")
         if self.callback is not None and not _takes_one_argument(self.callback):
             raise InputError(f"callback must be a function of one Progress, not {self.callback!r}")
 
@@ -59,13 +65,9 @@ class Limits:
                 f"a callback; or if it is a limit, give it as a constraint, such as {rule!r}"
             )
 
-    def _require(self, demand: str, above: float, *names: str) -> None:
-        for name in names:
-            value = getattr(self, name)
-            if value is not None and not (
-                isinstance(value, Real) and above < float(value) < math.inf
-            ):
-                raise InputError(f"{name} must be {demand}, not {value!r}")
+
+def _is_finite(given: object) -> bool:
+    return isinstance(given, Real) and math.isfinite(given)
 
 
 def _takes_one_argument(function: Any) -> bool:
@@ -87,8 +89,7 @@ class Stopping:
         self._reason: str | None = None
         self._best, self._front = optimizer.best, optimizer.front
         latest = max((trial.number for trial in self._front), default=math.inf)
-        results = (t for t in optimizer.trials if t.evaluated)
-        self._stalled = {trial.number for trial in results if trial.number > latest}
+        self._stalled = {t.number for t in optimizer.trials if t.evaluated and t.number > latest}
         self._failed: set[int] = set()  # in a row; they stall the search once a success follows
 
     def see(self, trial: Trial) -> None:
@@ -106,24 +107,18 @@ class Stopping:
             self._failed = set()
             if gained or not before:
                 self._stalled = set()
-        if self._callback_stops(trial):
-            self._reason = self._reason or "the callback stopped the run"
+        if self._limits.callback and self._callback_stops(self._limits.callback, trial):
+            self._reason = self._reason or CALLBACK_STOPPED
 
-    def _callback_stops(self, trial: Trial) -> bool:
-        if self._limits.callback is None:
-            return False
-        best, optimizer = self._best, self._optimizer
-        x, nfev, budget = best.x if best else None, optimizer.nfev, optimizer.budget or 0
-        fun = np.array(best.values) if best and len(best.values) > 1 else self._best_value
+    def _callback_stops(self, callback: Callable[[Progress], Any], trial: Trial) -> bool:
+        x, values = (self._best.x, self._best.values) if self._best else (None, (math.nan,))
+        fun = values[0] if len(values) == 1 else np.array(values)
+        nfev, budget = self._optimizer.nfev, self._optimizer.budget or 0
         try:
-            answer = self._limits.callback(Progress(trial, x, fun, nfev, budget, self._front))
+            answer = callback(Progress(trial, x, fun, nfev, budget, self._front))
         except StopIteration:  # scipy's way
             return True
         return answer is True or answer is np.True_
-
-    @property
-    def _best_value(self) -> float:
-        return math.nan if self._best is None or self._best.value is None else self._best.value
 
     def due(self) -> bool:
         """Whether to start no more trials."""
@@ -142,13 +137,11 @@ class Stopping:
 
     def _meets(self, target: float) -> bool:
         """Whether a reading meets the target, and the answer too: under noise it may be luck."""
-        sign = -1 if self._optimizer.maximize else 1
-        if not sign * self._best_value <= sign * target:
-            return False
-        return bool(sign * self._optimizer.result().fun <= sign * target)
+        meets = operator.ge if self._optimizer.maximize else operator.le
+        measured = self._best and meets(self._best.values[0], target)
+        return bool(measured and meets(self._optimizer.result().fun, target))
 
     def message(self) -> str:
         """Why the run ended."""
-        if reason := self._reason or self._optimizer.exhausted:
-            return reason
-        return f"waiting for another run or a person ({len(self._optimizer.pending)} pending)"
+        waiting = f"waiting for another run or a person ({len(self._optimizer.pending)} pending)"
+        return self._reason or self._optimizer.exhausted or waiting

@@ -2,34 +2,29 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from sagrs.arrays import midranks
-from sagrs.engine.engine import Engine
 from sagrs.engine.training import training_rows
+from sagrs.loop.edits import UNCHECKED, pending_checks, successes
+from sagrs.loop.engine_options import EngineOptions
 from sagrs.loop.result import Result
 from sagrs.results.trial import Trial
 from sagrs.study.left_out import left_out
-from sagrs.study.problem import Problem
 from sagrs.study.record import Record
+from sagrs.study.store import Search, Store
 
 
-def summarise(
-    record: Record,
-    problem: Problem,
-    engine: Engine,
-    state: dict[str, Any],
-    noisy: bool,
-    message: str | None,
-) -> Result:
-    """The result so far. `state` is the engine's, and `message` says why the run stopped."""
-    history, observations = record.in_order(), record.matrix.observations(record.pending_in_order())
+def summarise(store: Store, options: EngineOptions, stored: Search, message: str | None) -> Result:
+    """The result so far. `message` says why the run stopped."""
+    record, problem, noisy = store.record, store.problem, options.noisy
+    engine = options.engine(record.space, record.outputs, plugins_optional=True)
+    observations = record.matrix.observations(record.pending_in_order())
     roles, best, front = record.outputs, record.front.best, record.front.trials
     predicted, std, feasibility, noise = {}, {}, None, None
     if best and record.space.dim:
-        if judged := engine.incumbent(observations, state):
+        if judged := engine.incumbent(observations, options.search.continuing(stored).state):
             trials = record.matrix.trials
             front = [trials[row] for row in judged.front]
             best = trials[judged.ranking[0]] if front else None
@@ -39,8 +34,9 @@ def summarise(
         elif (found := engine.undeclared_noise(observations)) and not _repeats_agree(record):
             noise = {"estimate": float(roles.signs[0] * found[0]), "deviation": float(found[1])}
     values = [*predicted.values()] or (best.values if best else [math.nan] * len(roles.signs))
-    current = record.current()
-    reasons = [message, None if best else _why_no_best(record, current)]
+    front = front if len(values) > 1 else [best] if best else []
+    unchecked = UNCHECKED if pending_checks(store) else None
+    reasons = [message, unchecked, None if best else _why_no_best(record)]
     result = Result()
     result.update(
         x=best.x if best else None,
@@ -50,22 +46,24 @@ def summarise(
         best=best,
         std=std,
         feasibility=feasibility,
-        front=front if len(values) > 1 else [best] if best else [],
-        success=best is not None,
+        front=front,
+        left_out=left_out(record, front),
+        success=best is not None and not unchecked,
         message="; ".join(filter(None, reasons)),
         nfev=record.nfev,
-        history=history,
-        accuracy=_accuracy(current),
+        history=record.in_order(),
+        accuracy=_accuracy(record.current()),
         noisy=noisy,
         noise=noise,
         space=problem.space,
         outputs=roles,
         maximize=roles.maximize,
+        seed=options.search.seed,
+        study=store.path,
         problem=problem.name,
         edited_after=problem.edited_after,
         **engine.summary(observations),
     )
-    result.update(left_out=left_out(record, result.front))
     if best and roles.residuals:
         from sagrs.loop.standard_errors import estimates
 
@@ -77,15 +75,14 @@ def summarise(
 
 def _repeats_agree(record: Record) -> bool:
     """Whether some setting was measured twice, and none gave two values: then there is no noise."""
-    complete = [trial for trial in record.current() if trial.state == "complete"]
+    complete = successes(record)
     readings = {(record.space.key(trial.setting), trial.value) for trial in complete}
     return len({key for key, _ in readings}) == len(readings) < len(complete)
 
 
-def _why_no_best(record: Record, history: Sequence[Trial]) -> str:
-    complete = [trial for trial in history if trial.state == "complete"]
-    if not complete:
-        ended = {trial.state for trial in history if trial.finished}
+def _why_no_best(record: Record) -> str:
+    if not (complete := successes(record)):
+        ended = {trial.state for trial in record.current()}
         if "stopped" in ended:
             return "no trial ran to its end"
         return "every evaluation failed" if ended else "there are no results yet"
@@ -101,8 +98,8 @@ def _why_no_best(record: Record, history: Sequence[Trial]) -> str:
 
 def _accuracy(history: Sequence[Trial]) -> dict[str, float] | None:
     """How well the predictions that were made before evaluating agreed with the results."""
-    pairs = np.array([(trial.predicted, trial.value) for trial in history], dtype=float)
-    pairs = pairs[np.isfinite(pairs).all(axis=1)] if len(pairs) else pairs
+    pairs = np.array([(trial.predicted, trial.value) for trial in history], float).reshape(-1, 2)
+    pairs = pairs[np.isfinite(pairs).all(axis=1)]
     if len(pairs) < 3:
         return None
     predicted, measured = pairs.T

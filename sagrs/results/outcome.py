@@ -49,21 +49,20 @@ class MaskedNumbers(tuple[float, ...]):
     unmasked: tuple[float, ...]
 
 
-def as_outcome(returned: Any) -> Outcome:
+def as_outcome(returned: Any, seconds: float | None = None) -> Outcome:
     """Whatever an objective returned, as an Outcome of plain data. Roles are not checked.
 
     The value is a finite float, a tuple of two or more floats, a dict of outputs, or None.
+    `seconds` is the time for an outcome that states none.
     """
-    if type(returned) is float and math.isfinite(returned):
-        return Outcome(returned)
     given = returned if isinstance(returned, Outcome) else Outcome(returned)
     if isinstance(returned, Mapping) and isinstance(
         returned.get("constraints"), list | tuple | np.ndarray
     ):
-        others = {name: output for name, output in returned.items() if name != "constraints"}
-        given = Outcome(others, returned["constraints"])  # as in a program's line of JSON
+        others = dict(returned)
+        given = Outcome(others, others.pop("constraints"))  # as in a program's line of JSON
     constraints = _numbers(given.constraints, "constraints must be numbers")
-    if any(isinstance(c, bool | np.bool_) for c in np.array(given.constraints, object).flat):
+    if constraints and {bool, np.bool_} & set(map(type, np.array(given.constraints, object).flat)):
         raise InvalidResult(  # True would count as 1, and so as broken
             "constraints must be numbers that are at most 0 when they hold, not True or False: "
             "for a <= b, give a - b"
@@ -79,10 +78,11 @@ def as_outcome(returned: Any) -> Outcome:
             raise InvalidResult("a result must be one number or more, not an empty sequence")
         if len(value) == 1 and not math.isfinite(value := value[0]):
             value, error = None, f"the value was {None if given.value is None else value}"
-    if not isinstance(given.seconds, Real | None):
-        raise InvalidResult(f"seconds must be a number, not {given.seconds!r}")
+    seconds = seconds if given.seconds is None else given.seconds
+    if not isinstance(seconds, Real | None):
+        raise InvalidResult(f"seconds must be a number, not {seconds!r}")
     stopped = bool(given.stopped) and error is None
-    return Outcome(value, constraints, error, given.seconds, curve, stopped, given.x)
+    return Outcome(value, constraints, error, seconds, curve, stopped, given.x)
 
 
 def _named(given: Any) -> dict[str, Any] | None:
@@ -109,8 +109,6 @@ def _output(given: Any) -> Any:
     """A float, a bool or a tuple of floats. Anything else is kept as its text."""
     if isinstance(given, bool | np.bool_):
         return bool(given)
-    if type(given) is float:
-        return given
     try:
         numbers = _numbers(given, "")
     except InvalidResult:
@@ -125,7 +123,9 @@ def storable(text: object) -> str:
 
 def _numbers(given: Any, demand: str) -> tuple[float, ...]:
     """`given` as a flat tuple of floats, in which None or a masked number is NaN."""
-    if isinstance(given, MaskedNumbers):
+    if type(given) is float:
+        return (given,)
+    if isinstance(given, MaskedNumbers) or (isinstance(given, tuple) and not given):
         return given
     kind = numbers = None
     with suppress(TypeError, ValueError, OverflowError):

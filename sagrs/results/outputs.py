@@ -23,6 +23,7 @@ MAX_CONSTRAINTS = 1000
 _DIRECTIONS = {
     word: word[:3] for word in ("min", "minimize", "minimise", "max", "maximize", "maximise")
 } | {"then min": "then min", "then max": "then max"}
+_SIGNS = {"min": 1.0, "max": -1.0}
 _BOUND = re.compile(r"(\w+) *([<>]=) *(-?[\d.]+(?:e[-+]?\d+)?)")
 _COMPARISON = re.compile(  # `in` needs a list of constants, since "stress in [MPa]" is a name
     r"""[<>=≤≥≠]|\bin *[\[(] *(['"]|None\b|[-\d., ]+[\])])|\bis (not )?(None|True|False)\b"""
@@ -48,13 +49,13 @@ class Outputs:
             raise InputError(f"residuals must be True or an output's name, not {residuals!r}")
         self.residuals: str | None = RESIDUALS if residuals is True else residuals or None
         self._directions = _directions(["min"] if objectives is None else objectives)
-        self.objectives = {n: d for n, d in self._directions.items() if d in ("min", "max")}
+        self.objectives = {n: d for n, d in self._directions.items() if d in _SIGNS}
         self.tie_breakers = {n: d[-3:] for n, d in self._directions.items() if d.startswith("then")}
         if not self.objectives:
             raise InputError('an objective must be "min" or "max", before any that breaks its ties')
         if self.residuals and self.objectives != {VALUE: "min"}:
             raise InputError("least squares has its own objective; give no other, nor maximize")
-        self.signs: Array = np.array([1.0 if d == "min" else -1 for d in self.objectives.values()])
+        self.signs: Array = np.array([_SIGNS[way] for way in self.objectives.values()])
         self.constraints = _constraints(constraints)
         self._rules = [_rule(text) for text in self.constraints]
         self._bounds = {  # constraints like `name <= number`, as (name, sign, number)
@@ -111,10 +112,14 @@ class Outputs:
         """Whether an output is maximised; or if it is no objective, limited only from below."""
         if name in self._directions:
             return self._directions[name].endswith("max")
-        ends = self._example | {name: np.array([1e-12, 1e12])}
-        rules = (rule for rule in self._rules if name in rule.columns)
-        rises = np.array([np.diff(np.resize(m, 2)) for rule in rules for m in rule.margins(ends)])
+        rises = np.array([np.diff(ends) for _, ends in self._margins_between([name], 1e12)])
         return bool((rises < 0).any() and not (rises > 0).any())
+
+    def _margins_between(self, names: Collection[str], high: float) -> list[tuple[Rule, Array]]:
+        """Each margin of the constraints on these outputs, as they go from near 0 to `high`."""
+        ends = self._example | dict.fromkeys(names, np.array([1e-12, high]))
+        rules = [rule for rule in self._rules if rule.columns.intersection(names)]
+        return [(rule, np.resize(margin, 2)) for rule in rules for margin in rule.margins(ends)]
 
     def measured_objectives(self, variables: Container[str]) -> list[str]:
         """The names in `scored` that must be measured, since an objective may be a variable."""
@@ -131,22 +136,20 @@ class Outputs:
 
     def named(self, value: Any, constraints: Sequence[float] = ()) -> dict[str, Any]:
         """The value and constraints of a checked `Outcome`, as outputs by name."""
+        numbers = value if isinstance(value, tuple) else (value,)
         if value is None or isinstance(value, Mapping):
             measured = dict(value or {})
+        elif self.residuals or len(numbers) > MAX_OBJECTIVES:
+            measured = {self.residuals or RESIDUALS: numbers}
         else:
-            measured = self._by_position(value if isinstance(value, tuple) else (value,))
+            fits = len(numbers) == len(self.objectives)
+            names = self.objectives if fits else default_names(len(numbers))
+            measured = dict(zip(names, numbers, strict=True))
         if self.residuals in measured:  # of a masked array, only the unmasked numbers count
             given = measured[self.residuals]
             measured[self.residuals] = getattr(given, "unmasked", given)
         measured |= numbered_constraints(constraints)
         return {name: vector(v) if isinstance(v, tuple) else v for name, v in measured.items()}
-
-    def _by_position(self, numbers: tuple[float, ...]) -> dict[str, Any]:
-        if self.residuals or len(numbers) > MAX_OBJECTIVES:
-            return {self.residuals or RESIDUALS: numbers}
-        fits = len(numbers) == len(self.objectives)
-        names = self.objectives if fits else default_names(len(numbers))
-        return dict(zip(names, numbers, strict=True))
 
     def values(self, measured: Measured) -> tuple[float, ...]:
         """The objectives in their own signs, with NaN for one that is absent or not a number."""
@@ -166,8 +169,7 @@ class Outputs:
 
     def tie_key(self, measured: Measured) -> tuple[float, ...]:
         """The outputs that break ties, signed so that lower is better. A missing one loses."""
-        signs = {name: 1 if way == "min" else -1 for name, way in self.tie_breakers.items()}
-        signed = (sign * number(measured.get(name)) for name, sign in signs.items())
+        signed = (_SIGNS[way] * number(measured.get(n)) for n, way in self.tie_breakers.items())
         return tuple(math.inf if math.isnan(value) else value for value in signed)
 
     def signed(self, predicted: Any) -> dict[str, float]:
@@ -211,12 +213,9 @@ class Outputs:
 
     def fraction_limit(self, names: Collection[str]) -> tuple[str, str] | None:
         """One of these outputs and its constraint, if that sets it a limit above 0 and up to 1."""
-        ends = self._example | dict.fromkeys(names, np.array([1e-12, 1 + 1e-12]))
-        for rule in self._rules:
-            if named := sorted(rule.columns.intersection(names)):
-                met = np.array([np.resize(margin, 2) <= 0 for margin in rule.margins(ends)])
-                if (met[:, 0] != met[:, 1]).any():
-                    return named[0], rule.text
+        for rule, (low, high) in self._margins_between(names, 1 + 1e-12):
+            if (low <= 0) != (high <= 0):
+                return min(rule.columns.intersection(names)), rule.text
         return None
 
     def check_options(

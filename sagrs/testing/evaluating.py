@@ -4,8 +4,8 @@ import inspect
 from typing import Any
 
 from sagrs.errors import InputError
-from sagrs.evaluation.function import FunctionRunner
-from sagrs.evaluation.job import Goal, Job
+from sagrs.evaluation.function import evaluate
+from sagrs.evaluation.job import Job, followed_signs
 from sagrs.results.outcome import Outcome
 from sagrs.results.outputs import Outputs
 from sagrs.results.trial import Setting, Trial
@@ -23,7 +23,7 @@ def run_to_end(returned: Any, roles: Outputs) -> Any:
     """What an objective returned; or if that is a generator, its outcome with no early stop."""
     if not inspect.isgenerator(returned):
         return returned
-    return FunctionRunner(lambda x: returned, Goal.of(roles))(Job(Trial(0, {})))
+    return evaluate(lambda x: returned, Job(Trial(0, {}), followed_signs(roles)))
 
 
 def named_values(outcome: Outcome, roles: Outputs, space: Space, x: Setting) -> dict[str, Any]:

@@ -76,9 +76,10 @@ def test_a_dying_worker_costs_only_its_own_trial(tmp_path):
 
 def test_a_worker_that_dies_while_idle_costs_nothing():
     with open_workers(1, time_limit=600) as workers:
-        first = workers.executor.submit(os.getpid).result()
-        os.kill(first, signal.SIGKILL)
-        assert workers.executor.submit(os.getpid).result() != first
+        [(_, first)] = workers.map(lambda _: os.getpid(), [None])
+        os.kill(first.result(), signal.SIGKILL)
+        [(_, second)] = workers.map(lambda _: os.getpid(), [None])
+        assert second.result() != first.result()
 
 
 def test_a_function_is_stopped_at_its_time_limit_and_its_worker_replaced():
