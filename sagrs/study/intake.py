@@ -117,46 +117,45 @@ class Reconciler:
 
     def _reconcile(self, row: Row, trial: Trial) -> None:
         """Note what a row changes in its trial. Changing a result needs `amend`."""
-        record, intake, has_result = self._record, self._intake, row.state != "pending"
+        intake, has_result = self._intake, row.state != "pending"
         self._seen.add(trial.number)
-        earlier = record.superseded.get(trial.number, [])
-        if not (self._amend or trial.state == "pending"):  # an old sheet undoes no correction
-            for version in earlier:
-                row = differences(record.space, row, version)
-            if row.outputs.keys().isdisjoint(record.scored) and any(
-                row.state in (version.state, version.reported_state) for version in earlier
-            ):
-                row = replace(row, state="pending")
-        new = differences(record.space, row, trial)
-        same_state = row.state in ("pending", trial.state, trial.reported_state)
-        partial = row.state == "complete" and trial.state == "pending"
-        stays_retracted = same_state and trial.state == "retracted"
-        if not new.note and (
-            stays_retracted or ((same_state or partial) and not (new.outputs or new.cells))
-        ):
+        if not (self._amend or trial.state == "pending"):
+            row = self._without_superseded(row, trial)
+        new = differences(self._record.space, row, trial)
+        if _says_nothing(new, trial):
             intake.known += has_result
             intake.empty += not has_result
             return
-
-        # The names in which the row contradicts a result, each with what the trial has instead.
-        conflicts = []
-        if not same_state and (trial.finished or (trial.state == "retracted" and earlier)):
-            conflicts += [("state" if row.state == row.stated else record.scored[0], trial.status)]
-        for name in filter(record.has_role, new.outputs):
-            if record.outputs.is_measured(name, trial.outputs.get(name)):
-                conflicts += [(name, trial.status)]
-        conflicts += [
-            (name, "was told with another setting") for name in new.cells if trial.finished
-        ]
-        if conflicts and not self._amend:
-            name, status = conflicts[0]
-            problem = f"trial {trial.number} {status}; {HOW_TO_AMEND}"
-            raise self._headings.error(row.index, name, problem)
+        if (conflict := self._conflict(new, trial)) and not self._amend:
+            problem = f"trial {trial.number} {conflict[1]}; {HOW_TO_AMEND}"
+            raise self._headings.error(row.index, conflict[0], problem)
         # Where a cell is the study's own number rounded, that number stays.
         outputs = {name: trial.outputs.get(name) for name in row.outputs} | new.outputs
         after = self._applied(replace(new, outputs=outputs), trial)
         answered = after.state not in ("pending", trial.reported_state)
-        (intake.amended if conflicts else intake.told if answered else intake.updated).append(after)
+        (intake.amended if conflict else intake.told if answered else intake.updated).append(after)
+
+    def _without_superseded(self, row: Row, trial: Trial) -> Row:
+        """The row without what earlier versions had, so that an old sheet undoes no correction."""
+        record, states = self._record, set()
+        for version in record.superseded.get(trial.number, []):
+            row = differences(record.space, row, version)
+            states.update((version.state, version.reported_state))
+        is_old = row.state in states and row.outputs.keys().isdisjoint(record.scored)
+        return replace(row, state="pending") if is_old else row
+
+    def _conflict(self, new: Row, trial: Trial) -> tuple[str, str] | None:
+        """Where a row's differences contradict a result, and what the trial has instead."""
+        record = self._record
+        withdrawn = trial.state == "retracted" and trial.number in record.superseded
+        if (trial.finished or withdrawn) and not _keeps_state(new, trial):
+            return "state" if new.state == new.stated else record.scored[0], trial.status
+        for name in filter(record.has_role, new.outputs):
+            if record.outputs.is_measured(name, trial.outputs.get(name)):
+                return name, trial.status
+        if trial.finished and new.cells:
+            return next(iter(new.cells)), "was told with another setting"
+        return None
 
     def _applied(self, row: Row, trial: Trial) -> Trial:
         """The trial with all that the row says. The row's cells are changes to its setting."""
@@ -172,3 +171,15 @@ class Reconciler:
             return amended(self._record, trial, as_outcome(outcome), used, row.note, "wait")
         except InputError as problem:
             raise headings.error(row.index, self._record.scored[0], str(problem)) from None
+
+
+def _keeps_state(row: Row, trial: Trial) -> bool:
+    return row.state in ("pending", trial.state, trial.reported_state)
+
+
+def _says_nothing(new: Row, trial: Trial) -> bool:
+    """Whether a row's differences from its trial change nothing."""
+    if trial.state == "retracted":
+        return _keeps_state(new, trial) and not new.note
+    partial = new.state == "complete" and trial.state == "pending"
+    return (partial or _keeps_state(new, trial)) and not (new.note or new.outputs or new.cells)
