@@ -137,7 +137,7 @@ class Reconciler:
 
     def _without_superseded(self, row: Row, trial: Trial) -> Row:
         """The row without what earlier versions had, so that an old sheet undoes no correction."""
-        record, states = self._record, set()
+        record, states = self._record, set[str]()
         for version in record.superseded.get(trial.number, []):
             row = differences(record.space, row, version)
             states.update((version.state, version.reported_state))
