@@ -1,6 +1,7 @@
 """The acquisition function: what a policy makes of a model's predictions for candidates."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from sagrs.engine.feasibility import Feasibility
 from sagrs.engine.model import Model
 from sagrs.engine.scaling import Scaling
 from sagrs.engine.step import Pool, Step
+from sagrs.engine.target import DistanceModel
 from sagrs.errors import PluginError
 from sagrs.evolution.population import Scores
 from sagrs.plugins.protocols import Context
@@ -55,8 +57,12 @@ class Acquisition:
         several = observations.objectives.shape[1] > 1
         outputs = observations.objectives if several else observations.values
         self.scaling = self._scaling(points, outputs)
-        points, values = self.scaling.points(points), self.scaling.values(outputs[self.rows])
-        self.model = pool.fit(step, surrogate, name, points, values, separately=True)
+        points = self.scaling.points(points)
+        fit = partial(pool.fit, step, surrogate, name, points, separately=True)
+        if observations.offsets:
+            self.model = DistanceModel(fit, observations, self.rows, self.scaling)
+        else:
+            self.model = fit(self.scaling.values(outputs[self.rows]))
         return Context(
             predict=self.model.warped.predict,
             predict_with_std=lambda points: self._believer.predict_with_std(points),
@@ -128,6 +134,8 @@ class Acquisition:
         if np.shape(scores) != (len(genomes),):
             name = type(self.policy).__name__
             raise PluginError(f"{name}.score returned {np.shape(scores)} for {len(genomes)} points")
+        if self.step.costs and getattr(self.policy, "logarithmic", False):
+            scores = scores + self.step.costs.log_divisors(genomes)
         return np.asarray(scores, dtype=float)
 
     def margins(self, genomes: Genomes) -> Array:

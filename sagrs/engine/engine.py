@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from sagrs.engine.cost import Costs
 from sagrs.engine.cycle import Cycle
 from sagrs.engine.encoding import Genomes
 from sagrs.engine.incumbent import Incumbent, incumbent, undeclared_noise
@@ -44,6 +45,7 @@ class Engine:
         with one_blas_thread():
             chosen = max(count, self._cycle.settings.batch_size or 1)
             step = self._step(observations, state, rng, len(observations.pending) + chosen)
+            step = replace(step, costs=Costs(self._encoding, step.observations, step.state.costs))
             if among is None:
                 batch = self._batch(step, count)
             else:
@@ -118,12 +120,17 @@ class Engine:
 
     def _more(self, step: Step[Any], batch: list[Suggestion], count: int) -> list[Suggestion]:
         step, count = step.awaiting(batch), count - len(batch)
-        more = self._new(step, self._strategy.design(step))
-        if more := more or self._cycle.run(step, self._cycle.settings.batch_size or count):
-            return more
-        if not self._repeats:
+        if design := _affordable(step, self._new(step, self._strategy.design(step))):
+            return design
+        more = self._cycle.run(step, self._cycle.settings.batch_size or count)
+        if not more and self._repeats:
+            pending = step.observations.pending
+            more = [Suggestion(genome, "check") for genome in fill_gaps(step, count, pending)]
+        elif not more:
             raise Exhausted("the space is used up")
-        return [Suggestion(g, "check") for g in fill_gaps(step, count, step.observations.pending)]
+        if more and not (more := _affordable(step, more)):
+            raise Exhausted("the next trial would take more than is left")
+        return more
 
     def _new(self, step: Step[Any], suggestions: list[Suggestion]) -> list[Suggestion]:
         if not suggestions:
@@ -131,6 +138,18 @@ class Engine:
         genomes = np.stack([suggestion.genome for suggestion in suggestions])
         taken = step.observations.pending if self._repeats else self._cycle.taken(step)
         return [suggestions[row] for row in self._encoding.new(genomes, taken)]
+
+
+def _affordable(step: Step[Any], suggestions: list[Suggestion]) -> list[Suggestion]:
+    """Those that are expected to stay within the limits on cost, each beside those before it."""
+    if not step.costs:
+        return suggestions
+    kept: list[Suggestion] = []
+    for each in suggestions:
+        pending = step.awaiting(kept).observations.pending
+        if step.costs.log_shares(each.genome[None], pending, caution=0)[0] <= 0:
+            kept.append(each)
+    return kept
 
 
 def one_blas_thread() -> Any:

@@ -1,4 +1,4 @@
-"""Where evaluating would be a waste: by the rules, by measured constraints, or for failing."""
+"""Where evaluating would be a waste: by rules, measured constraints or cost, or for failing."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -77,7 +77,7 @@ class Feasibility:
         surrogates: Callable[[str], Any],
         with_constraints: bool = True,
     ) -> None:
-        self._step, self._pool = step, pool
+        self._step, self._pool, self._pending = step, pool, step.observations.pending
         self._constraints: Margins | None = None
         self._failures: Failures | None = None
         self._setback = 0.0  # from 0 while most recent trials succeed, to 1 when all of them fail
@@ -105,6 +105,7 @@ class Feasibility:
 
     def set_pending(self, step: Step[Any]) -> None:
         """Ask each further pick of a batch to be safer, so that no batch is staked on one risk."""
+        self._pending = step.observations.pending
         self._place = step.observations.trials % step.state.parallel / step.state.parallel
 
     def constraints(self, genomes: Genomes) -> tuple[Array, Array]:
@@ -122,6 +123,8 @@ class Feasibility:
         total = np.zeros(len(genomes))
         if self._constraints or self._failures:
             total += np.fmax(self._predicted(genomes), 0).sum(axis=1)
+        if costs := self._step.costs:
+            total += costs.log_shares(genomes, self._pending).clip(0)
         return total + self._step.space.violation(genomes) if self._step.space.rules else total
 
     def _predicted(self, genomes: Genomes) -> Array:

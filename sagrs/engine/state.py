@@ -33,6 +33,7 @@ class SearchState(State):
     parallel: int = 1  # trials that the user runs at once, in a round or on workers
     queue: list[Any] = field(default_factory=list)  # suggestions that were not yet asked for
     generation: int = 0  # the last one that a generational policy had evaluated
+    costs: dict[str, Any] = field(default_factory=dict)  # the memory of the costs' models
 
 
 def dump(state: State) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 import numpy as np
 
 from sagrs.arrays import Array, Indices
+from sagrs.engine.cost import Costs
 from sagrs.engine.encoding import Encoding, Genomes
 from sagrs.engine.model import Model
 from sagrs.engine.state import SearchState
@@ -40,6 +41,7 @@ class Step(Generic[StateT]):
     rng: np.random.Generator
     noisy: bool = False  # the best reading may be lucky, and a point may be measured again
     arrived: int = 0  # results that are new since the last turn
+    costs: Costs | None = None  # if time or money is limited
 
     @property
     def space(self) -> Space:

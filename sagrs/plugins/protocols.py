@@ -80,6 +80,8 @@ class Policy(Protocol):
             best-scored first. Without it, the first ones are taken.
         evaluates(generation): whether that whole generation (1, 2, ...) is truly evaluated.
         several_objectives: True if it can score candidates against `context.front`.
+        logarithmic: True if its scores are minus the log of a gain. Under a limit on time or
+            cost, the engine then divides that gain by a power of each candidate's cost.
     """
 
     def score(self, candidates: Array, context: Context, /) -> Array:

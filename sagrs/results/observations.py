@@ -19,6 +19,16 @@ def _no_rows() -> Mask:
 
 
 @dataclass(frozen=True)
+class Spending:
+    """What each result has taken of something that is limited, such as time or money."""
+
+    costs: Array  # (n,); NaN where not known
+    total: float  # the limit
+    left: float
+    shared: bool = True  # pending trials will draw on what is left; False if they run side by side
+
+
+@dataclass(frozen=True)
 class Observations:
     """One row for each result, in the order of telling. Lower is better in every objective."""
 
@@ -31,6 +41,9 @@ class Observations:
     stopped: Mask = field(default_factory=_no_rows)  # early; by default, those with only a curve
     penalised: Mask = field(default_factory=_no_rows)  # in training rows, where they have failed
     exact_constraints: Sequence[int] = ()  # the columns that limit variables alone
+    # For each objective that is the distance from a target: the output less that target.
+    offsets: dict[int, Array] = field(default_factory=dict)
+    spending: Sequence[Spending] = ()
 
     def __post_init__(self) -> None:
         if len(self.stopped) != len(self):

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array
+from sagrs.engine.cost import MIN_POINTS
 from sagrs.engine.sampling import COARSE, NEIGHBOURS
 from sagrs.engine.step import Step
-from sagrs.space import Real
+from sagrs.space import Real, Space
 
 WIDTH = 0.7  # of each range: the rim of the box is farther, on average, from wherever the best lies
 WIDENING = 0.1  # of each range, for each failure: what works may lie in the rim
@@ -15,22 +16,27 @@ MAX_IN_MIDDLE = 24  # points; a larger design can afford the rim
 DRAWS, DRAWS_FOR_AN_OPTION, MAX_DRAWS = 60, 10, 600
 
 
-def design_size(variables: int) -> int:
-    return round(2.2 + 0.75 * float(np.sqrt(variables)))
+def design_size(step: Step[Any]) -> int:
+    """How many points it has. Under a limit on cost they are few, since they are blind to it."""
+    if step.observations.spending:
+        return MIN_POINTS
+    return round(2.2 + 0.75 * float(np.sqrt(step.space.group_count)))
 
 
-def design_point(step: Step[Any], since: int, size: int) -> Array:
+def design_point(step: Step[Any], since: int, size: int, width: float = WIDTH) -> Array:
     """An untried point whose options and strata have been used least; (0, dim) if none is found.
 
     Args:
         since: the first row that counts as tried.
         size: how many points are planned. Past that, the strata get finer.
+        width: the share of each range that a small design spans.
     """
     space, observations = step.space, step.observations
     known = observations.taken(since=since)
-    drawn = _draw(step)
+    widths = _widths(step, width)
+    drawn = _draw(step, widths)
     strata, known = max(size, len(known) + 1), known[-NEIGHBOURS:]
-    uses = _uses(step, drawn, known, strata)
+    uses = _uses(space, widths, drawn, known, strata)
     mixed = drawn[uses.argmin(axis=0)[space.groups], np.arange(space.dim)]  # each variable's best
     points = np.vstack([mixed, drawn])
     successes = observations.succeeded(observations.since(since))
@@ -44,33 +50,32 @@ def design_point(step: Step[Any], since: int, size: int) -> Array:
     points = points[step.encoding.new(points, known)]
     if mostly_fails:
         return points[:1]
-    uses = _uses(step, points, known, strata)
+    uses = _uses(space, widths, points, known, strata)
     choices = np.unique(space.groups[space.categorical])
     return points[np.lexsort((uses.sum(axis=1), uses[:, choices].sum(axis=1)))[:1]]
 
 
-def _draw(step: Step[Any]) -> Array:
+def _draw(step: Step[Any], widths: Array) -> Array:
     space = step.space
     count = min(DRAWS + DRAWS_FOR_AN_OPTION * np.bincount(space.groups).max(), MAX_DRAWS)
     if space.rules:  # which may leave nothing in the middle of the box
         return space.sample(count, step.rng)
-    return 0.5 + _widths(step) * (space.scatter(count, step.rng) - 0.5)
+    return 0.5 + widths * (space.scatter(count, step.rng) - 0.5)
 
 
-def _widths(step: Step[Any]) -> Array:
+def _widths(step: Step[Any], width: float) -> Array:
     """The share of each coordinate's range that the design spans."""
     space, widths = step.space, np.ones(step.space.dim)
     is_large = step.observations.trials >= MAX_IN_MIDDLE
-    width = min(WIDTH + WIDENING * step.observations.failed.sum() + is_large, 1)
+    width = min(width + WIDENING * step.observations.failed.sum() + (1 - WIDTH) * is_large, 1)
     for name, variable in space.variables.items():
         if isinstance(variable, Real) and not space.rules and (variable.steps <= COARSE).all():
             widths[space.slices[name]] = width
     return widths
 
 
-def _uses(step: Step[Any], points: Array, known: Array, strata: int) -> Array:
+def _uses(space: Space, widths: Array, points: Array, known: Array, strata: int) -> Array:
     """(points, variables): how many known points share the option or the stratum."""
-    space, widths = step.space, _widths(step)
     columns, one_hot = np.arange(space.dim), np.bincount(space.groups)[space.groups] > 1
 
     def cells(points: Array) -> Any:

@@ -25,6 +25,7 @@ class Hypervolume:
 
     boldness: float = 1.0
     several_objectives = True
+    logarithmic = True
 
     def __post_init__(self) -> None:
         if not self.boldness > 0:

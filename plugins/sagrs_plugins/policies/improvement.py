@@ -23,6 +23,7 @@ class ExpectedImprovement:
 
     boldness: float = 1.7
     margin: float = 0.0
+    logarithmic = True
 
     def __post_init__(self) -> None:
         if not self.boldness > 0:

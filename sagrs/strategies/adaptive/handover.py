@@ -1,12 +1,11 @@
-"""When the first global search hands over to a local one, and on which variables."""
+"""When the first global search hands over to a local one."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Indices, Mask
-from sagrs.engine.acquisition import Acquisition
+from sagrs.arrays import Indices
 from sagrs.engine.sampling import COARSE
 from sagrs.engine.state import State
 from sagrs.engine.step import Step
@@ -19,7 +18,6 @@ class Tuning:
     # A local search needs at least a·(variables) + b results.
     min_results: tuple[int, int] = 1, 3
     noisy_min_results: tuple[int, int] = 1, 5
-    sparse_min_results: tuple[int, int] = 4, 15  # counting only the variables that matter
     # The patience is how many results in a row may bring no real gain.
     real_gain: float = 0.02  # of the median rise above the best
     patience: float = 0.8  # for each doubling of the variables past two
@@ -29,11 +27,6 @@ class Tuning:
     max_patience: int = 28
     pairs_for_a_miss: float = 5  # of variables, on grids: a small space is soon known as a whole
     parallel_power: float = 0.5  # with such variables, it grows with the trials run at once
-    # A few variables among many
-    many: int = 30
-    few: float = 1 / 8  # of those
-    explained: float = 0.98  # of the prediction's variation
-    probes: int = 6
 
 
 TUNING = Tuning()
@@ -49,38 +42,13 @@ class Handover(State):
     """
 
     gained: int | None = None  # the row of the last real gain
-    few: list[int] | None = None  # the variables that matter, if they are few among many
-
-    def matter(self, step: Step[Any]) -> Mask:
-        """Which coordinates belong to variables that matter."""
-        groups = step.space.groups
-        return np.isin(groups, groups if self.few is None else self.few)
-
-    def learn(self, step: Step[Any], acquisition: Acquisition) -> None:
-        """Screen the variables by their elementary effects on the model (Morris, 1991)."""
-        space, count = step.space, step.space.group_count
-        if count < TUNING.many or step.observations.trials % 3 >= step.arrived:
-            return
-        starts = step.observations.genomes[step.rng.choice(acquisition.rows, TUNING.probes)]
-        own, effects = np.arange(count)[:, None] == space.groups, np.zeros(count)
-        for start, other in zip(starts, space.scatter(TUNING.probes, step.rng), strict=True):
-            means = acquisition.means(np.vstack([start, np.where(own, other, start)]))
-            effects += (means[1:] - means[0]) ** 2
-        order = np.argsort(-effects)
-        needed = 1 + effects[order].cumsum().searchsorted(TUNING.explained * effects.sum())
-        self.few = (
-            order[:needed].tolist() if effects.any() and needed <= TUNING.few * count else None
-        )
 
     def has_enough(self, step: Step[Any], rows: Indices) -> bool:
         """Whether these results can give a local search a start."""
-        count, (each, besides) = (
-            step.space.group_count,
-            TUNING.noisy_min_results if step.noisy else TUNING.min_results,
+        each, besides = TUNING.noisy_min_results if step.noisy else TUNING.min_results
+        return len(step.observations.succeeded(rows)) >= int(
+            each * step.space.group_count + besides
         )
-        if self.few:
-            count, (each, besides) = len(self.few), TUNING.sparse_min_results
-        return bool(len(step.observations.succeeded(rows)) >= each * count + besides)
 
     def has_stalled(self, step: Step[Any], rows: Indices, best: int) -> bool:
         """Whether too many results in a row have brought no real gain. It notes any new gain."""
@@ -93,7 +61,7 @@ class Handover(State):
         )
 
         on_bound = np.abs(observations.genomes[best] - 0.5) > 0.5 - 1e-9
-        rigid = np.unique(space.groups[((space.steps > COARSE) | on_bound) & self.matter(step)])
+        rigid = np.unique(space.groups[(space.steps > COARSE) | on_bound])
         variables = space.group_count
         each = TUNING.rigid_patience if space.steps.any() else TUNING.real_rigid_patience
         patience: float = int(TUNING.patience * np.log2(variables / 2)) + each * len(rigid)

@@ -4,7 +4,7 @@
                                           ▲                         │
                                           └──── the next basin ─────┘
 
-With measured constraints or residuals, the first local search starts from the first result.
+With measured constraints, residuals or many numbers, the first local search starts from the first result.
 """
 
 import math
@@ -26,9 +26,9 @@ from sagrs.strategies import whole_space
 from sagrs.strategies.adaptive.archive import Archive
 from sagrs.strategies.adaptive.change import ChangeDetector
 from sagrs.strategies.adaptive.handover import Handover
-from sagrs.strategies.design import design_point, design_size
+from sagrs.strategies.design import WIDTH, design_point, design_size
 from sagrs.strategies.inner_search import InnerSearch
-from sagrs.strategies.trust_region import movable, start_local_search, starts_at_once
+from sagrs.strategies.trust_region import is_wide, start_local_search, starts_at_once
 from sagrs.strategies.trust_region.local_search import LocalPool, LocalSearch
 from sagrs.strategies.trust_region.noisy_search import noisy_pool
 
@@ -39,6 +39,8 @@ MAX_VARIABLES = 500
 class Tuning:
     """The schedule's tuned constants. Those for the end of the first global search stand apart."""
 
+    # Of each range. In many dimensions, nearly all of a box lies far from wherever the best is.
+    wide_design: float = 0.15
     population: int = 14  # and one more for every two variables
     generations: int = 2
     restricted_effort: int = 2  # times both of those, for a local search among grids and edges
@@ -133,7 +135,8 @@ class Adaptive(Strategy[AdaptiveState]):
         if len(around_optima := state.change.design(step)):
             return [Suggestion(genome, "design") for genome in around_optima]
         if not (state.handed_over or self._is_designed(step)) or _seeks_measurable(step):
-            point = design_point(step, state.change.horizon, design_size(self.variables))
+            width = TUNING.wide_design if is_wide(step.space) and not step.noisy else WIDTH
+            point = design_point(step, state.change.horizon, design_size(step), width)
             return [Suggestion(genome, "design") for genome in point]
         best = state.best if self._checks and state.handed_over else None
         if best is not None and (due := state.change.check(step, best)):
@@ -161,10 +164,7 @@ class Adaptive(Strategy[AdaptiveState]):
         if isinstance(pool := acquisitions[0].pool, LocalPool):
             shaped = (each for each in acquisitions if each.model.metric is not None)
             pool.search.learn(step, next(shaped, acquisitions[0]))
-            return
-        if not self._seeks_basins(step):
-            step.state.handover.learn(step, acquisitions[0])
-        if step.noisy and len(ranking := incumbent(acquisitions[0]).ranking):
+        elif step.noisy and len(ranking := incumbent(acquisitions[0]).ranking):
             step.state.best = int(ranking[0])
 
     def generations(self, acquisitions: list[Acquisition]) -> int:
@@ -199,7 +199,6 @@ class Adaptive(Strategy[AdaptiveState]):
             state.local = successor
             return True
         self._end_local(step, local)
-        state.handover.few = None  # what is left to gain may lie in the other variables
         return True
 
     def final_pools(self, step: Step[AdaptiveState]) -> list[Pool]:
@@ -220,7 +219,7 @@ class Adaptive(Strategy[AdaptiveState]):
 
         Starting points and imported results count, unless they are bunched.
         """
-        observations, size = step.observations, design_size(self.variables)
+        observations, size = step.observations, design_size(step)
         spread_out = len(step.state.archive.kept) + len(observations.pending)
         return bool(spread_out >= size <= 1 + (~observations.failed[self.horizon(step) :]).sum())
 
@@ -242,11 +241,11 @@ class Adaptive(Strategy[AdaptiveState]):
         return np.unique(kept[kept >= rows[0]])
 
     def _choose_search(self, step: Step[AdaptiveState], best: int) -> None:
-        """Start a local search if it is time, or move one to better options or more variables."""
+        """Start a local search if it is time, or move one to better options."""
         state, observations = step.state, step.observations
         if local := state.local:
             is_new = state.paused is None if step.noisy else best >= local.first_row
-            if (is_new and local.excludes(step, best)) or self._misses_variables(step, local):
+            if is_new and local.excludes(step, best):
                 self._end_local(step, local)
                 state.paused = None
                 self._start_local(step, best, observations.since(self.horizon(step)))
@@ -264,18 +263,10 @@ class Adaptive(Strategy[AdaptiveState]):
             elif state.paused:
                 _resume(step)
 
-    def _misses_variables(self, step: Step[AdaptiveState], local: LocalSearch) -> bool:
-        """Whether the global model now finds that more variables matter than the search moves."""
-        if not step.state.handover.few:
-            return False
-        free = movable(step, local.centre, step.state.handover.matter(step))
-        return set(np.flatnonzero(free).tolist()) > set(local.free)
-
     def _start_local(self, step: Step[AdaptiveState], start: int, known: Indices) -> None:
         state = step.state
         state.archive.visited.append(start)
-        matter = state.handover.matter(step)
-        state.local = start_local_search(step, start, known, self.settings.changing, matter)
+        state.local = start_local_search(step, start, known, self.settings.changing)
 
     def _end_local(self, step: Step[AdaptiveState], local: LocalSearch) -> None:
         state = step.state

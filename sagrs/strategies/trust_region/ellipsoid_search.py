@@ -21,7 +21,8 @@ RESOLUTION = 1e-12  # values that differ by less than this share of themselves a
 class Tuning:
     """The ellipsoid's tuned constants."""
 
-    design_width: float = 0.3  # of each range, where too few results share the centre's choices
+    design_width: float = 0.33  # of each range, where too few results share the centre's choices
+    max_design: int = 12  # points; from there, the model finds the open directions and gains too
     # The pool
     value_weight: float = 0.1  # a point counts as farther by this power of its rise
     worth_growing: float = 0.17  # the surrogate's `far_gain_` above which the pool grows
@@ -33,9 +34,16 @@ class Tuning:
     narrowing: float = 0.2  # a pool that has grown reaches farther than the region should
     max_stride: float = 2  # the radius, over a step that has gained
     hole: float = 0.55  # the share of the radius that every third step keeps from the centre
-    # Bolder steps teach a full metric sooner. In many variables that takes too long to pay.
+    # Bolder steps teach a full metric sooner. Past `max_bold`, that takes too long to pay.
     boldness: float = 2.5
     max_bold: int = 14
+    # From `many` variables, the pool would shrink long before the slope is known. So for some
+    # results for each dimension, two steps in three probe around the centre, ever more closely.
+    many: int = 30
+    wide_boldness: float = 3
+    probing: int = 5
+    probe_decay: float = 0.6  # of the design's width, for each of those
+    probes: int = 30  # from which the policy picks one
     # The end
     patience: int = 15  # results with no real gain, for each dimension
     real_gain: float = 1e-3  # of the pool's median rise
@@ -62,16 +70,11 @@ class EllipsoidSearch(LocalSearch):
     beaten: int | None = None  # the last centre, if the newest results replaced it
 
     def design(self, step: Step[Any]) -> list[Suggestion]:
-        missing = 0 if self.designed else self.dim + 1 - len(self.members)
+        missing = 0 if self.designed else min(self.dim + 1, TUNING.max_design) - len(self.members)
         self.designed = True
         if missing <= 0:
             return []
-        centre = step.observations.genomes[self.centre]
-        points = np.tile(centre, (missing, 1))
-        cube = latin_hypercube(step, missing, centre, TUNING.design_width)
-        points[:, self.free] = cube[:, self.free]
-        points = step.space.snap(points)
-        return [Suggestion(point, "local") for point in points[step.space.allows(points)]]
+        return [Suggestion(x, "local") for x in self._around(step, missing, TUNING.design_width)]
 
     def absorb(self, step: Step[Any], rows: Indices, count: int) -> None:
         values, level = step.observations.values, step.observations.values[self.centre]
@@ -113,6 +116,8 @@ class EllipsoidSearch(LocalSearch):
             return None
         bold = self.dim <= TUNING.max_bold and not (self.separable or step.space.steps.any())
         policy = f"expected-improvement,boldness={TUNING.boldness}" if bold else None
+        if self.dim >= TUNING.many:
+            policy = f"expected-improvement,boldness={TUNING.wide_boldness}"
         return self._pool(step, np.sort(rows[near]), surrogate="gp", policy=policy)
 
     def learn(self, step: Step[Any], acquisition: Acquisition) -> None:
@@ -126,7 +131,22 @@ class EllipsoidSearch(LocalSearch):
             self.growth = min(max(self.growth + TUNING.growth_rate * gain, 0), TUNING.max_growth)
 
     def search(self, step: Step[Any], acquisitions: list[Acquisition], inner: InnerSearch) -> Array:
+        trials = step.observations.trials
+        age = (trials - self.first_row) / self.dim
+        if self.dim >= TUNING.many and age < TUNING.probing and trials % 3:
+            width = TUNING.design_width * TUNING.probe_decay**age
+            probes = self._around(step, TUNING.probes, width)
+            if len(probes) and not acquisitions[0].objections(probes).all():
+                return probes
         return search_region(step, acquisitions, inner, self._region(step))
+
+    def _around(self, step: Step[Any], count: int, width: float) -> Array:
+        """The allowed points of a Latin hypercube around the centre, in the free coordinates."""
+        centre = step.observations.genomes[self.centre]
+        points = np.tile(centre, (count, 1))
+        points[:, self.free] = latin_hypercube(step, count, centre, width)[:, self.free]
+        points = step.space.snap(points)
+        return points[step.space.allows(points)]
 
     def _window(self, step: Step[Any]) -> int:
         """Over how many results its progress is measured: more than a round of them."""

@@ -25,6 +25,7 @@ TINY = 1e-300
 # Damping is for each point. A rotation has many more ways to fit an accident.
 ROTATED_DAMPING = 0.9  # times the fourth root of the dimension
 ALIGNED_DAMPING = 0.19
+MANY = 40  # dimensions, past which each has ever fewer points to tell its stretch
 NOISY_DAMPING = 0.65  # on top of either
 MIN_STRETCH = 0.1  # the metric's log may change by 1 / dimension in a step, or by this
 INFORMATION_WEIGHT = 0.4
@@ -90,6 +91,8 @@ class Entries:
 def entries(dim: int, rotated: bool, noisy: bool = False) -> Entries:
     rows, columns = np.triu_indices(dim) if rotated else np.diag_indices(dim)
     damping = ROTATED_DAMPING * dim**0.25 if rotated else ALIGNED_DAMPING
+    if not rotated:
+        damping *= max(dim / MANY, 1) ** 2
     if noisy:
         damping += NOISY_DAMPING
     return Entries(rows, columns, np.where(rows == columns, 1, np.sqrt(2)), damping)
