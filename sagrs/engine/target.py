@@ -1,4 +1,4 @@
-"""Objectives that are distances from a target. The output itself is modelled, since it is smooth."""
+"""Objectives that are distances from a target, modelled by the smooth output behind them."""
 
 import copy
 from collections.abc import Callable

@@ -4,7 +4,7 @@
                                           ▲                         │
                                           └──── the next basin ─────┘
 
-With measured constraints, residuals or many numbers, the first local search starts from the first result.
+With measured constraints, residuals or many numbers, a local search starts from the first result.
 """
 
 import math
