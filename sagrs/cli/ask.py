@@ -84,5 +84,7 @@ def _placeholders(optimizer: "Optimizer") -> list[str]:
         return ["RESIDUAL", "..."]
     names = studies.main_outputs(optimizer)
     texts = [name for name in optimizer.outputs.words if name not in optimizer.space.columns]
+    if (cost := optimizer.outputs.cost) and cost not in [*names, *optimizer.space.columns]:
+        names.append(cost)
     numbers = [f"{name}=NUMBER" if name != "value" else "VALUE" for name in names]
     return [*numbers, *(f"{name}=TEXT" for name in texts)]

@@ -100,13 +100,22 @@ def _starts(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) 
 
 
 def _direction(ctx: click.Context, param: click.Parameter, names: tuple[str, ...]) -> None:
-    """Gathers --min and --max into `objectives`."""
+    """Gathers --min, --max and --near into `objectives`."""
     objectives = ctx.params.get("objectives") or {}
-    for name in names:
+    for text in names:
+        name, aim = _target(text) if param.name == "near" else (text, param.name)
         if name in objectives:
             raise click.BadParameter(f"{name!r} is named as an objective twice")
-        objectives[name] = param.name
+        objectives[name] = aim
     ctx.params["objectives"] = objectives or None
+
+
+def _target(text: str) -> tuple[str, float]:
+    name, _, number = text.rpartition("=")
+    try:
+        return name.strip() or "value", float(number)
+    except ValueError:
+        raise click.BadParameter(f"write {text!r} as NAME=NUMBER, such as pH=7.2") from None
 
 
 def _constraints(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> Any:
@@ -147,6 +156,13 @@ roles = together(
         for direction in ("min", "max")
     ),
     repeated(
+        "--near",
+        callback=_direction,
+        expose_value=False,
+        metavar="NAME=NUMBER",
+        help="An output to bring near a target.",
+    ),
+    repeated(
         "--constraint",
         "constraints",
         callback=_constraints,
@@ -157,6 +173,13 @@ roles = together(
         "--least-squares",
         "residuals",
         help="The results are residuals, whose sum of squares is to be least.",
+    ),
+)
+
+cost = together(
+    named("--cost", help="The output that says what a trial cost."),
+    click.option(
+        "--max-cost", type=float, metavar="TOTAL", help="What the whole study may cost, or inf."
     ),
 )
 

@@ -81,7 +81,11 @@ def print_trials(
 
     names = [name for name, width in output_widths(space, roles, trials).items() if not width]
     results: list[tuple[str, Sequence[Any]]] = [
-        *([("value", [trial.value for trial in trials])] if roles.residuals else []),
+        *(  # the objectives that are no outputs: a sum of squares, or the distances from targets
+            (name, [trial.values[i] if trial.values else None for trial in trials])
+            for i, name in enumerate(roles.objectives)
+            if name not in roles.scored
+        ),
         *((name, [trial.outputs.get(name) for trial in trials]) for name in names[:MAX_OUTPUTS]),
         *(more or {}).items(),
         ("remark", _remarks(space, roles, trials)),

@@ -21,7 +21,7 @@ Examples:
 """
 SECTIONS = {
     "The problem": "--x0 --least-squares --noisy --changing",
-    "Stopping sooner": "--target --stall --max-time --give-up",
+    "Stopping sooner": "--target --stall --max-time --cost --max-cost --give-up",
     "Evaluations": "--trial-timeout --scheduler",
     "An outside program": "--value --progress --retries --in-place",
     "Resuming a study": "--same-problem --no-rules --retry-failed",
@@ -49,10 +49,14 @@ seconds = partial(click.option, type=click.FloatRange(min=0, min_open=True), met
 @options.roles
 @options.noisy
 @options.optional_flag("--changing", help="The objective changes over time.")
-@options.count("--budget", help="Evaluations in all.  [default: 100 a dimension]")
+@options.count(
+    "--budget",
+    help="Evaluations in all.  [default: 100 a dimension, unless time or cost is limited]",
+)
 @click.option("--target", type=float, metavar="VALUE", help="Stop at a value that is this good.")
 @options.count("--stall", help="Stop after N with no improvement.")
-@seconds("--max-time", help="Start no evaluation after this.")
+@seconds("--max-time", help="Stop after this, and prefer settings that are quick.")
+@options.cost
 @options.count("--give-up", help="Stop after N failures in a row.  [default: 15]")
 @seconds("--trial-timeout", "--timeout", help="Stop an evaluation that takes longer.")
 @click.option("--study", metavar="FILE", help="Keep every trial here, and resume if it exists.")

@@ -101,7 +101,7 @@ def _history(optimizer: "Optimizer", number: int, as_json: bool) -> None:
     if as_json:
         output.print_json([printing.trial_json(space, v) | {"time": v.time} for v in versions])
         return
-    trial = versions[-1]
+    trial, first = versions[-1], next(iter(optimizer.outputs.objectives))
     click.echo(f"Trial {number} {trial.status}.")
     [digits] = digits_near_limits(space, optimizer.outputs, optimizer.trials, [trial])
     facts = {
@@ -110,7 +110,7 @@ def _history(optimizer: "Optimizer", number: int, as_json: bool) -> None:
         "outputs": None if trial.state in ("complete", "pending") else listing(trial.outputs),
         "but": "; ".join(trial.shortcomings(optimizer.outputs)),
         "curve": ", ".join(map(output.cell, trial.curve)),
-        "predicted": trial.predicted,
+        f"predicted {first}" if optimizer.outputs.targets else "predicted": trial.predicted,
         "origin": trial.origin,
         "seconds": trial.seconds,
         "note": trial.note,

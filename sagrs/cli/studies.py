@@ -23,6 +23,7 @@ problem = options.together(
     options.flag("--no-rules", help="With --space: drop the study's earlier rules."),
     options.maximize,
     options.roles,
+    options.cost,
     options.flag("--same-problem", help="Give a role to an output that no result has yet."),
     options.noisy,
 )

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from sagrs import Optimizer, Trial
     from sagrs.study.intake import Intake
 
-PROBLEM = ("space", "objectives", "constraints", "residuals")  # the options that change it
+PROBLEM = ("space", "objectives", "constraints", "residuals", "cost", "max_cost")  # which change it
 SECTIONS = {
     "Corrections": "--amend --retract --retry-failed --yes",
-    "Changing the problem": "--space --no-rules --maximize --min --max --constraint "
-    "--least-squares --same-problem --noisy",
+    "Changing the problem": "--space --no-rules --maximize --min --max --near --constraint "
+    "--least-squares --cost --max-cost --same-problem --noisy",
 }
 
 
@@ -209,17 +209,21 @@ def _print_intake(optimizer: "Optimizer", intake: "Intake", as_json: bool) -> No
 
 def _print_best(optimizer: "Optimizer") -> None:
     """The best reading or the front's size, and what is left out of that. It fits no model."""
-    best, size = optimizer.best, len(optimizer.front)
+    best, size, roles = optimizer.best, len(optimizer.front), optimizer.outputs
+    values = best and roles.format(best.values, best.outputs)
+    if best and len(best.values) == 1 and not roles.targets:
+        values = output.cell(best.value)
     if best and optimizer.noisy:
         readings = f"Trials on the front of the readings: {size}"
         if len(best.values) == 1:
-            readings = f"Best reading: {output.cell(best.value)} (trial {best.number})"
+            readings = f"Best reading: {values} (trial {best.number})"
         click.echo(f"{readings}. That may be luck; `sagrs show` judges by all the results.")
     elif best and len(best.values) == 1:
-        click.echo(f"Best measured: {output.cell(best.value)} (trial {best.number}).")
+        click.echo(f"Best measured: {values} (trial {best.number}).")
     elif best:
-        values = optimizer.outputs.format(best.values)
         click.echo(f"Front: {size}. Balanced choice: {values} (trial {best.number}).")
+    if roles.cost:
+        click.echo(f"Spent: {optimizer.spent:.6g} of {roles.max_cost:g} {roles.cost}.")
     if best and optimizer.check_due:
         click.echo("The objective has changed since then; the next ask or run checks that result.")
     for label, text in optimizer.left_out.facts():

@@ -14,7 +14,7 @@ from sagrs.engine.encoding import Genomes
 from sagrs.engine.incumbent import Incumbent, incumbent, undeclared_noise
 from sagrs.engine.sampling import fill_gaps
 from sagrs.engine.state import SearchState, dump, load
-from sagrs.engine.step import MAX_FITS, Exhausted, Step, Suggestion
+from sagrs.engine.step import MAX_FITS, Exhausted, Step, Suggestion, Unaffordable
 from sagrs.engine.training import training_rows
 from sagrs.results.observations import Observations
 
@@ -129,7 +129,7 @@ class Engine:
         elif not more:
             raise Exhausted("the space is used up")
         if more and not (more := _affordable(step, more)):
-            raise Exhausted("the next trial would take more than is left")
+            raise Unaffordable("the next trial would take more than is left")
         return more
 
     def _new(self, step: Step[Any], suggestions: list[Suggestion]) -> list[Suggestion]:

@@ -117,3 +117,7 @@ class Pool:
 
 class Exhausted(SagrsError):
     """Nothing more can ever be suggested."""
+
+
+class Unaffordable(Exhausted):
+    """Too little time or money is left for another trial, beside those that are pending."""

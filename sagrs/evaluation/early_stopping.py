@@ -17,6 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sagrs.arrays import Array, Indices, Mask
+from sagrs.results.outputs import Outputs
 from sagrs.results.trial import CHECK, Trial
 
 FIRST_RUNG = 1 / 16  # of the longest finished curve; each later rung is twice the one before
@@ -82,8 +83,8 @@ class Cutoffs:
 class Curves:
     """The curves of a study's trials, which give each new trial its `Cutoffs`. Lower is better."""
 
-    def __init__(self, signs: Array, trials: Iterable[Trial]) -> None:
-        self._signs = signs
+    def __init__(self, roles: Outputs, trials: Iterable[Trial]) -> None:
+        self._roles = roles
         self._finished: list[Array] = []
         self._values: list[Array] = []  # of the finished, which need not be their curves' ends
         self._stopped: list[Array] = []
@@ -93,10 +94,10 @@ class Curves:
     def add(self, trial: Trial) -> None:
         """Keep a trial's curve, unless it is infeasible: no feasible trial may be as good."""
         if trial.curve and trial.feasible and not np.isnan(trial.values).any():
-            self._finished.append(self._signs[0] * np.array(trial.curve))
-            self._values.append(self._signs * trial.values)
+            self._finished.append(self._roles.losses(trial.curve))
+            self._values.append(self._roles.signs * trial.values)
         elif trial.curve and trial.state == "stopped":
-            self._stopped.append(self._signs[0] * np.array(trial.curve))
+            self._stopped.append(self._roles.losses(trial.curve))
 
     def cutoffs_for(self, trial: Trial) -> tuple[Cutoffs, ...]:
         """The rules for a trial: one for each trial of the front, or none if it must finish."""

@@ -3,7 +3,7 @@
 import math
 import signal
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from sagrs.errors import EvaluationError
@@ -37,6 +37,7 @@ class Job:
     trial: Trial
     signs: Mapping[str, float]  # of those objectives, by name; -1 if higher is better
     cutoffs: tuple[Cutoffs, ...] = ()  # any one of them may stop it
+    targets: Mapping[str, float] = field(default_factory=dict)  # of some of those objectives
 
 
 Runner: TypeAlias = Callable[[Job], Outcome]  # it is sent to the workers
@@ -44,7 +45,7 @@ Runner: TypeAlias = Callable[[Job], Outcome]  # it is sent to the workers
 
 def followed_signs(outputs: Outputs) -> dict[str, float]:
     """A job's `signs`. There are none for residuals, which have no curve."""
-    signs = dict(zip(outputs.objectives, outputs.signs.tolist(), strict=True))
+    signs = dict(zip(outputs.sources.values(), outputs.signs.tolist(), strict=True))
     return {} if outputs.residuals else signs
 
 
@@ -54,7 +55,7 @@ class Steps:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._series: dict[str, list[float]] = {name: [] for name in job.signs}
-        self.curve = next(iter(self._series.values()), [])
+        self.curve: list[float] = []  # the output itself, even if it has a target
         if isinstance(x := job.trial.setting, Mapping):  # another objective may be a variable
             self.add({name: x[name] for name in list(job.signs)[1:] if name in x})
 
@@ -64,7 +65,10 @@ class Steps:
             numbers = outputs if isinstance(outputs, tuple) else [outputs]
             outputs = dict(zip(self._series, numbers, strict=False))
         for name in self._series.keys() & outputs.keys():
-            self._series[name].append(number(outputs[name]))
+            reading, target = number(outputs[name]), self._job.targets.get(name)
+            self._series[name].append(reading if target is None else abs(reading - target))
+            if name == next(iter(self._series)):
+                self.curve.append(reading)
 
     def early_end(self) -> Outcome | None:
         """The outcome of a trial that should end at this point of its curve."""

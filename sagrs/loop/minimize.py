@@ -1,6 +1,7 @@
 """`minimize`: ask, evaluate and tell, on one worker or many, until a rule says stop."""
 
 import logging
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,7 @@ from sagrs.evaluation.program import Program
 from sagrs.evaluation.workers import open_workers
 from sagrs.loop.engine_options import option_names, require_known
 from sagrs.loop.failures import retry_advice
-from sagrs.loop.objective import FunctionObjective
+from sagrs.loop.objective import FunctionObjective, existing_study
 from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.programs import ProgramObjective
 from sagrs.loop.run import Run
@@ -50,11 +51,12 @@ def minimize(
             returns a number, several, or a dict of outputs. A generator may be stopped early.
         space: (low, high) pairs, or a dict of named variables. A plugin has its own.
         bounds: scipy's name for `space`.
-        budget: the most evaluations, a resumed study's included. By default 100 a variable.
+        budget: the most evaluations, a resumed study's included. By default 100 a variable, or
+            no limit under `max_time` or `max_cost`.
         dim: the number of variables, for a plugin or a single (low, high) pair.
         target: stop at a value that is this good.
         stall: stop after this many evaluations with no improvement.
-        max_time: start no evaluation after this many seconds.
+        max_time: the seconds that this call may take. Quick settings are preferred.
         trial_timeout: stop an evaluation after this many seconds, and record a failure.
         give_up: raise an EvaluationError after this many failures in a row, unless a setting that
             has worked still does.
@@ -72,18 +74,19 @@ def minimize(
     kind = ProgramObjective if isinstance(fun, Program) else FunctionObjective
     objective = kind(fun, bounds if space is None else space, dim, options)
     space, options = objective.space, objective.options
-    if budget is None:
+    if budget is None and max_time is None and not _limits_cost(options):
         budget = BUDGET_PER_VARIABLE * max(sum(v.dim > 0 for v in space.variables.values()), 1)
-    limits = Limits(target, stall, max_time, trial_timeout, give_up, callback)
+    limits = Limits(target, stall, trial_timeout, give_up, callback)
     limits.require_fit(Outputs(options.get("objectives")))  # before a study is made
     kill_after = None if isinstance(fun, Program) else trial_timeout  # a program minds its own
     with open_workers(workers, executor, kill_after) as pool:
         require_known(options, option_names(minimize, Optimizer))  # loads the engine meanwhile
-        with Optimizer(space, budget=budget, **options) as optimizer:
+        with Optimizer(space, budget=budget, max_time=max_time, **options) as optimizer:
             if retry_failed:
                 optimizer.retry()
             if optimizer.trials:
-                done = f"{optimizer.nfev} of {max(budget, optimizer.nfev)} evaluations are done"
+                of = f" of {max(budget, optimizer.nfev)}" if budget else ""
+                done = f"{optimizer.nfev}{of} evaluations are done"
                 advice = retry_advice(optimizer)
                 logger.warning("Resuming %s: %s.%s", options["study"], done, advice)
             if prepare:
@@ -95,3 +98,11 @@ def minimize(
     if isinstance(objective, FunctionObjective) and hasattr(objective.function, "offline_error"):
         result["offline_error"] = objective.function.offline_error
     return result
+
+
+def _limits_cost(options: dict[str, Any]) -> bool:
+    """Whether a run has a `max_cost`: its own, or else that of the study which it resumes."""
+    if (given := options.get("max_cost")) is not None:
+        return bool(given != math.inf)
+    stored = existing_study(options.get("study"))
+    return bool(stored and stored.outputs.max_cost)

@@ -1,6 +1,7 @@
 """The one ask/tell loop, over a study and an engine."""
 
 import logging
+import math
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -14,6 +15,7 @@ import numpy as np
 from sagrs.arrays import Seed
 from sagrs.errors import InputError, StudyError, require_count
 from sagrs.loop import edits
+from sagrs.loop.allowance import Allowance
 from sagrs.loop.engine_options import EngineOptions, option_names, require_known, whole_seed
 from sagrs.loop.settings import Starts, candidates
 from sagrs.results.trial import CHECK, Setting, Trial
@@ -38,8 +40,12 @@ class Optimizer(Study):
         space: a Space, or anything that Space takes. None opens `study` as it stands.
         seed: makes the suggestions repeatable. By default one is drawn, and kept as `seed`.
         budget: `ask` gives no more once this many trials are evaluated or pending.
+        max_time: nor once this many seconds have passed since the first `ask`.
+        cost, max_cost: nor once this output adds up to so much, over the whole study. Under either
+            limit, cheap settings are preferred, and none is offered that would exceed it.
         maximize: whether higher values are better. The default is False.
         objectives: {"yield": "max", "cost": "min"} for named outputs, or ["min", "min"].
+            A number is a target to come near: {"pH": 7.2}.
         constraints: rules on the outputs, such as "impurity <= 0.05" or "flow == 3 +- 0.01".
         residuals: True, or an output's name: minimise half the sum of squares of that vector.
         x0: a setting, or a list of them, to try first. Text such as "rate=1,depth=2" will do.
@@ -60,6 +66,9 @@ class Optimizer(Study):
         *,
         seed: Seed = None,
         budget: int | None = None,
+        max_time: float | None = None,
+        cost: str | None = None,
+        max_cost: float | None = None,
         maximize: bool | None = None,
         objectives: Any = None,
         constraints: str | Iterable[str] | None = None,
@@ -73,6 +82,7 @@ class Optimizer(Study):
         **options: Any,
     ):
         require_count(budget=budget)
+        self._allowance = Allowance(max_time)
         given = options | {"maximize": maximize}
         for flag in ("maximize", "noisy", "changing"):
             if given.get(flag) not in (None, True, False):
@@ -82,7 +92,8 @@ class Optimizer(Study):
         if np.iterable(constraints) and not isinstance(constraints, str | dict):
             constraints = list(constraints)  # it may be read twice
         roles = objectives, constraints, residuals, maximize
-        statement = Statement(space, rules, *roles, problem, fingerprint, bool(same_problem))
+        identity = problem, fingerprint, bool(same_problem)
+        statement = Statement(space, rules, *roles, *identity, cost, max_cost)
         store = Store() if study is None else FileStore(study, space)
         super().__init__(store)
         if space is None and not store.defined:
@@ -145,6 +156,8 @@ class Optimizer(Study):
         with store.writing():
             self._options.require_code(store)
             n, holder = self._within_budget(n), store.claim() if claim else None
+            if reached := self._allowance.reached(store.record):
+                n, self.exhausted = 0, reached
             if self.budget is not None and store.record.nfev >= self.budget:
                 self.exhausted = f"the budget of {self.budget} is spent"
             trials = [replace(t, claim=holder, time=time.time()) for t in self._queue()[:n]]
@@ -154,11 +167,13 @@ class Optimizer(Study):
         return list(map(self._saved, trials))
 
     def repeat(self, trial: Trial | int, *, claim: bool = False) -> Trial | None:
-        """A new pending trial at the same setting, or None if the budget has no room for it."""
+        """A new pending trial at the same setting, or None if the limits leave no room for it."""
         store = self._store
         with store.writing():
             record, setting = store.record, self._current(trial).setting
             if self.budget is not None and record.nfev + len(record.pending) >= self.budget:
+                return None
+            if self._allowance.reached(record):
                 return None
             holder = store.claim() if claim else None
             store.save([again := Trial(record.last + 1, setting, origin="replicate", claim=holder)])
@@ -216,6 +231,12 @@ class Optimizer(Study):
         return self._options.noisy
 
     @property
+    def spent(self) -> float | None:
+        """What the evaluated trials have cost, if the study has a `max_cost`."""
+        with self._store.reading():
+            return self._store.record.spent if self.outputs.cost else None
+
+    @property
     def check_due(self) -> bool:
         """Whether the next `ask` repeats the best setting, since the objective was edited."""
         checks = filter(self._store.abandoned, edits.pending_checks(self._store))
@@ -245,6 +266,7 @@ class Optimizer(Study):
     def _save(self, trials: Sequence[Trial]) -> None:
         """Save trials, and judge the check of an edit among them, however it was told."""
         store, notice = self._store, None
+        trials = [self._allowance.timed(store.record, trial) for trial in trials]
         if any(trial.finished and trial.origin == CHECK for trial in trials):
             noisy = self.noisy or self._summary(store.search()).noise
             predict = partial(self._predictors.predict, store.record) if noisy else None
@@ -275,7 +297,7 @@ class Optimizer(Study):
         return queue
 
     def _suggest(self, count: int, among: Any, claim: str | None) -> list[Trial]:
-        from sagrs.engine.step import Exhausted
+        from sagrs.engine.step import Exhausted, Unaffordable
 
         store, record = self._store, self._store.record
         space, first = record.space, record.last + 1
@@ -287,13 +309,19 @@ class Optimizer(Study):
         try:
             if not space.dim:
                 raise Exhausted("the space is used up")
+            observations = record.matrix.observations([*record.pending_in_order(), *trials])
+            room = (self.budget or math.inf) - record.nfev
             suggestions = self._options.engine(space, record.outputs).suggest(
-                record.matrix.observations([*record.pending_in_order(), *trials]),
+                self._allowance.limiting(observations, record, room),
                 search.state,
                 count - len(trials),
                 np.random.default_rng([search.seed, first - 1]),
                 None if among is None else candidates(space, among),
             )
+        except Unaffordable:  # which pending trials may yet change
+            is_final = not (trials or record.pending)
+            self.exhausted = self._allowance.too_little(record) if is_final else None
+            return trials
         except Exhausted as reason:
             self.exhausted = None if trials else str(reason)
             return trials

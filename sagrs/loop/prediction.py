@@ -70,7 +70,7 @@ class TrainingSet:
         self.values = np.array([_reading(record, trial, name, element) for trial in self.trials])
 
         sign = -1 if roles.higher_is_better(name) else 1
-        penalised = penalties(self.values, maximize=sign < 0)
+        penalised = penalties(roles.value_of(name, self.values), maximize=sign < 0)
         penalised[: len(rows)] |= rows.penalised
         is_first_objective = output == next(iter(roles.objectives))
         self._residuals = rows.residuals if is_first_objective else None
@@ -107,8 +107,9 @@ def _reading(record: Record, trial: Trial, name: str, element: int | None) -> fl
     """What a trial measured of an output, or NaN."""
     if trial.state != "complete":
         return math.nan
-    is_cost = record.outputs.residuals and name in record.outputs.objectives
-    reading: Any = trial.value if is_cost else record.operands(trial).get(name)
+    values = dict(zip(record.outputs.objectives, trial.values, strict=True))
+    derived = record.outputs.residuals or name not in record.outputs.scored
+    reading: Any = values[name] if derived and name in values else record.operands(trial).get(name)
     if element is not None:
         return number(reading[element]) if np.ndim(reading) and element < len(reading) else math.nan
     if isinstance(reading, np.ndarray):
@@ -126,7 +127,7 @@ class Predictors:
     def predict(
         self, record: Record, x: Any, output: str | None, surrogate: Any = None
     ) -> Prediction:
-        output = next(iter(record.outputs.objectives)) if output is None else output
+        output = next(iter(record.outputs.sources.values())) if output is None else output
         space, settings = record.space, cleaned(record.space, x)
         encoded, genomes = encodable(space, [Trial(*each) for each in enumerate(settings)])
         if lost := set(range(len(settings))) - {trial.number for trial in encoded}:

@@ -29,7 +29,7 @@ class Result(OptimizeResult):
     """A scipy OptimizeResult with the history. Presets may add keys of their own."""
 
     x: Setting  # None if no trial qualifies
-    fun: Any  # a float, or for several objectives an array
+    fun: Any  # a float, or for several objectives an array; for a target, the distance from it
     fun_is: str  # "measured", or "predicted" by the surrogate when noise is declared
     predicted: dict[str, float]  # by objective, if `fun` is; otherwise empty
     std: dict[str, float]  # the deviations of those predictions
@@ -40,6 +40,7 @@ class Result(OptimizeResult):
     success: bool
     message: str
     nfev: int
+    spent: float | None  # what those evaluations cost, under a `max_cost`
     history: list[Trial]
     accuracy: dict[str, float] | None  # of the predictions that were made before evaluating
     noisy: bool  # whether noise was declared
@@ -74,6 +75,8 @@ def _facts(result: Result) -> Facts:
     yield from _best(result, result.best) if result.best else _nearest(result)
     yield from result.left_out.facts()
     yield "evaluations", _counts(result)
+    if (roles := result.outputs).cost:
+        yield "spent", f"{result.spent:.6g} of {roles.max_cost:g} {roles.cost}"
     if accuracy := result.accuracy:
         quality = "rank correlation {rank_correlation:.2f}, median error {median_error:.3g}"
         yield "surrogate", f"{quality}, on {{count}} predictions".format(**accuracy)
@@ -90,17 +93,13 @@ def _facts(result: Result) -> Facts:
 
 def _best(result: Result, best: Trial) -> Facts:
     roles = result.outputs
-    measured = dict(zip(roles.objectives, best.values, strict=True))
-
-    def worded(values: Mapping[str, Any]) -> str:
-        listing = _rounded_listing(values)
-        return listing.removeprefix(f"{VALUE}=") if len(values) == 1 else listing
-
-    value = f"{worded(measured)} (trial {best.number})"
+    measured, several = roles.format(best.values, best.outputs), len(best.values) > 1
+    value = f"{measured} (trial {best.number})"
     if result.predicted:
         predicted = {n: plus_or_minus(mean, result.std[n]) for n, mean in result.predicted.items()}
-        value = f"{worded(predicted)} predicted; trial {best.number} measured {worded(measured)}"
-    yield "best value" if len(measured) == 1 else "balanced", value
+        expected = _rounded_listing(predicted).removeprefix("" if several else f"{VALUE}=")
+        value = f"{expected} predicted; trial {best.number} measured {measured}"
+    yield "balanced" if several else "best value", value
     yield "at", result.space.format(best.setting, exact=result.near_a_limit([best])[0])
     if result.feasibility is not None:
         yield "limits", f"met with a chance of about {result.feasibility:.0%}, on all the readings"
@@ -115,10 +114,12 @@ def _best(result: Result, best: Trial) -> Facts:
     if others := {
         name: output
         for name, output in others.items()
-        if not (name in measured or is_blank(output) or isinstance(output, np.ndarray))
+        if not (
+            name in roles.sources.values() or is_blank(output) or isinstance(output, np.ndarray)
+        )
     }:
         yield "outputs", _rounded_listing(others)
-    if len(measured) > 1:
+    if several:
         yield "front", _front_ranges(result)
     if noise := result.noise:
         yield (

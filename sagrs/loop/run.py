@@ -39,8 +39,8 @@ class Run:
         self._failures = Failures(optimizer, limits.give_up)
         self._recorder = Recorder(optimizer, limits.give_up)
         self._lost = LostEvaluations(optimizer, pool.count, can_crash)
-        self._signs = followed_signs(optimizer.outputs)
-        self._curves = Curves(optimizer.outputs.signs, optimizer.curves())
+        self._signs, self._targets = followed_signs(optimizer.outputs), optimizer.outputs.targets
+        self._curves = Curves(optimizer.outputs, optimizer.curves())
         self._started: list[Trial] = []
         self._study_is_lost = False
 
@@ -103,7 +103,7 @@ class Run:
             if failure := self._lost.fatal(trial):
                 self._tell(trial, failure)
                 continue
-            job = Job(trial, self._signs, self._curves.cutoffs_for(trial))
+            job = Job(trial, self._signs, self._curves.cutoffs_for(trial), self._targets)
             try:
                 self._pool.start(self._evaluate, job)
             except BrokenExecutor:  # before these trials, which are therefore not the cause
@@ -116,7 +116,7 @@ class Run:
         if not self._recorder.mistake:
             self._failures.see(told)
         if told.origin in (CHECK, EDIT):  # it has settled which curves count
-            self._curves = Curves(self._optimizer.outputs.signs, self._optimizer.curves())
+            self._curves = Curves(self._optimizer.outputs, self._optimizer.curves())
         else:
             self._curves.add(told)
         self._stopping.see(told)

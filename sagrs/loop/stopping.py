@@ -3,18 +3,17 @@
 import inspect
 import math
 import operator
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from sagrs.errors import InputError, require_count
+from sagrs.loop.allowance import require_seconds
 from sagrs.loop.optimizer import Optimizer
-from sagrs.results.outputs import Outputs
+from sagrs.results.outputs import Outputs, is_finite
 from sagrs.results.trial import EDIT, Setting, Trial
 
 GIVE_UP = 15  # failures in a row; where half of a space works, 1 run in 30,000 has them
@@ -29,28 +28,24 @@ class Progress:
     x: Setting  # the best so far, as measured; None until one is feasible
     fun: Any  # its value; for several objectives, those of the balanced choice
     nfev: int
-    budget: int
+    budget: int | None
     front: list[Trial] = field(default_factory=list)  # the feasible that nothing dominates
 
 
 @dataclass(frozen=True)
 class Limits:
-    """What ends a run, besides the optimiser's budget."""
+    """What ends a run, besides the optimiser's budget, time and cost."""
 
     target: float | None = None
     stall: int | None = None
-    max_time: float | None = None
     trial_timeout: float | None = None
     give_up: int = GIVE_UP
     callback: Callable[[Progress], Any] | None = None
 
     def __post_init__(self) -> None:
         require_count(stall=self.stall, give_up=self.give_up)
-        for name in ("max_time", "trial_timeout"):
-            seconds = getattr(self, name)
-            if seconds is not None and not (_is_finite(seconds) and seconds > 0):
-                raise InputError(f"{name} must be a number of seconds above 0, not {seconds!r}")
-        if self.target is not None and not _is_finite(self.target):
+        require_seconds(trial_timeout=self.trial_timeout)
+        if self.target is not None and not is_finite(self.target):
             raise InputError(f"target must be a number, not {self.target!r}")
         if self.callback is not None and not _takes_one_argument(self.callback):
             raise InputError(f"callback must be a function of one Progress, not {self.callback!r}")
@@ -58,16 +53,12 @@ class Limits:
     def require_fit(self, outputs: Outputs) -> None:
         """Refuse a target beside several objectives."""
         if self.target is not None and len(outputs.objectives) > 1:
-            name, direction = next(iter(outputs.objectives.items()))
+            name, direction = outputs.scored[0], "max" if outputs.maximize else "min"
             rule = f"{name} {'<=' if direction == 'min' else '>='} {self.target:g}"
             raise InputError(
                 f"a target is for one objective, not {len(outputs.objectives)}. Stop with stall or "
                 f"a callback; or if it is a limit, give it as a constraint, such as {rule!r}"
             )
-
-
-def _is_finite(given: object) -> bool:
-    return isinstance(given, Real) and math.isfinite(given)
 
 
 def _takes_one_argument(function: Any) -> bool:
@@ -85,7 +76,6 @@ class Stopping:
     def __init__(self, optimizer: Optimizer, limits: Limits) -> None:
         self._optimizer, self._limits = optimizer, limits
         limits.require_fit(optimizer.outputs)
-        self._deadline = time.monotonic() + (limits.max_time or math.inf)
         self._reason: str | None = None
         self._best, self._front = optimizer.best, optimizer.front
         latest = max((trial.number for trial in self._front), default=math.inf)
@@ -113,7 +103,7 @@ class Stopping:
     def _callback_stops(self, callback: Callable[[Progress], Any], trial: Trial) -> bool:
         x, values = (self._best.x, self._best.values) if self._best else (None, (math.nan,))
         fun = values[0] if len(values) == 1 else np.array(values)
-        nfev, budget = self._optimizer.nfev, self._optimizer.budget or 0
+        nfev, budget = self._optimizer.nfev, self._optimizer.budget
         try:
             answer = callback(Progress(trial, x, fun, nfev, budget, self._front))
         except StopIteration:  # scipy's way
@@ -131,8 +121,6 @@ class Stopping:
             return f"the target of {limits.target:g} is reached"
         if limits.stall is not None and len(self._stalled) >= limits.stall:
             return f"stalled: no improvement in {limits.stall} evaluations"
-        if time.monotonic() >= self._deadline:
-            return f"the time limit of {limits.max_time:g} s is reached"
         return None
 
     def _meets(self, target: float) -> bool:

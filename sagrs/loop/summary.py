@@ -51,6 +51,7 @@ def summarise(store: Store, options: EngineOptions, stored: Search, message: str
         success=best is not None and not unchecked,
         message="; ".join(filter(None, reasons)),
         nfev=record.nfev,
+        spent=record.spent if roles.cost else None,
         history=record.in_order(),
         accuracy=_accuracy(record.current()),
         noisy=noisy,

@@ -1,11 +1,12 @@
-"""What a study measures, and the role of each output: objective, constraint or residuals."""
+"""What a study measures, and the role of each output: objective, constraint, residuals or cost."""
 
 import itertools
 import math
 import re
 import reprlib
 from collections.abc import Collection, Container, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from numbers import Real
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 
@@ -17,6 +18,7 @@ Measured: TypeAlias = Mapping[str, Any]  # by name: a number, a bool, a text or 
 
 VALUE = "value"  # the name of an objective that was given none
 RESIDUALS = "residuals"
+SECONDS = "seconds"  # a cost of this name that is not reported is the trial's own time
 MAX_OBJECTIVES = 6
 MAX_CONSTRAINTS = 1000
 
@@ -40,17 +42,34 @@ class Outputs:
     Args:
         objectives: {"yield": "max", "cost": "min"}; or directions alone, for unnamed values.
             "then min" or "then max" is for an output that only breaks ties in the objectives.
+            A number is a target: {"pH": 7.2} minimises the distance, an objective "|pH - 7.2|".
         constraints: rules on outputs, such as "impurity <= 0.05". A bare name means `name <= 0`.
         residuals: the name of a vector, or True. The objective is half its sum of squares.
+        cost: the output that says what a trial cost. All trials together may cost `max_cost`.
     """
 
-    def __init__(self, objectives: Any = None, constraints: Any = (), residuals: Any = None):
+    def __init__(
+        self,
+        objectives: Any = None,
+        constraints: Any = (),
+        residuals: Any = None,
+        cost: str | None = None,
+        max_cost: float | None = None,
+    ):
+        self.cost, self.max_cost = _cost_limit(cost, max_cost)
         if not isinstance(residuals, str | bool | None):
             raise InputError(f"residuals must be True or an output's name, not {residuals!r}")
         self.residuals: str | None = RESIDUALS if residuals is True else residuals or None
         self._directions = _directions(["min"] if objectives is None else objectives)
-        self.objectives = {n: d for n, d in self._directions.items() if d in _SIGNS}
-        self.tie_breakers = {n: d[-3:] for n, d in self._directions.items() if d.startswith("then")}
+        aims = self._directions.items()
+        self.targets = {name: aim for name, aim in aims if isinstance(aim, float)}
+        self.tie_breakers = {name: aim[-3:] for name, aim in aims if str(aim).startswith("then")}
+        # The output behind each objective, which is itself unless it has a target.
+        self.sources = {self._objective(n): n for n, _ in aims if n not in self.tie_breakers}
+        self.objectives = {
+            objective: "min" if name in self.targets else self._directions[name]
+            for objective, name in self.sources.items()
+        }
         if not self.objectives:
             raise InputError('an objective must be "min" or "max", before any that breaks its ties')
         if self.residuals and self.objectives != {VALUE: "min"}:
@@ -74,13 +93,18 @@ class Outputs:
         # The constraint behind each column of `margins`; a chain such as 1 <= a <= 2 has two.
         self.margin_rules = [rule.text for rule in self._rules for _ in rule.margins(self._example)]
 
+    def _objective(self, name: str) -> str:
+        if (target := self.targets.get(name)) is None:
+            return name
+        return f"|{name} {'+' if target < 0 else '-'} {abs(target):.15g}|"
+
     def describe(self) -> dict[str, Any]:
         """The arguments, as plain data."""
         return {
             "objectives": self._directions,
             "constraints": list(self.constraints),
             "residuals": self.residuals,
-        }
+        } | ({"cost": self.cost, "max_cost": self.max_cost} if self.cost else {})
 
     def __eq__(self, other: object) -> bool:
         return self is other or (isinstance(other, Outputs) and repr(self) == repr(other))
@@ -93,7 +117,10 @@ class Outputs:
 
     def __str__(self) -> str:
         """The goal in words."""
-        aims = ", ".join(f"{direction}imise {name}" for name, direction in self._directions.items())
+        aims = ", ".join(
+            f"bring {name} near {aim:.15g}" if name in self.targets else f"{aim}imise {name}"
+            for name, aim in self._directions.items()
+        )
         if self.residuals:
             aims = f"minimise half the sum of squares of {self.residuals}"
         return f"{aims}, with {' and '.join(self.constraints)}" if self.constraints else aims
@@ -106,12 +133,12 @@ class Outputs:
     @property
     def scored(self) -> list[str]:
         """The outputs that the objectives are computed from."""
-        return [self.residuals] if self.residuals else list(self.objectives)
+        return [self.residuals] if self.residuals else list(self.sources.values())
 
     def higher_is_better(self, name: str) -> bool:
         """Whether an output is maximised; or if it is no objective, limited only from below."""
         if name in self._directions:
-            return self._directions[name].endswith("max")
+            return str(self._directions[name]).endswith("max")
         rises = np.array([np.diff(ends) for _, ends in self._margins_between([name], 1e12)])
         return bool((rises < 0).any() and not (rises > 0).any())
 
@@ -143,7 +170,7 @@ class Outputs:
             measured = {self.residuals or RESIDUALS: numbers}
         else:
             fits = len(numbers) == len(self.objectives)
-            names = self.objectives if fits else default_names(len(numbers))
+            names = self.scored if fits else default_names(len(numbers))
             measured = dict(zip(names, numbers, strict=True))
         if self.residuals in measured:  # of a masked array, only the unmasked numbers count
             given = measured[self.residuals]
@@ -154,18 +181,36 @@ class Outputs:
     def values(self, measured: Measured) -> tuple[float, ...]:
         """The objectives in their own signs, with NaN for one that is absent or not a number."""
         if not self.residuals:
-            return tuple(map(number, map(measured.get, self.objectives)))
+            return tuple(self.value_of(n, number(measured.get(n))) for n in self.sources.values())
         residuals = measured.get(self.residuals)
         if not isinstance(residuals, np.ndarray):
             residuals = np.array([number(residuals)])
         with np.errstate(all="ignore"):
             return (float(residuals @ residuals) / 2,)
 
-    def format(self, values: Sequence[float]) -> str:
-        """The objectives' values in one line, with their names unless there is only `value`."""
+    def value_of(self, name: str, readings: Any) -> Any:
+        """An output's readings as its objective: themselves, or their distances from its target."""
+        return abs(readings - self.targets[name]) if name in self.targets else readings
+
+    def losses(self, curve: Sequence[float]) -> Array:
+        """A curve of the first objective's output, in terms in which lower is better."""
+        return np.asarray(self.signs[0] * self.value_of(self.scored[0], np.array(curve)))
+
+    def format(self, values: Sequence[float], measured: Measured) -> str:
+        """The objectives in one line, with their names unless there is only `value`."""
         if list(self.objectives) == [VALUE]:
             return f"{values[0]:.6g}"
-        return ", ".join(f"{n}={v:.6g}" for n, v in zip(self.objectives, values, strict=True))
+        return ", ".join(
+            f"{name}={number(measured[name]):.6g} is {value:.3g} from {self.targets[name]:.15g}"
+            if name in self.targets and name in measured
+            else f"{objective}={value:.6g}"
+            for (objective, name), value in zip(self.sources.items(), values, strict=True)
+        )
+
+    def cost_of(self, measured: Measured, seconds: float | None) -> float | None:
+        """What a result cost, or None unless that is a number above 0."""
+        cost = number(measured.get(self.cost or "", seconds if self.cost == SECONDS else None))
+        return cost if 0 < cost < math.inf else None
 
     def tie_key(self, measured: Measured) -> tuple[float, ...]:
         """The outputs that break ties, signed so that lower is better. A missing one loses."""
@@ -283,6 +328,11 @@ def is_blank(output: Any) -> bool:
     return isinstance(output, float) and math.isnan(output)
 
 
+def is_finite(given: object) -> TypeGuard[float]:
+    """Whether an argument is a finite number. True and False are none."""
+    return isinstance(given, Real) and not isinstance(given, bool) and math.isfinite(given)
+
+
 def listing(outputs: Measured) -> str:
     """Outputs in one line, with every digit."""
     return ", ".join(
@@ -318,9 +368,24 @@ def default_names(count: int) -> list[str]:
     return [VALUE] if count == 1 else [f"{VALUE} {i + 1}" for i in range(count)]
 
 
-def _directions(given: Any) -> dict[str, str]:
-    example = 'such as {"yield": "max", "cost": "min"} or ["min", "min"]'
-    if not isinstance(given, Mapping):
+def _cost_limit(cost: Any, limit: Any) -> tuple[str | None, float | None]:
+    """The name of the cost and its limit, checked. An infinite limit is none."""
+    if (cost is None and limit is None) or limit == math.inf:
+        return None, None
+    if not isinstance(cost, str) or not cost.strip() or limit is None:
+        raise InputError(
+            "a limit on cost needs an output's name and a total, as in "
+            'cost="euros", max_cost=500 or --cost euros --max-cost 500'
+        )
+    if not (is_finite(limit) and limit > 0):
+        raise InputError(f"max_cost must be a number above 0, not {limit!r}")
+    return cost, float(limit)
+
+
+def _directions(given: Any) -> dict[str, Any]:
+    """Each output's direction, or its target. Unnamed numbers could be weights, and are refused."""
+    example = 'such as {"yield": "max", "pH": 7.2} or ["min", "min"]'
+    if not (named := isinstance(given, Mapping)):
         directions = list(given) if np.iterable(given) and not isinstance(given, str) else [given]
         given = dict(zip(default_names(len(directions)), directions, strict=True))
     if not 1 <= len(given) <= MAX_OBJECTIVES:
@@ -328,9 +393,11 @@ def _directions(given: Any) -> dict[str, str]:
     for name, direction in given.items():
         if not isinstance(name, str) or not name.strip() or constraint_number(name):
             raise InputError(f"{name!r} cannot be an objective's name")
-        if str(direction).lower() not in _DIRECTIONS:
-            raise InputError(f'objectives are "min" or "max", {example}; not {direction!r}')
-    return {name: _DIRECTIONS[direction.lower()] for name, direction in given.items()}
+        if str(direction).lower() not in _DIRECTIONS and not (named and is_finite(direction)):
+            raise InputError(
+                f'objectives are "min" or "max", or a named target, {example}; not {direction!r}'
+            )
+    return {name: _DIRECTIONS.get(str(aim).lower()) or float(aim) for name, aim in given.items()}
 
 
 def _constraints(given: Any) -> tuple[str, ...]:

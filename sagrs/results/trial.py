@@ -43,6 +43,7 @@ class Trial:
     # The record derives these from the study's present roles.
     values: tuple[float, ...] = ()  # of a complete trial's objectives; NaN if never measured
     constraints: tuple[float, ...] = ()  # each is met at 0 or below
+    cost: float | None = None  # if the study limits one, and the result has it
     predicted: float | None = None  # for the first objective
     error: str | None = None  # the failure, or why the outputs are of no use
     outdated: bool = False  # the objective has changed its values since; see `EDIT`

@@ -161,7 +161,7 @@ class Headings:
     def _find_objectives(self) -> None:
         """Find other tools' names for the objectives, such as "result" or Optuna's "values_0"."""
         roles = self.record.outputs
-        for place, name in enumerate([] if roles.residuals else roles.objectives):
+        for place, name in enumerate([] if roles.residuals else roles.scored):
             others = [f"values_{name}", f"values_{place}"] if self._optuna else []
             if len(roles.objectives) == 1:
                 others = [heading(n, self.record.space.columns) for n in (VALUE, "result")]

@@ -44,7 +44,7 @@ class LeftOut:
         facts = [("left out", f"{count} result{'s' * (count > 1)} outside the space: {reasons}")]
         if self.better:
             best, *rest = self.better
-            values = self.roles.format(best.values)
+            values = self.roles.format(best.values, best.outputs)
             others = f"; also {trial_numbers(sorted(t.number for t in rest))}" if rest else ""
             found = f"trial {best.number} has {values}, at {self.space.format(best.setting)}"
             facts.append(("better", f"{found}{others}. To count that, widen the space"))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sagrs.results.observations import Observations
-from sagrs.results.outputs import Outputs
+from sagrs.results.outputs import Outputs, number
 from sagrs.results.trial import Trial
 from sagrs.space import Space
 
@@ -34,6 +34,7 @@ class Matrix:
         self._objectives = _GrowingArray(np.empty((0, len(roles.objectives))))
         self._constraints = _GrowingArray(np.empty((0, constraint_count)))
         self._residuals = _GrowingArray(np.empty((0, residual_count)))
+        self._offsets = _GrowingArray(np.empty((0, len(roles.targets))))
         self._curves: dict[int, Sequence[float]] = {}
         self._exact = [
             column
@@ -51,7 +52,7 @@ class Matrix:
         signs, name = self._roles.signs, self._roles.residuals
         for row, trial in enumerate(trials, len(self.trials)):
             if trial.curve and trial.error is None:
-                self._curves[row] = (signs[0] * np.array(trial.curve)).tolist()
+                self._curves[row] = self._roles.losses(trial.curve).tolist()
         self._genomes.extend(genomes)
         failed = [math.nan] * len(signs)
         self._objectives.extend(
@@ -59,14 +60,22 @@ class Matrix:
         )
         self._constraints.extend([t.constraints or None for t in trials])
         self._residuals.extend([t.outputs[name] if name and t.values else None for t in trials])
+        self._offsets.extend(list(map(self._from_targets, trials)) if self._roles.targets else [])
         self.trials += trials
         self._unencoded = []
+
+    def _from_targets(self, trial: Trial) -> list[float]:
+        """Each output less its target. A stopped trial's first is the end of its curve."""
+        last = {self._roles.scored[0]: trial.curve[-1]} if trial.curve else {}
+        readings = {**self._space.arguments(trial.setting), **last, **trial.outputs}
+        return [number(readings.get(name)) - aim for name, aim in self._roles.targets.items()]
 
     def observations(self, pending: Sequence[Trial] = ()) -> Observations:
         """The results so far, and the genomes of these pending trials."""
         if self._unencoded:
             self._add_rows()
         genomes = self._genomes.rows
+        columns = map(self._roles.scored.index, self._roles.targets)
         return Observations(
             genomes,
             self._objectives.rows,
@@ -75,6 +84,7 @@ class Matrix:
             self._residuals.rows if self._roles.residuals else None,
             self._curves,
             exact_constraints=self._exact,
+            offsets=dict(zip(columns, self._offsets.rows.T, strict=True)),
         )
 
 

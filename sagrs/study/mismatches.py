@@ -16,7 +16,7 @@ def wrong_count(roles: Outputs, value: Any) -> str | None:
     if isinstance(value, Mapping | None) or roles.residuals or count == len(roles.objectives):
         return None
     if len(roles.objectives) > 1:
-        wanted = f"{len(roles.objectives)} numbers ({', '.join(roles.objectives)})"
+        wanted = f"{len(roles.objectives)} numbers ({', '.join(roles.scored)})"
         return f"a result must be {wanted}, not {count}: {reprlib.repr(value)}"
     example = ["min"] * min(count, MAX_OBJECTIVES)
     return (

@@ -58,6 +58,8 @@ class Statement:
     name: str | None = None
     fingerprint: str | None = None
     same_problem: bool = False
+    cost: str | None = None
+    max_cost: float | None = None
 
     def __post_init__(self) -> None:
         if self.objectives is not None and self.maximize is not None:
@@ -75,7 +77,7 @@ class Statement:
         assert self.space is not None
         objectives = ["max"] if self.maximize else self.objectives
         constraints = () if self.constraints is None else self.constraints
-        outputs = Outputs(objectives, constraints, self.residuals)
+        outputs = Outputs(objectives, constraints, self.residuals, self.cost, self.max_cost)
         return Problem(self.space, outputs, self.name, self.fingerprint, 0, self._added_rules)
 
     def resume(self, stored: Problem, record: Record, study: str) -> Problem:
@@ -110,10 +112,12 @@ class Statement:
         elif residuals is True:
             residuals = stored.residuals or True
         constraints = stored.constraints if self.constraints is None else self.constraints
-        outputs = Outputs(objectives, constraints, residuals)
-        unnamed = not hasattr(objectives, "keys") and not residuals
+        cost = stored.cost if self.cost is None else self.cost
+        max_cost = stored.max_cost if self.max_cost is None else self.max_cost
+        outputs = Outputs(objectives, constraints, residuals, cost, max_cost)
+        unnamed = not hasattr(objectives, "keys") and not residuals and not stored.targets
         if unnamed and outputs.signs.tolist() == stored.signs.tolist():
-            outputs = Outputs(directions, constraints)
+            outputs = Outputs(directions, constraints, None, cost, max_cost)
         return stored if outputs == stored else outputs
 
     def _space_changes(self, stored: Problem, space: Space) -> dict[str, Any]:
@@ -139,7 +143,8 @@ class Statement:
         """Why this is another problem than the stored one, or None if it is the same."""
         if difference := self.space and _other_variables(stored.space, self.space):
             return f"{difference}. Name a new study."
-        if self.maximize is not None and (len(outputs.signs) > 1 or outputs.residuals):
+        has_no_direction = len(outputs.signs) > 1 or outputs.residuals or outputs.targets
+        if self.maximize is not None and has_no_direction:
             return f"it is to {stored.outputs}. Leave out maximize, or name a new study."
         if self.maximize is not None and self.maximize != outputs.maximize:
             name, direction = next(iter(outputs.objectives.items()))

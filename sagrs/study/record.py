@@ -37,6 +37,7 @@ class Record:
         self.required = outputs.required(space.columns)  # outputs that have a role
         self._with_a_role = {*outputs.scored, *outputs.limited}
         self._variables_with_a_role = self._with_a_role.difference(self.required)
+        self._variables_with_a_role |= space.columns.keys() & {outputs.cost}
         self._rebuild()
 
     def put(self, trials: Iterable[Trial]) -> None:
@@ -155,11 +156,13 @@ class Record:
                     error = roles.why_unusable(
                         trial.outputs, None if outdated else self.residual_count
                     )
+            has_cost = roles.cost and trial.finished
             derived.append(
                 trial.with_fields(
                     state=state if error is None else "failed",
                     values=values if error is None else (),
                     constraints=next(margins) if trial.outputs and trial.finished else (),
+                    cost=roles.cost_of(self.operands(trial), trial.seconds) if has_cost else None,
                     predicted=trial.predictions.get(first),
                     error=error,
                     outdated=outdated,
@@ -191,6 +194,13 @@ class Record:
     def scored(self) -> list[str]:
         """The outputs that a result needs for its objectives."""
         return self.outputs.measured_objectives(self.space.columns)
+
+    @property
+    def spent(self) -> float:
+        """The evaluated trials' costs. One that is not known counts as the mean of the others."""
+        costs = [trial.cost for trial in self.trials.values() if trial.evaluated]
+        known = [cost for cost in costs if cost]
+        return math.fsum(known) * (len(costs) / len(known)) if known else 0.0
 
     def has_role(self, name: str) -> bool:
         """Whether an output is an objective, the residuals or constrained, or breaks ties."""

@@ -65,6 +65,8 @@ def _detail(trial: Trial, name: str) -> Any:
 def to_fill_in(record: Record, trials: Sequence[Trial]) -> Sheet:
     """A sheet of these trials, with a column for every output of the study and for a note."""
     widths = output_widths(record.space, record.outputs, record.in_order())
+    if (cost := record.outputs.cost) and cost not in record.space.columns:
+        widths.setdefault(cost, 0)
     return _tabulate(record.space, widths, trials, ["note"])
 
 

@@ -69,7 +69,7 @@ class Store:
         if before != after:
             rules = [each["rules"] + each["functions"] for each in (before, after)]
             self._announce(f"The space of {self.name} has changed", *rules)
-        if (goal := problem.outputs) != stored.outputs:
+        if str(goal := problem.outputs) != str(stored.outputs):  # a limit on cost is no goal
             limits = stored.outputs.constraints, goal.constraints
             self._announce(f"The goal of {self.name} is now to {goal}", *limits)
             results = [t for t in record.in_order() if t.state == "complete" and not t.outdated]

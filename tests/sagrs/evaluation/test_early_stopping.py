@@ -8,6 +8,7 @@ import pytest
 
 import sagrs
 from sagrs.evaluation.early_stopping import Curves
+from sagrs.results.outputs import Outputs
 from sagrs.results.trial import Trial
 
 LINE, STEPS = [(0, 1)], 16
@@ -16,7 +17,7 @@ RISING = [[x] for x in np.linspace(0.1, 0.9, 8)]  # each is worse than those bef
 
 def after(curves, number):
     finished = [Trial(0, {}, "complete", curve=tuple(c), values=(c[-1],)) for c in curves]
-    [rule] = Curves(np.ones(1), finished).cutoffs_for(Trial(number, {}))
+    [rule] = Curves(Outputs(), finished).cutoffs_for(Trial(number, {}))
     return rule
 
 
