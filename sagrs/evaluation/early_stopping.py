@@ -132,7 +132,7 @@ class Curves:
         known = np.flatnonzero(np.isfinite(finished))[-RECENT:]
         share = MIN_SHARE + (1 - MIN_SHARE) * 2 * _disagreement(finished[known], results[known])
         # A stopped trial's other objectives are not known, and so neither is whose rival it is.
-        stopped = stopped[np.isfinite(stopped) & (len(self._signs) == 1)]
+        stopped = stopped[np.isfinite(stopped) & (len(self._roles.signs) == 1)]
 
         def worst(rivals: Mask) -> float:
             if share >= 1 or not rivals.any():  # curves that do not predict results stop nothing
