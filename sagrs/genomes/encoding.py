@@ -14,6 +14,7 @@ class GeneticEncoding(Encoding):
     population_size = 20
     cxpb, mutpb = 0.5, 0.5  # as in DEAP's varAnd
     rugged = False  # a small change often has a large effect, as in a program
+    breeds = True  # or else candidates can only be given to it
     reals = 0  # how many genes there are, if they are real numbers and also the features
 
     def sizes(self, genomes: Genomes) -> Indices:

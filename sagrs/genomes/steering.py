@@ -12,7 +12,7 @@ from sagrs.genomes.breeder import Breeder
 from sagrs.space.variables.individuals import Genome
 
 SEEDS = 1000  # with which each operator is rehearsed
-GENERATIONS = 30
+GENERATIONS, PATIENCE = 30, 5  # at most; and in a row that come no nearer
 PARTNERS, MATINGS = 10, 3  # considered, and made, in each generation
 
 
@@ -41,8 +41,12 @@ class Steering:
         with private_random(rng, numpy=True):
             steps = self._steps / widths
             lengths = np.vecdot(steps, steps)
+            best, idle = None, 0
             for _ in range(GENERATIONS):
                 order = np.vecdot(errors, errors).argsort(kind="stable")
+                idle = idle + 1 if line[order[0]] is best else 0
+                if idle == PATIENCE:
+                    break
                 best, error = line[order[0]], errors[order[0]]
                 children = []
                 if len(steps) and (changes := lengths + steps @ (2 * error)).min() < 0:

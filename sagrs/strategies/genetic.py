@@ -4,9 +4,13 @@ Most steps are a local search: a few generations from the best results, on the a
 longer that has stalled, the more steps go to the plain genetic algorithm, on a population of
 measured results, among whose children the surrogate only preselects (Jin, 2011). While the
 surrogate forecasts no better than chance, both take one child at random.
+
+Once the population is spent, it starts again apart: only its own children join it, so that it can
+settle in another basin. For real genes, whose local search is far greedier, it is always apart.
 """
 
-from dataclasses import dataclass, field
+import zlib
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -43,7 +47,11 @@ class Tuning:
     # The plain genetic algorithm
     patience: int = 50  # results with no improvement, before the population gets a turn
     max_plain: float = 0.75  # the share of the steps that it gets in the end
+    real_patience: int = 300  # trials, after which it gets that share of those on real genes
     preselection: int = 20  # children, of which one is evaluated
+    max_apart: int = 50  # members, which doubles at each restart (Auger and Hansen, 2005)
+    founders: int = 10  # of a new population, before it breeds
+    spent: int = 300  # members in a row that did not beat its best, after which it starts again
     # The test of the surrogate's skill
     test_from: int = 20  # results
     test_every: int = 10
@@ -52,6 +60,8 @@ class Tuning:
 
 
 TUNING = Tuning()
+PLAIN = "population"  # the origin of the plain algorithm's trials
+MAX_OFFERED = 500
 
 
 @dataclass
@@ -60,6 +70,12 @@ class GeneticState(SearchState):
     archive: list[int] = field(default_factory=list)  # the best rows; of equals, the small and new
     improved: int = 0  # the row of the last strict improvement
     population: list[int] = field(default_factory=list)  # the survivors, and children since
+    leader: int = 0  # the best row that has been in the population
+    joined: int = 0  # how many rows have been in it...
+    led: int = 0  # ...and how many had when the leader came
+    restarts: int = 0
+    offered: list[int] = field(default_factory=list)  # while apart, its children's checksums
+    plain_models: dict[str, Any] = field(default_factory=dict)
     tested: int = 0  # how many rows there were at the last test
     skill: float = 0.5  # a running mean of the tests' rank correlations
 
@@ -107,11 +123,36 @@ class Genetic(Strategy[GeneticState]):
         sizes = self.encoding.sizes(observations.genomes[rivals])
         rivals = observations.rank(rivals[sizes.argsort(kind="stable")])
         state.archive = rivals[: max(round(TUNING.archive * self._pool_size), 1)].tolist()
-        state.population += fresh.tolist()
-        if len(state.population) >= 1.5 * (size := max(self.encoding.population_size, 2)):
+        if self._is_apart(state):
+            fresh = fresh[np.isin(self._checksums(observations.genomes[fresh]), state.offered)]
+        if len(fresh):
+            self._join_population(step, fresh)
+
+    def _join_population(self, step: Step[GeneticState], rows: Indices) -> None:
+        """Add results to the population, which then selects its survivors, or starts again."""
+        state, observations = step.state, step.observations
+        state.leader = step.better(state.leader if state.joined else int(rows[0]), rows)
+        state.population, state.joined = state.population + rows.tolist(), state.joined + len(rows)
+        state.led = state.joined if state.leader in rows else state.led
+        size = self._size(state)
+        if state.joined - state.led > max(TUNING.spent, state.led / 2, 3 * size):
+            state.population, state.joined, state.led = [], 0, 0
+            state.restarts += 1
+        elif len(state.population) >= 1.5 * size:
             ranked = observations.rank(np.array(state.population[::-1]))
             survivors = self.encoding.select(observations.genomes[ranked], size, step.rng)
             state.population = ranked[survivors].tolist()
+
+    def _is_apart(self, state: GeneticState) -> bool:
+        """Whether only the population's own children join it."""
+        return bool(state.restarts or self.encoding.reals)
+
+    def _size(self, state: GeneticState) -> int:
+        size = max(self.encoding.population_size, 2)
+        return min(size, TUNING.max_apart << state.restarts) if self._is_apart(state) else size
+
+    def _checksums(self, genomes: Genomes) -> list[int]:
+        return [zlib.crc32(row.round(9).tobytes()) for row in self.encoding.features(genomes)]
 
     def design(self, step: Step[GeneticState]) -> list[Suggestion]:
         """A few of the first population; and more, while their results are all the same."""
@@ -128,16 +169,31 @@ class Genetic(Strategy[GeneticState]):
         return first[self.encoding.new(first, step.observations.taken())[:1]]
 
     def pool(self, step: Step[GeneticState]) -> Pool | None:
-        observations, archive = step.observations, step.state.archive
-        newest = observations.since(max(len(observations) - self._pool_size + len(archive), 0))
-        rows = np.union1d(newest, np.array(archive, dtype=int))
-        if not archive or len(observations.succeeded(rows)) < 2:
+        state, observations = step.state, step.observations
+        best, plain, memory = state.archive, self._is_plains_turn(step), state.models
+        room = self._pool_size - len(best)
+        rows = np.union1d(observations.since(max(len(observations) - room, 0)), best).astype(int)
+        if not best or len(observations.succeeded(rows)) < 2:
             return None
-        if self.encoding.reals:
-            policy = f"expected-improvement,boldness={TUNING.real_boldness}"
-            return Pool(rows, step.state.models, centre=archive[0], surrogate="gp", policy=policy)
+        if plain and self._is_apart(state) and len(set(state.population)) >= TUNING.founders:
+            rows, memory = np.unique(state.population)[-self._pool_size :], state.plain_models
+            best = observations.rank(rows).tolist()
         boldness = TUNING.rugged_boldness if self.encoding.rugged else TUNING.boldness
-        return Pool(rows, step.state.models, policy=f"expected-improvement,boldness={boldness}")
+        pool = Pool(rows, memory, PLAIN if plain else "surrogate")
+        if self.encoding.reals:
+            surrogate = "gp,noisy=True" if plain else "gp"  # a population follows the broad trend
+            pool, boldness = (
+                replace(pool, centre=best[0], surrogate=surrogate),
+                TUNING.real_boldness,
+            )
+        return replace(pool, policy=f"expected-improvement,boldness={boldness}")
+
+    def _is_plains_turn(self, step: Step[GeneticState]) -> bool:
+        trials = step.observations.trials
+        share = 1 - TUNING.patience / max(trials - step.state.improved, TUNING.patience)
+        if self.encoding.reals and trials > TUNING.real_patience:
+            share = 1  # their tiny gains never stop
+        return self.encoding.breeds and step.rng.random() < min(share, TUNING.max_plain)
 
     def learn(self, step: Step[GeneticState], acquisitions: list[Acquisition]) -> None:
         state = step.state
@@ -151,10 +207,7 @@ class Genetic(Strategy[GeneticState]):
     def search(
         self, step: Step[GeneticState], acquisitions: list[Acquisition], generations: int
     ) -> Genomes:
-        state, observations = step.state, step.observations
-        stalled = (observations.trials - state.improved) / TUNING.patience
-        plain = step.rng.random() < min(TUNING.max_plain, 1 - 1 / max(stalled, 1))
-        taken = observations.taken(step.noisy)
+        plain, taken = acquisitions[0].pool.origin == PLAIN, step.observations.taken(step.noisy)
         for by_population in plain, not plain:
             found = [
                 self._breed(step, acquisition, by_population, generations, taken)
@@ -162,6 +215,9 @@ class Genetic(Strategy[GeneticState]):
             ]
             if len(candidates := np.vstack(found)):
                 break
+        if by_population and self._is_apart(step.state):
+            offered = step.state.offered + self._checksums(candidates := candidates[:1])
+            step.state.offered = offered[-MAX_OFFERED:]
         return candidates
 
     def _breed(
@@ -175,9 +231,14 @@ class Genetic(Strategy[GeneticState]):
         """The best new candidates of one search."""
         encoding, state, rng = self.encoding, step.state, step.rng
         if plain:
-            beginning = state.seen < 3 * encoding.population_size and rng.random() < 0.5
+            beginning = (
+                state.joined < (2 if self._is_apart(state) else 3) * self._size(state)
+                and rng.random() < 0.5
+            )
             if beginning and len(untried := self._untried(step)):
                 return untried
+            if not state.population or (self._is_apart(state) and state.joined < TUNING.founders):
+                return encoding.unseen(taken, 1, rng)[0]
             rows: Indices = rng.choice(state.population, TUNING.preselection // 2)
             cxpb, mutpb = encoding.cxpb, encoding.mutpb
             scheme = Scheme(

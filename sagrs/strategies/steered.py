@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Mask
 from sagrs.engine.cycle import Cycle
 from sagrs.engine.encoding import Genomes
 from sagrs.engine.engine import Engine, one_blas_thread
@@ -27,8 +27,11 @@ class Tuning:
     max_miss: float = 0.6  # a child's distance from its target, over that of the nearest result
     edge: float = 0.02  # of the box: when a best result is this near a side...
     widening: float = 0.25  # ...the side moves out by up to this much
-    patience: int = 50  # results with no improvement, after which plain breeding has a turn...
-    turn: int = 100  # ...until this many of its own bring none
+    # Plain breeding has two turns in three, after so many results for each gene, within limits.
+    turn: int = 100
+    alone: int = 50
+    min_alone: int = 300
+    max_alone: int = 1000
 
 
 TUNING = Tuning()
@@ -37,23 +40,21 @@ TUNING = Tuning()
 @dataclass
 class SteeredState(State):
     seen: int = 0  # rows that have been taken in
-    improved: int = 0  # how many there were at the last improvement
     box: list[list[float]] = field(default_factory=list)  # each gene's least and greatest value
-    refining: bool = False  # the last target was a local search's
-    breeding_until: int = 0  # the number of rows at which plain breeding's turn ends
 
 
 class Steered(Engine):
     """An engine whose `guide`, on the unit box, names targets that the operators are steered to.
 
     The box holds the first population and every result. Plain breeding, which is `cycle`, takes the
-    first trials, any whose target is out of reach, and a turn after each fruitless local search.
+    first trials, any whose target is out of reach, and two turns in three of a long run: on a rough
+    objective, a population finds what local searches miss.
     """
 
     def __init__(self, cycle: Cycle, guide: Engine, breeder: Breeder) -> None:
         super().__init__(cycle)
         self._guide, self._steering, self._first = guide, Steering(breeder), breeder.first
-        self._examples = breeder.examples
+        self._examples, self._genes = breeder.examples, breeder.reals
         self._known: tuple[Genomes, Array] | None = None
 
     def suggest(
@@ -94,20 +95,25 @@ class Steered(Engine):
         """Individuals at the guide's next `count` targets, less those that were missed."""
         points = self._points(observations.genomes)
         self._update(observations, points, state, rng)
-        if len(points) < state.breeding_until:
+        breeds = self._breeding_turns(observations)
+        if breeds[-1]:
             return []
+        # The guide would take breeding's results for its own failures, so it sees only the gains.
+        values = observations.values
+        shown = ~breeds[: len(points)] | (values == np.fmin.accumulate(values))
         low, widths = np.array(state.box[0]), _widths(state.box)
+        units = (points - low) / widths
         pending = self._steering.points([*observations.pending[:, 0]]).reshape(-1, len(low))
-        units = replace(
-            observations, genomes=(points - low) / widths, pending=(pending - low) / widths
+        seen = Observations(
+            units[shown],
+            observations.objectives[shown],
+            observations.constraints[shown],
+            (pending - low) / widths,
         )
-        targets = self._guide.suggest(units, guides_state, count, rng)
-        was_refining, state.refining = state.refining, any(t.origin == "local" for t in targets)
-        if was_refining and not state.refining and len(points) > state.improved + TUNING.patience:
-            state.breeding_until = len(points) + TUNING.turn
+        targets = self._guide.suggest(seen, guides_state, count, rng)
         batch, taken = [], observations.taken(self._repeats)
         for target in targets:
-            gaps = np.linalg.norm(units.genomes - target.genome, axis=1)
+            gaps = np.linalg.norm(units - target.genome, axis=1)
             parents = [*observations.genomes[gaps.argsort()[: TUNING.nearest], 0]]
             goal = low + widths * target.genome
             line = self._bred(goal, parents, widths, rng)
@@ -117,6 +123,14 @@ class Steered(Engine):
                 batch.append(replace(target, genome=genomes[0]))
                 taken = np.vstack([taken, genomes])
         return batch
+
+    def _breeding_turns(self, observations: Observations) -> Mask:
+        """Which trials so far, and whether the next, fall to plain breeding. On a front, none."""
+        alone = min(max(TUNING.alone * self._genes, TUNING.min_alone), TUNING.max_alone)
+        later = np.arange(observations.trials + 1) - alone
+        return (
+            (later >= 0) & (later // TUNING.turn % 3 < 2) & (observations.objectives.shape[1] == 1)
+        )
 
     def _update(
         self,
@@ -129,9 +143,6 @@ class Steered(Engine):
         rows, state.seen = observations.since(state.seen), len(observations)
         box = _hull(state.box or self._first_box(), points[rows])
         for row in np.intersect1d(observations.front(observations.since(0)), rows)[-1:]:
-            state.improved = len(observations)
-            if state.improved < state.breeding_until:
-                state.breeding_until = state.improved + TUNING.turn
             widths = _widths(box)
             at_low, at_high = np.abs(box - points[row]) < TUNING.edge * widths
             if (at_low | at_high).any():
