@@ -2,10 +2,9 @@
 
 import copy
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -49,8 +48,8 @@ class Breeder(Describer):
         self.selector = registered(self._select)
         self.measured: dict[Genome, tuple[float, ...]] = {}
         self.operators = toolbox_of(
-            mate=partial(self._child, "mate", random.choice),  # the two may be of different kinds
-            mutate=partial(self._child, "mutate", itemgetter(0)),
+            mate=partial(self._child, "mate"),
+            mutate=partial(self._child, "mutate"),
             select=self._predicted_survivors,
         )
         with private_random(np.random.default_rng(0), numpy=True):
@@ -138,9 +137,10 @@ class Breeder(Describer):
             rows, count
         )
 
-    def _child(self, slot: str, pick: Callable[[Any], Any], *rows: list[Genome]) -> tuple[Any]:
-        """The row of an operator's child. Its genome has genes alone, which are quick to write."""
-        return ([pick(self.brood(slot, *(genome for [genome] in rows)))],)
+    def _child(self, slot: str, *rows: list[Genome]) -> tuple[Any]:
+        """The row of one of an operator's children, at random: two may be of different kinds."""
+        brood = self.brood(slot, *(genome for [genome] in rows))
+        return ([random.choice(brood) if slot == "mate" else brood[0]],)
 
     def _clone(self, individual: Any) -> Any:
         """The user's `clone`. Where that is `deepcopy`, a flat list is copied more quickly."""
@@ -167,9 +167,7 @@ class Breeder(Describer):
     def _try_operators(self) -> list[Genome]:
         """The children of a dry run. Operators that make nothing new are refused."""
         chances = {"mate": self.cxpb, "mutate": self.mutpb}
-        used = {
-            slot: partial(self._child, slot, random.choice) for slot in chances if chances[slot]
-        }
+        used = {slot: partial(self._child, slot) for slot in chances if chances[slot]}
         advice = "it was given copies of your population's individuals"
         families = dry_run(toolbox_of(**used), as_column(self.first), advice)
         if all(child in parents for child, parents in families):

@@ -35,8 +35,8 @@ class Steering:
 
     def towards(
         self, target: Array, parents: Sequence[Genome], widths: Array, rng: np.random.Generator
-    ) -> list[Genome]:
-        """Descendants of the parents, nearest to the target first, in units of the `widths`."""
+    ) -> Genome:
+        """The descendant or parent that is nearest to the target, in units of the `widths`."""
         line, errors = list(parents), (self.points(parents) - target) / widths
         with private_random(rng, numpy=True):
             steps = self._steps / widths
@@ -59,7 +59,7 @@ class Steering:
                     break
                 line += children
                 errors = np.vstack([errors, (self.points(children) - target) / widths])
-        return [line[np.vecdot(errors, errors).argmin()]]
+        return line[int(np.vecdot(errors, errors).argmin())]
 
     def _matings(
         self, error: Array, gaps: Array, rng: np.random.Generator

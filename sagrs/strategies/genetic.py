@@ -10,7 +10,7 @@ settle in another basin. For real genes, whose local search is far greedier, it 
 """
 
 import zlib
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,7 +19,7 @@ from sagrs.arrays import Indices
 from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.encoding import Encoding, Genomes
 from sagrs.engine.incumbent import incumbent
-from sagrs.engine.state import SearchState
+from sagrs.engine.state import SearchState, State
 from sagrs.engine.step import Pool, Step, Suggestion
 from sagrs.engine.strategy import Settings, Strategy
 from sagrs.errors import InputError
@@ -40,10 +40,11 @@ class Tuning:
     mating: float = 0.2
     brood: int = 60  # children in each generation
     boldness: float = 3  # a greedy pool understates the deviations
+    plateau: float = 2  # more of it for each recent tie with the best: small steps do nothing there
     rugged_boldness: float = 1.5
+    real_boldness: float = 1  # on `gp`, whose trend makes its deviations wide
     shortlist: int = 12  # candidates that a policy picks from
     lenience: float = 0.3  # the share of the steps that may try what is predicted to be infeasible
-    real_boldness: float = 1  # on `gp`, whose trend makes its deviations wide
     # The plain genetic algorithm
     patience: int = 50  # results with no improvement, before the population gets a turn
     max_plain: float = 0.75  # the share of the steps that it gets in the end
@@ -65,17 +66,47 @@ MAX_OFFERED = 500
 
 
 @dataclass
+class Population(State):
+    """The plain algorithm's population, as rows."""
+
+    members: list[int] = field(default_factory=list)  # the survivors, and children since
+    joined: int = 0  # how many have been members...
+    led: int = 0  # ...and how many had when the best of them came
+    best: int = 0
+    restarts: int = 0
+    apart: bool = False  # only its own children join it...
+    offered: list[int] = field(default_factory=list)  # ...which have these checksums
+    models: dict[str, Any] = field(default_factory=dict)
+
+    def size(self, encoding: GeneticEncoding) -> int:
+        size = max(encoding.population_size, 2)
+        return min(size, TUNING.max_apart << self.restarts) if self.apart else size
+
+    def add(self, step: Step[Any], encoding: GeneticEncoding, rows: Indices) -> "Population":
+        """This population with these results, after selection; or a new one if it is spent."""
+        genomes, size = step.observations.genomes, self.size(encoding)
+        self.apart |= encoding.reals > 0
+        if self.apart:
+            rows = rows[np.isin(_checksums(encoding, genomes[rows]), self.offered)]
+        if not len(rows):
+            return self
+        self.best = step.better(self.best if self.joined else int(rows[0]), rows)
+        self.members, self.joined = self.members + rows.tolist(), self.joined + len(rows)
+        self.led = self.joined if self.best in rows else self.led
+        if self.joined - self.led > max(TUNING.spent, self.led / 2, 3 * size):
+            return Population(restarts=self.restarts + 1, apart=True)
+        if len(self.members) >= 1.5 * size:
+            ranked = step.observations.rank(np.array(self.members[::-1]))
+            self.members = ranked[encoding.select(genomes[ranked], size, step.rng)].tolist()
+        return self
+
+
+@dataclass
 class GeneticState(SearchState):
     models: dict[str, Any] = field(default_factory=dict)
     archive: list[int] = field(default_factory=list)  # the best rows; of equals, the small and new
     improved: int = 0  # the row of the last strict improvement
-    population: list[int] = field(default_factory=list)  # the survivors, and children since
-    leader: int = 0  # the best row that has been in the population
-    joined: int = 0  # how many rows have been in it...
-    led: int = 0  # ...and how many had when the leader came
-    restarts: int = 0
-    offered: list[int] = field(default_factory=list)  # while apart, its children's checksums
-    plain_models: dict[str, Any] = field(default_factory=dict)
+    population: Population = field(default_factory=Population)
     tested: int = 0  # how many rows there were at the last test
     skill: float = 0.5  # a running mean of the tests' rank correlations
 
@@ -123,36 +154,7 @@ class Genetic(Strategy[GeneticState]):
         sizes = self.encoding.sizes(observations.genomes[rivals])
         rivals = observations.rank(rivals[sizes.argsort(kind="stable")])
         state.archive = rivals[: max(round(TUNING.archive * self._pool_size), 1)].tolist()
-        if self._is_apart(state):
-            fresh = fresh[np.isin(self._checksums(observations.genomes[fresh]), state.offered)]
-        if len(fresh):
-            self._join_population(step, fresh)
-
-    def _join_population(self, step: Step[GeneticState], rows: Indices) -> None:
-        """Add results to the population, which then selects its survivors, or starts again."""
-        state, observations = step.state, step.observations
-        state.leader = step.better(state.leader if state.joined else int(rows[0]), rows)
-        state.population, state.joined = state.population + rows.tolist(), state.joined + len(rows)
-        state.led = state.joined if state.leader in rows else state.led
-        size = self._size(state)
-        if state.joined - state.led > max(TUNING.spent, state.led / 2, 3 * size):
-            state.population, state.joined, state.led = [], 0, 0
-            state.restarts += 1
-        elif len(state.population) >= 1.5 * size:
-            ranked = observations.rank(np.array(state.population[::-1]))
-            survivors = self.encoding.select(observations.genomes[ranked], size, step.rng)
-            state.population = ranked[survivors].tolist()
-
-    def _is_apart(self, state: GeneticState) -> bool:
-        """Whether only the population's own children join it."""
-        return bool(state.restarts or self.encoding.reals)
-
-    def _size(self, state: GeneticState) -> int:
-        size = max(self.encoding.population_size, 2)
-        return min(size, TUNING.max_apart << state.restarts) if self._is_apart(state) else size
-
-    def _checksums(self, genomes: Genomes) -> list[int]:
-        return [zlib.crc32(row.round(9).tobytes()) for row in self.encoding.features(genomes)]
+        state.population = state.population.add(step, self.encoding, fresh)
 
     def design(self, step: Step[GeneticState]) -> list[Suggestion]:
         """A few of the first population; and more, while their results are all the same."""
@@ -175,18 +177,27 @@ class Genetic(Strategy[GeneticState]):
         rows = np.union1d(observations.since(max(len(observations) - room, 0)), best).astype(int)
         if not best or len(observations.succeeded(rows)) < 2:
             return None
-        if plain and self._is_apart(state) and len(set(state.population)) >= TUNING.founders:
-            rows, memory = np.unique(state.population)[-self._pool_size :], state.plain_models
+        population = state.population
+        if plain and population.apart and len(set(population.members)) >= TUNING.founders:
+            rows, memory = np.unique(population.members)[-self._pool_size :], population.models
             best = observations.rank(rows).tolist()
-        boldness = TUNING.rugged_boldness if self.encoding.rugged else TUNING.boldness
-        pool = Pool(rows, memory, PLAIN if plain else "surrogate")
+        centre = surrogate = None
         if self.encoding.reals:
+            centre, boldness = best[0], TUNING.real_boldness
             surrogate = "gp,noisy=True" if plain else "gp"  # a population follows the broad trend
-            pool, boldness = (
-                replace(pool, centre=best[0], surrogate=surrogate),
-                TUNING.real_boldness,
-            )
-        return replace(pool, policy=f"expected-improvement,boldness={boldness}")
+        elif self.encoding.rugged:
+            boldness = TUNING.rugged_boldness
+        else:
+            newest = observations.values[
+                max(len(observations) - TUNING.alone, state.improved + 1) :
+            ]
+            ties = (newest == observations.values[state.improved]).sum()
+            boldness = TUNING.boldness + TUNING.plateau * ties
+        origin, policy = (
+            PLAIN if plain else "surrogate",
+            f"expected-improvement,boldness={boldness}",
+        )
+        return Pool(rows, memory, origin, centre=centre, surrogate=surrogate, policy=policy)
 
     def _is_plains_turn(self, step: Step[GeneticState]) -> bool:
         trials = step.observations.trials
@@ -215,9 +226,9 @@ class Genetic(Strategy[GeneticState]):
             ]
             if len(candidates := np.vstack(found)):
                 break
-        if by_population and self._is_apart(step.state):
-            offered = step.state.offered + self._checksums(candidates := candidates[:1])
-            step.state.offered = offered[-MAX_OFFERED:]
+        if by_population and (population := step.state.population).apart:
+            offered = population.offered + _checksums(self.encoding, candidates := candidates[:1])
+            population.offered = offered[-MAX_OFFERED:]
         return candidates
 
     def _breed(
@@ -231,15 +242,13 @@ class Genetic(Strategy[GeneticState]):
         """The best new candidates of one search."""
         encoding, state, rng = self.encoding, step.state, step.rng
         if plain:
-            beginning = (
-                state.joined < (2 if self._is_apart(state) else 3) * self._size(state)
-                and rng.random() < 0.5
-            )
-            if beginning and len(untried := self._untried(step)):
+            population = state.population
+            young = population.joined < (2 if population.apart else 3) * population.size(encoding)
+            if young and rng.random() < 0.5 and len(untried := self._untried(step)):
                 return untried
-            if not state.population or (self._is_apart(state) and state.joined < TUNING.founders):
+            if population.apart and population.joined < TUNING.founders:
                 return encoding.unseen(taken, 1, rng)[0]
-            rows: Indices = rng.choice(state.population, TUNING.preselection // 2)
+            rows: Indices = rng.choice(population.members, TUNING.preselection // 2)
             cxpb, mutpb = encoding.cxpb, encoding.mutpb
             scheme = Scheme(
                 1, cxpb / (cxpb + mutpb - cxpb * mutpb), mutpb, offspring=TUNING.preselection
@@ -268,3 +277,7 @@ class Genetic(Strategy[GeneticState]):
         return encoding.repair(
             candidates[: TUNING.shortlist if state.skilled and not lenient else 1]
         )
+
+
+def _checksums(encoding: Encoding, genomes: Genomes) -> list[int]:
+    return [zlib.crc32(row.round(9).tobytes()) for row in encoding.features(genomes)]

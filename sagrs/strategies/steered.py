@@ -1,15 +1,15 @@
 """The engine for a script's real genes: a search on numbers says where, and its operators breed."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from sagrs.arrays import Array, Mask
 from sagrs.engine.cycle import Cycle
 from sagrs.engine.encoding import Genomes
 from sagrs.engine.engine import Engine, one_blas_thread
-from sagrs.engine.state import State, dump, load
 from sagrs.engine.step import Exhausted, Suggestion
 from sagrs.genomes.breeder import Breeder
 from sagrs.genomes.steering import Steering
@@ -35,12 +35,7 @@ class Tuning:
 
 
 TUNING = Tuning()
-
-
-@dataclass
-class SteeredState(State):
-    seen: int = 0  # rows that have been taken in
-    box: list[list[float]] = field(default_factory=list)  # each gene's least and greatest value
+ROUNDING = 1e-12  # of the box, by which a replicate may miss its target
 
 
 class Steered(Engine):
@@ -53,8 +48,7 @@ class Steered(Engine):
 
     def __init__(self, cycle: Cycle, guide: Engine, breeder: Breeder) -> None:
         super().__init__(cycle)
-        self._guide, self._steering, self._first = guide, Steering(breeder), breeder.first
-        self._examples, self._genes = breeder.examples, breeder.reals
+        self._guide, self._steering, self._breeder = guide, Steering(breeder), breeder
         self._known: tuple[Genomes, Array] | None = None
 
     def suggest(
@@ -62,46 +56,39 @@ class Steered(Engine):
         observations: Observations,
         state: dict[str, Any],
         count: int,
-        rng: np.random.Generator,
+        rng: Generator,
         among: Genomes | None = None,
     ) -> list[Suggestion]:
-        parts = {name: state.get(name, {}) for name in ("steering", "guide", "breeding")}
-        own, batch = load(SteeredState, parts["steering"]), list[Suggestion]()
+        if "box" not in state:  # each gene's least and greatest value, in the rows `seen` so far
+            state.clear()
+            state.update(box=self._first_box().tolist(), seen=0, guide={}, breeding={})
+        batch = []
         if among is None and len(observations) and observations.trials >= TUNING.design:
             with one_blas_thread():
-                batch = self._steered(observations, own, parts["guide"], count, rng)
-        if len(batch) < count:
+                batch = self._steered(observations, state, count, rng)
+        if missing := count - len(batch):
             pending = np.vstack([observations.pending, *(each.genome for each in batch)])
             awaiting = replace(observations, pending=pending)
             try:
-                batch += super().suggest(
-                    awaiting, parts["breeding"], count - len(batch), rng, among
-                )
+                batch += super().suggest(awaiting, state["breeding"], missing, rng, among)
             except Exhausted:
                 if not batch:
                     raise
-        state.clear()
-        state.update(parts, steering=dump(own))
         return batch
 
     def _steered(
-        self,
-        observations: Observations,
-        state: SteeredState,
-        guides_state: dict[str, Any],
-        count: int,
-        rng: np.random.Generator,
+        self, observations: Observations, state: dict[str, Any], count: int, rng: Generator
     ) -> list[Suggestion]:
         """Individuals at the guide's next `count` targets, less those that were missed."""
-        points = self._points(observations.genomes)
-        self._update(observations, points, state, rng)
-        breeds = self._breeding_turns(observations)
-        if breeds[-1]:
+        if (breeds := _breeding_turns(observations, self._breeder.reals))[-1]:
             return []
+        points = self._points(observations.genomes)
+        box = self._widened(np.array(state["box"]), observations, state["seen"], rng)
+        state.update(box=box.tolist(), seen=len(observations))
         # The guide would take breeding's results for its own failures, so it sees only the gains.
         values = observations.values
         shown = ~breeds[: len(points)] | (values == np.fmin.accumulate(values))
-        low, widths = np.array(state.box[0]), _widths(state.box)
+        low, widths = box[0], _widths(box)
         units = (points - low) / widths
         pending = self._steering.points([*observations.pending[:, 0]]).reshape(-1, len(low))
         seen = Observations(
@@ -110,58 +97,43 @@ class Steered(Engine):
             observations.constraints[shown],
             (pending - low) / widths,
         )
-        targets = self._guide.suggest(seen, guides_state, count, rng)
+        targets = self._guide.suggest(seen, state["guide"], count, rng)
         batch, taken = [], observations.taken(self._repeats)
         for target in targets:
             gaps = np.linalg.norm(units - target.genome, axis=1)
-            parents = [*observations.genomes[gaps.argsort()[: TUNING.nearest], 0]]
-            goal = low + widths * target.genome
-            line = self._bred(goal, parents, widths, rng)
-            miss = np.linalg.norm((self._steering.points(line) - goal) / widths)
-            genomes = self._encoding.repair(as_column(line))
-            if miss <= TUNING.max_miss * gaps.min() and len(self._encoding.new(genomes, taken)):
+            parents = observations.genomes[gaps.argsort()[: TUNING.nearest], 0]
+            child = self._bred(goal := low + widths * target.genome, parents, widths, rng)
+            miss = np.linalg.norm((self._steering.points([child]) - goal) / widths)
+            genomes = self._encoding.repair(as_column([child]))
+            is_near = miss <= TUNING.max_miss * gaps.min() + ROUNDING
+            if is_near and len(self._encoding.new(genomes, taken)):
                 batch.append(replace(target, genome=genomes[0]))
                 taken = np.vstack([taken, genomes])
         return batch
 
-    def _breeding_turns(self, observations: Observations) -> Mask:
-        """Which trials so far, and whether the next, fall to plain breeding. On a front, none."""
-        alone = min(max(TUNING.alone * self._genes, TUNING.min_alone), TUNING.max_alone)
-        later = np.arange(observations.trials + 1) - alone
-        return (
-            (later >= 0) & (later // TUNING.turn % 3 < 2) & (observations.objectives.shape[1] == 1)
-        )
-
-    def _update(
-        self,
-        observations: Observations,
-        points: Array,
-        state: SteeredState,
-        rng: np.random.Generator,
-    ) -> None:
-        """Take in the new results, and widen the box as far as the operators go past the best."""
-        rows, state.seen = observations.since(state.seen), len(observations)
-        box = _hull(state.box or self._first_box(), points[rows])
-        for row in np.intersect1d(observations.front(observations.since(0)), rows)[-1:]:
-            widths = _widths(box)
-            at_low, at_high = np.abs(box - points[row]) < TUNING.edge * widths
-            if (at_low | at_high).any():
-                beyond = points[row] + TUNING.widening * widths * (1.0 * at_high - at_low)
-                reached = self._bred(beyond, [observations.genomes[row, 0]], widths, rng)
-                box = _hull(box, self._steering.points(reached))
-        state.box = box.tolist()
+    def _widened(self, box: Array, observations: Observations, seen: int, rng: Generator) -> Array:
+        """The box around the new results too, and as far as the operators go past a best one."""
+        points = self._points(observations.genomes)
+        box, front = _hull(box, points[seen:]), observations.front(observations.since(0))
+        if (best := front.max(initial=-1)) < seen:
+            return box
+        widths = _widths(box)
+        at_low, at_high = np.abs(box - points[best]) < TUNING.edge * widths
+        if not (at_low | at_high).any():
+            return box
+        beyond = points[best] + TUNING.widening * widths * (1.0 * at_high - at_low)
+        reached = self._bred(beyond, observations.genomes[best], widths, rng)
+        return _hull(box, self._steering.points([reached]))
 
     def _first_box(self) -> Array:
         """The range of the first population; or of its children too, if it has little variety."""
-        box = _hull(self._steering.points(self._first))
-        wider = _hull(self._steering.points(self._examples))
+        box = _hull(self._steering.points(self._breeder.first))
+        wider = _hull(self._steering.points(self._breeder.examples))
         return np.where(_widths(box) > _widths(wider) / 3, box, wider)
 
-    def _bred(
-        self, target: Array, parents: list[Genome], widths: Array, rng: np.random.Generator
-    ) -> list[Genome]:
-        others = [self._first[i] for i in rng.permutation(len(self._first))[: TUNING.others]]
-        return self._steering.towards(target, parents + others, widths, rng)
+    def _bred(self, target: Array, parents: Genomes, widths: Array, rng: Generator) -> Genome:
+        others = rng.permutation(as_column(self._breeder.first))[: TUNING.others, 0]
+        return self._steering.towards(target, [*parents, *others], widths, rng)
 
     def _points(self, genomes: Genomes) -> Array:
         """The results' genes as they were bred. Only those of new results are read."""
@@ -174,11 +146,18 @@ class Steered(Engine):
         return points
 
 
-def _hull(*tables: Any) -> Array:
+def _breeding_turns(observations: Observations, genes: int) -> Mask:
+    """Which trials so far, and whether the next, fall to plain breeding. On a front, none."""
+    alone = min(max(TUNING.alone * genes, TUNING.min_alone), TUNING.max_alone)
+    turns = (np.arange(observations.trials + 1) - alone) // TUNING.turn
+    return np.asarray((turns >= 0) & (turns % 3 < 2) & (observations.objectives.shape[1] == 1))
+
+
+def _hull(*tables: Array) -> Array:
     """The least and the greatest value in each column."""
     points = np.vstack(tables)
     return np.array([points.min(axis=0), points.max(axis=0)])
 
 
-def _widths(box: Any) -> Array:
+def _widths(box: Array) -> Array:
     return np.asarray(np.ptp(box, axis=0).clip(1e-100))
