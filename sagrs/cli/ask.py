@@ -21,11 +21,23 @@ MIN_RESULTS = 5  # before an expectation is worth showing
 @studies.study
 @options.count("-n", "--count", default=1, help="How many.")
 @options.file("--sheet", help="Also write a .csv or .xlsx to fill in.")
+@options.repeated("--set", "held", metavar="NAME=VALUE", help="Hold a variable in these trials.")
+@options.repeated("--same", help="A variable with one value in all of them, which sagrs chooses.")
+@options.x0
+@options.related
 @studies.problem
 @options.seed
 @options.engine
 @options.as_json
-def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any) -> None:
+def ask(
+    study: Path,
+    count: int,
+    sheet: Path | None,
+    held: tuple[str, ...],
+    same: tuple[str, ...],
+    as_json: bool,
+    **given: Any,
+) -> None:
     """Get settings to try by hand. They wait for their results for as long as it takes.
 
     \b
@@ -33,15 +45,27 @@ def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any
     sagrs ask lab.db --space space.toml --max yield --min cost
     sagrs ask lab.db                                  the next trial
     sagrs ask lab.db -n 8 --sheet week2.xlsx          eight, to fill in
+    sagrs ask lab.db -n 8 --same heat --set humidity=41
     """
+    from sagrs.space.held import HeldSpace, columns_of
+    from sagrs.space.parsing import read_setting
     from sagrs.tables import check_table_name
 
     if sheet:
         check_table_name(sheet)
     optimizer = studies.open_study(study, **given)
-    trials = optimizer.ask(count)
+    space = optimizer.space
+    values = read_setting(space, ",".join(held)) if held else {}
+    shared = [
+        part for name in same for part in ([name] if name in space.columns else name.split(","))
+    ]
+    trials = optimizer.ask(count, given=values, same=shared)
     if 0 < len(trials) < count:  # those that were back in the queue came alone
-        trials += optimizer.ask(count - len(trials))
+        if shared:
+            values = HeldSpace.sharing(
+                HeldSpace(space, values), trials[0].setting, columns_of(space, shared)
+            ).given
+        trials += optimizer.ask(count - len(trials), given=values)
     if not trials:
         raise StudyError(optimizer.exhausted or "tell the pending trials' results first")
     expected = _expected(optimizer, trials)
@@ -59,6 +83,12 @@ def ask(study: Path, count: int, sheet: Path | None, as_json: bool, **given: Any
         output.note(f"No more than {len(trials)} can be offered now.")
     if earlier := len(optimizer.pending) - len(trials):
         output.note(f"Earlier trials still pending: {earlier}. `sagrs show` lists them.")
+    if kept := [name for name in space.uncontrolled if name not in values]:
+        output.note(
+            f"Assumed to be as last time: {', '.join(kept)}. Correct that with the results."
+        )
+    if given["x0"] and not any(trial.origin == "start" for trial in trials):
+        output.note("No --x0 is among them: each was tried before, or has other held values.")
     if sheet:
         optimizer.write_sheet(sheet, trials)
         command = shlex.join(["sagrs", "tell", str(study), "--sheet", str(sheet)])

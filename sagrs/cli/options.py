@@ -135,6 +135,12 @@ bounds = repeated(
 x0 = repeated(
     "--x0", callback=_starts, metavar="SETTING", help="Try it first: 1,2 or rate=1,depth=2."
 )
+related = repeated(
+    "--related",
+    metavar="FILE",
+    callback=lambda ctx, param, paths: list(paths) or None,
+    help="A study or table of a similar problem, whose best setting is tried first.",
+)
 dim = count("--dim", help="Number of variables.  [default: 2]")
 seed = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Makes it repeatable.")
 workers = count("--workers", help="How many run at once.  [default: 1, or all that a cluster has]")

@@ -36,7 +36,11 @@ def result_json(result: "Result", with_trials: bool) -> dict[str, Any]:
     best = result.best and trial_json(result.space, result.best)
     front = [trial_json(result.space, trial) for trial in result.front]
     described = {key: result[key].describe() for key in ("outputs", "left_out")}
-    return plain | described | {"x": best and best["x"], "best": best, "front": front}
+    return (
+        plain
+        | described
+        | {"x": best and setting_json(result.space, result.x), "best": best, "front": front}
+    )
 
 
 def print_front(result: "Result", whole: bool) -> None:

@@ -18,6 +18,7 @@ MAX_SHOWN = 10  # of the best or the failed trials
 @studies.study
 @click.argument("trial", type=int, required=False)
 @options.flag("--all", "everything", help="List every trial.")
+@options.repeated("--set", "held", metavar="NAME=VALUE", help="The best under this condition.")
 @options.file("--export", help="Write every trial to a .csv or .xlsx.")
 @options.flag("--overwrite", help="Let --export replace a file.")
 @options.file("--sheet", help="Write the pending trials, to fill in.")
@@ -26,15 +27,19 @@ def show(
     study: Path,
     trial: int | None,
     everything: bool,
+    held: tuple[str, ...],
     export: Path | None,
     overwrite: bool,
     sheet: Path | None,
     as_json: bool,
 ) -> None:
     """Show a study's best or its front, what is pending or failed, or one TRIAL's history."""
+    from sagrs.space.parsing import read_setting
+
     if overwrite and not export:
         raise click.UsageError("--overwrite goes with --export")
     optimizer = studies.open_study(study)
+    given = read_setting(optimizer.space, ",".join(held)) if held else None
     if export:
         optimizer.export_csv(export, overwrite=overwrite)
         output.note(f"Wrote every trial to {export}.")
@@ -44,13 +49,16 @@ def show(
     if trial is not None:
         _history(optimizer, trial, as_json)
     elif as_json:
-        output.print_json(printing.result_json(optimizer.result(), with_trials=True))
+        output.print_json(printing.result_json(optimizer.result(given=given), with_trials=True))
     elif everything or not (export or sheet):
-        _overview(optimizer, everything)
+        _overview(optimizer, optimizer.result(given=given), everything)
 
 
-def _overview(optimizer: "Optimizer", everything: bool) -> None:
-    result, roles = optimizer.result(), optimizer.outputs
+def _overview(optimizer: "Optimizer", result: "Result", everything: bool) -> None:
+    from sagrs.space.held import HeldSpace
+    from sagrs.study.front import inside
+
+    roles = optimizer.outputs
     rules = "; ".join(rule for rule in result.space.rules if isinstance(rule, str))
     about = {"problem": optimizer.problem, "goal": roles, "rules": rules}
     output.print_facts([*about.items(), *result.facts()])
@@ -60,6 +68,8 @@ def _overview(optimizer: "Optimizer", everything: bool) -> None:
         return
     if result.best and len(roles.objectives) == 1:
         others = [trial for trial in optimizer.ranking() if trial.number != result.best.number]
+        if result.given and not result.predicted:
+            others = inside(HeldSpace(result.space, result.given), others)
         title = "The answer, and the best readings" if result.predicted else "Best"
         _print_group(result, title, [result.best, *others], MAX_SHOWN)
     _print_group(result, "Better, but left out", result.left_out.better, MAX_SHOWN)

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from sagrs.arrays import Array
+from sagrs.engine.acquisition import Acquisition
 from sagrs.engine.cost import Costs
 from sagrs.engine.cycle import Cycle
 from sagrs.engine.encoding import Genomes
@@ -17,6 +19,9 @@ from sagrs.engine.state import SearchState, dump, load
 from sagrs.engine.step import MAX_FITS, Exhausted, Step, Suggestion, Unaffordable
 from sagrs.engine.training import training_rows
 from sagrs.results.observations import Observations
+
+MIN_FOR_GAINS = 3  # results, before a model can compare batches
+HOPELESS = 1e6  # as a score
 
 
 class Engine:
@@ -53,6 +58,35 @@ class Engine:
         state.clear()
         state.update(dump(step.state))
         return batch
+
+    def gains(
+        self, observations: Observations, batches: list[Genomes], rng: np.random.Generator
+    ) -> Array:
+        """The logarithm of what each batch should gain as a whole, by one model of all the results.
+
+        That is the sum of its trials' gains, each beside the pending trials and those before it.
+        """
+        observations, gains = training_rows(observations), np.zeros(len(batches))
+        if len(batches) < 2 or len(observations.succeeded(observations.since(0))) < MIN_FOR_GAINS:
+            return gains
+        state, noisy = self._strategy.state(), self._cycle.settings.noisy
+        with one_blas_thread():
+            costs = Costs(self._encoding, observations, state.costs)
+            step = Step(self._encoding, observations, state, rng, noisy, MAX_FITS, costs)
+            pool = self._strategy.pool(step) or self._strategy.final_pools(step)[-1]
+            if not (acquisitions := self._cycle.fit(step, pool)):
+                return gains
+            acquisition = acquisitions[0]
+            acquisition.set_pending(step)
+            gains = _log_gains(acquisition, np.stack([batch[0] for batch in batches]))
+            for number, batch in enumerate(batches):
+                for place in range(1, len(batch)):
+                    acquisition.set_pending(
+                        step.awaiting([Suggestion(g, "") for g in batch[:place]])
+                    )
+                    [gain] = _log_gains(acquisition, batch[[place]])
+                    gains[number] = np.logaddexp(gains[number], gain)
+        return gains
 
     def incumbent(self, observations: Observations, state: dict[str, Any]) -> Incumbent | None:
         """The best results; or None if the best readings are neither lucky nor stale."""
@@ -138,6 +172,12 @@ class Engine:
         genomes = np.stack([suggestion.genome for suggestion in suggestions])
         taken = step.observations.pending if self._repeats else self._cycle.taken(step)
         return [suggestions[row] for row in self._encoding.new(genomes, taken)]
+
+
+def _log_gains(acquisition: Acquisition, genomes: Genomes) -> Array:
+    """Minus the scores, which the default policies make a log gain. A violation outweighs any."""
+    scores, violations = acquisition.scores(genomes), acquisition.violations(genomes)
+    return np.where(violations > 0, -HOPELESS * (1 + violations), -np.fmin(scores, HOPELESS))
 
 
 def _affordable(step: Step[Any], suggestions: list[Suggestion]) -> list[Suggestion]:

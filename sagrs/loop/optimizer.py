@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from os import PathLike
@@ -14,12 +14,13 @@ import numpy as np
 
 from sagrs.arrays import Seed
 from sagrs.errors import InputError, StudyError, require_count
-from sagrs.loop import edits
+from sagrs.loop import edits, holding
 from sagrs.loop.allowance import Allowance
 from sagrs.loop.engine_options import EngineOptions, option_names, require_known, whole_seed
 from sagrs.loop.settings import Starts, candidates
 from sagrs.results.trial import CHECK, Setting, Trial
 from sagrs.space import Space
+from sagrs.space.held import HeldSpace, columns_of
 from sagrs.space.region import AnyRule, as_rules
 from sagrs.study.file import FileStore, rescue_to_file
 from sagrs.study.problem import Statement
@@ -49,6 +50,8 @@ class Optimizer(Study):
         constraints: rules on the outputs, such as "impurity <= 0.05" or "flow == 3 +- 0.01".
         residuals: True, or an output's name: minimise half the sum of squares of that vector.
         x0: a setting, or a list of them, to try first. Text such as "rate=1,depth=2" will do.
+        related: studies, results or tables of similar problems. They are only read, and their
+            best settings are tried next.
         rules: conditions between variables, besides the space's own.
         study: a file that keeps every trial. One that exists is resumed, and supplies the seed,
             roles, rules and options that are left out here.
@@ -74,6 +77,7 @@ class Optimizer(Study):
         constraints: str | Iterable[str] | None = None,
         residuals: bool | str | None = None,
         x0: Any = None,
+        related: Any = None,
         rules: AnyRule | Iterable[AnyRule] | None = None,
         study: str | PathLike[str] | None = None,
         problem: str | None = None,
@@ -112,6 +116,10 @@ class Optimizer(Study):
         self.exhausted: str | None = None  # why the last `ask` gave nothing, if none will give more
         self._options = EngineOptions(self.seed, stored, options | {"budget": budget})
         self._starts = Starts(intended.space, x0)
+        if related is not None:
+            from sagrs.loop.related import related_starts
+
+            self._starts.add(related_starts(related, intended.space, intended.outputs, self.seed))
         self._first_path = store.path
         if space is not None or intended != store.problem:
             # A bad option is refused before the study changes.
@@ -142,12 +150,17 @@ class Optimizer(Study):
         n: int = 1,
         among: Iterable[Setting] | None = None,
         *,
+        given: Mapping[str, Any] | None = None,
+        same: str | Iterable[str] = (),
         claim: bool = False,
     ) -> list[Trial]:
         """Up to `n` trials to evaluate. Those that are back in the queue come first, alone.
 
         Args:
             among: the settings to choose from.
+            given: values that some variables have in all of these trials. An uncontrolled variable
+                that is left out has its latest value.
+            same: variables that have one value in all of these trials, which the search chooses.
             claim: this process evaluates them, so that they are offered again if it dies.
                 Unclaimed trials wait for their results for ever.
         """
@@ -155,14 +168,20 @@ class Optimizer(Study):
         store, self.exhausted = self._store, None
         with store.writing():
             self._options.require_code(store)
+            space = holding.held_space(store.record, given, self._starts.own)
+            holding.require_conditions(space)
+            shared = columns_of(space, same or ())
             n, holder = self._within_budget(n), store.claim() if claim else None
             if reached := self._allowance.reached(store.record):
                 n, self.exhausted = 0, reached
             if self.budget is not None and store.record.nfev >= self.budget:
                 self.exhausted = f"the budget of {self.budget} is spent"
-            trials = [replace(t, claim=holder, time=time.time()) for t in self._queue()[:n]]
+            if (queue := self._queue(space)) and shared:
+                queue = self._queue(HeldSpace.sharing(space, queue[0].setting, shared))
+            trials = queue[:n]
             if n and not trials:
-                trials = self._suggest(n, among, holder)
+                trials = self._suggest(space, n, shared, among)
+            trials = [replace(trial, claim=holder, time=time.time()) for trial in trials]
             store.save(trials)
         return list(map(self._saved, trials))
 
@@ -219,11 +238,18 @@ class Optimizer(Study):
         """
         return self._predictors.predict(self._record, x, output, surrogate)
 
-    def result(self, message: str | None = None) -> "Result":
-        """The best setting so far, with the history. `message` says why the run stopped."""
+    def result(
+        self, message: str | None = None, *, given: Mapping[str, Any] | None = None
+    ) -> "Result":
+        """The best setting so far, with the history.
+
+        Args:
+            message: why the run stopped.
+            given: the conditions that the answer is for, as in `ask`.
+        """
         with self._store.reading():
             search = self._store.search()
-        return self._summary(search, message or self.exhausted)
+        return self._summary(search, message or self.exhausted, given)
 
     @property
     def noisy(self) -> bool:
@@ -258,10 +284,10 @@ class Optimizer(Study):
 
         return Predictors(self.noisy)
 
-    def _summary(self, stored: Search, message: str | None = None) -> "Result":
+    def _summary(self, stored: Search, message: str | None = None, given: Any = None) -> "Result":
         from sagrs.loop.summary import summarise
 
-        return summarise(self._store, self._options, stored, message)
+        return summarise(self._store, self._options, stored, message, given, self._predictors)
 
     def _save(self, trials: Sequence[Trial]) -> None:
         """Save trials, and judge the check of an edit among them, however it was told."""
@@ -284,8 +310,11 @@ class Optimizer(Study):
         under_way = sum(not self._store.abandoned(trial) for trial in record.pending.values())
         return max(min(count, self.budget - record.nfev - under_way), 0)
 
-    def _queue(self) -> list[Trial]:
-        """The pending trials that nobody is evaluating; or if one checks an edit, that alone."""
+    def _queue(self, space: Space) -> list[Trial]:
+        """The pending trials that nobody is evaluating; or if one checks an edit, that alone.
+
+        Those with other held values than `space` has go on waiting.
+        """
         store, queue = self._store, []
         for trial in filter(store.abandoned, store.record.pending_in_order()):
             if not store.record.contains(trial):
@@ -294,16 +323,21 @@ class Optimizer(Study):
                 return [trial]
             else:
                 queue.append(trial)
-        return queue
+        settings = holding.under_conditions(space, [trial.setting for trial in queue])
+        return [
+            replace(t, setting=x) for t, x in zip(queue, settings, strict=True) if x is not None
+        ]
 
-    def _suggest(self, count: int, among: Any, claim: str | None) -> list[Trial]:
+    def _suggest(self, space: Space, count: int, shared: list[str], among: Any) -> list[Trial]:
+        """New trials in a space that may be held, which agree in the `shared` columns."""
         from sagrs.engine.step import Exhausted, Unaffordable
 
         store, record = self._store, self._store.record
-        space, first = record.space, record.last + 1
-        starts = self._starts.untried(record, count) if among is None else []
-        trials = [Trial(first + i, x, origin="start", claim=claim) for i, x in enumerate(starts)]
-        if len(trials) == count:
+        trials = self._starts.untried(record, space, count) if among is None else []
+        if trials and shared:
+            space, shared = HeldSpace.sharing(space, trials[0].setting, shared), []
+            trials = self._starts.untried(record, space, count)
+        if not (count := count - len(trials)):
             return trials
         search = self._options.search.continuing(store.search())
         try:
@@ -311,25 +345,31 @@ class Optimizer(Study):
                 raise Exhausted("the space is used up")
             observations = record.matrix.observations([*record.pending_in_order(), *trials])
             room = (self.budget or math.inf) - record.nfev
-            suggestions = self._options.engine(space, record.outputs).suggest(
+            searcher = holding.Searcher(
+                self._options,
+                record,
                 self._allowance.limiting(observations, record, room),
                 search.state,
-                count - len(trials),
-                np.random.default_rng([search.seed, first - 1]),
+                partial(np.random.default_rng, [search.seed, record.last]),
                 None if among is None else candidates(space, among),
+            )
+            batch = (
+                searcher.sharing(space, count, shared) if shared else searcher.batch(space, count)
             )
         except Unaffordable:  # which pending trials may yet change
             is_final = not (trials or record.pending)
             self.exhausted = self._allowance.too_little(record) if is_final else None
             return trials
         except Exhausted as reason:
-            self.exhausted = None if trials else str(reason)
+            held = f" with {space}" if isinstance(space, HeldSpace) else ""
+            self.exhausted = None if trials else f"{reason}{held}"
             return trials
-        store.save_search(search)
-        for number, suggestion in enumerate(suggestions, first + len(trials)):
-            x, origin = space.decode(suggestion.genome), suggestion.origin
+        state = holding.with_state(search.state, batch.space, batch.state)
+        store.save_search(replace(search, state=state))
+        for number, suggestion in enumerate(batch.suggestions, record.last + 1 + len(trials)):
+            x, origin = batch.space.decode(suggestion.genome), suggestion.origin
             predictions = record.outputs.signed(suggestion.predicted)
-            trials.append(Trial(number, x, predictions=predictions, origin=origin, claim=claim))
+            trials.append(Trial(number, x, predictions=predictions, origin=origin))
         return trials
 
 

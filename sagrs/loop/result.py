@@ -13,6 +13,7 @@ from sagrs.loop.prediction import plus_or_minus
 from sagrs.results.outputs import VALUE, Outputs, is_blank
 from sagrs.results.trial import Setting, Trial, trial_numbers
 from sagrs.space import Space
+from sagrs.space.held import format_given
 from sagrs.space.printing import digits_near_limits
 from sagrs.study.left_out import LeftOut
 from sagrs.study.sheets import as_dataframe
@@ -30,11 +31,12 @@ class Result(OptimizeResult):
 
     x: Setting  # None if no trial qualifies
     fun: Any  # a float, or for several objectives an array; for a target, the distance from it
-    fun_is: str  # "measured", or "predicted" by the surrogate when noise is declared
+    fun_is: str  # "measured", or "predicted" by a model: under noise, or for `given` conditions
+    given: dict[str, Any]  # the held values that the answer is for, uncontrolled ones included
     predicted: dict[str, float]  # by objective, if `fun` is; otherwise empty
     std: dict[str, float]  # the deviations of those predictions
     feasibility: float | None  # under noise, the chance that x meets the measured constraints
-    best: Trial | None  # the trial at x; its value is always the measured one
+    best: Trial | None  # the trial at x, perhaps under other conditions; its value is measured
     front: list[Trial]  # the feasible trials that nothing dominates; `best` is the most balanced
     left_out: LeftOut  # the results outside the space, why, and those that beat the answer
     success: bool
@@ -72,6 +74,8 @@ class Result(OptimizeResult):
 
 
 def _facts(result: Result) -> Facts:
+    if result.given:
+        yield "given", format_given(result.given)
     yield from _best(result, result.best) if result.best else _nearest(result)
     yield from result.left_out.facts()
     yield "evaluations", _counts(result)
@@ -99,8 +103,11 @@ def _best(result: Result, best: Trial) -> Facts:
         predicted = {n: plus_or_minus(mean, result.std[n]) for n, mean in result.predicted.items()}
         expected = _rounded_listing(predicted).removeprefix("" if several else f"{VALUE}=")
         value = f"{expected} predicted; trial {best.number} measured {measured}"
+        then, now = result.space.by_name(best.setting), result.space.by_name(result.x)
+        if other := {n: then[n] for n in result.given if n in then and then[n] != now.get(n)}:
+            value += f" with {format_given(other)}"
     yield "balanced" if several else "best value", value
-    yield "at", result.space.format(best.setting, exact=result.near_a_limit([best])[0])
+    yield "at", result.space.format(result.x, exact=result.near_a_limit([best])[0])
     if result.feasibility is not None:
         yield "limits", f"met with a chance of about {result.feasibility:.0%}, on all the readings"
     errors = result.get("stderr")

@@ -1,5 +1,6 @@
 """Settings as a caller gives them: to start from, to choose among or to predict at."""
 
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from numbers import Number
 from typing import Any
@@ -10,8 +11,11 @@ from sagrs.arrays import Array
 from sagrs.errors import InputError
 from sagrs.results.trial import Setting, Trial
 from sagrs.space import Space
+from sagrs.space.held import HeldSpace
 from sagrs.space.parsing import nested, read_setting
 from sagrs.study.record import Record
+
+START, RELATED = "start", "related"  # the origins of starts
 
 
 def is_one(given: Any) -> bool:
@@ -47,41 +51,77 @@ def cleaned(space: Space, given: Any) -> list[Setting]:
 
 
 class Starts:
-    """The settings to try first: `x0`, or the only setting of a space in which nothing varies."""
+    """The settings to try first: `x0` or the only setting of the space, and then related ones.
+
+    One of `x0` waits for an ask whose held values it has. A related one takes those values.
+
+    Attributes:
+        own: the settings of `x0`.
+    """
 
     def __init__(self, space: Space, x0: Any):
         if x0 is None:
             x0 = [] if space.dim else [space.decode(np.empty(0))]
         try:
-            starts = cleaned(space, x0)
+            self.own = cleaned(space, x0)
         except (InputError, TypeError) as error:
             raise InputError(f"x0: {error}") from None
-        for x, inside in zip(starts, space.holds(starts), strict=True):
+        for x, inside in zip(self.own, space.holds(self.own), strict=True):
             if not inside:
                 raise InputError(f"x0: {space.format(x)} lies outside the bounds or breaks a rule")
-        self._by_key = {space.key(x): x for x in starts}
-        self._seen: dict[int, Trial] = {}
+        self._key, self._seen = space.key, dict[int, Trial]()
+        self._by_key = {space.key(x): (x, START) for x in self.own}
 
-    def untried(self, record: Record, count: int) -> list[Setting]:
-        """Up to `count` starting settings at which no trial was asked or told."""
+    def add(self, related: Iterable[Setting]) -> None:
+        for x in related:
+            self._by_key.setdefault(self._key(x), (x, RELATED))
+
+    def untried(self, record: Record, space: Space, count: int) -> list[Trial]:
+        """Up to `count` new trials in a space, at starts where none was asked or told."""
         if self._by_key:
             for number, trial in record.trials.items():
                 if self._seen.get(number) is not trial:  # keys are slow to make
                     self._seen[number] = trial
                     for x in (trial.setting, trial.asked):
                         if x is not None:
-                            self._by_key.pop(record.space.key(x), None)
-        return list(islice(self._by_key.values(), count))
+                            self._by_key.pop(self._key(x), None)
+        starts: Iterable[tuple[Setting, str]] = self._by_key.values()
+        if isinstance(space, HeldSpace):
+            starts = [
+                *self._moved(record, space, START, space.whole.uncontrolled),
+                *self._moved(record, space, RELATED, list(space.given)),
+            ]
+            starts = {self._key(x): (x, origin) for x, origin in starts}.values()
+        numbered = enumerate(islice(starts, count), record.last + 1)
+        return [Trial(number, x, origin=origin) for number, (x, origin) in numbered]
+
+    def _moved(
+        self, record: Record, space: HeldSpace, origin: str, names: list[str]
+    ) -> Iterator[tuple[Setting, str]]:
+        """The starts of one origin with some held values, unless tried at any values of those."""
+        own = {key: x for key, (x, kind) in self._by_key.items() if kind == origin}
+        moved = zip(own, space.moved(list(own.values()), names), strict=True)
+        if fitting := {key: x for key, x in moved if x is not None}:
+            asked = [t.setting if t.asked is None else t.asked for t in record.trials.values()]
+            tried = {self._key(x) for x in space.moved(asked, names) if x is not None}
+            for key, x in fitting.items():
+                if self._key(x) in tried:
+                    del self._by_key[key]
+                else:
+                    yield x, origin
 
 
 def candidates(space: Space, among: Any) -> Array:
-    """The genomes of those settings that lie in the space."""
+    """The genomes of those settings that lie in the space, at its uncontrolled values."""
+    whole = space.whole if isinstance(space, HeldSpace) else space
     # An array of numbers needs no check of each setting, which would be most of the work.
-    whole = isinstance(among, np.ndarray) and among.shape[1:] == (len(space.names),)
-    if whole and not space.named and space.dim == len(space.names):
-        points = space.encode_all(among)
+    is_array = isinstance(among, np.ndarray) and among.shape[1:] == (len(space.names),)
+    if is_array and not space.named and space.dim == len(space.names):
+        points = whole.encode_all(among)
     elif hasattr(among, "columns"):
-        points = space.encode_all(cleaned(space, among))
+        points = whole.encode_all(cleaned(whole, among))
     else:
-        points = space.encode_all([space.clean(x) for x in among])
+        points = whole.encode_all([whole.clean(x) for x in among])
+    for own in map(space.slices.__getitem__, whole.uncontrolled):
+        points[:, own] = space.snap(np.nan_to_num(points))[:, own]
     return points[space.contains(points)]

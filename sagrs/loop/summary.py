@@ -2,50 +2,71 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from sagrs.arrays import midranks
 from sagrs.engine.training import training_rows
+from sagrs.errors import InputError
 from sagrs.loop.edits import UNCHECKED, pending_checks, successes
 from sagrs.loop.engine_options import EngineOptions
+from sagrs.loop.held_answer import Answer, predicted_answer
+from sagrs.loop.holding import State, held_space, state_of
+from sagrs.loop.prediction import Predictors
 from sagrs.loop.result import Result
 from sagrs.results.trial import Trial
+from sagrs.space import Space
+from sagrs.space.held import HeldSpace
+from sagrs.study.front import Front
 from sagrs.study.left_out import left_out
 from sagrs.study.record import Record
 from sagrs.study.store import Search, Store
 
 
-def summarise(store: Store, options: EngineOptions, stored: Search, message: str | None) -> Result:
-    """The result so far. `message` says why the run stopped."""
+def summarise(
+    store: Store,
+    options: EngineOptions,
+    stored: Search,
+    message: str | None,
+    given: Any,
+    predictors: Predictors,
+) -> Result:
+    """The result so far, under the `given` conditions. `message` says why the run stopped."""
     record, problem, noisy = store.record, store.problem, options.noisy
-    engine = options.engine(record.space, record.outputs, plugins_optional=True)
-    observations = record.matrix.observations(record.pending_in_order())
-    roles, best, front = record.outputs, record.front.best, record.front.trials
-    predicted, std, feasibility, noise = {}, {}, None, None
-    if best and record.space.dim:
-        if judged := engine.incumbent(observations, options.search.continuing(stored).state):
-            trials = record.matrix.trials
-            front = [trials[row] for row in judged.front]
-            best = trials[judged.ranking[0]] if front else None
-            if best and len(judged.mean) and np.isfinite(judged.mean).all():
-                predicted, feasibility = roles.signed(judged.mean), judged.feasibility
-                std = dict(zip(predicted, judged.std.tolist(), strict=True))
-        elif (found := engine.undeclared_noise(observations)) and not _repeats_agree(record):
-            noise = {"estimate": float(roles.signs[0] * found[0]), "deviation": float(found[1])}
+    roles, observations = record.outputs, record.matrix.observations(record.pending_in_order())
+    try:
+        space = held_space(record, given)
+    except InputError as error:
+        if given:
+            raise
+        space, answer = record.space, Answer(None, [], why_none=str(error))  # the latest conditions
+    else:
+        state = state_of(options.search.continuing(stored).state, space)
+        answer = _answer(record, space, options, state, predictors)
+    engine = options.engine(record.space, roles, plugins_optional=True)
+    best, front, predicted, noise = answer.best, answer.front, answer.predicted, None
+    is_reading = best and space.dim and not isinstance(space, HeldSpace)
+    if (
+        is_reading
+        and (found := engine.undeclared_noise(observations))
+        and not _repeats_agree(record)
+    ):
+        noise = {"estimate": float(roles.signs[0] * found[0]), "deviation": float(found[1])}
     values = [*predicted.values()] or (best.values if best else [math.nan] * len(roles.signs))
     front = front if len(values) > 1 else [best] if best else []
     unchecked = UNCHECKED if pending_checks(store) else None
-    reasons = [message, unchecked, None if best else _why_no_best(record)]
+    reasons = [message, unchecked, None if best else answer.why_none or _why_no_best(record)]
     result = Result()
     result.update(
-        x=best.x if best else None,
+        x=best.x if best and answer.moved is None else answer.moved,
         fun=values[0] if len(values) == 1 else np.array(values),
         fun_is="predicted" if predicted else "measured",
         predicted=predicted,
         best=best,
-        std=std,
-        feasibility=feasibility,
+        std=answer.std,
+        feasibility=answer.feasibility,
+        given=space.given if isinstance(space, HeldSpace) else {},
         front=front,
         left_out=left_out(record, front),
         success=best is not None and not unchecked,
@@ -72,6 +93,42 @@ def summarise(store: Store, options: EngineOptions, stored: Search, message: str
         result.update(cost=best.value, residuals=best.outputs[roles.residuals])
         result.update(estimates(record.space, training_rows(observations), row, noisy))
     return result
+
+
+def _answer(
+    record: Record, space: Space, options: EngineOptions, state: State, predictors: Predictors
+) -> Answer:
+    """The best results in a space that may be held: by their readings, or else by the models.
+
+    Results under other conditions are moved there if a condition is uncontrolled, so that a good
+    day cannot make a poor setting the best; or if there is no answer without them.
+    """
+    if not isinstance(space, HeldSpace):
+        return _among_results(record, space, record.front, options, state)
+    (front := Front(space, record.outputs)).add(record.current())
+    if space.whole.uncontrolled or not front.best:
+        if moved := predicted_answer(record, space, predictors):
+            return moved
+        if successes(record) and not front.best:
+            return Answer(None, [], why_none=f"too few results say what to expect with {space}")
+    return _among_results(record, space, front, options, state)
+
+
+def _among_results(
+    record: Record, space: Space, front: Front, options: EngineOptions, state: State
+) -> Answer:
+    """The `front` of the readings in a space; or under noise or change, what the engine judges."""
+    engine = options.engine(space, record.outputs, plugins_optional=True)
+    observations = record.matrix.observations(record.pending_in_order())
+    if not (front.best and space.dim and (judged := engine.incumbent(observations, state))):
+        return Answer(front.best, front.trials)
+    trials = [record.matrix.trials[row] for row in judged.front]
+    best = record.matrix.trials[judged.ranking[0]] if trials else None
+    if not (best and len(judged.mean) and np.isfinite(judged.mean).all()):
+        return Answer(best, trials)
+    predicted = record.outputs.signed(judged.mean)
+    std = dict(zip(predicted, judged.std.tolist(), strict=True))
+    return Answer(best, trials, predicted, std, judged.feasibility)
 
 
 def _repeats_agree(record: Record) -> bool:

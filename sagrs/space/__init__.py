@@ -2,8 +2,8 @@
 
 `variables` has the kinds of variable. `Space` is built on them in steps, each a subclass of the one
 before: `settings` (the forms of a setting), `unit_box` (its coordinates), `region` (the rules),
-`sampling` (points that obey them) and `space`. `parsing` reads a setting from text, and
-`space_file` and `stored` convert a whole space from and to plain data.
+`sampling` (points that obey them) and `space`. `held` narrows a space to given values. `parsing`
+reads a setting from text, and `space_file` and `stored` convert a space from and to plain data.
 """
 
 from sagrs.space.space import Space

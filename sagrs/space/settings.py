@@ -25,6 +25,7 @@ class SettingForms:
         named: whether settings are dicts. Otherwise they are arrays, of x0, x1, ...
         columns: the flat names of sheets and rules, such as "rate" and "blend.water", each with
             its variable and part.
+        uncontrolled: the variables that are measured and never chosen.
     """
 
     named: bool
@@ -36,6 +37,7 @@ class SettingForms:
         else:
             self.named, self.variables = isinstance(given, Mapping), _prepared(given)
         self.names = list(self.variables)
+        self.uncontrolled = [n for n, v in self.variables.items() if v.dim and not v.controlled]
         self.columns: dict[str, tuple[str, str | None]] = {}
         for name, variable in self.variables.items():
             for part in variable.part_names or (None,):
@@ -181,6 +183,8 @@ def _prepared(given: Any) -> dict[str, Variable]:
         with naming(name):
             variables[name] = variable = _variable(item)
             variable.prepare()
+            if variable.controlled not in (True, False):
+                raise InputError(f"controlled must be true or false, not {variable.controlled!r}")
             if not named and (why := _why_not_in_an_array(variable)):
                 raise InputError(f"{why}, so give the space as a dict of names")
         if (coordinates := coordinates + variable.dim) > MAX_COORDINATES:

@@ -26,8 +26,7 @@ def _entry(variable: Variable) -> dict[str, Any]:
     kind: Any = next(
         (kind for kind in type(variable).__mro__ if kind in _STORED.values()), type(variable)
     )
-    when = {} if variable.when is None else {"when": variable.when}
-    return {"type": kind.__name__.lower(), **kind.describe(variable), **when}
+    return {"type": kind.__name__.lower(), **kind.describe(variable), **variable.common_arguments()}
 
 
 def rebuild(description: dict[str, Any], own: Space | None) -> tuple[Space, list[str]]:

@@ -33,6 +33,7 @@ class Variable(ABC):
     widths: Array  # (dim,) the extent of each coordinate in the variable's own units
     part_names: Sequence[str] = ()  # for a variable whose values are `Parts`
     when: str | None = None  # a rule on other variables; where it is false, this one is absent
+    controlled = True  # False if it is only measured, so that a search never chooses it
     family = "a variable"  # its kind in words; a study may swap it only for another of that kind
     dtype: type = float  # of its coordinates
     is_number = False  # whether every value is a plain number
@@ -60,6 +61,11 @@ class Variable(ABC):
     @abstractmethod
     def describe(self) -> dict[str, Any]:
         """The arguments as plain data, named as in a space file."""
+
+    def common_arguments(self) -> dict[str, Any]:
+        """The arguments that `describe` leaves out, since many kinds take them, if they are set."""
+        when = {} if self.when is None else {"when": self.when}
+        return when if self.controlled else {**when, "controlled": False}
 
     def snap(self, units: Array) -> Array:
         """The coordinates of the nearest values."""
@@ -163,9 +169,9 @@ class Variable(ABC):
         return Parts(plain) if self.part_names else plain
 
     def __repr__(self) -> str:
-        arguments = ", ".join(f"{key}={reprlib.repr(v)}" for key, v in self.describe().items())
-        when = "" if self.when is None else f", when={self.when!r}"
-        return f"{type(self).__name__}({arguments}{when})"
+        own = [f"{key}={reprlib.repr(v)}" for key, v in self.describe().items()]
+        common = [f"{key}={v!r}" for key, v in self.common_arguments().items()]
+        return f"{type(self).__name__}({', '.join(own + common)})"
 
 
 class OneOf(Variable):

@@ -19,13 +19,21 @@ class Choice(OneOf):
     Args:
         ordered: neighbours in the list are alike. By default the options have no order.
         when: a rule on other variables. Where it is false, this one is left out of the setting.
+        controlled: False if it is measured and never chosen, as the humidity is.
     """
 
     family = "a choice"
 
-    def __init__(self, options: Iterable[Any], *, ordered: bool = False, when: str | None = None):
+    def __init__(
+        self,
+        options: Iterable[Any],
+        *,
+        ordered: bool = False,
+        when: str | None = None,
+        controlled: bool = True,
+    ):
         self.options: Any = options
-        self.ordered, self.when = ordered, when
+        self.ordered, self.when, self.controlled = ordered, when, controlled
 
     def prepare(self) -> None:
         if self.ordered not in (True, False):

@@ -19,6 +19,7 @@ class Real(Variable):
         log: search on a log scale, on which each factor of ten is equally wide.
         step: suggest only low, low + step, ...
         when: a rule on other variables. Where it is false, this one is left out of the setting.
+        controlled: False if it is measured and never chosen, as the humidity is.
     """
 
     family, is_number = "a range", True
@@ -31,8 +32,10 @@ class Real(Variable):
         log: bool = False,
         step: float | None = None,
         when: str | None = None,
+        controlled: bool = True,
     ):
         self.low, self.high, self.log, self.step, self.when = low, high, log, step, when
+        self.controlled = controlled
 
     def prepare(self) -> None:
         self.low, self.high = self._number(self.low, "low"), self._number(self.high, "high")
@@ -132,9 +135,17 @@ class Integer(Real):
     """A whole number from `low` to `high`, both included. The rest is as for `Real`."""
 
     def __init__(
-        self, low: int, high: int, *, log: bool = False, step: int = 1, when: str | None = None
+        self,
+        low: int,
+        high: int,
+        *,
+        log: bool = False,
+        step: int = 1,
+        when: str | None = None,
+        controlled: bool = True,
     ):
-        super().__init__(low, high, log=log, step=1 if step is None else step, when=when)
+        step = 1 if step is None else step
+        super().__init__(low, high, log=log, step=step, when=when, controlled=controlled)
 
     def _number(self, value: Any, what: str) -> int:
         number = finite(value, what)

@@ -36,14 +36,21 @@ class Rows(OneOf):
         features: the columns that the search learns from. By default these are the numbers, and
             text that sorts the rows into groups.
         when: a rule on other variables. Where it is false, this one is left out of the setting.
+        controlled: False if it is measured and never chosen.
     """
 
     family = "a row of a table"
 
     def __init__(
-        self, table: Any, *, features: Sequence[str] | None = None, when: str | None = None
+        self,
+        table: Any,
+        *,
+        features: Sequence[str] | None = None,
+        when: str | None = None,
+        controlled: bool = True,
     ):
         self.table, self.features, self.when = table, features, when
+        self.controlled = controlled
 
     def prepare(self) -> None:
         if self.features is not None:
