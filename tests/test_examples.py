@@ -54,6 +54,13 @@ def test_a_deap_script_spends_its_budget_and_gains_from_more(name):
     assert late < early
 
 
+def test_preselection_improves_the_example_of_a_loop_of_ones_own():
+    example = runpy.run_path(str(EXAMPLES / "deap_scripts/own_loop.py"))
+    run, preselector = example["run"], example["Preselector"]
+    plain = sum(run(seed, example["at_random"]) for seed in (1, 2))
+    assert sum(run(seed, preselector(example["toolbox"])) for seed in (1, 2)) < plain
+
+
 @pytest.mark.parametrize(
     ("problems", "peer", "packages"),
     [
@@ -61,6 +68,7 @@ def test_a_deap_script_spends_its_budget_and_gains_from_more(name):
         ("calibration.py:calibration", "peers/dfo_ls.py:solve", ["optimagic", "dfols"]),
         ("genomes.py:bits", "peers/climber.py:solve", ["ioh"]),
         ("genomes.py:permutations", "peers/climber.py:solve", ["ioh"]),
+        ("genomes.py:reals", "peers/lq_cma.py:solve", ["ioh", "cma"]),
         ("fronts.py:fronts", "tpe", ["pymoo", "ioh", "optuna"]),
         ("mixed.py:mixed", "tpe", ["cocoex", "optuna"]),
         ("noise.py:noise", "random", ["ioh"]),

@@ -50,7 +50,6 @@ class Tuning:
     max_plain: float = 0.75  # the share of the steps that it gets in the end
     real_patience: int = 300  # trials, after which it gets that share of those on real genes
     preselection: int = 20  # children, of which one is evaluated
-    max_apart: int = 50  # members, which doubles at each restart (Auger and Hansen, 2005)
     founders: int = 10  # of a new population, before it breeds
     spent: int = 300  # members in a row that did not beat its best, after which it starts again
     # The test of the surrogate's skill
@@ -73,18 +72,13 @@ class Population(State):
     joined: int = 0  # how many have been members...
     led: int = 0  # ...and how many had when the best of them came
     best: int = 0
-    restarts: int = 0
     apart: bool = False  # only its own children join it...
     offered: list[int] = field(default_factory=list)  # ...which have these checksums
     models: dict[str, Any] = field(default_factory=dict)
 
-    def size(self, encoding: GeneticEncoding) -> int:
-        size = max(encoding.population_size, 2)
-        return min(size, TUNING.max_apart << self.restarts) if self.apart else size
-
     def add(self, step: Step[Any], encoding: GeneticEncoding, rows: Indices) -> "Population":
         """This population with these results, after selection; or a new one if it is spent."""
-        genomes, size = step.observations.genomes, self.size(encoding)
+        genomes, size = step.observations.genomes, max(encoding.population_size, 2)
         self.apart |= encoding.reals > 0
         if self.apart:
             rows = rows[np.isin(_checksums(encoding, genomes[rows]), self.offered)]
@@ -94,7 +88,7 @@ class Population(State):
         self.members, self.joined = self.members + rows.tolist(), self.joined + len(rows)
         self.led = self.joined if self.best in rows else self.led
         if self.joined - self.led > max(TUNING.spent, self.led / 2, 3 * size):
-            return Population(restarts=self.restarts + 1, apart=True)
+            return Population(apart=True)
         if len(self.members) >= 1.5 * size:
             ranked = step.observations.rank(np.array(self.members[::-1]))
             self.members = ranked[encoding.select(genomes[ranked], size, step.rng)].tolist()
@@ -243,7 +237,7 @@ class Genetic(Strategy[GeneticState]):
         encoding, state, rng = self.encoding, step.state, step.rng
         if plain:
             population = state.population
-            young = population.joined < (2 if population.apart else 3) * population.size(encoding)
+            young = population.joined < (2 if population.apart else 3) * encoding.population_size
             if young and rng.random() < 0.5 and len(untried := self._untried(step)):
                 return untried
             if population.apart and population.joined < TUNING.founders:

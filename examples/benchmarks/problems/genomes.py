@@ -1,4 +1,4 @@
-"""Bit strings and permutations, with the operators of an ordinary DEAP toolbox.
+"""Bit strings, permutations and real genes, with the operators of an ordinary DEAP toolbox.
 
 Each maker of a cost function returns a genome's length and the function.
 """
@@ -14,9 +14,11 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.preprocessing import scale
 
 from sagrs.experiments import Problem
+from sagrs_plugins.objectives.suites import BBOB
 
 INSTANCE = 2
 POPULATION = 20
+REALS, GENES = [2, 3, 6, 8, 12, 15, 17, 21], 8  # BBOB's functions, and their dimension
 ROUNDING = 1e-4  # of the costs' range, by which the lowest known may be missed
 
 
@@ -129,6 +131,26 @@ def order_toolbox(length, name):
     return toolbox
 
 
+def real_toolbox(operators):
+    """The operators of DEAP's tutorials, or the bounded ones of NSGA-II."""
+    toolbox, bounded = base.Toolbox(), {"eta": 20, "low": -5, "up": 5}
+    toolbox.register("genes", tools.initRepeat, list, partial(random.uniform, -5, 5), GENES)
+    if operators == "blend":
+        toolbox.register("mate", tools.cxBlend, alpha=0.5)
+        toolbox.register("mutate", tools.mutGaussian, mu=0, sigma=0.5, indpb=0.2)
+    else:
+        toolbox.register("mate", tools.cxSimulatedBinaryBounded, **bounded)
+        toolbox.register("mutate", tools.mutPolynomialBounded, indpb=1 / GENES, **bounded)
+    return toolbox
+
+
+def completed(toolbox):
+    toolbox.register("individual", tools.initIterate, Individual, toolbox.genes)
+    toolbox.register("population", tools.initRepeat, list, toolbox.individual, POPULATION)
+    toolbox.register("select", tools.selTournament, tournsize=3)
+    return toolbox
+
+
 def exchange_two(genome):
     one, other = random.sample(range(len(genome)), 2)
     genome[one], genome[other] = genome[other], genome[one]
@@ -138,12 +160,26 @@ def exchange_two(genome):
 def problem(name, make, typical, lowest):
     """Its targets are evenly spaced, from a random genome's cost to the lowest known."""
     length, cost = make()
-    toolbox = bit_toolbox(length) if name in BITS else order_toolbox(length, name)
-    toolbox.register("individual", tools.initIterate, Individual, toolbox.genes)
-    toolbox.register("population", tools.initRepeat, list, toolbox.individual, POPULATION)
-    toolbox.register("select", tools.selTournament, tournsize=3)
+    toolbox = completed(bit_toolbox(length) if name in BITS else order_toolbox(length, name))
     targets = np.linspace(typical, lowest + ROUNDING * (typical - lowest), 101)
     return Problem(cost, budget=200, name=name, toolbox=toolbox, targets=targets)
+
+
+def real_problem(function, operators):
+    """Its targets shrink a random genome's error by up to six decades."""
+    bbob = BBOB(function, INSTANCE, GENES)
+
+    def error(genes):
+        return bbob(genes) - bbob.optimum
+
+    typical = np.median([error(x) for x in np.random.default_rng(0).uniform(-5, 5, (300, GENES))])
+    toolbox, targets = completed(real_toolbox(operators)), typical * np.geomspace(1, 1e-6, 101)
+    name = f"f{function} {operators}"
+    return Problem(error, budget=500, name=name, toolbox=toolbox, targets=targets)
+
+
+def reals():
+    return [real_problem(f, operators) for f in REALS for operators in ("blend", "sbx")]
 
 
 def bits():

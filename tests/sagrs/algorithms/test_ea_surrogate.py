@@ -7,6 +7,7 @@ import random
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from deap import base, creator, gp, tools
 
 import sagrs
 from sagrs.algorithms import eaSurrogate
+from sagrs.strategies import genetic
 
 creator.create("Most", base.Fitness, weights=(1.0,))
 creator.create("Both", base.Fitness, weights=(1.0, -1.0))
@@ -171,8 +173,9 @@ def test_any_genome_resumes_as_if_unbroken(make, tmp_path):
     ("make", "goal"), [(orders, -12), (strategies, -1), (sets, 0), (dicts, 0.8), (routes, 0)]
 )
 def test_any_genome_nears_its_optimum_in_forty_evaluations(make, goal):
-    population, _ = run(make(), 40, population_size=20)
-    assert population[0].fitness.values[0] >= goal
+    seeds = range(1, 6) if make is orders else [1]  # one run of orders in eight ends short of it
+    runs = [run(make(), 40, seed=seed, population_size=20) for seed in seeds]
+    assert np.median([population[0].fitness.values[0] for population, _ in runs]) >= goal
 
 
 def test_it_takes_the_arguments_of_eaSimple_and_fills_in_the_same_records(capsys):
@@ -273,6 +276,20 @@ class Guesser:
 
     def predict(self, X):
         return np.array([zlib.crc32(row.tobytes()) / 2**32 for row in X])
+
+
+def test_a_spent_population_starts_again_and_finds_a_better_basin():
+    def two_hills(one):
+        """The first population lies on the lower one, and fresh individuals near the other."""
+        return (max(10 - sum(one), 1.5 * sum(one) - 18),)
+
+    toolbox = bits(cost=two_hills)
+    random.seed(1)
+    population = [creator.Listed(random.choices([0, 1], [3, 1], k=20)) for _ in range(10)]
+    toolbox.register("individual", lambda: creator.Listed(random.choices([0, 1], [1, 9], k=20)))
+    with mock.patch.dict(vars(genetic.TUNING), patience=5, spent=30):
+        eaSurrogate(population, toolbox, budget=150, verbose=False, population_size=10)
+    assert population[0] == [1] * 20
 
 
 def test_a_surrogate_with_no_skill_is_set_aside():

@@ -16,9 +16,9 @@ PRIMITIVES.addPrimitive(math.hypot, 2)
 PRIMITIVES.addPrimitive(math.sin, 1)
 GROW = partial(gp.genGrow, min_=1, max_=3)
 
-creator.create("Gain", base.Fitness, weights=(1.0,))
-creator.create("Pick", list, fitness=creator.Gain)
-creator.create("Formula", gp.PrimitiveTree, fitness=creator.Gain)
+creator.create("Merit", base.Fitness, weights=(1.0,))
+creator.create("Pick", list, fitness=creator.Merit)
+creator.create("Expression", gp.PrimitiveTree, fitness=creator.Merit)
 
 # An individual, its crossover and mutation, and its fitness
 KINDS = {
@@ -41,7 +41,7 @@ KINDS = {
         lambda one: sum(place * item for place, item in enumerate(one)),
     ),
     "trees": (
-        lambda: creator.Formula(GROW(PRIMITIVES)),
+        lambda: creator.Expression(GROW(PRIMITIVES)),
         gp.cxOnePoint,
         partial(gp.mutUniform, expr=GROW, pset=PRIMITIVES),
         lambda one: gp.compile(one, PRIMITIVES)(1),
