@@ -13,7 +13,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-import optuna
 
 import sagrs
 from sagrs.tables import write_table
@@ -42,6 +41,8 @@ def sagrs_trials(path):
 
 
 def optuna_trials(path):
+    import optuna
+
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(
         storage=path and f"sqlite:///{path}", sampler=optuna.samplers.RandomSampler(1)
@@ -70,12 +71,17 @@ def storing(folder):
         print(f"storing a trial, {clock}: {ours:.1f} ms, {ours / theirs:.2f} of Optuna's")
 
 
+def make_large_study(path, size):
+    points, table = POINTS[:size], path.with_suffix(".csv")
+    values = ((points - 0.3) ** 2 * np.arange(1, len(SPACE) + 1)).sum(axis=1)
+    write_table(table, [*SPACE, "value"], np.c_[points, values].tolist())
+    optimizer = sagrs.Optimizer(SPACE, seed=1, x0=SETTINGS[:size], study=path)
+    optimizer.ask(size)
+    optimizer.import_csv(table)
+
+
 def opening(folder):
-    values = ((POINTS - 0.3) ** 2 * np.arange(1, len(SPACE) + 1)).sum(axis=1)
-    write_table(folder / "large.csv", [*SPACE, "value"], np.c_[POINTS, values].tolist())
-    optimizer = sagrs.Optimizer(SPACE, seed=1, x0=SETTINGS, study=folder / "large.db")
-    optimizer.ask(LARGE)
-    optimizer.import_csv(folder / "large.csv")
+    make_large_study(folder / "large.db", LARGE)
     command = [sys.executable, "-c", OPENING, folder / "large.db"]
     median = np.median([float(subprocess.check_output(command)) for _ in range(5)])
     print(f"importing, opening {LARGE:,} trials and asking, CPU: {median:.2f} s")

@@ -1,10 +1,11 @@
 """Does a study lose anything when it is killed, or when processes share it?
 
-    python examples/benchmarks/study_safety.py
+    python examples/benchmarks/study_safety.py [--kills N] [--each N]
 
 Needs fork, so that the kills land in the run and not in Python's start-up.
 """
 
+import argparse
 import logging
 import multiprocessing
 import random
@@ -98,12 +99,16 @@ def shared_study(folder, processes, each):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--each", type=int, default=50, help="results that each process tells")
+    sizes = parser.parse_args()
     logging.disable()
     sagrs.minimize(objective, SPACE, budget=20)  # imports everything
     with tempfile.TemporaryDirectory() as name:
-        unbroken, broken, kills, reached = killed_run(Path(name), kills=100)
+        unbroken, broken, kills, reached = killed_run(Path(name), sizes.kills)
         same = sum(a == b for a, b in zip(unbroken, broken, strict=True))
         print(f"{kills} kills in the first {reached} trials: {same} of {len(unbroken)} match")
-        trials = shared_study(Path(name), processes=8, each=50)
+        trials = shared_study(Path(name), processes=8, each=sizes.each)
         kept = sum(trial.value == trial.x["width"] for trial in trials)
-        print(f"8 processes telling 50 results each: {kept} were kept")
+        print(f"8 processes telling {sizes.each} results each: {kept} were kept")

@@ -211,6 +211,7 @@ def _implied(
         _require_suitable_study(breeder, study)
     return {
         "objectives": objective.objectives,
+        "progress": False,  # the logbook shows it
         "give_up": max(GIVE_UP, len(breeder.first)),  # infinity is a common penalty
         "seed": None if resumed else random.getrandbits(32),
     }

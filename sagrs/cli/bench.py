@@ -4,12 +4,14 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from sagrs.cli import options, output
+from sagrs.progress import progress_bar
 
 if TYPE_CHECKING:
     from sagrs.experiments import Comparison, Problem
@@ -83,7 +85,7 @@ def run_options(usual_folder: str) -> Callable[[Any], Any]:
 @contextmanager
 def running(folder: Path, workers: int | None, scheduler: str | None) -> Iterator[dict[str, Any]]:
     """Show progress, and yield the arguments that say where runs are made and kept."""
-    with output.logging_as_notes(), output.stdout_to_stderr(), output.progress("Running") as update:
+    with output.logging_as_notes(), output.stdout_to_stderr(), progress_bar("Running") as update:
         yield {
             "folder": folder,
             "workers": workers,
@@ -148,6 +150,7 @@ def bench(folder: Path, as_json: bool, no_page: bool, **given: Any) -> None:
     with output.stdout_to_stderr():  # a suite's file may print
         problems = _problems(given)
     if not no_page:
+        import_module("sagrs.report")  # without its extra, this says so before any run
         Folder(folder, BENCHMARK).check()
     with running(folder, given["workers"], given["scheduler"]) as where:
         comparison = experiments.bench(

@@ -8,6 +8,7 @@ import click
 
 from sagrs.cli import options, output
 from sagrs.plugins.discovery import GROUPS, explain, installed
+from sagrs.progress import progress_bar
 
 if TYPE_CHECKING:
     from sagrs.testing import Verdict
@@ -33,7 +34,7 @@ def check(kind: str, name: str, bounds: Any, dim: int | None, as_json: bool) -> 
 
     from sagrs.testing import suite
 
-    with output.stdout_to_stderr(), output.progress("Checking") as update:
+    with output.stdout_to_stderr(), progress_bar("Checking") as update:
         checks, verdicts = suite.checks(kind, name, **problem), []
         for verdict in suite.verdicts(checks):
             verdicts.append(verdict)
@@ -57,7 +58,7 @@ def _errors_beside_built_ins(name: str, verdicts: list["Verdict"]) -> dict[str, 
 
     built_ins = [e.name for e in installed("surrogate") if e.dist and e.dist.name == "sagrs"]
     errors, surrogates = {}, dict.fromkeys([name, *built_ins])
-    with output.stdout_to_stderr(), output.progress("Fitting", len(surrogates)) as update:
+    with output.stdout_to_stderr(), progress_bar("Fitting", len(surrogates)) as update:
         for done, surrogate in enumerate(surrogates):
             update(done, surrogate)
             try:

@@ -5,15 +5,13 @@ import logging
 import math
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stdout
 from itertools import zip_longest
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import click
-
-Update: TypeAlias = Callable[..., None]  # moves a progress bar
 
 MAX_FITTED_ROWS = 300  # fitting a table to the terminal takes nearly a millisecond a row
 
@@ -118,29 +116,3 @@ def stdout_to_stderr() -> Iterator[None]:
     finally:
         os.dup2(saved, 1)
         os.close(saved)
-
-
-@contextmanager
-def progress(description: str, total: int | None = None) -> Iterator[Update]:
-    """A bar on a terminal, and nothing elsewhere. Yields `update(done, status, total)`."""
-    if not sys.stderr.isatty():
-        yield lambda done, status="", total=None: None
-        return
-
-    from rich import progress as bars
-    from rich.console import Console
-
-    with bars.Progress(
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeElapsedColumn(),
-        bars.TextColumn("{task.fields[status]}", markup=False),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=sys.stdout.isatty(),
-    ) as bar:
-        task = bar.add_task(description, total=total, status="")
-        yield lambda done, status="", total=None: bar.update(
-            task, completed=done, status=status, total=total
-        )

@@ -1,12 +1,15 @@
-"""A result as a person types it after `sagrs tell STUDY TRIAL`."""
+"""A result as a person types it after `sagrs tell STUDY TRIAL`, or as a job printed it."""
 
 import math
+from collections import deque
 from collections.abc import Container, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
-from sagrs.errors import InputError
+from sagrs.cli import output
+from sagrs.errors import EvaluationError, InputError
 from sagrs.results.outcome import Outcome
 from sagrs.results.outputs import VALUE
 from sagrs.space.parsing import read_assignments
@@ -65,6 +68,27 @@ def read_result(
         raise InputError(missing_output(roles, VALUE, outputs))
     outcome = Outcome(outputs, limits, "failed" if failed else None)
     return outcome, read_assignments(space, [*used, *assignments]) or None
+
+
+def read_printed(optimizer: "Optimizer", file: BinaryIO) -> Outcome:
+    """The outcome in a job's output, as `sagrs run` would read it. With no value, it has failed."""
+    from sagrs.evaluation.reading import READ_BYTES, Reader
+
+    reader = Reader.of(optimizer.outputs, optimizer.space.columns)
+    end = b"".join(deque(iter(partial(file.read, READ_BYTES), b""), maxlen=2))[-READ_BYTES:]
+    if b"\0" in end[:4]:
+        raise InputError("what --from gives is not UTF-8 text")
+    try:
+        reading = reader.read(end.decode("utf-8-sig", errors="replace"))
+    except EvaluationError as error:
+        return Outcome(error=str(error))
+    if reading.label:
+        output.note(f"The value is taken to be the number after {reading.label!r}.")
+    if not (absent := [name for name in reader.objectives if name not in reading.value]):
+        return reading
+    if absent[0] not in optimizer.output_names:  # no job has printed it, so it may be misspelt
+        raise InputError(missing_output(optimizer.outputs, absent[0], reading.value))
+    return Outcome(reading.value, error=f"it printed no number after {absent[0]!r}")
 
 
 def _classify(

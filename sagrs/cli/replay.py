@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sagrs.cli import options, output
+from sagrs.progress import progress_bar
 
 if TYPE_CHECKING:
     from sagrs.recommend import Dataset
@@ -52,7 +53,7 @@ def replay(
 
     with output.logging_as_notes():
         dataset = load(source, ratings=ratings, scale=scale)
-    with output.progress("People replayed") as update:
+    with progress_bar("People replayed") as update:
         result = run(
             dataset,
             progress=lambda done, total: update(done, total=total),

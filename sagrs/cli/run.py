@@ -10,7 +10,6 @@ from sagrs.errors import EvaluationError, SagrsError, StudyError
 
 if TYPE_CHECKING:
     from sagrs.loop.result import Result
-    from sagrs.loop.stopping import Progress
 
 EXAMPLES = """\b
 Examples:
@@ -117,9 +116,8 @@ def run(
         with (
             output.logging_as_notes(),
             output.stdout_to_stderr(),  # what the objective prints is no part of the result
-            output.progress("Evaluating", given["budget"]) as update,
         ):
-            result = minimize(fun, variables, callback=partial(_show, update), **settings)
+            result = minimize(fun, variables, **settings)
     except (KeyboardInterrupt, SagrsError) as error:
         _print_so_far(error, as_json)
         raise
@@ -129,13 +127,6 @@ def run(
             f"the objective called sys.exit({stop.code!r}); to fail one trial, raise an error"
         ) from None
     _print(result, as_json)
-
-
-def _show(update: output.Update, progress: "Progress") -> None:
-    status = f"{len(progress.front)} on the front"
-    if isinstance(progress.fun, float):
-        status = f"best reading {progress.fun:.6g}"
-    update(progress.nfev, "" if progress.x is None else status, progress.budget)
 
 
 def _print_so_far(error: BaseException, as_json: bool) -> None:

@@ -3,7 +3,7 @@
 import atexit
 import gc
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
@@ -29,6 +29,13 @@ SECTIONS = {
 @studies.study
 @click.argument("words", nargs=-1, metavar="[TRIAL [VALUE] [NAME=VALUE]...]")
 @options.repeated("--set", "used", metavar="NAME=VALUE", help="What was really used.")
+@click.option(
+    "--from",
+    "printed",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="Read the result from a job's output or JSON; - is stdin.",
+)
 @click.option("--note", default="", metavar="TEXT", help="Kept with the trial.")
 @options.flag("--amend", help="Correct what was told before.")
 @options.flag("--replicate", help="Add another reading at the trial's setting.")
@@ -37,13 +44,14 @@ SECTIONS = {
 @options.file("--sheet", help="Read a filled-in sheet.")
 @options.file("--import", "earlier", help="Add earlier results.")
 @options.named("--value-column", help="The column with the one objective's values.")
-@options.flag("--yes", help="Go ahead with a constraint that earlier results lack.")
+@options.flag("--yes", help="Go ahead despite a missing cost, or a constraint new to the study.")
 @studies.problem
 @options.as_json
 def tell(
     study: Path,
     words: tuple[str, ...],
     used: tuple[str, ...],
+    printed: BinaryIO | None,
     note: str,
     amend: bool,
     replicate: bool,
@@ -64,6 +72,7 @@ def tell(
     sagrs tell lab.db 3 5.2 --set heat=30.4       at a setting other than asked
     sagrs tell lab.db 3 5.2 --constraint -0.1     with a limit that is met at 0 or below
     sagrs tell lab.db new 4.1 --set heat=25 ...   a result that was not asked for
+    sagrs tell lab.db 3 --from job3.out           as a program printed it
     sagrs tell lab.db 3 0.52 --amend
     sagrs tell lab.db 3 --retract
     sagrs tell lab.db --sheet week2.xlsx
@@ -71,7 +80,7 @@ def tell(
     sagrs tell lab.db --space wider.toml          other bounds from now on
     sagrs tell lab.db --max yield --min cost      other goals from now on
     """
-    from sagrs.cli.readings import read_result, split_constraints
+    from sagrs.cli.readings import read_printed, read_result, split_constraints
     from sagrs.study.study import preview
 
     atexit.register(gc.freeze)  # Python's last garbage collections would take a tenth of the time
@@ -80,7 +89,7 @@ def tell(
     redefines = any(given[name] is not None for name in PROBLEM)
     verbs, table = amend + replicate + retract + retry_failed, sheet or earlier
     sources = bool(words) + bool(sheet) + bool(earlier)
-    details = words[1:] or used or limits
+    details = words[1:] or used or limits or printed
     lacks_trial = (
         (not words and (details or note or retract or replicate))
         or (amend and not sources)
@@ -101,8 +110,10 @@ def tell(
     _refuse(given["noisy"] and not given["space"], "--noisy goes with --space, or with `sagrs ask`")
     _refuse(retract and details, "--retract takes only a trial's number and a --note")
     _refuse(retry_failed and (details or note), "--retry-failed takes only a trial's number")
+    _refuse(printed and (words[1:] or limits), "give a result or --from, not both")
+    says_enough = retract or retry_failed or limits or note or printed or (amend and used)
     _refuse(
-        len(words) == 1 and not (retract or retry_failed or limits or note or (amend and used)),
+        len(words) == 1 and not says_enough,
         'give a value after the trial\'s number: a number, or "failed"',
     )
 
@@ -124,6 +135,7 @@ def tell(
     elif words:
         number = None if words[0] == "new" else _number(words[0])
         outcome, x = read_result(optimizer, number, words[1:], used, limits)
+        outcome = read_printed(optimizer, printed) if printed else outcome
         if number is None:
             trial = optimizer.add(x or {}, outcome, note, missing="wait")
         else:
@@ -132,6 +144,10 @@ def tell(
             )
             trial = record(number, outcome, x, note, missing="wait")
         _print_trial(optimizer, trial, as_json)
+        if printed and trial.error:
+            output.note(f"It failed because {trial.error}.")
+    elif as_json:
+        _print_problem(optimizer)
     if not as_json:
         _print_best(optimizer)
 
@@ -165,6 +181,15 @@ def _print_trial(optimizer: "Optimizer", trial: "Trial", as_json: bool) -> None:
     click.echo(f"Trial {trial.number} {trial.status}.")
     if faults := trial.shortcomings(optimizer.outputs):
         click.echo(f"It {' and '.join(faults)}, so it cannot be the best.")
+
+
+def _print_problem(optimizer: "Optimizer") -> None:
+    """As JSON, the space and the goal that are now in force, and the best reading under them."""
+    from sagrs.space.stored import describe
+
+    space, best = optimizer.space, optimizer.best
+    problem = {"space": describe(space), "outputs": optimizer.outputs.describe()}
+    output.print_json(problem | {"best": best and printing.trial_json(space, best)})
 
 
 def _print_retried(trials: list["Trial"], as_json: bool) -> None:

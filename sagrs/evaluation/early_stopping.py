@@ -101,6 +101,8 @@ class Curves:
 
     def cutoffs_for(self, trial: Trial) -> tuple[Cutoffs, ...]:
         """The rules for a trial: one for each trial of the front, or none if it must finish."""
+        if self._roles.targets:  # a curve may pass one on its way, so its early rank says little
+            return ()
         if not self._finished or not trial.number % FULL_EVERY or trial.origin == CHECK:
             return ()
         values = np.array(self._values)

@@ -3,8 +3,8 @@
 import math
 import signal
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
 
 from sagrs.errors import EvaluationError
 from sagrs.evaluation.early_stopping import Cutoffs
@@ -37,16 +37,16 @@ class Job:
     trial: Trial
     signs: Mapping[str, float]  # of those objectives, by name; -1 if higher is better
     cutoffs: tuple[Cutoffs, ...] = ()  # any one of them may stop it
-    targets: Mapping[str, float] = field(default_factory=dict)  # of some of those objectives
+    cost: str | None = None  # the output that a trial keeps even if it ends early
+
+    @classmethod
+    def of(cls, trial: Trial, roles: Outputs, cutoffs: tuple[Cutoffs, ...]) -> Self:
+        """The job for a trial of a study. Residuals have no curve, so none is followed."""
+        signs = dict(zip(roles.scored, roles.signs.tolist(), strict=True))
+        return cls(trial, {} if roles.residuals else signs, cutoffs, roles.cost)
 
 
 Runner: TypeAlias = Callable[[Job], Outcome]  # it is sent to the workers
-
-
-def followed_signs(outputs: Outputs) -> dict[str, float]:
-    """A job's `signs`. There are none for residuals, which have no curve."""
-    signs = dict(zip(outputs.sources.values(), outputs.signs.tolist(), strict=True))
-    return {} if outputs.residuals else signs
 
 
 class Steps:
@@ -55,7 +55,8 @@ class Steps:
     def __init__(self, job: Job) -> None:
         self._job = job
         self._series: dict[str, list[float]] = {name: [] for name in job.signs}
-        self.curve: list[float] = []  # the output itself, even if it has a target
+        self.curve = next(iter(self._series.values()), [])
+        self.spent: dict[str, float] | None = None  # the latest cost, as an output
         if isinstance(x := job.trial.setting, Mapping):  # another objective may be a variable
             self.add({name: x[name] for name in list(job.signs)[1:] if name in x})
 
@@ -64,11 +65,10 @@ class Steps:
         if not isinstance(outputs, Mapping):
             numbers = outputs if isinstance(outputs, tuple) else [outputs]
             outputs = dict(zip(self._series, numbers, strict=False))
+        if self._job.cost and self._job.cost in outputs:
+            self.spent = {self._job.cost: outputs[self._job.cost]}
         for name in self._series.keys() & outputs.keys():
-            reading, target = number(outputs[name]), self._job.targets.get(name)
-            self._series[name].append(reading if target is None else abs(reading - target))
-            if name == next(iter(self._series)):
-                self.curve.append(reading)
+            self._series[name].append(number(outputs[name]))
 
     def early_end(self) -> Outcome | None:
         """The outcome of a trial that should end at this point of its curve."""
@@ -79,9 +79,10 @@ class Steps:
             )
         last = curve[-NAN_STEPS:]
         if not any(map(math.isfinite, last)) and any(map(math.isfinite, curve)):
-            return Outcome(error=f"the value was {last[-1]} at step {len(curve)}", curve=curve)
+            error = f"the value was {last[-1]} at step {len(curve)}"
+            return Outcome(self.spent, error=error, curve=curve)
         if not curve or not math.isfinite(curve[-1]):
             return None
         first, *others = [(self._series[name], sign) for name, sign in self._job.signs.items()]
         stop = any(rule.stop(*first, others) for rule in self._job.cutoffs)
-        return Outcome(curve=curve, stopped=True) if stop else None
+        return Outcome(self.spent, curve=curve, stopped=True) if stop else None

@@ -17,14 +17,12 @@ from sagrs.evaluation.children import run_contained
 from sagrs.evaluation.command import Command
 from sagrs.evaluation.inputs import SETTINGS, Inputs, new_trial_folder, unshared
 from sagrs.evaluation.job import Interrupted, Job, Steps, was_told_to_stop
-from sagrs.evaluation.reading import Reader
+from sagrs.evaluation.reading import READ_BYTES, Reader
 from sagrs.results.outcome import Outcome
 from sagrs.results.trial import Trial
 from sagrs.space.space import Space
 
 logger = logging.getLogger(__name__)
-
-READ_BYTES = 10_000_000  # outputs are looked for in this much of the end of stdout
 
 
 class Program:
@@ -158,8 +156,8 @@ class _Follower:
         if not to_the_end:
             new = new[: max(new.rfind(b"\n"), new.rfind(b"\r")) + 1]
         self.position += len(new)
-        for index, name in enumerate(self.reader.objectives):
-            for value in self.reader.steps(new.decode(errors="replace"), index):
+        for name in dict.fromkeys([*self.reader.objectives, *filter(None, [self.reader.cost])]):
+            for value in self.reader.steps(new.decode(errors="replace"), name):
                 self.steps.add({self.reader.stored_as.get(name, name): value})
 
     def should_end(self) -> bool:

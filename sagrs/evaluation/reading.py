@@ -1,10 +1,10 @@
 """Finds the outputs in what a program printed. Where they are ambiguous, it says so."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,8 +20,9 @@ from sagrs.evaluation.printed import (
     spaced_in,
 )
 from sagrs.results.outcome import MAX_OUTPUTS, InvalidResult, Outcome
-from sagrs.results.outputs import VALUE
+from sagrs.results.outputs import RESIDUALS, VALUE, Outputs
 
+READ_BYTES = 10_000_000  # outputs are looked for in this much of the end of stdout
 RECORDED_LINES = 10_000  # before these last ones, only outputs with a role are looked for
 
 _ANY_NUMBER = re.compile(rf"(?<![\w.])(?=[-+]?\.?\d|(?i:nan|inf)\b)(?>{NUMBER})")
@@ -42,12 +43,36 @@ class Reader:
     """What to look for in a program's output. Every other named number is recorded too."""
 
     objectives: Sequence[str] = (VALUE,)  # or the residuals
-    limited: Sequence[str] = ()  # the outputs that constraints name
+    limited: Sequence[str] = ()  # the outputs that constraints name, and the cost
     unnamed: bool = True  # whether the objectives may be bare numbers at the end
     residuals: bool = False
     variables: Sequence[str] = ()  # a program often repeats these, and they are not outputs
     stored_as: dict[str, str] = field(default_factory=dict)  # where a study has other names
     texts: Sequence[str] = ()  # the outputs that constraints compare with text
+    cost: str | None = None
+
+    @classmethod
+    def of(
+        cls,
+        roles: Outputs,
+        variables: Collection[str],
+        stored_as: dict[str, str] | None = None,
+        named: bool = False,
+    ) -> Self:
+        """The reader for a study. `named` says that even an objective called "value" is named."""
+        printed = {stored: name for name, stored in (stored_as or {}).items()}
+        limited = [name for name in [*roles.limited, roles.cost] if name and name not in variables]
+        default = all(re.fullmatch(rf"{VALUE}( \d)?|{RESIDUALS}", name) for name in roles.scored)
+        return cls(
+            [printed.get(name, name) for name in roles.measured_objectives(variables)],
+            [*limited, *(name for stored, name in printed.items() if stored != VALUE)],
+            unnamed=default and not named,
+            residuals=bool(roles.residuals),
+            variables=list(variables),
+            stored_as=stored_as or {},
+            texts=list(roles.words),
+            cost=roles.cost,
+        )
 
     def read(self, output: str) -> Reading:
         """The outputs. Raises EvaluationError if there are none, InvalidResult if ambiguous."""
@@ -81,13 +106,13 @@ class Reader:
         found = [outcome.value.get(self.stored_as.get(name, name)) for name in self.objectives]
         return all(np.isfinite(np.array(value, dtype=float)).all() for value in found)
 
-    def steps(self, output: str, index: int = 0) -> list[float]:
-        """The objective with this index, each time that it is printed."""
-        values, name = [], self.objectives[index]
+    def steps(self, output: str, name: str | None = None) -> list[float]:
+        """An output, by default the first objective, each time that it is printed."""
+        values, name = [], name or self.objectives[0]
         bare = r"[\s,;]+".join([f"({NUMBER})"] * len(self.objectives))
         for line in _lines(output):
-            if self.unnamed and (numbers := re.fullmatch(bare, line)):
-                values.append(as_number(numbers[index + 1]))
+            if self.unnamed and name in self.objectives and (numbers := re.fullmatch(bare, line)):
+                values.append(as_number(numbers[self.objectives.index(name) + 1]))
             elif _mentions(line, name):
                 values += [each.value for each in named_in(line, [name]) if each.name == name]
         return [float(value) for value in values if type(value) in (int, float)]
@@ -176,9 +201,10 @@ def _has_text(value: Any) -> bool:
 
 
 def _lines(output: str) -> list[str]:
-    """The lines that are not blank. A vector that NumPy has wrapped is one line."""
+    """The lines that are not blank. A vector that NumPy has wrapped is one, as is a JSON file."""
     text = _WRAPPED_VECTOR.sub(lambda match: " ".join(match[0].split()), plain(output))
-    return [line for line in map(str.strip, text.splitlines()) if line]
+    lines = [line for line in map(str.strip, text.splitlines()) if line]
+    return [whole] if lines[:1] == ["{"] and as_json(whole := " ".join(lines)) else lines
 
 
 def _residuals(lines: list[str]) -> list[float]:

@@ -111,7 +111,7 @@ def _with_sagrs(given: dict[str, Any], objective: ScoredObjective, seed: int) ->
             toolbox.register("evaluate", objective.__call__)
             eaSurrogate(toolbox.population(), toolbox, verbose=False, **options)
         else:
-            minimize(objective, objective.space, **options)
+            minimize(objective, objective.space, progress=False, **options)
     with objective.untimed():
         result = optimizers[0].result()
         if objective.space is not None:

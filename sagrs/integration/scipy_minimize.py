@@ -49,6 +49,7 @@ def scipy_method(
     target = next(iter(_pop_all(options, _TARGETS)), None)
     tolerance = min(_pop_all(options, _TOLERANCES), default=EQUALITY_TOLERANCE)
     display = options.pop("disp", False)
+    options.setdefault("progress", None if display else False)
     ours = option_names(minimize, Optimizer)
     unused = {name: options.pop(name) for name in sorted(options.keys() - ours)}
     if names := [name for name, value in unused.items() if value is not None]:

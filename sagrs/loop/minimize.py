@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from sagrs.errors import InputError
@@ -15,6 +16,7 @@ from sagrs.loop.optimizer import Optimizer
 from sagrs.loop.programs import ProgramObjective
 from sagrs.loop.run import Run
 from sagrs.loop.stopping import GIVE_UP, Limits, Progress
+from sagrs.progress import Update, is_watched, progress_bar
 from sagrs.results.outputs import Outputs
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ def minimize(
     trial_timeout: float | None = None,
     give_up: int = GIVE_UP,
     retry_failed: bool = False,
+    progress: bool | None = None,
     callback: Callable[[Progress], Any] | None = None,
     prepare: Callable[[Optimizer], object] | None = None,
     workers: int | None = None,
@@ -61,6 +64,7 @@ def minimize(
         give_up: raise an EvaluationError after this many failures in a row, unless a setting that
             has worked still does.
         retry_failed: first evaluate the study's failed trials again.
+        progress: show a bar with the best so far. By default, only in a terminal or a notebook.
         callback: is given a `Progress` after each evaluation, and returns True to stop.
         prepare: is given the `Optimizer` before the first evaluation, to add earlier results, say.
         workers: how many evaluations run at once. By default one, or all an executor has.
@@ -92,12 +96,29 @@ def minimize(
             if prepare:
                 prepare(optimizer)
             can_crash = not (isinstance(fun, Program) or pool.survives_crashes)
-            with objective.runner(optimizer, trial_timeout, pool.count) as evaluate:
-                result = Run(optimizer, evaluate, pool, limits, can_crash).finish()
+            shown = is_watched() if progress is None else progress
+            with (
+                objective.runner(optimizer, trial_timeout, pool.count) as evaluate,
+                progress_bar("Evaluating", budget, shown) as update,
+            ):
+                show = partial(_show, update, optimizer) if shown else lambda: None
+                result = Run(optimizer, evaluate, pool, limits, can_crash, show).finish()
     # A changing benchmark keeps its own score.
     if isinstance(objective, FunctionObjective) and hasattr(objective.function, "offline_error"):
         result["offline_error"] = objective.function.offline_error
     return result
+
+
+def _show(update: Update, optimizer: Optimizer) -> None:
+    """Move the bar, and put beside it the best reading or the front's size, and what is spent."""
+    roles, status = optimizer.outputs, []
+    if len(roles.objectives) > 1:
+        status.append(f"{len(optimizer.front)} on the front")
+    elif best := optimizer.best:
+        status.append(f"best reading {roles.format(best.values, best.outputs)}")
+    if roles.cost:
+        status.append(f"{optimizer.spent:.4g} of {roles.max_cost:g} {roles.cost}")
+    update(optimizer.nfev, "; ".join(status))
 
 
 def _limits_cost(options: dict[str, Any]) -> bool:

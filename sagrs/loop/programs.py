@@ -17,7 +17,6 @@ from sagrs.loop.objective import existing_study
 from sagrs.loop.optimizer import Optimizer, load_study
 from sagrs.plugins.registry import as_pairs
 from sagrs.results.outputs import (
-    RESIDUALS,
     VALUE,
     Outputs,
     constraint_number,
@@ -142,18 +141,7 @@ class ProgramObjective:
             "Keeping this run in %s, with a folder for each trial in %s",
             *map(_shortened, (study, folder)),
         )
-        printed = {stored: name for name, stored in self._stored_as.items()}
-        limited = [name for name in outputs.limited if name not in space.columns]
-        default = all(re.fullmatch(rf"{VALUE}( \d)?|{RESIDUALS}", name) for name in outputs.scored)
-        reader = Reader(
-            [printed.get(name, name) for name in outputs.measured_objectives(space.columns)],
-            [*limited, *(name for stored, name in printed.items() if stored != VALUE)],
-            unnamed=default and not self._named,
-            residuals=bool(outputs.residuals),
-            variables=list(space.columns),
-            stored_as=self._stored_as,
-            texts=list(outputs.words),
-        )
+        reader = Reader.of(outputs, space.columns, self._stored_as, self._named)
         program = self.program
         with originals_kept(program.command.typed[1:], program.command.home, folder):
             yield ProgramRunner(

@@ -57,6 +57,11 @@ class Recorder:
                 logger.info(
                     "Trial %d counts as infeasible: a constraint has no value.", told.number
                 )
+            if told.state == "complete" and told.cost is None and self._optimizer.spent == 0:
+                self.mistake = self.mistake or InvalidResult(  # the run would never end
+                    f"max_cost needs the output {self._optimizer.outputs.cost!r}, as a number "
+                    f"above 0, but trial {told.number} {told.status}"
+                )
             self._one_has_fit = True
             self._label.add(told)
         elif not self._one_has_fit:

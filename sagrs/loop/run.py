@@ -1,6 +1,7 @@
 """One run of `minimize`: it keeps every worker busy, and tells each result."""
 
 import logging
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 from sagrs.errors import StudyError, Terminated
 from sagrs.evaluation.early_stopping import Curves
 from sagrs.evaluation.inputs import SharedOutput
-from sagrs.evaluation.job import Job, Runner, followed_signs
+from sagrs.evaluation.job import Job, Runner
 from sagrs.evaluation.pool import Workers
 from sagrs.loop.failures import Failures
 from sagrs.loop.lost_evaluations import LostEvaluations
@@ -28,18 +29,25 @@ logger = logging.getLogger(__name__)
 class Run:
     """Asks, evaluates and tells until a limit is reached.
 
-    `can_crash` says that a crash of the objective would end the whole run.
+    `can_crash` says that a crash of the objective would end the whole run. `show` is called at the
+    start, and after each result.
     """
 
     def __init__(
-        self, optimizer: Optimizer, evaluate: Runner, pool: Workers, limits: Limits, can_crash: bool
+        self,
+        optimizer: Optimizer,
+        evaluate: Runner,
+        pool: Workers,
+        limits: Limits,
+        can_crash: bool,
+        show: Callable[[], None],
     ) -> None:
         self._optimizer, self._evaluate, self._pool = optimizer, evaluate, pool
-        self._stopping = Stopping(optimizer, limits)
+        self._stopping, self._show = Stopping(optimizer, limits), show
         self._failures = Failures(optimizer, limits.give_up)
         self._recorder = Recorder(optimizer, limits.give_up)
         self._lost = LostEvaluations(optimizer, pool.count, can_crash)
-        self._signs, self._targets = followed_signs(optimizer.outputs), optimizer.outputs.targets
+        self._roles = optimizer.outputs
         self._curves = Curves(optimizer.outputs, optimizer.curves())
         self._started: list[Trial] = []
         self._study_is_lost = False
@@ -48,6 +56,7 @@ class Run:
         """Run to the end. Evaluations under way then are waited for, even if the study is lost."""
         try:
             try:
+                self._show()
                 self._cycle()
                 return self._result()
             except StorageError as error:
@@ -103,7 +112,7 @@ class Run:
             if failure := self._lost.fatal(trial):
                 self._tell(trial, failure)
                 continue
-            job = Job(trial, self._signs, self._curves.cutoffs_for(trial), self._targets)
+            job = Job.of(trial, self._roles, self._curves.cutoffs_for(trial))
             try:
                 self._pool.start(self._evaluate, job)
             except BrokenExecutor:  # before these trials, which are therefore not the cause
@@ -119,6 +128,7 @@ class Run:
             self._curves = Curves(self._optimizer.outputs, self._optimizer.curves())
         else:
             self._curves.add(told)
+        self._show()
         self._stopping.see(told)
 
     def _rescue(self, loss: StorageError) -> str:

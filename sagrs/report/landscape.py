@@ -57,6 +57,8 @@ class Landscape:
     ) -> None:
         self.readings = readings = as_readings(result)
         self.space, self.output = readings.space, readings.chosen_output(output)
+        if (source := readings.roles.sources.get(self.output)) in readings.output_names:
+            self.output = source  # the output itself, and not its distance from a target
         self._surrogate = surrogate
         if not readings.has_variables:
             raise InputError("a study of whole individuals has no variables to vary one by one")
@@ -148,7 +150,8 @@ class Landscape:
         mean = np.where(space.allows(points), mean, np.nan)
         ordered = isinstance(variable, Real | Mixture) or getattr(variable, "ordered", False)
         own = (points == centre).all(axis=1)
-        losses = -mean if self.readings.roles.higher_is_better(self.output) else mean
+        roles = self.readings.roles
+        losses = -mean if roles.higher_is_better(self.output) else roles.value_of(self.output, mean)
         rows = np.arange(len(points)) if ordered else _best_options(losses, own)
         if names:
             settings, best = [names[row] for row in rows], names[0]

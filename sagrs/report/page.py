@@ -61,8 +61,8 @@ class Table:
 Block: TypeAlias = str | dict[str, Any] | Heading | Table | Picture
 
 
-def render(title: str, blocks: Iterable[Block]) -> bytes:
-    """The page as HTML, in which all text is escaped."""
+def render(title: str, blocks: Iterable[Block], refresh: int | None = None) -> bytes:
+    """The page as HTML, in which all text is escaped. It may reload every `refresh` seconds."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, ""),
         autoescape=True,
@@ -71,7 +71,9 @@ def render(title: str, blocks: Iterable[Block]) -> bytes:
     )
     environment.filters |= {"kind": lambda block: type(block).__name__, "shown": shown}
     template = environment.get_template("page.html")
-    return (template.render(title=title, blocks=blocks) + "\n").encode(errors="replace")
+    return (template.render(title=title, blocks=blocks, refresh=refresh) + "\n").encode(
+        errors="replace"
+    )
 
 
 def shown(value: Any) -> str:

@@ -128,7 +128,7 @@ def plot_curves(result: Result | Readings, ax: Axes | None = None) -> Axes:
     if not trials:
         raise InputError("no trial reported its progress")
     trials = trials[:: math.ceil(len(trials) / MAX_CURVES)]
-    ax = style_axes(ax, "step", label(readings.output_names[0]))
+    ax = style_axes(ax, "step", label(roles.scored[0]))
     groups = {
         "stopped early": (GREY, 0.9, [t for t in trials if t.state == "stopped"]),
         "ran to the end": (BLUE, 0.9, [t for t in trials if t.state == "complete"]),

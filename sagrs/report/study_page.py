@@ -18,7 +18,7 @@ from sagrs.report.readings import FEASIBLE, Readings
 from sagrs.report.redaction import public_name
 
 MAX_LISTED = 20  # columns of the best setting, one on each line
-NOTES = "left out", "better", "noise", "edited"  # labels of `Result.facts`
+NOTES = "left out", "better", "noise", "edited", "spent"  # labels of `Result.facts`
 DOCTYPE = b"<!doctype html>"
 CHECKSUM = b"<!-- sagrs report %s -->\n"  # a report's last line, by which an unedited one is known
 
@@ -29,6 +29,7 @@ def write_report(
     surrogate: Any = None,
     *,
     details: bool = False,
+    refresh: int | None = None,
 ) -> Path:
     """Write one self-contained HTML page about a run, and return its path.
 
@@ -38,6 +39,7 @@ def write_report(
         surrogate: the model behind the shares and slices; by default that of `predict`.
         details: show the problem's whole command and each error's own text, which may hold paths
             and passwords.
+        refresh: the seconds after which a browser loads the page again, if it should.
     """
     path = Path(path)
     check_writable(path, _is_unedited_report)
@@ -49,7 +51,7 @@ def write_report(
     surrogate = None if surrogate is None else load_plugin("surrogate", surrogate)
     result = source if isinstance(source, Result) else load_study(source).result()
     title = Path(result.study).name if result.study else "Report"
-    page = render(title, _sections(Readings(result), surrogate, details))
+    page = render(title, _sections(Readings(result), surrogate, details), refresh)
     write_file(path, _with_checksum(page), _is_unedited_report)
     return path
 
@@ -114,6 +116,8 @@ def _answer(readings: Readings) -> dict[str, Any]:
             mean, std = result.predicted[name], result.std[name]
             facts[title] = plus_or_minus(mean, std) if std else mean
             facts |= {} if several else {"its reading": reading}
+        if (source := readings.roles.sources[name]) != name and source in best.outputs:
+            facts[f"its {source}"] = tables.output(readings, best, source)
     if (chance := result.feasibility) is not None:
         facts["chance that it meets the limits"] = f"{chance:.0%}"
     for name in readings.roles.tie_breakers:

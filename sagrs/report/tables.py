@@ -37,7 +37,9 @@ def output(readings: Readings, trial: Trial, name: str) -> Any:
 def trials(readings: Readings, rows: Iterable[int], marks: Mapping[int, str]) -> Table:
     """Complete trials' outputs that have a role, and settings. `marks` are remarks by row."""
     roles, rows = readings.roles, list(rows)
-    with_a_role = dict.fromkeys([*roles.objectives, *roles.tie_breakers, *roles.limited])
+    with_a_role = dict.fromkeys(
+        [*roles.objectives, *roles.targets, *roles.tie_breakers, *roles.limited, roles.cost or ""]
+    )
     names = [name for name in with_a_role if name in readings.output_names][:MAX_OUTPUTS]
     shown = [readings.trials[row] for row in rows]
     columns, cells = ["trial", *map(readings.title, names), *readings.space.columns, "remark"], []
@@ -99,6 +101,8 @@ def outputs(readings: Readings) -> Iterator[Block]:
         has = {
             "minimised": roles.objectives.get(name) == "min",
             "maximised": roles.objectives.get(name) == "max",
+            "has a target": name in roles.targets,
+            "cost": name == roles.cost,
             "breaks ties": name in roles.tie_breakers,
             "residuals": name == roles.residuals,
             "constrained": name in roles.limited or constraint_number(name),

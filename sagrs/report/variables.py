@@ -215,11 +215,16 @@ def _draw_slice(landscape: Landscape, cut: Slice, ax: Axes | None) -> Axes:
     name = label(cut.column) + (f" ({', '.join(remarks)})" if remarks else "")
     ax = style_axes(ax, name, f"predicted\n{label(readings.title(landscape.output))}")
     places = np.array(cut.settings, float) if cut.ordered else np.arange(len(cut.mean), dtype=float)
+    least = 0 if readings.is_cost(landscape.output) else -np.inf
+    if (view := readings.value_range(landscape.output)).log:
+        logarithmic(ax.yaxis)
+        least = view.limits[0]  # a prediction may be 0 or less
+    low, mean, high = (np.maximum(cut.mean + side * cut.std, least) for side in (-2, 0, 2))
+    if (target := readings.roles.targets.get(landscape.output)) is not None:
+        ax.axhline(target, color=AMBER, lw=1.2, label="target")
     if cut.ordered:
-        ax.plot(places, cut.mean, "o-" if len(places) < 20 else "-", color=BLUE, lw=1.8, ms=4)
-        least = 0 if readings.is_cost(landscape.output) else -np.inf
-        band = np.maximum(cut.mean - 2 * cut.std, least), cut.mean + 2 * cut.std
-        ax.fill_between(places, *band, color=BLUE, alpha=0.15, lw=0)
+        ax.plot(places, mean, "o-" if len(places) < 20 else "-", color=BLUE, lw=1.8, ms=4)
+        ax.fill_between(places, low, high, color=BLUE, alpha=0.15, lw=0)
         along_bottom = {"transform": ax.get_xaxis_transform(), "marker": "|", "ms": 5, "mew": 0.8}
         dots(ax, cut.tried, [0.02] * len(cut.tried), INK, **along_bottom)
         if cut.log:
@@ -227,7 +232,7 @@ def _draw_slice(landscape: Landscape, cut: Slice, ax: Axes | None) -> Axes:
         elif isinstance(cut.best, int):
             whole_numbers(ax.xaxis)
     else:
-        ax.errorbar(places, cut.mean, 2 * cut.std, fmt="o", color=BLUE, ms=5)
+        ax.errorbar(places, mean, [mean - low, high - mean], fmt="o", color=BLUE, ms=5)
         name_options(ax, cut.settings)
     if cut.ordered or cut.best in cut.settings:
         place = cut.best if cut.ordered else cut.settings.index(cut.best)

@@ -207,10 +207,10 @@ class Outputs:
             for (objective, name), value in zip(self.sources.items(), values, strict=True)
         )
 
-    def cost_of(self, measured: Measured, seconds: float | None) -> float | None:
-        """What a result cost, or None unless that is a number above 0."""
+    def cost_of(self, measured: Measured, seconds: float | None, failed: bool) -> float | None:
+        """What a result cost, if that is above 0. Only failures are free, so that a run ends."""
         cost = number(measured.get(self.cost or "", seconds if self.cost == SECONDS else None))
-        return cost if 0 < cost < math.inf else None
+        return cost if 0 < cost < math.inf or (failed and cost == 0) else None
 
     def tie_key(self, measured: Measured) -> tuple[float, ...]:
         """The outputs that break ties, signed so that lower is better. A missing one loses."""

@@ -156,13 +156,12 @@ class Record:
                     error = roles.why_unusable(
                         trial.outputs, None if outdated else self.residual_count
                     )
-            has_cost = roles.cost and trial.finished
             derived.append(
                 trial.with_fields(
                     state=state if error is None else "failed",
                     values=values if error is None else (),
                     constraints=next(margins) if trial.outputs and trial.finished else (),
-                    cost=roles.cost_of(self.operands(trial), trial.seconds) if has_cost else None,
+                    cost=self.cost(trial),
                     predicted=trial.predictions.get(first),
                     error=error,
                     outdated=outdated,
@@ -195,11 +194,17 @@ class Record:
         """The outputs that a result needs for its objectives."""
         return self.outputs.measured_objectives(self.space.columns)
 
+    def cost(self, trial: Trial) -> float | None:
+        """What a trial has cost, if the study limits that and its result says."""
+        if not (self.outputs.cost and trial.finished):
+            return None
+        return self.outputs.cost_of(self.operands(trial), trial.seconds, trial.failure is not None)
+
     @property
     def spent(self) -> float:
         """The evaluated trials' costs. One that is not known counts as the mean of the others."""
         costs = [trial.cost for trial in self.trials.values() if trial.evaluated]
-        known = [cost for cost in costs if cost]
+        known = [cost for cost in costs if cost is not None]
         return math.fsum(known) * (len(costs) / len(known)) if known else 0.0
 
     def has_role(self, name: str) -> bool:

@@ -96,6 +96,13 @@ def corrects(record: Record, trial: Trial) -> bool:
     return bool(before and before.finished and counted(before) != counted(trial))
 
 
+def _lacks_cost(record: Record, trial: Trial) -> bool:
+    """Whether this version of a trial is a success without a cost, as the last one was not."""
+    before = record.trials.get(trial.number)
+    is_new = before is None or not before.finished or before.cost is not None
+    return is_new and trial.evaluated and trial.state == "complete" and record.cost(trial) is None
+
+
 def notice(record: Record, trials: Sequence[Trial]) -> str | None:
     """What a user should know before these results are saved, if anything."""
     names = {name for t in trials if t.finished for name in t.outputs if name not in record.names}
@@ -106,6 +113,12 @@ def notice(record: Record, trials: Sequence[Trial]) -> str | None:
                 f"With constraint {count} told here, {trial_numbers(lost)} can no longer be the "
                 f"best, until it is told for {'them' if lost[1:] else 'that trial'} too."
             )
+
+    if record.outputs.cost and (lacking := [t.number for t in trials if _lacks_cost(record, t)]):
+        return (
+            f"No {record.outputs.cost!r} above 0 is told for {trial_numbers(sorted(lacking))}. "
+            "Such a cost counts as the mean of the others."
+        )
 
     def says_infeasible(trial: Trial) -> bool:
         return trial.outputs.get("feasible") is False

@@ -5,7 +5,7 @@ from typing import Any
 
 from sagrs.errors import InputError
 from sagrs.evaluation.function import evaluate
-from sagrs.evaluation.job import Job, followed_signs
+from sagrs.evaluation.job import Job
 from sagrs.results.outcome import Outcome
 from sagrs.results.outputs import Outputs
 from sagrs.results.trial import Setting, Trial
@@ -23,7 +23,7 @@ def run_to_end(returned: Any, roles: Outputs) -> Any:
     """What an objective returned; or if that is a generator, its outcome with no early stop."""
     if not inspect.isgenerator(returned):
         return returned
-    return evaluate(lambda x: returned, Job(Trial(0, {}), followed_signs(roles)))
+    return evaluate(lambda x: returned, Job.of(Trial(0, {}), roles, ()))
 
 
 def named_values(outcome: Outcome, roles: Outputs, space: Space, x: Setting) -> dict[str, Any]:

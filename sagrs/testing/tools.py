@@ -37,7 +37,9 @@ def require(condition: Any, complaint: str) -> None:
 def require_a_guided_search(function: Any = None, **options: Any) -> None:
     """Require that a short run makes predictions; after a failed fit the engine only warns."""
     with warnings.catch_warnings(record=True, action="always") as warned:
-        result = minimize(function or bowl, [(0, 1)] * 2, budget=15, seed=0, **options)
+        result = minimize(
+            function or bowl, [(0, 1)] * 2, budget=15, seed=0, progress=False, **options
+        )
     reason = warned[-1].message if warned else "its predictions were not finite"
     guided = any(trial.predicted is not None for trial in result.history)
     require(guided, f"none of 15 trials came from it: {reason}")

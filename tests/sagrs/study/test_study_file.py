@@ -46,7 +46,7 @@ def test_a_study_opened_anew_for_each_trial_matches_one_in_memory(path, options)
 def test_a_study_that_is_killed_again_and_again_ends_like_an_unbroken_one():
     script = [sys.executable, BENCHMARKS / "study_safety.py", "--kills", "8", "--each", "5"]
     killed, shared = subprocess.check_output(script, text=True).splitlines()
-    assert killed.endswith(": 24 of 24 are identical")
+    assert killed.endswith(": 24 of 24 match")
     assert not killed.startswith("0 kills")
     assert shared == "8 processes telling 5 results each: 40 were kept"
 
