@@ -216,7 +216,7 @@ class SurrogateSearchCV(RandomizedSearchCV):  # type: ignore[misc]
 
 def _flat(fit: dict[str, Any]) -> dict[str, float]:
     """The times and scores of one fit, with a key such as "test_scores f1" for each metric."""
-    flat = {}
+    flat: dict[str, float] = {}
     for key in filter(fit.__contains__, _KEPT):
         several = isinstance(fit[key], dict)
         flat |= {f"{key} {m}": v for m, v in fit[key].items()} if several else {key: fit[key]}
