@@ -21,11 +21,11 @@ class Tuning:
     # The patience is how many results in a row may bring no real gain.
     real_gain: float = 0.02  # of the median rise above the best
     patience: float = 0.8  # for each doubling of the variables past two
-    rigid_patience: int = 5  # for each variable of the best point that refining cannot help
+    rigid_patience: int = 7  # for each variable of the best point that refining cannot help
     real_rigid_patience: int = 2  # the same among real numbers, where refining gains the most
     max_patience_each: int = 3  # for each variable of the space
     max_patience: int = 28
-    pairs_for_a_miss: float = 5  # of variables, on grids: a small space is soon known as a whole
+    pairs_for_a_miss: float = 3  # of variables, on grids: a small space is soon known as a whole
     parallel_power: float = 0.5  # with such variables, it grows with the trials run at once
 
 
