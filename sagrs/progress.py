@@ -59,12 +59,12 @@ def _drawn(description: str, total: int | None) -> Iterator[Update]:
     )
     task = bar.add_task(description, total=total, status="")
     display = sys.modules["IPython.display"].display if bar.disable else None
-    cell = display and display(bar.get_renderable(), display_id=True)
+    cell = display and display(bar.make_tasks_table(bar.tasks), display_id=True)
 
     def update(done: int, status: str = "", total: int | None = None) -> None:
         bar.update(task, completed=done, status=status, total=total, refresh=True)
         if cell:
-            cell.update(bar.get_renderable())
+            cell.update(bar.make_tasks_table(bar.tasks))
 
     with nullcontext() if cell else bar:
         yield update

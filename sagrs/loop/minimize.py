@@ -115,7 +115,7 @@ def _show(update: Update, optimizer: Optimizer) -> None:
     if len(roles.objectives) > 1:
         status.append(f"{len(optimizer.front)} on the front")
     elif best := optimizer.best:
-        status.append(f"best reading {roles.format(best.values, best.outputs)}")
+        status.append(f"best {roles.format(best.values, best.outputs)}")
     if roles.cost:
         status.append(f"{optimizer.spent:.4g} of {roles.max_cost:g} {roles.cost}")
     update(optimizer.nfev, "; ".join(status))

@@ -42,6 +42,7 @@ from sagrs.space import Mixture, Permutation, Subset
 
 MAX_BARS = 20
 MAX_SLICES, MAX_SLICES_EACH = 12, 3  # for one objective, and for each of several
+MAX_DECADES = 8  # of a slice, since no model resolves more
 MAX_NAMED = 3  # columns, or outliers, in one sentence
 MIN_TRUSTED = 0.5  # a surrogate that explains less of the variance gets a warning
 SHADES = {
@@ -218,7 +219,7 @@ def _draw_slice(landscape: Landscape, cut: Slice, ax: Axes | None) -> Axes:
     least = 0 if readings.is_cost(landscape.output) else -np.inf
     if (view := readings.value_range(landscape.output)).log:
         logarithmic(ax.yaxis)
-        least = view.limits[0]  # a prediction may be 0 or less
+        least = max(view.limits[0], view.high / 10**MAX_DECADES)  # a prediction may be 0 or less
     low, mean, high = (np.maximum(cut.mean + side * cut.std, least) for side in (-2, 0, 2))
     if (target := readings.roles.targets.get(landscape.output)) is not None:
         ax.axhline(target, color=AMBER, lw=1.2, label="target")
@@ -237,7 +238,8 @@ def _draw_slice(landscape: Landscape, cut: Slice, ax: Axes | None) -> Axes:
     if cut.ordered or cut.best in cut.settings:
         place = cut.best if cut.ordered else cut.settings.index(cut.best)
         ax.axvline(place, color=INK, lw=1, ls="--", zorder=1)
-        ax.plot(place, cut.measured, "D", color=INK, mfc="none", ms=6, label="measured")
+        mark, name = ("v", "measured, lower still") if cut.measured < least else ("D", "measured")
+        ax.plot(place, max(cut.measured, least), mark, color=INK, mfc="none", ms=6, label=name)
     _shade_risks(ax, cut, places)
     return legend(ax)
 

@@ -103,7 +103,7 @@ def test_the_bar_shows_the_best_so_far_only_to_someone_who_looks(capsys, monkeyp
 
     monkeypatch.setenv("TERM", "xterm")
     assert run() == ""
-    assert re.search(r"2/2 .* best reading 12.5", run(progress=True))
+    assert re.search(r"2/2 .* best 12.5", run(progress=True))
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert "2/2" in run()
     assert run(progress=False) == ""
