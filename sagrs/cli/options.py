@@ -139,7 +139,7 @@ related = repeated(
     "--related",
     metavar="FILE",
     callback=lambda ctx, param, paths: list(paths) or None,
-    help="A study or table of a similar problem, whose best setting is tried first.",
+    help="A study or table of a similar problem, whose best settings are tried first.",
 )
 dim = count("--dim", help="Number of variables.  [default: 2]")
 seed = click.option("--seed", type=click.IntRange(min=0), metavar="N", help="Makes it repeatable.")

@@ -9,7 +9,7 @@ import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -35,14 +35,18 @@ Cells: TypeAlias = Mapping[str, Any]  # a setting, as `Space.flatten` has it
 
 MAX_STARTS = 10
 MAX_READ = 1000  # of a source's best results
-MAX_TRIED = 20  # of those, for one that obeys this space's rules
+MAX_TRIED = 20  # of those, for some that obey this space's rules
 SQLITE = b"SQLite format 3"  # how a study's file begins
 
 
 def related_starts(related: Any, space: Space, roles: Outputs, seed: int) -> list[Setting]:
-    """The best setting of each source, in their order. One that cannot guide is refused."""
+    """Each source's best setting, and in a finite space its runner-up too.
+
+    A source that cannot guide is refused.
+    """
     sources = related if isinstance(related, list | tuple) else [related]
-    starts: dict[str, Setting] = {}
+    # Along a range, a search's runner-up is nearly its best again.
+    bests, each = [], 2 if space.size else 1
     for place, source in enumerate(sources, 1):
         name = f"related {source if isinstance(source, str | os.PathLike) else place}"
         try:
@@ -51,11 +55,11 @@ def related_starts(related: Any, space: Space, roles: Outputs, seed: int) -> lis
             raise InputError(f"{name}: {error}") from None
         rng = np.random.default_rng([seed, place])
         found = (_completed(space, cells, rng) for cells in ranked[:MAX_TRIED])
-        if (x := next((x for x in found if x is not None), None)) is None:
+        bests.append(list(islice((x for x in found if x is not None), each)))
+        if not bests[-1]:
             logger.warning("None of the best settings of %s obeys this study's rules.", name)
-        else:
-            starts[space.key(x)] = x
-    return list(islice(starts.values(), MAX_STARTS))
+    starts = {space.key(x): x for rank in zip_longest(*bests) for x in rank if x is not None}
+    return list(starts.values())[:MAX_STARTS]
 
 
 def _best_first(source: Any, space: Space, roles: Outputs) -> list[Cells]:
@@ -84,8 +88,10 @@ def _best_first(source: Any, space: Space, roles: Outputs) -> list[Cells]:
     values = np.reshape([t.values for t in trials], (-1, len(result.outputs.signs)))
     rows = _ranking((result.outputs.signs * values)[:, columns], [t.feasible for t in trials])
     settings = [trials[row].setting for row in rows]
-    if result.predicted and len(columns) == values.shape[1]:  # its best reading may be luck
-        settings.insert(0, result.x)
+    if (
+        result.best and result.predicted and len(columns) == values.shape[1]
+    ):  # its best reading may be luck
+        settings = [result.x, *(x for x in settings if x is not result.best.setting)]
     return list(map(result.space.flatten, settings))
 
 

@@ -140,7 +140,9 @@ def test_the_manuals_four_weeks_end_with_a_front():
     Path("space.toml").write_text(manual.split("```toml")[1].split("```")[0])
     Path("lab.db").unlink()
     weeks = manual.split("\n## ")[0]
-    for line in re.findall("^sagrs (.*)", weeks, re.MULTILINE):
+    start, tell, ask, *rest = re.findall("^sagrs (.*)", weeks, re.MULTILINE)
+    later = [re.sub(r"week\d", f"week{n}", line) for n in (2, 3, 4) for line in (ask, tell)]
+    for line in [start, tell, *later, *rest]:
         if line.startswith("tell") and line.endswith(".xlsx"):
             sheet = pd.read_excel(name := line.split()[-1])
             sheet["yield"] = 90 - (sheet.heat - 85) ** 2 / 50 - 30 / sheet.hours

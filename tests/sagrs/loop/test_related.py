@@ -53,6 +53,8 @@ def test_a_best_setting_is_brought_into_another_space():
     assert (x["heat"], x["base"]) == (50, "b") and x["new"] > 0.9
     assert first(study(), SPACE | {"base": Choice(["a", "c"])}) == {"heat": 70, "base": "a"}
     assert first(study(), SPACE | {"base": Choice(["c", "d"])})["heat"] == 61.1
+    listed = Optimizer(SPACE | {"heat": Integer(20, 80)}, related=study()).ask(2)
+    assert [t.x["heat"] for t in listed] == [61, 70]
     assert first(study(), rules="heat > 65") == {"heat": 70, "base": "a"}
 
 
