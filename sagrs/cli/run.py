@@ -50,7 +50,7 @@ seconds = partial(click.option, type=click.FloatRange(min=0, min_open=True), met
 @options.optional_flag("--changing", help="The objective changes over time.")
 @options.count(
     "--budget",
-    help="Evaluations in all.  [default: 100 a dimension, unless time or cost is limited]",
+    help="Evaluations in all.  [default: 100 a dimension, or no limit under --max-cost]",
 )
 @click.option("--target", type=float, metavar="VALUE", help="Stop at a value that is this good.")
 @options.count("--stall", help="Stop after N with no improvement.")

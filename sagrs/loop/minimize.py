@@ -55,7 +55,7 @@ def minimize(
         space: (low, high) pairs, or a dict of named variables. A plugin has its own.
         bounds: scipy's name for `space`.
         budget: the most evaluations, a resumed study's included. By default 100 a variable, or
-            no limit under `max_time` or `max_cost`.
+            no limit under `max_cost`.
         dim: the number of variables, for a plugin or a single (low, high) pair.
         target: stop at a value that is this good.
         stall: stop after this many evaluations with no improvement.
@@ -78,7 +78,7 @@ def minimize(
     kind = ProgramObjective if isinstance(fun, Program) else FunctionObjective
     objective = kind(fun, bounds if space is None else space, dim, options)
     space, options = objective.space, objective.options
-    if budget is None and max_time is None and not _limits_cost(options):
+    if budget is None and not _limits_cost(options):
         budget = BUDGET_PER_VARIABLE * max(sum(v.dim > 0 for v in space.variables.values()), 1)
     limits = Limits(target, stall, trial_timeout, give_up, callback)
     limits.require_fit(Outputs(options.get("objectives")))  # before a study is made

@@ -54,13 +54,13 @@ def test_a_limit_that_cannot_bind_or_tell_settings_apart_changes_no_trial():
     assert history() == history(max_time=1000) == history(cost="euros", max_cost=1e4)
 
 
-def test_there_is_no_limit_on_trials_unless_one_is_given(clock):
+def test_only_a_limit_on_cost_lifts_the_default_budget(clock):
     def tick(x):
         clock.now += 1
         return {"value": x[0], "euros": 1}
 
     options = {"seed": 1, "preset": "plain-ga", "population_size": 60}
-    assert sagrs.minimize(tick, [(0, 1)], max_time=110, **options).nfev == 110
+    assert sagrs.minimize(tick, [(0, 1)], max_time=110, **options).nfev == 100
     assert sagrs.minimize(tick, [(0, 1)], cost="euros", max_cost=110, **options).nfev == 110
 
 
