@@ -19,7 +19,7 @@ Examples:
   sagrs run --space space.toml --min drag --constraint "lift >= 0.8" -- ./simulate {settings}
 """
 SECTIONS = {
-    "The problem": "--x0 --least-squares --noisy --changing",
+    "The problem": "--x0 --related --least-squares --noisy --changing",
     "Stopping sooner": "--target --stall --max-time --cost --max-cost --give-up",
     "Evaluations": "--trial-timeout --scheduler",
     "An outside program": "--value --progress --retries --in-place",
@@ -44,6 +44,7 @@ seconds = partial(click.option, type=click.FloatRange(min=0, min_open=True), met
 @options.dim
 @click.option("--space", metavar="FILE", help="Named variables, from a TOML file.")
 @options.x0
+@options.related
 @options.maximize
 @options.roles
 @options.noisy

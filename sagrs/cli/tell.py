@@ -238,7 +238,7 @@ def _print_best(optimizer: "Optimizer") -> None:
     values = best and roles.format(best.values, best.outputs)
     if best and len(best.values) == 1 and not roles.targets:
         values = output.cell(best.value)
-    if best and optimizer.noisy:
+    if best and (optimizer.noisy or optimizer.space.uncontrolled):
         readings = f"Trials on the front of the readings: {size}"
         if len(best.values) == 1:
             readings = f"Best reading: {values} (trial {best.number})"

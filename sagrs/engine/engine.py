@@ -18,9 +18,12 @@ from sagrs.engine.sampling import fill_gaps
 from sagrs.engine.state import SearchState, dump, load
 from sagrs.engine.step import MAX_FITS, Exhausted, Step, Suggestion, Unaffordable
 from sagrs.engine.training import training_rows
+from sagrs.plugins.registry import accepted
 from sagrs.results.observations import Observations
 
 MIN_FOR_GAINS = 3  # results, before a model can compare batches
+# A sum counts one doubt once for each trial, and would send whole batches where least is known.
+BATCH_BOLDNESS = 0.4
 HOPELESS = 1e6  # as a score
 
 
@@ -74,6 +77,9 @@ class Engine:
             costs = Costs(self._encoding, observations, state.costs)
             step = Step(self._encoding, observations, state, rng, noisy, MAX_FITS, costs)
             pool = self._strategy.pool(step) or self._strategy.final_pools(step)[-1]
+            name = (pool.policy or self._strategy.policy).partition(",")[0]
+            if accepted("policy", name, {"boldness": BATCH_BOLDNESS}):
+                pool = replace(pool, policy=f"{name},boldness={BATCH_BOLDNESS}")
             if not (acquisitions := self._cycle.fit(step, pool)):
                 return gains
             acquisition = acquisitions[0]

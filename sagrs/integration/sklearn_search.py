@@ -38,6 +38,7 @@ class SurrogateSearchCV(RandomizedSearchCV):  # type: ignore[misc]
         n_iter: how many candidates to try, a resumed study's included; or None, with `max_time`.
         batch_size: how many candidates to fit at once. `n_jobs` runs their folds in parallel.
         surrogate, policy, rules, study, max_time: as in `sagrs.minimize`.
+        related: likewise; an earlier search's is its `result_`.
 
     The other arguments are scikit-learn's own.
 
@@ -64,6 +65,7 @@ class SurrogateSearchCV(RandomizedSearchCV):  # type: ignore[misc]
         rules: Any = (),
         study: Any = None,
         max_time: float | None = None,
+        related: Any = None,
         scoring: Any = None,
         n_jobs: int | None = None,
         refit: Any = True,
@@ -94,6 +96,7 @@ class SurrogateSearchCV(RandomizedSearchCV):  # type: ignore[misc]
         self.rules = rules
         self.study = study
         self.max_time = max_time
+        self.related = related
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Any:
         """Search, and then fit the best candidate on all the data, as `RandomizedSearchCV` does."""
@@ -129,6 +132,7 @@ class SurrogateSearchCV(RandomizedSearchCV):  # type: ignore[misc]
             rules=self.rules,
             surrogate=self.surrogate,
             policy=self.policy,
+            related=self.related,
             study=self.study,
             problem=self._problem,
         ) as optimizer:

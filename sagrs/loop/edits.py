@@ -97,7 +97,8 @@ def _fails(record: Record, result: Trial) -> bool:
 def _difference(record: Record, check: Trial, result: Trial, predict: Predict | None) -> str | None:
     """How a check's result differs from the earlier one at its setting, or None if it agrees.
 
-    Only outputs with a role count. For a noisy objective, `predict` says what to expect of them.
+    Only outputs with a role count. Under noise or uncontrolled conditions, `predict` says what to
+    expect of them.
     """
     complete, key = successes(record), record.space.key
     earlier = next((t for t in complete[::-1] if key(t.setting) == key(check.setting)), None)
@@ -115,9 +116,9 @@ def _difference(record: Record, check: Trial, result: Trial, predict: Predict | 
         elif _equal(now, before, [trial.outputs.get(name) for trial in complete]):
             agrees = True
         elif predict and name == roles.residuals:
-            agrees = _expected(roles.values(outputs)[0], predict, check, *roles.objectives)
+            agrees = _expected(roles.values(outputs)[0], predict, result, *roles.objectives)
         else:
-            agrees = predict is not None and _expected(float(now), predict, check, name)
+            agrees = predict is not None and _expected(float(now), predict, result, name)
         if not agrees:
             change = f"other {name}" if np.ndim(before) else f"{name}={now}, not {before}"
             return f"The setting of trial {earlier.number} now gives {change}"
@@ -135,9 +136,9 @@ def _equal(now: Any, before: Any, others: list[Any]) -> bool:
     return bool(np.allclose(now, before, rtol=ROUNDING, atol=NEGLIGIBLE * spread))
 
 
-def _expected(reading: float, predict: Predict, check: Trial, name: str) -> bool:
+def _expected(reading: float, predict: Predict, result: Trial, name: str) -> bool:
     try:
-        expected = predict(check, name)
+        expected = predict(result, name)
     except InputError:  # too few results to tell, and so too few to miss
         return False
     return bool(abs(reading - expected.mean) <= MAX_DEVIATIONS * expected.std)

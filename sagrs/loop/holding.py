@@ -14,7 +14,7 @@ from sagrs.loop.engine_options import EngineOptions
 from sagrs.results.observations import Observations
 from sagrs.results.trial import Setting, Trial
 from sagrs.space import Space
-from sagrs.space.held import HeldSpace, by_variable
+from sagrs.space.held import DIGITS, HeldSpace, by_variable
 from sagrs.study.record import Record
 
 if TYPE_CHECKING:
@@ -93,7 +93,7 @@ def with_state(stored: State, space: Space, state: State) -> State:
 
 
 def _key(space: Space) -> str:
-    return str(space) if isinstance(space, HeldSpace) else ""
+    return space.label(DIGITS) if isinstance(space, HeldSpace) else ""
 
 
 @dataclass(frozen=True)

@@ -47,8 +47,8 @@ def least_squares(
         options["budget"] = max_nfev
     residuals = options.pop("residuals", None) or True
     result = minimize(with_arguments(fun, args, kwargs), space, residuals=residuals, **options)
-    if result.best:
-        result.update(fun=result["residuals"], fun_is="measured")
+    if result.best:  # residuals are known only under the conditions of their own trial
+        result.update(x=result.best.x, fun=result["residuals"], fun_is="measured")
     return result
 
 

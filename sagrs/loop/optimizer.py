@@ -294,7 +294,8 @@ class Optimizer(Study):
         store, notice = self._store, None
         trials = [self._allowance.timed(store.record, trial) for trial in trials]
         if any(trial.finished and trial.origin == CHECK for trial in trials):
-            noisy = self.noisy or self._summary(store.search()).noise
+            varies = self.noisy or store.record.space.uncontrolled
+            noisy = varies or self._summary(store.search()).noise
             predict = partial(self._predictors.predict, store.record) if noisy else None
             trials, notice = edits.judged(store, trials, predict)
         super()._save(trials)

@@ -18,7 +18,7 @@ from sagrs.loop.result import Result
 from sagrs.results.trial import Trial
 from sagrs.space import Space
 from sagrs.space.held import HeldSpace
-from sagrs.study.front import Front
+from sagrs.study.front import Front, inside
 from sagrs.study.left_out import left_out
 from sagrs.study.record import Record
 from sagrs.study.store import Search, Store
@@ -106,10 +106,11 @@ def _answer(
     if not isinstance(space, HeldSpace):
         return _among_results(record, space, record.front, options, state)
     (front := Front(space, record.outputs)).add(record.current())
-    if space.whole.uncontrolled or not front.best:
+    complete = successes(record)
+    if not front.best or (space.whole.uncontrolled and inside(space, complete) != complete):
         if moved := predicted_answer(record, space, predictors):
             return moved
-        if successes(record) and not front.best:
+        if complete and not front.best:
             return Answer(None, [], why_none=f"too few results say what to expect with {space}")
     return _among_results(record, space, front, options, state)
 

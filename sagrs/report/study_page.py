@@ -18,7 +18,7 @@ from sagrs.report.readings import FEASIBLE, Readings
 from sagrs.report.redaction import public_name
 
 MAX_LISTED = 20  # columns of the best setting, one on each line
-NOTES = "left out", "better", "noise", "edited", "spent"  # labels of `Result.facts`
+NOTES = "given", "left out", "better", "noise", "edited", "spent"  # of `Result.facts`
 DOCTYPE = b"<!doctype html>"
 CHECKSUM = b"<!-- sagrs report %s -->\n"  # a report's last line, by which an unedited one is known
 
@@ -95,7 +95,8 @@ def _summary(readings: Readings, details: bool) -> Iterator[Block]:
     )
     if result.best:
         caption = "The balanced choice" if readings.several_objectives else "The best setting"
-        cells = [(name, text) for name, text in readings.texts([result.best])[0].items() if text]
+        [texts] = readings.texts([result.best.with_fields(setting=result.x)])
+        cells = [(name, text) for name, text in texts.items() if text]
         if len(cells) <= MAX_LISTED:
             yield Table(["variable", "value"], cells, caption)
         else:

@@ -63,12 +63,12 @@ def best_trials(readings: Readings) -> Iterator[Block]:
     else:
         yield Heading("The best trials, all outside the bounds or rules")
     losses = readings.roles.signs[0] * readings.objectives[rows, 0]
-    if result.best and (readings.noisy or losses[0] > losses.min()):
+    if result.best and (result.predicted or readings.noisy or losses[0] > losses.min()):
         marks = {rows[0]: "the answer"}
         yield (
             "A model of all the results chose the answer. The others have the best single "
             "readings, which are partly luck."
-            if readings.noisy
+            if result.predicted or readings.noisy
             else "The objective changes, so the better readings before the answer no longer hold."
         )
     yield trials(readings, rows, marks)

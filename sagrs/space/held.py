@@ -56,9 +56,10 @@ class Held(Variable):
             self._points = variable.enumerate()
             for part, cell in value.items():
                 cells = variable.operand(self._points, part).tolist()
-                self._points = self._points[[each == cell for each in cells]]
+                is_empty = cell is None  # among numbers, an empty cell is NaN
+                self._points = self._points[[c == cell or (is_empty and c != c) for c in cells]]
                 if not len(self._points):
-                    raise InputError(f"none of its values has {_listing(value)}")
+                    raise InputError(f"none of its values has {format_given(value)}")
         self.size = len(self._points)
         self._places = {key: place for place, key in enumerate(_keys(self._points))}
 
@@ -158,8 +159,12 @@ class HeldSpace(Space):
             raise InputError(f"with {self}, {error}") from None
 
     def __str__(self) -> str:
+        return self.label()
+
+    def label(self, digits: int = 6) -> str:
+        """What is held, in one line."""
         absent = [f"no {name}" for name, applies in self._applying.items() if not applies]
-        return ", ".join(filter(None, [format_given(self.given), *absent]))
+        return ", ".join(filter(None, [format_given(self.given, digits), *absent]))
 
     @classmethod
     def sharing(cls, space: Space, x: Setting, columns: Iterable[str]) -> "HeldSpace":
@@ -226,13 +231,14 @@ def columns_of(space: Space, names: Iterable[str] | str) -> list[str]:
     return [c for c, (name, part) in space.columns.items() if {(name, part), (name, None)} & wanted]
 
 
-def format_given(given: Mapping[str, Any]) -> str:
+def format_given(given: Mapping[str, Any], digits: int = 6) -> str:
     """Held values in one line."""
     flat: dict[str, Any] = {}
     for name, value in given.items():
         parts = value if isinstance(value, Mapping) else {None: value}
         flat |= {name if part is None else f"{name}.{part}": v for part, v in parts.items()}
-    return _listing(flat)
+    texts = {n: f"{v:.{digits}g}" if isinstance(v, float) else label_of(v) for n, v in flat.items()}
+    return ", ".join(f"{name}={text}" for name, text in texts.items())
 
 
 def _name_and_part(space: Space, key: Any) -> tuple[str, str | None]:
@@ -241,11 +247,6 @@ def _name_and_part(space: Space, key: Any) -> tuple[str, str | None]:
     if key not in space.columns:
         raise unknown("variable", str(key), dict.fromkeys([*space.names, *space.columns]))
     return space.columns[key]
-
-
-def _listing(values: Mapping[str, Any]) -> str:
-    texts = {n: f"{v:.12g}" if isinstance(v, float) else label_of(v) for n, v in values.items()}
-    return ", ".join(f"{name}={text}" for name, text in texts.items())
 
 
 def _keys(points: Array) -> list[bytes]:

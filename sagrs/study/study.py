@@ -26,7 +26,7 @@ from sagrs.study.left_out import LeftOut, left_out
 from sagrs.study.problem import Statement
 from sagrs.study.record import Record
 from sagrs.study.store import RELEASED, Search, Store
-from sagrs.study.telling import Missing, amended, corrects, notice, told
+from sagrs.study.telling import Missing, amended, corrects, notice, told, with_conditions
 from sagrs.tables import check_table_name, write_table
 
 if TYPE_CHECKING:
@@ -237,6 +237,7 @@ class Study:
                 x = record.space.revise(before.setting, x)
             elif x is not None:
                 x = record.space.clean(x)
+            outcome, x = with_conditions(record.space, before, outcome, x)
             if (after := revised(record, before, outcome, x, note, missing)) is not before:
                 self._save([after])
         return self._saved(after)

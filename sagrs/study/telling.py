@@ -1,14 +1,15 @@
 """A trial's new version once a result is told, and what that does to the others. None is saved."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, TypeAlias, get_args
 
-from sagrs.errors import StudyError, unknown
+from sagrs.errors import InputError, StudyError, unknown
 from sagrs.results.outcome import InvalidResult, Outcome
-from sagrs.results.outputs import Measured, constraint_number
+from sagrs.results.outputs import Measured, constraint_number, is_blank
 from sagrs.results.trial import CHECK, Setting, Trial, trial_numbers
+from sagrs.space import Space
 from sagrs.study.mismatches import missing_output, wrong_count, wrong_kind
 from sagrs.study.record import Record
 
@@ -18,6 +19,21 @@ HOW_TO_AMEND = (
     "to change that, amend it (--amend on the command line), or to keep both readings, add this "
     "one as a replicate (--replicate, or Optimizer.replicate)"
 )
+
+
+def with_conditions(
+    space: Space, before: Trial, outcome: Outcome, setting: Setting
+) -> tuple[Outcome, Setting]:
+    """The outcome and the setting used, once outputs that name uncontrolled variables move over."""
+    outputs = dict(outcome.value) if isinstance(outcome.value, Mapping) else {}
+    named = {name: outputs.pop(name) for name in space.uncontrolled if name in outputs}
+    if not (measured := {name: value for name, value in named.items() if not is_blank(value)}):
+        return outcome, setting
+    try:
+        setting = space.revise(before.setting if setting is None else setting, measured)
+    except InputError as error:
+        raise InvalidResult(str(error)) from None
+    return replace(outcome, value=outputs), setting
 
 
 def told(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sagrs
-from sagrs import Choice, InputError, Integer, Mixture, Optimizer, Permutation, Real, Rows
+from sagrs import Choice, InputError, Integer, Mixture, Optimizer, Permutation, Real, Rows, report
 
 SPACE = {"heat": Real(20, 80), "x": Real(0, 1), "base": Choice(["a", "b", "c"])}
 WEATHER = {"x": Real(0, 1), "y": Real(0, 1), "humidity": Real(20, 80, controlled=False)}
@@ -109,6 +109,12 @@ def test_a_tables_columns_are_held_until_its_rows_are_used_up():
     assert best.x["run"] == {"heat": 120, "ligand": "B", "dose": 1} and best.fun_is == "measured"
 
 
+def test_an_empty_cell_can_be_held():
+    rows = Rows({"dose": [1, None, None, 2], "hours": [1, 2, 3, 4]})
+    trials = Optimizer({"run": rows}).ask(3, given={"run.dose": None})
+    assert sorted(t.x["run"]["hours"] for t in trials) == [2, 3]
+
+
 def test_a_held_conditional_variable_applies_in_every_trial():
     space = {
         "kernel": Choice(["linear", "poly"]),
@@ -166,6 +172,29 @@ def test_an_uncontrolled_variable_takes_the_given_value_or_the_latest(tmp_path):
     assert optimizer.ask()[0].x["humidity"] == 80
 
 
+def test_an_objective_reports_its_conditions(tmp_path):
+    weather = iter(np.random.default_rng(0).uniform(20, 80, 8))
+
+    def run(x):
+        return {"value": damp(x | (now := {"humidity": next(weather)})), **now}
+
+    result = sagrs.minimize(run, WEATHER, budget=8, x0={"x": 0, "y": 0, "humidity": 50}, seed=1)
+    assert [t.value for t in result.history] == [damp(t.x) for t in result.history]
+    assert [t.asked["humidity"] for t in result.history[1:]] == [
+        t.x["humidity"] for t in result.history[:-1]
+    ]
+    report.write_report(result, tmp_path / "page.html")
+    assert f"Given: humidity={result.x['humidity']:.6g}" in (tmp_path / "page.html").read_text()
+
+
+def test_other_weather_is_not_taken_for_an_edit_of_the_objective(tmp_path):
+    tried(WEATHER, damp, 30, study=tmp_path / "s.db", fingerprint="before")
+    optimizer = Optimizer(WEATHER, study=tmp_path / "s.db", fingerprint="after")
+    [check] = optimizer.ask()
+    optimizer.tell(check, damp(check.x | {"humidity": 50}), {"humidity": 50})
+    assert check.origin == "edit check" and not any(t.outdated for t in optimizer.trials)
+
+
 def test_starts_queued_trials_and_candidates_respect_held_values():
     x0 = [{"x": x, "y": 0.5, "humidity": 30} for x in (0.1, 0.2)]
     optimizer = Optimizer(WEATHER, x0=x0, seed=1)
@@ -207,4 +236,7 @@ def test_controlled_conditions_with_results_have_a_measured_answer():
     result = optimizer.result(given={"base": "a"})
     assert result.fun == min(t.value for t in optimizer.trials if t.x["base"] == "a")
     assert result.fun_is == "measured" and not result.left_out
+    steady = Optimizer(WEATHER, seed=1)
+    rounds(steady, damp, 4, given={"humidity": 40})
+    assert (steady.result().fun, steady.result().fun_is) == (steady.best.value, "measured")
     assert "too few results" in tried(SPACE, loss, 1).result(given={"heat": 50}).message

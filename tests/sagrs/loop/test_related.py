@@ -1,10 +1,17 @@
 """`related`: the best settings of similar problems are tried first."""
 
+import json
+
 import pandas as pd
 import pytest
+from click.testing import CliRunner
+from sklearn.base import clone
+from sklearn.datasets import make_regression
+from sklearn.linear_model import Ridge
 
 import sagrs
 from sagrs import Choice, InputError, Integer, Mixture, Optimizer, Permutation, Real, Rows
+from sagrs.cli.main import main
 
 SPACE = {"heat": Real(20, 80), "base": Choice(["a", "b"])}
 TABLE = {"heat": [30.5, 61.1, 70], "base": ["a", "b", "a"], "value": [3, 1, 2]}
@@ -95,6 +102,20 @@ def test_a_calibration_starts_from_a_related_fit():
 
     earlier = fit(0.3, budget=6)
     assert fit(0.31, budget=2, related=[earlier]).history[0].x.tolist() == earlier.x.tolist()
+
+
+def test_a_scikit_learn_search_starts_from_an_earlier_one():
+    X, y = make_regression(30, 3, noise=5, random_state=0)
+    search = sagrs.SurrogateSearchCV(Ridge(), {"alpha": Real(0.01, 100)}, n_iter=3, cv=2)
+    earlier = search.fit(X, y).result_
+    later = clone(search.set_params(related=[earlier])).fit(X[5:], y[5:])
+    assert later.cv_results_["params"][0] == search.best_params_
+
+
+def test_a_run_from_the_command_line_starts_from_a_table(tmp_path):
+    (table := tmp_path / "old.csv").write_text("x0,x1,value\n1,2,5\n3,4,1\n")
+    words = ["run", "--objective", "sphere", "--budget", "1", "--json", "--related", str(table)]
+    assert json.loads(CliRunner().invoke(main, words).stdout)["x"] == [3, 4]
 
 
 @pytest.mark.parametrize(
