@@ -54,7 +54,7 @@ class Preselector:
         require_fitnesses(children + evaluated)
         for one in *self._picked, *evaluated, *children:
             if one.fitness.valid:
-                self._losses[self._genome(one)] = self._loss(one.fitness)
+                self._losses.setdefault(self._genome(one), self._loss(one.fitness))
         genomes = list(map(self._genome, children))
         untried = {g: i for i, g in reversed(list(enumerate(genomes))) if g not in self._losses}
         places = list(untried.values())[::-1]

@@ -61,12 +61,12 @@ class Describer:
         own = self.kind.describe([genome.data["genes"] for genome in genomes])
         return own + self._users_views(self._users_table(genomes)) if self._users_features else own
 
-    def _users_table(self, genomes: Sequence[Genome]) -> Array:
+    def _users_table(self, genomes: Sequence[Genome]) -> list[Array]:
         assert self._users_features
         rows = [np.ravel(self._users_features(genome)) for genome in genomes]
         if len(lengths := set(map(len, rows))) > 1 or 0 in lengths:
             raise InputError(f"toolbox.features gave {min(lengths)} to {max(lengths)} numbers")
-        return np.array(rows, dtype=float)
+        return [row.astype(float) for row in rows]
 
 
 def recognise(examples: Sequence[Any]) -> Kind:

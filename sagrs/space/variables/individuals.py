@@ -51,7 +51,7 @@ class Individuals(Variable):
 
     Args:
         kind: what the genomes are, in words. A study of another kind is refused.
-        breeder: the script's population and operators, which a study cannot hold.
+        breeder: the script's examples and any operators, which a study cannot hold.
     """
 
     dim, size, dtype = 1, None, object
