@@ -17,7 +17,7 @@ from sagrs.arrays import Array, Indices, Mask, objects
 from sagrs.errors import InputError, unknown
 from sagrs.results.trial import Setting
 from sagrs.space.region import AnyRule
-from sagrs.space.sampling import Sampler
+from sagrs.space.sampling import Sampler, row_keys
 from sagrs.space.space import Space
 from sagrs.space.variables.base import Variable, naming
 from sagrs.space.variables.labels import label_of
@@ -61,12 +61,12 @@ class Held(Variable):
                 if not len(self._points):
                     raise InputError(f"none of its values has {format_given(value)}")
         self.size = len(self._points)
-        self._places = {key: place for place, key in enumerate(_keys(self._points))}
+        self._places = {key: place for place, key in enumerate(row_keys(self._points, DIGITS))}
 
     def _nearest(self, units: Array) -> Indices:
         if self.size == 1:
             return np.zeros(len(units), dtype=int)
-        places = np.array([self._places.get(key, -1) for key in _keys(units)], dtype=int)
+        places = np.array([self._places.get(key, -1) for key in row_keys(units, DIGITS)], dtype=int)
         for row in np.flatnonzero(places < 0):
             places[row] = np.square(self._points - units[row]).sum(axis=1).argmin()
         return places
@@ -81,7 +81,7 @@ class Held(Variable):
         return self.at(rng.integers(self.size, size=count))
 
     def fits(self, units: Array) -> Mask:
-        return np.array([key in self._places for key in _keys(units)], dtype=bool)
+        return np.array([key in self._places for key in row_keys(units, DIGITS)], dtype=bool)
 
     def decode(self, units: Array) -> NDArray[Any]:
         if self._is_whole:  # as it was given, with no rounding
@@ -247,7 +247,3 @@ def _name_and_part(space: Space, key: Any) -> tuple[str, str | None]:
     if key not in space.columns:
         raise unknown("variable", str(key), dict.fromkeys([*space.names, *space.columns]))
     return space.columns[key]
-
-
-def _keys(points: Array) -> list[bytes]:
-    return [row.tobytes() for row in np.round(points, DIGITS) + 0.0]

@@ -59,10 +59,10 @@ class Sampler(Region):
 
     def unseen(self, seen: Array, count: int, rng: np.random.Generator) -> tuple[Array, bool]:
         """Up to `count` allowed points that are not `seen`, and whether surely no more are left."""
-        known, found = set(_keys(seen)), np.empty((0, self.dim))
+        known, found = set(row_keys(seen)), np.empty((0, self.dim))
 
         def with_new(points: Array) -> Array:
-            rows = {key: row for row, key in enumerate(_keys(points)) if key not in known}
+            rows = {key: row for row, key in enumerate(row_keys(points)) if key not in known}
             known.update(rows)
             return np.vstack([found, points[list(rows.values())]])
 
@@ -183,5 +183,6 @@ class Sampler(Region):
         return points
 
 
-def _keys(points: Array) -> list[bytes]:
-    return [row.tobytes() for row in np.round(points, 14) + 0.0]
+def row_keys(points: Array, digits: int = 14) -> list[bytes]:
+    """For each point, a key that ignores rounding errors."""
+    return [row.tobytes() for row in np.round(points, digits) + 0.0]
