@@ -96,6 +96,7 @@ class Steered(Engine):
             observations.objectives[shown],
             observations.constraints[shown],
             (pending - low) / widths,
+            spending=[replace(each, costs=each.costs[shown]) for each in observations.spending],
         )
         targets = self._guide.suggest(seen, state["guide"], count, rng)
         batch, taken = [], observations.taken(self._repeats)
