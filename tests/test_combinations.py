@@ -16,6 +16,7 @@ from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from deap import base, creator, gp, tools
@@ -111,6 +112,7 @@ def network(x, read):
     return read((math.log10(x["rate"]) + 2) ** 2 + abs(x.get("layers", 6) - 3))
 
 
+EARLIER = pd.DataFrame({"x0": [0.5, -1], "x1": [0.4, 1], "value": [0, 3]})
 PUMPS = {"name": list("ABCDEFGH"), "flow": [1, 2, 3, 5, 8, 13, 21, 34]}
 
 
@@ -134,6 +136,18 @@ def trade_off(x, read):
 def training(x, read):
     for epoch in range(1, 10):
         yield read(float(np.sum((x - 0.3) ** 2)) + 1 / epoch)
+
+
+def buffer(x, read):
+    return {"pH": read(7 + float(x[0] - x[1] ** 2))}
+
+
+def priced(x, read):
+    return {"value": bowl(x, read), "euros": 1 + 4 * float(x[1]) ** 2}
+
+
+def oven(x, read):
+    return read((x["heat"] - x["air"]) ** 2)
 
 
 def queue(x, read):
@@ -175,6 +189,11 @@ def beams(max_depth):
         "space": space,
         "allows": lambda x: all(low <= x[n] <= high for n, (low, high) in space.items()),
     }
+
+
+def ovens(max_heat):
+    space = {"heat": (0, max_heat), "air": sagrs.Real(0, 1, controlled=False)}
+    return {"space": space, "allows": lambda x: 0 <= x["heat"] <= max_heat and x["air"] == 0.7}
 
 
 def queues(max_extras):
@@ -367,6 +386,34 @@ KINDS = {
     "order and subset": Problem(
         queue, **queues(4), changed=queues(1), unsuitable=({"changing": True}, "changing")
     ),
+    "target": Problem(
+        buffer,
+        **box(-1, 1),
+        changed=box(0.4, 1),
+        unsuitable=({"maximize": True}, "maximize"),
+        options={"objectives": {"pH": 7.2}},
+    ),
+    "cost": Problem(
+        priced,
+        **box(-1, 1),
+        changed=box(0.1, 0.6),
+        unsuitable=({"max_cost": 0}, "max_cost"),
+        options={"cost": "euros", "max_cost": 42},
+    ),
+    "related": Problem(
+        bowl,
+        **box(-1, 1),
+        changed=box(0.4, 1),
+        unsuitable=({"related": EARLIER[["value"]]}, "related"),
+        options={"related": EARLIER},
+    ),
+    "uncontrolled": Problem(
+        oven,
+        **ovens(1),
+        changed=ovens(0.5),
+        unsuitable=({"x0": {"heat": 0.2, "air": 2}}, "air"),
+        options={"x0": {"heat": 0.2, "air": 0.7}},
+    ),
     "DEAP bits": bit_script(distance),
     "DEAP repair": bit_script(repaired),
     "DEAP ties": bit_script(two_counts, creator.TwiceCosted),
@@ -525,7 +572,8 @@ def test_the_four_promises(name, way, serial, request, tmp_path):
     answer = kind.run(objective, BUDGET, **options)
 
     assert_spent_well(kind, way, answer, log.read_text().splitlines(), allowed_from)
-    if (way.workers or 1) == 1 and not allowed_from:
+    # The smaller budget of the first part cannot reach a limit on cost, which then does not steer.
+    if (way.workers or 1) == 1 and not allowed_from and not (way.resumed and name == "cost"):
         assert answer.plain() == serial(name, way)
     if isinstance(kind, Script):
         assert_fitnesses_were_measured(answer)

@@ -137,7 +137,8 @@ class Genetic(Strategy[GeneticState]):
     def update(self, step: Step[GeneticState], rows: Indices) -> None:
         state, observations = step.state, step.observations
         fresh = observations.succeeded(rows)
-        fresh = fresh[step.space.contains(observations.genomes[fresh])]
+        if state.archive:  # at the start, results outside the space can still be parents
+            fresh = fresh[step.space.contains(observations.genomes[fresh])]
         if not len(fresh):
             return
         archive = np.array(state.archive, dtype=int)
@@ -249,8 +250,8 @@ class Genetic(Strategy[GeneticState]):
             )
         else:
             leaders = np.array(state.archive)
-            if step.noisy:
-                leaders = incumbent(acquisition).ranking
+            if step.noisy and len(ranking := incumbent(acquisition).ranking):
+                leaders = ranking
             if encoding.mutpb and state.seen - state.improved < TUNING.alone:
                 leaders = leaders[:1]
             rows = leaders[np.minimum(TUNING.parents, len(leaders) - 1)]

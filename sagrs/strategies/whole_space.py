@@ -166,7 +166,7 @@ def _one_of(eligible: Mask, rng: np.random.Generator) -> Mask:
 
 def _coordinates(space: Space, number: int) -> Mask:
     """Those of one variable. The numbers wrap around the variables that can vary."""
-    variables = [own for own in space.slices.values() if own.stop > own.start]
+    variables = [space.slices[name] for name, each in space.variables.items() if each.size != 1]
     free = np.zeros(space.dim, dtype=bool)
-    free[variables[number % len(variables)]] = True
+    free[variables[number % len(variables)] if variables else slice(0)] = True
     return free

@@ -46,6 +46,7 @@ class Handover(State):
     def has_enough(self, step: Step[Any], rows: Indices) -> bool:
         """Whether these results can give a local search a start."""
         each, besides = TUNING.noisy_min_results if step.noisy else TUNING.min_results
+        rows = rows[step.space.contains(step.observations.genomes[rows])]
         return len(step.observations.succeeded(rows)) >= int(
             each * step.space.group_count + besides
         )
