@@ -183,15 +183,12 @@ class Genetic(Strategy[GeneticState]):
         elif self.encoding.rugged:
             boldness = TUNING.rugged_boldness
         else:
-            newest = observations.values[
-                max(len(observations) - TUNING.alone, state.improved + 1) :
-            ]
-            ties = (newest == observations.values[state.improved]).sum()
-            boldness = TUNING.boldness + TUNING.plateau * ties
-        origin, policy = (
-            PLAIN if plain else "surrogate",
-            f"expected-improvement,boldness={boldness}",
-        )
+            since = max(len(observations) - TUNING.alone, state.improved + 1)
+            ties = (observations.values[since:] == observations.values[state.improved]).sum()
+            # The trials of one batch tie together, and so say less of a plateau.
+            boldness = TUNING.boldness + TUNING.plateau * ties / np.sqrt(state.parallel)
+        origin = PLAIN if plain else "surrogate"
+        policy = f"expected-improvement,boldness={boldness}"
         return Pool(rows, memory, origin, centre=centre, surrogate=surrogate, policy=policy)
 
     def _is_plains_turn(self, step: Step[GeneticState]) -> bool:
