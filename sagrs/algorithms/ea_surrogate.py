@@ -204,6 +204,8 @@ def _implied(
         raise InputError(
             f"eaSurrogate takes no {min(given)}: the population and the toolbox say all that"
         )
+    if options.get("related") is not None:
+        raise InputError("eaSurrogate takes no related: put earlier individuals in the population")
     require_known(options, option_names(minimize, Optimizer) - _DECIDED_BY_THE_SCRIPT)
     study = options.get("study")
     resumed = study is not None and Path(study).expanduser().exists()

@@ -74,7 +74,7 @@ def read_printed(optimizer: "Optimizer", file: BinaryIO) -> Outcome:
     """The outcome in a job's output, as `sagrs run` would read it. With no value, it has failed."""
     from sagrs.evaluation.reading import READ_BYTES, Reader
 
-    reader = Reader.of(optimizer.outputs, optimizer.space.columns)
+    reader = Reader.of(optimizer.outputs, optimizer.space)
     end = b"".join(deque(iter(partial(file.read, READ_BYTES), b""), maxlen=2))[-READ_BYTES:]
     if b"\0" in end[:4]:
         raise InputError("what --from gives is not UTF-8 text")

@@ -1,7 +1,7 @@
 """Finds the outputs in what a program printed. Where they are ambiguous, it says so."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any, Self
@@ -21,6 +21,7 @@ from sagrs.evaluation.printed import (
 )
 from sagrs.results.outcome import MAX_OUTPUTS, InvalidResult, Outcome
 from sagrs.results.outputs import RESIDUALS, VALUE, Outputs
+from sagrs.space import Space
 
 READ_BYTES = 10_000_000  # outputs are looked for in this much of the end of stdout
 RECORDED_LINES = 10_000  # before these last ones, only outputs with a role are looked for
@@ -43,34 +44,35 @@ class Reader:
     """What to look for in a program's output. Every other named number is recorded too."""
 
     objectives: Sequence[str] = (VALUE,)  # or the residuals
-    limited: Sequence[str] = ()  # the outputs that constraints name, and the cost
+    limited: Sequence[str] = ()  # what constraints name, the cost and the uncontrolled variables
     unnamed: bool = True  # whether the objectives may be bare numbers at the end
     residuals: bool = False
     variables: Sequence[str] = ()  # a program often repeats these, and they are not outputs
     stored_as: dict[str, str] = field(default_factory=dict)  # where a study has other names
-    texts: Sequence[str] = ()  # the outputs that constraints compare with text
+    texts: Sequence[str] = ()  # those of the `limited` that may be text
     cost: str | None = None
 
     @classmethod
     def of(
         cls,
         roles: Outputs,
-        variables: Collection[str],
+        space: Space,
         stored_as: dict[str, str] | None = None,
         named: bool = False,
     ) -> Self:
         """The reader for a study. `named` says that even an objective called "value" is named."""
+        variables, measured = space.columns, space.uncontrolled_columns
         printed = {stored: name for name, stored in (stored_as or {}).items()}
         limited = [name for name in [*roles.limited, roles.cost] if name and name not in variables]
         default = all(re.fullmatch(rf"{VALUE}( \d)?|{RESIDUALS}", name) for name in roles.scored)
         return cls(
             [printed.get(name, name) for name in roles.measured_objectives(variables)],
-            [*limited, *(name for stored, name in printed.items() if stored != VALUE)],
+            [*limited, *measured, *(name for stored, name in printed.items() if stored != VALUE)],
             unnamed=default and not named,
             residuals=bool(roles.residuals),
             variables=list(variables),
             stored_as=stored_as or {},
-            texts=list(roles.words),
+            texts=[*roles.words, *measured],
             cost=roles.cost,
         )
 

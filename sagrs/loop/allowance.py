@@ -15,6 +15,7 @@ from sagrs.study.record import Record
 
 # Roughly the seconds that choosing a trial takes. Below them, no setting is quicker than another.
 OVERHEAD = 0.05
+ROUNDING = 1e-9  # of a sum of costs
 
 
 def require_seconds(**limits: object) -> None:
@@ -33,11 +34,12 @@ class Allowance:
         self._began: float | None = None
 
     def _seconds_left(self) -> float:
+        now = time.monotonic()
         if self._began is None:
-            self._began = time.monotonic()
-        return self._began + self._max_time - time.monotonic()
+            self._began = now
+        return self._max_time - (now - self._began)
 
-    def _names(self, record: Record) -> dict[str, float]:
+    def _left(self, record: Record) -> dict[str, float]:
         """What is left of each limit in force, by its name in a message."""
         roles, left = record.outputs, {}
         if self._max_time < math.inf:
@@ -49,12 +51,30 @@ class Allowance:
     def reached(self, record: Record) -> str | None:
         """Which limit is reached, in words, if any is."""
         return next(
-            (f"{n} is reached" for n, left in self._names(record).items() if left <= 0), None
+            (f"{n} is reached" for n, left in self._left(record).items() if left <= 0), None
         )
 
     def too_little(self, record: Record) -> str:
         """Why a search ends before a limit is reached."""
-        return f"too little is left of {' or '.join(self._names(record))} for another trial"
+        return f"too little is left of {' or '.join(self._left(record))} for another trial"
+
+    def affordable(self, record: Record, trials: list[Trial]) -> list[Trial]:
+        """The new trials that fit in what is left, if the cost is one of their variables."""
+        roles = record.outputs
+        if not roles.max_cost or roles.cost not in record.space.columns:
+            return trials
+
+        def cost(trial: Trial) -> float:
+            return roles.cost_of(record.operands(trial), None, failed=False) or 0.0
+
+        left = roles.max_cost * (1 + ROUNDING) - record.spent
+        left -= sum(map(cost, record.pending.values()))
+        kept: list[Trial] = []
+        for trial in trials:
+            if cost(trial) <= left:
+                left -= cost(trial)
+                kept.append(replace(trial, number=record.last + 1 + len(kept)))
+        return kept
 
     def timed(self, record: Record, trial: Trial) -> Trial:
         """Under a time limit, a result that states no seconds has taken those since its ask."""

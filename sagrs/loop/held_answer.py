@@ -73,9 +73,8 @@ def predicted_answer(record: Record, space: HeldSpace, predictors: Predictors) -
 def _moved_trials(record: Record, space: HeldSpace) -> list[Trial]:
     """The complete trials with the held values: one for each setting, but none known to be bad."""
     there, key = inside(space, record.current()), record.space.key
-    complete = successes(record) + [
-        t for t in there if t.feasible
-    ]  # the later stands for a setting
+    # Of the trials that move to one setting, the last stands for it: best one that was there.
+    complete = successes(record) + [t for t in there if t.feasible]
     moved = zip(complete, space.moved([t.setting for t in complete], space.given), strict=True)
     trials = {key(x): t.with_fields(setting=x, origin="") for t, x in moved if x is not None}
     bad = {key(t.setting) for t in there} - {key(t.setting) for t in there if t.feasible}

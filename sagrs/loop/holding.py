@@ -28,38 +28,35 @@ COMPARED = 4  # values of what a batch shares, each of which takes a search for 
 MAX_COMPARED = 16  # while none of them has room for the whole batch
 
 
-def held_space(record: Record, given: Any, starts: Sequence[Setting] = ()) -> Space:
+def held_space(record: Record, given: Any, first: Mapping[str, Any] | None = None) -> Space:
     """The study's space with the `given` values held, and the uncontrolled at their latest.
 
-    Before any trial, those have their values in the first of `starts`, or else are not held.
+    Before any trial, those have their `first` values, or else are not held.
     """
     space = record.space
-    values = {} if given is None else by_variable(space, given)
-    for name in space.uncontrolled:
-        if name not in values:
-            values |= _latest(record, name, starts)
+    latest = {name: value for name in space.uncontrolled for value in _latest(record, name)}
+    values = {**(first or {}), **latest, **({} if given is None else by_variable(space, given))}
     return HeldSpace(space, values) if values else space
 
 
-def _latest(record: Record, name: str, starts: Sequence[Setting]) -> dict[str, Any]:
-    """A variable and the value that it was last told or asked with, within its bounds; if any."""
+def _latest(record: Record, name: str) -> list[Any]:
+    """The value that a variable was last told or asked with, within its bounds: one, or none."""
     space, variable = record.space, record.space.variables[name]
 
-    def has_value(x: Setting) -> bool:
-        values = space.by_name(x)
+    def has_value(trial: Trial) -> bool:
+        values = space.by_name(trial.setting)
         return name in values and not np.isnan(variable.encode([values[name]])).any()
 
     def last(trials: list[Trial]) -> list[Trial]:
-        return list(islice((t for t in reversed(trials) if has_value(t.setting)), 1))
+        return list(islice(filter(has_value, reversed(trials)), 1))
 
     asked = sorted(record.pending_in_order(), key=lambda trial: trial.time)
-    newest = sorted(last(record.current()) + last(asked), key=lambda trial: -trial.time)
-    for x in [*(trial.setting for trial in newest), *filter(has_value, starts)]:
-        value = space.by_name(x)[name]
-        if not variable.offers([value])[0]:
-            [value] = variable.decode(variable.encode([value]).clip(0, 1)).tolist()
-        return {name: value}
-    return {}
+    if not (trials := last(record.current()) + last(asked)):
+        return []
+    values = [space.by_name(max(trials, key=lambda trial: trial.time).setting)[name]]
+    if variable.offers(values)[0]:
+        return values
+    return list(variable.decode(variable.encode(values).clip(0, 1)).tolist())
 
 
 def require_conditions(space: Space) -> None:
@@ -67,7 +64,7 @@ def require_conditions(space: Space) -> None:
     for name in space.uncontrolled:
         raise InputError(
             f"{name} is not controlled, and has no value yet. Give its present one: "
-            f'--set {name}=VALUE, or in Python ask(given={{"{name}": VALUE}}); for a run, in x0'
+            f"--set {name}=VALUE or ask(given=...); for a run, --x0 {name}=VALUE or x0=..."
         )
 
 
@@ -147,9 +144,11 @@ class Searcher:
                 break
         most = max((len(batch.suggestions) for batch in batches), default=0)
         if most < count and max(sizes) < count:
+            few = f"are only {max(sizes)} different settings"
             raise InputError(
-                f"with the same {', '.join(columns)}, there are only {max(sizes)} different "
-                f"settings, not {count}. Ask for fewer, or let more variables differ"
+                f"with the same {', '.join(columns)}, there "
+                f"{few if max(sizes) > 1 else 'is only one setting'}, not {count}. "
+                "Ask for fewer, or let more variables differ"
             )
         if not most:
             return Batch(space, [], state_of(self.stored, space))

@@ -168,7 +168,7 @@ class Optimizer(Study):
         store, self.exhausted = self._store, None
         with store.writing():
             self._options.require_code(store)
-            space = holding.held_space(store.record, given, self._starts.own)
+            space = holding.held_space(store.record, given, self._starts.conditions)
             holding.require_conditions(space)
             shared = columns_of(space, same or ())
             n, holder = self._within_budget(n), store.claim() if claim else None
@@ -180,7 +180,10 @@ class Optimizer(Study):
                 queue = self._queue(HeldSpace.sharing(space, queue[0].setting, shared))
             trials = queue[:n]
             if n and not trials:
-                trials = self._suggest(space, n, shared, among)
+                suggested = self._suggest(space, n, shared, among)
+                trials = self._allowance.affordable(store.record, suggested)
+                if suggested and not trials and not store.record.pending:
+                    self.exhausted = self._allowance.too_little(store.record)
             trials = [replace(trial, claim=holder, time=time.time()) for trial in trials]
             store.save(trials)
         return list(map(self._saved, trials))

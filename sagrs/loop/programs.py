@@ -141,7 +141,7 @@ class ProgramObjective:
             "Keeping this run in %s, with a folder for each trial in %s",
             *map(_shortened, (study, folder)),
         )
-        reader = Reader.of(outputs, space.columns, self._stored_as, self._named)
+        reader = Reader.of(outputs, space, self._stored_as, self._named)
         program = self.program
         with originals_kept(program.command.typed[1:], program.command.home, folder):
             yield ProgramRunner(

@@ -7,18 +7,18 @@ they mislead.
 import logging
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from sagrs.arrays import Array
+from sagrs.arrays import Array, Mask
 from sagrs.errors import InputError
 from sagrs.results.observations import Observations
-from sagrs.results.outputs import Outputs, is_finite
+from sagrs.results.outputs import Outputs, is_finite, number
 from sagrs.results.trial import Setting, Trial
 from sagrs.space import Real, Rows, Space
 from sagrs.space.held import HeldSpace
@@ -28,6 +28,9 @@ from sagrs.study.cells import UNSUCCESSFUL
 from sagrs.study.headings import Headings
 from sagrs.study.record import Record
 from sagrs.study.rows import read_rows
+
+if TYPE_CHECKING:
+    from sagrs.loop.result import Result
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +47,7 @@ def related_starts(related: Any, space: Space, roles: Outputs, seed: int) -> lis
 
     A source that cannot guide is refused.
     """
-    sources = related if isinstance(related, list | tuple) else [related]
+    sources = related if isinstance(related, list | tuple | Iterator) else [related]
     # Along a range, a search's runner-up is nearly its best again.
     bests, each = [], 2 if space.size else 1
     for place, source in enumerate(sources, 1):
@@ -70,7 +73,10 @@ def _best_first(source: Any, space: Space, roles: Outputs) -> list[Cells]:
     if hasattr(source, "to_csv"):
         with tempfile.TemporaryDirectory() as folder:
             source.to_csv(path := Path(folder, "table.csv"), index=any(source.index.names))
-            return _of_table(path, space, roles)
+            try:
+                return _of_table(path, space, roles)
+            except InputError as error:
+                raise InputError(str(error).replace(str(path), "the DataFrame")) from None
     if isinstance(source, str | os.PathLike):
         try:
             with Path(source).expanduser().open("rb") as file:
@@ -83,16 +89,28 @@ def _best_first(source: Any, space: Space, roles: Outputs) -> list[Cells]:
     result = source.result() if isinstance(source, Optimizer) else source
     if not isinstance(result, Result):
         raise InputError(f"give a study, a result or a table, not {type(source).__name__}")
-    columns = _shared_objectives(result.outputs, roles)
+    return _of_result(result, space, roles)
+
+
+def _of_result(result: "Result", space: Space, roles: Outputs) -> list[Cells]:
+    """The settings in a result, ranked by its own roles, but by our targets and limits too."""
+    theirs, columns = result.outputs, _shared_objectives(result.outputs, roles)
     trials: list[Trial] = [t for t in result.history if t.state == "complete" and not t.outdated]
-    values = np.reshape([t.values for t in trials], (-1, len(result.outputs.signs)))
-    rows = _ranking((result.outputs.signs * values)[:, columns], [t.feasible for t in trials])
-    settings = [trials[row].setting for row in rows]
-    if (
-        result.best and result.predicted and len(columns) == values.shape[1]
-    ):  # its best reading may be luck
-        settings = [result.x, *(x for x in settings if x is not result.best.setting)]
-    return list(map(result.space.flatten, settings))
+    settings = [result.space.flatten(trial.setting) for trial in trials]
+    cells = [{**x, **trial.outputs} for x, trial in zip(settings, trials, strict=True)]
+    values = np.reshape([t.values for t in trials], (-1, len(theirs.signs)))
+    for column, name in enumerate(theirs.scored):
+        if name in roles.targets:
+            values[:, column] = [roles.value_of(name, number(each.get(name))) for each in cells]
+    broken = _broken(cells, space, roles)
+    feasible = np.array([trial.feasible for trial in trials], dtype=bool) & ~broken
+    rows = _ranking((theirs.signs * values)[:, columns], feasible)
+    has_our_aims = len(columns) == len(theirs.signs) and theirs.targets == roles.targets
+    # Where a model has chosen its answer, its best reading may be luck.
+    best = trials.index(result.best) if result.best and result.predicted else None
+    if best is not None and has_our_aims and not broken[best]:
+        return [result.space.flatten(result.x), *(settings[row] for row in rows if row != best)]
+    return [settings[row] for row in rows]
 
 
 def _shared_objectives(theirs: Outputs, ours: Outputs) -> list[int]:
@@ -120,13 +138,17 @@ def _of_table(path: Path, space: Space, roles: Outputs) -> list[Cells]:
     rows = [row for row in rows if row.stated not in (*UNSUCCESSFUL, "outdated")]
     cells = [{**row.cells, **row.outputs} for row in rows]
     values = np.reshape(list(map(roles.values, cells)), (-1, len(roles.signs)))
-    broken = (roles.margins(cells, space.columns) > 0).any(axis=1)
-    return [rows[row].cells for row in _ranking(roles.signs * values, np.ravel(~broken).tolist())]
+    return [rows[r].cells for r in _ranking(roles.signs * values, ~_broken(cells, space, roles))]
 
 
-def _ranking(objectives: Array, feasible: Sequence[Any]) -> list[int]:
+def _broken(results: Sequence[Cells], space: Space, roles: Outputs) -> Mask:
+    """Which results are known to break one of this study's constraints."""
+    return np.asarray((roles.margins(results, space.columns) > 0).any(axis=1))
+
+
+def _ranking(objectives: Array, feasible: Mask) -> list[int]:
     """The best results, of which the feasible come first. Lower is better."""
-    violations = np.array([[0.0 if each else 1.0] for each in feasible]).reshape(-1, 1)
+    violations = np.where(feasible, 0.0, 1.0)[:, None]
     results = Observations(violations, objectives, violations, violations[:0])
     if not len(rows := np.flatnonzero(np.isfinite(objectives).all(axis=1))):
         raise InputError("it has no results")

@@ -99,13 +99,13 @@ def _best(result: Result, best: Trial) -> Facts:
     roles = result.outputs
     measured, several = roles.format(best.values, best.outputs), len(best.values) > 1
     value = f"{measured} (trial {best.number})"
+    then, now = result.space.by_name(best.setting), result.space.by_name(result.x)
+    other = {n: then[n] for n in result.given if n in then and then[n] != now.get(n)}
+    elsewhere = f" with {format_given(other)}" if other else ""
     if result.predicted:
         predicted = {n: plus_or_minus(mean, result.std[n]) for n, mean in result.predicted.items()}
         expected = _rounded_listing(predicted).removeprefix("" if several else f"{VALUE}=")
-        value = f"{expected} predicted; trial {best.number} measured {measured}"
-        then, now = result.space.by_name(best.setting), result.space.by_name(result.x)
-        if other := {n: then[n] for n in result.given if n in then and then[n] != now.get(n)}:
-            value += f" with {format_given(other)}"
+        value = f"{expected} predicted; trial {best.number} measured {measured}{elsewhere}"
     yield "balanced" if several else "best value", value
     yield "at", result.space.format(result.x, exact=result.near_a_limit([best])[0])
     if result.feasibility is not None:
@@ -125,7 +125,7 @@ def _best(result: Result, best: Trial) -> Facts:
             name in roles.sources.values() or is_blank(output) or isinstance(output, np.ndarray)
         )
     }:
-        yield "outputs", _rounded_listing(others)
+        yield "outputs", _rounded_listing(others) + (elsewhere and f", as measured{elsewhere}")
     if several:
         yield "front", _front_ranges(result)
     if noise := result.noise:

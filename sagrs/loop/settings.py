@@ -1,6 +1,6 @@
 """Settings as a caller gives them: to start from, to choose among or to predict at."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from itertools import islice
 from numbers import Number
 from typing import Any
@@ -33,6 +33,15 @@ def is_one(given: Any) -> bool:
 
 def cleaned(space: Space, given: Any) -> list[Setting]:
     """One setting or many, each a dict, numbers, text or a trial; or a DataFrame's rows."""
+    return [_cleaned(space, x) for x in _listed(space, given)]
+
+
+def _cleaned(space: Space, x: Any) -> Setting:
+    return x.setting if isinstance(x, Trial) else space.clean(x)
+
+
+def _listed(space: Space, given: Any) -> list[Any]:
+    """The settings in a list, with a dict for each text or row. They are not checked."""
     if hasattr(given, "columns"):
         columns = [column for column in space.columns if column in given]
         may_be_none = {column for column in columns if None in (space.listed(column) or ())}
@@ -42,35 +51,48 @@ def cleaned(space: Space, given: Any) -> list[Setting]:
             nested(space, {c: v for c, v in row.items() if v is not None or c in may_be_none})
             for row in rows
         ]
-    return [
-        x.setting
-        if isinstance(x, Trial)
-        else space.clean(read_setting(space, x) if isinstance(x, str) else x)
-        for x in ([given] if is_one(given) else given)
-    ]
+    each = [given] if is_one(given) else given
+    return [read_setting(space, x) if isinstance(x, str) else x for x in each]
 
 
 class Starts:
     """The settings to try first: `x0` or the only setting of the space, and then related ones.
 
     One of `x0` waits for an ask whose held values it has. A related one takes those values.
+    `x0` may leave out the uncontrolled variables, or have nothing else.
 
     Attributes:
-        own: the settings of `x0`.
+        conditions: the first value that `x0` gives to each uncontrolled variable.
     """
 
     def __init__(self, space: Space, x0: Any):
         if x0 is None:
             x0 = [] if space.dim else [space.decode(np.empty(0))]
+        self.conditions: dict[str, Any] = {}
         try:
-            self.own = cleaned(space, x0)
+            own = [s for x in _listed(space, x0) if (s := self._start(space, x)) is not None]
         except (InputError, TypeError) as error:
             raise InputError(f"x0: {error}") from None
-        for x, inside in zip(self.own, space.holds(self.own), strict=True):
+        for x, inside in zip(own, space.holds(own), strict=True):
             if not inside:
                 raise InputError(f"x0: {space.format(x)} lies outside the bounds or breaks a rule")
         self._key, self._seen = space.key, dict[int, Trial]()
-        self._by_key = {space.key(x): (x, START) for x in self.own}
+        self._by_key = {space.key(x): (x, START) for x in own}
+
+    def _start(self, space: Space, x: Any) -> Setting | None:
+        """One of `x0` as a whole setting, if it is one. The conditions that it states are noted."""
+        uncontrolled = set(space.uncontrolled)
+        if not (uncontrolled and isinstance(x, Mapping)):
+            x = _cleaned(space, x)
+            self.conditions = _only(space.by_name(x), uncontrolled) | self.conditions
+            return x
+        held = HeldSpace(space, x, applying={})
+        self.conditions = _only(held.given, uncontrolled) | self.conditions
+        if x.keys() <= uncontrolled:
+            return None
+        # Any conditions that the rules allow will do, since each ask puts in its own.
+        drawn = space.by_name(held.decode(held.sample(1, np.random.default_rng(0))[0]))
+        return space.clean(_only(drawn, uncontrolled) | dict(x))
 
     def add(self, related: Iterable[Setting]) -> None:
         for x in related:
@@ -109,6 +131,10 @@ class Starts:
                     del self._by_key[key]
                 else:
                     yield x, origin
+
+
+def _only(values: Mapping[str, Any], names: Container[str]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name in names}
 
 
 def candidates(space: Space, among: Any) -> Array:

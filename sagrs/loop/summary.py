@@ -46,12 +46,8 @@ def summarise(
         answer = _answer(record, space, options, state, predictors)
     engine = options.engine(record.space, roles, plugins_optional=True)
     best, front, predicted, noise = answer.best, answer.front, answer.predicted, None
-    is_reading = best and space.dim and not isinstance(space, HeldSpace)
-    if (
-        is_reading
-        and (found := engine.undeclared_noise(observations))
-        and not _repeats_agree(record)
-    ):
+    is_free = best and space.dim and not isinstance(space, HeldSpace)
+    if is_free and (found := engine.undeclared_noise(observations)) and not _repeats_agree(record):
         noise = {"estimate": float(roles.signs[0] * found[0]), "deviation": float(found[1])}
     values = [*predicted.values()] or (best.values if best else [math.nan] * len(roles.signs))
     front = front if len(values) > 1 else [best] if best else []
@@ -91,7 +87,7 @@ def summarise(
 
         row = [trial.number for trial in record.matrix.trials].index(best.number)
         result.update(cost=best.value, residuals=best.outputs[roles.residuals])
-        result.update(estimates(record.space, training_rows(observations), row, noisy))
+        result.update(estimates(space, training_rows(observations), row, noisy))
     return result
 
 

@@ -51,6 +51,10 @@ class SettingForms:
         name, part = self.columns[column]
         return self.variables[name].listed(part)
 
+    @property
+    def uncontrolled_columns(self) -> list[str]:
+        return [column for column, (name, _) in self.columns.items() if name in self.uncontrolled]
+
     def is_number(self, column: str) -> bool:
         """Whether a column holds one number in every setting."""
         variable = self.variables[self.columns[column][0]]

@@ -31,10 +31,13 @@ class Problem:
         sizes = {name: self.space.variables[self.space.columns[name][0]].size for name in named}
         self.outputs.check_options(options, sizes)
         measured = self.outputs.measured_objectives(self.space.columns)
-        for name in self.outputs.scored:
-            if name not in measured and not self.space.is_number(name):
+        roles = {name: "objective" for name in self.outputs.scored if name not in measured}
+        if (cost := self.outputs.cost) and cost in self.space.columns:
+            roles[cost] = "cost"
+        for name, role in roles.items():
+            if not self.space.is_number(name):
                 raise InputError(
-                    f"the objective {name!r} is a variable that is not a number in every setting; "
+                    f"the {role} {name!r} is a variable that is not a number in every setting; "
                     "compute it as an output of another name"
                 )
 

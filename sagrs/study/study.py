@@ -237,7 +237,7 @@ class Study:
                 x = record.space.revise(before.setting, x)
             elif x is not None:
                 x = record.space.clean(x)
-            outcome, x = with_conditions(record.space, before, outcome, x)
+            outcome, x = with_conditions(record.space, before, outcome, x, missing)
             if (after := revised(record, before, outcome, x, note, missing)) is not before:
                 self._save([after])
         return self._saved(after)

@@ -3,13 +3,17 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
 
 from sagrs.errors import InputError, StudyError, unknown
 from sagrs.results.outcome import InvalidResult, Outcome
 from sagrs.results.outputs import Measured, constraint_number, is_blank
 from sagrs.results.trial import CHECK, Setting, Trial, trial_numbers
 from sagrs.space import Space
+from sagrs.space.parsing import cell_reader, nested
+from sagrs.space.variables.base import naming
 from sagrs.study.mismatches import missing_output, wrong_count, wrong_kind
 from sagrs.study.record import Record
 
@@ -22,18 +26,36 @@ HOW_TO_AMEND = (
 
 
 def with_conditions(
-    space: Space, before: Trial, outcome: Outcome, setting: Setting
+    space: Space, before: Trial, outcome: Outcome, setting: Setting, missing: Missing
 ) -> tuple[Outcome, Setting]:
-    """The outcome and the setting used, once outputs that name uncontrolled variables move over."""
+    """The outcome and the setting used, once outputs that name uncontrolled variables move over.
+
+    A value that `setting` corrects already is kept, since a job may only echo its input.
+    """
     outputs = dict(outcome.value) if isinstance(outcome.value, Mapping) else {}
-    named = {name: outputs.pop(name) for name in space.uncontrolled if name in outputs}
-    if not (measured := {name: value for name, value in named.items() if not is_blank(value)}):
+    if not (named := {c: outputs.pop(c) for c in space.uncontrolled_columns if c in outputs}):
         return outcome, setting
+    outcome = replace(outcome, value=outputs)
+    used = before.setting if setting is None else setting
+    if setting is not None:
+        asked = space.flatten(before.setting if before.asked is None else before.asked)
+        named = {c: v for c, v in named.items() if space.flatten(used)[c] == asked[c]}
     try:
-        setting = space.revise(before.setting if setting is None else setting, measured)
+        cells = {c: _as_listed(space, c, v) for c, v in named.items() if not is_blank(v)}
+        setting = space.revise(used, nested(space, cells)) if cells else setting
     except InputError as error:
-        raise InvalidResult(str(error)) from None
-    return replace(outcome, value=outputs), setting
+        if outcome.error is None and missing != "fail":
+            raise InvalidResult(str(error)) from None
+        outcome = replace(outcome, error=outcome.error or str(error))
+    return outcome, setting
+
+
+def _as_listed(space: Space, column: str, output: Any) -> Any:
+    """The option that an output stands for: outputs hold every number as a float."""
+    if isinstance(output, np.ndarray) or not (read := cell_reader(space, column)):
+        return output
+    with naming(column):
+        return read(str(output))
 
 
 def told(
@@ -116,7 +138,10 @@ def _lacks_cost(record: Record, trial: Trial) -> bool:
     """Whether this version of a trial is a success without a cost, as the last one was not."""
     before = record.trials.get(trial.number)
     is_new = before is None or not before.finished or before.cost is not None
-    return is_new and trial.evaluated and trial.state == "complete" and record.cost(trial) is None
+    if not (is_new and trial.evaluated and trial.state == "complete"):
+        return False
+    has_failed = not math.isfinite(sum(record.outputs.values(record.operands(trial))))
+    return not has_failed and record.cost(trial) is None
 
 
 def notice(record: Record, trials: Sequence[Trial]) -> str | None:
@@ -132,8 +157,8 @@ def notice(record: Record, trials: Sequence[Trial]) -> str | None:
 
     if record.outputs.cost and (lacking := [t.number for t in trials if _lacks_cost(record, t)]):
         return (
-            f"No {record.outputs.cost!r} above 0 is told for {trial_numbers(sorted(lacking))}. "
-            "Such a cost counts as the mean of the others."
+            f"The cost {record.outputs.cost!r} is missing or not above 0 in "
+            f"{trial_numbers(sorted(lacking))}, so it counts as the mean of the other costs."
         )
 
     def says_infeasible(trial: Trial) -> bool:

@@ -61,7 +61,7 @@ def test_a_job_without_its_value_has_failed_unless_the_name_may_be_wrong():
 
 def test_a_limit_on_cost_by_hand():
     command("tell wing.db --cost hours --max-cost 10")
-    assert "No 'hours' above 0" in command("tell wing.db 1 drag=1 lift=1", 1)
+    assert "'hours' is missing or not above 0" in command("tell wing.db 1 drag=1 lift=1", 1)
     command("tell wing.db 1 --from -", stdin="drag 1\nlift 1\nhours 4")
     command("show wing.db --sheet rest.csv")
     text = Path("rest.csv").read_text("utf-8-sig")
@@ -114,3 +114,21 @@ def test_without_the_report_extra_a_benchmark_does_not_start(monkeypatch):
     monkeypatch.setitem(sys.modules, "sagrs.report.failures", None)
     monkeypatch.setattr("sagrs.experiments.bench", pytest.fail)
     assert "`report` extra" in command("bench --objective ackley", 1)
+
+
+def test_a_job_or_a_program_reports_its_conditions():
+    Path("day.toml").write_text(
+        "angle = { low = 0, high = 9 }\n"
+        "wind = { low = 0, high = 30, controlled = false }\n"
+        'sky = { options = ["clear", "rain"], controlled = false }'
+    )
+    printed = "0.31\nwind = 12.5, sky = rain"
+    command("ask day.db --space day.toml --set wind=5 --set sky=clear -n 2")
+    command("tell day.db 1 --from -", stdin=printed)
+    command("tell day.db 2 --from - --set wind=20", stdin=printed)
+    program = shlex.join([sys.executable, "-S", "-c", f"print({printed!r})", "{angle}"])
+    command(f"run --space day.toml --x0 wind=5,sky=clear --budget 1 --study run.db -- {program}")
+    trials = [*sagrs.load_study("day.db").trials, *sagrs.load_study("run.db").trials]
+    assert [(t.value, t.x["wind"], t.x["sky"]) for t in trials] == [
+        (0.31, wind, "rain") for wind in (12.5, 20, 12.5)
+    ]

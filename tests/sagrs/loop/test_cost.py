@@ -99,7 +99,7 @@ def test_a_cost_that_is_missing_or_impossible_counts_as_the_mean(caplog):
     trials = optimizer.ask(6)
     for trial, euros in zip(trials, [{"euros": e} for e in (4, 8, 0, -1)] + [{}], strict=False):
         optimizer.tell(trial, {"value": 1} | euros)
-    assert caplog.text.count("No 'euros' above 0 is told") == 3
+    assert caplog.text.count("'euros' is missing or not above 0") == 3
     assert optimizer.spent == 5 * 6
     optimizer.tell(trials[5], sagrs.Outcome({"euros": 0}, error="it never started"))
     assert optimizer.spent == 6 * 4
@@ -177,3 +177,25 @@ def test_a_deap_script_keeps_its_time(clock, monkeypatch):
     population = [creator.TimedBits(random.choices([0, 1], k=20)) for _ in range(10)]
     eaSurrogate(population, toolbox, budget=500, max_time=60, verbose=False)
     assert 50 < clock.now <= 61
+
+
+def test_a_cost_that_is_a_variable_never_exceeds_the_limit():
+    space = {"a": (0.0, 1.0), "runs": sagrs.Integer(1, 9)}
+    optimizer = sagrs.Optimizer(space, cost="runs", max_cost=15, seed=1)
+    trials = optimizer.ask(8) + optimizer.ask(8)
+    assert 9 < sum(trial.x["runs"] for trial in trials) <= 15
+    assert [trial.number for trial in trials] == list(range(1, len(trials) + 1))
+    dear = sagrs.minimize(pytest.fail, space, cost="runs", max_cost=3, x0={"a": 0, "runs": 4})
+    assert "too little is left" in dear.message
+    with pytest.raises(sagrs.InputError, match="the cost 'size' is a variable that is not a"):
+        sagrs.Optimizer({"size": sagrs.Choice(["S", "L"])}, cost="size", max_cost=3)
+
+
+def test_a_failure_needs_no_cost(caplog):
+    optimizer = sagrs.Optimizer(SPACE, **LIMIT)
+    assert optimizer.tell(optimizer.ask()[0], {"value": np.nan}).state == "failed"
+    assert not caplog.text
+
+
+def test_any_time_limit_allows_a_first_trial():
+    assert sagrs.minimize(priced, SPACE, max_time=1e-12).nfev == 1

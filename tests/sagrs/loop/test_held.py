@@ -240,3 +240,49 @@ def test_controlled_conditions_with_results_have_a_measured_answer():
     rounds(steady, damp, 4, given={"humidity": 40})
     assert (steady.result().fun, steady.result().fun_is) == (steady.best.value, "measured")
     assert "too few results" in tried(SPACE, loss, 1).result(given={"heat": 50}).message
+
+
+def test_a_start_may_lack_its_conditions_or_have_nothing_else():
+    optimizer = Optimizer(WEATHER, x0="x=0.75,y=0.5", rules="humidity >= 100 * x")
+    with pytest.raises(InputError, match="has no value yet"):
+        optimizer.ask()
+    assert optimizer.ask(given={"humidity": 78})[0].x == {"x": 0.75, "y": 0.5, "humidity": 78}
+    result = sagrs.minimize(damp, WEATHER, x0={"humidity": 41}, budget=2)
+    assert [(t.origin, t.x["humidity"]) for t in result.history] == [("design", 41)] * 2
+    for x0, message in ({"x": 0.5}, "'y': a value is needed"), ({"humidity": 9}, "outside"):
+        with pytest.raises(InputError, match=message):
+            Optimizer(WEATHER, x0=x0)
+
+
+def test_conditions_of_any_kind_are_reported_and_an_unreadable_one_fails_only_its_trial():
+    lots, pumps = Choice([1, 2], controlled=False), Rows({"name": ["A", "B"]}, controlled=False)
+    reports = iter([{"lot": 2, "pump.name": "B"}, {"lot": "lost"}, {"lot": None}])
+    result = sagrs.minimize(
+        lambda x: {"value": x["x"], **next(reports)},
+        {"x": Real(0, 1), "lot": lots, "pump": pumps},
+        x0="lot=1,pump.name=A",
+        budget=3,
+    )
+    first, second, third = result.history
+    assert (first.x["lot"], first.x["pump"]) == (third.x["lot"], third.x["pump"])
+    assert (first.x["lot"], first.x["pump"], list(third.outputs)) == (2, {"name": "B"}, ["value"])
+    assert second.state == "failed" and "'lost'" in second.error and "value" in second.outputs
+
+
+def test_a_held_variable_is_no_parameter_of_a_fit():
+    t = np.linspace(0, 1, 12)
+    data = 1 + t + 0.01 * np.random.default_rng(0).normal(size=12)
+    space = {"k": Real(0, 3), "m": Real(0, 3), "z": Real(0, 1, controlled=False)}
+    fit = sagrs.least_squares(
+        lambda x: x["k"] * t + x["m"] + x["z"] * t**2 - data, space, x0="z=0", budget=15, seed=1
+    )
+    exact = np.sqrt(np.polyfit(t, data, 1, cov=True)[1].diagonal())
+    assert [fit.stderr["k"], fit.stderr["m"]] == pytest.approx(exact, rel=0.01)
+    assert np.isnan(fit.stderr["z"])
+
+
+def test_outputs_that_were_measured_under_other_conditions_say_so():
+    optimizer = tried(WEATHER, lambda x: {"value": damp(x), "dew": x["humidity"]}, 20)
+    result = optimizer.result(given={"humidity": 50})
+    then = f"{result.best.x['humidity']:.6g}"
+    assert dict(result.facts())["outputs"] == f"dew={then}, as measured with humidity={then}"

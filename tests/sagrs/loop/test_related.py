@@ -133,3 +133,11 @@ def test_a_source_that_cannot_guide_is_refused_before_a_study_is_made(source, me
     with pytest.raises(InputError, match=message):
         Optimizer(SPACE, related=[source()], study=tmp_path / "new.db")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("as_table", [False, True])
+def test_a_source_is_ranked_by_this_studys_target_and_constraints(as_table):
+    earlier = study(objectives={"value": 1}).result()
+    source = earlier.to_dataframe() if as_table else earlier
+    assert first(iter([source]), objectives={"value": 2.9})["heat"] == 30.5
+    assert first(source, objectives={"value": 1}, constraints="heat >= 65")["heat"] == 70
