@@ -44,7 +44,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name: it offers the nearest one, or else lists them."""
     import difflib  # here, since every command imports this module
 
-    names = sorted(known)
+    names = sorted(set(known))
     folded = {each.casefold(): each for each in names}
     typed = str(name).casefold()
     close = difflib.get_close_matches(typed, folded)

@@ -50,6 +50,8 @@ def print_front(result: "Result", whole: bool) -> None:
     """
     import numpy as np
 
+    from sagrs.space.held import format_given
+
     front, roles, title = result.front, result.outputs, "Front"
     if len(roles.objectives) == 1 or not (front and result.best):
         return
@@ -62,6 +64,8 @@ def print_front(result: "Result", whole: bool) -> None:
         places = np.linspace(0, len(front) - 1, MAX_FRONT).round()
         front = [t for i, t in enumerate(front) if i in places or t.number in marks]
         title += f" ({len(front)} of {len(result.front)})"
+    if result.given and result.predicted:
+        title += f": run these with {format_given(result.given)}. Each is shown as it was measured"
     if result.best not in front:  # under noise, the model chooses
         front = [*front, result.best]
     click.echo()

@@ -26,7 +26,7 @@ def evaluate(function: Callable[[Setting], Any], job: Job) -> Outcome:
     except Exception as error:
         if was_told_to_stop(getattr(error, "returncode", None)):  # of the function's own child
             raise Interrupted(describe_error(error)) from error
-        returned = Outcome(steps.spent, error=describe_error(error), curve=steps.curve)
+        returned = Outcome(steps.kept, error=describe_error(error), curve=steps.curve)
     return as_outcome(returned, seconds=time.perf_counter() - start)
 
 

@@ -2,7 +2,7 @@
 
 import math
 import signal
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
 
@@ -37,13 +37,20 @@ class Job:
     trial: Trial
     signs: Mapping[str, float]  # of those objectives, by name; -1 if higher is better
     cutoffs: tuple[Cutoffs, ...] = ()  # any one of them may stop it
-    cost: str | None = None  # the output that a trial keeps even if it ends early
+    to_keep: tuple[str, ...] = ()  # even if it ends early: its cost and uncontrolled variables
 
     @classmethod
-    def of(cls, trial: Trial, roles: Outputs, cutoffs: tuple[Cutoffs, ...]) -> Self:
+    def of(
+        cls,
+        trial: Trial,
+        roles: Outputs,
+        cutoffs: tuple[Cutoffs, ...],
+        uncontrolled: Sequence[str] = (),
+    ) -> Self:
         """The job for a trial of a study. Residuals have no curve, so none is followed."""
         signs = dict(zip(roles.scored, roles.signs.tolist(), strict=True))
-        return cls(trial, {} if roles.residuals else signs, cutoffs, roles.cost)
+        to_keep = tuple(filter(None, [roles.cost, *uncontrolled]))
+        return cls(trial, {} if roles.residuals else signs, cutoffs, to_keep)
 
 
 Runner: TypeAlias = Callable[[Job], Outcome]  # it is sent to the workers
@@ -53,10 +60,10 @@ class Steps:
     """The objectives that a running trial has reported so far. Its `curve` is that of the first."""
 
     def __init__(self, job: Job) -> None:
-        self._job = job
+        self._job, self.to_keep = job, job.to_keep
         self._series: dict[str, list[float]] = {name: [] for name in job.signs}
         self.curve = next(iter(self._series.values()), [])
-        self.spent: dict[str, float] | None = None  # the latest cost, as an output
+        self.kept: dict[str, Any] | None = None  # the latest outputs of those names
         if isinstance(x := job.trial.setting, Mapping):  # another objective may be a variable
             self.add({name: x[name] for name in list(job.signs)[1:] if name in x})
 
@@ -65,8 +72,8 @@ class Steps:
         if not isinstance(outputs, Mapping):
             numbers = outputs if isinstance(outputs, tuple) else [outputs]
             outputs = dict(zip(self._series, numbers, strict=False))
-        if self._job.cost and self._job.cost in outputs:
-            self.spent = {self._job.cost: outputs[self._job.cost]}
+        if latest := {name: outputs[name] for name in self.to_keep if name in outputs}:
+            self.kept = (self.kept or {}) | latest
         for name in self._series.keys() & outputs.keys():
             self._series[name].append(number(outputs[name]))
 
@@ -80,9 +87,9 @@ class Steps:
         last = curve[-NAN_STEPS:]
         if not any(map(math.isfinite, last)) and any(map(math.isfinite, curve)):
             error = f"the value was {last[-1]} at step {len(curve)}"
-            return Outcome(self.spent, error=error, curve=curve)
+            return Outcome(self.kept, error=error, curve=curve)
         if not curve or not math.isfinite(curve[-1]):
             return None
         first, *others = [(self._series[name], sign) for name, sign in self._job.signs.items()]
         stop = any(rule.stop(*first, others) for rule in self._job.cutoffs)
-        return Outcome(self.spent, curve=curve, stopped=True) if stop else None
+        return Outcome(self.kept, curve=curve, stopped=True) if stop else None

@@ -156,7 +156,7 @@ class _Follower:
         if not to_the_end:
             new = new[: max(new.rfind(b"\n"), new.rfind(b"\r")) + 1]
         self.position += len(new)
-        for name in dict.fromkeys([*self.reader.objectives, *filter(None, [self.reader.cost])]):
+        for name in dict.fromkeys([*self.reader.objectives, *self.steps.to_keep]):
             for value in self.reader.steps(new.decode(errors="replace"), name):
                 self.steps.add({self.reader.stored_as.get(name, name): value})
 

@@ -50,7 +50,6 @@ class Reader:
     variables: Sequence[str] = ()  # a program often repeats these, and they are not outputs
     stored_as: dict[str, str] = field(default_factory=dict)  # where a study has other names
     texts: Sequence[str] = ()  # those of the `limited` that may be text
-    cost: str | None = None
 
     @classmethod
     def of(
@@ -73,7 +72,6 @@ class Reader:
             variables=list(variables),
             stored_as=stored_as or {},
             texts=[*roles.words, *measured],
-            cost=roles.cost,
         )
 
     def read(self, output: str) -> Reading:

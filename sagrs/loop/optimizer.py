@@ -339,8 +339,10 @@ class Optimizer(Study):
         store, record = self._store, self._store.record
         trials = self._starts.untried(record, space, count) if among is None else []
         if trials and shared:
-            space, shared = HeldSpace.sharing(space, trials[0].setting, shared), []
-            trials = self._starts.untried(record, space, count)
+            around = HeldSpace.sharing(space, trials[0].setting, shared)
+            if (around.size or count) >= count:  # the first start's values leave room for the batch
+                space, shared = around, []
+            trials = [] if shared else self._starts.untried(record, space, count)
         if not (count := count - len(trials)):
             return trials
         search = self._options.search.continuing(store.search())

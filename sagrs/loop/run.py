@@ -47,7 +47,7 @@ class Run:
         self._failures = Failures(optimizer, limits.give_up)
         self._recorder = Recorder(optimizer, limits.give_up)
         self._lost = LostEvaluations(optimizer, pool.count, can_crash)
-        self._roles = optimizer.outputs
+        self._roles, self._uncontrolled = optimizer.outputs, optimizer.space.uncontrolled_columns
         self._curves = Curves(optimizer.outputs, optimizer.curves())
         self._started: list[Trial] = []
         self._study_is_lost = False
@@ -112,7 +112,7 @@ class Run:
             if failure := self._lost.fatal(trial):
                 self._tell(trial, failure)
                 continue
-            job = Job.of(trial, self._roles, self._curves.cutoffs_for(trial))
+            job = Job.of(trial, self._roles, self._curves.cutoffs_for(trial), self._uncontrolled)
             try:
                 self._pool.start(self._evaluate, job)
             except BrokenExecutor:  # before these trials, which are therefore not the cause

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,9 @@ def summarise(
     front = front if len(values) > 1 else [best] if best else []
     unchecked = UNCHECKED if pending_checks(store) else None
     reasons = [message, unchecked, None if best else answer.why_none or _why_no_best(record)]
+    outside = left_out(record, front)
+    if answer.moved is not None:  # readings under different conditions cannot be compared
+        outside = replace(outside, better=[])
     result = Result()
     result.update(
         x=best.x if best and answer.moved is None else answer.moved,
@@ -64,7 +68,7 @@ def summarise(
         feasibility=answer.feasibility,
         given=space.given if isinstance(space, HeldSpace) else {},
         front=front,
-        left_out=left_out(record, front),
+        left_out=outside,
         success=best is not None and not unchecked,
         message="; ".join(filter(None, reasons)),
         nfev=record.nfev,

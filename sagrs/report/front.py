@@ -67,7 +67,7 @@ def section(readings: Readings) -> Iterator[Block]:
             f"No feasible trial beats any of these {len(rows)} in one objective without losing in "
             "another. The balanced choice lies nearest to the best of each."
         )
-    if readings.noisy:
+    if readings.noisy or readings.result.predicted:
         yield "A model of all the results judged that. The numbers here are single readings."
     if (penalised := len(readings.result.front) - len(rows)) > 0:
         yield f"Left out, as they have a penalty in place of an objective: {penalised} more."

@@ -309,6 +309,7 @@ def test_a_surrogate_with_no_skill_is_set_aside():
         (lambda t: t.register("features", lambda one: one[: sum(one)]), {}, "features failed"),
         (lambda t: None, {"cxpb": 50}, "mu= and lambda_="),
         (lambda t: None, {"maximize": True}, "takes no maximize"),
+        (lambda t: None, {"related": "old.db"}, "takes no related"),
         (lambda t: None, {"surogate": "gp"}, "did you mean 'surrogate'"),
     ],
 )

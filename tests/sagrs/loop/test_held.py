@@ -286,3 +286,29 @@ def test_outputs_that_were_measured_under_other_conditions_say_so():
     result = optimizer.result(given={"humidity": 50})
     then = f"{result.best.x['humidity']:.6g}"
     assert dict(result.facts())["outputs"] == f"dew={then}, as measured with humidity={then}"
+
+
+def test_a_stopped_trial_keeps_the_conditions_that_it_reported():
+    def train(x):
+        for step in range(1, 17):
+            yield {"value": x["x"] + 1 / step, "humidity": x["humidity"] + 1}
+
+    result = sagrs.minimize(train, WEATHER, x0={"humidity": 40}, budget=10, seed=1)
+    assert "stopped" in {trial.state for trial in result.history}
+    assert [trial.x["humidity"] for trial in result.history] == list(range(41, 51))
+
+
+def test_a_start_does_not_shorten_a_batch_that_shares_a_value():
+    space = {"a": Integer(1, 4), "b": Integer(1, 4)}
+    optimizer = Optimizer(space, rules="b <= a", x0={"a": 1, "b": 1}, seed=1)
+    with pytest.raises(InputError, match="only 4 different settings, not 5"):
+        optimizer.ask(5, same="a")
+    assert [trial.x["a"] for trial in optimizer.ask(4, same="a")] == [4] * 4
+    assert optimizer.ask()[0].origin == "start"
+
+
+def test_a_day_beyond_the_bounds_does_not_make_a_result_better():
+    optimizer = tried(WEATHER, damp, 20)
+    optimizer.add(x := {"x": 1, "y": 0, "humidity": 0}, 0.9)
+    result = optimizer.result(given={"humidity": 50})
+    assert [t.x for t in result.left_out.trials] == [x] and not result.left_out.better
