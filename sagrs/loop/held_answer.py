@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from sagrs.arrays import Array
 from sagrs.engine.incumbent import MAX_CHANCE
@@ -36,10 +37,12 @@ class Answer:
 
 def predicted_answer(record: Record, space: HeldSpace, predictors: Predictors) -> Answer | None:
     """The best of the tried settings in a held space, or None if there is too little to go by."""
-    roles, trials = record.outputs, _moved_trials(record, space)
-    settings, models = [trial.setting for trial in trials], {}
+    roles = record.outputs
     scored = [VALUE] if roles.residuals else record.scored
     limited = [name for name in record.names if _is_smooth_limit(record, name)]
+    flags = [name for name in roles.limited if name in record.names and name not in limited]
+    trials = _like_their_nearest(record, _moved_trials(record, space), flags)
+    settings, models = [trial.setting for trial in trials], {}
     for name in dict.fromkeys([*scored, *limited]):
         with suppress(InputError):  # too few readings
             models[name] = predictors.predict(record, settings, name)
@@ -81,8 +84,28 @@ def _moved_trials(record: Record, space: HeldSpace) -> list[Trial]:
     return [trial for setting, trial in trials.items() if setting not in bad]
 
 
+def _like_their_nearest(record: Record, moved: list[Trial], flags: Sequence[str]) -> list[Trial]:
+    """Moved trials with the flags of the nearest result, less those for which that is a failure.
+
+    What worked on a dry day may not on a wet one, and no model of the outputs knows of that.
+    """
+    results, genomes = record.matrix.trials, record.matrix.observations([]).genomes
+    failed, complete = (np.array([t.state == s for t in results]) for s in ("failed", "complete"))
+    if not (moved and complete.any() and (flags or failed.any())):
+        return moved
+    points = record.space.encode_all([trial.setting for trial in moved])
+    distances, rows = KDTree(genomes[complete]).query(points)
+    is_safe = np.ravel(distances <= KDTree(genomes[failed]).query(points)[0])
+    nearest = [results[row].outputs for row in np.flatnonzero(complete)[rows]]
+    return [
+        trial.with_fields(outputs={**trial.outputs, **{n: near[n] for n in flags if n in near}})
+        for trial, near, safe in zip(moved, nearest, is_safe, strict=True)
+        if safe
+    ]
+
+
 def _is_smooth_limit(record: Record, name: str) -> bool:
-    """Whether an output is constrained, and a number. A flag or word keeps its own reading."""
+    """Whether an output is constrained, and a number: not a flag or a word."""
     if name not in record.outputs.limited and not constraint_number(name):
         return False
     return not any(isinstance(t.outputs.get(name), bool | str) for t in successes(record))

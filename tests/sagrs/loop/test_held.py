@@ -312,3 +312,14 @@ def test_a_day_beyond_the_bounds_does_not_make_a_result_better():
     optimizer.add(x := {"x": 1, "y": 0, "humidity": 0}, 0.9)
     result = optimizer.result(given={"humidity": 50})
     assert [t.x for t in result.left_out.trials] == [x] and not result.left_out.better
+
+
+@pytest.mark.parametrize("constraints", [None, "ok == true"])
+def test_a_setting_that_works_only_when_dry_is_no_answer_for_a_wet_day(constraints):
+    def run(x):
+        ok = x["x"] < 0.5 or x["humidity"] < 50
+        return {"value": -x["x"], "ok": ok} if ok or constraints else None
+
+    optimizer = tried({n: WEATHER[n] for n in ("x", "humidity")}, run, constraints=constraints)
+    assert optimizer.result(given={"humidity": 30}).x["x"] > 0.9
+    assert 0.3 < optimizer.result(given={"humidity": 70}).x["x"] < 0.6
