@@ -89,7 +89,8 @@ class Pareto(Strategy[ParetoState]):
             is_usual, max_picks = step.turn(math.ceil(parallel / 2), parallel)
         elif observations.trials >= TUNING.survey_from:
             is_usual = step.rng.random() >= TUNING.survey_share
-        surrogate, boldness = None, TUNING.survey_boldness
+        surrogate = None
+        boldness = TUNING.survey_boldness if parallel == 1 else TUNING.batch_survey_boldness
         if is_usual:
             surrogate, boldness = ("gp", TUNING.gp_boldness) if self._suits_gp else (None, 1)
         return FrontPool(

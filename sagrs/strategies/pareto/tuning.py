@@ -15,10 +15,11 @@ class Tuning:
     max_in_gp: int = 60  # variables
     gp_boldness: float = 0.4  # its trend makes its deviations wide
     # One model, sure of itself, would only fill in the stretch of the front that it knows.
-    # So half of a batch, and some single steps, are surveys: on `kriging`, with a bolder policy.
+    # So half of a batch, and some single steps, are surveys: on `kriging`, which doubts more.
     survey_from: int = 50  # trials
     survey_share: float = 0.3
     survey_boldness: float = 1.1
+    batch_survey_boldness: float = 0.5  # a batch's gaps spread it already
     # The reference point. One that hugs the front would give no reason to extend it.
     margin: float = 0.1  # beyond the front, as a share of its extent...
     spread: float = 2.0  # ...and as a multiple of all the values' median absolute deviation
