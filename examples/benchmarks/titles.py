@@ -1,10 +1,11 @@
 """The time of a keystroke's search among 100,000 titles, and of importing 5,000 rows.
 
-    python examples/benchmarks/titles.py
+    python examples/benchmarks/titles.py [--titles N] [--rows N]
 
 The titles are made up, with words as unevenly common as real ones. Times are CPU time.
 """
 
+import argparse
 import tempfile
 import time
 from contextlib import closing
@@ -75,5 +76,9 @@ def measure(folder, titles, rows):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--titles", type=int, default=100_000)
+    parser.add_argument("--rows", type=int, default=5_000)
+    size = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        measure(Path(scratch), titles=100_000, rows=5_000)
+        measure(Path(scratch), size.titles, size.rows)
