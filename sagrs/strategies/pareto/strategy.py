@@ -89,10 +89,11 @@ class Pareto(Strategy[ParetoState]):
             is_usual, max_picks = step.turn(math.ceil(parallel / 2), parallel)
         elif observations.trials >= TUNING.survey_from:
             is_usual = step.rng.random() >= TUNING.survey_share
-        surrogate = None
-        boldness = TUNING.survey_boldness if parallel == 1 else TUNING.batch_survey_boldness
+        surrogate, boldness = None, TUNING.survey_boldness
         if is_usual:
             surrogate, boldness = ("gp", TUNING.gp_boldness) if self._suits_gp else (None, 1)
+        elif parallel > 1 and self._suits_gp:
+            boldness = TUNING.batch_survey_boldness
         return FrontPool(
             rows,
             step.state.models,

@@ -19,7 +19,7 @@ class Tuning:
     survey_from: int = 50  # trials
     survey_share: float = 0.3
     survey_boldness: float = 1.1
-    batch_survey_boldness: float = 0.5  # a batch's gaps spread it already
+    batch_survey_boldness: float = 0.5  # among numbers, a batch's gaps spread it already
     # The reference point. One that hugs the front would give no reason to extend it.
     margin: float = 0.1  # beyond the front, as a share of its extent...
     spread: float = 2.0  # ...and as a multiple of all the values' median absolute deviation
