@@ -39,15 +39,25 @@ class Records:
                 self._add(trial)
 
     def _add(self, trial: Trial) -> None:
-        measured = self._objective.breeder.measured
-        if trial.feasible and (genome := trial.setting[VARIABLE]) not in measured:
-            self._members.append(individual := self._objective.measured(trial))
-            measured[genome] = individual.fitness.values
-            if self._halloffame is not None:
-                self._halloffame.update([individual])
+        if trial.feasible:
+            self._admit(trial)
         self._spent += trial.origin != "imported"
         if self._spent * self._generations >= (len(self.logbook) + 1) * self._budget:
             self._record()
+
+    def _admit(self, trial: Trial) -> None:
+        """Add a trial's individual. Genes that were measured before keep their better reading."""
+        breeder, genome = self._objective.breeder, trial.setting[VARIABLE]
+        individual = self._objective.measured(trial)
+        if genome in breeder.measured:
+            if not individual.fitness.dominates(type(individual.fitness)(breeder.measured[genome])):
+                return
+            self._members = [one for one in self._members if breeder.genome(one) != genome]
+            self._drop_from_hall(lambda one: breeder.genome(one) == genome)
+        self._members.append(individual)
+        breeder.measured[genome] = individual.fitness.values
+        if self._halloffame is not None:
+            self._halloffame.update([individual])
 
     def close(self, choices: list[Trial]) -> list[Any]:
         """Record any evaluations that are left over, and return the population, best first.
@@ -79,7 +89,7 @@ class Records:
     def _drop_from_hall(self, unwanted: Callable[[Any], bool]) -> None:
         """Remove members that this run measured. What the script put there before stays."""
         breeder = self._objective.breeder
-        for place, one in reversed(list(enumerate(self._halloffame))):
+        for place, one in reversed(list(enumerate(self._halloffame or ()))):
             if breeder.genome(one) in breeder.measured and unwanted(one):
                 self._halloffame.remove(place)
 

@@ -5,7 +5,7 @@ import multiprocessing
 import operator
 import random
 from functools import partial
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -78,7 +78,9 @@ def test_plain_deap_keeps_what_evaluate_does_to_an_individual():
 
 @pytest.mark.parametrize("way", ["study", "workers", "both", "map"])
 def test_what_evaluate_does_to_an_individual_is_kept(way, tmp_path):
-    toolbox, best, own_class = script(repairing), tools.HallOfFame(3), creator.Load
+    # A worker cannot import this file, so it is sent the function itself, as from a script.
+    evaluate = repairing if way == "map" else FunctionType(repairing.__code__, globals())
+    toolbox, best, own_class = script(evaluate), tools.HallOfFame(3), creator.Load
     options = {"study": tmp_path / "s.db"} if way in ("study", "both") else {}
     if way == "map":
         with multiprocessing.get_context("fork").Pool(2) as pool:
