@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 DOCS = Path(__file__).parents[2] / "docs"
 GOAL = 2
 REACHED, AHEAD, BEHIND, GREY = "#0072b2", "#e69f00", "#c0392b", "#555555"
-ROW = re.compile(r"^\| (.+?) \| (.+?)†? \| (\d+\.\d+)", re.MULTILINE)  # kind, peer and speed-up
+ROW = re.compile(r"^\| (.+?) \| (.+?) \| (\d+\.\d+)", re.MULTILINE)  # kind, peer and speed-up
 
 
 def draw(kinds, peer_names, speedups, path):
