@@ -19,7 +19,7 @@ def residuals(function, low, high, x):
 def calibration():
     """The targets shrink the start's excess sum of squares by up to eight decades."""
     small = [(name, p) for name, p in MORE_WILD_PROBLEMS.items() if len(p["start_x"]) <= 12]
-    for number in range(0, 52, 2):
+    for number in range(1, 52, 2):
         name, published = small[number]
         start, optimum = np.array(published["start_x"], float), published["solution_criterion"]
         excess = np.square(published["fun"](start)).sum() - optimum

@@ -16,9 +16,9 @@ from sklearn.preprocessing import scale
 from sagrs.experiments import Problem
 from sagrs_plugins.objectives.suites import BBOB
 
-INSTANCE = 2
+INSTANCE = 11
 POPULATION = 20
-REALS, GENES = [2, 3, 6, 8, 12, 15, 17, 21], 8  # BBOB's functions, and their dimension
+REALS, GENES = [4, 7, 9, 10, 13, 14, 18, 22], 8  # BBOB's functions, and their dimension
 ROUNDING = 1e-4  # of the costs' range, by which the lowest known may be missed
 
 
@@ -88,19 +88,19 @@ def weighted_tardiness():
 
 # The maker, the median cost of a random genome, and the lowest that simulated annealing found.
 BITS = {
-    "linear": (partial(pbo, 3), -302.01396, -912.05824),
-    "one-max-epistasis": (partial(pbo, 7), 282.22785, 249.05324),
-    "autocorrelation": (partial(pbo, 18), 313.35033, 307.22242),
-    "ising-torus": (partial(pbo, 20), 249.05324, 182.70401),
-    "independent-set": (partial(pbo, 22), 1408.3217, 282.22785),
-    "nk-landscape": (partial(pbo, 25), 316.26730, 315.86419),
-    "feature-selection": (feature_selection, 0.05534592, 0.02458798),
+    "leading-ones": (partial(pbo, 2), 962.54924, 952.1135),
+    "one-max-neutrality": (partial(pbo, 6), 960.80995, 959.07066),
+    "one-max-ruggedness": (partial(pbo, 9), 957.33137, 952.1135),
+    "ising-triangular": (partial(pbo, 21), 946.89563, 931.24201),
+    "queens": (partial(pbo, 23), 1030.3816, 960.80995),
+    "traps": (partial(pbo, 24), 963.01305, 960.46209),
+    "feature-selection": (feature_selection, 0.05349108, 0.026142078),
 }
 PERMUTATIONS = {
-    "tour": (tour, 9.656782, 3.723732),
-    "assignment": (quadratic_assignment, 170.8834, 118.4818),
-    "flow-shop": (flow_shop, 16245, 13292),
-    "tardiness": (weighted_tardiness, 15763.62, 4089.343),
+    "tour": (tour, 10.637516, 3.7711068),
+    "assignment": (quadratic_assignment, 207.31186, 143.38375),
+    "flow-shop": (flow_shop, 16523.5, 12821),
+    "tardiness": (weighted_tardiness, 19762.089, 8462.9211),
 }
 
 

@@ -1,6 +1,6 @@
 """Lab tables: published experiments, of which 40 may be looked up in search of the best.
 
-The arylation was measured by Shields and others. Olympus credits the authors of each other table.
+Olympus, which collects the tables, credits the authors of each.
 """
 
 from functools import partial
@@ -12,16 +12,14 @@ import pandas as pd
 import sagrs
 from sagrs.experiments import Problem
 
-MAXIMISED = ["buchwald_a", "suzuki_edbo", "crossed_barrel", "hplc"]
-MINIMISED = ["perovskites", "photo_pce10", "oer_plate_3496"]
+MAXIMISED = ["agnp", "alkox", "buchwald_b", "fullerenes", "p3ht"]
+MINIMISED = ["colors_bob", "oer_plate_3851", "photo_wf3"]
 
 
-def lab(data="data"):
-    """`data` holds clones of GitHub's b-shields/edbo and aspuru-guzik-group/olympus."""
-    path = Path(data, "edbo/experiments/data/direct_arylation/experiment_index.csv")
-    yield problem("arylation", pd.read_csv(path, index_col="entry"), maximize=True)
+def lab(data="data/olympus"):
+    """`data` is a clone of https://github.com/aspuru-guzik-group/olympus."""
     for name in MAXIMISED + MINIMISED:
-        path = Path(data, f"olympus/src/olympus/datasets/dataset_{name}/data.csv")
+        path = Path(data, f"src/olympus/datasets/dataset_{name}/data.csv")
         yield problem(name, pd.read_csv(path, header=None).add_prefix("x"), name in MAXIMISED)
 
 
