@@ -160,6 +160,10 @@ class Acquisition:
     def __call__(self, genomes: Genomes) -> Scores:
         return Scores(self.scores(genomes), self.objections(genomes))
 
+    def best_rows(self, genomes: Genomes, count: int) -> Indices:
+        """The places of the best `count` genomes: by their objections, and then by their scores."""
+        return np.lexsort(np.array(self(genomes)))[:count]
+
     def pick(self, candidates: Genomes, count: int | None, spread: bool = False) -> Genomes:
         """`count` of the candidates, or with no count all that have no violation.
 

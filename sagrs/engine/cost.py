@@ -6,8 +6,7 @@ import numpy as np
 
 from sagrs.arrays import Array
 from sagrs.engine.encoding import Encoding, Genomes
-from sagrs.engine.model import Model
-from sagrs.plugins.registry import load_plugin
+from sagrs.engine.model import whole_space_model
 from sagrs.results.observations import Observations
 
 MIN_POINTS, MAX_POINTS = 2, 150  # the newest results that have a cost
@@ -26,14 +25,9 @@ class Costs:
             rows = np.flatnonzero((spending.costs > 0) & ~observations.stopped)[-MAX_POINTS:]
             if len(rows) < MIN_POINTS:
                 continue
-            model = Model(
-                load_plugin("surrogate", encoding.surrogate or "kriging"),
-                encoding.features(observations.genomes[rows]),
-                np.log(spending.costs[rows]),
-                memory.setdefault(str(index), {}),
-                groups=encoding.groups,
-                categorical=encoding.categorical,
-            )
+            points = encoding.features(observations.genomes[rows])
+            own = memory.setdefault(str(index), {})
+            model = whole_space_model(encoding, points, np.log(spending.costs[rows]), own)
             self._models.append((model, spending))
             left = max(spending.left, 0) / spending.total
             self._power = min(self._power, FIRST_POWER * left)

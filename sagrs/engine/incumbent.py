@@ -9,10 +9,9 @@ from scipy.special import ndtr
 
 from sagrs.arrays import Array, Indices
 from sagrs.engine.acquisition import Acquisition
-from sagrs.engine.model import Model
+from sagrs.engine.model import whole_space_model
 from sagrs.engine.scaling import Scaling
 from sagrs.engine.step import Step
-from sagrs.plugins.registry import load_plugin
 from sagrs.results.observations import Observations
 
 # Deviations by which a constraint must be judged to hold; and if no result does so, the second.
@@ -109,13 +108,7 @@ def undeclared_noise(step: Step[Any], best: int) -> tuple[float, float] | None:
     if disagreement <= SLIGHT * spread:
         return None
     scaling = Scaling.of_outputs(values).spanning(points)
-    model = Model(
-        load_plugin("surrogate", encoding.surrogate or "kriging"),
-        scaling.points(points),
-        scaling.values(values),
-        groups=encoding.groups,
-        categorical=encoding.categorical,
-    )
+    model = whole_space_model(encoding, scaling.points(points), scaling.values(values))
     noise = float((model.noise or 0) * scaling.height)
     estimate = float(scaling.true_values(model.predict(model.points[rows == best]))[0])
     flattered = estimate - observations.values[best] > noise / 2

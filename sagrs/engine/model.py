@@ -3,13 +3,17 @@
 import copy
 import functools
 import inspect
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from sagrs.arrays import Array, Indices, Mask
 from sagrs.errors import PluginError
+from sagrs.plugins.registry import load_plugin
+
+if TYPE_CHECKING:
+    from sagrs.engine.encoding import Encoding
 
 REACH = 2.0  # a pending point narrows the deviations up to this many times the gap to the pool
 
@@ -145,6 +149,21 @@ class Model:
             name = type(self.surrogate).__name__
             problem = f"{name}.predict returned {joined.size} numbers for {count} points"
             raise PluginError(problem) from None
+
+
+def whole_space_model(
+    encoding: "Encoding",
+    points: Array,
+    values: Array,
+    memory: dict[str, Any] | None = None,
+    surrogate: Any = None,
+    noisy: bool = False,
+) -> Model:
+    """A model on all of an encoding's features, by default with the surrogate that suits them."""
+    if surrogate is None:
+        surrogate = load_plugin("surrogate", encoding.surrogate or "kriging")
+    hints: dict[str, Any] = {"groups": encoding.groups, "categorical": encoding.categorical}
+    return Model(own_copy(surrogate, noisy), points, values, memory, **hints)
 
 
 def _fit(

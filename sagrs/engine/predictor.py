@@ -7,7 +7,7 @@ import numpy as np
 from sagrs.arrays import Array
 from sagrs.engine.encoding import Encoding, Genomes
 from sagrs.engine.engine import one_blas_thread
-from sagrs.engine.model import Model, own_copy
+from sagrs.engine.model import whole_space_model
 from sagrs.engine.sampling import farthest_first
 from sagrs.engine.scaling import Scaling
 from sagrs.errors import PluginError
@@ -15,7 +15,7 @@ from sagrs.plugins.discovery import explain
 from sagrs.plugins.registry import load_plugin
 
 MAX_POINTS = 400  # that the surrogate sees
-MIN_GAP = 0.01  # in features: a search crowds its points, and a fit to all would suit only there
+THINNING = 0.01  # in features: a search crowds its points, and a fit to all would suit only there
 WIDENING = 1.15  # a surrogate takes its own hyperparameters as certain, and so is too sure
 EDGE_WIDTH = 0.1  # of the unit box: the slope at its edge is taken over this distance
 CHUNK = 5_000  # predictions at once, which bounds the memory
@@ -56,17 +56,11 @@ class Predictor:
         points, means, scatter = _thinned(self._features(genomes), values / self._unit)
         self._scaling = Scaling.of_outputs(means)
         self._range = np.ptp(means)
-        default = encoding.surrogate or "kriging"
-        plugin = load_plugin("surrogate", default if surrogate is None else surrogate)
+        plugin = None if surrogate is None else load_plugin("surrogate", surrogate)
         try:
             with one_blas_thread():
-                self._model = Model(
-                    own_copy(plugin, noisy or scatter > 0),
-                    points,
-                    self._scaling.values(means),
-                    groups=encoding.groups,
-                    categorical=encoding.categorical,
-                )
+                scaled, noisy = self._scaling.values(means), noisy or scatter > 0
+                self._model = whole_space_model(encoding, points, scaled, None, plugin, noisy)
                 self._model.predict_with_std(points[:2])  # so that a fault there is named too
         except Exception as error:
             raise PluginError(f"the surrogate cannot be fitted: {explain(error)}") from error
@@ -166,5 +160,5 @@ def _thinned(points: Array, values: Array) -> tuple[Array, Array, float]:
     which = which.ravel()  # NumPy 2.0.0 gives a column
     means = np.bincount(which, values) / counts
     scatter = np.sqrt(np.sum((values - means[which]) ** 2) / max(len(values) - len(points), 1))
-    rows = farthest_first(points, [int(means.argmin()), int(means.argmax())], MAX_POINTS, MIN_GAP)
+    rows = farthest_first(points, [int(means.argmin()), int(means.argmax())], MAX_POINTS, THINNING)
     return points[rows], means[rows], float(scatter) * bool(np.ptp(values))

@@ -167,7 +167,7 @@ class Genetic(Strategy[GeneticState]):
 
     def pool(self, step: Step[GeneticState]) -> Pool | None:
         state, observations = step.state, step.observations
-        best, plain, memory = state.archive, self._is_plains_turn(step), state.models
+        best, plain, memory = state.archive, self._uses_population(step), state.models
         room = self._pool_size - len(best)
         rows = np.union1d(observations.since(max(len(observations) - room, 0)), best).astype(int)
         if not best or len(observations.succeeded(rows)) < 2:
@@ -191,7 +191,8 @@ class Genetic(Strategy[GeneticState]):
         policy = f"expected-improvement,boldness={boldness}"
         return Pool(rows, memory, origin, centre=centre, surrogate=surrogate, policy=policy)
 
-    def _is_plains_turn(self, step: Step[GeneticState]) -> bool:
+    def _uses_population(self, step: Step[GeneticState]) -> bool:
+        """Whether the plain algorithm takes this step: more often, the longer nothing gains."""
         trials = step.observations.trials
         share = 1 - TUNING.patience / max(trials - step.state.improved, TUNING.patience)
         if self.encoding.reals and trials > TUNING.real_patience:

@@ -119,7 +119,7 @@ def search(
     # A pool with a centre is in search of a new basin, and mutants would lead back to the known.
     for _ in range(TUNING.rounds if first.pool.centre is None else 0):
         genes = np.vstack([genes, _mutants(space, parents, step.rng)])
-        genes = genes[np.lexsort(np.array(first(decode(genes))))[: inner.size]]
+        genes = genes[first.best_rows(decode(genes), inner.size)]
         parents = genes[: TUNING.parents]
     genes = np.resize(genes, (inner.size, space.dim))
     return np.vstack(inner.evolve(step, acquisitions, decode, genes))

@@ -29,8 +29,8 @@ class Archive(State):
 
     def add(self, observations: Observations, rows: Indices, visited: bool = False) -> None:
         known, gaps = nearest_better(observations, np.union1d(self.rows, rows))
-        loneliest = np.argsort(-gaps, kind="stable")[:MAX_KEPT]
-        kept = np.sort(known[loneliest[gaps[loneliest] > RESOLUTION]])
+        by_gap = np.argsort(-gaps, kind="stable")[:MAX_KEPT]
+        kept = np.sort(known[by_gap[gaps[by_gap] > RESOLUTION]])
         self.visited = kept[np.isin(kept, np.r_[self.visited, rows if visited else []])].tolist()
         self.kept = kept.tolist()
 

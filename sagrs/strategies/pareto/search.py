@@ -34,7 +34,7 @@ class FrontSearch:
         if encoding.in_box:
             sample = encoding.repair(_around(parents.clip(0, 1), step.space, rng))
             acquisition.set_reference(sample)
-            first = _best(acquisition, sample, size)
+            first = sample[acquisition.best_rows(sample, size)]
         else:
             first = parents[np.resize(rng.permutation(len(parents)), size)]
             generations = max(generations, 1)  # the parents themselves are not new
@@ -52,15 +52,10 @@ class FrontSearch:
             return candidates
         if not encoding.in_box:
             acquisition.set_reference(candidates)
-        best = _best(acquisition, candidates, TUNING.shortlist)
+        best = candidates[acquisition.best_rows(candidates, TUNING.shortlist)]
         if encoding.in_box:
             best = np.vstack([best, _polished(step, acquisition, best[0])])
         return encoding.repair(best)
-
-
-def _best(acquisition: FrontAcquisition, genomes: Genomes, count: int) -> Genomes:
-    """The best genomes, by violation and then by the policy's score."""
-    return genomes[np.lexsort(np.array(acquisition(genomes)))[:count]]
 
 
 def _around(parents: Array, space: Space, rng: np.random.Generator) -> Array:

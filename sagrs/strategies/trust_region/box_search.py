@@ -25,7 +25,7 @@ from sagrs.strategies.trust_region.merit import Merit
 from sagrs.strategies.trust_region.restarts import Restarts, next_start
 
 MIN_RADIUS = 1e-9
-MIN_GAP = 3e-5  # of each range: steps nearer than this to a pending trial are taken already
+MIN_STEP = 3e-5  # of each range: steps nearer than this to a pending trial are taken already
 
 
 @dataclass(frozen=True)
@@ -215,7 +215,7 @@ class BoxSearch(LocalSearch):
 
         for factor, probed in TUNING.spares:
             radius = self.radius if factor == 1 else min(factor * length, 1)
-            if radius < MIN_GAP or (factor > 1 and length < 0.9 * self.radius):
+            if radius < MIN_STEP or (factor > 1 and length < 0.9 * self.radius):
                 continue  # a step that ends inside the region would end there in a larger one too
             if radius not in acquisition.steps:
                 solved = self._box(step, radius).solve(acquisition, point, self.merit)
@@ -223,13 +223,13 @@ class BoxSearch(LocalSearch):
             end = acquisition.steps[radius]
             if not _is_under_way(box, end) and _is_new(box, end, known):
                 return self._note(end[None], "spare", radius)
-            distance = max(TUNING.probe * min(radius, length), 4 * MIN_GAP)
+            distance = max(TUNING.probe * min(radius, length), 4 * MIN_STEP)
             lacks_probes = (box.distances(pending, end) < 1.5 * distance).sum() <= self.dim
             if probed and lacks_probes and is_safe(end):
                 break
         else:
             end = point if is_safe(point) else box.centre
-            radius, distance = self.radius, max(0.3 * length, 8 * MIN_GAP)
+            radius, distance = self.radius, max(0.3 * length, 8 * MIN_STEP)
         around = replace(box, centre=end, radius=2 * distance * step.rng.uniform(0.6, 1.4))
         return self._note(around.geometry(known, 3 * self.dim + 2), "spare", radius)
 
@@ -348,7 +348,7 @@ def _first_radius(step: Step[Any]) -> float:
 
 def _is_under_way(box: Box, point: Array) -> bool:
     """Whether a pending trial lies about where a step ends."""
-    near = max(TUNING.same_step * float(box.distances(point, box.centre)), MIN_GAP)
+    near = max(TUNING.same_step * float(box.distances(point, box.centre)), MIN_STEP)
     return bool((box.distances(box.step.observations.pending, point) < near).any())
 
 

@@ -14,7 +14,7 @@ from sagrs.strategies.trust_region.ellipsoid import Ellipsoid
 from sagrs.strategies.trust_region.local_search import MAX_POOL, LocalPool, LocalSearch
 from sagrs.strategies.trust_region.subproblem import search_region
 
-RESOLUTION = 1e-12  # values that differ by less than this share of themselves are tied
+ROUNDING = 1e-12  # values that differ by less than this share of themselves are tied
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class EllipsoidSearch(LocalSearch):
 
     def absorb(self, step: Step[Any], rows: Indices, count: int) -> None:
         values, level = step.observations.values, step.observations.values[self.centre]
-        tied = rows[np.abs(values[rows] - level) <= RESOLUTION * abs(level)]
+        tied = rows[np.abs(values[rows] - level) <= ROUNDING * abs(level)]
         self.ties += int((self._distances(step, tied, self.metric) < TUNING.close).sum())
         self.members += rows.tolist()
 
@@ -112,7 +112,7 @@ class EllipsoidSearch(LocalSearch):
 
         near = order[np.cumsum(~failed[order]) <= size][: 2 * size]  # with the failures among them
         self.height = median(rises[near[~failed[near]]])
-        if self.height <= RESOLUTION * abs(level):  # they are equal down to their last digits
+        if self.height <= ROUNDING * abs(level):  # they are equal down to their last digits
             return None
         bold = self.dim <= TUNING.max_bold and not (self.separable or step.space.steps.any())
         policy = f"expected-improvement,boldness={TUNING.boldness}" if bold else None
