@@ -55,7 +55,7 @@ def compare(name, toolbox, cost):
 
 if __name__ == "__main__":
     reals = [(8, "blend"), (3, "sbx"), (15, "blend"), (17, "blend")]
-    lists = {"ising-torus", "nk-landscape", "tour", "flow-shop"}
+    lists = {"ising-triangular", "queens", "tour", "flow-shop"}
     chosen = [genomes.real_problem(*each) for each in reals]
     chosen += [each for each in genomes.bits() + genomes.permutations() if each.name in lists]
     for problem in chosen:
