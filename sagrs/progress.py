@@ -67,4 +67,6 @@ def _drawn(description: str, total: int | None) -> Iterator[Update]:
             cell.update(bar.make_tasks_table(bar.tasks))
 
     with nullcontext() if cell else bar:
+        if not cell:
+            bar.console.show_cursor()  # a process that is killed could not bring it back
         yield update

@@ -2,6 +2,7 @@
 
 import shlex
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,27 +48,15 @@ def ask(
     sagrs ask lab.db -n 8 --sheet week2.xlsx          eight, to fill in
     sagrs ask lab.db -n 8 --same heat --set humidity=41
     """
-    from sagrs.space.held import HeldSpace, columns_of
-    from sagrs.space.parsing import read_setting
     from sagrs.tables import check_table_name
 
     if sheet:
         check_table_name(sheet)
+    take = partial(_take, count=count, held=held, same=same)
+    if any(given.values()):
+        studies.rehearse(take, study, **given)
     optimizer = studies.open_study(study, **given)
-    space = optimizer.space
-    values = read_setting(space, ",".join(held)) if held else {}
-    shared = [
-        part for name in same for part in ([name] if name in space.columns else name.split(","))
-    ]
-    trials = optimizer.ask(count, given=values, same=shared)
-    if 0 < len(trials) < count:  # those that were back in the queue came alone
-        if shared:
-            values = HeldSpace.sharing(
-                HeldSpace(space, values), trials[0].setting, columns_of(space, shared)
-            ).given
-        trials += optimizer.ask(count - len(trials), given=values)
-    if not trials:
-        raise StudyError(optimizer.exhausted or "tell the pending trials' results first")
+    trials, values = take(optimizer)
     expected = _expected(optimizer, trials)
     if as_json:
         output.print_json(
@@ -83,7 +72,7 @@ def ask(
         output.note(f"No more than {len(trials)} can be offered now.")
     if earlier := len(optimizer.pending) - len(trials):
         output.note(f"Earlier trials still pending: {earlier}. `sagrs show` lists them.")
-    if kept := [name for name in space.uncontrolled if name not in values]:
+    if kept := [name for name in optimizer.space.uncontrolled if name not in values]:
         output.note(
             f"Assumed to be as last time: {', '.join(kept)}. Correct that with the results."
         )
@@ -96,6 +85,30 @@ def ask(
     elif not as_json:
         words = [str(study), str(trials[0].number), *_placeholders(optimizer)]
         output.note(f"With a result: {shlex.join(['sagrs', 'tell', *words])}")
+
+
+def _take(
+    optimizer: "Optimizer", count: int, held: tuple[str, ...], same: tuple[str, ...]
+) -> tuple[list["Trial"], dict[str, Any]]:
+    """At least one trial, and the values that are held in all."""
+    from sagrs.space.held import HeldSpace, columns_of
+    from sagrs.space.parsing import read_setting
+
+    space = optimizer.space
+    values = read_setting(space, ",".join(held)) if held else {}
+    shared = [
+        part for name in same for part in ([name] if name in space.columns else name.split(","))
+    ]
+    trials = optimizer.ask(count, given=values, same=shared)
+    if 0 < len(trials) < count:  # those that were back in the queue came alone
+        if shared:
+            values = HeldSpace.sharing(
+                HeldSpace(space, values), trials[0].setting, columns_of(space, shared)
+            ).given
+        trials += optimizer.ask(count - len(trials), given=values)
+    if not trials:
+        raise StudyError(optimizer.exhausted or "tell the pending trials' results first")
+    return trials, values
 
 
 def _expected(optimizer: "Optimizer", trials: list["Trial"]) -> list["Prediction"]:

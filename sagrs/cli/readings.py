@@ -1,6 +1,7 @@
 """A result as a person types it after `sagrs tell STUDY TRIAL`, or as a job printed it."""
 
 import math
+import re
 from collections import deque
 from collections.abc import Container, Mapping, Sequence
 from functools import partial
@@ -20,6 +21,8 @@ from sagrs.tables.cells import is_number, name_key, read_number, unit_of
 
 if TYPE_CHECKING:
     from sagrs import Optimizer
+
+_ENDS_IN_TRACEBACK = re.compile(r"Traceback \(most recent call last\):\s*\n(?: .*\n)++(\S.*)\s*\Z")
 
 
 def split_constraints(constraints: list[str] | None) -> tuple[list[float], list[str] | None]:
@@ -70,7 +73,7 @@ def read_result(
     return outcome, read_assignments(space, [*used, *assignments]) or None
 
 
-def read_printed(optimizer: "Optimizer", file: BinaryIO) -> Outcome:
+def read_printed(optimizer: "Optimizer", number: int | None, file: BinaryIO) -> Outcome:
     """The outcome in a job's output, as `sagrs run` would read it. With no value, it has failed."""
     from sagrs.evaluation.reading import READ_BYTES, Reader
 
@@ -78,13 +81,17 @@ def read_printed(optimizer: "Optimizer", file: BinaryIO) -> Outcome:
     end = b"".join(deque(iter(partial(file.read, READ_BYTES), b""), maxlen=2))[-READ_BYTES:]
     if b"\0" in end[:4]:
         raise InputError("what --from gives is not UTF-8 text")
+    text = end.decode("utf-8-sig", errors="replace")
+    if crash := _ENDS_IN_TRACEBACK.search(text):  # there is no exit code to go by
+        return Outcome(error=f"it ended with {crash[1].strip()[:80]!r}")
     try:
-        reading = reader.read(end.decode("utf-8-sig", errors="replace"))
+        reading = reader.read(text)
     except EvaluationError as error:
         return Outcome(error=str(error))
     if reading.label:
         output.note(f"The value is taken to be the number after {reading.label!r}.")
-    if not (absent := [name for name in reader.objectives if name not in reading.value]):
+    known = {*reading.value, *(optimizer.versions(number)[-1].outputs if number else ())}
+    if not (absent := [name for name in reader.objectives if name not in known]):
         return reading
     if absent[0] not in optimizer.output_names:  # no job has printed it, so it may be misspelt
         raise InputError(missing_output(optimizer.outputs, absent[0], reading.value))

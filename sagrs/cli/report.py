@@ -32,7 +32,8 @@ def report(
     It shows the best trials or the front, progress, every output, which variables matter, slices
     of a surrogate, and failures. It replaces no file but an earlier report that is unedited.
     """
-    studies.stated(study)  # which says at once if there is none
+    if not watch:
+        studies.stated(study)  # which says at once if there is none
 
     from sagrs.report import write_report
 
@@ -40,6 +41,8 @@ def report(
     write = partial(write_report, study, page, surrogate, details=details)
     if watch:
         output.note(f"Keeping {page} current. Open it in a browser, and press Ctrl-C to stop.")
+        if not study.exists():
+            output.note(f"Waiting for {study}, which does not exist yet.")
         _watch(study, partial(write, refresh=PAUSE))
     write()
     if as_json:
@@ -53,8 +56,10 @@ def _watch(study: Path, write: Callable[[], object]) -> None:
     written = None
     with suppress(KeyboardInterrupt):
         while True:
-            began, file = time.monotonic(), study.stat()
-            if (version := (file.st_mtime_ns, file.st_size)) != written:
-                write()
-                written = version
+            began = time.monotonic()
+            with suppress(FileNotFoundError):  # the run has not begun, or is starting over
+                file = study.stat()
+                if file.st_size and (version := (file.st_mtime_ns, file.st_size)) != written:
+                    write()
+                    written = version
             time.sleep(max(PAUSE, 2 * (time.monotonic() - began)))

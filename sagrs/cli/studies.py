@@ -1,5 +1,7 @@
 """What the commands that open a study share: its argument, and the options of its problem."""
 
+import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -48,6 +50,19 @@ def open_study(path: Path, **given: Any) -> "Optimizer":
 
     with output.logging_as_notes():
         return Optimizer(study=path, **stated(path, **given))
+
+
+def rehearse(action: Callable[["Optimizer"], object], path: Path, **given: Any) -> None:
+    """Try an action on a copy of the study, so that options which it refuses change nothing."""
+    from sagrs import Optimizer
+    from sagrs.study.file import copy_in_memory
+
+    arguments = stated(path, **given)
+    logging.disable()  # the action itself will say all that
+    try:
+        action(Optimizer(study=copy_in_memory(path, arguments["space"]), **arguments))
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def main_outputs(optimizer: "Optimizer") -> list[str]:

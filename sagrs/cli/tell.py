@@ -135,7 +135,7 @@ def tell(
     elif words:
         number = None if words[0] == "new" else _number(words[0])
         outcome, x = read_result(optimizer, number, words[1:], used, limits)
-        outcome = read_printed(optimizer, printed) if printed else outcome
+        outcome = read_printed(optimizer, number, printed) if printed else outcome
         if number is None:
             trial = optimizer.add(x or {}, outcome, note, missing="wait")
         else:

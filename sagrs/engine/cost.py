@@ -6,14 +6,25 @@ import numpy as np
 
 from sagrs.arrays import Array
 from sagrs.engine.encoding import Encoding, Genomes
-from sagrs.engine.model import whole_space_model
+from sagrs.engine.model import Model, whole_space_model
 from sagrs.results.observations import Observations
 
-MIN_POINTS, MAX_POINTS = 2, 150  # the newest results that have a cost
+MAX_POINTS = 150  # the newest results that have a cost
 CAUTION = 1.0  # deviations that are added to a forecast
 # A gain is divided by this power of the cost at first, and by none once all is spent, so that
 # cheap trials map the space and dear ones finish (Lee, Perrone, Archambeau and Seeger, 2020).
 FIRST_POWER = 2.0
+
+
+class _Constant:
+    """The surrogate for a single cost, which every trial is then expected to have."""
+
+    def fit(self, points: Array, values: Array) -> None:
+        self._value = values[0]
+
+    def predict(self, points: Array, return_std: bool = False) -> Any:
+        mean = np.full(len(points), self._value)
+        return (mean, np.zeros(len(points))) if return_std else mean
 
 
 class Costs:
@@ -23,11 +34,15 @@ class Costs:
         self._encoding, self._models, self._power = encoding, [], FIRST_POWER
         for index, spending in enumerate(observations.spending):
             rows = np.flatnonzero((spending.costs > 0) & ~observations.stopped)[-MAX_POINTS:]
-            if len(rows) < MIN_POINTS:
+            if not len(rows):
                 continue
             points = encoding.features(observations.genomes[rows])
             own = memory.setdefault(str(index), {})
-            model = whole_space_model(encoding, points, np.log(spending.costs[rows]), own)
+            logs = np.log(spending.costs[rows])
+            if len(rows) == 1:
+                model = Model(_Constant(), points, logs)
+            else:
+                model = whole_space_model(encoding, points, logs, own)
             self._models.append((model, spending))
             left = max(spending.left, 0) / spending.total
             self._power = min(self._power, FIRST_POWER * left)

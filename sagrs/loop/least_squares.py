@@ -48,6 +48,10 @@ def least_squares(
     residuals = options.pop("residuals", None) or True
     result = minimize(with_arguments(fun, args, kwargs), space, residuals=residuals, **options)
     if result.best:  # residuals are known only under the conditions of their own trial
+        if result.given:
+            own = result.space.by_name(result.best.setting)
+            result.update(given={name: own[name] for name in result.given if name in own})
+            result.update(predicted={}, std={}, feasibility=None)
         result.update(x=result.best.x, fun=result["residuals"], fun_is="measured")
     return result
 

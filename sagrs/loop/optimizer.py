@@ -79,7 +79,7 @@ class Optimizer(Study):
         x0: Any = None,
         related: Any = None,
         rules: AnyRule | Iterable[AnyRule] | None = None,
-        study: str | PathLike[str] | None = None,
+        study: str | PathLike[str] | Store | None = None,
         problem: str | None = None,
         fingerprint: str | None = None,
         same_problem: bool = False,
@@ -98,7 +98,8 @@ class Optimizer(Study):
         roles = objectives, constraints, residuals, maximize
         identity = problem, fingerprint, bool(same_problem)
         statement = Statement(space, rules, *roles, *identity, cost, max_cost)
-        store = Store() if study is None else FileStore(study, space)
+        store = Store() if study is None else study
+        store = store if isinstance(store, Store) else FileStore(store, space)
         super().__init__(store)
         if space is None and not store.defined:
             raise StudyError(f"there is no study at {study}")

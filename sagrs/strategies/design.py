@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from sagrs.arrays import Array
-from sagrs.engine.cost import MIN_POINTS
 from sagrs.engine.sampling import COARSE, NEIGHBOURS
 from sagrs.engine.step import Step
 from sagrs.space import Real, Space
@@ -13,13 +12,14 @@ from sagrs.space import Real, Space
 WIDTH = 0.7  # of each range: the rim of the box is farther, on average, from wherever the best lies
 WIDENING = 0.1  # of each range, for each failure: what works may lie in the rim
 MAX_IN_MIDDLE = 24  # points; a larger design can afford the rim
+UNDER_COST = 2  # points: the fewest from which a model can tell cheap from dear
 DRAWS, DRAWS_FOR_AN_OPTION, MAX_DRAWS = 60, 10, 600
 
 
 def design_size(step: Step[Any]) -> int:
     """How many points it has. Under a limit on cost they are few, since they are blind to it."""
     if step.observations.spending:
-        return MIN_POINTS
+        return UNDER_COST
     return round(2.2 + 0.75 * float(np.sqrt(step.space.group_count)))
 
 

@@ -269,6 +269,16 @@ def _no_collections() -> Iterator[None]:
             gc.enable()
 
 
+def copy_in_memory(path: str | PathLike[str], space: Space | None) -> Store:
+    """A study as its file has it, or an empty store, on which a change can be tried."""
+    stored, copy = FileStore(path, space), Store()
+    if stored.defined:
+        with stored.reading():
+            copy = stored.in_memory(stored.search())
+    copy.name = stored.name
+    return copy
+
+
 def rescue_to_file(memory: Store, lost: Path) -> Store:
     """A new file with all that is in memory, beside the lost one if possible; or else `memory`."""
     for folder in (lost.parent, tempfile.gettempdir()):

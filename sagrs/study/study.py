@@ -21,7 +21,7 @@ from sagrs.results.outputs import VALUE, Outputs, listing
 from sagrs.results.trial import Setting, Trial
 from sagrs.space import Space
 from sagrs.study import sheets
-from sagrs.study.file import FileStore, StorageError
+from sagrs.study.file import StorageError, copy_in_memory
 from sagrs.study.left_out import LeftOut, left_out
 from sagrs.study.problem import Statement
 from sagrs.study.record import Record
@@ -354,11 +354,9 @@ class Study:
 def preview(path: str | PathLike[str], **stated: Any) -> Study:
     """A copy in memory of a study as the fields of a `Statement` would change or start it."""
     statement = Statement(**stated)
-    stored, search = FileStore(path, statement.space), Search(0, {})
-    if stored.defined:
-        copy = stored.in_memory(search)
-        copy.define(statement.resume(stored.problem, stored.record, stored.name))
+    copy = copy_in_memory(path, statement.space)
+    if copy.defined:
+        copy.define(statement.resume(copy.problem, copy.record, copy.name))
     else:
-        (copy := Store()).create(statement.begin(), search)
-    copy.name = stored.name
+        copy.create(statement.begin(), Search(0, {}))
     return Study(copy)

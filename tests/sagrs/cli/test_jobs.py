@@ -4,7 +4,9 @@ import json
 import re
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
+from shutil import copy
 
 import pytest
 from click.testing import CliRunner
@@ -132,3 +134,44 @@ def test_a_job_or_a_program_reports_its_conditions():
     assert [(t.value, t.x["wind"], t.x["sky"]) for t in trials] == [
         (0.31, wind, "rain") for wind in (12.5, 20, 12.5)
     ]
+
+
+def test_a_job_may_print_the_rest_of_a_result_later():
+    command("tell wing.db 1 --from -", stdin="drag = 0.2")
+    command("tell wing.db 1 --from -", stdin="lift = 0.9")
+    assert trial(1).outputs == {"drag": 0.2, "lift": 0.9}
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_job_has_failed_if_it_ends_in_a_traceback(newline):
+    crash = 'Traceback (most recent call last):\n  File "a.py", line 3\n    solve()\nKeyError: x\n'
+    result, crash = "drag = 0.001\nlift = 1\n", crash.replace("\n", newline)
+    assert "KeyError: x" in command("tell wing.db 1 --from -", stdin=result + crash)
+    command("tell wing.db 2 --from -", stdin=crash + result)  # it recovered
+    assert (trial(1).state, trial(2).state) == ("failed", "complete")
+
+
+@pytest.mark.parametrize("mistake", ["--same typo", "--set angle=500", "--same angle -n 2"])
+@pytest.mark.parametrize("change", ["--cost hours --max-cost 9", "--max drag", "--noisy"])
+def test_a_refused_ask_changes_no_study_and_makes_none(change, mistake):
+    before = Path("wing.db").read_bytes()
+    command(f"ask wing.db {change} {mistake}", 1)
+    command(f"ask new.db --space space.toml {change} {mistake}", 1)
+    assert Path("wing.db").read_bytes() == before and not Path("new.db").exists()
+
+
+def test_a_page_may_be_watched_before_its_study_begins_or_starts_over(monkeypatch):
+    def stop():
+        raise KeyboardInterrupt
+
+    seen, later = [], Path("later.db")
+    begin = partial(copy, "wing.db", later)
+    events = iter([begin, later.unlink, begin, stop])
+
+    def pause(seconds):
+        seen.append(Path("later.html").exists())
+        next(events)()
+
+    monkeypatch.setattr("time.sleep", pause)
+    assert "Waiting for later.db" in command("report later.db --watch")
+    assert seen == [False, True, True, True]

@@ -199,3 +199,10 @@ def test_a_failure_needs_no_cost(caplog):
 
 def test_any_time_limit_allows_a_first_trial():
     assert sagrs.minimize(priced, SPACE, max_time=1e-12).nfev == 1
+
+
+@pytest.mark.parametrize(("pending", "room"), [(0, 3), (2, 1), (3, 0)])
+def test_one_known_cost_stands_for_every_trial(pending, room):
+    optimizer = sagrs.Optimizer([(0, 1)] * 5, cost="euros", max_cost=45, seed=1)
+    optimizer.tell(optimizer.ask(1 + pending)[0], {"value": 1, "euros": 10})
+    assert len(optimizer.ask(8)) == room

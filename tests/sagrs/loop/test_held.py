@@ -323,3 +323,16 @@ def test_a_setting_that_works_only_when_dry_is_no_answer_for_a_wet_day(constrain
     optimizer = tried({n: WEATHER[n] for n in ("x", "humidity")}, run, constraints=constraints)
     assert optimizer.result(given={"humidity": 30}).x["x"] > 0.9
     assert 0.3 < optimizer.result(given={"humidity": 70}).x["x"] < 0.6
+
+
+def test_a_fit_states_the_conditions_of_its_residuals():
+    rng = np.random.default_rng(0)
+
+    def model(x):
+        humidity = rng.random()
+        return {"residuals": [x["a"] - humidity, x["b"] - 0.5, 0.1], "humidity": humidity}
+
+    space = {"a": (0, 1), "b": (0, 1), "humidity": sagrs.Real(0, 1, controlled=False)}
+    fit = sagrs.least_squares(model, space, x0={"humidity": 0.5}, budget=20, seed=1)
+    assert fit.given == {"humidity": fit.x["humidity"]} and "predicted" not in repr(fit)
+    assert fit.fun[0] == pytest.approx(fit.x["a"] - fit.given["humidity"])
