@@ -67,7 +67,8 @@ class Feasibility:
         with_constraints: False if the acquisition models those itself.
 
     Attributes:
-        columns: the constraints that are modelled: those that the pool breaks, or under noise may.
+        columns: the constraints that are modelled: those that the pool breaks; and under noise or
+            in a batch, all that vary.
     """
 
     def __init__(
@@ -90,7 +91,8 @@ class Feasibility:
             self._failures = self._fit_failures(surrogates("failures"), witnesses, failed)
             self._setback = max(2 * failed[-RECENT:].mean() - 1, 0)
         margins = constraints[known]
-        doubtful = (margins > 0) | (step.noisy & (margins != margins[:1]))
+        wary = step.noisy or step.state.parallel > 1  # or a whole batch could cross an unseen limit
+        doubtful = (margins > 0) | (wary & (margins != margins[:1]))
         self.columns = np.flatnonzero(doubtful.any(axis=0) & with_constraints & (len(margins) > 1))
         if len(self.columns):
             surrogate = surrogates("constraints")

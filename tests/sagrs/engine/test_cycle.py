@@ -177,3 +177,23 @@ def test_bad_settings_name_their_cause(options, cause):
 def test_a_setting_that_does_not_suit_the_problem_is_not_blamed_on_the_preset():
     with pytest.raises(sagrs.InputError, match=r"kind of problem has no setting 'crossover'$"):
         sagrs.Optimizer({"order": sagrs.Permutation(5)}, crossover="blend")
+
+
+def test_a_batch_heeds_a_limit_that_no_result_has_broken():
+    """The first round's lift is seldom under the limit, and less lift means less drag."""
+    induced = {"square": 0.045, "round": 0.04, "winglet": 0.03}
+    space = {"angle": (0, 15), "camber": (0, 0.1), "tip": sagrs.Choice(list(induced))}
+
+    def wing(x):
+        if x["camber"] > 0.09 or x["angle"] > 12:
+            return None
+        lift = 0.1 * x["angle"] + 10 * x["camber"]
+        return {"value": induced[x["tip"]] * lift**2 + 4 * (x["camber"] - 0.035) ** 2, "lift": lift}
+
+    def feasible_in_second_round(seed):
+        optimizer = sagrs.Optimizer(space, constraints=["lift >= 0.8"], seed=seed)
+        for _ in range(2):
+            told = [optimizer.tell(trial, wing(trial.x)) for trial in optimizer.ask(8)]
+        return any(trial.feasible for trial in told)
+
+    assert sum(map(feasible_in_second_round, range(20))) >= 18
