@@ -79,7 +79,7 @@ class _Worker:
 
     def _request(self, function: object, items: list[Any], seconds: float) -> Any:
         """The function's value for each item. A process is sent a function and its data once."""
-        message = dumps((None if function is self._sent else function, items))
+        message = _pickled((None if function is self._sent else function, items))
         deadline = time.monotonic() + seconds
         answer, self._answered = None, False
         with suppress(EOFError, OSError):
@@ -132,6 +132,11 @@ class _Worker:
             self._guard = None
 
 
+def _pickled(message: object) -> bytes:
+    """Bytes, where loky gives a view. Python 3.13 prints an error if a traceback holds the view."""
+    return bytes(dumps(message))
+
+
 @contextmanager
 def _ctrl_c_blocked() -> Iterator[None]:
     """Block SIGINT. A new process inherits that, for its start-up until `_serve` takes over."""
@@ -160,9 +165,9 @@ def _serve(pipe: Connection) -> None:
             try:
                 sent, items = pickle.loads(message)
                 function = sent or function
-                answer = dumps(([function(item) for item in items], None))
+                answer = _pickled(([function(item) for item in items], None))
             except BaseException as error:
-                answer = dumps((None, error))
+                answer = _pickled((None, error))
             sys.stdout.flush()  # the worker may be killed in its next call
             pipe.send_bytes(answer)
     for child in active_children():  # such as joblib's idle workers, which an exit would wait for
