@@ -208,26 +208,27 @@ def test_every_candidate_is_tried_before_it_gives_up(search):
         search.fit(X, y)
 
 
-class Listener:
-    def __init__(self):
-        self.events = []
-
-    def setup(self, estimator, context):
-        self.events.append("setup")
-
-    def teardown(self, estimator, context):
-        self.events.append("teardown")
-
-    def on_fit_task_begin(self, estimator, context):
-        self.events.append(("begin", context.task_name, context.task_id, context.max_subtasks))
-
-    def on_fit_task_end(self, estimator, context):
-        self.events.append(("end", context.task_name, context.task_id))
-
-
 @pytest.mark.skipif(not hasattr(GridSearchCV, "set_callbacks"), reason="they came with 1.9")
 @pytest.mark.parametrize("batch_size", [1, 2])
 def test_callbacks_hear_what_they_do_from_a_randomized_search(batch_size):
+    from sklearn.callback import FitCallback
+
+    class Listener(FitCallback):
+        def __init__(self):
+            self.events = []
+
+        def setup(self, estimator, context):
+            self.events.append("setup")
+
+        def teardown(self, estimator, context):
+            self.events.append("teardown")
+
+        def on_fit_task_begin(self, estimator, context):
+            self.events.append(("begin", context.task_name, context.task_id, context.max_subtasks))
+
+        def on_fit_task_end(self, estimator, context):
+            self.events.append(("end", context.task_name, context.task_id))
+
     ours, theirs = Listener(), Listener()
     shared = {
         "estimator": Ridge(),
